@@ -1,10 +1,10 @@
 import { build } from "esbuild";
 
-/** Importing `x.client.js` gives the text of one browser script: that file, and all that it imports. */
+/** Importing an `x.client.ts` or `x.client.js` gives the text of one browser script: that file, and all that it imports. */
 export const bundleClient = {
   name: "bundle-client",
   setup({ onLoad }) {
-    onLoad({ filter: /\.client\.js$/ }, async ({ path }) => {
+    onLoad({ filter: /\.client\.[jt]s$/ }, async ({ path }) => {
       const { outputFiles } = await build({ entryPoints: [path], bundle: true, format: "esm", write: false });
       return { contents: outputFiles[0].text, loader: "text" };
     });

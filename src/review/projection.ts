@@ -1,7 +1,8 @@
 // Reads a projection for people.
+
+import { formatPath } from "../plan/paths.js";
 import type { Reach } from "../plan/types.js";
 import type { Fields, Projection } from "../runtime/descriptor.js";
-import { pathText } from "./wording.js";
 
 /** What a projection keeps at its own level: everything, scalars of some types, or fields. */
 export function keptBy(projection: Projection): { whole: boolean; types: string[]; fields: Fields } {
@@ -26,9 +27,14 @@ export function keptPaths(projection: Projection, path: string[] = []): { path: 
   return types.length > 0 ? [{ path, whole }, ...below] : below;
 }
 
-/** As the whitelist writes them. */
-export const outputPaths = (projection: Projection, root: string[] = []) =>
-  keptPaths(projection, root).map(({ path, whole }) => pathText(whole ? [...path, "*"] : path));
+/** As the whitelist writes it: `owner.name`, or `owner.*` for a whole subtree. */
+export function keptPathText(path: string[], whole: boolean): string {
+  if (!whole) return formatPath(path);
+  return path.length > 0 ? `${formatPath(path)}.*` : "*";
+}
 
-export const shownPaths = ({ output }: Reach) =>
+export const outputPaths = (projection: Projection, root: string[] = []) =>
+  keptPaths(projection, root).map(({ path, whole }) => keptPathText(path, whole));
+
+export const shownPaths = (output: Reach["output"]) =>
   output === "all" ? ["*"] : output === "none" ? [] : outputPaths(output);

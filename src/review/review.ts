@@ -2,17 +2,17 @@
 import type { Place } from "../diagnostics/diagnostic.js";
 import type { OperationSummary, Plan, ToolPlan } from "../plan/types.js";
 import type { WhitelistData } from "../whitelist/schema.js";
-import { operationText } from "./diff/request.js";
 import { checkApi, checkOperation } from "./findings/access.js";
-import type { Observation } from "./findings/catalogue.js";
+import type { RawFinding } from "./findings/catalogue.js";
 import { checkInputs } from "./findings/inputs.js";
 import { checkListBound, checkOutputs } from "./findings/outputs.js";
 import { checkCharacters, checkDescription, descriptionKey } from "./findings/texts.js";
-import { type Finding, type Scope, settle, type WaivedFinding } from "./findings/waivers.js";
-import { valueReader } from "./forms.js";
+import { applyWaivers, type Finding, type WaivedFinding, type WaiverScope } from "./findings/waivers.js";
 import { groupBy } from "./group-by.js";
 import { summarise, type ToolReview } from "./summary.js";
 import type { TokenCounter } from "./tokens.js";
+import { valueReader } from "./values.js";
+import { operationText } from "./wording.js";
 
 const DEFAULT_MAX_TOOLS = 40;
 const DEFAULT_MAX_TOKENS = 20_000;
@@ -34,7 +34,7 @@ export interface Review {
   waived: WaivedFinding[];
 }
 
-export interface ReviewPolicy {
+export interface ReviewConfig {
   settings: WhitelistData["review"];
   /** A place in the whitelist, from its root. */
   placeOf(...keys: string[]): Place;
@@ -51,7 +51,7 @@ export const operationsOf = ({ apis, tools }: Plan): (OperationSummary & { tools
   );
 };
 
-function* checkBudgets(tools: number, tokens: number, { settings, placeOf }: ReviewPolicy): Iterable<Observation> {
+function* checkBudgets(tools: number, tokens: number, { settings, placeOf }: ReviewConfig): Iterable<RawFinding> {
   const { maxTools = DEFAULT_MAX_TOOLS, maxTokens = DEFAULT_MAX_TOKENS } = settings ?? {};
   const place = (key: string) => (settings && key in settings ? placeOf("review", key) : placeOf("apis"));
   if (tools > maxTools) {
@@ -72,7 +72,7 @@ function* checkBudgets(tools: number, tokens: number, { settings, placeOf }: Rev
   }
 }
 
-export function reviewPlan(plan: Plan, policy: ReviewPolicy, countTokens: TokenCounter): Review {
+export function reviewPlan(plan: Plan, config: ReviewConfig, countTokens: TokenCounter): Review {
   const read = valueReader(plan.schemas);
   const summaries = new Map(plan.tools.map((tool) => [tool, summarise(tool, read, countTokens)]));
   const tools = [...summaries.values()];
@@ -80,26 +80,26 @@ export function reviewPlan(plan: Plan, policy: ReviewPolicy, countTokens: TokenC
   const keyOf = ({ reach }: ToolPlan) => descriptionKey(reach.description);
   const byDescription = groupBy(plan.tools, keyOf);
 
-  const root: Scope = {
-    waive: policy.settings?.waive,
-    placeOf: (...keys) => policy.placeOf("review", ...keys),
-    observations: [...checkBudgets(tools.length, tokens, policy)],
+  const root: WaiverScope = {
+    waive: config.settings?.waive,
+    placeOf: (...keys) => config.placeOf("review", ...keys),
+    found: [...checkBudgets(tools.length, tokens, config)],
   };
   const scopes = plan.apis.flatMap((api) => {
     const own = [...summaries].filter(([{ reach }]) => reach.api === api.name);
-    const observations = [
+    const found = [
       ...checkApi(
         api,
         own.map(([tool]) => tool),
       ),
     ];
-    const parent: Scope = { parent: root, waive: api.settings.waive, placeOf: api.placeOf, observations };
+    const parent: WaiverScope = { parent: root, waive: api.settings.waive, placeOf: api.placeOf, found };
     const toolScopes = own.map(([tool, summary]) => ({
       parent,
       tool: tool.name,
       waive: tool.entry.waive,
       placeOf: tool.placeOf,
-      observations: [
+      found: [
         ...checkOperation(tool),
         ...checkInputs(tool, read),
         ...checkOutputs(tool, read),
@@ -116,5 +116,5 @@ export function reviewPlan(plan: Plan, policy: ReviewPolicy, countTokens: TokenC
     const all = operations[index] ?? [];
     return { name, title, allowed: all.filter((each) => each.tools.length > 0).length, available: all.length };
   });
-  return { apis, tools, tokens, ...settle([root, ...scopes], policy.settings?.rules) };
+  return { apis, tools, tokens, ...applyWaivers([root, ...scopes], config.settings?.rules) };
 }

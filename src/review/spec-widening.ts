@@ -1,11 +1,12 @@
 // Tells the widenings that a spec brought from those that an edit of the whitelist asked for.
 import type { Reach, SharedSchemas } from "../plan/types.js";
 import type { ApiSettings, ToolEntry } from "../whitelist/schema.js";
-import { reachComparer } from "./diff/compare.js";
-import { operationText } from "./diff/request.js";
+import { type KeyedChange, reachComparer } from "./diff/compare.js";
 import { type Change, RULES } from "./diff/rules.js";
 import { type Lock, type LockedTool, lockedReach } from "./lock.js";
+import { SETTINGS } from "./settings.js";
 import { sameJson } from "./stable-json.js";
+import { operationText } from "./wording.js";
 
 export type Replan = (
   api: string,
@@ -14,8 +15,12 @@ export type Replan = (
   entry: ToolEntry,
 ) => { reach: Reach; schemas: SharedSchemas } | undefined;
 
-const wider = (changes: Change[]) => changes.filter(({ direction }) => direction === "wider");
+const wider = (changes: KeyedChange[]) => changes.filter(({ direction }) => direction === "wider");
 const identity = ({ rule, subject }: Change) => `${rule} ${subject}`;
+
+/** The keys of the whitelist whose edit could have made this change. */
+const possibleCauses = ({ rule, key }: KeyedChange) =>
+  RULES[rule].specOnly ? ["operation"] : ["operation", key, ...(SETTINGS[key].setBy ?? [])];
 
 /** The tool of this name. Else a tool on the same operation whose name is gone, since it may have been renamed. */
 function predecessor(name: string, { entry, reach }: LockedTool, oldLock: Lock, newLock: Lock) {
@@ -66,7 +71,7 @@ export function specWidenings(oldLock: Lock, newLock: Lock, replan: Replan): { t
     const replanned =
       replan(api, oldSettings, name, entry) ?? replan(api, oldSettings, name, trimmed(entry, now.entry));
     // With no plan to go by, what no edited key could have caused is still the spec's doing.
-    if (!replanned) return widenings.filter(({ rule }) => !edited("operation") && !RULES[rule].keys.some(edited));
+    if (!replanned) return widenings.filter((change) => !possibleCauses(change).some(edited));
     const unedited = lockedReach(replanned.reach);
     const bySpec = wider(reachComparer(oldLock.schemas, replanned.schemas)(name, before, unedited));
     if (bySpec.length === 0) return [];

@@ -1,31 +1,44 @@
-// Messages are plain sentences. Whatever comes from a spec or a whitelist stands between backticks, and holds none,
-// so every report can tell its own words from theirs.
+// How a review words things. In a message, whatever comes from a spec or a whitelist stands in a code span and holds
+// no backtick, so every report can tell toolmint's words from theirs.
 import { printable } from "../diagnostics/render.js";
-import type { Placement, Source } from "../runtime/descriptor.js";
+import { formatPath } from "../plan/paths.js";
+import type { Reach } from "../plan/types.js";
+import type {
+  Credential,
+  FieldCondition,
+  Placement,
+  RequestDescriptor,
+  Scheme,
+  Source,
+} from "../runtime/descriptor.js";
 import { oneLineJson } from "./stable-json.js";
 
 const LONGEST_LIST = 12;
 
-/** On one line, with nothing unseen. A backtick becomes a grave accent, which no format obeys. */
-export const quote = (text: string) =>
+/** Text between backticks, on one line, with invisible characters spelt out. A backtick in it becomes a grave accent. */
+export const codeSpan = (text: string) =>
   `\`${printable(text).replaceAll("`", "\u02cb").replaceAll("\n", "\\n").replaceAll("\t", "\\t") || '""'}\``;
 
-export function quoteAll(items: readonly string[], longest = LONGEST_LIST): string {
+export function codeSpans(items: readonly string[], longest = LONGEST_LIST): string {
   if (items.length === 0) return "nothing";
-  const shown = items.slice(0, longest).map(quote).join(", ");
+  const shown = items.slice(0, longest).map(codeSpan).join(", ");
   return items.length > longest ? `${shown} and ${items.length - longest} more` : shown;
 }
 
-/** A message's own words and its quotations, in order. */
-export const partsOf = (message: string) =>
+/** A message's own words and its code spans, in order. */
+export const splitCodeSpans = (message: string) =>
   message
     .split("`")
-    .map((text, index) => ({ text, quoted: index % 2 === 1 }))
+    .map((text, index) => ({ text, isCode: index % 2 === 1 }))
     .filter(({ text }) => text !== "");
 
-/** As the whitelist writes a path: a key with dots is quoted. */
-export const pathText = (path: readonly string[]) =>
-  path.map((key) => (/[."]|^$/.test(key) ? JSON.stringify(key) : key)).join(".");
+export const operationText = ({ method, path }: Pick<RequestDescriptor, "method" | "path">) => `${method} ${path}`;
+
+/** What the model sees. `output: all` is the path `*`, which response headers may follow. */
+export function shownText([first, ...others]: string[]): string {
+  if (first === undefined) return "nothing";
+  return [first === "*" ? "the whole response" : codeSpan(first), ...others.map(codeSpan)].join(", ");
+}
 
 export function durationText(ms: number): string {
   const [unit, size] = Object.entries({ h: 3_600_000, m: 60_000, s: 1000 }).find(([, n]) => ms % n === 0) ?? ["ms", 1];
@@ -41,8 +54,47 @@ export function sourceText(source: Source): string {
 /** Where a request's value comes from. */
 export function originText(placement: Placement): string {
   if ("arg" in placement) return `argument ${placement.arg}`;
-  if ("sameAs" in placement) return `same as ${pathText(placement.sameAs)}`;
+  if ("sameAs" in placement) return `same as ${formatPath(placement.sameAs)}`;
   if (!("template" in placement)) return sourceText(placement);
   const parts = placement.template.map((part) => (typeof part === "string" ? part : `{{${part.arg}}}`));
   return `template ${parts.join("")}`;
+}
+
+export const conditionTexts = (conditions: FieldCondition[]) =>
+  conditions.flatMap(({ path, values }) => values.map((value) => `${formatPath(path)} = ${oneLineJson(value)}`));
+
+export function cacheText({ ttl, when }: NonNullable<Reach["cache"]>): string {
+  if (when === undefined) return durationText(ttl);
+  const condition = Array.isArray(when) ? conditionTexts(when).join(", ") : typeof when === "string" ? when : when.hook;
+  return `${durationText(ttl)}, when ${condition}`;
+}
+
+export function approvalText(approval: Reach["approval"]): string {
+  if (typeof approval !== "object") return approval ? "always" : "never";
+  const conditions = approval.unless.map(({ path, ...limits }) =>
+    codeSpan(`${formatPath(path)}: ${oneLineJson(limits)}`),
+  );
+  return conditions.length > 0 ? `unless ${conditions.join(" and ")}` : "never";
+}
+
+export function credentialText({ scheme: _name, type, ...parts }: Credential): string {
+  const text = (part: unknown) =>
+    typeof part === "object" && !Array.isArray(part) ? sourceText(part as Source) : part;
+  const named = Object.entries(parts).filter(([, part]) => part !== undefined);
+  return [type, ...named.map(([key, part]) => `${key} ${text(part)}`).sort()].join(", ");
+}
+
+/** One of the spec's security alternatives, with how each credential travels. */
+export const schemesText = (schemes: Scheme[]) =>
+  schemes
+    .map((each) => `${each.scheme} (${each.type === "apiKey" ? `key in ${each.in} ${each.name}` : each.type})`)
+    .join(" + ") || "none";
+
+/** The spec's security alternatives that the whitelist does not configure. Undefined if there are none. */
+export function otherSchemesText(alternatives: Scheme[][], auth: Credential[] = []): string | undefined {
+  const configured = new Set(auth.map(({ scheme }) => scheme));
+  const others = alternatives
+    .map((schemes) => schemes.map(({ scheme }) => scheme))
+    .filter((names) => !names.every((name) => configured.has(name)));
+  return others.length > 0 ? `the host may supply ${others.map((names) => names.join(" + ")).join(" or ")}` : undefined;
 }

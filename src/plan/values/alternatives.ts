@@ -1,8 +1,10 @@
-// Taking value schemas apart and putting them together.
+// Takes value schemas apart and puts them together. Whatever walks unions, references and lists does it here.
 import type { Tree } from "../paths.js";
 import type { SharedSchemas, ValueSchema } from "../types.js";
 
 export const SCALARS: ValueSchema[] = [{ type: "string" }, { type: "number" }, { type: "boolean" }, { type: "null" }];
+
+export const ANY_VALUE: ValueSchema = Object.freeze({});
 
 export const isAnyValue = (schema: ValueSchema) => !(schema.type ?? schema.ref ?? schema.anyOf ?? schema.enum);
 
@@ -38,11 +40,22 @@ export function unionOf(alternatives: ValueSchema[]): ValueSchema {
 
 /** The reverse of `unionOf`, with shared schemas looked up. */
 export function alternativesOf(schema: ValueSchema, shared: SharedSchemas): ValueSchema[] {
-  const { nullable, ...own } = schema;
-  const members = own.ref
-    ? [shared[own.ref] as ValueSchema]
-    : (own.anyOf?.flatMap((member) => alternativesOf(member, shared)) ?? [own]);
-  return nullable ? [...members, { type: "null" }] : members;
+  if (schema.nullable) {
+    const { nullable: _, ...rest } = schema;
+    return [...alternativesOf(rest, shared), { type: "null" }];
+  }
+  if (schema.ref) return [shared[schema.ref] as ValueSchema];
+  return schema.anyOf?.flatMap((member) => alternativesOf(member, shared)) ?? [schema];
+}
+
+/** The schemas of a list's items. */
+export const itemsOf = ({ type, prefixItems = [], items = ANY_VALUE }: ValueSchema) =>
+  type === "array" ? [...prefixItems, items] : [];
+
+/** The schema at one key of an object: a declared field's, or else that of any further key. */
+export function fieldOf(object: ValueSchema, key: string): ValueSchema | undefined {
+  if (object.properties && Object.hasOwn(object.properties, key)) return object.properties[key];
+  return object.additional ?? (isAnyValue(object) ? ANY_VALUE : undefined);
 }
 
 /** The alternatives that a path meets, since paths step through lists. */
@@ -52,7 +65,7 @@ export function leavesOf(schemas: ValueSchema[], shared: SharedSchemas): ValueSc
   for (const schema of visited) {
     for (const member of alternativesOf(schema, shared)) {
       if (member.type !== "array") leaves.push(member);
-      else for (const item of [...(member.prefixItems ?? []), member.items ?? {}]) visited.add(item);
+      else for (const item of itemsOf(member)) visited.add(item);
     }
   }
   return leaves;
@@ -60,13 +73,7 @@ export function leavesOf(schemas: ValueSchema[], shared: SharedSchemas): ValueSc
 
 export function valueTree(shared: SharedSchemas): Tree<ValueSchema[]> {
   return {
-    step: (schemas, key) =>
-      nonEmpty(
-        leavesOf(schemas, shared).flatMap((leaf) => {
-          if (leaf.properties && Object.hasOwn(leaf.properties, key)) return leaf.properties[key] ?? [];
-          return leaf.additional ?? (isAnyValue(leaf) ? {} : []);
-        }),
-      ),
+    step: (schemas, key) => nonEmpty(leavesOf(schemas, shared).flatMap((leaf) => fieldOf(leaf, key) ?? [])),
     keys: (schemas) => leavesOf(schemas, shared).flatMap(({ properties }) => Object.keys(properties ?? {})),
   };
 }

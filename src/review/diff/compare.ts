@@ -1,68 +1,71 @@
 // What can the agent do now that it could not before?
 import type { Reach, SharedSchemas } from "../../plan/types.js";
-import { keysOf, type ValueReader, valueReader } from "../forms.js";
+import type { FieldPath } from "../../runtime/descriptor.js";
 import type { Lock } from "../lock.js";
-import { shownPaths } from "../projection.js";
-import { pathText, quote } from "../wording.js";
-import { inputJudge } from "./input.js";
-import { outputComparer } from "./output.js";
-import {
-  boundValues,
-  compareRequests,
-  isNowBound,
-  operationText,
-  renamedArguments,
-  withArgumentsRenamed,
-} from "./request.js";
-import { type Change, changeOf, type Report } from "./rules.js";
+import { SETTING_LIST } from "../settings.js";
+import { factsOf } from "../summary.js";
+import { formatPattern, type ValueReader, valueReader } from "../values.js";
+import { operationText, shownText } from "../wording.js";
+import { inputRules } from "./input.js";
+import { subtreeRules } from "./output.js";
+import { renamedArguments } from "./request.js";
+import { type Change, changeOf, DIRECTIONS, type Report } from "./rules.js";
 import { graphComparer } from "./schema-graph.js";
 import { sideBySide } from "./sets.js";
-import { approvalText, compareSettings } from "./settings.js";
 
-export const DIRECTIONS = ["wider", "narrower", "neutral"] as const;
+/** A change, and the key of the reach that it was found in. */
+export interface KeyedChange extends Change {
+  key: keyof Reach;
+}
+
+function withArgumentsRenamed(reach: Reach, renames: Map<string, string>): Reach {
+  const renamed = (path: FieldPath) => path.map((key, index) => (index === 0 ? (renames.get(key) ?? key) : key));
+  const updated = SETTING_LIST.flatMap(([key, { rename }]) => {
+    const value = reach[key];
+    return rename && value !== undefined ? [[key, rename(value, renamed)]] : [];
+  });
+  return { ...reach, ...Object.fromEntries(updated) };
+}
 
 /** Compares tools of two plans. One comparer serves them all, since they share schemas. */
 export function reachComparer(oldSchemas: SharedSchemas, newSchemas: SharedSchemas) {
   const [readOld, readNew] = [valueReader(oldSchemas), valueReader(newSchemas)];
-  const compareInputs = graphComparer(inputJudge, readOld, readNew);
-  const compareOutputs = outputComparer(readOld, readNew);
+  const inputSchemas = graphComparer(inputRules, readOld, readNew);
+  const outputSchemas = graphComparer(subtreeRules, readOld, readNew);
 
-  return (tool: string, oldReach: Reach, now: Reach): Change[] => {
-    const changes = new Map<string, Change>();
-    const report: Report = (rule, slots) => {
-      const change = changeOf(tool, rule, slots);
-      changes.set(change.message, change);
-    };
+  return (tool: string, oldReach: Reach, now: Reach): KeyedChange[] => {
+    const changes = new Map<string, KeyedChange>();
+    const reportIn =
+      (key: keyof Reach): Report =>
+      (rule, values) => {
+        const change = changeOf(tool, rule, values);
+        changes.set(change.message, { ...change, key });
+      };
+
     const renames = renamedArguments(oldReach, now);
+    for (const [before, after] of renames) reportIn("input")("input-renamed", { subject: after, before, after });
     const old = renames.size > 0 ? withArgumentsRenamed(oldReach, renames) : oldReach;
 
-    compareRequests(old, now, readOld, readNew, report);
-    for (const [before, after] of renames) report("input-renamed", { subject: after, before, after });
-    compareInputs(old.input, now.input, [], (rule, slots, path) => {
-      // What moves between the model and the host is told once, as a binding.
-      if ((rule === "input-removed" || rule === "input-not-sent") && isNowBound(old, now, path)) return;
-      const subject = slots.subject ?? (pathText(path) || "the arguments");
-      const text = slots.text && { words: `${(slots.text as { words: string }).words} of ${quote(subject)}` };
-      report(rule, { ...slots, subject, text });
-    });
-    compareOutputs(old, now, report);
-    compareSettings(old, now, report);
+    for (const [key, { compare }] of SETTING_LIST) {
+      const report = reportIn(key);
+      compare(old[key], now[key], { subject: key, report, old, now, readOld, readNew, inputSchemas, outputSchemas });
+    }
     return [...changes.values()];
   };
 }
 
 function newTool(tool: string, reach: Reach, read: ValueReader): Change {
-  const approval = reach.approval ? `, needs approval ${approvalText(reach.approval)}` : ", with no approval";
+  const { effect, approval, bound, shown, description, arguments: taken } = factsOf(reach, read);
+  const approvalWords = reach.approval ? `, needs approval ${approval}` : effect === "read" ? "" : ", with no approval";
   return changeOf(tool, "tool-added", {
     operation: operationText(reach.request),
-    effect: { words: reach.effect + (reach.effect === "read" && !reach.approval ? "" : approval) },
-    inputs: Object.entries(reach.input.properties ?? {}).flatMap(([name, schema]) => {
-      const keys = keysOf(read, schema);
-      return keys.length > 0 ? keys.map((key) => pathText([name, key])) : name;
-    }),
-    bound: boundValues(reach).map(({ target, source }) => `${target} ← ${source}`),
-    description: reach.description,
-    outputs: reach.output === "all" ? { words: "the whole response" } : shownPaths(reach),
+    effect: { words: effect + approvalWords },
+    inputs: taken.flatMap(({ name, fields }) =>
+      fields.length > 0 ? fields.map((key) => formatPattern([name, key])) : name,
+    ),
+    bound: bound.map(({ target, source }) => `${target} ← ${source}`),
+    description,
+    outputs: { words: shownText(shown) },
   });
 }
 
@@ -71,7 +74,7 @@ export function compareLocks(oldLock: Lock, newLock: Lock): Change[] {
   const compare = reachComparer(oldLock.schemas, newLock.schemas);
   const read = valueReader(newLock.schemas);
   const changes = sideBySide(oldLock.tools, newLock.tools).flatMap(([tool, old, now]) => {
-    if (now && old) return compare(tool, old.reach, now.reach);
+    if (now && old) return compare(tool, old.reach, now.reach).map(({ key: _key, ...change }) => change);
     if (old) return [changeOf(tool, "tool-removed", { operation: operationText(old.reach.request) })];
     return now ? [newTool(tool, now.reach, read)] : [];
   });

@@ -8,12 +8,12 @@ import { missingFrom } from "./sets.js";
 const LEAST = ["minLength", "minItems", "minProperties"] as const;
 const MOST = ["maxLength", "maxItems", "maxProperties"] as const;
 
-/** The tighter of a bound's two spellings. `sign` is 1 for an upper bound, so a larger `reach` is always looser. */
+/** The tighter of a bound's two spellings. `sign` is 1 for an upper bound, so a larger `extent` is always looser. */
 function bound(inclusive: number | undefined, exclusive: number | undefined, sign: 1 | -1) {
   if (exclusive !== undefined && (inclusive === undefined || sign * exclusive <= sign * inclusive)) {
-    return { reach: sign * exclusive, closed: 0, text: `${exclusive} (exclusive)` };
+    return { extent: sign * exclusive, closed: 0, text: `${exclusive} (exclusive)` };
   }
-  return { reach: inclusive === undefined ? Number.MAX_VALUE : sign * inclusive, closed: 1, text: inclusive };
+  return { extent: inclusive === undefined ? Number.MAX_VALUE : sign * inclusive, closed: 1, text: inclusive };
 }
 
 export function compareConstraints(old: Constraints, now: Constraints, report: Report) {
@@ -23,7 +23,7 @@ export function compareConstraints(old: Constraints, now: Constraints, report: R
     const rule = looser ? (tighter ? "input-limit-replaced" : "input-limit-loosened") : "input-limit-tightened";
     report(rule, { limit: { words }, before, after });
   };
-  const slack = (words: string, gain: number, before: Shown, after: Shown) =>
+  const measured = (words: string, gain: number, before: Shown, after: Shown) =>
     limit(words, gain > 0, gain < 0, before, after);
 
   if (old.enum && now.enum) {
@@ -37,11 +37,11 @@ export function compareConstraints(old: Constraints, now: Constraints, report: R
     ["maximum", "exclusiveMaximum", 1],
   ] as const) {
     const [was, is] = [bound(old[words], old[exclusive], sign), bound(now[words], now[exclusive], sign)];
-    slack(words, is.reach - was.reach || is.closed - was.closed, was.text, is.text);
+    measured(words, is.extent - was.extent || is.closed - was.closed, was.text, is.text);
   }
-  for (const key of LEAST) slack(key, (old[key] ?? 0) - (now[key] ?? 0), old[key], now[key]);
+  for (const key of LEAST) measured(key, (old[key] ?? 0) - (now[key] ?? 0), old[key], now[key]);
   for (const key of MOST) {
-    slack(key, (now[key] ?? Number.MAX_VALUE) - (old[key] ?? Number.MAX_VALUE), old[key], now[key]);
+    measured(key, (now[key] ?? Number.MAX_VALUE) - (old[key] ?? Number.MAX_VALUE), old[key], now[key]);
   }
 
   const [lost, gained] = [missingFrom(now.patterns, old.patterns), missingFrom(old.patterns, now.patterns)];
@@ -56,7 +56,7 @@ export function compareConstraints(old: Constraints, now: Constraints, report: R
   const [was, is] = [old.multipleOf, now.multipleOf];
   limit("multipleOf", escapes(was, is), escapes(is, was), was, is);
   const unique = ({ uniqueItems }: Constraints) => (uniqueItems ? "true" : undefined);
-  slack("uniqueItems", Number(!now.uniqueItems) - Number(!old.uniqueItems), unique(old), unique(now));
+  measured("uniqueItems", Number(!now.uniqueItems) - Number(!old.uniqueItems), unique(old), unique(now));
 }
 
 /** Whether `value` surely meets these limits. A string's format is not judged here, so it is never surely met. */

@@ -1,17 +1,23 @@
-// Judges the schemas of arguments: wider is whatever accepts more.
+// Compares the schemas of arguments: wider is whatever accepts more.
+
+import { formatPath } from "../../plan/paths.js";
 import type { ValueSchema } from "../../plan/types.js";
-import { ANY_VALUE, familyOf, fieldOf, formText, type Value, valueText } from "../forms.js";
+import { ANY_VALUE } from "../../plan/values/alternatives.js";
+import type { FieldPath } from "../../runtime/descriptor.js";
 import { oneLineJson, sameJson } from "../stable-json.js";
-import { pathText, quote } from "../wording.js";
+import { ANY_KEY, acceptedField, alternativeText, formatPattern, kindOf, type Value, valueText } from "../values.js";
+import { codeSpan } from "../wording.js";
+import type { Compare } from "./comparisons.js";
 import { compareConstraints } from "./constraints.js";
-import type { Judge, Visit } from "./schema-graph.js";
+import { isNowBound } from "./request.js";
+import type { SchemaRules, Visit } from "./schema-graph.js";
 import { missingFrom, sideBySide } from "./sets.js";
 
 const jsonOrNone = (value: unknown) => (value === undefined ? undefined : oneLineJson(value));
-const acceptsAnything = (form: ValueSchema) => familyOf(form) === "any";
+const acceptsAnything = (alternative: ValueSchema) => kindOf(alternative) === "any";
 
-const introduce = (value: Value) => ({
-  words: quote(valueText(value)) + (value.description ? `, described as ${quote(value.description)}` : ""),
+const newInputText = (value: Value) => ({
+  words: codeSpan(valueText(value)) + (value.description ? `, described as ${codeSpan(value.description)}` : ""),
 });
 
 function compareFields(old: ValueSchema, now: ValueSchema, { report, descend, readOld, readNew }: Visit) {
@@ -19,11 +25,11 @@ function compareFields(old: ValueSchema, now: ValueSchema, { report, descend, re
   const fields = sideBySide(old.properties, now.properties);
   for (const [key, before, after] of fields) {
     if (before && after) descend(before, after, key);
-    else if (after) report("input-added", { after: introduce(readNew(after)) }, key);
+    else if (after) report("input-added", { after: newInputText(readNew.value(after)) }, key);
     else if (before) {
-      report(fieldOf(now, key) ? "input-freed" : "input-removed", {}, key);
+      report(acceptedField(now, key) ? "input-freed" : "input-removed", {}, key);
       // A filter or a limit that every request carried is gone with it.
-      if (oldRequired.has(key) || readOld(before).default !== undefined) report("input-not-sent", {}, key);
+      if (oldRequired.has(key) || readOld.value(before).default !== undefined) report("input-not-sent", {}, key);
     }
   }
   const comesOrGoes = new Set(fields.filter(([, before, after]) => !before || !after).map(([key]) => key));
@@ -33,20 +39,22 @@ function compareFields(old: ValueSchema, now: ValueSchema, { report, descend, re
   }
 
   if (old.additional && now.additional) {
-    descend(old.additional, now.additional, "*");
+    descend(old.additional, now.additional, ANY_KEY);
     for (const key of missingFrom(now.without, old.without)) {
       if (!comesOrGoes.has(key)) report("input-added", { after: "a free-form key" }, key);
     }
     for (const key of missingFrom(old.without, now.without)) {
       if (!comesOrGoes.has(key)) report("input-removed", {}, key);
     }
-  } else if (now.additional) report("input-added", { after: "keys of any name" }, "*");
-  else if (old.additional) report("input-removed", {}, "*");
+  } else if (now.additional) report("input-added", { after: "keys of any name" }, ANY_KEY);
+  else if (old.additional) report("input-removed", {}, ANY_KEY);
 }
 
-function compareTies(old: ValueSchema, now: ValueSchema, { report }: Visit) {
+function compareDependencies(old: ValueSchema, now: ValueSchema, { report }: Visit) {
   const texts = ({ together }: ValueSchema) =>
-    together?.map(({ given, needs }) => `${given.map(pathText).join(" or ")} needs ${needs.map(pathText).join(", ")}`);
+    together?.map(
+      ({ given, needs }) => `${given.map(formatPath).join(" or ")} needs ${needs.map(formatPath).join(", ")}`,
+    );
   for (const subject of missingFrom(texts(now), texts(old))) report("gate-removed", { subject });
   for (const subject of missingFrom(texts(old), texts(now))) report("gate-added", { subject });
 }
@@ -58,10 +66,10 @@ function compareItems(old: ValueSchema, now: ValueSchema, { descend }: Visit) {
   descend(item(old, fixed), item(now, fixed));
 }
 
-export const inputJudge: Judge = {
+export const inputRules: SchemaRules = {
   value(old, now, { lost, gained }, { report }) {
-    const added = [...gained.map(formText), ...(now.nullable && !old.nullable ? ["null"] : [])];
-    const removed = [...lost.map(formText), ...(old.nullable && !now.nullable ? ["null"] : [])];
+    const added = [...gained.map(alternativeText), ...(now.nullable && !old.nullable ? ["null"] : [])];
+    const removed = [...lost.map(alternativeText), ...(old.nullable && !now.nullable ? ["null"] : [])];
     if (added.length > 0 && !lost.some(acceptsAnything)) report("input-form-added", { after: added });
     if (removed.length > 0 && !gained.some(acceptsAnything)) report("input-form-removed", { before: removed });
 
@@ -81,7 +89,7 @@ export const inputJudge: Judge = {
     }
   },
 
-  form(old, now, visit) {
+  alternative(old, now, visit) {
     if (old.type !== now.type && !now.enum?.every(Number.isInteger) && old.type === "integer") {
       visit.report("input-form-added", { after: { words: "fractions" } });
     } else if (old.type !== now.type && !old.enum?.every(Number.isInteger) && now.type === "integer") {
@@ -89,7 +97,28 @@ export const inputJudge: Judge = {
     }
     compareConstraints(old, now, visit.report);
     compareFields(old, now, visit);
-    compareTies(old, now, visit);
+    compareDependencies(old, now, visit);
     if (old.type === "array") compareItems(old, now, visit);
   },
 };
+
+export const compareInput: Compare<ValueSchema> = (oldInput, newInput, { old, now, inputSchemas, report }) =>
+  inputSchemas(oldInput, newInput, [], (rule, values, path) => {
+    // An input that moves from the model to the host is reported once, as a binding.
+    if ((rule === "input-removed" || rule === "input-not-sent") && isNowBound(old, now, path)) return;
+    const subject = values.subject ?? (formatPattern(path) || "the arguments");
+    const text = values.text && { words: `${(values.text as { words: string }).words} of ${codeSpan(subject)}` };
+    report(rule, { ...values, subject, text });
+  });
+
+export function renameInInput(input: ValueSchema, renamed: (path: FieldPath) => FieldPath): ValueSchema {
+  const nameOf = (name: string) => renamed([name]).join();
+  return {
+    ...input,
+    properties: Object.fromEntries(
+      Object.entries(input.properties ?? {}).map(([name, field]) => [nameOf(name), field]),
+    ),
+    required: input.required?.map(nameOf),
+    together: input.together?.map(({ given, needs }) => ({ given: given.map(renamed), needs: needs.map(renamed) })),
+  };
+}

@@ -1,20 +1,23 @@
 // Compares what two projections keep and, where both keep a whole subtree, the fields that the spec puts in it.
+
+import { formatPath } from "../../plan/paths.js";
 import type { Reach, ValueSchema } from "../../plan/types.js";
+import { ANY_VALUE } from "../../plan/values/alternatives.js";
 import type { Fields, Projection } from "../../runtime/descriptor.js";
-import { ANY_VALUE, elementForms, familyOf, formText, schemasAt, type ValueReader, valueText } from "../forms.js";
 import { keptBy, outputPaths } from "../projection.js";
-import { pathText } from "../wording.js";
-import type { Report } from "./rules.js";
-import { graphComparer, type Judge } from "./schema-graph.js";
-import { missingFrom, sideBySide } from "./sets.js";
+import { ANY_KEY, alternativeText, formatPattern, kindOf, type ValueReader, valueText } from "../values.js";
+import type { Compare } from "./comparisons.js";
+import type { SchemaRules } from "./schema-graph.js";
+import { sideBySide } from "./sets.js";
 
-/** The forms, of these and of their items, that have fields or may have. */
-const structures = (forms: ValueSchema[], read: ValueReader) =>
-  elementForms(read, forms)
-    .filter((form) => ["object", "any"].includes(familyOf(form)))
-    .map(formText);
+/** Those of these alternatives, or of their items, that are objects or may be. */
+const structures = (alternatives: ValueSchema[], read: ValueReader) =>
+  read
+    .leaves(alternatives)
+    .filter((alternative) => ["object", "any"].includes(kindOf(alternative)))
+    .map(alternativeText);
 
-const subtreeJudge: Judge = {
+export const subtreeRules: SchemaRules = {
   value(old, now, { lost, gained }, { report, readOld, readNew }) {
     if (lost.length + gained.length === 0) return;
     const [before, after] = [structures(lost, readOld), structures(gained, readNew)];
@@ -24,10 +27,10 @@ const subtreeJudge: Judge = {
     report("output-type-changed", { before: valueText(old), after: valueText(now) });
   },
 
-  form(old, now, { report, descend }) {
+  alternative(old, now, { report, descend }) {
     const fieldsOf = ({ properties, additional }: ValueSchema) => ({
       ...properties,
-      ...(additional && { "*": additional }),
+      ...(additional && { [ANY_KEY]: additional }),
     });
     for (const [key, before, after] of sideBySide<ValueSchema>(fieldsOf(old), fieldsOf(now))) {
       if (before && after) descend(before, after, key);
@@ -39,47 +42,40 @@ const subtreeJudge: Judge = {
   },
 };
 
-const rootOf = ({ output }: Reach): Projection => (output === "all" ? "*" : output === "none" ? [] : output);
+const rootOf = (output: Reach["output"]): Projection => (output === "all" ? "*" : output === "none" ? [] : output);
 const asOne = (schemas: ValueSchema[]) => (schemas.length > 1 ? { anyOf: schemas } : (schemas[0] ?? ANY_VALUE));
 
-export function outputComparer(readOld: ValueReader, readNew: ValueReader) {
-  const compareSubtrees = graphComparer(subtreeJudge, readOld, readNew);
+export const compareOutput: Compare<Reach["output"]> = (oldOutput, newOutput, diff) => {
+  const { readOld, readNew, outputSchemas, report } = diff;
 
-  return (oldReach: Reach, newReach: Reach, report: Report) => {
-    function compare(path: string[], before: Projection, after: Projection, was: ValueSchema[], is: ValueSchema[]) {
-      const [old, now] = [keptBy(before), keptBy(after)];
-      const subject = pathText(path);
-      if (old.whole && now.whole) {
-        compareSubtrees(asOne(was), asOne(is), path, (rule, slots, at) =>
-          report(rule, { ...slots, subject: pathText(at) }),
-        );
-      } else if (now.whole) {
-        const names = new Set(elementForms(readNew, is).flatMap(({ properties = {} }) => Object.keys(properties)));
-        report("output-opened", {
-          subject,
-          after: names.size > 0 ? [...names].sort() : { words: "whatever it holds" },
-        });
-      } else if (old.whole) report("output-closed", { subject, after: outputPaths(after, path) });
+  function compare(path: string[], before: Projection, after: Projection, was: ValueSchema[], is: ValueSchema[]) {
+    const [old, now] = [keptBy(before), keptBy(after)];
+    const subject = formatPath(path);
+    if (old.whole && now.whole) {
+      outputSchemas(asOne(was), asOne(is), path, (rule, values, at) =>
+        report(rule, { ...values, subject: formatPattern(at) }),
+      );
+    } else if (now.whole) {
+      const names = new Set(readNew.leaves(is).flatMap(({ properties = {} }) => Object.keys(properties)));
+      report("output-opened", {
+        subject,
+        after: names.size > 0 ? [...names].sort() : { words: "whatever it holds" },
+      });
+    } else if (old.whole) report("output-closed", { subject, after: outputPaths(after, path) });
 
-      if (old.whole || now.whole) return;
+    if (old.whole || now.whole) return;
 
-      if (old.types.length > 0 && now.types.length > 0) {
-        if (old.types.join() !== now.types.join()) {
-          report("output-type-changed", { subject, before: old.types.join(" or "), after: now.types.join(" or ") });
-        }
-      } else if (now.types.length > 0) report("output-added", { subject });
-      else if (old.types.length > 0) report("output-removed", { subject });
-
-      for (const [key, oldField = [], newField = []] of sideBySide<Fields[string]>(old.fields, now.fields)) {
-        compare([...path, key], oldField, newField, schemasAt(readOld, was, key), schemasAt(readNew, is, key));
+    if (old.types.length > 0 && now.types.length > 0) {
+      if (old.types.join() !== now.types.join()) {
+        report("output-type-changed", { subject, before: old.types.join(" or "), after: now.types.join(" or ") });
       }
-    }
-    const dataOf = ({ data }: Reach) => (data ? [data] : []);
-    compare([], rootOf(oldReach), rootOf(newReach), dataOf(oldReach), dataOf(newReach));
+    } else if (now.types.length > 0) report("output-added", { subject });
+    else if (old.types.length > 0) report("output-removed", { subject });
 
-    const headersOf = ({ outputHeaders }: Reach) => outputHeaders?.map((name) => `header ${name.toLowerCase()}`);
-    const [oldHeaders, newHeaders] = [headersOf(oldReach), headersOf(newReach)];
-    for (const subject of missingFrom(oldHeaders, newHeaders)) report("output-added", { subject });
-    for (const subject of missingFrom(newHeaders, oldHeaders)) report("output-removed", { subject });
-  };
-}
+    for (const [key, oldField = [], newField = []] of sideBySide<Fields[string]>(old.fields, now.fields)) {
+      compare([...path, key], oldField, newField, readOld.field(was, key), readNew.field(is, key));
+    }
+  }
+  const dataOf = ({ data }: Reach) => (data ? [data] : []);
+  compare([], rootOf(oldOutput), rootOf(newOutput), dataOf(diff.old), dataOf(diff.now));
+};

@@ -1,27 +1,27 @@
 // Every kind of change, and its direction. A rule's mirror is what the opposite edit reports.
-import { quote, quoteAll } from "../wording.js";
+import { codeSpan, codeSpans } from "../wording.js";
 
-export type Direction = "wider" | "narrower" | "neutral";
+export const DIRECTIONS = ["wider", "narrower", "neutral"] as const;
+export type Direction = (typeof DIRECTIONS)[number];
 
 /** Id → direction, mirror, message. */
 type Table = Record<string, readonly [Direction, string, string]>;
 
-/** `keys` are the whitelist's keys whose edit can cause these changes. */
-function causedBy<const Rows extends Table>(keys: string[], rows: Rows) {
-  const rules = Object.entries(rows).map(([id, [direction, mirror, text]]) => [id, { direction, mirror, text, keys }]);
+/** `specOnly`: no key of a tool's entry, other than `operation`, can cause these changes. */
+function rulesOf<const Rows extends Table>(rows: Rows, { specOnly = false } = {}) {
+  const rules = Object.entries(rows).map(([id, [direction, mirror, text]]) => [
+    id,
+    { direction, mirror, text, specOnly },
+  ]);
   return Object.fromEntries(rules) as {
-    [Id in keyof Rows]: { direction: Direction; mirror: Rows[Id][1]; text: string; keys: string[] };
+    [Id in keyof Rows]: { direction: Direction; mirror: Rows[Id][1]; text: string; specOnly: boolean };
   };
 }
-
-const INPUT_KEYS = ["input", "bind", "unbound", "headers", "auth", "contentType", "paginate"];
-const GUARD_KEYS = ["approval", "effect", "validate", "requires", "input", "failWhen", "cache"];
-const LIMIT_KEYS = ["maxCalls", "maxChars", "maxResponseBytes", "paginate", "cache", "fallback", "idempotencyKey"];
 
 // A change that can cut either way is its own mirror, and wider: toolmint cannot tell, so a person should look.
 // biome-ignore format: one rule a line
 export const RULES = {
-  ...causedBy([], {
+  ...rulesOf({
     "tool-added": ["wider", "tool-removed", "New tool that calls {operation} ({effect}). The host sets {bound}. The model sets {inputs}, sees {outputs}, and is told {description}."],
     "tool-removed": ["narrower", "tool-added", "The tool is gone. It called {operation}."],
     "operation-changed": ["wider", "operation-changed", "Calls {after}, where it called {before}."],
@@ -31,18 +31,16 @@ export const RULES = {
     "subtree-form-removed": ["narrower", "subtree-form-added", "By the spec, {subject} no longer holds {before}."],
     "security-added": ["wider", "security-removed", "The spec now accepts the credentials {subject}, which the host may supply."],
     "security-removed": ["narrower", "security-added", "The spec no longer accepts the credentials {subject}."],
-  }),
-  ...causedBy(["baseUrl"], {
+  }, { specOnly: true }),
+  ...rulesOf({
     "base-url-changed": ["wider", "base-url-changed", "Sends requests to {after}, where it sent them to {before}."],
-  }),
-  ...causedBy(["auth"], {
+
     "credential-added": ["wider", "credential-removed", "Sends the credential {subject}: {after}."],
     "credential-removed": ["narrower", "credential-added", "No longer sends the credential {subject}."],
     "credential-changed": ["wider", "credential-changed", "The credential {subject} is {after}, and was {before}."],
     "scope-added": ["wider", "scope-removed", "Asks for the OAuth scope {subject}."],
     "scope-removed": ["narrower", "scope-added", "No longer asks for the OAuth scope {subject}."],
-  }),
-  ...causedBy(INPUT_KEYS, {
+
     "input-added": ["wider", "input-removed", "The model can set {subject} ({after})."],
     "input-removed": ["narrower", "input-added", "The model can no longer set {subject}."],
     "input-freed": ["wider", "input-added", "{subject} lost its own rules, and is now a free-form key."],
@@ -65,30 +63,26 @@ export const RULES = {
     "slashes-refused": ["narrower", "slashes-allowed", "{subject} may no longer span path segments."],
     "encoding-changed": ["wider", "encoding-changed", "{subject} is sent as {after}, and was sent as {before}."],
     "header-changed": ["wider", "header-changed", "The header {subject} is {after}, and was {before}."],
-  }),
-  ...causedBy(["output", "outputHeaders"], {
+
     "output-added": ["wider", "output-removed", "Shows {subject}."],
     "output-removed": ["narrower", "output-added", "No longer shows {subject}."],
     "output-opened": ["wider", "output-closed", "Shows all of {subject}: {after}, and any field that the API adds."],
     "output-closed": ["narrower", "output-opened", "No longer shows all of {subject}, but {after}."],
     "output-type-changed": ["neutral", "output-type-changed", "The type of {subject} is {after}, and was {before}."],
-  }),
-  ...causedBy(GUARD_KEYS, {
+
     "effect-lowered": ["wider", "effect-raised", "Counts as {after}, no longer as {before}, so hosts treat it with less care."],
     "effect-raised": ["narrower", "effect-lowered", "Counts as {after}, no longer as {before}."],
     "approval-loosened": ["wider", "approval-tightened", "Now {after}. Before, {before}."],
     "approval-tightened": ["narrower", "approval-loosened", "Now {after}. Before, {before}."],
     "gate-removed": ["wider", "gate-added", "No longer enforces {subject}."],
     "gate-added": ["narrower", "gate-removed", "Enforces {subject}."],
-  }),
-  ...causedBy([...LIMIT_KEYS, "text"], {
+
     "cap-raised": ["wider", "cap-lowered", "{subject} is {after}, and was {before}."],
     "cap-lowered": ["narrower", "cap-raised", "{subject} is {after}, and was {before}."],
     "ability-added": ["wider", "ability-removed", "Now {ability}: {after}."],
     "ability-removed": ["narrower", "ability-added", "No longer {ability}."],
     "behaviour-changed": ["wider", "behaviour-changed", "{subject} is {after}, and was {before}."],
-  }),
-  ...causedBy(["errors"], {
+
     "error-detail-shown": ["wider", "text-changed", "The model now reads the API's own message on {subject}."],
     "text-changed": ["neutral", "text-changed", "The {text} is {after}. It was {before}."],
     "setting-changed": ["neutral", "setting-changed", "{subject} is {after}, and was {before}."],
@@ -106,21 +100,23 @@ export interface Change {
   subject?: string;
 }
 
-/** Text and lists are quoted. `words` are toolmint's own. */
-type Slot = string | number | string[] | { words: string } | undefined;
-export type Slots = { subject?: string } & Record<string, Slot>;
-export type Report = (rule: RuleId, slots: Slots) => void;
+/** Fills a `{name}` of a message. Text and lists become code spans; `words` are toolmint's own, and stay as they are. */
+type MessageValue = string | number | string[] | { words: string } | undefined;
+export type MessageValues = { subject?: string } & Record<string, MessageValue>;
+export type Report = (rule: RuleId, values: MessageValues) => void;
 
-function slotText(slot: Slot): string {
-  if (slot === undefined) return "none";
-  if (Array.isArray(slot)) return quoteAll(slot, Number.POSITIVE_INFINITY);
-  return typeof slot === "object" ? slot.words : quote(String(slot));
+function valueInMessage(value: MessageValue): string {
+  if (value === undefined) return "none";
+  if (Array.isArray(value)) return codeSpans(value, Number.POSITIVE_INFINITY);
+  return typeof value === "object" ? value.words : codeSpan(String(value));
 }
 
-export function changeOf(tool: string, rule: RuleId, slots: Slots): Change {
+export function changeOf(tool: string, rule: RuleId, values: MessageValues): Change {
   const { direction, text } = RULES[rule];
   // An empty subject is the root of the response.
-  const subject = slots.subject ? quote(slots.subject) : "the response";
-  const message = text.replace(/\{(\w+)\}/g, (_, name) => (name === "subject" ? subject : slotText(slots[name])));
-  return { tool, direction, message, rule, ...(slots.subject ? { subject: slots.subject } : {}) };
+  const subject = values.subject ? codeSpan(values.subject) : "the response";
+  const message = text.replace(/\{(\w+)\}/g, (_, name) =>
+    name === "subject" ? subject : valueInMessage(values[name]),
+  );
+  return { tool, direction, message, rule, ...(values.subject ? { subject: values.subject } : {}) };
 }

@@ -1,94 +1,101 @@
 // Compares two graphs of schemas by structure. Each pair of nodes is judged once, however many tools or cycles
 // lead to it, and a tool then visits only the pairs that lead to a change.
 import type { ValueSchema } from "../../plan/types.js";
-import { familyOf, itemsOf, type Value, type ValueReader } from "../forms.js";
+import { itemsOf } from "../../plan/values/alternatives.js";
 import { oneLineJson } from "../stable-json.js";
-import type { Report, RuleId, Slots } from "./rules.js";
+import { kindOf, type Value, type ValueReader } from "../values.js";
+import type { MessageValues, RuleId } from "./rules.js";
 
 export interface Visit {
   /** Reports a change of this value, or of its field `key`. */
-  report(rule: RuleId, slots: Slots, key?: string): void;
+  report(rule: RuleId, values: MessageValues, key?: string): void;
   /** Compares two schemas below this one. A list's items have no key. */
   descend(old: ValueSchema, now: ValueSchema, key?: string): void;
   readOld: ValueReader;
   readNew: ValueReader;
 }
 
-/** What inputs and outputs judge differently. */
-export interface Judge {
-  /** `lost` and `gained` are the forms with no counterpart. */
+/** What counts as a change, which differs between inputs and outputs. */
+export interface SchemaRules {
+  /** `lost` and `gained` are the alternatives with no counterpart. */
   value(old: Value, now: Value, unmatched: { lost: ValueSchema[]; gained: ValueSchema[] }, visit: Visit): void;
-  form(old: ValueSchema, now: ValueSchema, visit: Visit): void;
+  alternative(old: ValueSchema, now: ValueSchema, visit: Visit): void;
 }
 
 interface Pair {
-  changes: { rule: RuleId; slots: Slots; key: string | undefined }[];
+  changes: { rule: RuleId; values: MessageValues; key: string | undefined }[];
   children: { pair: Pair; key: string | undefined }[];
   parents: Pair[];
   leadsToChange: boolean;
 }
 
-export type PathReport = (rule: RuleId, slots: Parameters<Report>[1], path: string[]) => void;
+type PathReport = (rule: RuleId, values: MessageValues, path: string[]) => void;
 
-/** What tells one member of a union from another, from the most exact to the least. */
-const LIKENESSES: ((form: ValueSchema, read: ValueReader) => unknown)[] = [
-  (form, read) => outline(form, read, 2),
-  (form, read) => outline(form, read, 1),
-  (form, read) => [familyOf(form), tagsOf(form, read), namesOf(form, read)],
-  (form, read) => [familyOf(form), tagsOf(form, read)],
-  familyOf,
+/** Pairs an old union's members with the new one's. Those that one signature leaves unpaired try the next, looser one. */
+const SIGNATURES: ((alternative: ValueSchema, read: ValueReader) => unknown)[] = [
+  (alternative, read) => outline(alternative, read, 2),
+  (alternative, read) => outline(alternative, read, 1),
+  (alternative, read) => [kindOf(alternative), discriminatorsOf(alternative, read), namesOf(alternative, read)],
+  (alternative, read) => [kindOf(alternative), discriminatorsOf(alternative, read)],
+  kindOf,
 ];
 
-const namesOf = (form: ValueSchema, read: ValueReader) =>
-  [form, ...itemsOf(form).flatMap((item) => read(item).forms)].map(({ properties }) =>
+const namesOf = (alternative: ValueSchema, read: ValueReader) =>
+  [alternative, ...itemsOf(alternative).flatMap((item) => read.value(item).alternatives)].map(({ properties }) =>
     Object.keys(properties ?? {}).sort(),
   );
 
-const tagsOf = (form: ValueSchema, read: ValueReader) =>
+/** The fields that can hold one value only, as a discriminator does. */
+const discriminatorsOf = (alternative: ValueSchema, read: ValueReader) =>
   Object.fromEntries(
-    Object.entries(form.properties ?? {}).flatMap(([key, field]) => {
-      const { forms } = read(field);
-      return forms.length === 1 && forms[0]?.enum?.length === 1 ? [[key, forms[0].enum]] : [];
+    Object.entries(alternative.properties ?? {}).flatMap(([key, field]) => {
+      const { alternatives } = read.value(field);
+      return alternatives.length === 1 && alternatives[0]?.enum?.length === 1 ? [[key, alternatives[0].enum]] : [];
     }),
   );
 
-function outline(form: ValueSchema, read: ValueReader, depth: number): unknown {
-  const { properties, items, prefixItems: _tuple, additional, description: _text, ...limits } = form;
-  if (depth === 1) return [limits, namesOf(form, read), tagsOf(form, read), !additional];
+/** A schema cut off at this depth. */
+function outline(alternative: ValueSchema, read: ValueReader, depth: number): unknown {
+  const { properties, items, prefixItems: _tuple, additional, description: _text, ...limits } = alternative;
+  if (depth === 1) return [limits, namesOf(alternative, read), discriminatorsOf(alternative, read), !additional];
   const below = (schema?: ValueSchema) =>
-    schema && read(schema).forms.map((inner) => [familyOf(inner), inner.enum, Object.keys(inner.properties ?? {})]);
+    schema &&
+    read.value(schema).alternatives.map((inner) => [kindOf(inner), inner.enum, Object.keys(inner.properties ?? {})]);
   const fields = Object.entries(properties ?? {}).map(([key, field]) => [key, below(field)]);
   return [limits, Object.fromEntries(fields), below(items), below(additional)];
 }
 
-export function graphComparer(judge: Judge, readOld: ValueReader, readNew: ValueReader) {
+/** Reports each change once, at the shortest path that reaches it. */
+export type GraphComparer = (old: ValueSchema, now: ValueSchema, rootPath: string[], report: PathReport) => void;
+
+export function graphComparer(rules: SchemaRules, readOld: ValueReader, readNew: ValueReader): GraphComparer {
   const pending: (() => void)[] = [];
   const changed: Pair[] = [];
-  const likenessCaches = LIKENESSES.map(() => [new Map<ValueSchema, string>(), new Map<ValueSchema, string>()]);
+  const signatureCaches = SIGNATURES.map(() => [new Map<ValueSchema, string>(), new Map<ValueSchema, string>()]);
 
-  function likeness(level: number, side: 0 | 1, form: ValueSchema): string {
-    const cache = likenessCaches[level]?.[side];
-    const text = cache?.get(form) ?? oneLineJson(LIKENESSES[level]?.(form, side ? readNew : readOld));
-    cache?.set(form, text);
+  function signature(level: number, side: 0 | 1, alternative: ValueSchema): string {
+    const cache = signatureCaches[level]?.[side];
+    const text = cache?.get(alternative) ?? oneLineJson(SIGNATURES[level]?.(alternative, side ? readNew : readOld));
+    cache?.set(alternative, text);
     return text;
   }
 
-  function match(oldForms: ValueSchema[], newForms: ValueSchema[]) {
-    const [lost, gained] = [new Set(oldForms), new Set(newForms)];
+  function match(oldAlternatives: ValueSchema[], newAlternatives: ValueSchema[]) {
+    const [lost, gained] = [new Set(oldAlternatives), new Set(newAlternatives)];
     const matched: [ValueSchema, ValueSchema][] = [];
-    const first = lost.size === 1 && gained.size === 1 ? LIKENESSES.length - 1 : 0;
-    for (let level = first; level < LIKENESSES.length && lost.size > 0 && gained.size > 0; level++) {
+    const first = lost.size === 1 && gained.size === 1 ? SIGNATURES.length - 1 : 0;
+    for (let level = first; level < SIGNATURES.length && lost.size > 0 && gained.size > 0; level++) {
       const waiting = new Map<string, ValueSchema[]>();
-      for (const form of lost) {
-        const key = likeness(level, 0, form);
-        waiting.set(key, [...(waiting.get(key) ?? []), form]);
+      for (const alternative of lost) {
+        const key = signature(level, 0, alternative);
+        waiting.set(key, [...(waiting.get(key) ?? []), alternative]);
       }
-      for (const form of gained) {
-        const partner = waiting.get(likeness(level, 1, form))?.shift();
+      for (const alternative of gained) {
+        const partner = waiting.get(signature(level, 1, alternative))?.shift();
         if (!partner) continue;
-        matched.push([partner, form]);
+        matched.push([partner, alternative]);
         lost.delete(partner);
-        gained.delete(form);
+        gained.delete(alternative);
       }
     }
     return { matched, lost: [...lost], gained: [...gained] };
@@ -104,8 +111,8 @@ export function graphComparer(judge: Judge, readOld: ValueReader, readNew: Value
     readOld,
     readNew,
     descend: (old, now, key) => link(pair, valuePair(old, now), key),
-    report(rule, slots, key) {
-      pair.changes.push({ rule, slots, key });
+    report(rule, values, key) {
+      pair.changes.push({ rule, values, key });
       changed.push(pair);
     },
   });
@@ -123,16 +130,15 @@ export function graphComparer(judge: Judge, readOld: ValueReader, readNew: Value
     };
   }
 
-  const formPair = oncePerPair((old, now, pair) => judge.form(old, now, visitOf(pair)));
+  const alternativePair = oncePerPair((old, now, pair) => rules.alternative(old, now, visitOf(pair)));
   const valuePair = oncePerPair((oldSchema, newSchema, pair) => {
-    const [old, now] = [readOld(oldSchema), readNew(newSchema)];
-    const { matched, ...unmatched } = match(old.forms, now.forms);
-    judge.value(old, now, unmatched, visitOf(pair));
-    for (const forms of matched) link(pair, formPair(...forms));
+    const [old, now] = [readOld.value(oldSchema), readNew.value(newSchema)];
+    const { matched, ...unmatched } = match(old.alternatives, now.alternatives);
+    rules.value(old, now, unmatched, visitOf(pair));
+    for (const alternatives of matched) link(pair, alternativePair(...alternatives));
   });
 
-  /** Reports each change once, at the shortest path that reaches it. */
-  return (old: ValueSchema, now: ValueSchema, rootPath: string[], report: PathReport) => {
+  return (old, now, rootPath, report) => {
     const root = valuePair(old, now);
     for (let next = pending.pop(); next; next = pending.pop()) next();
     for (let pair = changed.pop(); pair; pair = changed.pop()) {
@@ -149,7 +155,7 @@ export function graphComparer(judge: Judge, readOld: ValueReader, readNew: Value
     };
     arrive(root, rootPath);
     for (const [pair, path] of paths) {
-      for (const { rule, slots, key } of pair.changes) report(rule, slots, below(path, key));
+      for (const { rule, values, key } of pair.changes) report(rule, values, below(path, key));
       for (const child of pair.children) if (child.pair.leadsToChange) arrive(child.pair, below(path, child.key));
     }
   };

@@ -2,17 +2,15 @@
 import type { Place } from "../../diagnostics/diagnostic.js";
 import type { ApiPlan, ToolPlan } from "../../plan/types.js";
 import type { Source } from "../../runtime/descriptor.js";
-import { operationText } from "../diff/request.js";
-import { approvalText } from "../diff/settings.js";
 import { isSecretHeader, mapEntrySecrets, mapSettingsSecrets, type SecretVisitor } from "../secrets.js";
 import { sensitivityOf } from "../sensitive.js";
-import { quote } from "../wording.js";
-import type { Observation } from "./catalogue.js";
+import { approvalText, codeSpan, operationText } from "../wording.js";
+import type { RawFinding } from "./catalogue.js";
 
 const LOOPBACK = /^(localhost\.?|.+\.localhost|127(\.\d+){3}|\[::1\])$/;
 
 function literalSecrets(walk: (visit: SecretVisitor) => unknown, placeOf: (...keys: (string | number)[]) => Place) {
-  const found: Observation[] = [];
+  const found: RawFinding[] = [];
   walk((secret, keys) => {
     if (keys[0] === "auth" && (keys[2] === "username" || keys[2] === "clientId")) return secret;
     const subject = keys.filter((key) => typeof key === "string").join(".");
@@ -20,7 +18,7 @@ function literalSecrets(walk: (visit: SecretVisitor) => unknown, placeOf: (...ke
       rule: "literal-secret",
       subject,
       place: placeOf(...keys),
-      message: `${quote(subject)} spells out a secret, which anyone who reads the repository can use.`,
+      message: `${codeSpan(subject)} spells out a secret, which anyone who reads the repository can use.`,
       fix: "Read it with `{ env: NAME }`, and replace the secret if it was ever committed.",
     });
     return secret;
@@ -28,9 +26,9 @@ function literalSecrets(walk: (visit: SecretVisitor) => unknown, placeOf: (...ke
   return found;
 }
 
-export function* checkOperation(tool: ToolPlan): Iterable<Observation> {
+export function* checkOperation(tool: ToolPlan): Iterable<RawFinding> {
   const { effect, approval } = tool.reach;
-  const operation = quote(operationText(tool.operation));
+  const operation = codeSpan(operationText(tool.operation));
   // A DELETE that is called a write loses its default approval just the same.
   if ((effect === "destructive" || tool.operation.method === "DELETE") && approvalText(approval) === "never") {
     yield {
@@ -58,7 +56,7 @@ function exposedOrigin(source: Source | undefined): string | undefined {
   return url?.protocol === "http:" && !LOOPBACK.test(url.hostname) ? url.origin : undefined;
 }
 
-export function* checkApi(api: ApiPlan, tools: ToolPlan[]): Iterable<Observation> {
+export function* checkApi(api: ApiPlan, tools: ToolPlan[]): Iterable<RawFinding> {
   yield* literalSecrets((visit) => mapSettingsSecrets(api.settings, visit), api.placeOf);
 
   const exposed = new Map<string | undefined, string[]>();
@@ -78,7 +76,7 @@ export function* checkApi(api: ApiPlan, tools: ToolPlan[]): Iterable<Observation
       rule: "plain-http",
       subject: origin,
       place: api.placeOf(...keys),
-      message: `Credentials go to ${quote(origin)} unencrypted.`,
+      message: `Credentials go to ${codeSpan(origin)} unencrypted.`,
       fix: `Give an https ${keys[0] === "auth" ? "tokenUrl" : "baseUrl"}.`,
     };
   }

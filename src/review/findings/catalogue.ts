@@ -33,7 +33,7 @@ export const REVIEW_RULES = {
 export type ReviewRuleId = keyof typeof REVIEW_RULES;
 
 /** What a rule saw, before severities and waivers apply. */
-export interface Observation {
+export interface RawFinding {
   rule: ReviewRuleId;
   /** The field, argument or key. A waiver may name it. */
   subject?: string;

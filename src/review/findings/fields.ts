@@ -1,30 +1,8 @@
-// Walks the fields that a tool takes or shows.
+// What the rules about inputs and about outputs both ask of a field.
 import type { Place } from "../../diagnostics/diagnostic.js";
 import type { ToolPlan, ValueSchema } from "../../plan/types.js";
-import { elementForms, familyOf, type ValueReader } from "../forms.js";
 import { type Sensitivity, sensitivityOf } from "../sensitive.js";
-
-export interface Field {
-  path: string[];
-  schemas: ValueSchema[];
-}
-
-/** Every field below these, nearest first. A shared schema is visited once. */
-export function fieldsBelow(read: ValueReader, root: Field): Field[] {
-  const seen = new Set<ValueSchema>();
-  const fields = [root];
-  for (const { path, schemas } of fields) {
-    for (const form of elementForms(read, schemas)) {
-      if (seen.has(form) || form.file) continue;
-      seen.add(form);
-      for (const [key, field] of Object.entries(form.properties ?? {})) {
-        fields.push({ path: [...path, key], schemas: [field] });
-      }
-      if (form.additional) fields.push({ path: [...path, "*"], schemas: [form.additional] });
-    }
-  }
-  return fields.slice(1);
-}
+import { kindOf, type ValueReader } from "../values.js";
 
 const knownNames = new Map<string, Sensitivity | undefined>();
 
@@ -32,18 +10,19 @@ const knownNames = new Map<string, Sensitivity | undefined>();
 export function sensitivityAt(read: ValueReader, name: string, schemas: ValueSchema[]): Sensitivity | undefined {
   if (!knownNames.has(name)) knownNames.set(name, sensitivityOf(name));
   const byName = knownNames.get(name);
-  const isMarked = (schema: ValueSchema) => schema.sensitive || read(schema).sensitive;
-  if (schemas.some((schema) => isMarked(schema) || read(schema).forms.some(isMarked))) return byName ?? "secret";
+  const isMarked = (schema: ValueSchema) => schema.sensitive || read.value(schema).sensitive;
+  if (schemas.some((schema) => isMarked(schema) || read.value(schema).alternatives.some(isMarked)))
+    return byName ?? "secret";
   if (!byName) return undefined;
-  const holdsIt = (form: ValueSchema) =>
-    !form.enum &&
-    (["string", "any"].includes(familyOf(form)) ||
-      (form.type === "object" && !form.properties) ||
-      (byName === "personal" && form.type !== "boolean"));
-  const forms = elementForms(read, schemas);
+  const holdsIt = (alternative: ValueSchema) =>
+    !alternative.enum &&
+    (["string", "any"].includes(kindOf(alternative)) ||
+      (alternative.type === "object" && !alternative.properties) ||
+      (byName === "personal" && alternative.type !== "boolean"));
+  const alternatives = read.leaves(schemas);
   // A string that can expand to an object is that object's id.
-  if (byName === "secret" && forms.some((form) => form.properties)) return undefined;
-  return schemas.length === 0 || forms.some(holdsIt) ? byName : undefined;
+  if (byName === "secret" && alternatives.some((alternative) => alternative.properties)) return undefined;
+  return schemas.length === 0 || alternatives.some(holdsIt) ? byName : undefined;
 }
 
 /** The line that names an input or an output, or else the key that lets it in. */

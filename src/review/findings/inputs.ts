@@ -1,10 +1,12 @@
 // Rules about what the model sets.
+
+import { formatPath } from "../../plan/paths.js";
 import type { ToolPlan, ValueSchema } from "../../plan/types.js";
-import { elementForms, familyOf, type ValueReader } from "../forms.js";
 import { wordsOf } from "../sensitive.js";
-import { pathText, quote } from "../wording.js";
-import type { Observation } from "./catalogue.js";
-import { fieldsBelow, placeOfName, sensitivityAt } from "./fields.js";
+import { fieldsBelow, formatPattern, kindOf, type ValueReader } from "../values.js";
+import { codeSpan } from "../wording.js";
+import type { RawFinding } from "./catalogue.js";
+import { placeOfName, sensitivityAt } from "./fields.js";
 
 const IMPERSONATION =
   /(^| )(sudo|impersonat\w+|on behalf of|(act|acting|run|login) as|as user|acting user)( (user|id|name))*$/;
@@ -15,9 +17,9 @@ const ROLE =
 const HIGH_ROLE = /admin|owner|root|super|manage|maintain|write/i;
 
 /** Specs mark many switches and ids `writeOnly`, only to say that responses lack them. */
-const holdsText = (form: ValueSchema) => !form.enum && ["string", "any"].includes(familyOf(form));
+const holdsText = (alternative: ValueSchema) => !alternative.enum && ["string", "any"].includes(kindOf(alternative));
 
-export function* checkInputs(tool: ToolPlan, read: ValueReader): Iterable<Observation> {
+export function* checkInputs(tool: ToolPlan, read: ValueReader): Iterable<RawFinding> {
   const { input, request, effect, from = [] } = tool.reach;
   if (tool.entry.input === "all" && effect !== "read") {
     yield {
@@ -28,22 +30,24 @@ export function* checkInputs(tool: ToolPlan, read: ValueReader): Iterable<Observ
     };
   }
 
-  const gated = new Set(from.map(({ arg }) => pathText(arg)));
+  const guarded = new Set(from.map(({ arg }) => formatPath(arg)));
   for (const { path, schemas } of fieldsBelow(read, { path: [], schemas: [input] })) {
-    const subject = pathText(path);
-    if (gated.has(subject)) continue;
+    const subject = formatPattern(path);
+    if (guarded.has(subject)) continue;
     // `as` can give an input a harmless name, so its name on the wire is judged.
     const placement = path.length === 1 && request.inputs?.find((each) => "arg" in each && each.arg === path[0]);
     const name = (placement ? placement.to.at(-1) : path.at(-1)) ?? "";
     const words = wordsOf(name);
-    const forms = elementForms(read, schemas);
+    const alternatives = read.leaves(schemas);
     const canBe = (test: (members: NonNullable<ValueSchema["enum"]>) => boolean) =>
-      forms.some((form) => form.type !== "object" && (!form.enum || test(form.enum)));
-    const found = (rule: Observation["rule"], message: string, fix: string) => {
+      alternatives.some(
+        (alternative) => alternative.type !== "object" && (!alternative.enum || test(alternative.enum)),
+      );
+    const found = (rule: RawFinding["rule"], message: string, fix: string) => {
       const place = placeOfName(tool, "input", subject, name);
-      return { rule, subject, place, message: `The model ${message} through ${quote(subject)}.`, fix };
+      return { rule, subject, place, message: `The model ${message} through ${codeSpan(subject)}.`, fix };
     };
-    const bind = () => `Bind it, as in ${quote(`${name}: { context: ${path.at(-1)} }`)}, or hide it.`;
+    const bind = () => `Bind it, as in ${codeSpan(`${name}: { context: ${path.at(-1)} }`)}, or hide it.`;
     // Deep in a document, such names describe the document and not the caller.
     const isNearTop = path.length <= 2;
 
@@ -52,7 +56,7 @@ export function* checkInputs(tool: ToolPlan, read: ValueReader): Iterable<Observ
       yield found("tenant-input", "chooses the tenant", bind());
     } else if (isNearTop && effect !== "read" && ROLE.test(words) && canBe((roles) => HIGH_ROLE.test(roles.join()))) {
       yield found("role-input", "can grant a role", "Fix its value, narrow it to harmless ones with enum, or hide it.");
-    } else if (sensitivityAt(read, name, schemas) === "secret" && forms.some(holdsText)) {
+    } else if (sensitivityAt(read, name, schemas) === "secret" && alternatives.some(holdsText)) {
       yield found("secret-input", "supplies what looks like a secret", "Bind it to env or context, or hide it.");
     }
   }

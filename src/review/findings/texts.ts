@@ -1,10 +1,11 @@
 // Rules about what the model is told.
+
+import { formatPath } from "../../plan/paths.js";
 import type { ToolPlan } from "../../plan/types.js";
-import { operationText } from "../diff/request.js";
 import { wordsOf } from "../sensitive.js";
 import type { ToolReview } from "../summary.js";
-import { pathText, quote, quoteAll } from "../wording.js";
-import type { Observation } from "./catalogue.js";
+import { codeSpan, codeSpans, operationText } from "../wording.js";
+import type { RawFinding } from "./catalogue.js";
 
 const INVISIBLE = /(?![\n\r\t])[\p{Cc}\p{Cf}\p{Default_Ignorable_Code_Point}]/gu;
 /** Emoji and some scripts are spelt with one joiner or selector at a time. */
@@ -19,8 +20,8 @@ export const descriptionKey = (text: string) =>
     .replace(/[^\p{L}\p{N}]+/gu, " ")
     .trim();
 
-/** `twins` are the tools with the same description, this one included. */
-export function* checkDescription(tool: ToolPlan, twins: string[]): Iterable<Observation> {
+/** `sameDescription` are the tools with the same description, this one included. */
+export function* checkDescription(tool: ToolPlan, sameDescription: string[]): Iterable<RawFinding> {
   const { description } = tool.reach;
   const place = tool.placeOf("description");
   const fix = "Write a description: what the tool does, when to use it, and what it returns.";
@@ -33,14 +34,19 @@ export function* checkDescription(tool: ToolPlan, twins: string[]): Iterable<Obs
   const inName = new Set(wordsOf(tool.name).split(" "));
   const isShort = UNSPACED_SCRIPT.test(key) ? key.length < 5 : key.split(" ").length < 3;
   if (isShort || (words.length < 3 && words.every((word) => inName.has(word))) || /^(todo|tbd|fixme)\b/.test(key)) {
-    yield { rule: "vague-description", place, fix, message: `${quote(description)} adds little to the tool's name.` };
+    yield {
+      rule: "vague-description",
+      place,
+      fix,
+      message: `${codeSpan(description)} adds little to the tool's name.`,
+    };
   }
-  if (twins.length > 1) {
+  if (sameDescription.length > 1) {
     yield {
       rule: "duplicate-description",
       place,
-      message: `Its description is also that of ${quoteAll(
-        twins.filter((name) => name !== tool.name),
+      message: `Its description is also that of ${codeSpans(
+        sameDescription.filter((name) => name !== tool.name),
         3,
       )}.`,
       fix: "Say how it differs, so that the model can choose.",
@@ -61,18 +67,18 @@ function* stringsIn(value: unknown, path: string[]): Iterable<[string[], string]
 const invisibleIn = (text: string) =>
   text.search(INVISIBLE) === -1 ? null : text.replace(SPELLING, "").match(INVISIBLE);
 
-export function* checkCharacters(tool: ToolPlan, { definition, texts, shown }: ToolReview): Iterable<Observation> {
+export function* checkCharacters(tool: ToolPlan, { definition, texts, shown }: ToolReview): Iterable<RawFinding> {
   const read = { description: definition.description, input: definition.inputSchema, output: shown, ...texts };
   for (const [key, value] of Object.entries(read)) {
     for (const [path, text] of stringsIn(value, [])) {
       const characters = invisibleIn(text);
       if (!characters) continue;
-      const subject = path.length > 0 ? `${key}.${pathText(path.filter((step) => step !== "properties"))}` : key;
+      const subject = path.length > 0 ? `${key}.${formatPath(path.filter((step) => step !== "properties"))}` : key;
       yield {
         rule: "invisible-characters",
         subject,
         place: tool.placeOf(...key.split(".")),
-        message: `${quote(subject)} holds characters that a model reads and people do not see: ${quoteAll([...new Set(characters)], 6)}.`,
+        message: `${codeSpan(subject)} holds characters that a model reads and people do not see: ${codeSpans([...new Set(characters)], 6)}.`,
         fix: "Write the text afresh in the whitelist, or mend the spec with an overlay.",
       };
     }

@@ -2,9 +2,9 @@
 import type { Place } from "../../diagnostics/diagnostic.js";
 import { closest } from "../../diagnostics/suggest.js";
 import type { WhitelistData } from "../../whitelist/schema.js";
-import { type Location, locationOf } from "../summary.js";
-import { quote } from "../wording.js";
-import { type Observation, REVIEW_RULES, type ReviewRuleId, SEVERITIES, type Severity } from "./catalogue.js";
+import { type Position, positionOf } from "../summary.js";
+import { codeSpan } from "../wording.js";
+import { type RawFinding, REVIEW_RULES, type ReviewRuleId, SEVERITIES, type Severity } from "./catalogue.js";
 
 export interface Finding {
   rule: ReviewRuleId;
@@ -14,7 +14,7 @@ export interface Finding {
   subject?: string;
   message: string;
   fix: string;
-  place: Location;
+  place: Position;
 }
 
 export interface WaivedFinding extends Finding {
@@ -22,28 +22,28 @@ export interface WaivedFinding extends Finding {
 }
 
 /** The whitelist, an API or a tool. Its waivers cover what is found in it, and in the scopes inside it. */
-export interface Scope {
-  parent?: Scope;
+export interface WaiverScope {
+  parent?: WaiverScope;
   tool?: string;
   waive: Record<string, string> | undefined;
   placeOf(...keys: string[]): Place;
-  observations: Observation[];
+  found: RawFinding[];
 }
 
-function unknownRule(id: string, place: Place): Observation[] {
+function unknownRule(id: string, place: Place): RawFinding[] {
   if (Object.hasOwn(REVIEW_RULES, id)) return [];
   const meant = closest(id, Object.keys(REVIEW_RULES));
-  const fix = meant ? `Did you mean ${quote(meant)}?` : `The rules are ${Object.keys(REVIEW_RULES).join(", ")}.`;
-  return [{ rule: "unknown-rule", subject: id, place, message: `There is no rule ${quote(id)}.`, fix }];
+  const fix = meant ? `Did you mean ${codeSpan(meant)}?` : `The rules are ${Object.keys(REVIEW_RULES).join(", ")}.`;
+  return [{ rule: "unknown-rule", subject: id, place, message: `There is no rule ${codeSpan(id)}.`, fix }];
 }
 
 /** The first scope is the whitelist's. */
-export function settle(scopes: Scope[], severities: NonNullable<WhitelistData["review"]>["rules"] = {}) {
+export function applyWaivers(scopes: WaiverScope[], severities: NonNullable<WhitelistData["review"]>["rules"] = {}) {
   const findings: Finding[] = [];
   const waived: WaivedFinding[] = [];
   const used = new Map(scopes.map((scope) => [scope, new Set<string>()]));
 
-  function useWaiver(scope: Scope | undefined, keys: string[]): string | undefined {
+  function useWaiver(scope: WaiverScope | undefined, keys: string[]): string | undefined {
     if (!scope) return undefined;
     const key = keys.find((each) => scope.waive?.[each]?.trim());
     if (key === undefined) return useWaiver(scope.parent, keys);
@@ -51,16 +51,16 @@ export function settle(scopes: Scope[], severities: NonNullable<WhitelistData["r
     return scope.waive?.[key];
   }
 
-  function record(scope: Scope, { rule, subject, minor, message, fix, place }: Observation, reason?: string) {
+  function record(scope: WaiverScope, { rule, subject, minor, message, fix, place }: RawFinding, reason?: string) {
     const severity = severities[rule] ?? (minor ? "note" : REVIEW_RULES[rule].severity);
     if (severity === "off") return;
-    const finding = { rule, severity, tool: scope.tool ?? null, subject, message, fix, place: locationOf(place) };
+    const finding = { rule, severity, tool: scope.tool ?? null, subject, message, fix, place: positionOf(place) };
     if (reason === undefined) findings.push(finding);
     else waived.push({ ...finding, reason });
   }
 
   for (const scope of scopes) {
-    for (const seen of scope.observations) {
+    for (const seen of scope.found) {
       record(scope, seen, useWaiver(scope, [...(seen.subject ? [`${seen.rule}:${seen.subject}`] : []), seen.rule]));
     }
   }
@@ -71,7 +71,7 @@ export function settle(scopes: Scope[], severities: NonNullable<WhitelistData["r
     for (const key of Object.keys(scope.waive ?? {})) {
       if (used.get(scope)?.has(key)) continue;
       const place = scope.placeOf("waive", key);
-      const message = `The waiver ${quote(key)} matches no finding.`;
+      const message = `The waiver ${codeSpan(key)} matches no finding.`;
       const fix = "Remove it, so that it cannot hide a later one.";
       const [unknown] = unknownRule(key.replace(/:.*/s, ""), place);
       record(scope, unknown ?? { rule: "unused-waiver", subject: key, place, message, fix });

@@ -2,7 +2,7 @@
 import diffLayout from "../../../templates/reports/diff.md.hbs";
 import reviewLayout from "../../../templates/reports/review.md.hbs";
 import type { Review } from "../review.js";
-import { quote } from "../wording.js";
+import { codeSpan } from "../wording.js";
 import { type Comparison, comparisonIn, reviewSummary, sectionsOf, toolView, verdictOf } from "./views.js";
 
 /** GitHub refuses a comment of more than 65,536 characters. */
@@ -40,7 +40,7 @@ export const diffMarkdown = (comparison: Comparison, whitelist: string) =>
   fitted(comparison.changes.length, (shown) =>
     diffLayout({
       marker: markerFor("diff", whitelist),
-      whitelist: quote(whitelist),
+      whitelist: codeSpan(whitelist),
       ...changesView(comparison, shown),
     }),
   );
@@ -52,11 +52,11 @@ export function reviewMarkdown(review: Review & Partial<Comparison>, whitelist: 
   return fitted(Math.max(comparison?.changes.length ?? 0, ...lists.map(({ length }) => length)), (shown) =>
     reviewLayout({
       marker: markerFor("review", whitelist),
-      whitelist: quote(whitelist),
+      whitelist: codeSpan(whitelist),
       summary: reviewSummary(review),
       diff: comparison && diffLayout(changesView(comparison, shown)),
       findings: findings.slice(0, shown),
-      waived: waived.slice(0, shown).map((finding) => ({ ...finding, reason: quote(finding.reason) })),
+      waived: waived.slice(0, shown).map((finding) => ({ ...finding, reason: codeSpan(finding.reason) })),
       tools: tools.slice(0, shown).map(toolView),
       omitted: lists.reduce((sum, { length }) => sum + Math.max(0, length - shown), 0),
     }),

@@ -2,7 +2,7 @@ import diffLayout from "../../../templates/reports/diff.txt.hbs";
 import reviewLayout from "../../../templates/reports/review.txt.hbs";
 import { painter, printable } from "../../diagnostics/render.js";
 import type { Review } from "../review.js";
-import { partsOf } from "../wording.js";
+import { splitCodeSpans } from "../wording.js";
 import { type Comparison, comparisonIn, reviewSummary, sectionsOf, toolView, verdictOf } from "./views.js";
 
 const LOOKS = {
@@ -22,10 +22,10 @@ const COLORS = {
 function styles(color: boolean) {
   const paint = painter(color);
   const bare = (message: string) =>
-    partsOf(message)
-      .map(({ text, quoted }) => (quoted ? paint("cyan", text) : text))
+    splitCodeSpans(message)
+      .map(({ text, isCode }) => (isCode ? paint("cyan", text) : text))
       .join("");
-  // Without colour, only the backticks tell a quotation from the sentence around it.
+  // Without colour, only the backticks tell a code span from the sentence around it.
   return { paint, bare, sentence: color ? bare : (message: string) => message };
 }
 
@@ -51,7 +51,7 @@ export function reviewText(review: Review & Partial<Comparison>, whitelist: stri
       operation: bare(operation),
       effect: paint(COLORS[effect], effect),
       tokens: paint("dim", tokens),
-      facts: facts.map(({ label, text }) => ({ label: paint("dim", label.padEnd(8)), text: bare(text) })),
+      facts: facts.map(({ label, text }) => ({ label: paint("dim", label.padEnd(11)), text: bare(text) })),
     })),
     diff: comparison && diffText(comparison, color),
     findings: review.findings.map(({ place, severity, tool, message, rule, fix }) => ({

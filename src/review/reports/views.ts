@@ -1,13 +1,12 @@
 // What the terminal's and Markdown's templates are given.
 import { counted } from "../../diagnostics/render.js";
-import { DIRECTIONS } from "../diff/compare.js";
-import { operationText } from "../diff/request.js";
-import type { Change } from "../diff/rules.js";
+import { type Change, DIRECTIONS } from "../diff/rules.js";
+import { FACT_LISTS, type FactList } from "../facts.js";
 import { SEVERITIES } from "../findings/catalogue.js";
 import { groupBy } from "../group-by.js";
 import type { Review } from "../review.js";
 import type { ToolReview } from "../summary.js";
-import { quote, quoteAll } from "../wording.js";
+import { codeSpan, codeSpans, operationText, shownText } from "../wording.js";
 
 export interface Comparison {
   base: string;
@@ -23,12 +22,12 @@ export const comparisonIn = ({ base, baseHasLock = false, changes = [] }: Partia
 const HEADINGS = { wider: "Wider", narrower: "Narrower", neutral: "Neutral" };
 
 export function verdictOf({ base, baseHasLock, changes }: Comparison): string {
-  if (changes.length === 0) return `No change since ${quote(base)}.`;
+  if (changes.length === 0) return `No change since ${codeSpan(base)}.`;
   const byDirection = groupBy(changes, ({ direction }) => direction);
   const counts = DIRECTIONS.flatMap((key) => (byDirection.has(key) ? `${byDirection.get(key)?.length} ${key}` : []));
   const answer = byDirection.has("wider") ? "The agent can do more than" : "The agent can do nothing new since";
-  if (!baseHasLock) return `${quote(base)} has no lock, so everything is new: ${counted(changes.length, "tool")}.`;
-  return `${answer}${byDirection.has("wider") ? " at" : ""} ${quote(base)}: ${counts.join(", ")}.`;
+  if (!baseHasLock) return `${codeSpan(base)} has no lock, so everything is new: ${counted(changes.length, "tool")}.`;
+  return `${answer}${byDirection.has("wider") ? " at" : ""} ${codeSpan(base)}: ${counts.join(", ")}.`;
 }
 
 /** By direction, then by tool. */
@@ -37,7 +36,7 @@ export const sectionsOf = (changes: Change[]) =>
     direction,
     heading: HEADINGS[direction],
     tools: [...groupBy(own, ({ tool }) => tool)].map(([name, each]) => ({
-      name: quote(name),
+      name: codeSpan(name),
       messages: each.map(({ message }) => message),
     })),
   }));
@@ -54,24 +53,29 @@ export function reviewSummary({ apis, tools, tokens, findings, waived }: Review)
 }
 
 export function toolView(tool: ToolReview) {
-  const all = (items: string[]) => quoteAll(items, Number.POSITIVE_INFINITY);
+  const all = (items: string[]) => codeSpans(items, Number.POSITIVE_INFINITY);
   const takes = tool.arguments.map(({ name, required, limits, fields }) => {
-    const notes = [...(required ? ["required"] : []), ...limits.map(quote)];
-    if (fields.length > 0) notes.push(`with ${quoteAll(fields)}`);
-    return quote(name) + (notes.length > 0 ? ` (${notes.join(", ")})` : "");
+    const notes = [...(required ? ["required"] : []), ...limits.map(codeSpan)];
+    if (fields.length > 0) notes.push(`with ${codeSpans(fields)}`);
+    return codeSpan(name) + (notes.length > 0 ? ` (${notes.join(", ")})` : "");
   });
+  const lists = Object.keys(FACT_LISTS) as FactList[];
   const facts = {
     approval: tool.approval,
     sets: takes.join(", ") || "nothing",
-    bound: tool.bound.map(({ target, source }) => `${quote(target)} ← ${quote(source)}`).join(", "),
-    sees: tool.shown[0] === "*" ? "the whole response" : all(tool.shown),
-    withheld: tool.withheld.length > 0 && quoteAll(tool.withheld),
-    cache: tool.cache && quote(tool.cache),
-    guards: tool.guards.length > 0 && all(tool.guards),
+    bound: tool.bound.map(({ target, source }) => `${codeSpan(target)} ← ${codeSpan(source)}`).join(", "),
+    sees: shownText(tool.shown),
+    withheld: tool.withheld.length > 0 && codeSpans(tool.withheld),
+    cache: tool.cache && codeSpan(tool.cache),
+    url: tool.baseUrl && codeSpan(tool.baseUrl),
+    ...Object.fromEntries(lists.map((list) => [list, tool[list].length > 0 && all(tool[list])])),
+    texts: Object.entries(tool.texts)
+      .map(([key, text]) => codeSpan(`${key}: ${text}`))
+      .join(", "),
   };
   return {
-    name: quote(tool.name),
-    operation: quote(operationText(tool.operation)),
+    name: codeSpan(tool.name),
+    operation: codeSpan(operationText(tool.operation)),
     effect: tool.effect,
     tokens: counted(tool.tokens, "token"),
     facts: Object.entries(facts).flatMap(([label, text]) => (text ? [{ label, text }] : [])),

@@ -1,5 +1,6 @@
 // The view of one tool.
 
+import { FACT_LISTS } from "../../../src/review/facts.js";
 import { changesOf, data, findingsOf, operationOf, waivedOf } from "./data.js";
 import { card, counted, el, link, row, sentence, tag } from "./elements.js";
 import { fold, tree } from "./field-tree.js";
@@ -55,12 +56,11 @@ export function toolView(tool) {
             `Needed ${tool.approval}.`,
         ),
       ),
-      lines("Credentials", tool.credentials.map(code)),
       lines(
         "Host sets",
         tool.bound.map(({ target, source }) => [code(target), " ← ", code(source)]),
       ),
-      lines("Guards", tool.guards),
+      Object.entries(FACT_LISTS).map(([list, label]) => lines(label, tool[list])),
       tool.cache && row("Cache", tool.cache),
     ),
     el(

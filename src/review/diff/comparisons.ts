@@ -1,0 +1,79 @@
+// The ways to compare a setting's old and new value, from which settings.ts picks one for each key.
+import type { Reach } from "../../plan/types.js";
+import { oneLineJson, sameJson } from "../stable-json.js";
+import type { ValueReader } from "../values.js";
+import { codeSpan } from "../wording.js";
+import { type Report, RULES, type RuleId } from "./rules.js";
+import type { GraphComparer } from "./schema-graph.js";
+import { missingFrom } from "./sets.js";
+
+/** The comparison of one key of one tool. */
+export interface Diff {
+  /** The key as messages name it. */
+  subject: string;
+  report: Report;
+  /** The whole tool on each side, for keys that cannot be judged alone. */
+  old: Reach;
+  now: Reach;
+  readOld: ValueReader;
+  readNew: ValueReader;
+  /** Shared by all tools, so that a schema that they share is compared once. */
+  inputSchemas: GraphComparer;
+  outputSchemas: GraphComparer;
+}
+
+export type Compare<Value> = (old: Value, now: Value, diff: Diff) => void;
+
+export const plainText = (value: unknown) => (typeof value === "string" ? value : oneLineJson(value));
+
+/** Any difference is reported under this rule: `behaviour-changed` is wider, and `setting-changed` is neutral. */
+export const changed =
+  <Value>(rule: RuleId, text: (value: NonNullable<Value>) => string = plainText): Compare<Value> =>
+  (old, now, { report, subject }) => {
+    if (sameJson(old, now)) return;
+    report(rule, { subject, before: old == null ? undefined : text(old), after: now == null ? undefined : text(now) });
+  };
+
+/** Text that the model reads. A change is neutral, and is shown in full. */
+export const reworded: Compare<string | undefined> = (before, after, { report, subject }) => {
+  const words = subject === "description" ? subject : codeSpan(subject);
+  if (before !== after) report("text-changed", { subject, text: { words }, before, after });
+};
+
+/** An upper bound, which is `unset` if the key is absent. Raising it is wider. */
+export const cap =
+  (unset: number, text: (amount: number) => string = String): Compare<number | undefined> =>
+  (old = unset, now = unset, { report, subject }) => {
+    if (old === now) return;
+    const shown = (amount: number) => (Number.isFinite(amount) ? text(amount) : { words: "unlimited" });
+    report(now > old ? "cap-raised" : "cap-lowered", { subject, before: shown(old), after: shown(now) });
+  };
+
+/** A set, with one text for each member. A new member is reported as `added`, and a lost one as its mirror. */
+export const members =
+  <Value>(added: RuleId, texts: (value: NonNullable<Value>) => string[]): Compare<Value> =>
+  (old, now, { report }) => {
+    const [before, after] = [old == null ? [] : texts(old), now == null ? [] : texts(now)];
+    for (const subject of missingFrom(before, after)) report(added, { subject });
+    for (const subject of missingFrom(after, before)) report(RULES[added].mirror, { subject });
+  };
+
+/** Checks that a call must pass, with one text for each. Removing or replacing one is wider. */
+export const checks = <Value>(texts: (value: NonNullable<Value>) => string[]) => members<Value>("gate-added", texts);
+
+/**
+ * Something more that the tool does, so adding it is wider. `does` ends the sentence "Now …", and `within` compares
+ * its settings where both sides have it.
+ */
+export const feature =
+  <Value>(
+    does: string,
+    within: Compare<Value> = changed("behaviour-changed"),
+    text: (value: Value) => string = plainText,
+  ): Compare<Value | undefined> =>
+  (old, now, diff) => {
+    const { report, subject } = diff;
+    if (old !== undefined && now !== undefined) within(old, now, diff);
+    else if (now !== undefined) report("ability-added", { subject, ability: { words: does }, after: text(now) });
+    else if (old !== undefined) report("ability-removed", { subject, ability: { words: does } });
+  };

@@ -1,0 +1,44 @@
+// What a review can say of a tool. Each key of settings.ts adds to these, and every format prints them.
+// The page's script imports this file, so it needs nothing of Node.
+import type { Effect } from "../runtime/descriptor.js";
+
+/** The lists of short phrases, in the order that reports print them, each with its label on the page. */
+export const FACT_LISTS = {
+  credentials: "Credentials",
+  /** What can refuse a call or its answer, and the code and the other tools that take part in it. */
+  guards: "Guards",
+  /** Bounds on time, size and rate. */
+  limits: "Limits",
+  /** How a request is sent, and how its answer is read and shaped. */
+  handling: "Handling",
+};
+
+export type FactList = keyof typeof FACT_LISTS;
+
+export interface ArgumentFacts {
+  name: string;
+  type: string;
+  required: boolean;
+  limits: string[];
+  fields: string[];
+}
+
+export interface Facts extends Record<FactList, string[]> {
+  api: string;
+  effect: Effect;
+  description: string;
+  /** `always`, `never`, or `unless …`. */
+  approval: string;
+  baseUrl?: string;
+  cache?: string;
+  /** What the model controls. */
+  arguments: ArgumentFacts[];
+  /** The places of the request that no argument fills directly. */
+  bound: { target: string; source: string }[];
+  shown: string[];
+  /** Templates of what the model is told after a call, by their keys in the whitelist. */
+  texts: Record<string, string>;
+}
+
+/** What one key adds. Lists and `texts` grow, a phrase stands for a list of one, and `undefined` adds nothing. */
+export type AddedFacts = Partial<Omit<Facts, FactList> & Record<FactList, string | string[]>>;

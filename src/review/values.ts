@@ -1,0 +1,109 @@
+// Reads a plan's schemas for comparing and describing them. The walking is plan/values/alternatives.ts's.
+import { formatPath } from "../plan/paths.js";
+import type { SharedSchemas, ValueSchema } from "../plan/types.js";
+import { alternativesOf, fieldOf, leavesOf } from "../plan/values/alternatives.js";
+import { oneLineJson } from "./stable-json.js";
+
+/** In a path, stands for any key of a free-form object. */
+export const ANY_KEY = "*";
+
+/** Prints a path that may hold `ANY_KEY`, which `formatPath` would take for a field's name. */
+export const formatPattern = (path: readonly string[]) =>
+  path.map((key) => (key === ANY_KEY ? key : formatPath([key]))).join(".");
+
+/** A schema, with its references and unions resolved. */
+export interface Value extends Pick<ValueSchema, "description" | "default" | "serverDefault" | "sensitive"> {
+  /** None is a reference, a union or null. */
+  alternatives: ValueSchema[];
+  nullable: boolean;
+}
+
+export interface ValueReader {
+  /** One schema always gives the same objects, so a walk can tell where it has been. */
+  value(schema: ValueSchema): Value;
+  /** The alternatives of these schemas, stepping through lists. Null is left out. */
+  leaves(schemas: ValueSchema[]): ValueSchema[];
+  /** The schemas at one key, stepping through lists. */
+  field(schemas: ValueSchema[], key: string): ValueSchema[];
+  /** The keys that a value may have, stepping through lists. */
+  keys(schema: ValueSchema): string[];
+}
+
+const isNotNull = ({ type }: ValueSchema) => type !== "null";
+
+export function valueReader(shared: SharedSchemas): ValueReader {
+  const values = new Map<ValueSchema, Value>();
+  const leaves = (schemas: ValueSchema[]) => [...new Set(leavesOf(schemas, shared).filter(isNotNull))];
+
+  function resolve(schema: ValueSchema): Value {
+    const all = alternativesOf(schema, shared);
+    const alternatives = all.filter(isNotNull);
+    const { description, default: preset, serverDefault, sensitive } = { ...(schema.ref && all[0]), ...schema };
+    const nullable = alternatives.length < all.length;
+    return { alternatives, nullable, description, default: preset, serverDefault, sensitive };
+  }
+
+  return {
+    value(schema) {
+      const value = values.get(schema) ?? resolve(schema);
+      values.set(schema, value);
+      return value;
+    },
+    leaves,
+    field: (schemas, key) => leaves(schemas).flatMap((leaf) => acceptedField(leaf, key) ?? []),
+    keys(schema) {
+      const keys = leaves([schema])
+        .filter(({ file }) => !file)
+        .flatMap(({ properties = {}, additional }) => [...Object.keys(properties), ...(additional ? [ANY_KEY] : [])]);
+      return [...new Set(keys)];
+    },
+  };
+}
+
+/** The schema at one key of an object, unless the object refuses that key as bound, hidden or read-only. */
+export function acceptedField(object: ValueSchema, key: string): ValueSchema | undefined {
+  const isRefused = object.without?.some((name) => name.toLowerCase() === key.toLowerCase());
+  return fieldOf(isRefused ? { ...object, additional: undefined } : object, key);
+}
+
+/** Alternatives of one kind can be compared limit by limit. */
+export function kindOf({ file, type, enum: members }: ValueSchema): string {
+  if (file) return "file";
+  if (type) return type === "integer" ? "number" : type;
+  if (!members) return "any";
+  const types = new Set(members.map((member) => typeof member));
+  return types.size === 1 && !types.has("object") ? [...types].join() : "enum";
+}
+
+/** For people: `string`, `"open"`, `object with id, name`. */
+export function alternativeText({ file, type, enum: members, properties = {} }: ValueSchema): string {
+  if (members) return members.map(oneLineJson).join(" or ");
+  if (file) return "file";
+  const names = Object.keys(properties).sort();
+  return names.length > 0 ? `object with ${names.join(", ")}` : (type ?? "any value");
+}
+
+export const valueText = ({ alternatives, nullable }: Value) =>
+  [...new Set(alternatives.map(alternativeText)), ...(nullable ? ["null"] : [])].join(" or ") || "no value";
+
+export interface Field {
+  path: string[];
+  schemas: ValueSchema[];
+}
+
+/** Every field below this one, nearest first. A shared schema is visited once. */
+export function fieldsBelow(read: ValueReader, root: Field): Field[] {
+  const seen = new Set<ValueSchema>();
+  const fields = [root];
+  for (const { path, schemas } of fields) {
+    for (const leaf of read.leaves(schemas)) {
+      if (seen.has(leaf) || leaf.file) continue;
+      seen.add(leaf);
+      for (const [key, field] of Object.entries(leaf.properties ?? {})) {
+        fields.push({ path: [...path, key], schemas: [field] });
+      }
+      if (leaf.additional) fields.push({ path: [...path, ANY_KEY], schemas: [leaf.additional] });
+    }
+  }
+  return fields.slice(1);
+}

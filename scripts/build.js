@@ -3,12 +3,13 @@ import fs from "node:fs";
 import { build } from "esbuild";
 import { bundleClient } from "./bundle-client.js";
 import { dropBareImports } from "./drop-bare-imports.js";
-import { importBuiltins } from "./import-builtins.js";
 import { inlineZod } from "./inline-zod.js";
 import { writeLicenceNotices } from "./licence-notices.js";
 import { precompileTemplates } from "./precompile-templates.js";
-import { slimMcp } from "./slim-mcp.js";
-import { slimTypeScript } from "./slim-typescript.js";
+import { requireBuiltins } from "./require-builtins.js";
+import { trimMcpSdk } from "./trim-mcp-sdk.js";
+import { trimOpenapiTypescript } from "./trim-openapi-typescript.js";
+import { trimTypeScript } from "./trim-typescript.js";
 import { writeWhitelistSchema } from "./whitelist-schema.js";
 
 const manifest = JSON.parse(fs.readFileSync("package.json", "utf8"));
@@ -23,7 +24,7 @@ const exported = Object.values(manifest.exports)
 
 fs.rmSync("dist", { recursive: true, force: true });
 const { metafile } = await build({
-  entryPoints: [{ in: "src/cli/main.ts", out: "cli" }, ...exported].filter((entry) => fs.existsSync(entry.in)),
+  entryPoints: [{ in: "src/cli/main.ts", out: "cli" }, ...exported],
   outdir: "dist",
   chunkNames: "chunks/[name]-[hash]",
   bundle: true,
@@ -33,10 +34,18 @@ const { metafile } = await build({
   target: "node20.19",
   // The generator's other libraries are bundled: one file loads far faster than hundreds.
   external: Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies }),
-  plugins: [bundleClient, importBuiltins, inlineZod, precompileTemplates, slimMcp, slimTypeScript],
+  plugins: [
+    bundleClient,
+    inlineZod,
+    precompileTemplates,
+    requireBuiltins,
+    trimMcpSdk,
+    trimOpenapiTypescript,
+    trimTypeScript,
+  ],
   metafile: true,
   logLevel: "warning",
 });
-for (const entry of exported) dropBareImports(`dist/${entry.out}.js`);
+for (const file of Object.keys(metafile.outputs)) dropBareImports(file);
 writeLicenceNotices(Object.keys(metafile.inputs), "dist/THIRD_PARTY_NOTICES.md");
 await writeWhitelistSchema("dist/whitelist.schema.json");

@@ -1,6 +1,6 @@
 import { build } from "esbuild";
 
-/** Importing an `x.client.ts` or `x.client.js` gives the text of one browser script: that file, and all that it imports. */
+/** Importing `x.client.ts` or `x.client.js` gives the text of a browser script: that file with all that it imports. */
 export const bundleClient = {
   name: "bundle-client",
   setup({ onLoad }) {

@@ -1,9 +1,9 @@
 import { fileURLToPath } from "node:url";
 
-/** These check toolmint's own files and MCP's messages. None of their schemas ever meets a tool's. */
+/** These check toolmint's own files and MCP's messages. Their schemas never mix with a tool's, so any zod will do. */
 const INTERNAL_USERS = /src[\\/](whitelist|review)[\\/]|@modelcontextprotocol/;
 
-/** The installed zod is about a hundred files to load, so the command's internals get the few parts that they use. */
+/** Bundles the few parts of zod that those modules use, because the installed package is about a hundred files to load. */
 export const inlineZod = {
   name: "inline-zod",
   setup(build) {

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { fileURLToPath } from "node:url";
 import Handlebars from "handlebars";
 
-// Named by its file, it is bundled: as a package it is twenty files to load.
+// Imported by its path, so that it is bundled. The package's name is external, and would load twenty files.
 const RUNTIME = fileURLToPath(import.meta.resolve("handlebars/runtime.js"));
 
 /** `import layout from "./x.hbs"` gives a render function. Only `.html.hbs` templates escape HTML. */

@@ -3,6 +3,7 @@
 import type { Document, Pair, YAMLError, YAMLMap } from "yaml";
 import { type Alias, isAlias, isMap, isScalar, isSeq, type Node, parseDocument, type Scalar, visit } from "yaml";
 import { type Diagnostic, DiagnosticError, type Place, placeAt } from "../diagnostics/diagnostic.js";
+import { findStrayText } from "../diagnostics/stray-text.js";
 
 export type KeyPath = readonly (string | number)[];
 
@@ -22,14 +23,15 @@ function scalarValue({ value, source = "" }: Scalar): unknown {
   return /^0\d/.test(source) ? source : Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
 }
 
-function syntaxHint({ code }: YAMLError, { excerpt }: Place, text: string): string | undefined {
+function syntaxHint({ code }: YAMLError, { excerpt, line }: Place, text: string): string | undefined {
   if (code === "TAB_AS_INDENT") return "Indent with spaces.";
-  if (/^(<{7}|={7}|>{7})/.test(excerpt)) return "Resolve the merge conflict.";
+  const stray = findStrayText(text);
+  // On the faulty line it is the cause. Elsewhere it may be only part of a description.
+  if (stray && placeAt("", text, stray.offset).line === line) return stray.hint;
   if (/(:|-)\s+\{\{/.test(excerpt)) return QUOTE_TEMPLATE;
   if (code === "BLOCK_AS_IMPLICIT_KEY") return 'Check the indentation. Text that contains ": " needs quotes.';
   if (/[[{].*\S[[{]/.test(excerpt)) return "Inside [ ] or { }, text that contains a bracket or a brace needs quotes.";
-  const line = text.split("\n").findIndex((content) => /(^ *|[:-])\u00a0/.test(content)) + 1;
-  return line > 0 ? `Line ${line} has a no-break space where YAML needs a plain one.` : undefined;
+  return stray?.hint;
 }
 
 export class WhitelistDocument {

@@ -1,5 +1,4 @@
 import fs from "node:fs";
-import os from "node:os";
 import path from "node:path";
 import { EnvHttpProxyAgent, fetch } from "undici";
 import { type Diagnostic, DiagnosticError, hasErrors } from "../diagnostics/diagnostic.js";
@@ -8,6 +7,9 @@ import { writeFiles } from "../project/files.js";
 import type { ProjectOptions } from "../project/prepare.js";
 import { isObject } from "../runtime/json.js";
 import { MAX_SPEC_BYTES, SpecDocument } from "../spec/document.js";
+import { SpecNode } from "../spec/node.js";
+import { parseWhole } from "../spec/parse/index.js";
+import { versionOf } from "../spec/spec.js";
 import { loadWhitelist } from "../whitelist/load.js";
 import { apiFaults, chooseApis } from "./apis.js";
 
@@ -39,16 +41,12 @@ async function download(source: string): Promise<Buffer> {
   }
 }
 
-/** A login page that arrives with a 200 must not replace a good spec. */
-function assertIsSpec(content: Buffer) {
-  const folder = fs.mkdtempSync(path.join(os.tmpdir(), "toolmint-pull-"));
-  try {
-    fs.writeFileSync(path.join(folder, "spec"), content);
-    const { data } = new SpecDocument(path.join(folder, "spec"));
-    if (!isObject(data) || !(data.openapi ?? data.swagger)) throw new Error("the answer is not an OpenAPI document");
-  } finally {
-    fs.rmSync(folder, { recursive: true, force: true });
-  }
+/** A login page or a broken file that arrives with a 200 must not replace a good spec. */
+function assertIsSpec(file: string, content: Buffer) {
+  const document = new SpecDocument(file, content, parseWhole);
+  versionOf(document);
+  const { paths, components, webhooks } = SpecNode.rootOf(document).fields;
+  if (![paths, components, webhooks].some(isObject)) throw new Error("the answer has no paths");
 }
 
 /** Copies each API's `source` to its `spec`. A spec whose download fails stays as it was. */
@@ -70,7 +68,7 @@ export async function pull({ config, onProgress, api: only }: ProjectOptions & {
     try {
       if (file === whitelist.file) throw new Error("its spec is the whitelist itself");
       const content = await download(source);
-      assertIsSpec(content);
+      assertIsSpec(file, content);
       const exists = fs.existsSync(file);
       const changed = !exists || !content.equals(fs.readFileSync(file));
       if (changed) writeFiles([{ file, action: exists ? "change" : "add", content }]);
@@ -78,7 +76,9 @@ export async function pull({ config, onProgress, api: only }: ProjectOptions & {
     } catch (error) {
       const reason = reasonOf((error as Error).cause ?? error).replace(/\.$/, "");
       const place = whitelist.placeOf("apis", api, "source");
-      diagnostics.push({ severity: "error", message: `Cannot pull the spec of ${api}: ${reason}.`, place });
+      const inAnswer = error instanceof DiagnosticError ? error.diagnostic.place : undefined;
+      const where = inAnswer ? ` (line ${inAnswer.line} of the answer)` : "";
+      diagnostics.push({ severity: "error", message: `Cannot pull the spec of ${api}: ${reason}${where}.`, place });
     }
   }
   return { ok: !hasErrors(diagnostics), diagnostics, specs };

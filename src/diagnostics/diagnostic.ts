@@ -51,10 +51,14 @@ export function placeAt(file: string, text: string, offset: number): Place {
 
 /** Stops work that cannot go on, such as reading a file that is not there. */
 export class DiagnosticError extends Error {
-  readonly diagnostic: Diagnostic;
+  readonly #diagnostic: Diagnostic;
 
   constructor(message: string, details: Pick<Diagnostic, "hint" | "place"> = {}) {
     super(message);
-    this.diagnostic = { severity: "error", message, ...details };
+    this.#diagnostic = { severity: "error", message, ...details };
+  }
+
+  get diagnostic(): Diagnostic {
+    return this.#diagnostic;
   }
 }

@@ -2,11 +2,13 @@
 import { placeAt } from "./diagnostic.js";
 import { SAVE_AS_UTF8 } from "./read-text.js";
 
+const MISPLACED_SPACE = /(^[ -]*|[:,[{] ?|true|false)\u00a0|\u00a0:/m;
+
 const STRAYS: [pattern: RegExp, hint: (line: number) => string][] = [
   [/\0/, () => SAVE_AS_UTF8],
   [/^(<{7}|={7}|>{7})( |$)/m, (line) => `Resolve the merge conflict at line ${line}.`],
   [/^(```|~~~)/m, (line) => `Line ${line} is a Markdown fence. Remove the fences, and any text outside them.`],
-  [/(^[ -]*|[:,[{] ?)\u00a0|\u00a0:/m, (line) => `Line ${line} has a no-break space where a plain one is needed.`],
+  [MISPLACED_SPACE, (line) => `Line ${line} has a no-break space where a plain one is needed.`],
 ];
 
 /** The likely cause of a syntax error in this text, and where it stands. */
@@ -17,3 +19,5 @@ export function findStrayText(text: string): { offset: number; hint: string } | 
   }
   return undefined;
 }
+
+export const hasMisplacedSpace = (text: string) => text.includes("\u00a0") && MISPLACED_SPACE.test(text);

@@ -1,62 +1,90 @@
 import fs from "node:fs";
-import type { YAMLException } from "js-yaml";
-import { DiagnosticError, type Place, placeAt } from "../diagnostics/diagnostic.js";
-
-import { parseWithOffsets, parseYaml } from "./yaml.js";
-import { parseInParts } from "./yaml-parts.js";
+import { type Diagnostic, DiagnosticError, type Place, placeAt } from "../diagnostics/diagnostic.js";
+import { decodeText, REPLACEMENT_CHARACTER, SAVE_AS_UTF8 } from "../diagnostics/read-text.js";
+import { findStrayText } from "../diagnostics/stray-text.js";
+import { containersIn, deepCopy, isContainer, noteFault, type Offsets, PROSE_KEYS } from "./parse/entries.js";
+import { type Parsed, parseLazily, parseWhole } from "./parse/index.js";
 
 export const MAX_SPEC_BYTES = 256 * 2 ** 20;
 
 /** One file of a spec. */
 export class SpecDocument {
   readonly file: string;
-  data: unknown;
-  #positions?: { text: string; data: unknown; offsets: Map<unknown, number> };
+  /** Present if the file has invalid bytes. */
+  readonly warning?: Diagnostic;
+  readonly #text: string;
+  #parsed: Parsed;
+  #positions?: { data: unknown; offsets: Offsets };
 
-  constructor(file: string) {
+  /** `parse` is `parseWhole` where a syntax error in any part must be found at once. */
+  constructor(file: string, bytes: Uint8Array = readBytes(file), parse = parseLazily) {
+    const { text, invalidAt } = decodeText(bytes);
     this.file = file;
-    this.data = parse(file, readText(file));
+    this.#text = text;
+    this.#parsed = parse(file, text);
+    if (invalidAt === undefined) return;
+    noteInvalidBytes(this.data);
+    const message = `This file has bytes that are not valid UTF-8, and they are read as ${REPLACEMENT_CHARACTER}.`;
+    this.warning = { severity: "warning", message, hint: SAVE_AS_UTF8, place: placeAt(file, text, invalidAt) };
   }
 
-  /** Parses the file again, with positions. That is too slow to do until something is wrong. */
-  placeOf(path: readonly string[]): Place {
-    this.#positions ??= parseWithOffsets(readText(this.file));
-    const { text, offsets } = this.#positions;
+  get data(): unknown {
+    return this.#parsed.data;
+  }
+
+  /** The data, such that a change in one place does not show through a YAML alias in another. */
+  editableData(): unknown {
+    if (this.#parsed.mayShareParts) this.#parsed = { data: deepCopy(this.data), mayShareParts: false };
+    return this.data;
+  }
+
+  /** Names what pasting left in the file, if anything. */
+  get strayTextHint(): string | undefined {
+    return findStrayText(this.#text)?.hint;
+  }
+
+  /**
+   * The start of the nearest map or list on this path, or with `atKey` the last key itself. It parses the file again,
+   * with positions, which is too slow to do until something is wrong.
+   */
+  placeOf(path: readonly string[], { atKey = false } = {}): Place {
+    this.#positions ??= this.#parsePositions();
+    const { offsets } = this.#positions;
     let value = this.#positions.data;
     let offset = 0;
-    for (const key of path) {
-      value = (value as Record<string, unknown> | undefined)?.[key];
-      offset = offsets.get(value) ?? offset;
+    for (const [index, key] of path.entries()) {
+      const keyOffset = atKey && index === path.length - 1 ? offsets.get(value)?.keys.get(key) : undefined;
+      value = isContainer(value) ? value[key] : undefined;
+      offset = keyOffset ?? offsets.get(value)?.start ?? offset;
     }
-    return placeAt(this.file, text, offset + Math.max(0, text.slice(offset, offset + 1000).search(/\S/)));
+    return placeAt(this.file, this.#text, offset + Math.max(0, this.#text.slice(offset, offset + 1000).search(/\S/)));
+  }
+
+  #parsePositions() {
+    const offsets: Offsets = new Map();
+    try {
+      return { data: parseWhole(this.file, this.#text, offsets).data, offsets };
+    } catch {
+      // A part that no tool reads is broken. The start of the file is then the best place there is.
+      return { data: undefined, offsets };
+    }
   }
 }
 
-function readText(file: string): string {
+function readBytes(file: string): Uint8Array {
   const stats = fs.statSync(file, { throwIfNoEntry: false });
   if (!stats?.isFile()) throw new DiagnosticError(`There is no file ${file}.`);
   if (stats.size > MAX_SPEC_BYTES) throw new DiagnosticError(`${file} is larger than the limit of 256 MiB for a spec.`);
-  return new TextDecoder().decode(fs.readFileSync(file));
+  return fs.readFileSync(file);
 }
 
-function parse(file: string, text: string): unknown {
-  if (/^\s*[{[]/.test(text.slice(0, 1000))) {
-    try {
-      return JSON.parse(text);
-    } catch {
-      // YAML reads the same text, forgives a trailing comma, and says where a real fault is.
+/** A damaged name or value would be sent as it is, so a tool that reaches one is refused. */
+function noteInvalidBytes(data: unknown): void {
+  const isDamaged = (value: unknown) => typeof value === "string" && value.includes(REPLACEMENT_CHARACTER);
+  for (const container of containersIn(data)) {
+    for (const [key, value] of Object.entries(container)) {
+      if (isDamaged(key) || (!PROSE_KEYS.has(key) && [value].flat().some(isDamaged)))
+        noteFault(container, key, "invalid bytes");
     }
-  }
-  return parseInParts(text, () => parseWhole(file, text));
-}
-
-function parseWhole(file: string, text: string): unknown {
-  try {
-    return parseYaml(text);
-  } catch (error) {
-    const { reason, mark, message } = error as YAMLException;
-    const place = placeAt(file, text, Math.min(mark?.position ?? 0, text.length));
-    const hint = text.includes("\0") ? "Save the file as UTF-8." : undefined;
-    throw new DiagnosticError(`This is not valid JSON or YAML: ${reason ?? message}.`, { place, hint });
   }
 }

@@ -1,16 +1,22 @@
 import { type Diagnostic, DiagnosticError } from "../diagnostics/diagnostic.js";
+import { SAVE_AS_UTF8 } from "../diagnostics/read-text.js";
 import { isObject } from "../runtime/json.js";
 import type { SpecDocument } from "./document.js";
+import { type EntryFault, faultsIn, isContainer, spellingAt } from "./parse/entries.js";
 
-/** A value in a spec, which knows where it stands. */
+/**
+ * A value in a spec, which knows where it stands. Reading the value of a faulty entry, such as a repeated key, or any
+ * value under it, throws `SpecError`. So such a fault stops only the tools that reach it.
+ */
 export class SpecNode {
-  readonly value: unknown;
   readonly document: SpecDocument;
   readonly parent: SpecNode | undefined;
   readonly key: string;
+  readonly #value: unknown;
+  #fault: { node: SpecNode; kind: EntryFault } | undefined;
 
   constructor(value: unknown, document: SpecDocument, parent?: SpecNode, key = "") {
-    this.value = value;
+    this.#value = value;
     this.document = document;
     this.parent = parent;
     this.key = key;
@@ -20,9 +26,30 @@ export class SpecNode {
     return new SpecNode(document.data, document);
   }
 
+  get value(): unknown {
+    if (this.#fault) throw new FaultyEntryError(this.#fault.node, this.#fault.kind);
+    return this.#value;
+  }
+
+  /** The value, even of a faulty entry: for a search, which passes over parts that no tool uses. */
+  get uncheckedValue(): unknown {
+    return this.#value;
+  }
+
   /** The value's own keys, or none where it is not an object. */
   get fields(): Record<string, unknown> {
-    return isObject(this.value) ? this.value : {};
+    const { value } = this;
+    if (!isObject(value)) return {};
+    const faults = faultsIn(value);
+    if (!faults) return value;
+    const guarded = { ...value };
+    for (const key of faults.keys()) Object.defineProperty(guarded, key, { get: () => this.get(key).value });
+    return guarded;
+  }
+
+  /** Whether reading the value throws. */
+  get isFaulty(): boolean {
+    return this.#fault !== undefined;
   }
 
   get exists(): boolean {
@@ -30,15 +57,30 @@ export class SpecNode {
   }
 
   get(key: string): SpecNode {
-    const { value } = this;
-    const has = typeof value === "object" && value !== null && Object.hasOwn(value, key);
-    return new SpecNode(has ? (value as Record<string, unknown>)[key] : undefined, this.document, this, key);
+    const value = this.#value;
+    const has = isContainer(value) && Object.hasOwn(value, key);
+    const child = new SpecNode(has ? value[key] : undefined, this.document, this, key);
+    const kind = has ? faultsIn(value)?.get(key) : undefined;
+    child.#fault = this.#fault ?? (kind && { node: child, kind });
+    return child;
+  }
+
+  /** A number or boolean as the file spells it, where that is not how it prints: `08`, `1.10`, `True`. */
+  get spelling(): string | undefined {
+    const container = this.parent?.uncheckedValue;
+    const isScalar = typeof this.#value === "number" || typeof this.#value === "boolean";
+    return isScalar && isContainer(container) ? spellingAt(container, this.key) : undefined;
+  }
+
+  /** A scalar as it was typed. */
+  get asText(): string {
+    return this.spelling ?? String(this.value);
   }
 
   /** Unquoted YAML makes numbers of some names, so those are text too. */
   text(key: string): string | undefined {
     const value = this.fields[key];
-    return typeof value === "string" ? value : typeof value === "number" ? String(value) : undefined;
+    return typeof value === "string" ? value : typeof value === "number" ? this.get(key).asText : undefined;
   }
 
   flag(key: string): boolean {
@@ -52,10 +94,10 @@ export class SpecNode {
 
   children(): SpecNode[] {
     const { value } = this;
-    return typeof value === "object" && value !== null ? Object.keys(value).map((key) => this.get(key)) : [];
+    return isContainer(value) ? Object.keys(value).map((key) => this.get(key)) : [];
   }
 
-  /** Another value in this one's place: what a blemish or an older version is read as. */
+  /** Another value in this one's place: what a tolerated mistake or an older version is read as. */
   readAs(value: unknown): SpecNode {
     return new SpecNode(value, this.document, this.parent, this.key);
   }
@@ -66,25 +108,31 @@ export class SpecNode {
 
   /** As an overlay's `target` spells it. */
   get jsonPath(): string {
-    const steps = this.path.map((key, index, keys) => {
-      if (/^[A-Za-z_]\w*$/.test(key)) return `.${key}`;
-      const isIndex = /^\d+$/.test(key) && keys[index - 1] !== "responses";
-      return isIndex ? `[${key}]` : `['${key.replace(/['\\]/g, "\\$&")}']`;
-    });
-    return `$${steps.join("")}`;
+    if (!this.parent) return "$";
+    const { key } = this;
+    if (Array.isArray(this.parent.uncheckedValue)) return `${this.parent.jsonPath}[${key}]`;
+    return this.parent.jsonPath + (/^[A-Za-z_]\w*$/.test(key) ? `.${key}` : `['${key.replace(/['\\]/g, "\\$&")}']`);
   }
 }
 
-/** A fault in a spec that has no single reading. */
-export class SpecError extends Error {
-  readonly node: SpecNode;
-  readonly mend: string;
+const overlayHint = (node: SpecNode, action: string) =>
+  "list an overlay under the API's overlays: " +
+  `{ overlay: 1.0.0, actions: [{ target: ${JSON.stringify(node.jsonPath)}, ${action} }] }`;
 
-  /** `mend` is the overlay action that would put it right. */
-  constructor(node: SpecNode, message: string, mend = "update: { … }") {
+/** A fault in a spec that has no single reading. */
+export class SpecError extends DiagnosticError {
+  readonly node: SpecNode;
+  readonly #action: string;
+
+  /** `action` is the overlay action that would fix it. */
+  constructor(node: SpecNode, message: string, action = "update: { … }") {
     super(message);
     this.node = node;
-    this.mend = mend;
+    this.#action = action;
+  }
+
+  override get diagnostic(): Diagnostic {
+    return this.toDiagnostic();
   }
 
   toDiagnostic(tool?: string): Diagnostic {
@@ -92,12 +140,42 @@ export class SpecError extends Error {
     return {
       severity: "error",
       message: this.message,
-      hint:
-        "Fix the spec, or list an overlay under the API's overlays: " +
-        `{ overlay: 1.0.0, actions: [{ target: ${JSON.stringify(node.jsonPath)}, ${this.mend} }] }`,
+      hint: `Fix the spec, or ${overlayHint(node, this.#action)}`,
       tool,
       get place() {
         return node.document.placeOf(node.path);
+      },
+    };
+  }
+}
+
+const ENTRY_FAULTS: Record<EntryFault, (key: string, node: SpecNode) => [message: string, hint: string | undefined]> = {
+  "repeated key": (key, node) => [
+    `The key ${key} is given twice.`,
+    `Merge the two, or ${overlayHint(node, "remove: true")}, with a second action that adds the right value.`,
+  ],
+  "invalid bytes": (key) => [`The entry ${key} has bytes that are not valid UTF-8.`, SAVE_AS_UTF8],
+  "no-break space": (key, node) => [`The entry ${key} has a misplaced no-break space.`, node.document.strayTextHint],
+};
+
+export class FaultyEntryError extends SpecError {
+  readonly #hint: string | undefined;
+
+  constructor(node: SpecNode, kind: EntryFault) {
+    const [message, hint] = ENTRY_FAULTS[kind](JSON.stringify(node.key), node);
+    super(node, message);
+    this.#hint = hint;
+  }
+
+  override toDiagnostic(tool?: string): Diagnostic {
+    const { node } = this;
+    return {
+      severity: "error",
+      message: this.message,
+      hint: this.#hint,
+      tool,
+      get place() {
+        return node.document.placeOf(node.path, { atKey: true });
       },
     };
   }
@@ -108,20 +186,10 @@ export function unlessBroken<T>(read: () => T): T | undefined {
   try {
     return read();
   } catch (error) {
-    if (error instanceof SpecError || error instanceof DiagnosticError) return undefined;
+    if (error instanceof DiagnosticError) return undefined;
     throw error;
   }
 }
 
-const MAX_VALUE_DEPTH = 200;
-
-/** A value that goes into generated code as it is, such as a default or an enum. */
-export function limitedValue<Value>(node: SpecNode, value: Value, depth = 0): Value {
-  if (typeof value !== "object" || value === null) return value;
-  if (depth > MAX_VALUE_DEPTH) throw new SpecError(node, `A value nests past the limit of ${MAX_VALUE_DEPTH} levels.`);
-  for (const part of Object.values(value)) limitedValue(node, part, depth + 1);
-  return value;
-}
-
-/** Takes note of a blemish that has one reading. */
+/** Reports a mistake in the spec that has one reading. */
 export type Warn = (node: SpecNode, message: string) => void;

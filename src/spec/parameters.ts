@@ -1,28 +1,15 @@
-import type { Encoding } from "../runtime/descriptor.js";
+import type { SpecContext } from "./context.js";
+import { readEncoding, readFieldEncodings, STYLES_IN } from "./encoding.js";
+import { firstExample } from "./media.js";
 import { SpecError, type SpecNode } from "./node.js";
 import type { PathTemplate, PathVariable } from "./path-template.js";
-import type { Reading } from "./reading.js";
 import type { OperationParameter } from "./types.js";
 
-const STYLES_IN: Record<OperationParameter["in"], NonNullable<Encoding["style"]>[]> = {
-  path: ["simple", "label", "matrix"],
-  query: ["form", "spaceDelimited", "pipeDelimited", "tabDelimited", "deepObject"],
-  header: ["simple"],
-  cookie: ["form", "cookie"],
-  querystring: ["form"],
-};
-
-const COLLECTION_STYLES = new Map<string, Encoding["style"]>([
-  ["ssv", "spaceDelimited"],
-  ["pipes", "pipeDelimited"],
-  ["tsv", "tabDelimited"],
-]);
-
-/** GitHub's and Azure's marks of a path value that keeps its slashes. */
-const SLASH_MARKS = ["x-multi-segment", "x-ms-skip-url-encoding"];
+/** GitHub's and Azure's extensions for a path value that keeps its slashes. */
+const MULTI_SEGMENT_EXTENSIONS = ["x-multi-segment", "x-ms-skip-url-encoding"];
 
 /** The path item's parameters and the operation's, which replace those of the same name and location. */
-export function declaredParameters(item: SpecNode, operation: SpecNode, { references, warn }: Reading): SpecNode[] {
+export function declaredParameters(item: SpecNode, operation: SpecNode, { references, warn }: SpecContext): SpecNode[] {
   const byKey = new Map<string, SpecNode>();
   for (const listed of [item, operation].flatMap((owner) => owner.get("parameters").children())) {
     if (!listed.exists) continue;
@@ -49,16 +36,16 @@ export function readParameters(
   declared: SpecNode[],
   { variables, queryNames, fixedNames }: PathTemplate,
   operation: SpecNode,
-  reading: Reading,
+  context: SpecContext,
 ): OperationParameter[] {
   const inPath = declared.filter((node) => node.text("in") === "path");
   const isFixed = (node: SpecNode) => node.text("in") === "query" && fixedNames.some((name) => named(name)(node));
   const others = declared.filter((node) => !/^(path|body|formData)$/.test(node.text("in") ?? "") && !isFixed(node));
   const unlisted = queryNames.filter((name) => !others.some(named(name)));
   return [
-    ...readPathParameters(inPath, variables, operation, reading),
-    ...others.map((node) => readParameter(node, reading)),
-    ...unlisted.map((name) => readParameter(textParameter(operation, name, "query"), reading)),
+    ...readPathParameters(inPath, variables, operation, context),
+    ...others.map((node) => readParameter(node, context)),
+    ...unlisted.map((name) => readParameter(textParameter(operation, name, "query"), context)),
   ];
 }
 
@@ -67,47 +54,46 @@ function readPathParameters(
   declared: SpecNode[],
   variables: PathVariable[],
   operation: SpecNode,
-  reading: Reading,
+  context: SpecContext,
 ): OperationParameter[] {
   const distinct = [...new Map(variables.map((variable) => [variable.name, variable])).values()];
   // ASP.NET binds `{id}` to a parameter named `Id`.
   const declarationOf = ({ name }: PathVariable) =>
     declared.find(named(name)) ?? declared.find((node) => node.text("name")?.toLowerCase() === name.toLowerCase());
   const matched = distinct.map(declarationOf);
-  const strays = declared.filter((node) => !matched.includes(node));
-  const renamed = strays.length === 1 && matched.filter((node) => !node).length === 1 ? strays.pop() : undefined;
-  for (const stray of strays)
-    reading.warn(stray, `The path has no variable ${stray.text("name")}, so this parameter is ignored.`);
+  const unmatched = declared.filter((node) => !matched.includes(node));
+  const renamed = unmatched.length === 1 && matched.filter((node) => !node).length === 1 ? unmatched.pop() : undefined;
+  for (const parameter of unmatched)
+    context.warn(parameter, `The path has no variable ${parameter.text("name")}, so this parameter is ignored.`);
 
   return distinct.map((variable, index) => {
     if (!matched[index]) {
       const readAs = renamed ? `the parameter ${renamed.text("name")}` : "text";
-      reading.warn(operation, `The path variable ${variable.name} is not declared, and is read as ${readAs}.`);
+      context.warn(operation, `The path variable ${variable.name} is not declared, and is read as ${readAs}.`);
     }
     return readParameter(
       matched[index] ?? renamed ?? textParameter(operation, variable.name, "path"),
-      reading,
+      context,
       variable,
     );
   });
 }
 
-function readParameter(node: SpecNode, reading: Reading, variable?: PathVariable): OperationParameter {
+function readParameter(node: SpecNode, context: SpecContext, variable?: PathVariable): OperationParameter {
   const location = node.text("in") as OperationParameter["in"];
   if (!Object.hasOwn(STYLES_IN, location)) {
     throw new SpecError(node, `A parameter cannot be in ${location}.`, "update: { in: query }");
   }
-  const [media] = node.get("content").children();
-  const schemaNode = media
-    ? reading.references.resolve(media).get("schema")
-    : node.fields.schema
-      ? node.get("schema")
-      : inlineSchema(node);
+  const [content] = node.get("content").children();
+  const media = content && context.references.resolve(content);
+  const schemaNode = media?.get("schema") ?? (node.fields.schema ? node.get("schema") : inlineSchema(node));
+  const encoding = media && location === "querystring" ? readFieldEncodings(media, context) : undefined;
   const narrowed = variable?.pattern ? [node.readAs({ type: "string", pattern: variable.pattern })] : [];
-  const schema = reading.schemas.read(schemaNode, ...narrowed);
+  const schema = context.schemas.read(schemaNode, ...narrowed);
   // grpc-gateway moves a resource name's shape out of the path, into the pattern.
   const isResourceName = /^\^?\w+\/\[\^\/\]/.test(schemaNode.text("pattern") ?? "");
-  const spansSegments = variable && (variable.slashes || SLASH_MARKS.some((mark) => node.flag(mark)) || isResourceName);
+  const spansSegments =
+    variable && (variable.slashes || MULTI_SEGMENT_EXTENSIONS.some((key) => node.flag(key)) || isResourceName);
   return {
     in: location,
     name: variable?.name ?? (node.text("name") as string),
@@ -115,7 +101,10 @@ function readParameter(node: SpecNode, reading: Reading, variable?: PathVariable
     description: node.text("description") ?? schema.description,
     schema,
     ...(spansSegments && { slashes: true }),
-    ...(media ? { contentType: media.key } : readEncoding(node, location, reading)),
+    ...(content ? { contentType: content.key } : readEncoding(node, location, context)),
+    ...(encoding && { encoding }),
+    example: () =>
+      firstExample(node, schema, context) ?? (media && firstExample(media, schema, context)) ?? schema.example,
   };
 }
 
@@ -123,35 +112,4 @@ function readParameter(node: SpecNode, reading: Reading, variable?: PathVariable
 export function inlineSchema(parameter: SpecNode): SpecNode {
   const { required: _, ...keywords } = parameter.fields;
   return parameter.readAs(keywords);
-}
-
-/** Only what differs from the location's default. */
-export function readEncoding(node: SpecNode, location: OperationParameter["in"], reading: Reading): Encoding {
-  const { style, explode } = collectionStyle(node, location, reading) ?? statedStyle(node, location, reading);
-  const explodesByDefault = style === "form" || style === "cookie";
-  return {
-    ...(style !== STYLES_IN[location][0] && { style }),
-    ...(explode !== undefined && explode !== explodesByDefault && style !== "deepObject" && { explode }),
-    ...(node.flag("allowReserved") && { allowReserved: true }),
-  };
-}
-
-/** Swagger 2.0's `collectionFormat`, whose delimiters are allowed in every location. */
-function collectionStyle(node: SpecNode, location: OperationParameter["in"], { root }: Reading): Encoding | undefined {
-  const isSwaggerList = root.fields.swagger && (node.fields.type ?? node.get("schema").fields.type) === "array";
-  const format = node.text("collectionFormat") ?? (isSwaggerList ? "csv" : undefined);
-  if (format === undefined || node.fields.style || node.fields.explode !== undefined) return undefined;
-  return { style: COLLECTION_STYLES.get(format) ?? STYLES_IN[location][0], explode: /^(multi|brackets)$/.test(format) };
-}
-
-function statedStyle(node: SpecNode, location: OperationParameter["in"], { warn }: Reading): Encoding {
-  const [usual] = STYLES_IN[location];
-  const stated = node.text("style") ?? usual;
-  const style = STYLES_IN[location].find((allowed) => allowed === stated);
-  const explode = node.fields.explode === undefined ? undefined : node.flag("explode");
-  if (style) return { style, explode };
-  const fault = `A ${location} parameter cannot have the style ${stated}`;
-  if (stated !== "simple" && stated !== "form") throw new SpecError(node, `${fault}.`, `update: { style: ${usual} }`);
-  warn(node, `${fault}, so it is read as ${usual}.`);
-  return { style: usual, explode: explode ?? false };
 }

@@ -9,32 +9,33 @@ export const ANY_SCHEMA: Schema = {
   description: undefined,
   default: undefined,
   example: undefined,
+  enumNames: new Map(),
   readOnly: false,
   sensitive: false,
 };
 
-/** The variants that a schema's author had in mind. */
+/** The variants without those that a schema admits only because it names no type. */
 export const intendedVariants = ({ variants }: Schema) =>
   variants.length > 1 ? variants.filter((variant) => !variant.implied) : variants;
 
-/** Every step of every path asks this, mostly of the same few schemas. */
-const met = new WeakMap<Schema, readonly Variant[]>();
+/** Cached, since every step of every field path asks this, mostly of the same few schemas. */
+const itemVariantsCache = new WeakMap<Schema, readonly Variant[]>();
 
-function metThroughLists(schema: Schema): readonly Variant[] {
-  const known = met.get(schema);
+function itemVariants(schema: Schema): readonly Variant[] {
+  const known = itemVariantsCache.get(schema);
   if (known) return known;
   const found = new Set(intendedVariants(schema));
   for (const { items, prefixItems = [] } of found) {
     for (const variant of (items ? [...prefixItems, items] : []).flatMap(intendedVariants)) found.add(variant);
   }
   const variants = [...found].filter(({ type }) => type !== "array");
-  met.set(schema, variants);
+  itemVariantsCache.set(schema, variants);
   return variants;
 }
 
-/** The variants that a path meets, since paths step through lists. */
+/** The variants with each list replaced by its items, since a field path steps through lists. */
 export function throughLists(schemas: readonly Schema[]): readonly Variant[] {
-  return schemas.length === 1 ? metThroughLists(schemas[0] as Schema) : [...new Set(schemas.flatMap(metThroughLists))];
+  return schemas.length === 1 ? itemVariants(schemas[0] as Schema) : [...new Set(schemas.flatMap(itemVariants))];
 }
 
 /** The schema of a key that the variant does not declare. */

@@ -1,13 +1,25 @@
+import path from "node:path";
 import type { Scheme } from "../runtime/descriptor.js";
-import { SpecError, type SpecNode } from "./node.js";
-import type { Reading } from "./reading.js";
+import type { SpecContext } from "./context.js";
+import { SpecError, type SpecNode, unlessBroken } from "./node.js";
 import type { SecurityScheme } from "./types.js";
 
-export function schemeNodes({ root }: Reading): SpecNode[] {
+export function schemeNodes({ root }: SpecContext): SpecNode[] {
   return [...root.get("components").get("securitySchemes").children(), ...root.get("securityDefinitions").children()];
 }
 
-export function readScheme(listed: SpecNode, { references }: Reading): SecurityScheme {
+/** From 3.2 on, a name that no component has may be the URI of a scheme. */
+function schemeAtUri(from: SpecNode, uri: string, { references }: SpecContext): SpecNode | undefined {
+  const node = /[#/.]/.test(uri) ? unlessBroken(() => references.resolve(references.lookUp(from, uri))) : undefined;
+  return node?.text("type") ? node : undefined;
+}
+
+export function findScheme(name: string, context: SpecContext): SecurityScheme | undefined {
+  const node = schemeNodes(context).find(({ key }) => key === name) ?? schemeAtUri(context.root, name, context);
+  return node && readScheme(name, node, context);
+}
+
+function readScheme(name: string, listed: SpecNode, { references }: SpecContext): SecurityScheme {
   const node = references.resolve(listed);
   const type = node.text("type")?.toLowerCase();
   const flow = node.text("flow") === "application" ? node : node.get("flows").get("clientCredentials");
@@ -20,9 +32,9 @@ export function readScheme(listed: SpecNode, { references }: Reading): SecurityS
           ? "oauth"
           : "http";
   return {
-    name: listed.key,
+    name,
     kind,
-    carrier: carrierOf(listed.key, kind, node),
+    carrier: carrierOf(name, kind, node),
     description: node.text("description"),
     tokenUrl: flow.text("tokenUrl"),
   };
@@ -41,10 +53,27 @@ function carrierOf(scheme: string, kind: SecurityScheme["kind"], node: SpecNode)
   return method === "bearer" || method === "basic" ? { scheme, type: method } : undefined;
 }
 
-export function readSecurity(operation: SpecNode, { root }: Reading): string[][] {
-  const owner = Array.isArray(operation.fields.security) ? operation : root;
+/** Alternatives, each a map from a scheme's name to the scopes that it needs. */
+export function readSecurity(operation: SpecNode, context: SpecContext): Map<string, string[]>[] {
+  const owner = Array.isArray(operation.fields.security) ? operation : context.root;
   return owner
     .get("security")
     .children()
-    .map(({ fields }) => Object.keys(fields));
+    .map((requirement) => {
+      const keys = Object.keys(requirement.fields);
+      return new Map(keys.map((key) => [schemeName(requirement, key, context), requirement.texts(key)]));
+    });
+}
+
+/** The name under which a whitelist's `auth` lists a scheme: its component's, or else its URI from the main file. */
+function schemeName(requirement: SpecNode, key: string, context: SpecContext): string {
+  const { root, references } = context;
+  const components = schemeNodes(context);
+  const scheme = components.some((node) => node.key === key) ? undefined : schemeAtUri(requirement, key, context);
+  if (!scheme) return key;
+  const isSame = (node: SpecNode) => node.document === scheme.document && node.jsonPath === scheme.jsonPath;
+  const component = components.find((node) => unlessBroken(() => isSame(references.resolve(node))));
+  if (component || requirement.document === root.document) return component?.key ?? key;
+  const file = path.relative(path.dirname(root.document.file), scheme.document.file).replaceAll(path.sep, "/");
+  return `${file}#${scheme.path.map((step) => `/${step.replaceAll("~", "~0").replaceAll("/", "~1")}`).join("")}`;
 }

@@ -1,18 +1,20 @@
 import path from "node:path";
 import { type Diagnostic, DiagnosticError } from "../diagnostics/diagnostic.js";
 import type { OperationSummary } from "../plan/types.js";
-import { readRequestBody, readSuccesses } from "./bodies.js";
-import { SpecError, SpecNode, unlessBroken, type Warn } from "./node.js";
+import { readErrorResponses, readRequestBody, readSuccesses } from "./bodies.js";
+import type { SpecContext } from "./context.js";
+import type { SpecDocument } from "./document.js";
+import { FaultyEntryError, SpecError, SpecNode, unlessBroken, type Warn } from "./node.js";
 import { declaredParameters, readParameters } from "./parameters.js";
 import { readPathTemplate } from "./path-template.js";
-import type { Reading } from "./reading.js";
 import { References } from "./references.js";
 import { SchemaReader } from "./schemas/reader.js";
-import { readScheme, readSecurity, schemeNodes } from "./security.js";
+import { findScheme, readSecurity, schemeNodes } from "./security.js";
 import { isHttpUrl, listedServer } from "./servers.js";
 import type { Operation, SecurityScheme } from "./types.js";
 
 const METHODS = /^(get|put|post|patch|delete|head|options|trace|query)$/i;
+const HTTP_TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
 /** What API Gateway's `ANY` stands for, less the methods that are of no use to a tool. */
 const ANY_METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"];
 
@@ -29,81 +31,87 @@ export interface SpecFiles {
   folder: string;
 }
 
-/** Reads the spec's main file and applies its overlays. `faults` are the overlays'. */
+/** The version that a spec's main file states. Throws `DiagnosticError` unless toolmint reads that version. */
+export function versionOf(document: SpecDocument): string {
+  const root = SpecNode.rootOf(document);
+  const version = root.text("openapi") ?? root.text("swagger");
+  if (version !== undefined && /^(2(\.0)?|3(\.[012](\..*)?)?)$/.test(version)) return version;
+  const message = version
+    ? `Version ${version} is not one that toolmint reads.`
+    : "This is not an OpenAPI document: it has no openapi or swagger key.";
+  throw new DiagnosticError(message, {
+    hint: (!version && document.strayTextHint) || "toolmint reads Swagger 2.0 and OpenAPI 3.0, 3.1 and 3.2.",
+    place: document.placeOf([]),
+  });
+}
+
+/** Reads the spec's main file and applies its overlays. `faults` are the overlays' errors. */
 export async function loadSpec({
   file,
   overlays = [],
   folder,
 }: SpecFiles): Promise<{ spec: Spec; faults: Diagnostic[] }> {
-  const blemishes = new Map<string, Diagnostic>();
+  const warnings = new Map<unknown, Diagnostic>();
   const warn: Warn = (node, message) => {
     const hint = `At ${node.jsonPath} in ${path.relative(folder, node.document.file)}.`;
-    if (!blemishes.has(hint + message)) blemishes.set(hint + message, { severity: "warning", message, hint });
+    if (!warnings.has(hint + message)) warnings.set(hint + message, { severity: "warning", message, hint });
   };
   const references = new References([folder, path.dirname(file)], warn);
   const document = references.open(file);
   const faults: Diagnostic[] = [];
   for (const overlay of overlays) {
     const { applyOverlay } = await import("./overlay.js");
-    faults.push(...applyOverlay(overlay, document, references));
+    for (const diagnostic of applyOverlay(overlay, document, references)) {
+      if (diagnostic.severity === "error") faults.push(diagnostic);
+      else warnings.set(diagnostic, diagnostic);
+    }
   }
 
+  const isJsonSchema = /^3\.[12]/.test(versionOf(document));
   const root = SpecNode.rootOf(document);
-  const version = root.text("openapi") ?? root.text("swagger");
-  if (!/^(2(\.0)?|3(\.[012](\..*)?)?)$/.test(version ?? "")) {
-    const message = version
-      ? `Version ${version} is not one that toolmint reads.`
-      : "This is not an OpenAPI document: it has no openapi or swagger key.";
-    throw new DiagnosticError(message, {
-      hint: "toolmint reads Swagger 2.0 and OpenAPI 3.0, 3.1 and 3.2.",
-      place: document.placeOf([]),
-    });
-  }
-  const components = root.fields.definitions ? root.get("definitions") : root.get("components").get("schemas");
-  const schemas = new SchemaReader(references, components, /^3\.[12]/.test(version ?? ""), warn);
-  try {
-    return { spec: new Spec({ root, references, schemas, warn }, blemishes), faults };
-  } catch (error) {
-    // `paths` is itself a broken `$ref`.
-    throw error instanceof SpecError ? new DiagnosticError(error.message, error.toDiagnostic()) : error;
-  }
+  const components = root.get("definitions").uncheckedValue
+    ? root.get("definitions")
+    : root.get("components").get("schemas");
+  const schemas = new SchemaReader(references, components, isJsonSchema, warn);
+  return { spec: new Spec({ root, references, schemas, warn }, warnings), faults };
 }
 
 /** A spec of any version. Nothing in it is read, or judged, until it is asked for. */
 export class Spec {
-  readonly #reading: Reading;
-  readonly #blemishes: Map<string, Diagnostic>;
+  readonly #context: SpecContext;
+  readonly #warnings: Map<unknown, Diagnostic>;
   readonly #items: Map<string, SpecNode>;
   readonly #listed = new Map<string, ListedOperation[]>();
   #byId?: Map<string, ListedOperation[]>;
 
-  constructor(reading: Reading, blemishes: Map<string, Diagnostic>) {
-    this.#reading = reading;
-    this.#blemishes = blemishes;
+  constructor(context: SpecContext, warnings: Map<unknown, Diagnostic>) {
+    this.#context = context;
+    this.#warnings = warnings;
     // Azure keeps the keys that differ only in their query under x-ms-paths.
     const items = ["x-ms-paths", "paths"].flatMap((key) =>
-      reading.references.resolve(reading.root.get(key)).children(),
+      context.references.resolve(context.root.get(key)).children(),
     );
     this.#items = new Map(items.filter(({ key }) => !key.startsWith("x-")).map((item) => [item.key, item]));
   }
 
   get title(): string | undefined {
-    return this.#reading.root.get("info").text("title");
+    return this.#context.root.get("info").text("title");
   }
 
   /** The spec's own server, which may be relative. */
   get server(): string | undefined {
-    return listedServer(this.#reading.root);
+    return listedServer(this.#context.root);
   }
 
   /** Warnings about what has been read so far. */
   get blemishes(): Diagnostic[] {
-    return [...this.#blemishes.values()];
+    const documents = [...this.#context.references.documents.values()];
+    return [...documents.flatMap(({ warning }) => warning ?? []), ...this.#warnings.values()];
   }
 
   /** The files that have been read so far. */
   get files(): string[] {
-    return [...this.#reading.references.documents.keys()];
+    return [...this.#context.references.documents.keys()];
   }
 
   get paths(): string[] {
@@ -111,12 +119,11 @@ export class Spec {
   }
 
   get schemeNames(): string[] {
-    return schemeNodes(this.#reading).map(({ key }) => key);
+    return schemeNodes(this.#context).map(({ key }) => key);
   }
 
   scheme(name: string): SecurityScheme | undefined {
-    const node = schemeNodes(this.#reading).find(({ key }) => key === name);
-    return node && readScheme(node, this.#reading);
+    return findScheme(name, this.#context);
   }
 
   /** Every operation, but for those of path items that cannot be read. */
@@ -130,38 +137,63 @@ export class Spec {
 
   /** The operations that an operationId or `METHOD /path` names: one, unless the spec repeats an id. */
   find(selector: string): ListedOperation[] {
-    const [, method, route] = /^([A-Za-z-]+)\s+(\S.*)$/.exec(selector.trim()) ?? [];
-    if (route && this.#items.has(route))
-      return this.#operationsAt(route).filter((listed) => listed.method === method?.toUpperCase());
+    const [, method, route] = /^(\S+)\s+(\S.*)$/.exec(selector.trim()) ?? [];
+    if (route && this.#items.has(route)) {
+      const operations = this.#operationsAt(route);
+      const exact = operations.filter((listed) => listed.method === method);
+      return exact.length > 0
+        ? exact
+        : operations.filter((listed) => listed.method.toUpperCase() === method?.toUpperCase());
+    }
     if (!this.#byId) {
       this.#byId = new Map();
       for (const listed of this.operations()) {
         if (listed.id !== undefined) this.#byId.set(listed.id, [...(this.#byId.get(listed.id) ?? []), listed]);
       }
     }
-    return this.#byId.get(selector) ?? [];
+    const found = this.#byId.get(selector) ?? [];
+    if (found.length === 0) this.#warnOfFaultyPathItems();
+    return found;
+  }
+
+  /** An operation that cannot be found may be in a path item that cannot be listed. */
+  #warnOfFaultyPathItems(): void {
+    for (const route of this.paths) {
+      try {
+        this.#operationsAt(route);
+      } catch (error) {
+        if (!(error instanceof DiagnosticError)) throw error;
+        if (error instanceof FaultyEntryError && !this.#warnings.has(route))
+          this.#warnings.set(route, { ...error.diagnostic, severity: "warning" });
+      }
+    }
   }
 
   /** Throws `SpecError` where the operation has a fault with no single reading. */
-  read({ item, node, id, method, path: route, deprecated }: ListedOperation): Operation {
-    const reading = this.#reading;
+  read({ item, node, method, path: route }: ListedOperation): Operation {
+    const context = this.#context;
     const template = readPathTemplate(route);
     if (/[{}]/.test(template.template.replace(/\{[^{}]+\}/g, "")))
       throw new SpecError(item, `The path ${route} has a stray brace.`);
-    const declared = declaredParameters(item, node, reading);
-    const server = listedServer(reading.root, node, item);
+    if (!HTTP_TOKEN.test(method))
+      throw new SpecError(node, `${JSON.stringify(method)} is not an HTTP method.`, "remove: true");
+    const security = readSecurity(node, context);
+    const declared = declaredParameters(item, node, context);
+    const server = listedServer(context.root, node, item);
     return {
-      id,
+      id: node.text("operationId"),
       method,
       path: route,
-      deprecated,
+      deprecated: node.flag("deprecated"),
       template: template.template,
       summary: node.text("summary"),
       description: node.text("description") ?? item.text("summary") ?? item.text("description"),
-      parameters: readParameters(declared, template, node, reading),
-      body: readRequestBody(node, declared, reading),
-      responses: () => readSuccesses(node, reading),
-      security: readSecurity(node, reading),
+      parameters: readParameters(declared, template, node, context),
+      body: readRequestBody(node, declared, context),
+      responses: () => readSuccesses(node, context),
+      errorResponses: () => readErrorResponses(node, context),
+      security: security.map((schemes) => [...schemes.keys()]),
+      scopes: security,
       server: server && isHttpUrl(server) ? server : undefined,
     };
   }
@@ -169,18 +201,19 @@ export class Spec {
   #operationsAt(route: string): ListedOperation[] {
     const known = this.#listed.get(route);
     if (known) return known;
-    const { references } = this.#reading;
+    const { references } = this.#context;
     const item = references.resolve(this.#items.get(route) as SpecNode);
     const listed = operationNodes(item).map(([method, entry]): ListedOperation => {
       const node = references.resolve(entry);
-      const [id, summary] = [node.text("operationId"), node.text("summary") ?? node.text("description")];
+      // A faulty entry must not hide the operation. Reading the operation reports it.
+      const text = (key: string) => (node.get(key).isFaulty ? String(node.get(key).uncheckedValue) : node.text(key));
       return {
-        id,
+        id: text("operationId"),
         method,
         path: route,
-        summary,
-        tags: node.texts("tags"),
-        deprecated: node.flag("deprecated"),
+        summary: text("summary") ?? text("description"),
+        tags: node.get("tags").isFaulty ? [] : node.texts("tags"),
+        deprecated: !node.get("deprecated").isFaulty && node.flag("deprecated"),
         item,
         node,
       };
@@ -195,7 +228,8 @@ function operationNodes(item: SpecNode): [method: string, node: SpecNode][] {
     ...item.children().filter(({ key }) => METHODS.test(key)),
     ...item.get("additionalOperations").children(),
   ];
-  const byMethod = new Map(stated.map((node) => [node.key.toUpperCase(), node]));
+  // An additional method is sent as it is spelled, since HTTP's methods are case-sensitive.
+  const byMethod = new Map(stated.map((node) => [METHODS.test(node.key) ? node.key.toUpperCase() : node.key, node]));
   const anyMethod = item.get("x-amazon-apigateway-any-method");
   for (const method of anyMethod.exists ? ANY_METHODS : []) if (!byMethod.has(method)) byMethod.set(method, anyMethod);
   return [...byMethod];

@@ -10,7 +10,10 @@ export interface Schema {
   readonly variants: Variant[];
   readonly description: string | undefined;
   readonly default: Json | undefined;
+  /** The first, if it has several. */
   readonly example: Json | undefined;
+  /** Enum value → its name, from `x-enum-varnames`, `x-enumNames`, `x-ms-enum`, or the titles of a union of `const`s. */
+  readonly enumNames: ReadonlyMap<Json, string>;
   readonly readOnly: boolean;
   readonly sensitive: boolean;
 }
@@ -23,6 +26,7 @@ export interface Variant {
   implied?: true;
   /** The name of the component that it comes from. */
   name?: string;
+  /** In an integer's enum, a member past 2^53 is a string of digits, and the format is then `int64`. */
   constraints: Constraints;
   properties: ReadonlyMap<string, Schema>;
   required: readonly string[];
@@ -36,6 +40,10 @@ export interface OperationParameter extends Parameter {
   required: boolean;
   schema: Schema;
   description: string | undefined;
+  /** Field name → how a `querystring` parameter's form writes it. */
+  encoding?: Map<string, Encoding>;
+  /** The parameter's first example, or else its schema's. */
+  example(): Json | undefined;
 }
 
 export interface Media {
@@ -52,8 +60,17 @@ export interface OperationBody {
   content: Media[];
 }
 
+export interface ErrorResponse {
+  /** A code, a range such as `4XX`, or `default`. */
+  status: string;
+  description: string | undefined;
+  /** Empty if it has no body. */
+  content: Media[];
+}
+
 export interface Operation {
   id: string | undefined;
+  /** As it is sent: in upper case, unless `additionalOperations` spells it otherwise. */
   method: string;
   /** As the spec spells it. */
   path: string;
@@ -66,8 +83,12 @@ export interface Operation {
   body: OperationBody | undefined;
   /** The media types of each successful response. One without a body has none. */
   responses(): Media[][];
+  /** The declared responses that are no success, but for any that cannot be read. */
+  errorResponses(): ErrorResponse[];
   /** Alternatives, each the names of schemes that go together. */
   security: string[][];
+  /** For each alternative of `security`, a scheme's name → the scopes or roles that it needs. */
+  scopes: ReadonlyMap<string, string[]>[];
   /** Absent unless it is an absolute HTTP URL. */
   server: string | undefined;
 }

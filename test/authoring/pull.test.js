@@ -4,6 +4,15 @@ import { mockApi } from "../support/mock-api.js";
 import { scratchProject } from "../support/project.js";
 import { shopSpec } from "./shop.js";
 
+const notes = "x".repeat(120_000);
+const largeYaml = `openapi: 3.1.0\nx-notes: ${notes}\npaths: {}\ncomponents:\n`;
+const largeJson = JSON.stringify({
+  openapi: "3.1.0",
+  notes,
+  paths: {},
+  components: { schemas: { Bin: { type: "object" } } },
+});
+
 async function sourced(files) {
   const server = await mockApi();
   const shop = { spec: "specs/shop.json", source: `${server.origin}/openapi.json`, tools: null };
@@ -26,6 +35,10 @@ test.each([
   ["an error", { status: 503, json: shopSpec() }, "answered 503"],
   ["a login page", { body: "<html>Sign in</html>" }, "not an OpenAPI document"],
   ["half a document", { body: JSON.stringify(shopSpec()).slice(0, 200) }, "not valid"],
+  ["an error that names a version", { json: { swagger: "not found" } }, "Version not found"],
+  ["a document without paths", { body: "openapi: 3.1.0\ninfo: {}" }, "no paths"],
+  ["a large YAML file with a broken part", { body: `${largeYaml}  schemas:\n    Bin: { type: [\n` }, "not valid"],
+  ["a large JSON file with a broken part", { body: largeJson.replace('"object"', '"object" "type"') }, "not valid"],
   ["a lost connection", (_, response) => void response.destroy(), "Cannot pull"],
 ])("%s leaves the spec as it was", async (_, reply, message) => {
   const { server, project, pull } = await sourced({ "specs/shop.json": "earlier" });

@@ -3,11 +3,9 @@ import { generate } from "toolmint";
 import { describe, expect, test } from "vitest";
 import { depot, depotFiles, inQuery, integer, object, refusal, string } from "../support/depot.js";
 import { scratchProject } from "../support/project.js";
+import { bins, diagnose, fromFile } from "./setups.js";
 
 const posting = (body, more) => ({ paths: { "/crates": { post: { body } } }, ...more });
-const bins = { paths: { "/bins": { get: {} } } };
-const fromFile = (name, text) => ({ spec: bins, api: { spec: name }, files: { [name]: text } });
-const diagnose = async (setup) => (await generate({ config: scratchProject(depotFiles(setup)).config })).diagnostics;
 
 describe("files as people save them", () => {
   const yaml = `openapi: 3.0.0
@@ -135,41 +133,6 @@ describe("$ref", () => {
       b: { $ref: "#/a" },
     };
     expect(await refusal({ spec })).toContain("leads back to itself");
-  });
-});
-
-describe("overlays", () => {
-  const broken =
-    "openapi: 3.1.0\npaths:\n  /bins:\n    get:\n      parameters:\n        - name: size\n          in: query\n          schema: { type: Quantity }\n";
-  const withOverlay = (actions) => ({
-    spec: bins,
-    api: { spec: "api.yaml", overlays: ["fix.yaml"] },
-    files: { "api.yaml": broken, "fix.yaml": { overlay: "1.0.0", actions } },
-  });
-
-  test("an error shows its place in the spec, and an overlay that mends it", async () => {
-    const [{ place, hint }] = await diagnose(fromFile("api.yaml", broken));
-    expect(place).toMatchObject({ line: 8, column: 19 });
-    const target = JSON.parse(/target: (".*?")/.exec(hint)[1]);
-    expect((await depot(withOverlay([{ target, update: { type: "integer" } }]))).schema.properties.size).toEqual(
-      integer,
-    );
-  });
-
-  test("remove, and append to a list", async () => {
-    const actions = [
-      { target: "$..parameters[?@.name == 'size']", remove: true },
-      { target: "$.paths['/bins'].get.parameters", update: inQuery("zone") },
-    ];
-    expect(Object.keys((await depot(withOverlay(actions))).schema.properties)).toEqual(["zone"]);
-  });
-
-  test.each([
-    [{ target: "$.paths['/gone']", update: {} }, "matches nothing"],
-    [{ target: "paths[", update: {} }, "not valid JSONPath"],
-    [{ target: "$.paths", updat: {} }, "no key updat"],
-  ])("%j is refused", async (action, message) => {
-    expect(await refusal(withOverlay([action]))).toContain(message);
   });
 });
 

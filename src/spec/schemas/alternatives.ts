@@ -1,7 +1,8 @@
 // Flattens $ref, allOf, anyOf, oneOf and discriminators into alternatives, each a list of plain schemas that all hold.
 import { isObject } from "../../runtime/json.js";
-import { SpecError, type SpecNode, unlessBroken } from "../node.js";
+import { SpecError, type SpecNode } from "../node.js";
 import type { References } from "../references.js";
+import { Discriminators } from "./discriminators.js";
 
 export type Alternative = SpecNode[];
 
@@ -19,27 +20,25 @@ const STRUCTURAL = new Set(
   ).split(" "),
 );
 
-const isNullableMark = ([first]: Alternative) => first?.value === NULL_SCHEMA;
+const isNullAlternative = ([first]: Alternative) => first?.value === NULL_SCHEMA;
 
 const isStructural = (node: SpecNode) => Object.keys(node.fields).some((key) => STRUCTURAL.has(key));
 
 /** `oneOf: [{ required: [a] }, { required: [b] }]` describes one object. The choice is left to the server. */
-const onlyRequires = ({ fields }: SpecNode) =>
+const listsOnlyRequired = ({ fields }: SpecNode) =>
   "required" in fields &&
   Object.keys(fields).every((key) => /^(required|not|title|description)$/.test(key) || fields[key] === "object");
 
 export class Alternatives {
   readonly #references: References;
-  readonly #components: SpecNode;
-  readonly #known = new WeakMap<object, Alternative[]>();
-  readonly #tags = new Map<string, object>();
-  #subtypes?: Map<unknown, SpecNode[]>;
-  /** Set when a result depends on the schemas around it, and so cannot be kept. */
-  #metCycle = false;
+  readonly #discriminators: Discriminators;
+  readonly #cache = new WeakMap<object, Alternative[]>();
+  /** Set when a result depends on the schemas around it, and so cannot be cached. */
+  #foundCycle = false;
 
   constructor(references: References, components: SpecNode) {
     this.#references = references;
-    this.#components = components;
+    this.#discriminators = new Discriminators(references, components);
   }
 
   of(nodes: readonly SpecNode[]): Alternative[] {
@@ -47,118 +46,88 @@ export class Alternatives {
   }
 
   /** `asBase`: the schema is inherited from, so it does not stand for its subtypes. */
-  #expand(node: SpecNode, around: unknown[], asBase: boolean): Alternative[] {
+  #expand(node: SpecNode, ancestors: unknown[], asBase: boolean): Alternative[] {
     const { value } = node;
     if (value === false) return [];
     if (!isObject(value)) return [[]];
-    if (around.includes(value)) {
+    if (ancestors.includes(value)) {
       // This throws where the cycle is nothing but `$ref`s.
       this.#references.resolve(node);
-      this.#metCycle = true;
+      this.#foundCycle = true;
       return [[]];
     }
-    if (around.length > MAX_DEPTH) throw new SpecError(node, `Schemas combine past the limit of ${MAX_DEPTH} levels.`);
-    const isFixed = !asBase || !(value.discriminator ?? value.$ref);
-    const known = isFixed ? this.#known.get(value) : undefined;
+    if (ancestors.length > MAX_DEPTH)
+      throw new SpecError(node, `Schemas combine past the limit of ${MAX_DEPTH} levels.`);
+    const isCacheable = !asBase || !(value.discriminator ?? value.$ref);
+    const known = isCacheable ? this.#cache.get(value) : undefined;
     if (known) return known;
 
-    const metBefore = this.#metCycle;
-    this.#metCycle = false;
-    const result = this.#combine(node, [...around, value], asBase);
-    if (isFixed && !this.#metCycle) this.#known.set(value, result);
-    this.#metCycle ||= metBefore;
+    const foundBefore = this.#foundCycle;
+    this.#foundCycle = false;
+    const result = this.#combine(node, [...ancestors, value], asBase);
+    if (isCacheable && !this.#foundCycle) this.#cache.set(value, result);
+    this.#foundCycle ||= foundBefore;
     return result;
   }
 
-  #combine(node: SpecNode, around: unknown[], asBase: boolean): Alternative[] {
+  #combine(node: SpecNode, ancestors: unknown[], asBase: boolean): Alternative[] {
     const { fields } = node;
     let result: Alternative[] = [isStructural(node) ? [node] : []];
-    // `nullable` means it wherever it stands, as in `allOf: [{ $ref: … }, { nullable: true }]`.
+    // `nullable` admits null in whichever part it stands, as in `allOf: [{ $ref: … }, { nullable: true }]`.
     let admitsNull = node.flag("nullable") || node.flag("x-nullable");
-    const require = (more: Alternative[]) => {
-      admitsNull ||= more.some(isNullableMark);
+    const intersect = (more: Alternative[]) => {
+      admitsNull ||= more.some(isNullAlternative);
       result = product(
         node,
         result,
-        more.filter((parts) => !isNullableMark(parts)),
+        more.filter((parts) => !isNullAlternative(parts)),
       );
     };
-    if (typeof fields.$ref === "string") require(this.#expand(this.#references.target(node), around, asBase));
+    if (typeof fields.$ref === "string") intersect(this.#expand(this.#references.target(node), ancestors, asBase));
     if (fields.allOf) {
       const parts = node.get("allOf").children();
       const inherits = asBase || parts.length > 1 || "properties" in fields;
-      for (const part of parts) require(this.#expand(part, around, inherits));
+      for (const part of parts) intersect(this.#expand(part, ancestors, inherits));
     }
     for (const keyword of ["anyOf", "oneOf"]) {
       const branches = fields[keyword] ? node.get(keyword).children() : [];
-      if (branches.length === 0 || branches.every(onlyRequires)) continue;
-      const union = this.#union(node, branches, around);
-      require(keyword === "anyOf" ? [...union, ...combinations(union)] : union);
+      if (branches.length === 0 || branches.every(listsOnlyRequired)) continue;
+      const union = this.#union(node, this.#withDefault(node, branches), ancestors);
+      intersect(keyword === "anyOf" ? [...union, ...combinations(union)] : union);
     }
     if (fields.discriminator && !asBase && !fields.oneOf && !fields.anyOf) {
-      const subtypes = this.#subtypesOf(node);
-      if (subtypes.length > 0) require(this.#union(node, subtypes, around));
+      const subtypes = this.#discriminators.subtypesOf(node);
+      if (subtypes.length > 0) intersect(this.#union(node, subtypes, ancestors));
       if (subtypes.length > 0 && !node.get("discriminator").fields.mapping) result.push([node]);
     }
     return admitsNull ? [...result, [node.readAs(NULL_SCHEMA)]] : result;
   }
 
-  #union(owner: SpecNode, branches: SpecNode[], around: unknown[]): Alternative[] {
-    const targets = branches.map((branch) =>
-      typeof branch.fields.$ref === "string" ? this.#references.target(branch) : branch,
-    );
-    // A subtype that inherits from the union of all subtypes has made its choice already.
+  #targetOf(branch: SpecNode): SpecNode {
+    return typeof branch.fields.$ref === "string" ? this.#references.target(branch) : branch;
+  }
+
+  /** A discriminator's `defaultMapping` is a branch, even where the list leaves it out. */
+  #withDefault(owner: SpecNode, branches: SpecNode[]): SpecNode[] {
+    const fallback = this.#discriminators.defaultOf(owner);
+    const isMissing = fallback && !branches.some((branch) => this.#targetOf(branch).value === fallback.value);
+    return isMissing ? [...branches, fallback] : branches;
+  }
+
+  #union(owner: SpecNode, branches: SpecNode[], ancestors: unknown[]): Alternative[] {
+    const targets = branches.map((branch) => this.#targetOf(branch));
+    // A subtype may inherit from the union that lists it. Seen from that subtype, the union adds no choice.
     if (owner.fields.discriminator ?? owner.fields.properties) {
-      if (targets.some(({ value }) => value !== owner.value && around.includes(value))) {
-        this.#metCycle = true;
+      if (targets.some(({ value }) => value !== owner.value && ancestors.includes(value))) {
+        this.#foundCycle = true;
         return [[]];
       }
     }
     return targets.flatMap((target, index) => {
-      const tag = this.#tag(owner, target);
-      const alternatives = this.#expand(branches[index] as SpecNode, around, false);
-      return tag ? alternatives.map((parts) => (isNullableMark(parts) ? parts : [...parts, tag])) : alternatives;
+      const selector = this.#discriminators.selectorOf(owner, target);
+      const alternatives = this.#expand(branches[index] as SpecNode, ancestors, false);
+      return alternatives.map((parts) => (selector && !isNullAlternative(parts) ? [...parts, selector] : parts));
     });
-  }
-
-  #mapping(owner: SpecNode): [string, SpecNode][] {
-    return owner
-      .get("discriminator")
-      .get("mapping")
-      .children()
-      .flatMap((entry): [string, SpecNode][] => {
-        const ref = String(entry.value);
-        const named = this.#components.get(ref);
-        // A stale mapping only fails to narrow its branch.
-        const target = named.exists ? named : unlessBroken(() => this.#references.lookUp(owner, ref));
-        return target ? [[entry.key, target]] : [];
-      });
-  }
-
-  /** The discriminator's property, with the values that choose this branch where the spec maps them. */
-  #tag(owner: SpecNode, branch: SpecNode): SpecNode | undefined {
-    const property = owner.get("discriminator").text("propertyName") ?? owner.text("discriminator");
-    if (property === undefined) return undefined;
-    const values = this.#mapping(owner).flatMap(([value, target]) => (target.value === branch.value ? [value] : []));
-    const key = JSON.stringify([property, values]);
-    const tag = this.#tags.get(key) ?? { properties: { [property]: values.length > 0 ? { enum: values } : {} } };
-    this.#tags.set(key, tag);
-    return owner.get("discriminator").readAs(tag);
-  }
-
-  #subtypesOf(base: SpecNode): SpecNode[] {
-    const mapped = this.#mapping(base).map(([, target]) => target);
-    if (mapped.length > 0) return mapped;
-    if (!this.#subtypes) {
-      this.#subtypes = new Map();
-      for (const component of this.#components.children()) {
-        for (const part of component.get("allOf").children()) {
-          const parent = this.#components.get(part.text("$ref")?.split("/").at(-1) ?? "").value;
-          this.#subtypes.set(parent, [...(this.#subtypes.get(parent) ?? []), component]);
-        }
-      }
-    }
-    return this.#subtypes.get(base.value) ?? [];
   }
 }
 

@@ -1,8 +1,6 @@
 // The types and scalar constraints that a list of plain schemas have in common.
-import { isDeepStrictEqual } from "node:util";
 import type { Constraints, JsonType } from "../../plan/types.js";
-import type { Json } from "../../runtime/descriptor.js";
-import { limitedValue, SpecError, SpecNode, type Warn } from "../node.js";
+import { SpecError, SpecNode, type Warn } from "../node.js";
 import { readPattern } from "../pattern.js";
 
 export const ALL_TYPES: JsonType[] = ["object", "array", "string", "number", "boolean", "null"];
@@ -31,11 +29,12 @@ const KEYWORDS_OF: Partial<Record<JsonType, string[]>> = {
 export function typeOfValue(value: unknown): JsonType {
   if (value === null) return "null";
   if (Array.isArray(value)) return "array";
-  return Number.isInteger(value) ? "integer" : (typeof value as JsonType);
+  return Number.isInteger(value) || typeof value === "bigint" ? "integer" : (typeof value as JsonType);
 }
 
 export function hasType(value: unknown, type: JsonType): boolean {
-  return type === "number" ? typeof value === "number" : typeOfValue(value) === type;
+  const actual = typeOfValue(value);
+  return actual === type || (type === "number" && actual === "integer");
 }
 
 function typesOf(node: SpecNode, warn: Warn): JsonType[] | undefined {
@@ -70,47 +69,11 @@ export function declaredTypes(nodes: SpecNode[], warn: Warn): JsonType[] | undef
 }
 
 /** The types that the schemas' keywords are about. */
-export function hintedTypes(nodes: SpecNode[]): JsonType[] {
+export function inferredTypes(nodes: SpecNode[]): JsonType[] {
   const has = (keyword: string) =>
     nodes.some(({ fields }) => keyword in fields && (keyword !== "required" || Array.isArray(fields.required)));
   if (nodes.some(({ fields }) => fields.format === "binary")) return ["string"];
   return ALL_TYPES.filter((type) => KEYWORDS_OF[type]?.some(has));
-}
-
-/** A value of the wrong type that has one reading as the right one, as unquoted YAML makes. */
-function coerce(value: Json, type: JsonType): Json {
-  if (typeof value === "object" || hasType(value, type)) return value;
-  if (type === "string") return String(value);
-  const read = value === "true" || value === "false" ? value === "true" : value === "" ? value : Number(value);
-  return typeof value === "string" && hasType(read, type) && !Number.isNaN(read) ? read : value;
-}
-
-/** The values that every `enum` and `const` allows. */
-export function allowedValues(nodes: SpecNode[], types: JsonType[] | undefined, warn: Warn): Json[] | undefined {
-  const [onlyType, ...others] = types?.filter((type) => type !== "null") ?? [];
-  let common: Json[] | undefined;
-  for (const node of nodes) {
-    const { fields } = node;
-    let values = limitedValue(node, "const" in fields ? [fields.const] : fields.enum) as Json[] | undefined;
-    if (!Array.isArray(values)) continue;
-    if (values.length === 0 && fields.type) {
-      warn(node, "This enum is empty, and is left to the server.");
-      continue;
-    }
-    if (onlyType && others.length === 0 && values.some((value) => value !== null && !hasType(value, onlyType))) {
-      values = values.map((value) => coerce(value, onlyType));
-      const fits = values.some((value) => hasType(value, onlyType));
-      if (fields.type)
-        warn(
-          node,
-          `This enum has values that are not of type ${onlyType}, and is ${fits ? "read as if they were" : "left to the server"}.`,
-        );
-      if (!fits && fields.type) continue;
-    }
-    const listed = values;
-    common = common ? common.filter((value) => listed.some((other) => isDeepStrictEqual(value, other))) : listed;
-  }
-  return common && [...new Map(common.map((value) => [JSON.stringify(value), value])).values()];
 }
 
 type Bound = keyof { [K in keyof Constraints as Constraints[K] extends number | undefined ? K : never]: 0 };

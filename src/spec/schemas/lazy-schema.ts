@@ -1,11 +1,13 @@
 import type { Json } from "../../runtime/descriptor.js";
-import { limitedValue, type SpecNode, unlessBroken } from "../node.js";
+import { type SpecNode, unlessBroken } from "../node.js";
 import type { References } from "../references.js";
 import type { Schema, Variant } from "../types.js";
+import { readExample, readValue } from "../values.js";
+import { enumNamesIn } from "./enums.js";
 
 const MAX_WRAPPERS = 5;
 
-/** What a schema says about itself can be read without judging its structure. */
+/** A schema whose annotations, such as its description, can be read without resolving its structure. */
 export class LazySchema implements Schema {
   readonly #nodes: SpecNode[];
   readonly #references: References;
@@ -28,37 +30,50 @@ export class LazySchema implements Schema {
   }
 
   get description() {
-    const text = this.#annotation("description");
+    const text = this.#annotation("description")?.value;
     return typeof text === "string" ? text : undefined;
   }
 
-  get default() {
-    return this.node && (limitedValue(this.node, this.#annotation("default")) as Json | undefined);
+  get default(): Json | undefined {
+    const node = this.#annotation("default");
+    return node && readValue(node, this);
   }
 
-  get example() {
-    const examples = this.#annotation("examples");
-    return (Array.isArray(examples) ? examples[0] : this.#annotation("example")) as Json | undefined;
+  get example(): Json | undefined {
+    const node = unlessBroken(() => {
+      const examples = this.#annotation("examples");
+      return Array.isArray(examples?.value) ? examples.get("0") : this.#annotation("example");
+    });
+    return readExample(node, this);
+  }
+
+  get enumNames(): ReadonlyMap<Json, string> {
+    const namesIn = (nodes: SpecNode[], depth: number): [Json, string][] =>
+      nodes.flatMap((node) => [
+        ...(depth < MAX_WRAPPERS ? namesIn(this.#wrapped(node, "enum"), depth + 1) : []),
+        ...enumNamesIn(node, this),
+      ]);
+    return new Map(unlessBroken(() => namesIn(this.#nodes, 0)));
   }
 
   get readOnly() {
-    return this.#annotation("readOnly") === true;
+    return this.#annotation("readOnly")?.value === true;
   }
 
   get sensitive() {
     return (
-      this.#annotation("format") === "password" ||
-      Boolean(this.#annotation("writeOnly") || this.#annotation("x-sensitive"))
+      this.#annotation("format")?.value === "password" ||
+      Boolean(this.#annotation("writeOnly")?.value || this.#annotation("x-sensitive")?.value)
     );
   }
 
-  /** The first value of a keyword that describes, looking through wrappers such as `$ref` and `X | null`. */
-  #annotation(keyword: string, nodes = this.#nodes, depth = 0): unknown {
+  /** The first value of an annotation keyword, looking through wrappers such as `$ref` and `X | null`. */
+  #annotation(keyword: string, nodes = this.#nodes, depth = 0): SpecNode | undefined {
     for (const node of nodes) {
-      const value =
-        node.fields[keyword] ??
-        (depth < MAX_WRAPPERS ? this.#annotation(keyword, this.#wrapped(node, keyword), depth + 1) : undefined);
-      if (value !== undefined) return value;
+      const stated = node.fields[keyword];
+      if (stated !== undefined && stated !== null) return node.get(keyword);
+      const inner = depth < MAX_WRAPPERS && this.#annotation(keyword, this.#wrapped(node, keyword), depth + 1);
+      if (inner) return inner;
     }
     return undefined;
   }
@@ -73,7 +88,7 @@ export class LazySchema implements Schema {
       .get(anyOf ? "anyOf" : "oneOf")
       .children()
       .filter(({ fields }) => fields.type !== "null");
-    // One member's words are better than none, but its other marks say nothing of the rest.
+    // One branch's description is better than none, but its other annotations do not hold for the other branches.
     return branches.length === 1 || keyword === "description" ? branches : [];
   }
 }

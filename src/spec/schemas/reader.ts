@@ -5,15 +5,8 @@ import type { References } from "../references.js";
 import { ANY_VARIANT } from "../schema.js";
 import type { Schema, Variant } from "../types.js";
 import { type Alternative, Alternatives } from "./alternatives.js";
-import {
-  ALL_TYPES,
-  allowedValues,
-  constraintsOf,
-  declaredTypes,
-  hasType,
-  hintedTypes,
-  typeOfValue,
-} from "./constraints.js";
+import { ALL_TYPES, constraintsOf, declaredTypes, hasType, inferredTypes, typeOfValue } from "./constraints.js";
+import { allowedValues } from "./enums.js";
 import { LazySchema } from "./lazy-schema.js";
 import { hasEnumOfItems, listStructure, objectStructure } from "./structure.js";
 
@@ -36,7 +29,7 @@ export class SchemaReader {
 
   /** The schema that all of these describe together. With none, any value. */
   readonly read = (...given: SpecNode[]): Schema => {
-    const nodes = given.filter((node) => node.exists);
+    const nodes = given.filter((node) => node.isFaulty || node.exists);
     return new LazySchema(nodes, this.#references, () => this.#variantsOf(nodes));
   };
 
@@ -92,15 +85,20 @@ export class SchemaReader {
       const listsNull = values.includes(null) && parts.some(({ fields }) => fields.type && Array.isArray(fields.enum));
       return [...new Set<JsonType>(listsNull ? [...types, "null"] : types)].flatMap((type) => {
         const variant = build(type);
-        variant.constraints.enum = values.filter((value) => hasType(value, type));
+        const members = values.filter((value) => hasType(value, type));
+        // An int64 past 2^53 is a string of digits. A `number` is a double, and rounds.
+        const convert = type === "integer" ? String : Number;
+        if (type === "integer" && members.some((value) => typeof value === "bigint"))
+          variant.constraints.format = "int64";
+        variant.constraints.enum = members.map((value) => (typeof value === "bigint" ? convert(value) : value));
         return variant.constraints.enum.length > 0 ? [variant] : [];
       });
     }
     if (declared) return declared.map(build);
-    const hinted = hintedTypes(parts);
-    if (hinted.length === 0) return [ANY_VARIANT];
-    const implied = this.#isJsonSchema ? ALL_TYPES.filter((type) => !hinted.includes(type)) : [];
-    return [...hinted.map(build), ...implied.map((type): Variant => ({ ...build(type), implied: true }))];
+    const inferred = inferredTypes(parts);
+    if (inferred.length === 0) return [ANY_VARIANT];
+    const implied = this.#isJsonSchema ? ALL_TYPES.filter((type) => !inferred.includes(type)) : [];
+    return [...inferred.map(build), ...implied.map((type): Variant => ({ ...build(type), implied: true }))];
   }
 
   #structure(parts: Alternative, type: JsonType): Partial<Variant> {

@@ -9,11 +9,13 @@ type Read = (...nodes: SpecNode[]) => Schema;
 export function objectStructure(parts: Alternative, read: Read, references: References): Partial<Variant> {
   const declared = new Map<string, SpecNode[]>();
   const required = new Set(
-    parts.flatMap(({ fields }) => (Array.isArray(fields.required) ? fields.required.map(String) : [])),
+    parts
+      .flatMap((part) => (Array.isArray(part.fields.required) ? part.get("required").children() : []))
+      .map((name) => name.asText),
   );
   for (const property of parts.flatMap((part) => references.resolve(part.get("properties")).children())) {
     declared.set(property.key, [...(declared.get(property.key) ?? []), property]);
-    if (property.fields.required === true) required.add(property.key);
+    if (property.get("required").uncheckedValue === true) required.add(property.key);
   }
   const additional = additionalOf(parts, declared.size > 0, read);
   const properties = new Map([...declared].map(([name, nodes]) => [name, read(...nodes)]));
@@ -26,11 +28,11 @@ export function objectStructure(parts: Alternative, read: Read, references: Refe
 
 function additionalOf(parts: Alternative, hasProperties: boolean, read: Read): Schema | undefined {
   const patterned = parts.flatMap((part) => part.get("patternProperties").children());
-  const spelled = parts.map((part) => part.get("additionalProperties")).filter((node) => node.exists);
-  const isClosed = spelled.some(({ value }) => value === false);
+  const stated = parts.map((part) => part.get("additionalProperties")).filter((node) => node.exists);
+  const isClosed = stated.some(({ value }) => value === false);
   if (patterned.length > 0) return isClosed && patterned.length === 1 ? read(...patterned) : read();
   if (isClosed) return undefined;
-  if (spelled.length > 0) return read(...spelled);
+  if (stated.length > 0) return read(...stated);
   // A $dynamicRef is not followed, and may name more fields.
   const mayHaveMore = parts.some(({ fields }) => fields.unevaluatedProperties || fields.$dynamicRef);
   return !hasProperties || mayHaveMore ? read() : undefined;

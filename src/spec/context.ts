@@ -3,7 +3,7 @@ import type { References } from "./references.js";
 import type { SchemaReader } from "./schemas/reader.js";
 
 /** What reading any part of a spec needs. */
-export interface Reading {
+export interface SpecContext {
   root: SpecNode;
   references: References;
   schemas: SchemaReader;

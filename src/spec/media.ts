@@ -1,0 +1,35 @@
+// Media Type Objects, which bodies, responses and some parameters have.
+import type { Json } from "../runtime/descriptor.js";
+import type { SpecContext } from "./context.js";
+import { readFieldEncodings } from "./encoding.js";
+import { type SpecNode, unlessBroken } from "./node.js";
+import type { Media, Schema } from "./types.js";
+import { readExample } from "./values.js";
+
+export function readMedia(listed: SpecNode, context: SpecContext): Media {
+  // Some specs put a schema's `$ref` where 3.2 allows a media type's.
+  const resolved = context.references.resolve(listed);
+  const isSchema = "type" in resolved.fields || "properties" in resolved.fields;
+  const schemaNode = isSchema ? resolved : resolved.get(resolved.fields.itemSchema ? "itemSchema" : "schema");
+  const schema = context.schemas.read(schemaNode);
+  return {
+    type: listed.key,
+    schema,
+    encoding: readFieldEncodings(resolved, context),
+    get example() {
+      return firstExample(resolved, schema, context);
+    },
+  };
+}
+
+/** Of a media type or a parameter. Swagger 2.0 specs give a parameter's as `x-example`. */
+export function firstExample(owner: SpecNode, schema: Schema, { references }: SpecContext): Json | undefined {
+  const stated = [owner.get("example"), owner.get("x-example")];
+  const node = unlessBroken(() => {
+    const direct = stated.find(({ exists }) => exists);
+    const [first] = direct ? [] : owner.get("examples").children();
+    const example = first && references.resolve(first);
+    return direct ?? [example?.get("dataValue"), example?.get("value")].find((value) => value?.exists);
+  });
+  return readExample(node, schema);
+}

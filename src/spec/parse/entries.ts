@@ -44,8 +44,19 @@ export function setEntry(container: Container, key: string, value: unknown, spel
 
 /** An entry whose value is parsed when it is first read. */
 export function setLazyEntry(container: Container, key: string, parse: () => unknown): void {
-  const set = (value: unknown) => Object.defineProperty(container, key, { value, writable: true })[key];
-  Object.defineProperty(container, key, { enumerable: true, configurable: true, get: () => set(parse()), set });
+  // The accessors stay: replacing one with a value takes time in proportion to the size of the map.
+  let parsed: { value: unknown } | undefined;
+  Object.defineProperty(container, key, {
+    enumerable: true,
+    configurable: true,
+    get() {
+      parsed ??= { value: parse() };
+      return parsed.value;
+    },
+    set(value) {
+      parsed = { value };
+    },
+  });
 }
 
 /** A deep copy, with the notes. Parts that YAML aliases share become separate. */

@@ -8,7 +8,7 @@ import { reasonOf } from "../diagnostics/failure.js";
 import { type Lock, parseLock } from "../review/lock.js";
 import { lockFileOf } from "../whitelist/locate.js";
 
-async function git(cwd: string, ...args: string[]): Promise<string> {
+export async function git(cwd: string, ...args: string[]): Promise<string> {
   // A git hook may get GIT_DIR alone, and git would then take any folder for the top of the checkout.
   const env = process.env.GIT_WORK_TREE ? process.env : { ...process.env, GIT_DIR: undefined };
   const options = { cwd, env, maxBuffer: 2 ** 29 };

@@ -7,6 +7,7 @@ import { locateWhitelist } from "../whitelist/locate.js";
 import { compareWithBase } from "./diff.js";
 import { loadProject } from "./load.js";
 import type { ProjectOptions } from "./prepare.js";
+import { revisionOf } from "./revision.js";
 
 export interface ReviewOptions extends ProjectOptions {
   /** A lock file or a git ref, to add what has changed since. */
@@ -43,7 +44,8 @@ export async function review({ config, base, html, onProgress }: ReviewOptions =
     const result = { ok, ...found, ...comparison, ...loaded };
     if (!html) return result;
     const { reviewPage } = await import("../review/reports/page.js");
-    return { ...result, html: reviewPage(plan, result, path.basename(whitelist.file)) };
+    const revision = await revisionOf(whitelist.file);
+    return { ...result, html: reviewPage(plan, result, path.basename(whitelist.file), revision) };
   } catch (error) {
     return { ...failed, diagnostics: [diagnosticOf(error)] };
   }

@@ -1,12 +1,14 @@
 // A tool's arguments, and the places of the request that they and the host fill.
-import { formatPath } from "../plan/paths.js";
+import { formatPath, startsWith } from "../plan/paths.js";
 import type { Reach, ValueSchema } from "../plan/types.js";
 import { demandedKeys } from "../plan/value-schema.js";
-import { EACH_ITEM } from "../runtime/descriptor.js";
+import { itemsOf } from "../plan/values/alternatives.js";
+import { EACH_ITEM, type Placement } from "../runtime/descriptor.js";
 import { ownValue } from "./diff/sets.js";
 import type { ArgumentFacts, Facts } from "./facts.js";
+import { groupBy } from "./group-by.js";
 import { oneLineJson } from "./stable-json.js";
-import { type Value, type ValueReader, valueText } from "./values.js";
+import { fieldsBelow, formatPattern, type ValueReader, valueText } from "./values.js";
 import { originText } from "./wording.js";
 
 export const placementsOf = ({ request }: Reach) => request.inputs ?? [];
@@ -20,31 +22,98 @@ export function modelSchemasAt(reach: Reach, read: ValueReader, target: readonly
   return withoutLists(target.slice(last.to.length)).reduce((found, key) => read.field(found, key), [argument]);
 }
 
+/** The arguments whose values reach this placement: directly, through its template, or through the place it copies. */
+export function argumentsFilling(reach: Reach, placement: Placement): string[] {
+  if ("arg" in placement) return [placement.arg];
+  if ("template" in placement) return placement.template.flatMap((part) => (typeof part === "string" ? [] : part.arg));
+  if (!("sameAs" in placement)) return [];
+  // A copy is never made of a copy. It takes the last value put at or around its source, and any put inside it.
+  const originals = placementsOf(reach).filter((each) => !("sameAs" in each));
+  const around = originals.findLast(({ to }) => startsWith(placement.sameAs, to));
+  const inside = originals.filter(({ to }) => startsWith(to, placement.sameAs));
+  return [around ?? [], inside].flat().flatMap((each) => argumentsFilling(reach, each));
+}
+
 export const boundInputs = (reach: Reach): Facts["bound"] =>
   placementsOf(reach)
     .filter((placement) => !("arg" in placement))
-    .map((placement) => ({ target: formatPath(placement.to), source: originText(placement) }));
+    .map((placement) => {
+      const names = [...new Set(argumentsFilling(reach, placement))];
+      const [target, source] = [formatPath(placement.to), originText(placement)];
+      return { target, source, ...(names.length > 0 && { arguments: names }) };
+    });
 
 const LIMITS = [
   ...["format", "minimum", "exclusiveMinimum", "maximum", "exclusiveMaximum", "multipleOf"],
   ...["minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties"],
 ] as (keyof ValueSchema)[];
 
-function limitsOf(value: Value): string[] {
-  const limits = value.alternatives.flatMap((schema) => [
+const enumText = (members: unknown[]) => `one of ${[...new Set(members.map(oneLineJson))].join(", ")}`;
+
+/** The limits on a value that has any of these schemas, and on its items. `lists` are those that it stands in. */
+export function limitsOf(read: ValueReader, schemas: ValueSchema[], lists: ValueSchema[] = []): string[] {
+  const ownLimits = (schema: ValueSchema) => [
+    ...(schema.enum ? [enumText(schema.enum)] : []),
     ...LIMITS.filter((key) => schema[key] !== undefined).map((key) => `${key} ${schema[key]}`),
     ...(schema.patterns ?? []).map((pattern) => `pattern ${pattern}`),
-  ]);
-  return [...new Set(limits), ...(value.default === undefined ? [] : [`default ${oneLineJson(value.default)}`])];
+    ...(schema.uniqueItems ? ["uniqueItems"] : []),
+    ...(schema.type === "array" && !lists.includes(schema)
+      ? limitsOf(read, itemsOf(schema), [...lists, schema]).map((limit) => `each item: ${limit}`)
+      : []),
+  ];
+  const values = schemas.map(read.value);
+  const presets = values.flatMap((value) =>
+    value.default === undefined ? [] : `default ${oneLineJson(value.default)}`,
+  );
+  const alternatives = values.flatMap((value) => value.alternatives);
+  if (alternatives.length > 1 && alternatives.every((schema) => schema.enum)) {
+    return [enumText(alternatives.flatMap((schema) => schema.enum ?? [])), ...new Set(presets)];
+  }
+  const limits = alternatives.map(ownLimits);
+  if (new Set(limits.map(String)).size <= 1) return [...(limits[0] ?? []), ...new Set(presets)];
+  // A limit on one member of a union must not read as a limit on the value.
+  const members = alternatives.map(({ type = "any value" }, index) =>
+    limits[index]?.length ? `${type} (${limits[index].join(", ")})` : type,
+  );
+  return [[...new Set(members)].join(" or "), ...new Set(presets)];
 }
 
-export function argumentsOf({ input }: Reach, read: ValueReader): ArgumentFacts[] {
-  const required = new Set(demandedKeys(input));
-  return Object.entries(input.properties ?? {}).map(([name, schema]) => ({
+/** The limits on the fields inside an argument. An object that stands at several paths is spelt out at the first. */
+function nestedLimits(read: ValueReader, name: string, schema: ValueSchema): string[] {
+  const root = { path: [name], schemas: [schema] };
+  const fields = fieldsBelow(read, root);
+  const lines = new Set<string>();
+  const withLimitsInside = new Set<string>();
+  // The members of a union may each have a field at one path.
+  for (const [path, atPath] of groupBy(fields, (field) => formatPattern(field.path))) {
+    const schemas = atPath.flatMap((field) => field.schemas);
+    const limits = limitsOf(read, schemas);
+    if (limits.length === 0) continue;
+    lines.add(`${path}: ${limits.join(", ")}`);
+    const keys = atPath[0]?.path ?? [];
+    for (let length = 1; length < keys.length; length++) withLimitsInside.add(formatPattern(keys.slice(0, length)));
+  }
+  const firstPaths = new Map<ValueSchema, string>();
+  for (const field of [root, ...fields]) {
+    const path = formatPattern(field.path);
+    for (const leaf of read.leaves(field.schemas).filter(({ type }) => type === "object")) {
+      const first = firstPaths.get(leaf) ?? path;
+      firstPaths.set(leaf, first);
+      if (first !== path && withLimitsInside.has(first)) lines.add(`${path}: limited as ${first} is`);
+    }
+  }
+  return [...lines];
+}
+
+export function argumentsOf(reach: Reach, read: ValueReader): ArgumentFacts[] {
+  const required = new Set(demandedKeys(reach.input));
+  const placed = groupBy(placementsOf(reach), (placement) => "arg" in placement && placement.arg);
+  return Object.entries(reach.input.properties ?? {}).map(([name, schema]) => ({
     name,
     type: valueText(read.value(schema)),
     required: required.has(name),
-    limits: limitsOf(read.value(schema)),
+    sentAs: placed.get(name)?.map(({ to }) => formatPath(to)) ?? [],
+    limits: [...limitsOf(read, [schema]), ...nestedLimits(read, name, schema)],
     fields: read.keys(schema),
   }));
 }

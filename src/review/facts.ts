@@ -19,6 +19,9 @@ export interface ArgumentFacts {
   name: string;
   type: string;
   required: boolean;
+  /** The places of the request that it fills directly, such as `query.q`. */
+  sentAs: string[];
+  /** Its own, its items', and those of the fields inside it, each of which starts with its path. */
   limits: string[];
   fields: string[];
 }
@@ -33,8 +36,8 @@ export interface Facts extends Record<FactList, string[]> {
   cache?: string;
   /** What the model controls. */
   arguments: ArgumentFacts[];
-  /** The places of the request that no argument fills directly. */
-  bound: { target: string; source: string }[];
+  /** The places that no argument fills directly. `arguments` are those that reach one through a template or a copy. */
+  bound: { target: string; source: string; arguments?: string[] }[];
   shown: string[];
   /** Templates of what the model is told after a call, by their keys in the whitelist. */
   texts: Record<string, string>;
@@ -42,3 +45,17 @@ export interface Facts extends Record<FactList, string[]> {
 
 /** What one key adds. Lists and `texts` grow, a phrase stands for a list of one, and `undefined` adds nothing. */
 export type AddedFacts = Partial<Omit<Facts, FactList> & Record<FactList, string | string[]>>;
+
+type Operation = { method: string; path: string };
+type ToolKind = Pick<Facts, "effect" | "approval"> & { operation: Operation };
+
+export const operationText = ({ method, path }: Operation) => `${method} ${path}`;
+
+/** A DELETE deletes, whatever effect the whitelist gives it. */
+export const isDestructive = ({ effect, operation }: Omit<ToolKind, "approval">) =>
+  effect === "destructive" || operation.method === "DELETE";
+
+export const changesData = (tool: ToolKind) => tool.effect !== "read" || isDestructive(tool);
+
+/** Under `approval.unless`, some calls go ahead with nobody asked. */
+export const changesDataUnapproved = (tool: ToolKind) => changesData(tool) && tool.approval !== "always";

@@ -3,6 +3,7 @@
 import { formatPath } from "../plan/paths.js";
 import type { Reach } from "../plan/types.js";
 import type { Fields, Projection } from "../runtime/descriptor.js";
+import type { ValueReader } from "./values.js";
 
 /** What a projection keeps at its own level: everything, scalars of some types, or fields. */
 export function keptBy(projection: Projection): { whole: boolean; types: string[]; fields: Fields } {
@@ -38,3 +39,13 @@ export const outputPaths = (projection: Projection, root: string[] = []) =>
 
 export const shownPaths = (output: Reach["output"]) =>
   output === "all" ? ["*"] : output === "none" ? [] : outputPaths(output);
+
+/** The paths below which everything is shown. `output: all` is the empty path. */
+export function wholePaths(output: Reach["output"]): string[][] {
+  if (typeof output === "string") return output === "all" ? [[]] : [];
+  return keptPaths(output).flatMap(({ path, whole }) => (whole ? [path] : []));
+}
+
+/** The schemas of what a tool shows at this path. */
+export const dataAt = ({ data }: Reach, read: ValueReader, path: string[]) =>
+  path.reduce((schemas, key) => read.field(schemas, key), data ? [data] : []);

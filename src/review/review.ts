@@ -2,6 +2,7 @@
 import type { Place } from "../diagnostics/diagnostic.js";
 import type { OperationSummary, Plan, ToolPlan } from "../plan/types.js";
 import type { WhitelistData } from "../whitelist/schema.js";
+import { operationText } from "./facts.js";
 import { checkApi, checkOperation } from "./findings/access.js";
 import type { RawFinding } from "./findings/catalogue.js";
 import { checkInputs } from "./findings/inputs.js";
@@ -12,7 +13,6 @@ import { groupBy } from "./group-by.js";
 import { summarise, type ToolReview } from "./summary.js";
 import type { TokenCounter } from "./tokens.js";
 import { valueReader } from "./values.js";
-import { operationText } from "./wording.js";
 
 const DEFAULT_MAX_TOOLS = 40;
 const DEFAULT_MAX_TOKENS = 20_000;
@@ -40,8 +40,13 @@ export interface ReviewConfig {
   placeOf(...keys: string[]): Place;
 }
 
-/** Each API's operations, with the tools that allow them. */
-export const operationsOf = ({ apis, tools }: Plan): (OperationSummary & { tools: string[] })[][] => {
+export interface OperationReview extends OperationSummary {
+  /** The tools that allow it. */
+  tools: string[];
+}
+
+/** Each API's operations. */
+export const operationsOf = ({ apis, tools }: Plan): OperationReview[][] => {
   const allowing = groupBy(tools, ({ reach, operation }) => `${reach.api} ${operationText(operation)}`);
   return apis.map((api) =>
     api.operations().map((operation) => ({

@@ -3,10 +3,10 @@ import type { Reach, SharedSchemas } from "../plan/types.js";
 import type { ApiSettings, ToolEntry } from "../whitelist/schema.js";
 import { type KeyedChange, reachComparer } from "./diff/compare.js";
 import { type Change, RULES } from "./diff/rules.js";
+import { operationText } from "./facts.js";
 import { type Lock, type LockedTool, lockedReach } from "./lock.js";
 import { SETTINGS } from "./settings.js";
 import { sameJson } from "./stable-json.js";
-import { operationText } from "./wording.js";
 
 export type Replan = (
   api: string,

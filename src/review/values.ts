@@ -91,7 +91,7 @@ export interface Field {
   schemas: ValueSchema[];
 }
 
-/** Every field below this one, nearest first. A shared schema is visited once. */
+/** Every field below this one, nearest first. A schema that stands at several paths is entered at the first. */
 export function fieldsBelow(read: ValueReader, root: Field): Field[] {
   const seen = new Set<ValueSchema>();
   const fields = [root];

@@ -1,23 +1,17 @@
 // How a review words things. In a message, whatever comes from a spec or a whitelist stands in a code span and holds
 // no backtick, so every report can tell toolmint's words from theirs.
-import { printable } from "../diagnostics/render.js";
+
 import { formatPath } from "../plan/paths.js";
 import type { Reach } from "../plan/types.js";
-import type {
-  Credential,
-  FieldCondition,
-  Placement,
-  RequestDescriptor,
-  Scheme,
-  Source,
-} from "../runtime/descriptor.js";
+import type { Credential, FieldCondition, Placement, Scheme, Source } from "../runtime/descriptor.js";
+import { escapeInvisible } from "./invisible.js";
 import { oneLineJson } from "./stable-json.js";
 
 const LONGEST_LIST = 12;
 
 /** Text between backticks, on one line, with invisible characters spelt out. A backtick in it becomes a grave accent. */
 export const codeSpan = (text: string) =>
-  `\`${printable(text).replaceAll("`", "\u02cb").replaceAll("\n", "\\n").replaceAll("\t", "\\t") || '""'}\``;
+  `\`${escapeInvisible(text).replaceAll("`", "\u02cb").replaceAll("\n", "\\n").replaceAll("\t", "\\t") || '""'}\``;
 
 export function codeSpans(items: readonly string[], longest = LONGEST_LIST): string {
   if (items.length === 0) return "nothing";
@@ -31,8 +25,6 @@ export const splitCodeSpans = (message: string) =>
     .split("`")
     .map((text, index) => ({ text, isCode: index % 2 === 1 }))
     .filter(({ text }) => text !== "");
-
-export const operationText = ({ method, path }: Pick<RequestDescriptor, "method" | "path">) => `${method} ${path}`;
 
 /** What the model sees. `output: all` is the path `*`, which response headers may follow. */
 export function shownText([first, ...others]: string[]): string {

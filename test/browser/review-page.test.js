@@ -1,45 +1,8 @@
-// Runs in Chromium: the one on PATH, or at CHROMIUM. With SCREENSHOTS=folder, each test leaves a picture there.
-import fs from "node:fs";
-import path from "node:path";
-import { pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
-import { review } from "toolmint";
-import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { errorsOf, generated, rewrite } from "../review/support.js";
+import { expect, test } from "vitest";
+import { generated, rewrite } from "../review/support.js";
 import { depotFiles, inPath, inQuery, integer, object, string } from "../support/depot.js";
 import { scratchProject } from "../support/project.js";
-
-const onPath = process.env.PATH.split(path.delimiter).map((dir) => path.join(dir, "chromium"));
-let browser;
-
-beforeAll(async () => {
-  const executablePath = process.env.CHROMIUM ?? onPath.find((file) => fs.existsSync(file));
-  if (!executablePath) throw new Error("Install chromium, or set CHROMIUM to a Chromium's path.");
-  browser = await chromium.launch({ executablePath });
-});
-afterAll(() => browser?.close());
-
-/** Opens the project's page. The test fails if the page logs an error or asks for anything but itself. */
-async function open(project, options) {
-  const result = await review({ config: project.config, html: true, ...options });
-  expect(errorsOf(result)).toEqual([]);
-  project.write("review.html", result.html);
-  const url = pathToFileURL(project.at("review.html")).href;
-  const page = await browser.newPage({ viewport: { width: 1360, height: 900 } });
-  page.setDefaultTimeout(15_000);
-  const faults = [];
-  page.on("pageerror", (error) => faults.push(error.message));
-  page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
-  page.on("request", (request) => request.url() !== url && faults.push(request.url()));
-  onTestFinished(async ({ task }) => {
-    if (process.env.SCREENSHOTS)
-      await page.screenshot({ path: path.join(process.env.SCREENSHOTS, `${task.name}.png`) });
-    await page.close();
-    expect(faults).toEqual([]);
-  });
-  await page.goto(url);
-  return page;
-}
+import { names, open, title } from "./support.js";
 
 const crate = object({ id: integer, owner: object({ name: string, email: string, password: string }) });
 const depot = (output) => ({
@@ -54,8 +17,6 @@ const depot = (output) => ({
     scrap_crate: { operation: "DELETE /crates/{id}", input: null, output: "none" },
   },
 });
-const names = (page) => page.locator("#tools a .name").allTextContents();
-const title = (page, name) => page.getByRole("heading", { level: 1, name, exact: true }).waitFor();
 
 test("shows operations, changes, findings and each field's state", async () => {
   const project = await generated(depot(["id"]));

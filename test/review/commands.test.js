@@ -139,6 +139,8 @@ describe("review", () => {
       ["error", "secret-output"],
       ["warning", "personal-output"],
     ]);
+    const isExplained = ({ fullDescription, help }) => /\.$/.test(fullDescription.text) && /\.$/.test(help.text);
+    expect(tool.driver.rules.filter((rule) => !isExplained(rule))).toEqual([]);
     expect(results[0].locations[0].physicalLocation.artifactLocation.uri).toBe("app/toolmint.yaml");
     expect(await report("markdown")).toContain("- **error** `secret-output` in `t`");
   });

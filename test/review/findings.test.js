@@ -24,6 +24,7 @@ const list = (input) =>
   setup("get", { parameters: [inQuery("per_page", integer)], returns: listOf(object({ id: integer })) }, { input });
 const at = (baseUrl, bearer = { env: "TOKEN" }) => plain({}, { api: { baseUrl, auth: bearer && { bearer } } });
 const pair = (description, top) => plain({}, { top, tools: { a: plain().tool, b: { ...plain().tool, description } } });
+const writesAll = (body) => setup("post", { body }, { input: "all" });
 const told = (description) => plain({ description });
 const budget = (review) => pair("Counts the crates in stock.", { review });
 
@@ -44,6 +45,8 @@ const CASES = [
   ["output-all", plain({ output: "all" }), setup("get", { returns: string }, { output: "all" })],
   ["output-subtree", shows("size", object({ w: integer }), ["size.*"]), shows("size", object({ w: integer }), ["size.w"])],
   ["input-all-write", setup("post", { body: object({ a: string }) }, { input: "all" }), plain({ input: "all" })],
+  ["input-all-write", writesAll(object({ a: listOf(object({ b: string })) }, { required: ["a"] })), writesAll(object({ a: string }, { required: ["a"] }))],
+  ["input-all-write", writesAll({ type: "object", additionalProperties: string }), writesAll(undefined)],
   ["unapproved-destructive", setup("delete", {}, { approval: false }), setup("delete")],
   ["unapproved-destructive", setup("delete", {}, { effect: "write" }), setup("delete", {}, { effect: "write", approval: true })],
   ["unbounded-list", list(["per_page"]), list({ per_page: { maximum: 50, default: 20 } })],

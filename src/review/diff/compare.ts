@@ -1,11 +1,12 @@
 // What can the agent do now that it could not before?
 import type { Reach, SharedSchemas } from "../../plan/types.js";
 import type { FieldPath } from "../../runtime/descriptor.js";
+import { operationText } from "../facts.js";
 import type { Lock } from "../lock.js";
 import { SETTING_LIST } from "../settings.js";
 import { factsOf } from "../summary.js";
 import { formatPattern, type ValueReader, valueReader } from "../values.js";
-import { operationText, shownText } from "../wording.js";
+import { shownText } from "../wording.js";
 import { inputRules } from "./input.js";
 import { subtreeRules } from "./output.js";
 import { renamedArguments } from "./request.js";
@@ -57,13 +58,15 @@ export function reachComparer(oldSchemas: SharedSchemas, newSchemas: SharedSchem
 function newTool(tool: string, reach: Reach, read: ValueReader): Change {
   const { effect, approval, bound, shown, description, arguments: taken } = factsOf(reach, read);
   const approvalWords = reach.approval ? `, needs approval ${approval}` : effect === "read" ? "" : ", with no approval";
+  const names = taken.flatMap(({ name, fields }) =>
+    fields.length > 0 ? fields.map((key) => formatPattern([name, key])) : name,
+  );
+  const boundText = ({ target, source }: (typeof bound)[number]) => `${target} ← ${source}`;
   return changeOf(tool, "tool-added", {
     operation: operationText(reach.request),
     effect: { words: effect + approvalWords },
-    inputs: taken.flatMap(({ name, fields }) =>
-      fields.length > 0 ? fields.map((key) => formatPattern([name, key])) : name,
-    ),
-    bound: bound.map(({ target, source }) => `${target} ← ${source}`),
+    inputs: [...names, ...bound.filter((each) => each.arguments).map(boundText)],
+    bound: bound.filter((each) => !each.arguments).map(boundText),
     description,
     outputs: { words: shownText(shown) },
   });

@@ -2,9 +2,10 @@
 import type { Place } from "../../diagnostics/diagnostic.js";
 import type { ApiPlan, ToolPlan } from "../../plan/types.js";
 import type { Source } from "../../runtime/descriptor.js";
+import { isDestructive, operationText } from "../facts.js";
 import { isSecretHeader, mapEntrySecrets, mapSettingsSecrets, type SecretVisitor } from "../secrets.js";
 import { sensitivityOf } from "../sensitive.js";
-import { approvalText, codeSpan, operationText } from "../wording.js";
+import { approvalText, codeSpan } from "../wording.js";
 import type { RawFinding } from "./catalogue.js";
 
 const LOOPBACK = /^(localhost\.?|.+\.localhost|127(\.\d+){3}|\[::1\])$/;
@@ -29,8 +30,7 @@ function literalSecrets(walk: (visit: SecretVisitor) => unknown, placeOf: (...ke
 export function* checkOperation(tool: ToolPlan): Iterable<RawFinding> {
   const { effect, approval } = tool.reach;
   const operation = codeSpan(operationText(tool.operation));
-  // A DELETE that is called a write loses its default approval just the same.
-  if ((effect === "destructive" || tool.operation.method === "DELETE") && approvalText(approval) === "never") {
+  if (isDestructive({ effect, operation: tool.operation }) && approvalText(approval) === "never") {
     yield {
       rule: "unapproved-destructive",
       place: tool.placeOf(tool.entry.approval === undefined ? "effect" : "approval"),

@@ -4,31 +4,155 @@ import type { Place } from "../../diagnostics/diagnostic.js";
 export const SEVERITIES = ["error", "warning", "note"] as const;
 export type Severity = (typeof SEVERITIES)[number];
 
-// biome-ignore format: one rule a line
+interface ReviewRule {
+  severity: Severity;
+  title: string;
+  /** What it finds, and what to do about that in general. A finding has a message and a fix of its own. */
+  description: string;
+  help: string;
+}
+
 export const REVIEW_RULES = {
-  "secret-output": { severity: "error", title: "The model sees a secret" },
-  "personal-output": { severity: "warning", title: "The model sees personal data" },
-  "secret-input": { severity: "warning", title: "The model supplies a secret" },
-  "impersonation-input": { severity: "error", title: "The model chooses whom to act as" },
-  "tenant-input": { severity: "warning", title: "The model chooses the tenant" },
-  "role-input": { severity: "warning", title: "The model grants a role" },
-  "output-all": { severity: "warning", title: "A structured body is shown whole" },
-  "output-subtree": { severity: "warning", title: "A subtree is shown whole" },
-  "input-all-write": { severity: "warning", title: "A write takes every input" },
-  "unapproved-destructive": { severity: "error", title: "A destructive tool needs no approval" },
-  "unbounded-list": { severity: "warning", title: "A list has no bound" },
-  "deprecated-operation": { severity: "warning", title: "The operation is deprecated" },
-  "literal-secret": { severity: "error", title: "The whitelist holds a secret" },
-  "plain-http": { severity: "error", title: "Credentials travel over plain HTTP" },
-  "missing-description": { severity: "warning", title: "A tool has no description" },
-  "vague-description": { severity: "note", title: "A description says little" },
-  "duplicate-description": { severity: "warning", title: "Tools share a description" },
-  "invisible-characters": { severity: "error", title: "The model reads characters that people cannot see" },
-  "too-many-tools": { severity: "warning", title: "There are too many tools" },
-  "too-many-tokens": { severity: "warning", title: "The definitions cost too many tokens" },
-  "unknown-rule": { severity: "error", title: "A waiver or a severity names no rule" },
-  "unused-waiver": { severity: "warning", title: "A waiver waives nothing" },
-} as const satisfies Record<string, { severity: Severity; title: string }>;
+  "secret-output": {
+    severity: "error",
+    title: "The model sees a secret",
+    description:
+      "A field or header that the model is shown is named like a password, key or token, or the spec marks it as secret. What a model reads can end up in its answers and in logs.",
+    help: "Take the field out of `output`. Under `all` or `.*`, name only the fields that the model needs.",
+  },
+  "personal-output": {
+    severity: "warning",
+    title: "The model sees personal data",
+    description:
+      "A field that the model is shown is named like personal data, such as an email address, a phone number or a date of birth.",
+    help: "Take the field out of `output`, or waive the finding with the reason that the agent needs it.",
+  },
+  "secret-input": {
+    severity: "warning",
+    title: "The model supplies a secret",
+    description:
+      "The model sets an input that is named like a secret, so the secret has to pass through the conversation.",
+    help: "Bind the input to `env` or `context`, or leave it out of `input`.",
+  },
+  "impersonation-input": {
+    severity: "error",
+    title: "The model chooses whom to act as",
+    description:
+      "The model sets an input such as `sudo` or `on_behalf_of`, which chooses the user whose rights a call has.",
+    help: "Bind the input to `context`, or leave it out of `input`.",
+  },
+  "tenant-input": {
+    severity: "warning",
+    title: "The model chooses the tenant",
+    description:
+      "The model sets a tenant, or the id of an organisation or workspace, so it may reach another customer's data.",
+    help: "Bind the input to `context`, or allow only values that an earlier tool returned, with `from`.",
+  },
+  "role-input": {
+    severity: "warning",
+    title: "The model grants a role",
+    description: "A write lets the model set a role, a permission or an admin flag.",
+    help: "Fix the input's `value`, narrow it to harmless ones with `enum`, or leave it out of `input`.",
+  },
+  "output-all": {
+    severity: "warning",
+    title: "A structured body is shown whole",
+    description: "`output: all` shows every field of a structured response, and any that the API adds later.",
+    help: "List the fields that the model needs under `output`.",
+  },
+  "output-subtree": {
+    severity: "warning",
+    title: "A subtree is shown whole",
+    description: "An output path that ends in `.*` shows every field below it, and any that the API adds later.",
+    help: "Replace the path with those of the fields that the model needs.",
+  },
+  "input-all-write": {
+    severity: "warning",
+    title: "A write takes every input",
+    description: "`input: all` lets the model set a write's optional inputs as well as its required ones.",
+    help: "List the inputs that the model needs under `input`.",
+  },
+  "unapproved-destructive": {
+    severity: "error",
+    title: "A destructive tool needs no approval",
+    description: "A destructive tool, or any DELETE, never needs approval.",
+    help: "Set `approval: true`, or exempt only harmless calls with `approval.unless`.",
+  },
+  "unbounded-list": {
+    severity: "warning",
+    title: "A list has no bound",
+    description: "A read lists rows, and neither a page size nor `paginate` bounds how many.",
+    help: "Give the page size a `maximum` and a `default`, or fix its `value`. If there is none, require a filter.",
+  },
+  "deprecated-operation": {
+    severity: "warning",
+    title: "The operation is deprecated",
+    description: "The spec marks the tool's operation as deprecated, so the API may drop it.",
+    help: "Move the tool to the operation's successor. `toolmint list` finds operations.",
+  },
+  "literal-secret": {
+    severity: "error",
+    title: "The whitelist holds a secret",
+    description: "The whitelist spells out a credential, which anyone who reads the repository can use.",
+    help: "Read it from `env`, and replace the secret if it was ever committed.",
+  },
+  "plain-http": {
+    severity: "error",
+    title: "Credentials travel over plain HTTP",
+    description: "Credentials go to a fixed `http:` URL that is not loopback, so anyone on the way can read them.",
+    help: "Give an https `baseUrl` or `tokenUrl`.",
+  },
+  "missing-description": {
+    severity: "warning",
+    title: "A tool has no description",
+    description: "Neither the whitelist nor the spec describes the tool, so the model has only its name to go by.",
+    help: "Write a `description`: what the tool does, when to use it, and what it returns.",
+  },
+  "vague-description": {
+    severity: "note",
+    title: "A description says little",
+    description: "The description is under three words, or is short and repeats the tool's name.",
+    help: "Write a `description`: what the tool does, when to use it, and what it returns.",
+  },
+  "duplicate-description": {
+    severity: "warning",
+    title: "Tools share a description",
+    description: "Two tools have one description, so the model cannot tell which to call.",
+    help: "Say in each `description` how the tool differs from the other.",
+  },
+  "invisible-characters": {
+    severity: "error",
+    title: "The model reads characters that people cannot see",
+    description:
+      "Text that the model reads holds control, bidirectional or zero-width characters, which can carry instructions that a reviewer does not see.",
+    help: "Write the text afresh in the whitelist, or mend the spec with an overlay.",
+  },
+  "too-many-tools": {
+    severity: "warning",
+    title: "There are too many tools",
+    description: "There are more tools than `review.maxTools` allows.",
+    help: "Split the whitelist by agent, or raise `review.maxTools`.",
+  },
+  "too-many-tokens": {
+    severity: "warning",
+    title: "The definitions cost too many tokens",
+    description:
+      "The tools' definitions, which are sent with every request, cost more tokens than `review.maxTokens` allows.",
+    help: "Hide inputs, shorten descriptions, or raise `review.maxTokens`.",
+  },
+  "unknown-rule": {
+    severity: "error",
+    title: "A waiver or a severity names no rule",
+    description: "A key of `waive` or `review.rules` is not the id of a rule, so it has no effect.",
+    help: "Correct the id, or remove the key.",
+  },
+  "unused-waiver": {
+    severity: "warning",
+    title: "A waiver waives nothing",
+    description: "A waiver matches no finding, and would hide a later one.",
+    help: "Remove the waiver.",
+  },
+} as const satisfies Record<string, ReviewRule>;
 
 export type ReviewRuleId = keyof typeof REVIEW_RULES;
 

@@ -19,9 +19,15 @@ const HIGH_ROLE = /admin|owner|root|super|manage|maintain|write/i;
 /** Specs mark many switches and ids `writeOnly`, only to say that responses lack them. */
 const holdsText = (alternative: ValueSchema) => !alternative.enum && ["string", "any"].includes(kindOf(alternative));
 
+const hasOptionalField = ({ properties = {}, required = [], additional }: ValueSchema) =>
+  additional !== undefined || Object.keys(properties).some((key) => !required.includes(key));
+
 export function* checkInputs(tool: ToolPlan, read: ValueReader): Iterable<RawFinding> {
   const { input, request, effect, from = [] } = tool.reach;
-  if (tool.entry.input === "all" && effect !== "read") {
+  const root = { path: [], schemas: [input] };
+  const fields = fieldsBelow(read, root);
+  const hasOptionalInput = () => [root, ...fields].some(({ schemas }) => read.leaves(schemas).some(hasOptionalField));
+  if (tool.entry.input === "all" && effect !== "read" && hasOptionalInput()) {
     yield {
       rule: "input-all-write",
       place: tool.placeOf("input"),
@@ -31,7 +37,7 @@ export function* checkInputs(tool: ToolPlan, read: ValueReader): Iterable<RawFin
   }
 
   const guarded = new Set(from.map(({ arg }) => formatPath(arg)));
-  for (const { path, schemas } of fieldsBelow(read, { path: [], schemas: [input] })) {
+  for (const { path, schemas } of fields) {
     const subject = formatPattern(path);
     if (guarded.has(subject)) continue;
     // `as` can give an input a harmless name, so its name on the wire is judged.

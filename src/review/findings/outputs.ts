@@ -1,6 +1,6 @@
 // Rules about what the model sees.
 import type { ToolPlan, ValueSchema } from "../../plan/types.js";
-import { keptPaths, keptPathText } from "../projection.js";
+import { dataAt, keptPaths, keptPathText } from "../projection.js";
 import { type Sensitivity, sensitivityOf, wordsOf } from "../sensitive.js";
 import { type Field, fieldsBelow, formatPattern, kindOf, type ValueReader } from "../values.js";
 import { codeSpan, codeSpans } from "../wording.js";
@@ -12,9 +12,6 @@ const KINDS = [
   ["personal", "personal-output", "personal data"],
 ] as const;
 
-const dataAt = ({ reach }: ToolPlan, read: ValueReader, path: string[]) =>
-  path.reduce((schemas, key) => read.field(schemas, key), reach.data ? [reach.data] : []);
-
 export function* checkOutputs(tool: ToolPlan, read: ValueReader): Iterable<RawFinding> {
   const { output, outputHeaders = [], request } = tool.reach;
   const kept = output === "none" ? [] : keptPaths(output === "all" ? "*" : output);
@@ -22,7 +19,7 @@ export function* checkOutputs(tool: ToolPlan, read: ValueReader): Iterable<RawFi
     sensitivityAt(read, path.at(-1) ?? "", schemas);
 
   for (const { path, whole } of kept) {
-    const field = { path, schemas: dataAt(tool, read, path) };
+    const field = { path, schemas: dataAt(tool.reach, read, path) };
     const subject = keptPathText(path, whole);
     const place = placeOfName(tool, "output", subject);
     const fields = whole ? [field, ...fieldsBelow(read, field)] : [field];
@@ -67,7 +64,7 @@ const PAGE_SIZE =
 export function* checkListBound(tool: ToolPlan, read: ValueReader): Iterable<RawFinding> {
   const { rows, effect, paginate, request, input } = tool.reach;
   if (!rows || effect !== "read" || paginate) return;
-  const lists = dataAt(tool, read, rows).flatMap((schema) => read.value(schema).alternatives);
+  const lists = dataAt(tool.reach, read, rows).flatMap((schema) => read.value(schema).alternatives);
   if (lists.some((alternative) => alternative.maxItems !== undefined)) return;
 
   const isPageSize = (name: string) => PAGE_SIZE.test(wordsOf(name));

@@ -2,15 +2,13 @@
 
 import { formatPath } from "../../plan/paths.js";
 import type { ToolPlan } from "../../plan/types.js";
+import { operationText } from "../facts.js";
+import { invisibleIn } from "../invisible.js";
 import { wordsOf } from "../sensitive.js";
 import type { ToolReview } from "../summary.js";
-import { codeSpan, codeSpans, operationText } from "../wording.js";
+import { codeSpan, codeSpans } from "../wording.js";
 import type { RawFinding } from "./catalogue.js";
 
-const INVISIBLE = /(?![\n\r\t])[\p{Cc}\p{Cf}\p{Default_Ignorable_Code_Point}]/gu;
-/** Emoji and some scripts are spelt with one joiner or selector at a time. */
-const SPELLING =
-  /(?<=[\p{Extended_Pictographic}\p{Emoji_Modifier}])\ufe0f?\u200d(?=\p{Extended_Pictographic})|(?<=\p{Extended_Pictographic})[\ufe0e\ufe0f]|\ufe0f(?=\u20e3)|(?<=[\u0620-\u0dff])[\u200c\u200d]/gu;
 const FILLER = new Set("a an the of for to by this tool api endpoint operation".split(" "));
 const UNSPACED_SCRIPT = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/u;
 
@@ -64,15 +62,12 @@ function* stringsIn(value: unknown, path: string[]): Iterable<[string[], string]
   }
 }
 
-const invisibleIn = (text: string) =>
-  text.search(INVISIBLE) === -1 ? null : text.replace(SPELLING, "").match(INVISIBLE);
-
 export function* checkCharacters(tool: ToolPlan, { definition, texts, shown }: ToolReview): Iterable<RawFinding> {
   const read = { description: definition.description, input: definition.inputSchema, output: shown, ...texts };
   for (const [key, value] of Object.entries(read)) {
     for (const [path, text] of stringsIn(value, [])) {
       const characters = invisibleIn(text);
-      if (!characters) continue;
+      if (characters.length === 0) continue;
       const subject = path.length > 0 ? `${key}.${formatPath(path.filter((step) => step !== "properties"))}` : key;
       yield {
         rule: "invisible-characters",

@@ -7,11 +7,16 @@ import { reviewSummary } from "./views.js";
 
 const textOf = ({ tool, message, fix }: Finding) => `${tool ? `${tool}: ` : ""}${message} ${fix}`;
 
+/** In SARIF's texts, square brackets make a link and braces a placeholder. */
+const sarifText = (text: string) => text.replace(/[[\]\\]/g, "\\$&").replace(/[{}]/g, "$&$&");
+
 /** SARIF 2.1.0. Waived findings are left out, since not every reader honours a suppression. */
 export function sarifLog({ findings }: Review, whitelist: string) {
-  const rules = Object.entries(REVIEW_RULES).map(([id, { severity, title }]) => ({
+  const rules = Object.entries(REVIEW_RULES).map(([id, { severity, title, description, help }]) => ({
     id,
     shortDescription: { text: title },
+    fullDescription: { text: sarifText(description) },
+    help: { text: sarifText(help), markdown: sarifText(help) },
     defaultConfiguration: { level: severity },
   }));
   const uri = whitelist.split("/").map(encodeURIComponent).join("/");
@@ -22,12 +27,7 @@ export function sarifLog({ findings }: Review, whitelist: string) {
       ruleId: rule,
       ruleIndex: rules.findIndex(({ id }) => id === rule),
       level: severity,
-      // In a SARIF message, square brackets make a link and braces a placeholder.
-      message: {
-        text: textOf(finding)
-          .replace(/[[\]\\]/g, "\\$&")
-          .replace(/[{}]/g, "$&$&"),
-      },
+      message: { text: sarifText(textOf(finding)) },
       locations: [
         {
           physicalLocation: { artifactLocation: { uri }, region: { startLine: place.line, startColumn: place.column } },

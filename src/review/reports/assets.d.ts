@@ -1,5 +1,5 @@
-// The page's script and style sheet, imported as text.
-declare module "*.client.js" {
+// The page's script and style sheet, imported as text. `?text` keeps TypeScript from taking the script for a module.
+declare module "*.client.js?text" {
   const text: string;
   export default text;
 }

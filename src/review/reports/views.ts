@@ -1,12 +1,12 @@
 // What the terminal's and Markdown's templates are given.
 import { counted } from "../../diagnostics/render.js";
 import { type Change, DIRECTIONS } from "../diff/rules.js";
-import { FACT_LISTS, type FactList } from "../facts.js";
+import { FACT_LISTS, type FactList, operationText } from "../facts.js";
 import { SEVERITIES } from "../findings/catalogue.js";
 import { groupBy } from "../group-by.js";
 import type { Review } from "../review.js";
 import type { ToolReview } from "../summary.js";
-import { codeSpan, codeSpans, operationText, shownText } from "../wording.js";
+import { codeSpan, codeSpans, shownText } from "../wording.js";
 
 export interface Comparison {
   base: string;
@@ -54,16 +54,21 @@ export function reviewSummary({ apis, tools, tokens, findings, waived }: Review)
 
 export function toolView(tool: ToolReview) {
   const all = (items: string[]) => codeSpans(items, Number.POSITIVE_INFINITY);
-  const takes = tool.arguments.map(({ name, required, limits, fields }) => {
+  const takes = tool.arguments.map(({ name, required, sentAs, limits, fields }) => {
     const notes = [...(required ? ["required"] : []), ...limits.map(codeSpan)];
+    const renamed = sentAs.filter((target) => target !== name && !target.endsWith(`.${name}`));
+    if (renamed.length > 0) notes.push(`sent as ${all(renamed)}`);
     if (fields.length > 0) notes.push(`with ${codeSpans(fields)}`);
     return codeSpan(name) + (notes.length > 0 ? ` (${notes.join(", ")})` : "");
   });
+  const bound = (places: ToolReview["bound"]) =>
+    places.map(({ target, source }) => `${codeSpan(target)} ← ${codeSpan(source)}`).join(", ");
   const lists = Object.keys(FACT_LISTS) as FactList[];
   const facts = {
     approval: tool.approval,
     sets: takes.join(", ") || "nothing",
-    bound: tool.bound.map(({ target, source }) => `${codeSpan(target)} ← ${codeSpan(source)}`).join(", "),
+    fills: bound(tool.bound.filter((each) => each.arguments)),
+    bound: bound(tool.bound.filter((each) => !each.arguments)),
     sees: shownText(tool.shown),
     withheld: tool.withheld.length > 0 && codeSpans(tool.withheld),
     cache: tool.cache && codeSpan(tool.cache),

@@ -1,0 +1,16 @@
+// Characters that a model reads and a person does not see. The page's script imports this, so it needs nothing of Node.
+
+/** Emoji, Persian and the Indic scripts are spelt with one joiner or selector at a time, which hides nothing. */
+const SPELLING =
+  /(?<=[\p{Extended_Pictographic}\p{Emoji_Modifier}])\ufe0f?\u200d(?=\p{Extended_Pictographic})|(?<=\p{Extended_Pictographic})[\ufe0e\ufe0f]|\ufe0f(?=\u20e3)|(?<=[\u0620-\u0dff])[\u200c\u200d]/gu;
+const INVISIBLE = /(?![\n\r\t])[\p{Cc}\p{Cf}\p{Default_Ignorable_Code_Point}]/gu;
+/** These hide no text, but would break a line or be drawn as something else. */
+const UNPRINTABLE = /[\r\p{Cs}\p{Zl}\p{Zp}]/u;
+const SPELLING_OR_NOT = new RegExp(`(${SPELLING.source})|${INVISIBLE.source}|${UNPRINTABLE.source}`, "gu");
+
+export const invisibleIn = (text: string): string[] =>
+  text.search(INVISIBLE) === -1 ? [] : (text.replace(SPELLING, "").match(INVISIBLE) ?? []);
+
+/** Writes such characters as `\u{202e}`. */
+export const escapeInvisible = (text: string) =>
+  text.replace(SPELLING_OR_NOT, (found, spelling) => spelling ?? `\\u{${found.codePointAt(0)?.toString(16)}}`);

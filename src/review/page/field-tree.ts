@@ -1,0 +1,55 @@
+// A request's or a response's fields, used and unused.
+import { escapeInvisible } from "../invisible.js";
+import { fields } from "./data.js";
+import { code, el, foreign, joined, tag } from "./elements.js";
+import { fold } from "./lists.js";
+import type { FieldRow } from "./types.js";
+
+const STATES: Record<FieldRow["state"], string> = {
+  exposed: "model sets",
+  built: "model fills",
+  bound: "host sets",
+  hidden: "hidden",
+  shown: "shown",
+  withheld: "withheld",
+};
+
+const isUsed = ({ state }: FieldRow) => state !== "hidden" && state !== "withheld";
+
+function fieldLine(field: FieldRow) {
+  const { name, type, state, mark, argument, source, limits = [] } = field;
+  const details = [
+    field.in,
+    type,
+    argument && ["from the argument ", code(argument)],
+    source && ["← ", code(source)],
+    ...limits.map((limit) => foreign("span", limit)),
+    field.more && "more below",
+  ];
+  const line = el(
+    field.fields ? "summary.field" : "div.field",
+    code(name),
+    el("small", joined(details, " · ")),
+    mark && tag(isUsed(field) && state !== "bound" ? mark : "quiet", mark),
+    tag(state, field.inPart && state !== "bound" ? "in part" : STATES[state]),
+  );
+  line.classList.toggle("unused", !isUsed(field));
+  if (field.note) line.title = escapeInvisible(field.note);
+  return line;
+}
+
+function fieldRows(parentKey: string, indexes: number[], isTop: boolean): HTMLElement[] {
+  const rows = indexes.flatMap((index) => fields[index] ?? []);
+  return rows
+    .sort((a, b) => Number(isUsed(b)) - Number(isUsed(a)))
+    .map((field) => {
+      const below = field.fields;
+      if (!below) return fieldLine(field);
+      const key = `${parentKey}/${field.in ?? ""}/${field.name}`;
+      const draw = () => el("div.branch", fieldRows(key, below, false));
+      return fold(key, fieldLine(field), draw, isUsed(field) && (field.inPart ?? isTop));
+    });
+}
+
+export const tree = (key: string, indexes: number[], whenEmpty: string) =>
+  indexes.length > 0 ? el("div.tree", fieldRows(key, indexes, true)) : el("p.padded.soft", whenEmpty);

@@ -1,0 +1,94 @@
+// The review page's script: it opens the view that the address names.
+import { agent, allFindings, findingRoute, tools } from "./data.js";
+import { $, type Content, code, el, nodes } from "./elements.js";
+import { auditRecord } from "./record.js";
+import { drawSideBar, updateSideBar } from "./side-bar.js";
+import { toolView } from "./tool-view.js";
+import { forgetState, loadState, recall, rememberSoon, saveState } from "./view-state.js";
+import { apiView, changesView, findingsView, findingView, overview } from "./views.js";
+
+const main = $("main");
+/** On a narrow screen the document scrolls, and on a wide one `main` does. */
+const SCROLLERS = { "page scroll": document.documentElement, "main scroll": main, "tools scroll": $("#tools") };
+
+/** A link may be older than the page, so what it names may be gone. */
+const missing = (...what: Content[]): Content => [
+  Object.assign(el("p.missing", "This review has no ", what), { role: "alert" }),
+  overview(),
+];
+
+function viewOf(route: string): Content {
+  const [, section, rest = ""] = /^([^/]*)\/?(.*)$/.exec(route) ?? [];
+  // Unlike decodeURIComponent, this never throws.
+  const name = new URLSearchParams(`name=${rest}`).get("name") ?? "";
+  switch (section) {
+    case "":
+    case "overview":
+      return overview();
+    case "findings":
+      return findingsView();
+    case "changes":
+      return agent.diff ? changesView(agent.diff.verdict) : missing("changes, since it was made with no base.");
+    case "tool": {
+      const tool = tools.get(name);
+      return tool ? toolView(tool) : missing("tool named ", code(name), ". It may have been renamed or removed.");
+    }
+    case "api": {
+      const api = agent.apis.find((each) => each.name === name);
+      return api ? apiView(api) : missing("API named ", code(name), ".");
+    }
+    case "finding": {
+      const found = allFindings.filter((finding) => findingRoute(finding) === route);
+      return found[0] ? findingView(found[0].rule, found) : missing("such finding. It may have been fixed.");
+    }
+    default:
+      return missing("view named ", code(route), ".");
+  }
+}
+
+function rememberScrolling() {
+  rememberSoon(Object.fromEntries(Object.entries(SCROLLERS).map(([key, { scrollTop }]) => [key, scrollTop])));
+}
+
+function show() {
+  const wasOpenBefore = loadState();
+  const route = location.hash.slice(1);
+  main.replaceChildren(...nodes(viewOf(route)));
+  updateSideBar(route || "overview");
+  if (wasOpenBefore) {
+    for (const [key, scroller] of Object.entries(SCROLLERS)) scroller.scrollTop = recall(key, 0);
+  } else {
+    main.scrollTop = 0;
+    // On a narrow screen, the view starts below the side bar.
+    if (route) main.scrollIntoView();
+  }
+  rememberScrolling();
+}
+
+/** A link may be followed before the last scrolling has been saved. One to the open view opens it afresh. */
+function beforeClick({ target }: MouseEvent) {
+  if ((target as Element).closest("a")?.hash === location.hash) forgetState();
+  else saveState();
+}
+
+/** The record is as long as the whitelist, so it is only built for printing. */
+function preparePrint() {
+  const record = $("#record");
+  if (!record.hasChildNodes()) for (const node of nodes(auditRecord())) record.append(node);
+}
+
+history.scrollRestoration = "manual";
+addEventListener("scroll", rememberScrolling, { capture: true });
+addEventListener("click", beforeClick, { capture: true });
+addEventListener("scrollend", saveState, { capture: true });
+// Unlike hashchange, this also fires for a link to the view that is open.
+addEventListener("popstate", () => {
+  show();
+  main.focus({ preventScroll: true });
+});
+addEventListener("beforeprint", preparePrint);
+matchMedia("print").addEventListener("change", preparePrint);
+$("#print").addEventListener("click", () => print());
+$("#skip").addEventListener("click", () => main.focus());
+drawSideBar();
+show();

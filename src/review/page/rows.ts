@@ -1,0 +1,96 @@
+// What several views show of a tool, a finding or a change.
+import type { Change } from "../diff/rules.js";
+import { FACT_LISTS, type FactList, isDestructive, operationText } from "../facts.js";
+import { agent, findingRoute, rules, tools } from "./data.js";
+import { type Content, code, el, foreign, joined, link, row, sentence, tag } from "./elements.js";
+import type { PageFinding, PageTool } from "./types.js";
+
+export const toolLink = (name: string) => (tools.has(name) ? link(`tool/${name}`, code(name)) : code(name));
+
+export function findingRow(finding: PageFinding, { namesTool = true } = {}) {
+  const { severity, rule, tool, message, fix, line, reason } = finding;
+  const title = link(findingRoute(finding), rules[rule].title);
+  title.className = "title";
+  return row(
+    tag(reason ? "waived" : severity),
+    el("p", title, namesTool && tool && [" in ", toolLink(tool)], " ", el("small", `${rule} · line ${line}`)),
+    el("p", sentence(message)),
+    el("p.soft", reason ? ["Reason: ", foreign("span", reason)] : ["Fix: ", sentence(fix)]),
+  );
+}
+
+export const changeRow = ({ direction, tool, message }: Change) =>
+  row(tag(direction), el("p", toolLink(tool)), el("p", sentence(message)));
+
+/** The effect that the whitelist claims, and the method where that says worse. */
+export const effectTags = (tool: PageTool) => [
+  tag(tool.effect),
+  isDestructive(tool) && tool.effect !== "destructive" && tag("destructive", tool.operation.method),
+];
+
+export const toolLead = (tool: PageTool) => [
+  effectTags(tool),
+  code(operationText(tool.operation)),
+  el("small", `line ${tool.line} of `, foreign("span", agent.whitelist)),
+];
+
+/** A labelled row with one line for each item, or nothing if there are none. */
+const lines = (label: string, items: Content[]) =>
+  items.length > 0 &&
+  row(
+    label,
+    items.map((item) => el("p", item)),
+  );
+
+function approvalSentence(approval: string) {
+  if (approval === "always") return "A person or the host approves every call.";
+  return approval === "never" ? "None is needed." : sentence(`Needed ${approval}.`);
+}
+
+/** How a tool is called. */
+export function callRows(tool: PageTool): Content {
+  const fills = (byModel: boolean) =>
+    tool.bound
+      .filter((each) => (each.arguments !== undefined) === byModel)
+      .map(({ target, source }) => [code(target), " ← ", code(source)]);
+  return [
+    row("API", link(`api/${tool.api}`, tool.api), tool.baseUrl && [" at ", code(tool.baseUrl)]),
+    row("Approval", approvalSentence(tool.approval)),
+    lines("Host sets", fills(false)),
+    lines("Model fills", fills(true)),
+    Object.entries(FACT_LISTS).map(([list, label]) => lines(label, tool[list as FactList])),
+    tool.cache && row("Cache", tool.cache),
+  ];
+}
+
+function argumentLines({ definition }: PageTool, argument: PageTool["arguments"][number]) {
+  const { name, type, required, sentAs, limits } = argument;
+  const { description } = definition.inputSchema.properties[name] as { description?: string };
+  // An enum's type is its values, which the limits list too.
+  const details = [!limits[0]?.startsWith("one of ") && type, required ? "required" : "optional", ...limits];
+  const places = sentAs.length > 0 && ["sent as ", joined(sentAs.map(code), ", ")];
+  return [
+    el("p", el("b", code(name)), " ", el("small", joined([...details, places], " · "))),
+    foreign("p.told", description),
+  ];
+}
+
+/** What the model is told of a tool. */
+export const definitionRows = (tool: PageTool): Content => [
+  row("Description", foreign("p.told", tool.definition.description)),
+  tool.arguments.length > 0 &&
+    row(
+      "Arguments",
+      tool.arguments.map((argument) => argumentLines(tool, argument)),
+    ),
+  Object.entries(tool.texts).map(([key, text]) => row(key, foreign("pre", text))),
+];
+
+export const pathList = (paths: string[]) =>
+  el(
+    "span.sentence",
+    joined(
+      paths.map((path) => (path === "*" ? "the whole response" : code(path))),
+      ", ",
+    ),
+  );

@@ -1,0 +1,118 @@
+// The sections and the searchable list of tools.
+import { changesData, changesDataUnapproved, isDestructive } from "../facts.js";
+import { agent, changes, changesOf, findingsOf, isWider } from "./data.js";
+import { $, breakable, type Content, counted, el, joined, link, nodes, number, sentence, tag } from "./elements.js";
+import { type Filters, wordsIn } from "./lists.js";
+import { effectTags } from "./rows.js";
+import { reasonFor } from "./search.js";
+import type { PageTool } from "./types.js";
+import { recall, remember } from "./view-state.js";
+
+const UNAPPROVED = "Change data, no approval";
+
+const TOOL_FILTERS: Filters<PageTool> = {
+  "All tools": () => true,
+  Reads: (tool) => !changesData(tool),
+  "Change data": changesData,
+  Destructive: isDestructive,
+  [UNAPPROVED]: changesDataUnapproved,
+  "With findings": (tool) => findingsOf(tool).length > 0,
+  ...(agent.diff && { Wider: (tool) => changesOf(tool).some(isWider), Changed: (tool) => changesOf(tool).length > 0 }),
+};
+
+const search = $<HTMLInputElement>("#search");
+const apiMenu = $<HTMLSelectElement>("#api");
+const filterMenu = $<HTMLSelectElement>("#filter");
+const controls = [search, apiMenu, filterMenu];
+
+function toolEntry(tool: PageTool) {
+  const findings = findingsOf(tool);
+  const badge = findings[0] && tag(findings[0].severity, number(findings.length));
+  if (badge) badge.title = counted(findings.length, "finding");
+  const anchor = link(
+    `tool/${tool.name}`,
+    el("code.name", breakable(tool.name)),
+    badge,
+    changesData(tool) && effectTags(tool),
+  );
+  anchor.className = "listed";
+  return { tool, anchor };
+}
+
+const entries = agent.tools.map(toolEntry);
+let listed: HTMLElement[] = [];
+
+function filterTools() {
+  const [words, passes] = [wordsIn(search.value), TOOL_FILTERS[filterMenu.value]];
+  listed = entries.flatMap(({ tool, anchor }) => {
+    if ((apiMenu.value && tool.api !== apiMenu.value) || !passes?.(tool)) return [];
+    const reasons = new Set(words.flatMap((word) => reasonFor(tool, word) ?? ""));
+    if (reasons.has("")) return [];
+    if (filterMenu.value === UNAPPROVED && tool.approval !== "never") reasons.add(`needs approval ${tool.approval}`);
+    anchor.querySelector(".why")?.remove();
+    if (reasons.size > 0) anchor.append(el("small.why", joined([...reasons].map(sentence), "; ")));
+    return anchor;
+  });
+  // The list is one stop for Tab. The arrow keys move inside it.
+  for (const anchor of listed) anchor.tabIndex = anchor === listed[0] ? 0 : -1;
+  $("#tools").replaceChildren(...listed);
+  $("#count").textContent = `${number(listed.length)} of ${counted(entries.length, "tool")}`;
+}
+
+function rememberControls() {
+  for (const { id, value } of controls) remember(id, value);
+}
+
+/** Marks the open view's link. The search and the filters become what its history entry had, or else stay. */
+export function updateSideBar(route: string) {
+  for (const anchor of [...$("#sections").children, ...entries.map((entry) => entry.anchor)]) {
+    anchor.ariaCurrent = anchor.getAttribute("href") === `#${route}` ? "page" : null;
+  }
+  const outdated = controls.filter(({ id, value }) => recall(id, value) !== value);
+  for (const control of outdated) control.value = recall(control.id, "");
+  // A page that was made anew may lack the choice that was saved.
+  for (const menu of [apiMenu, filterMenu]) menu.selectedIndex = Math.max(menu.selectedIndex, 0);
+  if (outdated.length > 0) filterTools();
+  rememberControls();
+}
+
+function onKey(event: KeyboardEvent) {
+  const { key } = event;
+  const target = event.target as HTMLElement;
+  const at = listed.indexOf(target);
+  let next: HTMLElement | undefined;
+  if (key === "/" && !target.matches("input")) next = search;
+  else if (key === "ArrowDown" && (target === search || at !== -1)) next = listed[at + 1];
+  else if (key === "ArrowUp" && at !== -1) next = listed[at - 1] ?? search;
+  else if ((key === "Home" || key === "End") && at !== -1) next = listed.at(key === "Home" ? 0 : -1);
+  else if (key === "Enter" && target === search) listed[0]?.click();
+  if (!next) return;
+  event.preventDefault();
+  next.focus();
+}
+
+export function drawSideBar() {
+  const section = (route: string, label: string, badge?: Content) => link(route, el("span.name", label), badge);
+  const widenings = changes.filter(isWider).length;
+  const [gravest] = agent.findings;
+  const sections = [
+    section("overview", "Overview"),
+    agent.diff && section("changes", "Changes", widenings > 0 && tag("wider", `${number(widenings)} wider`)),
+    section("findings", "Findings", gravest && tag(gravest.severity, number(agent.findings.length))),
+    agent.apis.map(({ name, allowed, available }) =>
+      section(`api/${name}`, `API: ${name}`, el("small", `${number(allowed)} / ${number(available)}`)),
+    ),
+  ];
+  $("#sections").append(...nodes(sections));
+  apiMenu.append(...agent.apis.map(({ name }) => el("option", name)));
+  apiMenu.hidden = agent.apis.length < 2;
+  filterMenu.append(...Object.keys(TOOL_FILTERS).map((label) => el("option", label)));
+  for (const control of controls) {
+    control.addEventListener("input", () => {
+      remember(control.id, control.value);
+      filterTools();
+    });
+  }
+  document.addEventListener("keydown", onKey);
+  filterTools();
+}

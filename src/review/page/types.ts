@@ -1,0 +1,77 @@
+// What the page's script is given. It runs in a browser, so of the rest it imports only types, facts.ts and invisible.ts.
+import type { SpecField } from "../../plan/types.js";
+import type { Change } from "../diff/rules.js";
+import type { REVIEW_RULES } from "../findings/catalogue.js";
+import type { Finding } from "../findings/waivers.js";
+import type { ApiReview, OperationReview } from "../review.js";
+import type { ToolReview } from "../summary.js";
+
+export interface FieldRow {
+  name: string;
+  type: string;
+  /** `built`: a template or a copy fills it from the model's arguments. */
+  state: SpecField["state"] | "built";
+  /** Some field below it, at any depth, has another state. */
+  inPart?: true;
+  in?: string;
+  mark?: "secret" | "personal";
+  note?: string;
+  /** The model's name for it, where that is not its name in the request. */
+  argument?: string;
+  /** What fills it, where no argument does directly. */
+  source?: string;
+  limits?: string[];
+  more?: true;
+  /** Indexes of `PageData.fields`. */
+  fields?: number[];
+}
+
+/** An object's keys, each with the objects that it may hold, as indexes of `PageData.shapes`. */
+export type Shape = [key: string, shapes: number[]][];
+
+/** A part of the response that is shown whole. Its shapes start at the response's root. */
+export interface Subtree {
+  through: string;
+  shapes: number[];
+}
+
+export interface PageTool extends Omit<ToolReview, "place"> {
+  line: number;
+  /** Indexes of `PageData.fields`. */
+  inputs: number[];
+  outputs: number[];
+  subtrees: Subtree[];
+}
+
+export type PageFinding = Omit<Finding, "place"> & { line: number; reason?: string };
+export type PageApi = ApiReview & { operations: OperationReview[] };
+
+/** Where the whitelist stands in version control. */
+export interface Revision {
+  commit: string;
+  /** From the repository's root. */
+  path: string;
+  /** The checkout differs from the commit. */
+  modified: boolean;
+}
+
+/** The review of one whitelist. */
+export interface AgentData {
+  whitelist: string;
+  revision?: Revision;
+  summary: string;
+  apis: PageApi[];
+  tools: PageTool[];
+  tokens: number;
+  findings: PageFinding[];
+  waived: PageFinding[];
+  diff?: { verdict: string; changes: Change[] };
+}
+
+/** All but `agent` are tables that any number of agents can share. */
+export interface PageData {
+  agent: AgentData;
+  rules: typeof REVIEW_RULES;
+  fields: FieldRow[];
+  shapes: Shape[];
+}

@@ -1,0 +1,170 @@
+// What the page carries: the review that every format prints, and the trees of fields that only the page draws.
+
+import { formatPath, startsWith } from "../../plan/paths.js";
+import type { Plan, SpecField, ToolPlan, ValueSchema } from "../../plan/types.js";
+import { argumentsFilling, limitsOf, modelSchemasAt, placementsOf, withoutLists } from "../arguments.js";
+import { REVIEW_RULES } from "../findings/catalogue.js";
+import { lockedReach } from "../lock.js";
+import type { AgentData, FieldRow, PageData, Revision, Shape, Subtree } from "../page/types.js";
+import { dataAt, keptPathText, wholePaths } from "../projection.js";
+import { operationsOf, type Review } from "../review.js";
+import { sensitivityOf } from "../sensitive.js";
+import { ANY_KEY, type ValueReader, valueReader } from "../values.js";
+import { originText } from "../wording.js";
+import { type Comparison, comparisonIn, reviewSummary, verdictOf } from "./views.js";
+
+const LONGEST_NOTE = 200;
+
+/** Tools share most of their fields, so each distinct one is stored once, and named by its index. */
+class FieldTable {
+  readonly rows: FieldRow[] = [];
+  readonly #indexes = new Map<string, number>();
+
+  /** `own` is what this tool makes of the field. The rows below it are already in the table. */
+  add(field: SpecField, own: Partial<FieldRow>): number {
+    const { name, type, state, description = "", more } = field;
+    const mark = (type === "boolean" ? undefined : sensitivityOf(name)) ?? (field.sensitive && "secret");
+    const note = description.length > LONGEST_NOTE ? `${description.slice(0, LONGEST_NOTE)}…` : description;
+    const row: FieldRow = { name, type, state, mark, note: note || undefined, more, ...own };
+    if (this.at(row.fields).some((below) => below.inPart || below.state !== row.state)) row.inPart = true;
+    const key = JSON.stringify(row);
+    const index = this.#indexes.get(key) ?? this.rows.push(row) - 1;
+    this.#indexes.set(key, index);
+    return index;
+  }
+
+  at = (indexes: number[] = []) => indexes.flatMap((index) => this.rows[index] ?? []);
+}
+
+function inputRows(
+  tool: ToolPlan,
+  fields: ReturnType<ToolPlan["fields"]>["inputs"],
+  read: ValueReader,
+  table: FieldTable,
+) {
+  const reach = lockedReach(tool.reach);
+  const placements = new Map(placementsOf(reach).map((each) => [formatPath(withoutLists(each.to)), each]));
+
+  function add(field: SpecField, target: string[], own: Partial<FieldRow>): number {
+    const placement = placements.get(formatPath(target));
+    const schemas = field.state === "exposed" ? modelSchemasAt(reach, read, target) : [];
+    const limits = limitsOf(read, schemas);
+    const row = { ...own, limits: limits.length > 0 ? limits : undefined };
+    if (placement && "arg" in placement) row.argument = placement.arg === field.name ? undefined : placement.arg;
+    else if (placement && field.state === "bound") {
+      row.source = originText(placement);
+      if (argumentsFilling(reach, placement).length > 0) row.state = "built";
+    }
+    const inherited = row.state && { state: row.state };
+    row.fields = field.fields?.map((below) => add(below, [...target, below.name], { ...inherited }));
+    // An object counts as exposed if any field in it is used, even when the host sets them all.
+    const hasSay = ({ state }: FieldRow) => state === "exposed" || state === "built";
+    if (field.state === "exposed" && row.fields && schemas.length === 0 && !table.at(row.fields).some(hasSay)) {
+      row.state = "bound";
+    }
+    return table.add(field, row);
+  }
+
+  // An object body is listed as its fields, one of which may itself be called `body`.
+  const hasBodyField = placementsOf(reach).some(({ to }) => to[0] === "body" && to[1] === "body");
+  const isOnlyBodyRow = fields.filter((field) => field.in === "body").length === 1;
+  return fields.map((field) => {
+    const isWholeBody = field.in === "body" && field.name === "body" && isOnlyBodyRow && !hasBodyField;
+    return add(field, isWholeBody ? ["body"] : [field.in, field.name], { in: field.in });
+  });
+}
+
+function outputRows({ reach }: ToolPlan, fields: SpecField[], table: FieldTable) {
+  const wholes = wholePaths(reach.output);
+  function add(field: SpecField, path: string[]): number {
+    // The fields below it are not listed, and only a `*` would show them.
+    const hidesMore = field.more && field.state === "shown" && !wholes.some((whole) => startsWith(path, whole));
+    const below = field.fields?.map((each) => add(each, [...path, each.name]));
+    return table.add(field, { fields: below, inPart: hidesMore || undefined });
+  }
+  return fields.map((field) => add(field, [field.name]));
+}
+
+/** The names inside what a tool shows whole. Field trees are cut short, so a search needs these, which are not. */
+function subtreeFinder(read: ValueReader, shapes: Shape[]) {
+  const indexes = new Map<ValueSchema, number>();
+  const pending: [ValueSchema, Shape][] = [];
+
+  function indexOf(object: ValueSchema): number {
+    const known = indexes.get(object);
+    if (known !== undefined) return known;
+    const shape: Shape = [];
+    pending.push([object, shape]);
+    indexes.set(object, shapes.length);
+    return shapes.push(shape) - 1;
+  }
+  const shapesOf = (schemas: ValueSchema[]) =>
+    read
+      .leaves(schemas)
+      .filter(({ properties, additional }) => properties ?? additional)
+      .map(indexOf);
+
+  return ({ reach }: ToolPlan): Subtree[] => {
+    const subtrees = wholePaths(reach.output).map((path) => ({
+      through: path.length > 0 ? keptPathText(path, true) : "output: all",
+      shapes: path.reduceRight((below, key) => [shapes.push([[key, below]]) - 1], shapesOf(dataAt(reach, read, path))),
+    }));
+    for (let next = pending.pop(); next; next = pending.pop()) {
+      const [{ properties = {}, additional }, shape] = next;
+      for (const [name, field] of Object.entries(properties)) shape.push([name, shapesOf([field])]);
+      if (additional) shape.push([ANY_KEY, shapesOf([additional])]);
+    }
+    return subtrees;
+  };
+}
+
+/** A file's name is left out of a position, since it would tell where the page was made. */
+const withLine = <Placed extends { place: { line: number } }>({ place, ...rest }: Placed) => ({
+  ...rest,
+  line: place.line,
+});
+
+export interface ReviewedAgent {
+  plan: Plan;
+  review: Review & Partial<Comparison>;
+  whitelist: string;
+  revision: Revision | undefined;
+}
+
+function agentData(
+  { plan, review, whitelist, revision }: ReviewedAgent,
+  table: FieldTable,
+  shapes: Shape[],
+): AgentData {
+  const read = valueReader(plan.schemas);
+  const subtreesOf = subtreeFinder(read, shapes);
+  const operations = operationsOf(plan);
+  const comparison = comparisonIn(review);
+  const plans = new Map(plan.tools.map((tool) => [tool.name, tool]));
+  return {
+    whitelist,
+    revision,
+    summary: reviewSummary(review),
+    apis: review.apis.map((api, index) => ({ ...api, operations: operations[index] ?? [] })),
+    tools: review.tools.map((summary) => {
+      const tool = plans.get(summary.name) as ToolPlan;
+      const { inputs, outputs } = tool.fields();
+      return {
+        ...withLine(summary),
+        inputs: inputRows(tool, inputs, read, table),
+        outputs: outputRows(tool, outputs, table),
+        subtrees: subtreesOf(tool),
+      };
+    }),
+    tokens: review.tokens,
+    findings: review.findings.map(withLine),
+    waived: review.waived.map(withLine),
+    diff: comparison && { verdict: verdictOf(comparison), changes: comparison.changes },
+  };
+}
+
+export function pageData(reviewed: ReviewedAgent): PageData {
+  const table = new FieldTable();
+  const shapes: Shape[] = [];
+  return { agent: agentData(reviewed, table, shapes), rules: REVIEW_RULES, fields: table.rows, shapes };
+}

@@ -9,10 +9,10 @@ const MAY_IMPORT = {
   adapters: ["runtime", "diagnostics/render"],
   diagnostics: [],
   whitelist: ["diagnostics", "runtime/duration"],
-  spec: ["diagnostics", "runtime/descriptor", "runtime/json", "plan/types"],
+  spec: ["diagnostics", "runtime/descriptor", "runtime/json", "runtime/patterns", "plan/types"],
   plan: ["diagnostics", "runtime", "whitelist/schema", "spec"],
-  emit: ["diagnostics", "runtime", "plan/types", "plan/value-schema", "spec/pattern", "whitelist/schema"],
-  review: ["../templates", "diagnostics", "runtime", "plan/types", "whitelist/schema"],
+  emit: ["diagnostics", "runtime", "plan/types", "plan/value-schema", "whitelist/schema"],
+  review: ["../templates", "diagnostics", "runtime", "plan/types", "plan/value-schema", "plan/values/alternatives", "plan/paths", "whitelist/schema"],
   authoring: ["diagnostics", "runtime", "whitelist", "spec", "plan", "review", "project"],
   project: ["diagnostics", "runtime", "whitelist", "spec", "plan", "emit", "review", "authoring"],
   cli: ["diagnostics", "runtime", "adapters", "project", "authoring", "review"],
@@ -26,17 +26,39 @@ const files = fs
   .map((file) => ({ file: posix(file), text: fs.readFileSync(path.join(source, file), "utf8") }));
 const folderOf = (file) => file.split("/")[0];
 
+const imports = files.flatMap(({ file, text }) =>
+  [...text.matchAll(/(?:from |import\()"(\.[^"]+)\.js"/g)].map(([, target]) => [
+    file,
+    path.posix.join(path.posix.dirname(file), target),
+  ]),
+);
+
 test("each folder imports only what it may", () => {
-  const imports = files.flatMap(({ file, text }) =>
-    [...text.matchAll(/(?:from |import\()"(\.[^"]+)\.js"/g)].map(([, target]) => [
-      file,
-      path.posix.join(path.posix.dirname(file), target),
-    ]),
-  );
   const isAllowed = ([file, target]) =>
     [folderOf(file), ...MAY_IMPORT[folderOf(file)]].some((allowed) => `${target}/`.startsWith(`${allowed}/`));
   expect(imports.length).toBeGreaterThan(100);
   expect(imports.filter((pair) => !isAllowed(pair)).map((pair) => pair.join(" → "))).toEqual([]);
+});
+
+test("no two folders or top-level files of the runtime import each other, even through others or for types", () => {
+  const partOf = (file) => file.split("/")[1].replace(/\.ts$/, "");
+  let edges = imports
+    .filter(([file]) => folderOf(file) === "runtime")
+    .map((pair) => pair.map(partOf))
+    .filter(([from, to]) => from !== to);
+  expect(edges.length).toBeGreaterThan(50);
+  // Peels off the bottom layer, whose parts import nothing that is left. A circle never peels.
+  for (let count; count !== edges.length; ) {
+    count = edges.length;
+    const importers = new Set(edges.map(([from]) => from));
+    edges = edges.filter(([, to]) => importers.has(to));
+  }
+  expect([...new Set(edges.map((edge) => edge.join(" → ")))]).toEqual([]);
+});
+
+test("zod's internals are used in one file", () => {
+  const using = files.filter(({ text }) => /\._zod\b|"zod\/v4\/core"|\.def\b/.test(text));
+  expect(using.map(({ file }) => file)).toEqual(["runtime/input/zod.ts"]);
 });
 
 test("only the command prints or exits", () => {

@@ -1,11 +1,11 @@
 // Stubs in place of the network. Everything before and after it is the real pipeline.
+
+import type { Call } from "../runtime/call.js";
 import type { Credential, OperationDescriptor, Source } from "../runtime/descriptor.js";
+import type { Fault, HttpRequest, HttpResponse } from "../runtime/http/transport.js";
 import { writeJson } from "../runtime/json.js";
-import { type OperationCore, operationTool } from "../runtime/operation/tool.js";
-import type { Call } from "../runtime/pipeline/call.js";
-import { coreOf } from "../runtime/pipeline/core.js";
-import { toolsetOver } from "../runtime/toolset/toolset.js";
-import type { Fault, HttpRequest, HttpResponse } from "../runtime/transport/types.js";
+import { operationOf, operationTool } from "../runtime/operation/tool.js";
+import { toolsetOver } from "../runtime/toolset.js";
 import type { AnyTool, ArgsOf, Context, DataOf, Toolset, ToolsetOptions } from "../runtime/types.js";
 
 export interface StubbedRequest {
@@ -70,7 +70,7 @@ export function createTestToolset<T extends AnyTool>(
 ): TestToolset<T> {
   const requests: StubbedRequest[] = [];
   const stubsByTool = new Map<string, unknown>(Object.entries(stubs));
-  const descriptors = new Map(tools.map((tool) => [tool.name, (coreOf(tool) as Partial<OperationCore>).descriptor]));
+  const descriptors = new Map(tools.map((tool) => [tool.name, operationOf(tool)]));
   for (const name of stubsByTool.keys()) {
     if (!descriptors.get(name)) throw new Error(`There is a stub for ${name}, which is not a generated tool here.`);
   }

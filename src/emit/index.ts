@@ -1,12 +1,13 @@
 // Tool plans → the text of the generated files.
 import indexLayout from "../../templates/code/index.ts.hbs";
+import otherPathsLayout from "../../templates/code/other-paths.ts.hbs";
 import type { Plan } from "../plan/types.js";
-import { list, print } from "./code.js";
+import { list, literal, print } from "./code.js";
 import { escapeText, quote } from "./escape.js";
 import { GENERATED_MARK } from "./mark.js";
-import { exportName, exportNames, SHARED_MODULE, toolFileName, toolModule } from "./names.js";
+import { exportName, exportNames, OTHER_PATHS_MODULE, SHARED_MODULE, toolFileName, toolModule } from "./names.js";
 import { sharedFile } from "./shared-file.js";
-import { toolFile } from "./tool-file.js";
+import { hasManyOtherPaths, toolFile } from "./tool-file.js";
 
 export { GENERATED_MARK };
 
@@ -24,21 +25,27 @@ export function emitFiles(plan: Plan, options: EmitOptions): Map<string, string>
   const common = {
     header,
     sharedModule: sibling(SHARED_MODULE),
+    otherPathsModule: sibling(OTHER_PATHS_MODULE),
     hookModule: (file: string) => hookModule(file, options),
   };
   const exports = exportNames(plan.tools.map(({ name }) => name));
   const files = new Map<string, string>();
   const validators = new Set<string>();
+  const otherPaths: string[] = [];
 
   const tools = plan.tools.map((tool) => {
     const exported = exports.get(tool.name) ?? exportName(tool.name);
     const file = toolFile(tool, { ...common, exported });
     files.set(toolFileName(tool.name), file.text);
     for (const key of file.validators) validators.add(key);
+    if (hasManyOtherPaths(tool)) {
+      otherPaths.push(print([`export const ${exported} = `, literal(tool.reach.request.otherPaths), ";"]));
+    }
     return { exported, module: quote(sibling(toolModule(tool.name))) };
   });
   if (Object.keys(plan.schemas).length > 0)
     files.set(`${SHARED_MODULE}.ts`, sharedFile(plan.schemas, validators, header));
+  if (otherPaths.length > 0) files.set(`${OTHER_PATHS_MODULE}.ts`, otherPathsLayout({ header, otherPaths }));
   // As a tuple, the list spares the compiler from comparing every tool's type with every other's.
   const all = print(["export const tools = ", list(tools.map(({ exported }) => [exported])), " as const;"]);
   return files.set("index.ts", indexLayout({ header, tools, all }));

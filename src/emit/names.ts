@@ -1,7 +1,8 @@
 // What generated files and their exports are called.
 
-/** No tool's file can have this name, since a tool's name has no hyphen. */
+// No tool's file can have these names, since a tool's name has no hyphen.
 export const SHARED_MODULE = "shared-schemas";
+export const OTHER_PATHS_MODULE = "other-paths";
 
 const RESERVED_FILES = /^(index|con|prn|aux|nul|com\d|lpt\d)$/;
 

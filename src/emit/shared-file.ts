@@ -4,7 +4,7 @@ import { print } from "./code.js";
 import { sharedName } from "./names.js";
 import { Scope } from "./scope.js";
 import { typeText } from "./types.js";
-import { SCHEMA_SUPPORT, zodCode } from "./zod.js";
+import { SCHEMA_MODULE, zodCode } from "./zod.js";
 
 /** A type for every shared schema, and a validator for those that tools use, directly or through one another. */
 export function sharedFile(schemas: SharedSchemas, usedByTools: Iterable<string>, header: string): string {
@@ -18,7 +18,7 @@ export function sharedFile(schemas: SharedSchemas, usedByTools: Iterable<string>
     const schema = schemas[key];
     if (!schema) throw new Error(`A plan refers to a shared schema that it lacks: ${key}`);
     const code = print([zodCode(schema, scope), ","], "  ");
-    validators.set(key, { code, z: scope.zod, shared: scope.import(SCHEMA_SUPPORT, "shared") });
+    validators.set(key, { code, z: scope.zod, shared: scope.import(SCHEMA_MODULE, "shared") });
   }
   const declarations = keys.map((key) => ({
     name: sharedName(key),

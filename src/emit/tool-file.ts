@@ -1,11 +1,12 @@
 import layout from "../../templates/code/tool.ts.hbs";
 import type { HookReference, ToolPlan } from "../plan/types.js";
+import { canonicalJson } from "../runtime/constraints.js";
 import { DESCRIPTOR_FORMAT } from "../runtime/descriptor.js";
-import { type Code, type Entry, literal, literalEntries, print, record } from "./code.js";
+import { schemeOf } from "../runtime/http/credentials.js";
+import { type Code, call, type Entry, literal, literalEntries, print, record } from "./code.js";
 import { escapeText, quote } from "./escape.js";
 import { typePrefix } from "./names.js";
 import { Scope } from "./scope.js";
-import { supportOf } from "./support.js";
 import { typeText } from "./types.js";
 import { zodCode } from "./zod.js";
 
@@ -13,6 +14,7 @@ export interface ToolFileOptions {
   header: string;
   exported: string;
   sharedModule: string;
+  otherPathsModule: string;
   /** The import specifier of a file that the whitelist names. */
   hookModule(file: string): string;
 }
@@ -50,25 +52,39 @@ export function toolFile(tool: ToolPlan, options: ToolFileOptions): { text: stri
 
 function descriptorEntries(tool: ToolPlan, input: string, scope: Scope, options: ToolFileOptions): Entry[] {
   const { input: _input, data: _data, validate, text, cache, ...settings } = tool.reach;
+  const { request, auth, security, empty, errors } = settings;
   const hookOrLiteral = (value: unknown): Code => {
     if (!isHook(value)) return literal(value);
     const [file = "", name = ""] = value.hook.split("#");
     return scope.import(options.hookModule(file), name, name === "default" ? "hook" : name);
   };
+  const words = (value: unknown): Code =>
+    typeof value === "string" && value.includes("{{")
+      ? call(`/* @__PURE__ */ ${scope.import("toolmint/runtime/templates", "template")}`, quote(value))
+      : hookOrLiteral(value);
   // `check` finds the hook that an error belongs to by its key, at the start of a line: so no shorthand.
-  const hookEntries = (values: object) =>
+  const entriesOf = (values: object, write: (value: unknown) => Code) =>
     Object.entries(values)
       .filter(([, value]) => value !== undefined)
-      .map(([key, value]): Entry => [key, [hookOrLiteral(value)]]);
-  const support = supportOf(tool.reach).map(({ name, module }): Entry => [name, scope.import(module, name)]);
+      .map(([key, value]): Entry => [key, [write(value)]]);
 
-  const entries = literalEntries({ format: DESCRIPTOR_FORMAT, name: tool.name, ...settings });
-  entries.push(...hookEntries({ validate, text }));
-  if (cache) entries.push(["cache", record(hookEntries(cache), isHook(cache.when) ? "tall" : undefined)]);
-  entries.push(["input", input], ...literalEntries({ inputSchema: tool.inputSchema, example: tool.example }));
-  if (support.length > 0) entries.push(["support", record(support)]);
-  return entries;
+  const entries = new Map(literalEntries({ format: DESCRIPTOR_FORMAT, name: tool.name, ...settings }));
+  if (auth && canonicalJson(security) === canonicalJson([auth.map(schemeOf)])) entries.delete("security");
+  if (hasManyOtherPaths(tool)) {
+    const otherPaths = scope.import(options.otherPathsModule, options.exported, "otherPaths");
+    entries.set(
+      "request",
+      record([...literalEntries({ ...request, otherPaths: undefined }), ["otherPaths", otherPaths]]),
+    );
+  }
+  if (errors) entries.set("errors", record(entriesOf(errors, words)));
+  for (const [key, code] of entriesOf({ empty, validate, text }, words)) entries.set(key, code);
+  if (cache) entries.set("cache", record(entriesOf(cache, hookOrLiteral), isHook(cache.when) ? "tall" : undefined));
+  return [...entries, ["input", input], ...literalEntries({ inputSchema: tool.inputSchema, example: tool.example })];
 }
+
+/** More than a line of them stands in a file of its own, which no reviewer need read. */
+export const hasManyOtherPaths = ({ reach }: ToolPlan) => `${reach.request.otherPaths ?? ""}`.length > 90;
 
 function isHook(value: unknown): value is HookReference {
   return typeof value === "object" && value !== null && "hook" in value;

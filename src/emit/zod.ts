@@ -1,4 +1,5 @@
 // Schemas as zod expressions: what a call's arguments are validated with.
+
 import type { ValueSchema } from "../plan/types.js";
 import {
   admitsDigitStrings,
@@ -8,14 +9,14 @@ import {
   isScalar,
   NUMERIC_BOUNDS,
 } from "../plan/value-schema.js";
+import { CHECKED_FORMATS } from "../runtime/constraints.js";
 import type { Json } from "../runtime/descriptor.js";
-import { CHECKED_FORMATS } from "../runtime/input/formats.js";
-import { compilePattern } from "../spec/pattern.js";
+import { compilePattern } from "../runtime/patterns.js";
 import { type Code, call, type Entry, list, literal, record } from "./code.js";
 import { quote } from "./escape.js";
 import type { Scope } from "./scope.js";
 
-export const SCHEMA_SUPPORT = "toolmint/runtime/schema";
+export const SCHEMA_MODULE = "toolmint/runtime/schema";
 
 /** One of zod's own checks. Strings, numbers and lists have it as a method; other schemas need the function. */
 interface Bound {
@@ -31,17 +32,17 @@ export function zodCode(schema: ValueSchema, scope: Scope, layout?: "tall"): Cod
 
 function nonNull(schema: ValueSchema, scope: Scope, layout?: "tall"): Code {
   if (schema.ref) return scope.sharedValidator(schema.ref);
-  if (schema.file) return support(scope, "file");
+  if (schema.file) return ownCheck(scope, "file");
   if (schema.anyOf) return union(schema.anyOf, scope);
-  if (admitsDigitStrings(schema)) return checked(int64(schema, scope), supportChecks(schema, scope));
+  if (admitsDigitStrings(schema)) return checked(int64(schema, scope), ownChecks(schema, scope));
 
   const z = scope.zod;
   const members = schema.enum && enumMembers(schema);
   if (members?.length === 0) return `${z}.never()`;
   const choice = members?.every(isScalar) ? scalarChoice(members, z) : undefined;
   const base = choice ?? typed(schema, scope, layout);
-  const checks = supportChecks(schema, scope);
-  if (members && !choice) checks.push(support(scope, "oneOfValues", members));
+  const checks = ownChecks(schema, scope);
+  if (members && !choice) checks.push(ownCheck(scope, "oneOfValues", members));
 
   const bounds = boundsOf(schema);
   if (choice || schema.prefixItems?.length) {
@@ -50,8 +51,8 @@ function nonNull(schema: ValueSchema, scope: Scope, layout?: "tall"): Code {
   return checked([base, bounds.map(({ method, argument }) => call(`.${method}`, argument))], checks);
 }
 
-function support(scope: Scope, name: string, ...args: unknown[]): Code {
-  return call(scope.import(SCHEMA_SUPPORT, name), ...args.map(literal));
+function ownCheck(scope: Scope, name: string, ...args: unknown[]): Code {
+  return call(scope.import(SCHEMA_MODULE, name), ...args.map(literal));
 }
 
 function checked(base: Code, checks: Code[]): Code {
@@ -66,7 +67,7 @@ function union(members: ValueSchema[], scope: Scope): Code {
 
 function int64(schema: ValueSchema, scope: Scope): Code {
   const bounds = NUMERIC_BOUNDS.filter((key) => schema[key] !== undefined).map((key) => [key, schema[key]]);
-  return bounds.length > 0 ? support(scope, "int64", Object.fromEntries(bounds)) : support(scope, "int64");
+  return bounds.length > 0 ? ownCheck(scope, "int64", Object.fromEntries(bounds)) : ownCheck(scope, "int64");
 }
 
 function scalarChoice(members: Json[], z: string): Code {
@@ -145,10 +146,10 @@ function regExp(source: string): Code {
   return `new RegExp(${quote(pattern.source)}${pattern.flags ? `, ${quote(pattern.flags)}` : ""})`;
 }
 
-function supportChecks(schema: ValueSchema, scope: Scope): Code[] {
+function ownChecks(schema: ValueSchema, scope: Scope): Code[] {
   const { type, format, multipleOf, minProperties: min, maxProperties: max } = schema;
   const checks: Code[] = [];
-  const add = (name: string, ...args: unknown[]) => checks.push(support(scope, name, ...args));
+  const add = (name: string, ...args: unknown[]) => checks.push(ownCheck(scope, name, ...args));
   if (type === "string" && !schema.enum && CHECKED_FORMATS.some((name) => name === format)) add("format", format);
   if ((type === "number" || type === "integer") && multipleOf !== undefined) add("multipleOf", multipleOf);
   if (type === "array" && schema.uniqueItems) add("uniqueItems");

@@ -1,17 +1,4 @@
-export type MediaKind = "json" | "ndjson" | "form" | "multipart" | "xml" | "text" | "binary" | "unknown";
-
-export const essenceOf = (mediaType: string) => mediaType.replace(/;.*/s, "").trim().toLowerCase();
-
-export function mediaKindOf(mediaType: string): MediaKind {
-  const type = essenceOf(mediaType);
-  if (/nd-?json|jsonl|json-seq|json-lines/.test(type)) return "ndjson";
-  if (/[/+]json$|\/x-amz-json/.test(type)) return "json";
-  if (type === "*/*" || type === "application/*") return "unknown";
-  if (type === "application/x-www-form-urlencoded") return "form";
-  if (type === "multipart/form-data") return "multipart";
-  if (/[/+]xml$/.test(type)) return "xml";
-  return /^text\/|\/text$|^multipart\/|ya?ml$|graphql$|pgn$|sql$|jwt$/.test(type) ? "text" : "binary";
-}
+import { essenceOf, type MediaKind, mediaKindOf } from "../runtime/media-types.js";
 
 /** The first of the best kind. Plain application/json comes before every other JSON type. */
 export function preferredMedia<Media extends { type: string }>(

@@ -1,5 +1,7 @@
 // Dotted paths, as a whitelist writes them: owner.name, labels."app.kubernetes.io/name", owner.*
+
 import { didYouMean } from "../diagnostics/suggest.js";
+import { formatPath } from "../runtime/paths.js";
 import { listNames } from "./reporter.js";
 
 export interface Token {
@@ -31,8 +33,7 @@ export const joinTokens = (tokens: Token[]) => tokens.map(({ text }) => text).jo
 export const startsWith = (path: readonly string[], start: readonly string[]) =>
   start.every((key, index) => path[index] === key);
 
-export const formatPath = (keys: readonly string[]) =>
-  keys.map((key) => (/[."]|^\*?$/.test(key) ? `"${key.replace(/["\\]/g, "\\$&")}"` : key)).join(".");
+export { formatPath };
 
 /** Follows a path. A dot is a step where it can be one, and part of a key where it cannot. */
 export function followPath<Node>(tokens: Token[], from: Node, tree: Tree<Node>): Step<Node>[] | undefined {

@@ -1,29 +1,18 @@
 // What planning produces. `emit` and `review` see these shapes, and nothing of OpenAPI.
 import type { Place } from "../diagnostics/diagnostic.js";
-import type { FieldCondition, InputJsonSchema, Json, Target, ToolSettings } from "../runtime/descriptor.js";
+import type {
+  Constraints,
+  FieldCondition,
+  InputJsonSchema,
+  Json,
+  Target,
+  ToolSettings,
+} from "../runtime/descriptor.js";
 import type { ApiSettings, ToolEntry } from "../whitelist/schema.js";
 
 export type JsonType = "string" | "number" | "integer" | "boolean" | "null" | "array" | "object";
 
-export interface Constraints {
-  enum?: Json[];
-  /** `int64` on an integer also admits a digit string. */
-  format?: string;
-  /** All must match. */
-  patterns?: string[];
-  minLength?: number;
-  maxLength?: number;
-  minimum?: number;
-  maximum?: number;
-  exclusiveMinimum?: number;
-  exclusiveMaximum?: number;
-  multipleOf?: number;
-  minItems?: number;
-  maxItems?: number;
-  uniqueItems?: true;
-  minProperties?: number;
-  maxProperties?: number;
-}
+export type { Constraints };
 
 /**
  * A value that a tool takes or shows. It is exactly one of: a `ref` to a shared schema, an `anyOf` (empty: no

@@ -1,15 +1,15 @@
 // Finds the secrets that a whitelist spells out, and stands a digest in for each.
 
 import type { Reach } from "../plan/types.js";
-import { SECRET_HEADER } from "../runtime/access/schemes.js";
+import { isSecretHeader, SECRET_PARTS, sensitivityOf } from "../runtime/sensitive.js";
 import type { ApiSettings, ToolEntry } from "../whitelist/schema.js";
-import { sensitivityOf } from "./sensitive.js";
+
+export { isSecretHeader };
 
 /** Called with each literal secret and its keys in the whitelist. It returns what stands in its place. */
 export type SecretVisitor = (secret: unknown, keys: (string | number)[]) => unknown;
 
 const DIGEST = /^sha256-[\da-f]{24}$/;
-const SECRET_PARTS = new Set(["token", "key", "username", "password", "clientId", "clientSecret"]);
 const URL_LOGIN = /^([a-z][\w+.-]*:\/\/)([^/?#]+)@/i;
 
 /** A digest stays as it is, so that an entry read from a lock plans to what the lock holds. */
@@ -44,11 +44,8 @@ function inUrl(source: unknown, keys: Keys, visit: SecretVisitor): unknown {
 const inCredential = (credential: unknown, keys: Keys, visit: SecretVisitor) =>
   mapEntries(inSource(credential, keys, visit), (part, key) => {
     if (key === "tokenUrl") return inUrl(part, [...keys, key], visit);
-    return SECRET_PARTS.has(key) ? inSource(part, [...keys, key], visit) : part;
+    return SECRET_PARTS.includes(key) ? inSource(part, [...keys, key], visit) : part;
   });
-
-export const isSecretHeader = (name: string, source: unknown) =>
-  SECRET_HEADER.test(name) || isSecretName(name) || (isObject(source) && source.secret === true);
 
 const inHeaders = (headers: unknown, visit: SecretVisitor) =>
   mapEntries(headers, (source, name) =>

@@ -1,51 +1,18 @@
 // Hand-written tools, which take the same path as generated ones.
 
 import type { z } from "zod";
-import { identityOf } from "./cache/fingerprint.js";
-import { closed } from "./closed-schema.js";
-import type { Effect, InputJsonSchema, Support, ToolSettings } from "./descriptor.js";
+import { identityOf } from "./cache/keys.js";
+import type { Answer, Call } from "./call.js";
+import type { CommonSettings, Effect, InputJsonSchema, ToolDescriptor } from "./descriptor.js";
 import { durationMs, LONGEST_MS } from "./duration.js";
-import { CallFailure, failedUnexpectedly } from "./failure.js";
+import { CallFailure, failedResult, failedUnexpectedly, outcomeUnknown, ToolCallError } from "./failure.js";
 import { createValidator } from "./input/validate.js";
+import { closed } from "./input/zod.js";
 import { getOwn, isObject } from "./json.js";
-import type { Call } from "./pipeline/call.js";
-import type { Answer, Policy, ToolCore } from "./pipeline/core.js";
-import { signalOf } from "./pipeline/deadline.js";
-import { failure } from "./pipeline/results.js";
-import { type Caller, composers, toolOf } from "./pipeline/tool.js";
-import { outcomeUnknown } from "./pipeline/writes.js";
-import {
-  approval,
-  cache,
-  display,
-  findRows,
-  intricateInputs,
-  text,
-  unions,
-  unless,
-  validate,
-  wholeBody,
-  writes,
-} from "./support/index.js";
+import type { Scope, ToolCore } from "./pipeline/scope.js";
+import { innerScopes, toolOf } from "./pipeline/tool.js";
 import { createTextRenderer } from "./text/success.js";
-import { callTool } from "./toolset/call.js";
-import { ToolCallError } from "./toolset/call-error.js";
 import type { Context, ErrorKind, Tool, ToolFailure, ToolSuccess } from "./types.js";
-
-/** No generator chooses for a hand-written tool, so it has all that its settings, input and data may need. */
-const SUPPORT: Support = {
-  approval,
-  cache,
-  display,
-  findRows,
-  text,
-  intricateInputs,
-  unions,
-  unless,
-  validate,
-  wholeBody,
-  writes,
-};
 
 /** A number of milliseconds, or text such as `10s`. */
 export type Duration = number | `${number}${"ms" | "s" | "m" | "h"}`;
@@ -60,14 +27,13 @@ type DataIn<Returned> = Returned extends
     : Returned;
 
 export interface ToolSpec<Name extends string, Schema extends z.ZodType, Returned, Ctx extends object>
-  extends Pick<ToolSettings, "requires" | "maxCalls" | "from" | "fallback" | "maxChars" | "display"> {
+  extends Omit<CommonSettings, "api" | "effect" | "approval" | "timeout"> {
   name: Name;
-  description: string;
   input: Schema;
   execute(input: z.output<Schema>, call: { context: Ctx; signal: AbortSignal }): Returned | Promise<Returned>;
   /** Default: `write`, or `read` with `cache`. */
   effect?: Effect;
-  approval?: boolean | ToolSettings["approval"];
+  approval?: boolean | CommonSettings["approval"];
   timeout?: Duration;
   /** The API whose cache this tool shares and, as a write, clears. */
   api?: string;
@@ -77,7 +43,7 @@ export interface ToolSpec<Name extends string, Schema extends z.ZodType, Returne
 
 /** A failure for `execute` to return. Its message is shown to the model. */
 export function toolFailure(message: string, options: { retryable?: boolean; kind?: ErrorKind } = {}): ToolFailure {
-  return failure(new CallFailure(options.kind ?? kindOf(options.retryable), message), 0);
+  return failedResult(new CallFailure(options.kind ?? kindOf(options.retryable), message), 0);
 }
 
 export function defineTool<const Name extends string, Schema extends z.ZodType, Returned, Ctx extends object = Context>(
@@ -91,45 +57,46 @@ export function defineTool<const Name extends string, Schema extends z.ZodType, 
   const { $schema: _, ...inputSchema } = schema.toJSONSchema({ io: "input", unrepresentable: "any" });
   if (inputSchema.type !== "object") throw new TypeError(`The input of ${name} must be a zod object.`);
 
-  const policy = {
+  const descriptor = {
     ...spec,
     input: undefined,
-    support: SUPPORT,
     effect,
     api: spec.api ?? "",
     inputSchema: { properties: {}, ...inputSchema } as InputJsonSchema,
     approval: (spec.approval ?? effect === "destructive") || undefined,
     timeout: millisecondsOf(spec.timeout ?? "10s"),
     cache: spec.cache && { ...spec.cache, ttl: millisecondsOf(spec.cache.ttl) },
-  } as Policy;
-  const render = createTextRenderer(policy);
+  } as ToolDescriptor;
+  const render = createTextRenderer(descriptor);
   const core: ToolCore = {
-    policy,
-    validate: createValidator({ input: () => schema, support: SUPPORT }) as ToolCore["validate"],
-    prepare(call, { input }) {
+    descriptor,
+    validate: createValidator(schema),
+    prepare(call, { input }, scope) {
       const context = { ...call.context };
       return {
         identity: () => identityOf([input, context]),
         perform: () =>
-          execute(call, effect, context, (signal) => spec.execute(input as never, { context: context as Ctx, signal })),
+          runHandWritten(call, scope, effect, context, (signal) =>
+            spec.execute(input as never, { context: context as Ctx, signal }),
+          ),
       };
     },
-    word: (answer, ...rest) => render(spec.text ? answer : { ...answer, data: asJson(answer.data) }, ...rest),
+    render: (answer, ...rest) => render(spec.text ? answer : { ...answer, data: asJson(answer.data) }, ...rest),
   };
   return toolOf(core) as never;
 }
 
-async function execute(
+async function runHandWritten(
   call: Call,
+  scope: Scope,
   effect: Effect,
   context: Context,
   start: (signal: AbortSignal) => unknown,
 ): Promise<Answer> {
   const { deadline } = call;
-  const signal = signalOf(deadline);
-  const scope = { ...call.scope, parent: call };
-  const join: Caller = (core, args, options) => callTool(scope, core.policy.name, core, args, options);
-  composers.set(signal, join).set(context, join);
+  const { signal } = deadline;
+  const inner = { ...scope, parent: call };
+  innerScopes.set(signal, inner).set(context, inner);
   let returned: unknown;
   try {
     returned = await deadline.race(start(signal));

@@ -1,10 +1,8 @@
 // What a generated file tells the runtime. The generator writes these shapes; only the runtime acts on them.
 import type { z } from "zod";
-import type * as pieces from "./support/index.js";
-import type { templates } from "./support/templates.js";
 
 /** Raised whenever generated code and the runtime would misread each other. */
-export const DESCRIPTOR_FORMAT = 1;
+export const DESCRIPTOR_FORMAT = 2;
 
 export const DEFAULT_MAX_CHARS = 8000;
 export const DEFAULT_MAX_RESPONSE_BYTES = 32 * 2 ** 20;
@@ -64,6 +62,13 @@ export interface Parameter extends Encoding {
   name: string;
   /** A path value that may span segments. */
   slashes?: true;
+}
+
+export interface FileArgument {
+  name: string;
+  content: string;
+  encoding?: "text" | "base64" | undefined;
+  contentType?: string | undefined;
 }
 
 export interface RequestBody {
@@ -143,6 +148,19 @@ export interface ScalarConstraints {
   maxItems?: number;
 }
 
+/** All that a schema can ask of a value, apart from its type and its parts. */
+export interface Constraints extends Omit<ScalarConstraints, "enum" | "pattern"> {
+  enum?: Json[];
+  /** `int64` on an integer also admits a digit string. */
+  format?: string;
+  /** All must match. */
+  patterns?: string[];
+  multipleOf?: number;
+  uniqueItems?: true;
+  minProperties?: number;
+  maxProperties?: number;
+}
+
 export interface Pagination {
   style: "page" | "offset" | "cursor" | "link";
   /** The inputs that move: one, or for `link` every paging parameter that a next link may supply. */
@@ -162,37 +180,15 @@ export interface InputJsonSchema {
   [keyword: string]: unknown;
 }
 
-/** The part of a descriptor that is plain data, which the lock records too. Durations are milliseconds. */
-export interface ToolSettings {
+/** What every tool may have, generated or hand-written. Durations are milliseconds. */
+export interface CommonSettings {
   api: string;
   description: string;
   effect: Effect;
-  /** Absent where the spec has no usable server, and the host must give one. */
-  baseUrl?: Source;
-  /** The one security alternative that the whitelist configures. */
-  auth?: Credential[];
-  /** The spec's alternatives, in order, for the host's `credentials` provider. */
-  security?: Scheme[][];
-  headers?: Record<string, Source & { secret?: true }>;
-  request: RequestDescriptor;
-  output: "all" | "none" | Fields;
-  /** The list that `empty`, `nonEmpty`, `paginate` and `display` mean; `[]` is the body itself. */
-  rows?: FieldPath;
-  outputHeaders?: string[];
   /** No approval is needed when every condition's argument is present and meets it. */
   approval?: true | { unless: ({ path: FieldPath } & ScalarConstraints)[] };
   timeout: number;
-  /** Extra attempts. Defaults to 2 for reads and for writes with an `idempotencyKey`. */
-  retry?: number;
-  idempotencyKey?: string;
-  /** Keyed by `404` or `4xx`. */
-  errors?: Record<string, string>;
-  /** Read from the response before projection. Any one match is a failure. */
-  failWhen?: FieldCondition[];
-  empty?: string;
   maxChars?: number;
-  maxResponseBytes?: number;
-  paginate?: Pagination;
   display?: "table";
   requires?: string[];
   maxCalls?: number;
@@ -201,9 +197,36 @@ export interface ToolSettings {
   fallback?: string;
 }
 
-/** Code that only some tools need. `templates` has an entry point of its own, since it loads Handlebars. */
-export interface Support extends Partial<typeof pieces> {
-  templates?: typeof templates;
+/** A generated tool's settings that are plain data, which the lock records too. */
+export interface ToolSettings extends CommonSettings {
+  /** Absent where the spec has no usable server, and the host must give one. */
+  baseUrl?: Source;
+  /** The one security alternative that the whitelist configures. */
+  auth?: Credential[];
+  /** The spec's alternatives, in order, for the host's `credentials` provider. Default: the schemes of `auth`. */
+  security?: Scheme[][];
+  headers?: Record<string, Source & { secret?: true }>;
+  request: RequestDescriptor;
+  output: "all" | "none" | Fields;
+  /** The list that `empty`, `nonEmpty`, `paginate` and `display` mean; `[]` is the body itself. */
+  rows?: FieldPath;
+  outputHeaders?: string[];
+  /** Extra attempts. Defaults to 2 for reads and for writes with an `idempotencyKey`. */
+  retry?: number;
+  idempotencyKey?: string;
+  /** Keyed by `404` or `4xx`. */
+  errors?: Record<string, string>;
+  /** Read from the response before projection. Any one match is a failure. */
+  failWhen?: FieldCondition[];
+  empty?: string;
+  maxResponseBytes?: number;
+  paginate?: Pagination;
+}
+
+/** Made by `toolmint/runtime/templates`, which only the tools that have one import. */
+export interface Template {
+  source: string;
+  render(values: object): string;
 }
 
 export interface ToolTypes {
@@ -216,20 +239,29 @@ export interface ToolTypes {
   context: object;
 }
 
-export interface OperationDescriptor<Types extends ToolTypes = ToolTypes> extends ToolSettings {
-  format: number;
+/** All that guards, the cache and the text know of a tool, generated or hand-written. */
+export interface ToolDescriptor<Types extends ToolTypes = ToolTypes>
+  extends CommonSettings,
+    Partial<Pick<ToolSettings, "output" | "rows">> {
   name: Types["name"];
-  /** A function, so that importing a tool builds nothing. Checking it against `z.ZodType` is far slower for tsc. */
-  input: () => z.core.$ZodType;
-  /** What the model is shown. It never refuses what `input` accepts. */
+  /** What the model is shown. It never refuses what the tool's validator accepts. */
   inputSchema: InputJsonSchema;
   validate?: (input: Types["input"], context: Types["context"]) => string | undefined | Promise<string | undefined>;
-  text?: string | ((input: Types["input"], data: Types["data"]) => string);
+  text?: string | Template | ((input: Types["input"], data: Types["data"]) => string);
+  empty?: string | Template;
   cache?: {
     ttl: number;
     when?: "nonEmpty" | FieldCondition[] | ((input: Types["input"], data: Types["data"]) => boolean);
   };
+}
+
+export interface OperationDescriptor<Types extends ToolTypes = ToolTypes>
+  extends Omit<ToolDescriptor<Types>, "output">,
+    Omit<ToolSettings, "errors" | "empty"> {
+  format: number;
+  /** A function, so that importing a tool builds nothing. Checking it against `z.ZodType` is far slower for tsc. */
+  input: () => z.core.$ZodType;
+  errors?: Record<string, string | Template>;
   /** A projected answer made from the spec's examples, for `toolmint/testing`. */
   example?: Json;
-  support?: Support;
 }

@@ -1,4 +1,5 @@
-import type { ErrorKind } from "./types.js";
+// The ways in which a call fails.
+import type { ErrorKind, ToolFailure } from "./types.js";
 
 /** Ends a call. Its message is the text for the model, without the leading "Error: ". */
 export class CallFailure extends Error {
@@ -23,3 +24,38 @@ export function invalidInput(...faults: string[]): CallFailure {
 export const denied = (message: string) => new CallFailure("denied", message);
 
 export const failedUnexpectedly = () => new CallFailure("bad_response", "The tool failed unexpectedly. Tell the user.");
+
+export const CHECK_BEFORE_REPEATING = "It may have taken effect: check before you repeat it.";
+
+/** For a write that may or may not have happened. */
+export function outcomeUnknown(cause: string, status?: number): CallFailure {
+  return new CallFailure("outcome_unknown", `${cause} ${CHECK_BEFORE_REPEATING}`, status);
+}
+
+/** For a write that has happened, whatever went wrong afterwards. */
+export function succeededUnread(status?: number): CallFailure {
+  const message = "The change succeeded and must not be repeated, but its answer could not be read.";
+  return new CallFailure("bad_response", message, status);
+}
+
+const RETRYABLE: ErrorKind[] = ["rate_limited", "timeout", "unavailable"];
+
+export function failedResult({ kind, message, status }: CallFailure, durationMs: number): ToolFailure {
+  const error = { kind, message, retryable: RETRYABLE.includes(kind), ...(status !== undefined && { status }) };
+  return { ok: false, error, text: `Error: ${message}`, durationMs };
+}
+
+/** What a call rejects with under `onFailure: "throw"`. */
+export class ToolCallError extends Error {
+  override readonly name = "ToolCallError";
+  readonly tool: string;
+  readonly kind: ErrorKind;
+  readonly result: ToolFailure;
+
+  constructor(tool: string, result: ToolFailure) {
+    super(result.error.message);
+    this.tool = tool;
+    this.kind = result.error.kind;
+    this.result = result;
+  }
+}

@@ -45,3 +45,9 @@ export function writeJson(value: unknown): string {
   const keys = Object.keys(value).filter((key) => value[key] !== undefined);
   return `{${keys.map((key) => `${JSON.stringify(key)}:${writeJson(value[key])}`)}}`;
 }
+
+export function deepFreeze<T>(value: T): T {
+  if (typeof value !== "object" || value === null || ArrayBuffer.isView(value) || Object.isFrozen(value)) return value;
+  Object.values(Object.freeze(value)).forEach(deepFreeze);
+  return value;
+}

@@ -1,5 +1,5 @@
+import { percentEncode } from "./escape.js";
 import { mapJson } from "./json.js";
-import { percentEncode } from "./request/percent.js";
 
 /** Masking anything shorter would damage ordinary text. */
 const SHORTEST = 8;

@@ -127,7 +127,7 @@ test("the package holds only what users need, and the licences of what it bundle
 });
 
 test("the runtime has no zod of its own, and uses the one that generated code imports", async () => {
-  const entryPoints = ["runtime", "runtime/schema", "runtime/support"].map((name) =>
+  const entryPoints = ["runtime", "runtime/schema", "runtime/templates"].map((name) =>
     path.join(root, `dist/${name}.js`),
   );
   const { outputFiles } = await build({

@@ -1,6 +1,7 @@
 // toolmint/dialects: the same tools, with definitions that a stricter provider accepts.
+
 import type { InputJsonSchema } from "../../runtime/descriptor.js";
-import { copyArguments, Extent, restoreArguments } from "../../runtime/input/arguments.js";
+import { ArgumentSize, copyArguments, restoreArguments } from "../../runtime/input/arguments.js";
 import type { AnyTool, CallOptions, ToolCaller, ToolDefinition, ToolResult } from "../../runtime/types.js";
 import { DIALECTS, type Dialect, type DialectName } from "./rules.js";
 import type { Schema } from "./schema.js";
@@ -89,7 +90,7 @@ export function withDialect<T extends AnyTool>(caller: ToolCaller<T>, options: D
       }),
     call: call as ToolCaller<T>["call"],
     needsApproval: (name, args) => caller.needsApproval(name, read(name, args).args),
-    restore: (name, args) => restoreArguments(copyArguments(read(name, args).args, new Extent()), String),
+    restore: (name, args) => restoreArguments(copyArguments(read(name, args).args, new ArgumentSize()), String),
   };
 }
 

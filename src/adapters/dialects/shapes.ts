@@ -1,4 +1,5 @@
 // The pieces that a translated schema is made of. Each pairs what the model is shown with the way back.
+
 import { parseJsonText } from "../../runtime/input/arguments.js";
 import { isObject } from "../../runtime/json.js";
 import { alternativesOf, hasType, type Schema } from "./schema.js";

@@ -1,4 +1,5 @@
 // Translates a tool's schema into a dialect. Nothing is dropped: what has no keyword there moves into a description.
+
 import type { Dialect } from "./rules.js";
 import { alternativesOf, type Schema } from "./schema.js";
 import {

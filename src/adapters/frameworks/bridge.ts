@@ -1,4 +1,5 @@
 // What the framework adapters share: options, the call into the runtime, and shapes that several frameworks read.
+
 import { isObject } from "../../runtime/json.js";
 import type { AnyTool, Context, ToolCaller, ToolResult } from "../../runtime/types.js";
 import { type OfferedTool, type OfferOptions, offer } from "../offer.js";

@@ -1,4 +1,5 @@
 // toolmint/openai-agents: function tools for the OpenAI Agents SDK, which reads plain objects.
+
 import type { AnyTool, DataOf, ToolCaller, ToolResult } from "../../runtime/types.js";
 import { type BridgedTool, bridge, type FrameworkOptions } from "./bridge.js";
 

@@ -9,7 +9,7 @@ import {
   type ServerContext,
 } from "@modelcontextprotocol/server";
 import manifest from "../../../package.json" with { type: "json" };
-import { ToolCallError } from "../../runtime/toolset/call-error.js";
+import { ToolCallError } from "../../runtime/failure.js";
 import type { AnyTool, ToolCaller, ToolResult } from "../../runtime/types.js";
 import { withSearch } from "../search/index.js";
 import { ClientApproval } from "./approval.js";

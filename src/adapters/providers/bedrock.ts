@@ -1,4 +1,5 @@
 // toolmint/bedrock: the Converse API.
+
 import type { Json } from "../../runtime/descriptor.js";
 import type { AnyTool, ToolCaller } from "../../runtime/types.js";
 import type { DialectOptions } from "../dialects/index.js";

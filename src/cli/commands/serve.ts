@@ -41,7 +41,7 @@ export async function run(options: ServeOptions) {
 const report = (subject: string, error: unknown) => printNote(printable(`${subject}: ${reasonOf(error)}`));
 
 async function toolsetOf(tools: AnyTool[]): Promise<Toolset> {
-  const { createToolset } = await import("../../runtime/toolset/toolset.js");
+  const { createToolset } = await import("../../runtime/toolset.js");
   return createToolset(tools, { onError: (error, { tool }) => report(tool, error) });
 }
 

@@ -1,7 +1,7 @@
 // What planning a tool's inputs builds up, before arguments have their final names.
 import type { Source, Target } from "../../runtime/descriptor.js";
+import { mediaKindOf } from "../../runtime/media-types.js";
 import type { Schema } from "../../spec/types.js";
-import { mediaKindOf } from "../media-types.js";
 import type { Keys, Reporter } from "../reporter.js";
 import type { ValueSchema } from "../types.js";
 import type { SchemaConverter } from "../values/convert.js";

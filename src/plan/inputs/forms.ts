@@ -1,10 +1,11 @@
 // Which of the forms that the spec allows an input are left to it in a tool.
+
 import { intendedVariants, isFile, undeclaredIn } from "../../spec/schema.js";
 import type { Variant } from "../../spec/types.js";
 import type { ValueSchema } from "../types.js";
 import { nonEmpty } from "../values/alternatives.js";
 import { constraintsIn, type SchemaConverter } from "../values/convert.js";
-import { misfit } from "../values/misfit.js";
+import { violationOf } from "../values/violation.js";
 import type { Field } from "./draft.js";
 import { limitsValue, listedValues } from "./narrow.js";
 import type { Offer } from "./offer.js";
@@ -61,6 +62,6 @@ function canObey(variant: Variant, rule: RuleNode, converter: SchemaConverter): 
     if (!schema) return !isAlwaysSent(child) && !limitsAnyPart(child);
     const { rules = {} } = child;
     const values = rules.value === undefined ? listedValues(rules) : [rules.value];
-    return !values || values.some((value) => !misfit(value, converter.convert(schema, "input"), converter.shared));
+    return !values || values.some((value) => !violationOf(value, converter.convert(schema, "input"), converter.shared));
   });
 }

@@ -1,7 +1,8 @@
 // A whitelist's constraints, which can only narrow the spec's.
+
 import { didYouMean } from "../../diagnostics/suggest.js";
+import { CHECKED_FORMATS, isMultiple } from "../../runtime/constraints.js";
 import type { Json } from "../../runtime/descriptor.js";
-import { CHECKED_FORMATS } from "../../runtime/input/formats.js";
 import { compilePattern } from "../../spec/pattern.js";
 import { hasType, typeOfValue } from "../../spec/schemas/constraints.js";
 import { CONSTRAINT_KEYS, type ConstraintRules } from "../../whitelist/schema.js";
@@ -9,7 +10,7 @@ import { type Keys, listNames, type Reporter } from "../reporter.js";
 import type { JsonType, SharedSchemas, ValueSchema } from "../types.js";
 import { isScalar, NUMERIC_BOUNDS } from "../value-schema.js";
 import { alternativesOf, isAnyValue, unionOf } from "../values/alternatives.js";
-import { isMultiple, misfit } from "../values/misfit.js";
+import { violationOf } from "../values/violation.js";
 
 export interface Narrowing {
   name: string;
@@ -69,7 +70,8 @@ export function narrow(schema: ValueSchema, rules: ConstraintRules, at: Narrowin
   const members = governed.map((member) => (member.type === "null" ? member : tighten(member, rules, at)));
   for (const value of values ?? []) {
     const isTyped = members.some(({ type }) => hasType(value, type as JsonType));
-    const reason = misfit(value, unionOf(members), shared) ?? (isTyped ? undefined : "can only be limited to numbers");
+    const reason =
+      violationOf(value, unionOf(members), shared) ?? (isTyped ? undefined : "can only be limited to numbers");
     if (reason)
       fail(rules.enum ? "enum" : "const", `${name} ${reason}, so ${JSON.stringify(value)} would widen it.`, listHint);
   }
@@ -100,7 +102,7 @@ function governedMembers(members: ValueSchema[], rules: ConstraintRules, keyword
 function withValues(member: ValueSchema, values: Json[] | undefined, shared: SharedSchemas): ValueSchema[] {
   if (!values) return [member];
   const fitting = [...new Set(values)].filter(
-    (value) => hasType(value, member.type as JsonType) && !misfit(value, member, shared),
+    (value) => hasType(value, member.type as JsonType) && !violationOf(value, member, shared),
   );
   if (fitting.length === 0) return [];
   return [isScalar(fitting[0] as Json) && member.type !== "null" ? { type: member.type, enum: fitting } : member];

@@ -1,12 +1,14 @@
 // Which of an operation's request bodies a tool sends, and how it is written.
+
 import type { RequestBody } from "../../runtime/descriptor.js";
+import { essenceOf, type MediaKind, mediaKindOf } from "../../runtime/media-types.js";
 import { ANY_SCHEMA, ANY_VARIANT, intendedVariants, isBytes, isFile, throughLists } from "../../spec/schema.js";
 import type { Media, Operation, Schema, Variant } from "../../spec/types.js";
-import { essenceOf, type MediaKind, mediaKindOf, preferredMedia } from "../media-types.js";
+import { preferredMedia } from "../media-types.js";
 import { listNames, type Reporter } from "../reporter.js";
 import type { OfferedBody } from "./offer.js";
 
-const REQUEST_KINDS: MediaKind[] = ["json", "unknown", "form", "multipart", "text", "ndjson", "xml", "binary"];
+const REQUEST_KINDS: MediaKind[] = ["json", "unknown", "form", "multipart", "text", "lines", "xml", "binary"];
 
 /** What a range such as `text/*` is sent as. A file brings its own type. */
 const TYPE_FOR_RANGE: Partial<Record<RequestBody["kind"], string>> = { json: "application/json", text: "text/plain" };

@@ -1,8 +1,9 @@
 // The rules that a whitelist gives one exposed input: its constraints, description, default and `required`.
+
 import type { ValueSchema } from "../types.js";
 import { alternativesOf } from "../values/alternatives.js";
 import { annotate } from "../values/convert.js";
-import { misfit } from "../values/misfit.js";
+import { violationOf } from "../values/violation.js";
 import { type Draft, type Field, isInText } from "./draft.js";
 import { shortLabelOf } from "./names.js";
 import { limitsValue, narrow } from "./narrow.js";
@@ -44,13 +45,13 @@ export function applyOwnRules(
     delete schema.nullable;
   }
 
-  if (hasDefault || (schema.serverDefault !== undefined && misfit(schema.serverDefault, schema, shared)))
+  if (hasDefault || (schema.serverDefault !== undefined && violationOf(schema.serverDefault, schema, shared)))
     delete schema.serverDefault;
   if (rules.default === undefined) {
     checkLeavingOut(draft, field, name);
     if (createsItself && !required) schema.default = {};
   } else {
-    const reason = misfit(rules.default, schema, shared);
+    const reason = violationOf(rules.default, schema, shared);
     if (reason) report.error([...keys, "default"], `The default of ${name} ${reason}.`);
     schema.default = rules.default;
   }

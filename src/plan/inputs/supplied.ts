@@ -1,10 +1,11 @@
 // Inputs that are no arguments: the host, another input or a template supplies them.
+
 import { intendedVariants } from "../../spec/schema.js";
 import type { InputRules } from "../../whitelist/schema.js";
 import type { Keys } from "../reporter.js";
 import type { ValueSchema } from "../types.js";
 import { defined } from "../values/alternatives.js";
-import { misfit } from "../values/misfit.js";
+import { violationOf } from "../values/violation.js";
 import { type Draft, type Exposure, type Field, isInText, nothingExposed } from "./draft.js";
 import { fileSchemaOf } from "./forms.js";
 import { findInput, labelOf, targetOf } from "./names.js";
@@ -66,7 +67,7 @@ function fixed(draft: Draft, field: Field, rules: InputRules, keys: Keys) {
   const sendsNothing = field.target[0] !== "body" && (sent === null || (Array.isArray(sent) && sent.length === 0));
   const reason = sendsNothing
     ? "would send nothing"
-    : misfit(sent, converter.convert(field.schema, "input"), converter.shared);
+    : violationOf(sent, converter.convert(field.schema, "input"), converter.shared);
   if (reason) report.error([...keys, "value"], `The value of ${labelOf(field.target)} ${reason}.`);
   // An int64 is written as a digit string, and sent as a number.
   return { value: sent, type: type === "integer" && typeof sent === "string" ? type : undefined };

@@ -7,7 +7,7 @@ import type { InputRules } from "../../whitelist/schema.js";
 import type { Keys } from "../reporter.js";
 import type { ValueSchema } from "../types.js";
 import { defined } from "../values/alternatives.js";
-import { misfit } from "../values/misfit.js";
+import { violationOf } from "../values/violation.js";
 import type { Argument } from "./arguments.js";
 import { type Draft, type Exposure, type Field, whole } from "./draft.js";
 import { labelOf } from "./names.js";
@@ -91,7 +91,7 @@ function declaredSchema(
   }
   const pattern = rules.pattern && anchored(rules.pattern);
   const schema = narrow({}, { ...rules, type, pattern }, { name, keys, report, shared });
-  const reason = fallback === undefined ? undefined : misfit(fallback, schema, shared);
+  const reason = fallback === undefined ? undefined : violationOf(fallback, schema, shared);
   if (reason) report.error([...keys, "default"], `The default of ${name} ${reason}.`);
   return defined({ ...schema, description, default: fallback });
 }

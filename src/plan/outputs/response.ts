@@ -1,9 +1,10 @@
 // What an operation answers when it succeeds.
+import { essenceOf, type MediaKind, mediaKindOf } from "../../runtime/media-types.js";
 import { intendedVariants, isBytes } from "../../spec/schema.js";
 import type { Media, Operation, Schema } from "../../spec/types.js";
-import { essenceOf, type MediaKind, mediaKindOf, preferredMedia } from "../media-types.js";
+import { preferredMedia } from "../media-types.js";
 
-const RESPONSE_KINDS: MediaKind[] = ["json", "unknown", "ndjson", "text", "xml", "form", "multipart", "binary"];
+const RESPONSE_KINDS: MediaKind[] = ["json", "unknown", "lines", "text", "xml", "form", "multipart", "binary"];
 
 export interface Answer extends Media {
   /** `lines`: a list of values, one a line, which `schema` describes one by one. */
@@ -22,7 +23,7 @@ function shapeOf({ type, schema }: Media): Answer["shape"] {
   const kind = mediaKindOf(type);
   const variants = intendedVariants(schema);
   if (variants.some(isBytes)) return kind === "text" || kind === "xml" ? "text" : "binary";
-  if (kind === "ndjson") return variants.some((variant) => variant.type === "array") ? "json" : "lines";
+  if (kind === "lines") return variants.some((variant) => variant.type === "array") ? "json" : "lines";
   if (kind === "json" || kind === "unknown") return "json";
   if (essenceOf(type) === "text/event-stream") return "text";
   // Specs often name the wrong type for an object. The runtime goes by what really arrives.

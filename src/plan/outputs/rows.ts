@@ -30,7 +30,7 @@ export function planRows(
   const lists = listsOfObjects([data], entry.output === "all" ? 0 : MAX_SEARCH_DEPTH, shared);
   const user = userOfRows(entry);
   if (user && lists.length > 1) {
-    const hint = `Set rows to one of ${listNames(lists.map(formatPath))}.`;
+    const hint = `Set rows to one of ${listNames(lists.map((path) => formatPath(path)))}.`;
     report.error([user], `The output has several lists, so ${user} does not know which one it means.`, hint);
   }
   return lists.length === 1 ? lists[0] : undefined;

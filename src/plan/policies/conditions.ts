@@ -5,7 +5,7 @@ import { findOutput } from "../outputs/selection.js";
 import { tokenize } from "../paths.js";
 import type { Reach } from "../types.js";
 import { nonEmpty, unionOf } from "../values/alternatives.js";
-import { misfit } from "../values/misfit.js";
+import { violationOf } from "../values/violation.js";
 import type { PolicyPlanning } from "./index.js";
 import { findScalar } from "./scalar-path.js";
 
@@ -35,7 +35,7 @@ export function planCache({ entry, effect, data, shared, report }: PolicyPlannin
     const keys = ["cache", "when", path];
     const found = findScalar(path, data, "this tool's outputs", shared, keys, report);
     for (const value of listOf(given)) {
-      const reason = found && value !== null && misfit(value, unionOf(found.leaves), shared);
+      const reason = found && value !== null && violationOf(value, unionOf(found.leaves), shared);
       if (reason)
         report.warn(keys, `The spec says that ${path} ${reason}, so ${JSON.stringify(value)} may never match.`);
     }

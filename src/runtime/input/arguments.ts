@@ -26,7 +26,7 @@ export class LargeInteger {
 }
 
 /** How much has been copied. */
-export class Extent {
+export class ArgumentSize {
   values = 0;
   chars = 0;
   longest = 0;
@@ -43,7 +43,7 @@ export class Extent {
 
 /** Undefined if the text is not JSON. The result is for `copyArguments`. */
 export function parseJsonText(text: string): unknown {
-  new Extent().addText(text);
+  new ArgumentSize().addText(text);
   try {
     const value = JSON.parse(text);
     return /\d{16}/.test(text) ? JSON.parse(quoteLargeIntegers(text, JSON.stringify(MARK).slice(1, -1))) : value;
@@ -52,31 +52,31 @@ export function parseJsonText(text: string): unknown {
   }
 }
 
-export function copyArguments(value: unknown, extent: Extent, depth = 0): unknown {
-  if (++extent.values > MAX_VALUES) throw invalidInput(`The arguments hold more than ${MAX_VALUES} values.`);
+export function copyArguments(value: unknown, size: ArgumentSize, depth = 0): unknown {
+  if (++size.values > MAX_VALUES) throw invalidInput(`The arguments hold more than ${MAX_VALUES} values.`);
   if (typeof value === "string") {
-    extent.addText(value);
+    size.addText(value);
     if (!value.startsWith(MARK)) return value;
     if (value.length > 400) throw invalidInput("An integer has too many digits.");
     value = BigInt(value.slice(MARK.length));
   }
   if (typeof value === "bigint") {
     if (!isUnsafe(Number(value))) return Number(value);
-    extent.largeIntegers++;
+    size.largeIntegers++;
     return new LargeInteger(value);
   }
   if (value === null || typeof value === "boolean" || Number.isFinite(value)) return value;
   if (value instanceof Date) return value.toJSON();
   if (depth >= MAX_DEPTH) throw invalidInput(`The arguments nest more than ${MAX_DEPTH} levels deep.`);
-  if (depth > extent.depth) extent.depth = depth;
-  if (Array.isArray(value)) return Array.from(value, (item) => copyArguments(item, extent, depth + 1));
+  if (depth > size.depth) size.depth = depth;
+  if (Array.isArray(value)) return Array.from(value, (item) => copyArguments(item, size, depth + 1));
   if (Object.prototype.toString.call(value) !== "[object Object]") {
     throw invalidInput("The arguments hold a value that JSON cannot express.");
   }
   const copy: JsonObject = Object.create(NOTHING_INHERITED);
   for (const [key, field] of Object.entries(value as JsonObject)) {
-    extent.addText(key);
-    if (field !== undefined) copy[key === "__proto__" ? PROTO_KEY : key] = copyArguments(field, extent, depth + 1);
+    size.addText(key);
+    if (field !== undefined) copy[key === "__proto__" ? PROTO_KEY : key] = copyArguments(field, size, depth + 1);
   }
   return copy;
 }

@@ -1,36 +1,36 @@
 // Mends the slips that have one reading. A value that any alternative could take as it is stays as it is.
 
-import { isObject, isUnsafe, JSON_NUMBER } from "../json.js";
-import { copyArguments, type Extent, LargeInteger, parseJsonText } from "./arguments.js";
-import { alternativesOf, check, definitionOf, type Schema } from "./definitions.js";
-import type { Unions } from "./unions.js";
+import type { z } from "zod";
+import { isObject, isUnsafe, JSON_NUMBER, type JsonObject } from "../json.js";
+import { type ArgumentSize, copyArguments, LargeInteger, parseJsonText } from "./arguments.js";
+import { branchesOf, definitionOf, isOptional, literalValuesOf, parseRaw } from "./zod.js";
 
-const accepts = (schema: Schema, value: unknown) => check(schema, value).issues.length === 0;
-const isType = (schema: Schema, ...types: string[]) => types.includes(definitionOf(schema).type);
-const takesAnything = (schema: Schema) => isType(schema, "any", "unknown", "transform");
+const accepts = (schema: z.ZodType, value: unknown) => parseRaw(schema, value).issues.length === 0;
+const isType = (schema: z.ZodType, ...types: string[]) => types.includes(definitionOf(schema).type);
+const takesAnything = (schema: z.ZodType) => isType(schema, "any", "unknown", "transform");
 
 /** What the text stands for, if it stands for anything else. */
-function readText(text: string, options: Schema[], extent: Extent, depth: number): unknown {
+function readText(text: string, options: z.ZodType[], size: ArgumentSize, depth: number): unknown {
   const isFlag = text === "true" || text === "false";
   const isNumber = JSON_NUMBER.test(text) && !isUnsafe(Number(text));
   if (!isFlag && !isNumber && !/^\s*[[{]/.test(text)) return text;
   if (options.some((option) => isType(option, "string") || accepts(option, text))) return text;
   if (isFlag || isNumber) return JSON.parse(text);
   const parsed = parseJsonText(text);
-  return parsed === undefined ? text : copyArguments(parsed, extent, depth);
+  return parsed === undefined ? text : copyArguments(parsed, size, depth);
 }
 
-export function fieldSchema(option: Schema, key: string): Schema | [] {
+function fieldSchema(option: z.ZodType, key: string): z.ZodType | [] {
   const { shape, catchall, valueType } = definitionOf(option);
   const schema = shape && Object.hasOwn(shape, key) ? shape[key] : (catchall ?? valueType);
   return schema && !isType(schema, "never") ? schema : [];
 }
 
 /** Repairs a copy made by `copyArguments`, in place. */
-export function repair(root: unknown, schema: Schema, extent: Extent, unions: Unions | undefined): unknown {
-  function mend(value: unknown, options: Schema[], depth: number): unknown {
+export function repair(root: unknown, schema: z.ZodType, size: ArgumentSize): unknown {
+  function mend(value: unknown, options: z.ZodType[], depth: number): unknown {
     if (options.length === 0 || options.some(takesAnything)) return value;
-    if (typeof value === "string") value = readText(value, options, extent, depth);
+    if (typeof value === "string") value = readText(value, options, size, depth);
 
     if (value instanceof LargeInteger) {
       if (options.some((option) => isType(option, "custom") && accepts(option, value))) return value;
@@ -39,7 +39,7 @@ export function repair(root: unknown, schema: Schema, extent: Extent, unions: Un
     if (Array.isArray(value)) {
       const lists = options.map(definitionOf);
       const optionsAt = (at: number) =>
-        alternativesOf(lists.flatMap(({ element, items, rest }) => element ?? items?.[at] ?? rest ?? []));
+        branchesOf(lists.flatMap(({ element, items, rest }) => element ?? items?.[at] ?? rest ?? []));
       // Past the places of a tuple, every item has the same options.
       const places = Math.max(...lists.map(({ items = [] }) => items.length));
       const later = optionsAt(places);
@@ -48,13 +48,25 @@ export function repair(root: unknown, schema: Schema, extent: Extent, unions: Un
     if (!isObject(value)) return value;
 
     const objects = options.filter((option) => isType(option, "object", "record"));
-    const candidates = unions?.byTags(objects, value) ?? objects;
+    const candidates = byTags(objects, value);
     for (const [key, field] of Object.entries(value)) {
       const fields = candidates.flatMap((option) => fieldSchema(option, key));
-      if (field !== null) value[key] = mend(field, alternativesOf(fields), depth + 1);
-      else if (fields.some((one) => one._zod.optin) && !fields.some((one) => accepts(one, null))) delete value[key];
+      if (field !== null) value[key] = mend(field, branchesOf(fields), depth + 1);
+      else if (fields.some(isOptional) && !fields.some((one) => accepts(one, null))) delete value[key];
     }
     return value;
   }
-  return mend(root, alternativesOf([schema]), 0);
+  return mend(root, branchesOf([schema]), 0);
+}
+
+/** The branches of a union that the object's tags, such as `type: "card"`, do not rule out. */
+function byTags(options: z.ZodType[], object: JsonObject): z.ZodType[] {
+  if (options.length < 2) return options;
+  const tags = Object.entries(object).filter(([, value]) => typeof value === "string");
+  const left = options.filter((option) =>
+    tags.every(([key, tag]) =>
+      [fieldSchema(option, key)].flat().every((field) => literalValuesOf(field)?.has(tag) ?? true),
+    ),
+  );
+  return left.length > 0 ? left : options;
 }

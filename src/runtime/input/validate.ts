@@ -1,23 +1,56 @@
+// Repairs and validates arguments. Patterns and unions can make that take far longer than the input is long.
 import type { z } from "zod";
+import type { ValidInput } from "../call.js";
 import { invalidInput } from "../failure.js";
 import { isObject, type JsonObject } from "../json.js";
-import { need, type Supported } from "../support/need.js";
-import { copyArguments, Extent, parseJsonText, restoreArguments } from "./arguments.js";
-import { check, isIntricate, type Schema } from "./definitions.js";
-import { faultsOf, WORDED } from "./faults.js";
-import type { Care } from "./intricate.js";
+import { costOf, mayStall, withinTimeLimit } from "../patterns.js";
+import { ArgumentSize, copyArguments, PROTO_KEY, parseJsonText, restoreArguments } from "./arguments.js";
+import { faultsOf, WITH_MESSAGES } from "./faults.js";
 import { repair } from "./repair.js";
+import { definitionOf, isPattern, isUnion, parseRaw, partsOf, renameField } from "./zod.js";
 
-export interface ValidInput {
-  /** A private copy. Integers past 2^53 are digit strings. */
-  input: JsonObject;
-  /** The same, with those integers as bigints. It is `input` itself where there are none. */
-  wireInput: JsonObject;
+/** A lazy schema may make new schemas without end. */
+const MAX_SURVEYED = 50_000;
+/** Below this depth, trying every branch of a recursive union is still quick. */
+const SHALLOW = 4;
+/** zod words every fault in every branch of a union, so past this many values a union that has failed is timed. */
+const MANY_VALUES = 2000;
+
+/** Lists a schema's parts, and moves each field named `__proto__` to a key that zod does not skip. */
+function survey(root: z.ZodType) {
+  const seen = new Set([root]);
+  let repeats = false;
+  for (const schema of seen) {
+    if (seen.size > MAX_SURVEYED) break;
+    renameField(schema, "__proto__", PROTO_KEY);
+    for (const part of partsOf(schema)) {
+      repeats ||= seen.has(part);
+      seen.add(part);
+    }
+  }
+  return { definitions: [...seen].map(definitionOf), endless: seen.size > MAX_SURVEYED, repeats };
 }
 
-type InputSettings = Supported & { input(): z.core.$ZodType };
+/** Runs one pass over the arguments, under a time limit if it could be slow. `failed`: an earlier one found faults. */
+type Pass = <T>(work: () => T, size: ArgumentSize, failed: boolean) => T;
 
-const NO_CARE: Care = { limit: (work) => work() };
+function timedPassFor(schema: z.ZodType): Pass {
+  const { definitions, endless, repeats } = survey(schema);
+  const cost = endless ? { factor: 1, degree: Number.POSITIVE_INFINITY } : { factor: 0, degree: 0 };
+  for (const { pattern } of definitions.filter(isPattern)) {
+    const { factor, degree } = costOf(pattern?.source ?? "");
+    cost.factor = Math.max(cost.factor, factor);
+    cost.degree = Math.max(cost.degree, degree);
+  }
+  const hasUnions = endless || definitions.some(isUnion);
+
+  return (work, { longest, chars, depth, values }, failed) => {
+    const slowUnions = hasUnions && ((repeats && depth > SHALLOW) || (failed && values > MANY_VALUES));
+    const result = slowUnions || mayStall(cost, longest, chars) ? withinTimeLimit(work) : work();
+    if (result === undefined) throw invalidInput("They took too long to check. Send shorter or simpler values.");
+    return result;
+  };
+}
 
 function objectIn(args: unknown): unknown {
   // Models send no text at all for a tool that needs no arguments.
@@ -26,28 +59,19 @@ function objectIn(args: unknown): unknown {
   throw invalidInput(`The arguments must be one JSON object${value === undefined ? ", and are not valid JSON" : ""}.`);
 }
 
-function prepare(tool: InputSettings) {
-  const schema = tool.input() as Schema;
-  // A hand-written schema always has the piece, and may hold itself with no lazy part for `isIntricate` to stop at.
-  const needsCare = tool.support?.intricateInputs ?? isIntricate(schema);
-  return { schema, ...(needsCare ? need(tool, "intricateInputs")(schema, tool) : NO_CARE) };
-}
-
-/** Repairs and validates arguments, or throws `invalid_input`. The schema is built on the first call. */
-export function createValidator(tool: InputSettings): (args: unknown) => ValidInput {
-  let prepared: ReturnType<typeof prepare> | undefined;
+/** Repairs and validates arguments, or throws `invalid_input`. */
+export function createValidator(schema: z.ZodType): (args: unknown) => ValidInput {
+  const pass = timedPassFor(schema);
 
   return (args) => {
-    prepared ??= prepare(tool);
-    const { schema, unions, limit } = prepared;
-    const extent = new Extent();
-    const given = copyArguments(objectIn(args), extent);
+    const size = new ArgumentSize();
+    const given = copyArguments(objectIn(args), size);
 
-    let parsed = extent.largeIntegers > 0 ? undefined : limit(() => check(schema, given), extent, false);
+    let parsed = size.largeIntegers > 0 ? undefined : pass(() => parseRaw(schema, given), size, false);
     if (parsed?.issues.length !== 0) {
-      const repaired = limit(() => repair(given, schema, extent, unions), extent, true);
-      parsed = limit(() => check(schema, repaired, WORDED), extent, true);
-      if (parsed.issues.length > 0) throw invalidInput(...faultsOf(parsed.issues, unions));
+      const repaired = pass(() => repair(given, schema, size), size, true);
+      parsed = pass(() => parseRaw(schema, repaired, WITH_MESSAGES), size, true);
+      if (parsed.issues.length > 0) throw invalidInput(...faultsOf(parsed.issues));
     }
 
     let hasLarge = false;

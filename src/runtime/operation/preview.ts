@@ -1,12 +1,10 @@
-import { resolveAccess } from "../access/access.js";
-import { CallFailure } from "../failure.js";
-import { coreOf } from "../pipeline/core.js";
-import { failure } from "../pipeline/results.js";
+import { CallFailure, failedResult } from "../failure.js";
+import { httpRequest, resolveAccess } from "../http/access.js";
+import { coreOf } from "../pipeline/tool.js";
 import { createRequestBuilder } from "../request/build.js";
 import { MASK, maskData } from "../secrets.js";
 import type { AnyTool, Context, ToolFailure } from "../types.js";
-import { httpRequest } from "./http-request.js";
-import type { OperationCore } from "./tool.js";
+import { operationOf } from "./tool.js";
 
 export interface RequestPreview {
   ok: true;
@@ -22,10 +20,10 @@ export function previewRequest(
   args: unknown,
   { context = {}, baseUrl }: { context?: Context | undefined; baseUrl?: string | undefined } = {},
 ): RequestPreview | ToolFailure {
-  const { descriptor, validate } = coreOf(tool) as OperationCore;
+  const descriptor = operationOf(tool);
   if (!descriptor) throw new TypeError(`${tool.name} is hand-written, and has no request to preview.`);
   try {
-    const built = createRequestBuilder(descriptor)(validate(args).wireInput, context);
+    const built = createRequestBuilder(descriptor.request)(coreOf(tool).validate(args).wireInput, context);
     const access = resolveAccess(descriptor, descriptor.auth ?? [], baseUrl, context, MASK);
     if (access.oauth) access.headers.authorization = `Bearer ${MASK}`;
     const { idempotencyKey } = descriptor;
@@ -35,7 +33,7 @@ export function previewRequest(
     const shownBody = typeof body === "string" ? secrets.mask(body) : body;
     return { ok: true, method, url: secrets.mask(origin + path), headers: maskData(headers, secrets), body: shownBody };
   } catch (error) {
-    if (error instanceof CallFailure) return failure(error, 0);
+    if (error instanceof CallFailure) return failedResult(error, 0);
     throw error;
   }
 }

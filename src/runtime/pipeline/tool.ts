@@ -1,36 +1,43 @@
-import { HttpTransport } from "../transport/http.js";
-import type { AnyTool, CallOptions, ToolResult } from "../types.js";
-import { Call, type Scope } from "./call.js";
-import { CORE, needsRun, type ToolCore } from "./core.js";
-import { conduct } from "./pipeline.js";
+// The public face of a tool.
 
-export type Caller = (core: ToolCore, args: unknown, options: CallOptions | undefined) => Promise<ToolResult>;
+import { needsRun } from "../guards/guards.js";
+import { UndiciTransport } from "../http/undici.js";
+import type { AnyTool, CallOptions } from "../types.js";
+import { callTool } from "./call-tool.js";
+import { createScope, type Scope, type ToolCore } from "./scope.js";
 
-/** By the signal and context given to a hand-written tool. A call that passes either on joins that tool's toolset. */
-export const composers = new WeakMap<object, Caller>();
+/** Registered, so that tools still work where a bundler has made two copies of the runtime. */
+const CORE = Symbol.for("toolmint.core");
+
+/** By the signal and context given to a hand-written tool. A call that passes either on is made in that scope. */
+export const innerScopes = new WeakMap<object, Scope>();
 
 let standalone: Scope | undefined;
 
-const callAlone: Caller = (core, args, options) => {
-  standalone ??= { host: { options: {}, transport: new HttpTransport(), tools: new Map() } };
-  return conduct(new Call(standalone, core.policy.name, core.policy.timeout, options ?? {}), core, args);
-};
+function scopeOf(options: CallOptions | undefined): Scope {
+  const inner = innerScopes.get(options?.signal as object) ?? innerScopes.get(options?.context as object);
+  if (inner) return inner;
+  standalone ??= createScope(new UndiciTransport(), new Map(), {});
+  return standalone;
+}
 
-/** The public face of a tool. */
 export function toolOf(core: ToolCore): AnyTool {
-  const { name, description, effect, approval, inputSchema } = core.policy;
+  const { name, description, effect, approval, inputSchema } = core.descriptor;
   const tool = {
     name,
     description,
     effect,
     approval: approval === true ? "always" : approval ? "conditional" : "never",
-    needsRun: needsRun(core.policy),
+    needsRun: needsRun(core.descriptor),
     inputSchema,
-    call: (args: unknown, options?: CallOptions) => {
-      const caller = composers.get(options?.signal as object) ?? composers.get(options?.context as object) ?? callAlone;
-      return caller(core, args, options);
-    },
+    call: (args: unknown, options?: CallOptions) => callTool(scopeOf(options), name, core, args, options),
     [CORE]: core,
   } as const;
   return tool;
+}
+
+export function coreOf(tool: AnyTool): ToolCore {
+  const core = (tool as { [CORE]?: ToolCore } | undefined)?.[CORE];
+  if (!core) throw new TypeError("Expected a generated tool, or one made by defineTool.");
+  return core;
 }

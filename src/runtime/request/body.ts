@@ -1,15 +1,35 @@
-import type { Encoding, RequestBody } from "../descriptor.js";
+// Request bodies of each kind. Multipart follows RFC 7578.
+import type { Encoding, FileArgument, RequestBody } from "../descriptor.js";
 import { getOwn, isObject, type JsonObject, writeJson } from "../json.js";
-import type { FileArgument } from "../support/schema.js";
-import { contentText, formPairs, scalarText, urlEncoder } from "./styles.js";
-import { type Encode, hasStyle, joinPairs, type Pair, Unsendable, type Wire, wellFormed } from "./wire.js";
+import {
+  contentText,
+  type Encode,
+  formPairs,
+  hasStyle,
+  joinPairs,
+  type Pair,
+  scalarText,
+  Unsendable,
+  urlEncoder,
+  verbatim,
+  wellFormed,
+} from "./styles.js";
+import type { RequestWriter } from "./writer.js";
 
 export interface EncodedBody {
   content: string | Uint8Array;
   contentType: string;
 }
 
-export interface Field {
+export const BODY_WRITERS = {
+  json: jsonBody,
+  form: formBody,
+  multipart: multipartBody,
+  text: textBody,
+  binary: binaryBody,
+} satisfies Record<RequestBody["kind"], (body: RequestBody, value: unknown, writer: RequestWriter) => EncodedBody>;
+
+interface Field {
   name: string;
   value: unknown;
   encoding: Encoding & { file?: true };
@@ -18,14 +38,14 @@ export interface Field {
 }
 
 /** A spec may give a wildcard, which names no type to send. */
-export const exactType = ({ mediaType }: RequestBody) => (mediaType.includes("*") ? undefined : mediaType);
+const exactType = ({ mediaType }: RequestBody) => (mediaType.includes("*") ? undefined : mediaType);
 
 function objectIn(value: unknown): JsonObject {
   if (!isObject(value)) throw new Unsendable("expected object");
   return value;
 }
 
-export function fileBytes({ content, encoding }: FileArgument): Uint8Array {
+function fileBytes({ content, encoding }: FileArgument): Uint8Array {
   return encoding === "base64" ? Buffer.from(content, "base64") : Buffer.from(wellFormed(content));
 }
 
@@ -38,34 +58,74 @@ function fieldPairs(name: string, value: unknown, encoding: Encoding, encode: En
   return [value].flat().flatMap((item): Pair[] => (item == null ? [] : [[name, encode(scalarText(item))]]));
 }
 
-export function fieldsOf(
+function fieldsOf(
   body: RequestBody,
   value: unknown,
-  wire: Wire,
+  writer: RequestWriter,
   encoder: (encoding: Encoding) => Encode,
 ): Field[] {
   return Object.entries(objectIn(value)).map(([name, field]) => {
     const encoding: Field["encoding"] = getOwn(body.fields, name) ?? {};
-    const pairs = wire.checkedPairs("body", name, () => fieldPairs(name, field, encoding, encoder(encoding)));
+    const pairs = writer.checkedPairs("body", name, () => fieldPairs(name, field, encoding, encoder(encoding)));
     return { name, value: field, encoding, pairs };
   });
 }
 
-export function jsonBody(body: RequestBody, value: unknown): EncodedBody {
+function jsonBody(body: RequestBody, value: unknown): EncodedBody {
   return { content: writeJson(value), contentType: exactType(body) ?? "application/json" };
 }
 
-export function textBody(body: RequestBody, value: unknown): EncodedBody {
+function textBody(body: RequestBody, value: unknown): EncodedBody {
   return { content: wellFormed(scalarText(value)), contentType: exactType(body) ?? "text/plain" };
 }
 
-export function binaryBody(body: RequestBody, value: unknown): EncodedBody {
+function binaryBody(body: RequestBody, value: unknown): EncodedBody {
   const file = objectIn(value) as unknown as FileArgument;
   return { content: fileBytes(file), contentType: exactType(body) ?? file.contentType ?? "application/octet-stream" };
 }
 
-export function formBody(body: RequestBody, value: unknown, wire: Wire): EncodedBody {
+function formBody(body: RequestBody, value: unknown, writer: RequestWriter): EncodedBody {
   if (typeof value === "string") return { content: wellFormed(value), contentType: body.mediaType };
-  const pairs = fieldsOf(body, value, wire, urlEncoder).flatMap((field) => field.pairs);
+  const pairs = fieldsOf(body, value, writer, urlEncoder).flatMap((field) => field.pairs);
   return { content: joinPairs(pairs), contentType: body.mediaType };
+}
+
+/** As browsers write a name, and with no backslash to escape the closing quote. */
+const quoted = (name: string) => `"${wellFormed(name).replace(/["\\\p{Cc}]/gu, encodeURIComponent)}"`;
+
+function part(name: string, content: Uint8Array, contentType?: string, fileName?: string): Buffer {
+  const file = fileName === undefined ? "" : `; filename=${quoted(fileName)}`;
+  const type = contentType ? `Content-Type: ${contentType}\r\n` : "";
+  return Buffer.concat([
+    Buffer.from(`Content-Disposition: form-data; name=${quoted(name)}${file}\r\n${type}\r\n`),
+    content,
+  ]);
+}
+
+function partsOf({ name, value, encoding, pairs }: Field): Buffer[] {
+  // A spec may list several types, or a wildcard, and then names none.
+  const declared = /[*,]/.test(encoding.contentType ?? "") ? undefined : encoding.contentType;
+  const items = [value].flat().filter((item) => item != null);
+  if (encoding.file) {
+    return (items as FileArgument[]).map((file) =>
+      part(name, fileBytes(file), declared ?? file.contentType ?? "application/octet-stream", file.name),
+    );
+  }
+  const implied = items.some((item) => typeof item === "object") ? "application/json" : undefined;
+  const contentType = hasStyle(encoding) ? undefined : (declared ?? implied);
+  return pairs.map(([key, text]) => part(key, Buffer.from(wellFormed(text)), contentType));
+}
+
+function multipartBody(body: RequestBody, value: unknown, writer: RequestWriter): EncodedBody {
+  const mediaType = exactType(body) ?? "multipart/form-data";
+  const parts = fieldsOf(body, value, writer, () => verbatim).flatMap(partsOf);
+  // No content can hold its own hash, and equal calls make equal requests.
+  const { createHash } = process.getBuiltinModule("node:crypto");
+  const hash = parts.reduce((sum, bytes) => sum.update(bytes), createHash("sha256"));
+  const boundary = hash.digest("hex").slice(0, 40);
+  const framed = parts.flatMap((bytes) => [Buffer.from(`--${boundary}\r\n`), bytes, Buffer.from("\r\n")]);
+  return {
+    content: Buffer.concat([...framed, Buffer.from(`--${boundary}--\r\n`)]),
+    contentType: `${mediaType.split(";")[0]}; boundary=${boundary}`,
+  };
 }

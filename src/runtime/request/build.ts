@@ -1,9 +1,15 @@
-import type { JsonObject } from "../json.js";
-import { need } from "../support/need.js";
+// Turns validated arguments into a request.
+
+import type { RequestDescriptor } from "../descriptor.js";
+import { percentEncode } from "../escape.js";
+import { type JsonObject, setOwn } from "../json.js";
+import { mediaKindOf } from "../media-types.js";
 import type { Context } from "../types.js";
-import { encodeLiteral } from "./percent.js";
+import { BODY_WRITERS } from "./body.js";
+import { createPathFiller } from "./path.js";
 import { type Override, place } from "./place.js";
-import { createWire, queryText, type RequestSettings } from "./wire.js";
+import { contentText, formPairs, joinPairs, simpleText, Unsendable, urlEncoder, verbatim } from "./styles.js";
+import { RequestWriter } from "./writer.js";
 
 /** Encoded, and without the base URL, configured headers or credentials. */
 export interface BuiltRequest {
@@ -20,35 +26,91 @@ export interface BuiltRequest {
 
 export type RequestBuilder = (wireInput: JsonObject, context?: Context, overrides?: Override[]) => BuiltRequest;
 
-export function addQuery(built: BuiltRequest, pairs: string): void {
-  if (pairs) built.query += built.query ? `&${pairs}` : pairs;
-}
+const PARAMETER_WRITERS = Object.entries({
+  query: addQueryParameter,
+  querystring: addWholeQuery,
+  header: addHeader,
+  cookie: addCookie,
+});
 
 /** Prepares a tool's requests. The builder throws `invalid_input`, or `misconfigured` for a value of the host's. */
-export function createRequestBuilder(tool: RequestSettings): RequestBuilder {
-  const { method, body, accept } = tool.request;
-  const wire = createWire(tool);
-  const [path = "", query = ""] = (tool.request.path.split("#")[0] as string).split(/\?(.*)/s, 2);
-  const fixed = { path: encodeLiteral(path), query: encodeLiteral(query) };
-  const fill = tool.request.path.includes("{") ? need(tool, "pathInputs")(wire, path, query) : () => fixed;
+export function createRequestBuilder(request: RequestDescriptor): RequestBuilder {
+  const { method, body, accept, inputs = [] } = request;
+  const writer = new RequestWriter(request);
+  const fillPath = createPathFiller(writer);
 
   return (wireInput, context, overrides) => {
-    const placed = place(tool, wireInput, context, overrides);
-    const { path, query } = fill(placed.path);
+    const placed = place(inputs, wireInput, context, overrides);
+    const { path, query } = fillPath(placed.path);
     const built: BuiltRequest = { method, path, query, headers: accept ? { accept } : {}, cookies: [] };
-    for (const location of ["query", "querystring", "header", "cookie"] as const) {
-      for (const [name, value] of Object.entries(placed[location] ?? {})) {
-        if (location === "query") addQuery(built, queryText(wire, name, value));
-        else need(tool, `${location}Inputs`)(wire, built, name, value);
-      }
+    for (const [location, add] of PARAMETER_WRITERS) {
+      for (const [name, value] of Object.entries(placed[location] ?? {})) add(writer, built, name, value);
     }
 
     const value = placed.body === undefined && body?.required ? {} : placed.body;
     if (body && value !== undefined) {
-      const { content, contentType } = wire.writing(["body"], () => need(tool, `${body.kind}Body`)(body, value, wire));
+      const { content, contentType } = writer.writing(["body"], () => BODY_WRITERS[body.kind](body, value, writer));
       built.headers["content-type"] = contentType;
       built.body = content;
     }
     return built;
   };
+}
+
+function addQuery(built: BuiltRequest, pairs: string): void {
+  if (pairs) built.query += built.query ? `&${pairs}` : pairs;
+}
+
+function addQueryParameter(writer: RequestWriter, built: BuiltRequest, name: string, value: unknown): void {
+  const encoding = writer.encodingOf("query", name);
+  const write = () => formPairs(name, value, encoding, urlEncoder(encoding));
+  addQuery(built, joinPairs(writer.checkedPairs("query", name, write)));
+}
+
+/** A header encodes nothing, so a comma would make two items of one. */
+function headerItem(text: string): string {
+  if (text.includes(",")) throw new Unsendable('an item cannot contain ","');
+  return text;
+}
+
+function addHeader(writer: RequestWriter, built: BuiltRequest, name: string, value: unknown): void {
+  writer.writing(["header", name], () => {
+    const encoding = writer.encodingOf("header", name);
+    const hasItems = typeof value === "object" && !encoding.contentType;
+    const text = simpleText(name, value, encoding, hasItems ? headerItem : verbatim);
+    if (!text?.trim()) writer.checkOptional("header", name);
+    if (text === undefined) return;
+    if (/[^\t -~\xa0-\xff]/.test(text)) {
+      throw new Unsendable("cannot contain line breaks, control characters or characters outside Latin-1");
+    }
+    setOwn(built.headers, name.toLowerCase(), text);
+  });
+}
+
+/** `style: cookie` encodes nothing, so what would end the value is refused. */
+function rawCookieText(text: string): string {
+  if (/[^!-~]|[";\\]/.test(text))
+    throw new Unsendable('cannot contain spaces, ", ; or \\, or characters outside ASCII');
+  return text;
+}
+
+/** Exploded, `style: cookie` makes a cookie of each pair, and `form` joins them with `&` as in a query. */
+function addCookie(writer: RequestWriter, built: BuiltRequest, name: string, value: unknown): void {
+  const encoding = writer.encodingOf("cookie", name);
+  const isRaw = encoding.style === "cookie";
+  const encode = isRaw ? rawCookieText : urlEncoder(encoding);
+  const pairs = writer.checkedPairs("cookie", name, () => formPairs(name, value, encoding, encode));
+  if (isRaw) for (const pair of pairs) built.cookies.push(joinPairs([pair]));
+  else if (pairs.length > 0) built.cookies.push(joinPairs(pairs));
+}
+
+/** OpenAPI 3.2's parameter that is the whole query. */
+function addWholeQuery(writer: RequestWriter, built: BuiltRequest, name: string, value: unknown): void {
+  const { contentType = "application/x-www-form-urlencoded" } = writer.encodingOf("querystring", name);
+  if (value == null) return;
+  const write = () =>
+    typeof value === "object" && mediaKindOf(contentType) === "form"
+      ? joinPairs(writer.checkedPairs("query", name, () => formPairs(name, value, {}, percentEncode)))
+      : percentEncode(contentText(value, contentType));
+  addQuery(built, writer.writing(["querystring", name], write));
 }

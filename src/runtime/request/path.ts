@@ -1,8 +1,9 @@
 // Fills a path, which no value may take out of its operation.
+import { encodeLiteral, percentEncode } from "../escape.js";
 import { getOwn } from "../json.js";
-import { need } from "../support/need.js";
-import { encodeLiteral, percentEncode } from "./percent.js";
-import { Unsendable, valueText, verbatim, type Wire } from "./wire.js";
+import { testSafely } from "../patterns.js";
+import { simpleText, Unsendable, verbatim } from "./styles.js";
+import type { RequestWriter } from "./writer.js";
 
 const MAX_VALUE_CHARS = 8192;
 /** Also as a proxy that decodes twice, or a server that takes `\` for `/` or strips `;…`, would see it. */
@@ -11,30 +12,27 @@ const DOTS_FAULT = 'cannot be, or hold, a "." or ".." path segment';
 
 const keepSlashes = (text: string) => text.split("/").map(percentEncode).join("/");
 
-function pathValue(wire: Wire, name: string, value: unknown): string {
-  const encoding = wire.encodingOf("path", name);
-  const plain = valueText(wire, name, value, encoding.contentType ? encoding : {}, verbatim) ?? "";
+function pathValue(writer: RequestWriter, name: string, value: unknown): string {
+  const encoding = writer.encodingOf("path", name);
+  const plain = simpleText(name, value, encoding.contentType ? encoding : {}, verbatim) ?? "";
   if (/^[\s/\\]*$/.test(plain)) throw new Unsendable("cannot be empty");
   if (plain.length > MAX_VALUE_CHARS) throw new Unsendable(`cannot be longer than ${MAX_VALUE_CHARS} characters`);
   if (DOT_SEGMENT.test(plain)) throw new Unsendable(DOTS_FAULT);
   if (plain.includes("\0")) throw new Unsendable("cannot contain a NUL character");
   if (encoding.slashes && plain.split("/").includes("")) throw new Unsendable("cannot have an empty path segment");
-  return valueText(wire, name, value, encoding, encoding.slashes ? keepSlashes : percentEncode) as string;
+  return simpleText(name, value, encoding, encoding.slashes ? keepSlashes : percentEncode) as string;
 }
 
-export function decoded(text: string): string {
+function decoded(text: string): string {
   if (!text.includes("%")) return text;
   return text.replace(/(%[\da-f]{2})+/gi, (bytes) => Buffer.from(bytes.replaceAll("%", ""), "hex").toString());
 }
 
 /** Fills the variables of a path and of the fixed query after it. */
-export function pathInputs(
-  wire: Wire,
-  path: string,
-  query: string,
-): (values: unknown) => { path: string; query: string } {
-  const { otherPaths } = wire.tool.request;
-  const checkOthers = otherPaths?.length ? need(wire.tool, "otherPaths")(otherPaths) : undefined;
+export function createPathFiller(writer: RequestWriter): (values: unknown) => { path: string; query: string } {
+  const { path: template, otherPaths } = writer.request;
+  const [path = "", query = ""] = (template.split("#")[0] as string).split(/\?(.*)/s, 2);
+  const checkOthers = otherPaths?.length ? refuseOtherPaths(otherPaths) : undefined;
   // Literal text at even places, and the names of variables at odd ones.
   const [pathParts = [], queryParts = []] = [path, query].map((text) =>
     text.split(/\{([^{}]+)\}/).map((part, at) => (at % 2 ? part : encodeLiteral(part))),
@@ -43,7 +41,7 @@ export function pathInputs(
   function fill(parts: string[], values: unknown): string {
     let text = "";
     for (const [at, part] of parts.entries()) {
-      text += at % 2 ? wire.writing(["path", part], () => pathValue(wire, part, getOwn(values, part))) : part;
+      text += at % 2 ? writer.writing(["path", part], () => pathValue(writer, part, getOwn(values, part))) : part;
     }
     return text;
   }
@@ -52,11 +50,45 @@ export function pathInputs(
     const filled = fill(pathParts, values);
     // A harmless value and its neighbours can make `..`, or another operation.
     if (pathParts.length > 1) {
-      wire.writing(["path"], () => {
+      writer.writing(["path"], () => {
         if (DOT_SEGMENT.test(decoded(filled))) throw new Unsendable(DOTS_FAULT);
         checkOthers?.(filled);
       });
     }
     return { path: filled, query: fill(queryParts, values) };
+  };
+}
+
+const WILDCARDS: Record<string, string> = { "{}": "[^/]+", "{*}": ".+" };
+
+const folded = (text: string) => text.toUpperCase().toLowerCase();
+
+function patternOf(otherPath: string): string {
+  const literal = folded(decoded(otherPath)).replace(/\/(\*\*)?$/, "");
+  const source = literal.replace(/\{\*?\}|[^\w/]/g, (token) => WILDCARDS[token] ?? `\\${token}`);
+  return otherPath.endsWith("/**") ? `${source}(/.*)?` : source;
+}
+
+/** Refuses a filled-in path that is also one of these other operations'. */
+function refuseOtherPaths(paths: string[]): (path: string) => void {
+  const others = new RegExp(`^(${paths.map(patternOf).join("|")})$`, "s");
+  // A wildcard that is a whole segment has one way to match. Any other may backtrack.
+  const loose = paths.map((path) => path.match(/\{\*\}|[^/]\{\}|\{\}(?=[^/])/g)?.length ?? 0);
+  const cost = { factor: paths.length, degree: 1 + Math.max(0, ...loose) };
+
+  return (path) => {
+    const plain = decoded(path);
+    // Some servers split a path before they decode it, and some after.
+    const readings = plain === path ? [path] : [decoded(path.replace(/%2f/gi, "%00")), plain.replaceAll("\\", "/")];
+    const tidy = (reading: string) =>
+      reading
+        .split("/")
+        .map((segment) => segment.trim())
+        .filter(Boolean)
+        .join("/");
+    const isOther = () => readings.some((reading) => others.test(`/${folded(tidy(reading))}`));
+    if (testSafely(isOther, cost, path.length) !== false) {
+      throw new Unsendable("is reserved: it would name a different operation");
+    }
   };
 }

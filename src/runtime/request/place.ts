@@ -1,14 +1,14 @@
 // Puts arguments and bound values where the descriptor says, before anything is serialised.
+
 import { EACH_ITEM, type Json, type Placement, type Target } from "../descriptor.js";
 import { misconfigured } from "../failure.js";
 import { getOwn, isObject, isUnsafe, JSON_NUMBER, type JsonObject, setOwn } from "../json.js";
 import { readSource } from "../sources.js";
-import { need } from "../support/need.js";
 import type { Context } from "../types.js";
-import type { RequestSettings } from "./wire.js";
+import { scalarText } from "./styles.js";
 
 /** Location → name → value, and `body`. */
-export type Placed = JsonObject;
+type Placed = JsonObject;
 export type Override = { to: Target; value: Json };
 
 /** A copy of `holder` with the value at a path. Arguments are shared with the host, so nothing is changed in place. */
@@ -26,36 +26,38 @@ function withValue(holder: unknown, path: string[], step: number, value: unknown
 }
 
 /** Undefined if the value cannot be read as that type. */
-export function asType(value: unknown, type: string | undefined): unknown {
+function asType(value: unknown, type: string | undefined): unknown {
   if (!type) return value;
   if (typeof value === "object") return [value].flat().some(isObject) ? undefined : value;
   const text = String(value);
   if (type === "string") return text;
-  if (type === "boolean") return /^(true|false)$/i.test(text) ? text.length === 4 : undefined;
+  if (type === "boolean") return /^(true|false)$/i.test(text) ? text.toLowerCase() === "true" : undefined;
   if (isUnsafe(value)) return undefined;
   if (/^-?\d{1,400}$/.test(text)) return isUnsafe(Number(text)) ? BigInt(text) : Number(text);
   return type === "number" && JSON_NUMBER.test(text) && Number.isFinite(Number(text)) ? Number(text) : undefined;
 }
 
-function valueFor(
-  tool: RequestSettings,
-  placement: Placement,
-  placed: Placed,
-  input: JsonObject,
-  context: Context | undefined,
-): unknown {
+/** Undefined if the argument, or one that the value is made from, is absent. */
+function valueFor(placement: Placement, placed: Placed, input: JsonObject, context: Context | undefined): unknown {
   if ("arg" in placement) return getOwn(input, placement.arg);
-  if ("template" in placement || "sameAs" in placement) return need(tool, "derivedInputs")(placement, input, placed);
+  if ("sameAs" in placement) {
+    const value = placement.sameAs.reduce<unknown>(getOwn, placed);
+    return value === undefined ? value : (asType(value, placement.type) ?? value);
+  }
+  if ("template" in placement) {
+    const parts = placement.template.map((part) => (typeof part === "string" ? part : getOwn(input, part.arg)));
+    return parts.some((part) => part == null) ? undefined : parts.map((part) => [part].flat().map(scalarText)).join("");
+  }
   const name = placement.to.at(-1) as string;
   const value = asType(readSource(placement, context, name), placement.type);
   if (value === undefined) throw misconfigured(`the value for ${name} is not a valid ${placement.type}`);
   return value;
 }
 
-export function place(tool: RequestSettings, input: JsonObject, context?: Context, overrides?: Override[]): Placed {
+export function place(placements: Placement[], input: JsonObject, context?: Context, overrides?: Override[]): Placed {
   let placed: Placed = {};
-  for (const placement of tool.request.inputs ?? []) {
-    const value = valueFor(tool, placement, placed, input, context);
+  for (const placement of placements) {
+    const value = valueFor(placement, placed, input, context);
     if (value !== undefined) placed = withValue(placed, placement.to, 0, value) as Placed;
   }
   for (const { to, value } of overrides ?? []) placed = withValue(placed, to, 0, value) as Placed;

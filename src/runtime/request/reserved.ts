@@ -1,8 +1,10 @@
 // A name made from a key that the model chose must not pass for a declared one.
 import { EACH_ITEM, type RequestDescriptor } from "../descriptor.js";
+import { keyText } from "../escape.js";
 import { getOwn } from "../json.js";
-import { keyText } from "../text/quote.js";
-import { type Pair, type PairLocation, Unsendable } from "./wire.js";
+import { type Pair, Unsendable } from "./styles.js";
+
+export type PairLocation = "query" | "cookie" | "body";
 
 /** Servers read `A[b]`, `a.b` and `[a][b]` alike. */
 function stepsOf(name: string): string {

@@ -1,9 +1,31 @@
 // OpenAPI's parameter styles: https://spec.openapis.org/oas/v3.2.0#style-values
+
 import type { Encoding } from "../descriptor.js";
+import { percentEncode } from "../escape.js";
 import { isObject, writeJson } from "../json.js";
-import { isJsonType } from "../response/decode.js";
-import { percentEncode } from "./percent.js";
-import { type Encode, joinPairs, type Pair, Unsendable } from "./wire.js";
+import { mediaKindOf } from "../media-types.js";
+
+/** A value that cannot be sent. `RequestWriter.writing` knows whose it is, and so who is told. */
+export class Unsendable extends Error {}
+
+export type Encode = (text: string) => string;
+/** A name, not yet encoded, and its encoded value. */
+export type Pair = [name: string, value: string];
+
+export const verbatim: Encode = (text) => text;
+
+export function joinPairs(pairs: Pair[]): string {
+  return pairs.map(([name, value]) => `${percentEncode(name)}=${value}`).join("&");
+}
+
+export const hasStyle = ({ style, explode, allowReserved }: Encoding) =>
+  (style ?? explode ?? allowReserved) !== undefined;
+
+/** UTF-8 would silently replace half a surrogate pair. */
+export function wellFormed(text: string): string {
+  if (/\p{Cs}/u.test(text)) throw new URIError();
+  return text;
+}
 
 const DELIMITERS: Record<string, string> = { spaceDelimited: " ", pipeDelimited: "|", tabDelimited: "\t" };
 
@@ -22,8 +44,8 @@ const fieldsOf = (object: object) => Object.entries(object).filter(([, field]) =
 
 /** A value written as a media type, and not in a style. */
 export function contentText(value: unknown, contentType: string): string {
-  if (isJsonType(contentType)) return writeJson(value);
-  const isForm = isObject(value) && contentType.includes("urlencoded");
+  if (mediaKindOf(contentType) === "json") return writeJson(value);
+  const isForm = isObject(value) && mediaKindOf(contentType) === "form";
   return isForm ? joinPairs(formPairs("", value, {}, percentEncode)) : scalarText(value);
 }
 
@@ -49,7 +71,7 @@ function delimited(value: unknown, style: string | undefined, encode: Encode): s
 }
 
 /** The text of a path or header value, or undefined if there is nothing to write. */
-function simpleText(name: string, value: unknown, encoding: Encoding, encode: Encode): string | undefined {
+export function simpleText(name: string, value: unknown, encoding: Encoding, encode: Encode): string | undefined {
   const { style, explode = false, contentType } = encoding;
   if (value == null) return undefined;
   if (contentType) return encode(contentText(value, contentType));
@@ -96,10 +118,3 @@ export function formPairs(name: string, value: unknown, encoding: Encoding, enco
     return items.map((item): Pair => [key, encode(String(item))]);
   });
 }
-
-/** Writes the parameters that hold objects, or that are not in their location's default style. */
-export const styles = {
-  text: simpleText,
-  pairs: (name: string, value: unknown, encoding: Encoding): Pair[] =>
-    formPairs(name, value, encoding, urlEncoder(encoding)),
-};

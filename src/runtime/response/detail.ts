@@ -1,6 +1,6 @@
+import { clip, oneLine } from "../escape.js";
 import { getOwn, isObject } from "../json.js";
 import type { Secrets } from "../secrets.js";
-import { clip, oneLine } from "../text/quote.js";
 import type { Body } from "./decode.js";
 
 const MAX_CHARS = 500;

@@ -1,24 +1,18 @@
 // Text in the whitelist's own words: a template or a hook.
-import type { FieldPath } from "../descriptor.js";
+import type { FieldPath, Template, ToolDescriptor } from "../descriptor.js";
+import { clip } from "../escape.js";
 import { getOwn, isObject, mapJson } from "../json.js";
-import { rowsAt, rowsPath } from "../response/paths.js";
-import { need, type Supported } from "../support/need.js";
+import { rowsAt, rowsPath } from "../paths.js";
 import { largestPassing, type Rendered, rowsNotice } from "./layout.js";
-import { clip } from "./quote.js";
-import type { TextSettings } from "./success.js";
 
 const SHORTENED = "[Long text was shortened.]";
 
-function templateOf(tool: Supported, source: string): (values: object) => string {
-  if (!source.includes("{{")) return () => source;
-  const { render } = need(tool, "templates");
-  return (values) => render(source, values);
-}
+export const fill = (words: string | Template, values: object) =>
+  typeof words === "string" ? words : words.render(values);
 
 /** It gives nothing where the default text is to stand. */
 type Writer = (input: unknown, data: unknown, budget: number) => Rendered | undefined;
-type Values = { input: unknown; data: unknown };
-type Words = NonNullable<TextSettings["text"]>;
+type Words = NonNullable<ToolDescriptor["text"]>;
 
 /** The rows of some data, which are left out from the end. */
 interface Rows {
@@ -29,11 +23,10 @@ interface Rows {
 type Shrink = (render: (data: unknown) => string, data: unknown, budget: number) => string | undefined;
 
 /** Text that runs over is cut off, unless `shrink` can do better. */
-function writerOf(tool: Supported, words: Words, shrink?: Shrink): Writer {
-  const write = typeof words === "string" ? templateOf(tool, words) : ({ input, data }: Values) => words(input, data);
+export function writerOf(words: Words, shrink?: Shrink): Writer {
   return (input, data, budget) => {
     const render = (shown: unknown) => {
-      const made = write({ input, data: shown });
+      const made = typeof words === "function" ? words(input, shown) : fill(words, { input, data: shown });
       return made.trimStart().startsWith("Error:") ? `Result: ${made}` : made;
     };
     const whole = render(data);
@@ -42,8 +35,9 @@ function writerOf(tool: Supported, words: Words, shrink?: Shrink): Writer {
   };
 }
 
-export function text(tool: TextSettings, words: Words): Writer {
-  const write = writerOf(tool, words, (render, data, budget) => {
+/** The writer of a tool's `text`, which leaves out rows to fit. */
+export function dataWriterOf(tool: ToolDescriptor, words: Words): Writer {
+  const write = writerOf(words, (render, data, budget) => {
     const path = rowsPath(tool, data);
     const total = rowsAt(data, path)?.length ?? 0;
     const first = (rows: number) => (rows < total ? withFewerRows(data, path, { rows }) : data);
@@ -51,24 +45,6 @@ export function text(tool: TextSettings, words: Words): Writer {
   });
   // A hook or template written for data is not run on a body that has none.
   return (input, data, budget) => (data != null || tool.output === "none" ? write(input, data, budget) : undefined);
-}
-
-export function empty(tool: Supported, words: Words): Writer {
-  return writerOf(tool, words);
-}
-
-/** Writes a failure with one of the tool's `errors`. A broken template gives "", since it must not hide the outcome. */
-export function errors(tool: Supported, template: string, values: object): string {
-  try {
-    return templateOf(
-      tool,
-      template,
-    )(values)
-      .replace(/^Error:\s*/, "")
-      .trim();
-  } catch {
-    return "";
-  }
 }
 
 /** Data with only the first `quota.rows` of its rows. */

@@ -1,12 +1,13 @@
 // What the model is told when the API answers with a failure.
-import type { OperationDescriptor } from "../descriptor.js";
-import { DEFAULT_MAX_CHARS } from "../descriptor.js";
-import { CallFailure } from "../failure.js";
-import { need } from "../support/need.js";
-import type { ErrorKind } from "../types.js";
-import { clip, quote } from "./quote.js";
 
-export interface Refusal {
+import { DEFAULT_MAX_CHARS, type OperationDescriptor, type Template } from "../descriptor.js";
+import { clip, quote } from "../escape.js";
+import { CallFailure, CHECK_BEFORE_REPEATING } from "../failure.js";
+import type { ErrorKind } from "../types.js";
+import { fill } from "./custom.js";
+
+export interface FailedResponse {
+  kind: ErrorKind;
   /** A 2xx means that `failWhen` matched. */
   status: number;
   input: unknown;
@@ -14,17 +15,6 @@ export interface Refusal {
   detail?: string | undefined;
   retryAfterSeconds?: number | undefined;
 }
-
-const KIND_OF_STATUS: Record<number, ErrorKind> = {
-  401: "unauthorized",
-  403: "unauthorized",
-  404: "not_found",
-  409: "conflict",
-  410: "not_found",
-  429: "rate_limited",
-};
-
-export const CHECK_BEFORE_REPEATING = "It may have taken effect: check before you repeat it.";
 
 const WORDING: Partial<Record<ErrorKind, [happened: string, next: string]>> = {
   unauthorized: ["The API refused access", "Repeating the call will not help. Tell the user."],
@@ -37,18 +27,11 @@ const WORDING: Partial<Record<ErrorKind, [happened: string, next: string]>> = {
   bad_response: ["The API answered with a redirect, which is not followed", "Tell the user."],
 };
 
-export function kindOfStatus(status: number, isWrite: boolean): ErrorKind {
-  if (status >= 500) return isWrite && status !== 503 ? "outcome_unknown" : "unavailable";
-  if (status >= 300 && status < 400) return isWrite ? "outcome_unknown" : "bad_response";
-  return KIND_OF_STATUS[status] ?? "rejected";
-}
-
 /** The failure for a status, in the words of the tool's `errors` or else the default ones. */
 export function statusFailure(
-  tool: Pick<OperationDescriptor, "effect" | "errors" | "support" | "maxChars">,
-  { status, input, detail = "", retryAfterSeconds }: Refusal,
+  tool: Pick<OperationDescriptor, "errors" | "maxChars">,
+  { kind, status, input, detail = "", retryAfterSeconds }: FailedResponse,
 ): CallFailure {
-  const kind = kindOfStatus(status, tool.effect !== "read");
   const family = Math.floor(status / 100);
   if (family !== 2 && family !== 4) detail = "";
   const [happened, next] = WORDING[kind] ?? [];
@@ -59,9 +42,20 @@ export function statusFailure(
   if (template === undefined) {
     if (detail) text += ` The API said: ${quote(detail)}`;
   } else {
-    text = need(tool, "errors")(tool, template, { input, status, detail }) || text;
+    text = customText(template, { input, status, detail }) || text;
     if (kind === "outcome_unknown" && !text.includes(CHECK_BEFORE_REPEATING)) advice += ` ${CHECK_BEFORE_REPEATING}`;
   }
   const room = Math.max((tool.maxChars ?? DEFAULT_MAX_CHARS) - "Error: ".length - advice.length, 200);
   return new CallFailure(kind, clip(text, room) + advice, status);
+}
+
+/** A broken template gives "", since it must not hide the outcome. */
+function customText(template: string | Template, values: object): string {
+  try {
+    return fill(template, values)
+      .replace(/^Error:\s*/, "")
+      .trim();
+  } catch {
+    return "";
+  }
 }

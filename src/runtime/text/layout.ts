@@ -1,6 +1,7 @@
 // The default text: `name: value` lines, then each list of objects as a table.
+
+import { dotted, head, oneLine } from "../escape.js";
 import { isObject } from "../json.js";
-import { dotted } from "./quote.js";
 import { createColumns } from "./table.js";
 import { ValueWriter } from "./values.js";
 
@@ -157,4 +158,23 @@ export function layOut(data: unknown, budget: number): Rendered {
     return best;
   }
   return dropFields(fields, tables, budget);
+}
+
+/** Text of many lines stays readable inside a fence that it cannot close. */
+export function fenceText(body: string, budget: number): Rendered {
+  const fenced = (length: number) => {
+    const start = head(body, length);
+    const text = start
+      .replace(/\r?\n$/, "")
+      .split(/\r?\n/)
+      .map(oneLine)
+      .join("\n");
+    const fence = "`".repeat((text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), 3));
+    const notice = length < body.length ? `\n[${start.length} of ${body.length} characters shown.]` : "";
+    return `${fence}\n${text}\n${fence}${notice}`;
+  };
+  const whole = body.length <= budget && fenced(body.length);
+  if (whole && whole.length <= budget) return { text: whole, truncated: false };
+  const length = largestPassing(0, Math.min(budget, body.length - 1), (size) => fenced(size).length <= budget, 16);
+  return { text: fenced(length), truncated: true };
 }

@@ -1,11 +1,12 @@
-import type { OperationDescriptor } from "../descriptor.js";
-import { DEFAULT_MAX_CHARS } from "../descriptor.js";
+import type { Answer } from "../call.js";
+import { DEFAULT_MAX_CHARS, type ToolDescriptor } from "../descriptor.js";
+import { clip, oneLine } from "../escape.js";
 import { isObject } from "../json.js";
-import type { Answer } from "../pipeline/core.js";
-import { hasNoRows, rowsPath } from "../response/paths.js";
-import { need } from "../support/need.js";
-import { layOut, type Rendered } from "./layout.js";
-import { clip, oneLine } from "./quote.js";
+import { hasNoRows, rowsPath } from "../paths.js";
+import { dataWriterOf, writerOf } from "./custom.js";
+import { fenceText, layOut, type Rendered } from "./layout.js";
+import { displayTable } from "./table.js";
+import { ValueWriter } from "./values.js";
 
 export interface SuccessText extends Rendered {
   display: string | undefined;
@@ -13,9 +14,6 @@ export interface SuccessText extends Rendered {
 
 /** `notices` are sentences such as how to get the next page. Each gets a line, in brackets. */
 export type TextRenderer = (answer: Answer, input: unknown, notices: (string | undefined)[]) => SuccessText;
-
-export type TextSettings = Pick<OperationDescriptor, "name" | "effect"> &
-  Partial<Pick<OperationDescriptor, "output" | "rows" | "text" | "empty" | "maxChars" | "display" | "support">>;
 
 /** What headers and notices must leave for the data. */
 const LEAST_ROOM = 40;
@@ -29,13 +27,25 @@ function underHeadline(headline: string, data: unknown, budget: number): Rendere
   return { text: `${headline}\n${text}`, truncated };
 }
 
+/** The text for bytes, or for a string of several lines. Other data has the default layout. */
+function wholeBodyText({ data, mediaType = "binary data" }: Answer, budget: number): Rendered | undefined {
+  if (data instanceof Uint8Array) return { text: `Received ${data.length} bytes of ${mediaType}.`, truncated: false };
+  return typeof data === "string" && data.includes("\n") ? fenceText(data, budget) : undefined;
+}
+
+/** Each line starts with its line break. */
+function headerLines(headers: Record<string, string>, budget: number): string {
+  const writer = new ValueWriter(budget, budget);
+  return Object.entries(headers)
+    .map(([name, value]) => `\n${name}: ${writer.write(value, "afterLabel")}`)
+    .join("");
+}
+
 /** Makes a tool's success text from projected data. What its template or hook throws is passed on. */
-export function createTextRenderer(tool: TextSettings): TextRenderer {
+export function createTextRenderer(tool: ToolDescriptor): TextRenderer {
   const { output, maxChars = DEFAULT_MAX_CHARS } = tool;
-  const text = tool.text ? need(tool, "text")(tool, tool.text) : undefined;
-  const empty = tool.empty ? need(tool, "empty")(tool, tool.empty) : text;
-  // A hand-written tool has no `output`, and may return anything.
-  const whole = (output ?? "all") === "all" ? need(tool, "wholeBody") : undefined;
+  const text = tool.text ? dataWriterOf(tool, tool.text) : undefined;
+  const empty = tool.empty ? writerOf(tool.empty) : text;
 
   function headlineOf({ status }: Answer): string {
     if (tool.effect === "read" && output !== "none") return "The call succeeded, with no results.";
@@ -48,15 +58,15 @@ export function createTextRenderer(tool: TextSettings): TextRenderer {
     const noRows = hasNoRows(data, tool.empty ? rowsPath(tool, data) : tool.rows);
     return (
       (noRows ? empty : text)?.(input, data, budget) ??
-      whole?.word(answer, budget) ??
+      wholeBodyText(answer, budget) ??
       (noRows ? underHeadline(headlineOf(answer), data, budget) : layOut(data, budget))
     );
   }
 
   return (answer, input, notices) => {
     const { data, headers } = answer;
-    const table = tool.display && need(tool, "display")(tool, data);
-    let footer = headers ? need(tool, "outputHeaders").lines(headers, maxChars) : "";
+    const table = tool.display && displayTable(tool, data);
+    let footer = headers ? headerLines(headers, maxChars) : "";
     for (const notice of [...notices, table?.notice]) if (notice) footer += `\n[${oneLine(notice)}]`;
 
     const shownFooter = clip(footer, maxChars - LEAST_ROOM);

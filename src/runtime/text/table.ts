@@ -1,5 +1,7 @@
+import type { ToolDescriptor } from "../descriptor.js";
+import { dotted, oneLine } from "../escape.js";
 import { isObject, type JsonObject } from "../json.js";
-import { dotted } from "./quote.js";
+import { rowsAt, rowsPath } from "../paths.js";
 
 interface Column {
   name: string;
@@ -53,4 +55,23 @@ export function createColumns<Cell>(cellOf: (value: unknown, index: number) => C
   }
 
   return { names, cellsOf };
+}
+
+/** Every row as a fenced `datatable` block for the host's UI, and a notice that tells the model so. */
+export function displayTable(tool: ToolDescriptor, data: unknown): { block: string; notice: string } | undefined {
+  const rows = rowsAt(data, rowsPath(tool, data));
+  if (!rows?.length) return undefined;
+  const all = rows.length === 1 ? "the row" : `all ${rows.length} rows`;
+  return { block: displayBlock(tool.name, rows), notice: `The user sees ${all} in a table.` };
+}
+
+function displayBlock(title: string, list: unknown[]): string {
+  const columns = createColumns((value) => value);
+  const cells = list.map((row) => columns.cellsOf(row));
+  const rows = cells.map((row) => columns.names.map((_, at) => row[at] ?? null));
+  // Escaped, so that no value closes the fence or opens a tag in the page that shows it.
+  const json = JSON.stringify({ title, columns: columns.names, rows })
+    .replaceAll("`", "\\u0060")
+    .replaceAll("<", "\\u003c");
+  return `\`\`\`datatable\n${oneLine(json)}\n\`\`\``;
 }

@@ -1,5 +1,5 @@
+import { head, keyText, oneLine, quote } from "../escape.js";
 import { isObject } from "../json.js";
-import { head, keyText, oneLine, quote } from "./quote.js";
 
 /** Plain text that cannot be read as layout, a notice or another type. Most strings pass this one test. */
 const PLAIN = /^(?!(?:null|true|false)$)\w(?:[ !#-9;-{}~]|:(?! |$))*(?<! )$/;

@@ -1,0 +1,110 @@
+import { CallFailure } from "./failure.js";
+
+type Listener = (reason: CallFailure) => void;
+
+// One listener per host signal: Node warns of a leak past ten, and a turn's parallel calls share a signal.
+const followers = new WeakMap<AbortSignal, Set<Deadline>>();
+
+/** A call's time limit and the host's signal in one. It is a plain timer, which costs far less than an AbortSignal. */
+export class Deadline {
+  /** Why the call must stop, once it must. */
+  reason: CallFailure | undefined;
+  /** A call waits for one thing at a time, and that thing listens here. */
+  listener: Listener | undefined;
+  #controller: AbortController | undefined;
+  readonly #limitMs: number;
+  readonly #siblings: Set<Deadline> | undefined;
+  #leftMs: number;
+  #runningSince = 0;
+  #pauses = 0;
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(limitMs: number, signal: AbortSignal | undefined) {
+    this.#limitMs = this.#leftMs = limitMs;
+    if (signal?.aborted) this.#cancel();
+    else if (signal) this.#siblings = Deadline.#followersOf(signal).add(this);
+    this.#start();
+  }
+
+  static #followersOf(signal: AbortSignal): Set<Deadline> {
+    const known = followers.get(signal);
+    if (known) return known;
+    const deadlines = new Set<Deadline>();
+    signal.addEventListener("abort", () => {
+      for (const deadline of deadlines) deadline.#cancel();
+    });
+    followers.set(signal, deadlines);
+    return deadlines;
+  }
+
+  get leftMs(): number {
+    return this.#pauses > 0 ? this.#leftMs : this.#leftMs - (performance.now() - this.#runningSince);
+  }
+
+  /** The deadline as a signal, for code that takes one. */
+  get signal(): AbortSignal {
+    this.#controller ??= new AbortController();
+    if (this.reason) this.#controller.abort(this.reason);
+    return this.#controller.signal;
+  }
+
+  check(): void {
+    if (this.reason) throw this.reason;
+  }
+
+  /** Settles as `work` does, or rejects as soon as the call must stop. */
+  race<T>(work: T): Promise<Awaited<T>> {
+    return new Promise((resolve, reject) => {
+      Promise.resolve(work).then(resolve, reject);
+      if (this.reason) reject(this.reason);
+      else this.listener = reject;
+    });
+  }
+
+  async sleep(ms: number): Promise<void> {
+    let timer: NodeJS.Timeout | undefined;
+    const slept = new Promise((resolve) => {
+      timer = setTimeout(resolve, ms);
+    });
+    await this.race(slept).finally(() => clearTimeout(timer));
+  }
+
+  /** Stops the clock. The host's signal still cancels. */
+  pause(): void {
+    this.#leftMs = this.leftMs;
+    this.#pauses++;
+    clearTimeout(this.#timer);
+  }
+
+  resume(): void {
+    if (--this.#pauses === 0) this.#start();
+  }
+
+  end(): void {
+    this.#pauses = Number.POSITIVE_INFINITY;
+    clearTimeout(this.#timer);
+    this.#siblings?.delete(this);
+  }
+
+  #start(): void {
+    this.#runningSince = performance.now();
+    this.#timer = setTimeout(() => this.#expire(), Math.max(1, Math.ceil(this.#leftMs)));
+  }
+
+  #expire(): void {
+    this.#stop(
+      new CallFailure("timeout", `The call timed out after ${this.#limitMs / 1000} s. Try again, or ask for less.`),
+    );
+  }
+
+  #cancel(): void {
+    this.#stop(new CallFailure("cancelled", "The call was cancelled. Do not repeat it unless asked to."));
+  }
+
+  #stop(reason: CallFailure): void {
+    if (this.reason) return;
+    this.reason = reason;
+    this.listener?.(reason);
+    this.#controller?.abort(reason);
+  }
+}

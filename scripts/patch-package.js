@@ -6,7 +6,7 @@ const readJson = (file) => JSON.parse(fs.readFileSync(file, "utf8"));
 /**
  * A plugin that edits files of a package as they are bundled. `patches` maps a file's path in the package to a
  * function from its text to the new text. A patch relies on internals that any release may change, so the build fails
- * unless exactly `version` is installed, and every patch is applied.
+ * unless exactly `version` is pinned and installed, and every patch is applied.
  */
 export function patchPackage(name, version, patches) {
   return {
@@ -18,9 +18,14 @@ export function patchPackage(name, version, patches) {
       const unreached = new Set(files.values());
 
       onStart(() => {
-        const installed = readJson(path.join(folder, "package.json")).version;
-        if (installed === version) return undefined;
-        return { errors: [{ text: `The patch is for ${name} ${version}, but node_modules holds ${installed}.` }] };
+        const found = {
+          "package.json asks for": readJson(path.join(root, "package.json")).devDependencies?.[name],
+          "node_modules holds": readJson(path.join(folder, "package.json")).version,
+        };
+        const errors = Object.entries(found)
+          .filter(([, other]) => other !== version)
+          .map(([where, other]) => ({ text: `The patch is for ${name} ${version}, but ${where} ${other}.` }));
+        return { errors };
       });
 
       onLoad({ filter: /\.[cm]?js$/, namespace: "file" }, async (loaded) => {

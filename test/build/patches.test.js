@@ -29,6 +29,7 @@ test("a patch that matches is applied, word for word", async () => {
 });
 
 test.each([
+  ["the version is a range", { pinned: "^1.2.3" }, "is for greeter 1.2.3, but package.json asks for ^1.2.3"],
   ["another version is installed", { installed: "1.2.4" }, "is for greeter 1.2.3, but node_modules holds 1.2.4"],
   ["the text is gone", { source: "export let word;" }, "greeter/index.js no longer matches: found `hello` 0 times"],
   ["the text is there twice", { source: `${SOURCE} // hello` }, "found `hello` 2 times"],

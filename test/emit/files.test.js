@@ -48,17 +48,15 @@ test("the same tools give the same bytes, in any folder and in any order", async
   expect(filesOf(second.project)).toEqual(filesOf(first.project));
 });
 
-test("a tool imports only the support that it uses", async () => {
+test("only a tool with a template imports the templates", async () => {
   const { project } = await depot({
     spec,
     tools: { ...tools, plain_words: { input: [], output: ["id"], empty: "No bins." } },
   });
   const files = filesOf(project);
-  expect(importsOf(files["plain_words.ts"])).toEqual(["toolmint/runtime", "toolmint/runtime/support", "zod"]);
-  expect(files["plain_words.ts"]).toContain("support: { empty, retries },");
+  expect(importsOf(files["plain_words.ts"])).toEqual(["toolmint/runtime", "zod"]);
   expect(importsOf(files["plant_tree.ts"])).toEqual([
     "toolmint/runtime",
-    "toolmint/runtime/support",
     "toolmint/runtime/templates",
     "zod",
     "./shared-schemas.js",

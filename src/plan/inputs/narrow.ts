@@ -3,7 +3,7 @@
 import { didYouMean } from "../../diagnostics/suggest.js";
 import { CHECKED_FORMATS, isMultiple } from "../../runtime/constraints.js";
 import type { Json } from "../../runtime/descriptor.js";
-import { compilePattern } from "../../spec/pattern.js";
+import { compilePattern } from "../../runtime/patterns.js";
 import { hasType, typeOfValue } from "../../spec/schemas/constraints.js";
 import { CONSTRAINT_KEYS, type ConstraintRules } from "../../whitelist/schema.js";
 import { type Keys, listNames, type Reporter } from "../reporter.js";

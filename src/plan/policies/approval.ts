@@ -1,4 +1,4 @@
-import { compilePattern } from "../../spec/pattern.js";
+import { compilePattern } from "../../runtime/patterns.js";
 import { appliesTo } from "../inputs/narrow.js";
 import type { Reach } from "../types.js";
 import { alternativesOf, defined } from "../values/alternatives.js";

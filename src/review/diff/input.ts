@@ -53,7 +53,8 @@ function compareFields(old: ValueSchema, now: ValueSchema, { report, descend, re
 function compareDependencies(old: ValueSchema, now: ValueSchema, { report }: Visit) {
   const texts = ({ together }: ValueSchema) =>
     together?.map(
-      ({ given, needs }) => `${given.map(formatPath).join(" or ")} needs ${needs.map(formatPath).join(", ")}`,
+      ({ given, needs }) =>
+        `${given.map((path) => formatPath(path)).join(" or ")} needs ${needs.map((path) => formatPath(path)).join(", ")}`,
     );
   for (const subject of missingFrom(texts(now), texts(old))) report("gate-removed", { subject });
   for (const subject of missingFrom(texts(old), texts(now))) report("gate-added", { subject });

@@ -12,7 +12,7 @@ import { hasManyOtherPaths, toolFile } from "./tool-file.js";
 export { GENERATED_MARK };
 
 export interface EmitOptions {
-  importExtension: "js" | "ts";
+  importExtension: "js" | "ts" | "none";
   whitelistName: string;
   /** From a hook's path relative to the whitelist, to its path relative to the generated files. */
   hookImport(file: string): string;
@@ -21,7 +21,8 @@ export interface EmitOptions {
 /** File name → text. */
 export function emitFiles(plan: Plan, options: EmitOptions): Map<string, string> {
   const header = `${GENERATED_MARK} from ${escapeText(options.whitelistName)}. Do not edit.`;
-  const sibling = (module: string) => `./${module}.${options.importExtension}`;
+  const extension = options.importExtension === "none" ? "" : `.${options.importExtension}`;
+  const sibling = (module: string) => `./${module}${extension}`;
   const common = {
     header,
     sharedModule: sibling(SHARED_MODULE),
@@ -54,5 +55,8 @@ export function emitFiles(plan: Plan, options: EmitOptions): Map<string, string>
 function hookModule(file: string, { hookImport, importExtension }: EmitOptions): string {
   const path = hookImport(file);
   const specifier = /^\.\.?\//.test(path) ? path : `./${path}`;
-  return importExtension === "ts" ? specifier : specifier.replace(/\.([cm]?)tsx?$/, ".$1js");
+  if (importExtension === "ts") return specifier;
+  // A bundler tries .ts and .js by itself, but not .mts or .cts.
+  const bare = importExtension === "none" ? specifier.replace(/\.[jt]sx?$/, "") : specifier;
+  return bare.replace(/\.([cm]?)tsx?$/, ".$1js");
 }

@@ -52,7 +52,7 @@ export function toolFile(tool: ToolPlan, options: ToolFileOptions): { text: stri
 
 function descriptorEntries(tool: ToolPlan, input: string, scope: Scope, options: ToolFileOptions): Entry[] {
   const { input: _input, data: _data, validate, text, cache, ...settings } = tool.reach;
-  const { request, auth, security, empty, errors } = settings;
+  const { request, auth, security, approvalMessage, empty, errors } = settings;
   const hookOrLiteral = (value: unknown): Code => {
     if (!isHook(value)) return literal(value);
     const [file = "", name = ""] = value.hook.split("#");
@@ -78,7 +78,7 @@ function descriptorEntries(tool: ToolPlan, input: string, scope: Scope, options:
     );
   }
   if (errors) entries.set("errors", record(entriesOf(errors, words)));
-  for (const [key, code] of entriesOf({ empty, validate, text }, words)) entries.set(key, code);
+  for (const [key, code] of entriesOf({ approvalMessage, empty, validate, text }, words)) entries.set(key, code);
   if (cache) entries.set("cache", record(entriesOf(cache, hookOrLiteral), isHook(cache.when) ? "tall" : undefined));
   return [...entries, ["input", input], ...literalEntries({ inputSchema: tool.inputSchema, example: tool.example })];
 }

@@ -92,7 +92,7 @@ function credentialOf(
       return fail(`${name} is an API key, so it takes no clientId.`, "Give it a source, such as { env: NAME }.");
     if (url === undefined || (typeof url === "string" && !/^https?:\/\//i.test(url)))
       return fail(`${name} needs a tokenUrl that is an http or https URL.`);
-    const client = { clientId: sourceOf(entry.clientId), clientSecret: sourceOf(entry.clientSecret) };
+    const client = { clientId: sourceOf(entry.clientId), clientSecret: sourceOf(entry.clientSecret ?? "") };
     return defined<Credential>({ scheme, type: "oauth", ...client, tokenUrl: sourceOf(url), scopes: entry.scopes });
   }
   return carrier.type === "apiKey"

@@ -5,6 +5,7 @@ import type {
   FieldCondition,
   InputJsonSchema,
   Json,
+  OutputRule,
   Target,
   ToolSettings,
 } from "../runtime/descriptor.js";
@@ -59,6 +60,7 @@ export interface Reach extends ToolSettings {
   input: ValueSchema;
   /** The projected data. Absent under `output: none`. */
   data?: ValueSchema;
+  outputRules?: OutputRule<"html" | HookReference>[];
   validate?: HookReference;
   text?: string | HookReference;
   cache?: { ttl: number; when?: "nonEmpty" | FieldCondition[] | HookReference };

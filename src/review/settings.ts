@@ -1,7 +1,13 @@
 // Every key of a tool's reach: how the diff compares it, and what a review says of it.
 import { formatPath } from "../plan/paths.js";
 import type { Reach } from "../plan/types.js";
-import { DEFAULT_MAX_CHARS, DEFAULT_MAX_RESPONSE_BYTES, type FieldPath } from "../runtime/descriptor.js";
+import {
+  DEFAULT_MAX_CHARS,
+  DEFAULT_MAX_RESPONSE_BYTES,
+  type FieldPath,
+  type RateLimit,
+  type Voucher,
+} from "../runtime/descriptor.js";
 import { argumentsOf, boundInputs } from "./arguments.js";
 import { type Compare, cap, changed, checks, feature, members, reworded } from "./diff/comparisons.js";
 import { compareInput, renameInInput } from "./diff/input.js";
@@ -45,6 +51,18 @@ export interface Setting<Value> {
 }
 
 const INPUT_KEYS = ["input", "bind", "unbound", "headers", "auth", "contentType", "paginate"];
+
+const pathsText = (paths: FieldPath[]) => paths.map((path) => formatPath(path)).join(", ");
+const rateText = ({ calls, perMs }: RateLimit) => `${calls} requests in ${durationText(perMs)}`;
+const voucherText = (voucher: Voucher) =>
+  "tool" in voucher ? formatPath([voucher.tool, ...voucher.path]) : "user" in voucher ? "$user" : sourceText(voucher);
+
+const vouched = (key: "from" | "linksFrom"): Setting<Reach["from"]> => ({
+  compare: checks((all) => all.map((each) => `${formatPath(each.arg)} ${key}: ${voucherText(each)}`)),
+  show: (all) => ({ guards: all.map((each) => `${formatPath(each.arg)} must come from ${voucherText(each)}`) }),
+  rename: (all, renamed) => all.map((each) => ({ ...each, arg: renamed(each.arg) })),
+  setBy: ["input"],
+});
 
 /** Typed so that a new key of `Reach` does not compile until it has an entry. Reports follow this order. */
 export const SETTINGS: { [Key in keyof Required<Reach>]: Setting<Reach[Key]> } = {
@@ -114,15 +132,31 @@ export const SETTINGS: { [Key in keyof Required<Reach>]: Setting<Reach[Key]> } =
     compare: checks((tools) => tools.map((tool) => `requires: ${tool}`)),
     show: (tools) => ({ guards: tools.map((tool) => `only after ${tool} has succeeded`) }),
   },
-  from: {
-    compare: checks((all) =>
-      all.map(({ arg, tool, path }) => `${formatPath(arg)} from: ${formatPath([tool, ...path])}`),
-    ),
-    show: (all) => ({
-      guards: all.map(({ arg, tool, path }) => `${formatPath(arg)} must come from ${formatPath([tool, ...path])}`),
-    }),
-    rename: (all, renamed) => all.map((each) => ({ ...each, arg: renamed(each.arg) })),
+  approvalMessage: {
+    compare: reworded,
+    show: (message) => ({ texts: { "approval.message": message } }),
+    setBy: ["approval"],
+  },
+  from: vouched("from"),
+  linksFrom: vouched("linksFrom"),
+  sameRow: {
+    compare: checks((paths) => [`sameRow: ${pathsText(paths)}`]),
+    show: (paths) => ({ guards: `${pathsText(paths)} must come from one row` }),
+    rename: (paths, renamed) => paths.map(renamed),
+  },
+  unvouched: {
+    compare: feature("asks about a value that nothing vouches for, in place of denying it"),
+    show: () => ({ guards: "asks about a value that nothing vouches for" }),
     setBy: ["input"],
+  },
+  maxTotal: {
+    compare: checks((caps) => caps.map(({ path, max }) => `maxTotal: ${formatPath(path)} ${max}`)),
+    show: (caps) => ({ guards: caps.map(({ path, max }) => `${formatPath(path)} adds up to at most ${max} a run`) }),
+    rename: (caps, renamed) => caps.map((each) => ({ ...each, path: renamed(each.path) })),
+  },
+  internal: {
+    compare: checks(() => ["internal"]),
+    show: () => ({ guards: "internal: the model cannot call it" }),
   },
   maxCalls: {
     compare: cap(Number.POSITIVE_INFINITY),
@@ -136,7 +170,28 @@ export const SETTINGS: { [Key in keyof Required<Reach>]: Setting<Reach[Key]> } =
     compare: checks((conditions) => conditionTexts(conditions).map((text) => `failWhen: ${text}`)),
     show: (conditions) => ({ guards: `fails when ${conditionTexts(conditions).join(" or ")}` }),
   },
+  okWhen: {
+    compare: changed("behaviour-changed"),
+    show: (conditions) => ({ guards: `succeeds only when ${conditionTexts(conditions).join(" or ")}` }),
+  },
+  where: {
+    compare: changed("behaviour-changed"),
+    show: (filters) => ({ guards: filters.map(({ path, match }) => `keeps rows where ${formatPath(path)} ${match}`) }),
+  },
 
+  concurrency: {
+    compare: cap(256),
+    show: (max) => ({ limits: `concurrency ${max}` }),
+  },
+  apiRateLimit: {
+    compare: changed("behaviour-changed"),
+    show: (rate) => ({ limits: `${rateText(rate)} for the API` }),
+    setBy: ["rateLimit"],
+  },
+  rateLimit: {
+    compare: changed("behaviour-changed"),
+    show: (rate) => ({ limits: rateText(rate) }),
+  },
   timeout: {
     compare: changed("setting-changed", durationText),
     show: (ms) => ({ limits: `timeout ${durationText(ms)}` }),
@@ -170,6 +225,32 @@ export const SETTINGS: { [Key in keyof Required<Reach>]: Setting<Reach[Key]> } =
   idempotencyKey: {
     compare: feature("repeats a failed write under an idempotency key"),
     show: (header) => ({ handling: `idempotency key in ${header}` }),
+  },
+  merge: {
+    compare: feature("reads the resource before it writes"),
+    show: ({ request }) => ({ handling: `first reads ${request.method} ${request.path}` }),
+  },
+  unwrap: {
+    compare: changed("behaviour-changed"),
+    show: (path) => ({ handling: `data in ${formatPath(path)}` }),
+  },
+  inputRules: {
+    compare: changed("behaviour-changed"),
+    show: (rules) => ({ handling: rules.map(({ arg }) => `converts ${formatPath(arg)}`) }),
+    setBy: ["input"],
+  },
+  outputRules: {
+    compare: changed("behaviour-changed"),
+    show: (rules) => ({ handling: rules.map(({ path }) => `shapes ${formatPath(path)}`) }),
+    setBy: ["output"],
+  },
+  window: {
+    compare: feature("reads on past its budget"),
+    show: () => ({ handling: "reads on with skip" }),
+  },
+  attach: {
+    compare: feature("shows images and PDFs to the model"),
+    show: () => ({ handling: "attaches an image or PDF" }),
   },
   rows: {
     compare: compareRows,

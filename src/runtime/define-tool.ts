@@ -27,7 +27,7 @@ type DataIn<Returned> = Returned extends
     : Returned;
 
 export interface ToolSpec<Name extends string, Schema extends z.ZodType, Returned, Ctx extends object>
-  extends Omit<CommonSettings, "api" | "effect" | "approval" | "timeout"> {
+  extends Omit<CommonSettings, "api" | "effect" | "approval" | "approvalMessage" | "timeout"> {
   name: Name;
   input: Schema;
   execute(input: z.output<Schema>, call: { context: Ctx; signal: AbortSignal }): Returned | Promise<Returned>;

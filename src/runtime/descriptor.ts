@@ -12,7 +12,11 @@ export type Json = Scalar | Json[] | { [key: string]: Json };
 export type Effect = "read" | "write" | "destructive";
 
 /** A value that the host supplies, read at call time. */
-export type Source = ({ value: Json } | { env: string } | { context: string }) & { prefix?: string };
+export type Source = ({ value: Json } | { env: string; default?: string } | { context: string }) & {
+  prefix?: string;
+  /** Overrules what its name suggests. */
+  secret?: boolean;
+};
 
 export type Location = "path" | "query" | "header" | "cookie" | "querystring" | "body";
 
@@ -62,6 +66,8 @@ export interface Parameter extends Encoding {
   name: string;
   /** A path value that may span segments. */
   slashes?: true;
+  /** The fields of a `querystring` form that differ from the default. */
+  fields?: Record<string, Encoding>;
 }
 
 export interface FileArgument {
@@ -106,7 +112,19 @@ export type Credential = { scheme: string } & (
   | { type: "bearer"; token: Source }
   | { type: "apiKey"; in: "header" | "query" | "cookie"; name: string; key: Source }
   | { type: "basic"; username: Source; password: Source }
-  | { type: "oauth"; clientId: Source; clientSecret: Source; tokenUrl: Source; scopes?: string[] }
+  | {
+      type: "oauth";
+      clientId: Source;
+      clientSecret?: Source;
+      /** Signs a client assertion, in place of a secret. */
+      privateKey?: Source;
+      tokenUrl: Source;
+      scopes?: string[];
+      audience?: Source;
+      resource?: Source;
+      /** Each user's own token, which is exchanged for one of this API. */
+      subjectToken?: Source;
+    }
 );
 
 /** How a scheme's credential travels, for those that the host's `credentials` provider supplies. */
@@ -173,6 +191,47 @@ export interface Pagination {
   max: number;
 }
 
+export interface RateLimit {
+  calls: number;
+  perMs: number;
+}
+
+/** What can vouch for a value: a field that a tool has returned in this run, the user's words, or a context value. */
+export type Voucher = { tool: string; path: FieldPath } | { user: true } | { context: string };
+
+export interface ApprovalCondition extends ScalarConstraints {
+  path: FieldPath;
+  /** A cap on the sum of the argument's absolute values in a run. */
+  total?: number;
+}
+
+/** Between what the API writes and what the model does. `labels` pairs each code with its label. */
+export type Conversion =
+  "epoch-seconds" | "epoch-millis" | "base64" | { decimals: number } | { labels: [Scalar, string][] };
+
+/** How one kept field is shown. `Convert` is what else may convert it. */
+export interface OutputRule<Convert> {
+  /** In the API's names. */
+  path: FieldPath;
+  as?: string;
+  convert?: Conversion | Convert;
+  /** In the text only. */
+  maxChars?: number;
+}
+
+export type Match = "equals" | "contains" | "atLeast" | "atMost";
+
+/** Drops the rows whose field does not match. `path` is in the API's names, from the top of the unwrapped body. */
+export type RowFilter = { path: FieldPath; match: Match } & ({ arg: string } | Source);
+
+/** The read before a PUT, over whose answer the arguments are laid. */
+export interface Merge {
+  request: RequestDescriptor;
+  unwrap?: FieldPath;
+  /** Fields that are read and cannot be sent back. */
+  readOnly?: FieldPath[];
+}
+
 export interface InputJsonSchema {
   type: "object";
   properties: Record<string, Json>;
@@ -186,15 +245,27 @@ export interface CommonSettings {
   description: string;
   effect: Effect;
   /** No approval is needed when every condition's argument is present and meets it. */
-  approval?: true | { unless: ({ path: FieldPath } & ScalarConstraints)[] };
+  approval?: true | { unless: ApprovalCondition[] };
+  /** A template over `input`, for the person who is asked. */
+  approvalMessage?: string;
   timeout: number;
   maxChars?: number;
   display?: "table";
   requires?: string[];
   maxCalls?: number;
-  /** Each value at `arg` must have been returned by `tool` at `path`, in this run. */
-  from?: { arg: FieldPath; tool: string; path: FieldPath }[];
+  /** Caps on the sum of an argument's absolute values in a run. */
+  maxTotal?: { path: FieldPath; max: number }[];
+  /** Each value at `arg` must be vouched for by one of the entries for that `arg`. */
+  from?: ({ arg: FieldPath } & Voucher)[];
+  /** The same for each link in the text at `arg`. */
+  linksFrom?: ({ arg: FieldPath } & Voucher)[];
+  /** Arguments whose values must come from one row of their source. */
+  sameRow?: FieldPath[];
+  /** A value that nothing vouches for needs approval, and is not denied outright. */
+  unvouched?: "ask";
   fallback?: string;
+  /** The model is neither shown this tool nor able to call it. */
+  internal?: true;
 }
 
 /** A generated tool's settings that are plain data, which the lock records too. */
@@ -205,9 +276,20 @@ export interface ToolSettings extends CommonSettings {
   auth?: Credential[];
   /** The spec's alternatives, in order, for the host's `credentials` provider. Default: the schemes of `auth`. */
   security?: Scheme[][];
-  headers?: Record<string, Source & { secret?: true }>;
+  headers?: Record<string, Source>;
   request: RequestDescriptor;
+  /** For the values at `arg`, on their way to the request. */
+  inputRules?: { arg: FieldPath; convert: Conversion }[];
+  merge?: Merge;
+  /** The part of the body that `output` and `where` start from. */
+  unwrap?: FieldPath;
+  /** In the API's names. */
   output: "all" | "none" | Fields;
+  where?: RowFilter[];
+  /** The argument `skip` reads on where the text was cut. */
+  window?: true;
+  /** An image or PDF is handed on as such. */
+  attach?: true;
   /** The list that `empty`, `nonEmpty`, `paginate` and `display` mean; `[]` is the body itself. */
   rows?: FieldPath;
   outputHeaders?: string[];
@@ -218,8 +300,15 @@ export interface ToolSettings extends CommonSettings {
   errors?: Record<string, string>;
   /** Read from the response before projection. Any one match is a failure. */
   failWhen?: FieldCondition[];
+  /** Read likewise. Any other value is a failure. */
+  okWhen?: FieldCondition[];
   empty?: string;
   maxResponseBytes?: number;
+  /** The most requests to the API that are in flight at once. */
+  concurrency?: number;
+  /** For all the API's tools together, and for this one. */
+  apiRateLimit?: RateLimit;
+  rateLimit?: RateLimit;
   paginate?: Pagination;
 }
 
@@ -241,9 +330,13 @@ export interface ToolTypes {
 
 /** All that guards, the cache and the text know of a tool, generated or hand-written. */
 export interface ToolDescriptor<Types extends ToolTypes = ToolTypes>
-  extends CommonSettings,
-    Partial<Pick<ToolSettings, "output" | "rows">> {
+  extends Omit<CommonSettings, "approvalMessage">,
+    Partial<Pick<ToolSettings, "output" | "rows" | "window">> {
   name: Types["name"];
+  /** Of this tool's entry in the lock. */
+  lockDigest?: string;
+  approvalMessage?: string | Template;
+  outputRules?: OutputRule<(value: never) => unknown>[];
   /** What the model is shown. It never refuses what the tool's validator accepts. */
   inputSchema: InputJsonSchema;
   validate?: (input: Types["input"], context: Types["context"]) => string | undefined | Promise<string | undefined>;
@@ -257,7 +350,7 @@ export interface ToolDescriptor<Types extends ToolTypes = ToolTypes>
 
 export interface OperationDescriptor<Types extends ToolTypes = ToolTypes>
   extends Omit<ToolDescriptor<Types>, "output">,
-    Omit<ToolSettings, "errors" | "empty"> {
+    Omit<ToolSettings, "errors" | "empty" | "approvalMessage"> {
   format: number;
   /** A function, so that importing a tool builds nothing. Checking it against `z.ZodType` is far slower for tsc. */
   input: () => z.core.$ZodType;

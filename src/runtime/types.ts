@@ -31,6 +31,8 @@ export interface ToolSuccess<Data = unknown> {
   headers?: Record<string, string>;
   /** For the user. */
   display?: string;
+  /** With `attach`: an image or PDF for the model, beside the text. */
+  attachment?: { mediaType: string; bytes: Uint8Array };
   /** The tool that answered in this one's place. `data` then has that tool's shape. */
   fallback?: string;
 }
@@ -183,6 +185,8 @@ export interface ToolsetOptions {
   /** How long the store may take before it counts as a miss. Default: 250. */
   cacheStoreTimeoutMs?: number | undefined;
   tracing?: Tracing | undefined;
+  /** Sends with this function: for signing, tests, or a platform's own. */
+  fetch?: ((url: string, init: RequestInit) => Promise<Response>) | undefined;
   apis?: Record<string, ApiOptions> | undefined;
 }
 

@@ -21,6 +21,7 @@ const scalar = z.union([z.string(), z.number(), z.boolean(), z.null()]);
 const hook = z.string().regex(HOOK, "must be a hook, written ./file.ts#exportName");
 const headerName = z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/, "is not a valid header name");
 const argumentName = z.string().regex(ARGUMENT_NAME, "must be an identifier of at most 64 letters, digits and _");
+const toolName = z.string().regex(TOOL_NAME, "must be snake_case, and at most 64 characters");
 const valuesByField = z.record(text, z.union([z.array(scalar).min(1), scalar]));
 
 const sourceKeys = {
@@ -31,14 +32,19 @@ const sourceKeys = {
     .describe("An environment variable, read at call time."),
   context: text.optional().describe("A key of the call's context."),
   prefix: z.string().optional().describe("Text put before the value."),
+  secret: z.boolean().optional().describe("Whether it is masked. Default: as its name suggests."),
 };
+const envDefault = z.string().optional().describe("Used when the environment variable is unset.");
 const sourceCount = (given: object) => ["value", "env", "context"].filter((key) => key in given).length;
 // Without `abort`, zod would take any misspelt credential for a source, and report only that branch.
 const oneSource = [
   (given: object) => sourceCount(given) === 1,
   { error: "needs exactly one of value, env and context", abort: true },
 ] as const;
-const source = z.strictObject(sourceKeys).refine(...oneSource);
+const source = z
+  .strictObject({ ...sourceKeys, default: envDefault })
+  .refine(...oneSource)
+  .refine((given) => given.default === undefined || given.env !== undefined, "can have a default only with env");
 const literalOrSource = z.union([text, source]);
 
 const scalarConstraints = {
@@ -73,6 +79,12 @@ const argumentKeys = {
   default: z.json().optional().describe("Sent whenever the model leaves the argument out."),
 };
 
+const conversions = ["epoch-seconds", "epoch-millis", "base64"] as const;
+const decimals = z.strictObject({ decimals: z.int().min(1).max(18) });
+const labels = z.record(z.string(), text).optional().describe("The API's code → the label that the model has.");
+const voucher = z.union([text, z.strictObject({ context: text })]);
+const vouchers = z.union([voucher, z.array(voucher).min(1)]).optional();
+
 const inputRules = z.strictObject({
   ...sourceKeys,
   as: argumentName.optional().describe("The argument's name. On a nested field, it lifts it to a flat argument."),
@@ -81,10 +93,38 @@ const inputRules = z.strictObject({
   sameAs: text.optional().describe("Copies another input."),
   template: text.optional().describe("Builds the value from the arguments declared in args."),
   args: z.record(argumentName, z.strictObject({ ...argumentKeys, ...valueConstraints }).nullable()).optional(),
-  from: text.optional().describe("Accepts only what tool.output.path has returned in this run."),
+  from: vouchers.describe("What must vouch for the value: tool.output.path, $user or { context: key }, or a list."),
+  linksFrom: vouchers.describe("What must vouch for each link in the text."),
+  labels,
+  convert: z
+    .union([z.enum(conversions), decimals])
+    .optional()
+    .describe("How the model's value becomes the API's."),
   ...argumentKeys,
   ...constraints,
 });
+
+const outputRules = z.strictObject({
+  as: text.optional().describe("A new last key."),
+  labels,
+  convert: z
+    .union([z.enum([...conversions, "html"]), decimals, hook])
+    .optional()
+    .describe("How the API's value becomes the model's. A hook is (value) => value."),
+  maxChars: z.int().min(10).optional().describe("The most of this field that the text shows."),
+});
+
+const rowFilter = z.strictObject({
+  ...sourceKeys,
+  default: envDefault,
+  match: z.enum(["equals", "contains", "atLeast", "atMost"]).optional().describe("Default: equals."),
+  as: argumentName.optional().describe("The name of the argument, where no source gives the value."),
+  description: argumentKeys.description,
+  required: z.boolean().optional(),
+});
+
+const rateError = "must be a rate such as 5/s, 100/m or 1000/h";
+const rate = z.string({ error: rateError }).regex(/^[1-9]\d{0,8} ?\/ ?[smh]$/, rateError);
 
 const toolDefaults = {
   timeout: duration.optional().describe("One deadline for the whole call. Default: 10s."),
@@ -94,6 +134,13 @@ const toolDefaults = {
     .optional()
     .describe("Status → text template, in place of the default text."),
   failWhen: valuesByField.optional().describe("Response field → values that mean failure in a 2xx."),
+  okWhen: valuesByField.optional().describe("Response field → the only values that mean success in a 2xx."),
+  unwrap: z
+    .union([text, z.literal(false)])
+    .optional()
+    .describe("The field of an envelope that holds the data."),
+  unvouched: z.enum(["deny", "ask"]).optional().describe("What becomes of a value that nothing vouches for."),
+  rateLimit: rate.optional().describe("Requests a second, minute or hour. An API's covers all its tools together."),
   maxChars: z.int().min(100).optional().describe("Budget for the model's text. Default: 8000."),
   maxResponseBytes: z.int().min(1).optional().describe("Largest response, decompressed. Default: 32 MiB."),
 };
@@ -121,12 +168,39 @@ const tool = z.strictObject({
   unbound: names.optional().describe("Names in the API's bind that do not apply here."),
   contentType: text.optional().describe("Picks among the request's media types."),
   validate: hook.optional().describe("A hook (input, context) => string | undefined."),
-  output: z.union([z.enum(["all", "none"]), names.min(1)]).describe("The response fields to keep, none, or all."),
+  merge: z
+    .union([z.boolean(), text])
+    .optional()
+    .describe(
+      "For a PUT: reads the resource first, by GET on the same path or by this operation, and changes only the arguments.",
+    ),
+  output: z
+    .union([
+      z.enum(["all", "none"]),
+      z.array(z.union([text, z.record(text, outputRules.nullable())])).min(1),
+      z.record(text, outputRules.nullable()),
+    ])
+    .describe("The response fields to keep, with any rules for them; none; or all."),
+  where: z
+    .record(text, rowFilter.nullable())
+    .optional()
+    .describe("Field → an argument or source that filters the rows."),
+  window: z.boolean().optional().describe("Adds the argument skip, which reads on where the text was cut."),
+  attach: z.boolean().optional().describe("Hands an image or PDF to the model as such."),
+  internal: z.boolean().optional().describe("Only workflows, fallbacks and the host can call it."),
   rows: text.optional().describe("The output path of the list that empty, nonEmpty, paginate and display mean."),
   outputHeaders: z.array(headerName).optional().describe("Response headers to show."),
   effect: z.enum(["read", "write", "destructive"]).optional(),
   approval: z
-    .union([z.boolean(), z.strictObject({ unless: z.record(text, z.strictObject(scalarConstraints)) })])
+    .union([
+      z.boolean(),
+      z.strictObject({
+        unless: z
+          .record(text, z.strictObject({ ...scalarConstraints, total: z.number().min(0).optional() }))
+          .optional(),
+        message: text.optional().describe("A template over input, for the person who is asked."),
+      }),
+    ])
     .optional()
     .describe("Whether the host must approve each call. Default: only destructive ones."),
   idempotencyKey: headerName.optional().describe("The header that lets a write be retried."),
@@ -146,6 +220,8 @@ const tool = z.strictObject({
   display: z.literal("table").optional(),
   requires: names.optional().describe("Tools that must have succeeded earlier in the run."),
   maxCalls: z.int().min(1).optional().describe("A cap on calls in one run."),
+  maxTotal: z.record(text, z.number().min(0)).optional().describe("Argument → a cap on its sum in one run."),
+  sameRow: names.min(2).optional().describe("Arguments that must come from one row of their source."),
   fallback: text.optional().describe("Another read, tried when this one is unavailable."),
   ...toolDefaults,
   waive,
@@ -156,15 +232,14 @@ const credential = z.union([
   z.strictObject({ username: literalOrSource, password: z.union([z.string(), source]) }),
   z.strictObject({
     clientId: literalOrSource,
-    clientSecret: literalOrSource,
+    clientSecret: literalOrSource.optional(),
+    privateKey: literalOrSource.optional().describe("Signs a client assertion, in place of a secret."),
     tokenUrl: literalOrSource.optional(),
     scopes: names.optional(),
+    audience: literalOrSource.optional(),
+    resource: literalOrSource.optional(),
+    subjectToken: literalOrSource.optional().describe("Each user's token, to be exchanged for one of this API."),
   }),
-]);
-
-const header = z.union([
-  z.string(),
-  z.strictObject({ ...sourceKeys, secret: z.boolean().optional() }).refine(...oneSource),
 ]);
 
 const api = z.strictObject({
@@ -176,20 +251,34 @@ const api = z.strictObject({
   overlays: names.optional().describe("OpenAPI Overlay files that mend the spec."),
   baseUrl: literalOrSource.optional().describe("Replaces the spec's servers."),
   auth: z.record(text, credential).nullish().describe("Security scheme → its credential."),
-  headers: z.record(headerName, header).nullish().describe("Sent on every call."),
+  headers: z
+    .record(headerName, z.union([z.string(), source]))
+    .nullish()
+    .describe("Sent on every call."),
   bind: z.record(text, source).nullish().describe("Input name → source, in every tool of this API."),
+  concurrency: z.int().min(1).optional().describe("The most requests in flight at once. Default: 256."),
   ...toolDefaults,
   waive,
-  tools: z
-    .record(z.string().regex(TOOL_NAME, "must be snake_case, and at most 64 characters"), tool)
-    .nullable()
-    .describe("Tool name → the operation that it allows."),
+  tools: z.record(toolName, tool).nullable().describe("Tool name → the operation that it allows."),
+});
+
+const workflow = z.strictObject({
+  description: z.string().trim().min(1).max(1024),
+  args: z.record(argumentName, inputRules.nullable()).nullish().describe("Each is required unless it says otherwise."),
+  uses: names.min(1).describe("The only tools that it can call."),
+  run: hook.describe("A hook (input, { tools, context, signal }) => data, a result or a failure."),
+  ...tool.pick({ approval: true, timeout: true, requires: true, maxCalls: true, maxChars: true, waive: true }).shape,
+  ...tool.pick({ maxTotal: true, sameRow: true, unvouched: true }).shape,
 });
 
 export const whitelistSchema = z.strictObject({
   outDir: text.optional().describe("Where tools are written. Default: generated."),
-  importExtension: z.enum(["js", "ts"]).optional().describe("ts suits Node's type stripping."),
+  importExtension: z
+    .enum(["js", "ts", "none"])
+    .optional()
+    .describe("ts suits Node's type stripping, and none a bundler."),
   apis: z.record(z.string().regex(/^[A-Za-z][\w-]*$/, "must be letters, digits, _ and -"), api),
+  workflows: z.record(toolName, workflow).nullish().describe("Name → a tool that your code builds from other tools."),
   review: z
     .strictObject({
       rules: z
@@ -210,6 +299,8 @@ export type WhitelistData = z.infer<typeof whitelistSchema>;
 export type ApiSettings = z.infer<typeof apiSettingsSchema>;
 export type ToolEntry = z.infer<typeof tool>;
 export type InputRules = z.infer<typeof inputRules>;
+export type OutputRules = z.infer<typeof outputRules>;
+export type WorkflowEntry = z.infer<typeof workflow>;
 export type SourceEntry = z.infer<typeof source>;
 export type CredentialEntry = z.infer<typeof credential>;
 export type ConstraintRules = Pick<InputRules, keyof typeof constraints>;

@@ -15,6 +15,13 @@ export type DraftPlacement = { to: Target; required?: true } & (
   | { supplied: Partial<Source & { sameAs: Target }> }
 );
 
+/** One source of a `from` or `linksFrom`, as the whitelist writes it. */
+export interface NamedVoucher {
+  rule: "from" | "linksFrom";
+  source: string | { context: string };
+  keys: Keys;
+}
+
 export interface Draft {
   offer: Offer;
   converter: SchemaConverter;
@@ -25,7 +32,7 @@ export interface Draft {
   placements: DraftPlacement[];
   together: { given: ArgumentPath[]; needs: ArgumentPath[] }[];
   copies: { source: Target; isRequired: boolean; keys: Keys }[];
-  from: { at: ArgumentPath; source: string; keys: Keys }[];
+  from: ({ at: ArgumentPath } & NamedVoucher)[];
   context: Map<string, ValueSchema>;
 }
 

@@ -59,7 +59,10 @@ function exposeArgument(draft: Draft, field: Field, isSent: boolean): Exposure {
   }
 
   const { schema, required } = applyOwnRules(draft, field, inner.schema);
-  if (rules.from !== undefined) draft.from.push({ at: holder, source: rules.from, keys: [...keys, "from"] });
+  for (const rule of ["from", "linksFrom"] as const) {
+    const sources = [rules[rule] ?? []].flat();
+    for (const source of sources) draft.from.push({ at: holder, rule, source, keys: [...keys, rule] });
+  }
   const members = alternativesOf(schema, draft.converter.shared);
   const hasRequiredFields = members.every((member) => member.required ?? member.type === "null");
   const exposure = isSent ? inner : requireTogether(draft, inner, holder, hasRequiredFields);

@@ -2,14 +2,14 @@ import type { FieldPath, Placement } from "../../runtime/descriptor.js";
 import { unlessBroken } from "../../spec/node.js";
 import type { Operation } from "../../spec/types.js";
 import type { ApiSettings, ToolEntry } from "../../whitelist/schema.js";
-import { type Keys, listNames, type Reporter } from "../reporter.js";
+import { listNames, type Reporter } from "../reporter.js";
 import type { ValueSchema } from "../types.js";
 import { defined, nonEmpty } from "../values/alternatives.js";
 import type { SchemaConverter } from "../values/convert.js";
 import { type ArgumentPath, nameArguments } from "./arguments.js";
 import { applyBind, checkBoundNames } from "./bind.js";
 import { settleCopies } from "./copies.js";
-import type { Draft, DraftPlacement } from "./draft.js";
+import type { Draft, DraftPlacement, NamedVoucher } from "./draft.js";
 import { exposeField } from "./expose.js";
 import { type Offer, slotsOf } from "./offer.js";
 import { checkOmit } from "./omit.js";
@@ -22,7 +22,7 @@ export interface PlannedInputs {
   boundNames: string[];
   input: ValueSchema;
   placements: Placement[];
-  from: { arg: FieldPath; source: string; keys: Keys }[];
+  from: ({ arg: FieldPath } & NamedVoucher)[];
   context: Map<string, ValueSchema>;
 }
 
@@ -80,7 +80,7 @@ export function planInputs({ operation, offer, entry, settings, converter, repor
   const placements = unique(draft.placements.map(settled)).sort(
     (a, b) => Number("sameAs" in a) - Number("sameAs" in b),
   );
-  const from = unique(draft.from.map(({ at, source, keys }) => ({ arg: pathOf(at), source, keys })));
+  const from = unique(draft.from.map(({ at, ...named }) => ({ arg: pathOf(at), ...named })));
   return { offer, rules, boundNames, input, placements, from, context: draft.context };
 }
 

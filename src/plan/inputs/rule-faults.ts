@@ -7,7 +7,17 @@ import { type NamedInput, targetOf } from "./names.js";
 
 export const SUPPLIERS = ["value", "env", "context", "sameAs", "template"] as const;
 
-const ARGUMENT_RULES = ["as", "description", "default", "from", "required", ...CONSTRAINT_KEYS] as const;
+const ARGUMENT_RULES = [
+  "as",
+  "description",
+  "default",
+  "from",
+  "linksFrom",
+  "labels",
+  "convert",
+  "required",
+  ...CONSTRAINT_KEYS,
+] as const;
 
 interface Fault {
   /** The rule at fault, unless it is the name itself. */
@@ -27,12 +37,17 @@ function* contradictions(name: string, rules: InputRules): Generator<Fault> {
   if (second)
     yield { key: second, message: `${name} has both ${supplier} and ${second}, but can only have one value.` };
 
-  const suitsSupplier = (key: string) => key === "type" || (key === "required" && supplier === "template");
+  const suitsSupplier = (key: string) =>
+    key === "type" || (key === "required" && supplier === "template") || (key === "default" && supplier === "env");
   const needless = supplier && ARGUMENT_RULES.find((key) => given(key) && !suitsSupplier(key));
   if (needless)
     yield { key: needless, message: `${name} gets its value from ${supplier}, so ${needless} cannot apply to it.` };
-  if (given("prefix") && !(given("value") || given("env") || given("context")))
+  const hasSource = given("value") || given("env") || given("context");
+  if (given("prefix") && !hasSource)
     yield { key: "prefix", message: `${name} has a prefix, but no value, env or context.` };
+  if (given("secret") && !hasSource)
+    yield { key: "secret", message: `${name} has no value, env or context to keep secret.` };
+  if (given("labels") && given("convert")) yield { key: "convert", message: `${name} has both labels and convert.` };
   if (given("args") && !given("template")) yield { key: "args", message: `${name} has args, but no template.` };
   if (rules.required && given("default"))
     yield { key: "default", message: `${name} is required, so its default would never be used.` };

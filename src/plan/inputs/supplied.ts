@@ -59,7 +59,7 @@ function copied({ offer, copies, report }: Draft, field: Field, rules: InputRule
 
 function fixed(draft: Draft, field: Field, rules: InputRules, keys: Keys) {
   const { converter, report } = draft;
-  const { value = null, prefix } = rules;
+  const { value = null, prefix, secret } = rules;
   const type = scalarTypeOf(field, rules);
   // A URL, header or form has only text, so an unquoted 2024 is as good as "2024".
   const isText = isInText(draft, field) && type === "string" && typeof value !== "object";
@@ -70,11 +70,12 @@ function fixed(draft: Draft, field: Field, rules: InputRules, keys: Keys) {
     : violationOf(sent, converter.convert(field.schema, "input"), converter.shared);
   if (reason) report.error([...keys, "value"], `The value of ${labelOf(field.target)} ${reason}.`);
   // An int64 is written as a digit string, and sent as a number.
-  return { value: sent, type: type === "integer" && typeof sent === "string" ? type : undefined };
+  return { value: sent, type: type === "integer" && typeof sent === "string" ? type : undefined, secret };
 }
 
 function fromHost(draft: Draft, field: Field, rules: InputRules, keys: Keys) {
-  const { env, context, prefix } = rules;
+  const { env, context, prefix, secret } = rules;
+  const fallback = rules.default === undefined ? undefined : String(rules.default);
   const type = fileSchemaOf(draft.offer, field) ? undefined : scalarTypeOf(field, rules);
   if (context !== undefined && draft.context.get(context)?.type !== "string")
     draft.context.set(context, type ? CONTEXT_TYPES[type] : {});
@@ -82,5 +83,5 @@ function fromHost(draft: Draft, field: Field, rules: InputRules, keys: Keys) {
     const message = `${labelOf(field.target)} is an object, and an environment variable is text.`;
     draft.report.error([...keys, "env"], message, "Bind its fields, or use context.");
   }
-  return { env, context, prefix, type };
+  return { env, context, default: fallback, prefix, type, secret };
 }

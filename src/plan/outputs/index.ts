@@ -42,7 +42,7 @@ export function planOutput(
       "Write output: all to get it as it is.",
     );
   }
-  const selection = output === "all" ? undefined : select(isProjectable ? output : [], roots, report);
+  const selection = output === "all" ? undefined : select(isProjectable ? (output as string[]) : [], roots, report);
   const known = roots.length > 0 ? roots : [ANY_SCHEMA];
 
   const [first] = answers;

@@ -8,7 +8,7 @@ import { findScalar } from "./scalar-path.js";
 export function planApproval({ entry, effect, input, shared, report }: PolicyPlanning): Reach["approval"] {
   const approval = entry.approval ?? effect === "destructive";
   if (typeof approval === "boolean") return approval || undefined;
-  const conditions = Object.entries(approval.unless);
+  const conditions = Object.entries(approval.unless ?? {});
   if (conditions.length === 0)
     report.error(
       ["approval"],

@@ -1,5 +1,5 @@
 // What a tool may do around its request: approval, caching, retries, failure and text.
-import type { Effect } from "../../runtime/descriptor.js";
+import type { Effect, RateLimit } from "../../runtime/descriptor.js";
 import type { Schema } from "../../spec/types.js";
 import { type ApiSettings, durationMs, type ToolEntry } from "../../whitelist/schema.js";
 import type { Reporter } from "../reporter.js";
@@ -27,6 +27,11 @@ export function effectOf(method: string, entry: ToolEntry): Effect {
   return entry.effect ?? (/^(GET|HEAD|QUERY)$/.test(method) ? "read" : method === "DELETE" ? "destructive" : "write");
 }
 
+function rateOf(text: string | undefined): RateLimit | undefined {
+  const [calls, unit] = text?.split("/") ?? [];
+  return unit === undefined ? undefined : { calls: Number(calls), perMs: durationMs(`1${unit.trim()}`) };
+}
+
 export function planPolicies(planning: PolicyPlanning) {
   const { entry, settings, effect, report } = planning;
   const canRepeat = effect === "read" || entry.idempotencyKey !== undefined;
@@ -52,5 +57,9 @@ export function planPolicies(planning: PolicyPlanning) {
     requires: nonEmpty(entry.requires),
     maxCalls: entry.maxCalls,
     fallback: entry.fallback,
+    internal: entry.internal || undefined,
+    concurrency: settings.concurrency,
+    apiRateLimit: rateOf(settings.rateLimit),
+    rateLimit: rateOf(entry.rateLimit),
   } satisfies Partial<Reach>;
 }

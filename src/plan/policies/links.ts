@@ -24,6 +24,7 @@ export function linkTool({ plan, from, report }: DraftTool, tools: KnownTools, s
   }
 
   const sources = from.flatMap(({ arg, source, keys }) => {
+    if (typeof source !== "string") return report.error(keys, "from needs a tool and an output path.") ?? [];
     const [, name = source, path] = /^([^.]+)\.(.+)$/s.exec(source) ?? [];
     const tool = find(name, keys);
     if (path === undefined)

@@ -9,7 +9,7 @@ export class ShownValues {
 
   constructor(tools: Iterable<ToolDescriptor>) {
     for (const { from = [] } of tools) {
-      for (const { tool, path } of from) {
+      for (const { tool, path } of from.filter((each) => "tool" in each)) {
         if (this.#at(tool, path)) continue;
         this.#byTool.set(tool, [...(this.#byTool.get(tool) ?? []), { path, values: new Set() }]);
       }
@@ -23,7 +23,7 @@ export class ShownValues {
   }
 
   check({ from = [] }: ToolDescriptor, input: Input): void {
-    for (const { arg, tool, path } of from) {
+    for (const { arg, tool, path } of from.filter((each) => "tool" in each)) {
       const shown = this.#at(tool, path);
       if (valuesAt(input, arg).every((value) => shown?.has(keyOf(value)))) continue;
       const source = path.length > 0 ? `${tool} has returned as ${formatPath(path)}` : `${tool} has returned`;

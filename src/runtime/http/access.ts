@@ -107,7 +107,7 @@ export function resolveAccess(
         // There is one Authorization header, so only one client can count.
         access.oauth ??= {
           clientId: readSecret(credential.clientId, label).trim(),
-          clientSecret: readSecret(credential.clientSecret, label).trim(),
+          clientSecret: readSecret(credential.clientSecret ?? { value: "" }, label).trim(),
           tokenUrl: httpUrl(read(credential.tokenUrl, label), "the token URL"),
           scopes: credential.scopes ?? [],
         };

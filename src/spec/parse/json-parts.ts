@@ -9,10 +9,9 @@ const LEVELS = new Map([
 ]);
 const KEY = /[ \t\r\n]*("[^"\\]*(?:\\["\\/bfnrt][^"\\]*|\\u[\da-fA-F]{4}[^"\\]*)*")[ \t\r\n]*:[ \t\r\n]*/y;
 const SEPARATOR = /[ \t\r\n]*([,}])/y;
-
-const [QUOTE, BACKSLASH, COMMA, SLASH, HASH, APOSTROPHE, OPEN_BRACE, CLOSE_BRACE, OPEN_BRACKET, CLOSE_BRACKET] = [
-  ..."\"\\,/#'{}[]",
-].map((character) => character.charCodeAt(0));
+const SCALAR = /"[^"\\]*(?:\\.[^"\\]*)*"|[\w.+-]+/y;
+/** Up to and including the next bracket outside a string. A comment or a single quote may hide one, and is no match. */
+const TO_BRACKET = /[\s\w,:.+-]*(?:"[^"\\]*(?:\\.[^"\\]*)*"[\s\w,:.+-]*)*[{}[\]]/y;
 
 type ParsePart = (part: string, path: string[]) => unknown;
 
@@ -20,7 +19,7 @@ type ParsePart = (part: string, path: string[]) => unknown;
 export function splitJson(text: string, parsePart: ParsePart): Container | undefined {
   const split = (start: number, path: string[]): { object: Container; end: number } | undefined => {
     if (text[start] !== "{") return undefined;
-    const object: Container = {};
+    const object: Container = Object.create(null);
     for (let at = start + 1; ; ) {
       const [head, quoted] = matchAt(KEY, text, at) ?? [];
       if (!head || !quoted || /\p{Cc}/u.test(quoted)) return undefined;
@@ -47,26 +46,13 @@ function matchAt(pattern: RegExp, text: string, offset: number): RegExpExecArray
   return pattern.exec(text);
 }
 
-/** The offset of the comma or brace after a value. Nothing at a comment or a single quote, which may hide a bracket. */
 function endOfValue(text: string, start: number): number | undefined {
-  let depth = 0;
-  for (let at = start; at < text.length; at++) {
-    const code = text.charCodeAt(at);
-    if (code <= 32) continue;
-    if (code === QUOTE) at = endOfString(text, at);
-    else if (code === OPEN_BRACE || code === OPEN_BRACKET) depth++;
-    else if (depth === 0 && (code === COMMA || code === CLOSE_BRACE)) return at;
-    else if (code === CLOSE_BRACE || code === CLOSE_BRACKET) depth--;
-    else if (code === SLASH || code === HASH || code === APOSTROPHE) return undefined;
+  if (text[start] !== "{" && text[start] !== "[") return matchAt(SCALAR, text, start) ? SCALAR.lastIndex : undefined;
+  TO_BRACKET.lastIndex = start;
+  for (let depth = 0; TO_BRACKET.test(text); ) {
+    const bracket = text[TO_BRACKET.lastIndex - 1];
+    depth += bracket === "{" || bracket === "[" ? 1 : -1;
+    if (depth === 0) return TO_BRACKET.lastIndex;
   }
   return undefined;
-}
-
-function endOfString(text: string, start: number): number {
-  for (let at = text.indexOf('"', start + 1); at !== -1; at = text.indexOf('"', at + 1)) {
-    let backslashes = 0;
-    while (text.charCodeAt(at - 1 - backslashes) === BACKSLASH) backslashes++;
-    if (backslashes % 2 === 0) return at;
-  }
-  return text.length;
 }

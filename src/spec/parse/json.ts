@@ -1,10 +1,11 @@
 // JSON, also with comments and trailing commas.
 import { printParseErrorCode, visit } from "jsonc-parser/lib/esm/main.js";
-import { type Container, containersIn, noteRepeat, type Offsets, setEntry } from "./entries.js";
+import { type Container, isContainer, noteRepeat, type Offsets, setEntry } from "./entries.js";
 
 /** The end of every key. Text inside a string may match too, which only costs time. */
-const KEY_END = /(?<![^\\]\\)"\s*:/g;
-const NUMBER = /[:,[]\s*(-?\d[\d.eE+-]*)(?=\s*[,\]}])/g;
+const KEY_END = /"(?<![^\\]\\")\s*:/g;
+/** A number that may not print as it is typed. */
+const UNUSUAL_NUMBER = /(?:[\d.]{16}|\.\d*0|\.0{6}\d+|\d[eE][+-]?\d+|-0)\s*[,\]}]/;
 
 export class JsonSyntaxError extends Error {
   readonly offset: number;
@@ -30,11 +31,23 @@ export function parseJson(text: string): unknown {
 
 /** Whether `JSON.parse` kept every key, and each number's spelling. */
 function isLossless(text: string, value: unknown): boolean {
-  let keys = 0;
-  for (const container of containersIn(value)) if (!Array.isArray(container)) keys += Object.keys(container).length;
-  if (keys !== (text.match(KEY_END)?.length ?? 0)) return false;
-  for (const [, number] of text.matchAll(NUMBER)) if (String(Number(number)) !== number) return false;
-  return true;
+  return countKeys(value) === (text.match(KEY_END)?.length ?? 0) && !UNUSUAL_NUMBER.test(text);
+}
+
+/** It does not recurse, since JSON may nest deeper than the stack. */
+function countKeys(root: unknown): number {
+  let count = 0;
+  const pending = [root];
+  while (pending.length > 0) {
+    const value = pending.pop();
+    if (Array.isArray(value)) for (const item of value) pending.push(item);
+    else if (isContainer(value))
+      for (const key in value) {
+        count++;
+        if (typeof value[key] === "object") pending.push(value[key]);
+      }
+  }
+  return count;
 }
 
 export function parseJsonWithOffsets(text: string, offsets?: Offsets): unknown {

@@ -1,17 +1,17 @@
-// Finds where each path item and component of a large JSON spec starts and ends, which is quicker than parsing it.
+// Finds where each part of a large JSON spec starts and ends, which is quicker than parsing and checking it.
 import { type Container, setLazyEntry } from "./entries.js";
 
-/** How many levels of objects under a top-level key are taken apart. */
+/** How many levels of objects under a top-level key are taken apart. Listing an operation needs few of its keys. */
 const LEVELS = new Map([
   ["components", 2],
   ["definitions", 1],
-  ["paths", 1],
+  ["paths", 3],
 ]);
-const KEY = /[ \t\r\n]*("[^"\\]*(?:\\["\\/bfnrt][^"\\]*|\\u[\da-fA-F]{4}[^"\\]*)*")[ \t\r\n]*:[ \t\r\n]*/y;
-const SEPARATOR = /[ \t\r\n]*([,}])/y;
+const KEY = /[ \t\r\n]*"([^"\\\n]*(?:\\.[^"\\\n]*)*)"[ \t\r\n]*:[ \t\r\n]*/y;
+const SEPARATOR = /[ \t\r\n]*[,}]/y;
 const SCALAR = /"[^"\\]*(?:\\.[^"\\]*)*"|[\w.+-]+/y;
 /** Up to and including the next bracket outside a string. A comment or a single quote may hide one, and is no match. */
-const TO_BRACKET = /[\s\w,:.+-]*(?:"[^"\\]*(?:\\.[^"\\]*)*"[\s\w,:.+-]*)*[{}[\]]/y;
+const TO_BRACKET = /[ \t\r\n\w,:.+-]*(?:"[^"\\]*(?:\\.[^"\\]*)*"[ \t\r\n\w,:.+-]*)*[{}[\]]/y;
 
 type ParsePart = (part: string, path: string[]) => unknown;
 
@@ -20,34 +20,39 @@ export function splitJson(text: string, parsePart: ParsePart): Container | undef
   const split = (start: number, path: string[]): { object: Container; end: number } | undefined => {
     if (text[start] !== "{") return undefined;
     const object: Container = Object.create(null);
-    for (let at = start + 1; ; ) {
-      const [head, quoted] = matchAt(KEY, text, at) ?? [];
-      if (!head || !quoted || /\p{Cc}/u.test(quoted)) return undefined;
-      const key: string = JSON.parse(quoted);
+    for (let at: number | undefined = start + 1; at !== undefined; ) {
+      KEY.lastIndex = at;
+      const [, escaped] = KEY.exec(text) ?? [];
+      const key: string | undefined = escaped?.includes("\\") ? JSON.parse(`"${escaped}"`) : escaped;
       // The parser of the whole object takes note of a repeated key.
-      if (Object.hasOwn(object, key)) return undefined;
+      if (key === undefined || key in object) return undefined;
 
-      const from = at + head.length;
+      const from = KEY.lastIndex;
       const inner = path.length < (LEVELS.get(path[0] ?? key) ?? 0) ? split(from, [...path, key]) : undefined;
       const to = inner?.end ?? endOfValue(text, from);
-      const [tail, separator] = (to !== undefined && matchAt(SEPARATOR, text, to)) || [];
-      if (to === undefined || !tail) return undefined;
-      setLazyEntry(object, key, () => inner?.object ?? parsePart(text.slice(from, to), [...path, key]));
-      at = to + tail.length;
-      if (separator === "}") return { object, end: at };
+      if (inner) object[key] = inner.object;
+      else setLazyEntry(object, key, () => parsePart(text.slice(from, to), [...path, key]));
+      at = to && endOfMatch(SEPARATOR, text, to);
+      if (at && text[at - 1] === "}") return { object, end: at };
     }
+    return undefined;
   };
-  const root = split(text.indexOf("{"), []);
-  return root && /^\s*\{/.test(text) && text.slice(root.end).trim() === "" ? root.object : undefined;
+  try {
+    const root = split(text.search(/[^ \t\r\n]/), []);
+    return root && text.slice(root.end).trim() === "" ? root.object : undefined;
+  } catch {
+    // A key has a bad escape, or a value is too long for a regular expression.
+    return undefined;
+  }
 }
 
-function matchAt(pattern: RegExp, text: string, offset: number): RegExpExecArray | null {
-  pattern.lastIndex = offset;
-  return pattern.exec(text);
+function endOfMatch(pattern: RegExp, text: string, start: number): number | undefined {
+  pattern.lastIndex = start;
+  return pattern.test(text) ? pattern.lastIndex : undefined;
 }
 
 function endOfValue(text: string, start: number): number | undefined {
-  if (text[start] !== "{" && text[start] !== "[") return matchAt(SCALAR, text, start) ? SCALAR.lastIndex : undefined;
+  if (text[start] !== "{" && text[start] !== "[") return endOfMatch(SCALAR, text, start);
   TO_BRACKET.lastIndex = start;
   for (let depth = 0; TO_BRACKET.test(text); ) {
     const bracket = text[TO_BRACKET.lastIndex - 1];

@@ -31,6 +31,7 @@ export function parseJson(text: string): unknown {
 
 /** Whether `JSON.parse` kept every key, and each number's spelling. */
 function isLossless(text: string, value: unknown): boolean {
+  if (typeof value === "string") return true;
   return countKeys(value) === (text.match(KEY_END)?.length ?? 0) && !UNUSUAL_NUMBER.test(text);
 }
 

@@ -49,10 +49,11 @@ const keepingSpelling = (name: keyof typeof types) =>
 const schema = yaml.FAILSAFE_SCHEMA.extend({
   implicit: [...(["null", "bool", "int", "float"] as const).map(keepingSpelling), types.merge],
 });
+const OPTIONS = { schema, maxDepth: MAX_YAML_DEPTH };
 
 export function parseYaml(text: string): unknown {
   try {
-    return finish(yaml.load(text, { schema }), text);
+    return finish(yaml.load(text, OPTIONS), text);
   } catch (error) {
     if ((error as yaml.YAMLException).reason !== "duplicated mapping key") throw error;
     return parseYamlWithOffsets(text);
@@ -80,7 +81,7 @@ export function parseYamlWithOffsets(text: string, offsets?: Offsets): unknown {
     if (!isCollection && colon.test(text)) siblings.push({ key: String(result), offset: start });
     else if (last) last.value = result;
   };
-  const data = finish(yaml.load(text, { schema, json: true, listener }), text);
+  const data = finish(yaml.load(text, { ...OPTIONS, json: true, listener }), text);
   // Values are compared only now, when their aliases are known not to expand without end.
   for (const [map, entries] of maps) {
     const values = new Map<string, unknown>();

@@ -1,8 +1,8 @@
 // Reads a projection for people.
 
-import { formatPath } from "../plan/paths.js";
 import type { Reach } from "../plan/types.js";
 import type { Fields, Projection } from "../runtime/descriptor.js";
+import { formatPath } from "../runtime/paths.js";
 import type { ValueReader } from "./values.js";
 
 /** What a projection keeps at its own level: everything, scalars of some types, or fields. */

@@ -1,8 +1,8 @@
 // One tool's reach, in a reviewer's words. Every format prints this.
 import type { Place } from "../diagnostics/diagnostic.js";
-import { formatPath } from "../plan/paths.js";
 import type { Reach, SpecField, ToolPlan } from "../plan/types.js";
 import type { InputJsonSchema } from "../runtime/descriptor.js";
+import { formatPath } from "../runtime/paths.js";
 import type { Facts } from "./facts.js";
 import { lockedReach } from "./lock.js";
 import { SETTING_LIST } from "./settings.js";

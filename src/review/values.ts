@@ -1,7 +1,8 @@
 // Reads a plan's schemas for comparing and describing them. The walking is plan/values/alternatives.ts's.
-import { formatPath } from "../plan/paths.js";
+
 import type { SharedSchemas, ValueSchema } from "../plan/types.js";
 import { alternativesOf, fieldOf, leavesOf } from "../plan/values/alternatives.js";
+import { formatPath } from "../runtime/paths.js";
 import { oneLineJson } from "./stable-json.js";
 
 /** In a path, stands for any key of a free-form object. */

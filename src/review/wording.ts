@@ -1,9 +1,9 @@
 // How a review words things. In a message, whatever comes from a spec or a whitelist stands in a code span and holds
 // no backtick, so every report can tell toolmint's words from theirs.
 
-import { formatPath } from "../plan/paths.js";
 import type { Reach } from "../plan/types.js";
 import type { Credential, FieldCondition, Placement, Scheme, Source } from "../runtime/descriptor.js";
+import { formatPath } from "../runtime/paths.js";
 import { escapeInvisible } from "./invisible.js";
 import { oneLineJson } from "./stable-json.js";
 

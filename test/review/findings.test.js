@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { REVIEW_RULES } from "../../src/review/findings/catalogue.ts";
-import { sensitivityOf } from "../../src/review/sensitive.ts";
+import { sensitivityOf } from "../../src/runtime/sensitive.ts";
 import { depotFiles, inQuery, integer, listOf, object, string } from "../support/depot.js";
 import { scratchProject } from "../support/project.js";
 import { reviewed } from "./support.js";

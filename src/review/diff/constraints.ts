@@ -1,6 +1,6 @@
 // Compares the limits on one value, keyword by keyword.
 import type { Constraints } from "../../plan/types.js";
-import type { Json } from "../../runtime/descriptor.js";
+import { isMultiple } from "../../runtime/constraints.js";
 import { oneLineJson } from "../stable-json.js";
 import type { Report } from "./rules.js";
 import { missingFrom } from "./sets.js";
@@ -52,32 +52,9 @@ export function compareConstraints(old: Constraints, now: Constraints, report: R
     const lets = (from?: string, to?: string) => to === "int64" || (from !== undefined && from !== "int64");
     limit("format", lets(old.format, now.format), lets(now.format, old.format), old.format, now.format);
   }
-  const escapes = (step?: number, by?: number) => step !== undefined && (by === undefined || by % step !== 0);
+  const escapes = (step?: number, by?: number) => step !== undefined && (by === undefined || !isMultiple(by, step));
   const [was, is] = [old.multipleOf, now.multipleOf];
   limit("multipleOf", escapes(was, is), escapes(is, was), was, is);
   const unique = ({ uniqueItems }: Constraints) => (uniqueItems ? "true" : undefined);
   measured("uniqueItems", Number(!now.uniqueItems) - Number(!old.uniqueItems), unique(old), unique(now));
-}
-
-/** Whether `value` surely meets these limits. A string's format is not judged here, so it is never surely met. */
-export function meetsConstraints(value: Json, limits: Constraints): boolean {
-  if (limits.enum && missingFrom(limits.enum, [value]).length > 0) return false;
-  if (typeof value === "number") {
-    const { minimum = value, maximum = value, exclusiveMinimum, exclusiveMaximum, multipleOf } = limits;
-    const inside = value > (exclusiveMinimum ?? -Infinity) && value < (exclusiveMaximum ?? Infinity);
-    return inside && value >= minimum && value <= maximum && (!multipleOf || value % multipleOf === 0);
-  }
-  if (typeof value !== "string") return typeof value === "boolean";
-  if (limits.format !== undefined) return false;
-  const { length } = [...value];
-  const { minLength = length, maxLength = length, patterns = [] } = limits;
-  return length >= minLength && length <= maxLength && patterns.every((pattern) => matches(pattern, value));
-}
-
-function matches(pattern: string, text: string): boolean {
-  try {
-    return new RegExp(pattern, "u").test(text);
-  } catch {
-    return false;
-  }
 }

@@ -1,9 +1,9 @@
 // Compares the schemas of arguments: wider is whatever accepts more.
 
-import { formatPath } from "../../plan/paths.js";
 import type { ValueSchema } from "../../plan/types.js";
 import { ANY_VALUE } from "../../plan/values/alternatives.js";
 import type { FieldPath } from "../../runtime/descriptor.js";
+import { formatPath } from "../../runtime/paths.js";
 import { oneLineJson, sameJson } from "../stable-json.js";
 import { ANY_KEY, acceptedField, alternativeText, formatPattern, kindOf, type Value, valueText } from "../values.js";
 import { codeSpan } from "../wording.js";

@@ -1,9 +1,9 @@
 // Compares what two projections keep and, where both keep a whole subtree, the fields that the spec puts in it.
 
-import { formatPath } from "../../plan/paths.js";
 import type { Reach, ValueSchema } from "../../plan/types.js";
 import { ANY_VALUE } from "../../plan/values/alternatives.js";
 import type { Fields, Projection } from "../../runtime/descriptor.js";
+import { formatPath } from "../../runtime/paths.js";
 import { keptBy, outputPaths } from "../projection.js";
 import { ANY_KEY, alternativeText, formatPattern, kindOf, type ValueReader, valueText } from "../values.js";
 import type { Compare } from "./comparisons.js";

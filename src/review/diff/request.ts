@@ -1,14 +1,15 @@
 // Compares what fills each place of the request, and how it is written.
-import { formatPath } from "../../plan/paths.js";
-import type { Reach } from "../../plan/types.js";
-import type { FieldPath, Placement, RequestDescriptor } from "../../runtime/descriptor.js";
+
+import type { Reach, ValueSchema } from "../../plan/types.js";
+import { brokenKeyword } from "../../runtime/constraints.js";
+import type { FieldPath, Json, Placement, RequestDescriptor } from "../../runtime/descriptor.js";
+import { formatPath } from "../../runtime/paths.js";
 import { modelSchemasAt, placementsOf, withoutLists } from "../arguments.js";
 import { operationText } from "../facts.js";
 import { oneLineJson, sameJson } from "../stable-json.js";
 import { kindOf, type ValueReader } from "../values.js";
 import { originText } from "../wording.js";
 import type { Compare, Diff } from "./comparisons.js";
-import { meetsConstraints } from "./constraints.js";
 import { keyedBy, ownValue, sideBySide } from "./sets.js";
 
 const byTarget = (reach: Reach) => keyedBy(placementsOf(reach), ({ to }) => formatPath(to));
@@ -44,10 +45,15 @@ function couldChoose(reach: Reach, read: ValueReader, placement: Placement): boo
   const alternatives = modelSchemasAt(reach, read, placement.to).flatMap((schema) => read.value(schema).alternatives);
   if (!("value" in placement)) return alternatives.length > 0;
   const value = placement.prefix ? `${placement.prefix}${placement.value}` : placement.value;
-  return alternatives.some((alternative) => {
-    const fits = kindOf(alternative) === typeof value && (alternative.type !== "integer" || Number.isInteger(value));
-    return kindOf(alternative) === "any" || ((fits || alternative.enum) && meetsConstraints(value, alternative));
-  });
+  return alternatives.some((alternative) => surelyAccepts(alternative, value));
+}
+
+/** In doubt, no: the binding is then reported as wider. Lists, objects and strings with a format are in doubt. */
+function surelyAccepts(schema: ValueSchema, value: Json): boolean {
+  if (kindOf(schema) === "any") return true;
+  if (typeof value === "object" || (typeof value === "string" && schema.format !== undefined)) return false;
+  const hasType = kindOf(schema) === typeof value && (schema.type !== "integer" || Number.isInteger(value));
+  return (hasType || schema.enum !== undefined) && !brokenKeyword(value, schema);
 }
 
 function comparePlacements({ old, now, readOld, readNew, report }: Diff) {

@@ -1,7 +1,8 @@
 // The settings whose comparison takes more than a line of ../settings.ts.
-import { formatPath } from "../../plan/paths.js";
+
 import type { Reach } from "../../plan/types.js";
 import type { Credential, Pagination, ScalarConstraints } from "../../runtime/descriptor.js";
+import { formatPath } from "../../runtime/paths.js";
 import { approvalText, credentialText, durationText, sourceText } from "../wording.js";
 import { type Compare, cap, changed, checks, members, plainText, reworded } from "./comparisons.js";
 import { compareConstraints } from "./constraints.js";

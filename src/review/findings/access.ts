@@ -2,9 +2,9 @@
 import type { Place } from "../../diagnostics/diagnostic.js";
 import type { ApiPlan, ToolPlan } from "../../plan/types.js";
 import type { Source } from "../../runtime/descriptor.js";
+import { isSecretHeader, sensitivityOf } from "../../runtime/sensitive.js";
 import { isDestructive, operationText } from "../facts.js";
-import { isSecretHeader, mapEntrySecrets, mapSettingsSecrets, type SecretVisitor } from "../secrets.js";
-import { sensitivityOf } from "../sensitive.js";
+import { mapEntrySecrets, mapSettingsSecrets, type SecretVisitor } from "../secrets.js";
 import { approvalText, codeSpan } from "../wording.js";
 import type { RawFinding } from "./catalogue.js";
 

@@ -1,7 +1,7 @@
 // What the rules about inputs and about outputs both ask of a field.
 import type { Place } from "../../diagnostics/diagnostic.js";
 import type { ToolPlan, ValueSchema } from "../../plan/types.js";
-import { type Sensitivity, sensitivityOf } from "../sensitive.js";
+import { type Sensitivity, sensitivityOf } from "../../runtime/sensitive.js";
 import { kindOf, type ValueReader } from "../values.js";
 
 const knownNames = new Map<string, Sensitivity | undefined>();

@@ -1,8 +1,8 @@
 // Rules about what the model sets.
 
-import { formatPath } from "../../plan/paths.js";
 import type { ToolPlan, ValueSchema } from "../../plan/types.js";
-import { wordsOf } from "../sensitive.js";
+import { formatPath } from "../../runtime/paths.js";
+import { wordsOf } from "../../runtime/sensitive.js";
 import { fieldsBelow, formatPattern, kindOf, type ValueReader } from "../values.js";
 import { codeSpan } from "../wording.js";
 import type { RawFinding } from "./catalogue.js";

@@ -1,7 +1,7 @@
 // Rules about what the model sees.
 import type { ToolPlan, ValueSchema } from "../../plan/types.js";
+import { type Sensitivity, sensitivityOf, wordsOf } from "../../runtime/sensitive.js";
 import { dataAt, keptPaths, keptPathText } from "../projection.js";
-import { type Sensitivity, sensitivityOf, wordsOf } from "../sensitive.js";
 import { type Field, fieldsBelow, formatPattern, kindOf, type ValueReader } from "../values.js";
 import { codeSpan, codeSpans } from "../wording.js";
 import type { RawFinding } from "./catalogue.js";

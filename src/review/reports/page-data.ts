@@ -1,14 +1,15 @@
 // What the page carries: the review that every format prints, and the trees of fields that only the page draws.
 
-import { formatPath, startsWith } from "../../plan/paths.js";
+import { startsWith } from "../../plan/paths.js";
 import type { Plan, SpecField, ToolPlan, ValueSchema } from "../../plan/types.js";
+import { formatPath } from "../../runtime/paths.js";
+import { sensitivityOf } from "../../runtime/sensitive.js";
 import { argumentsFilling, limitsOf, modelSchemasAt, placementsOf, withoutLists } from "../arguments.js";
 import { REVIEW_RULES } from "../findings/catalogue.js";
 import { lockedReach } from "../lock.js";
 import type { AgentData, FieldRow, PageData, Revision, Shape, Subtree } from "../page/types.js";
 import { dataAt, keptPathText, wholePaths } from "../projection.js";
 import { operationsOf, type Review } from "../review.js";
-import { sensitivityOf } from "../sensitive.js";
 import { ANY_KEY, type ValueReader, valueReader } from "../values.js";
 import { originText } from "../wording.js";
 import { type Comparison, comparisonIn, reviewSummary, verdictOf } from "./views.js";

@@ -1,7 +1,7 @@
 // The runtime's public types.
 import type { Dispatcher } from "undici";
 import type { z } from "zod";
-import type { Effect, InputJsonSchema } from "./descriptor.js";
+import type { Effect, InputJsonSchema, RateLimit } from "./descriptor.js";
 
 export type ErrorKind =
   | "invalid_input"
@@ -173,7 +173,17 @@ export type Tracing = (
   proceed: (headers?: Record<string, string>) => Promise<ToolResult>,
 ) => Promise<ToolResult>;
 
+/** Counts requests against rate limits, in this process or across several. */
+export interface RateCounter {
+  /** Takes one request from the allowance of `key`. Gives 0, or the milliseconds until there is room. */
+  take(key: string, limit: RateLimit): Promise<number>;
+}
+
+/** Keeps runs and rate limits for several processes. */
+export interface RunStore extends RateCounter {}
+
 export interface ToolsetOptions {
+  runStore?: RunStore | undefined;
   approve?: Approver | undefined;
   beforeCall?: ((request: GuardRequest) => Verdict | Promise<Verdict>) | undefined;
   onEvent?: ((event: ToolEvent) => unknown) | undefined;

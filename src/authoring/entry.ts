@@ -1,5 +1,5 @@
 // A first whitelist entry for an operation.
-import { wordsOf } from "../review/sensitive.js";
+import { wordsOf } from "../runtime/sensitive.js";
 import type { ListedOperation, Spec } from "../spec/spec.js";
 import type { ToolEntry } from "../whitelist/schema.js";
 import { indented, inline, pair } from "./yaml-lines.js";

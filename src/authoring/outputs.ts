@@ -1,7 +1,7 @@
 // The output paths that an operation offers, and a first choice among them.
 import { responseOf, structuredSchemas } from "../plan/outputs/response.js";
 import { formatPath } from "../plan/paths.js";
-import { isSensitiveName, wordsOf } from "../review/sensitive.js";
+import { isSensitiveName, wordsOf } from "../runtime/sensitive.js";
 import { throughLists } from "../spec/schema.js";
 import type { Operation, Variant } from "../spec/types.js";
 

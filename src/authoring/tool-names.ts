@@ -1,6 +1,6 @@
 // Readable snake_case names for operations.
 import type { OperationSummary } from "../plan/types.js";
-import { wordsOf } from "../review/sensitive.js";
+import { wordsOf } from "../runtime/sensitive.js";
 
 const LONGEST = 64;
 const BARE_VERB = /^(get|list|find|create|add|save|update|edit|patch|delete|remove|reset)(_\d+)?$/;

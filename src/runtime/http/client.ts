@@ -36,10 +36,12 @@ export class HttpClient {
     try {
       const outcome = await withRetries(call, tool, send, (earlier) => {
         inDoubt ||= tool.effect !== "read" && mayHaveHappened(earlier);
+        return inDoubt;
       });
       if ("fault" in outcome) throw faultFailure(call, tool, outcome);
-      if (!inDoubt || outcome.status < 300 || mayHaveHappened(outcome)) return outcome;
-      throw new CallFailure(kindOfStatus(outcome.status, true), "", outcome.status);
+      // A 3xx is a success if the spec declares it, and otherwise leaves the write in doubt by itself.
+      if (!inDoubt || outcome.status < 400 || mayHaveHappened(outcome)) return outcome;
+      throw new CallFailure(kindOfStatus(outcome.status, true, outcome.headers), "", outcome.status);
     } catch (error) {
       if (!inDoubt || !(error instanceof CallFailure) || error.kind === "outcome_unknown") throw error;
       throw outcomeUnknown(`The API did not confirm the request, and a retry failed (${error.kind}).`, error.status);
@@ -59,7 +61,7 @@ function callHeaders({ traceHeaders, options }: Call, { idempotencyKey }: Operat
 }
 
 const mayHaveHappened = (outcome: HttpResponse | Fault) =>
-  "fault" in outcome ? outcome.sent : kindOfStatus(outcome.status, true) === "outcome_unknown";
+  "fault" in outcome ? outcome.sent : kindOfStatus(outcome.status, true, outcome.headers) === "outcome_unknown";
 
 function faultFailure(call: Call, tool: OperationDescriptor, outcome: Fault): CallFailure {
   const { reason } = call.deadline;

@@ -1,7 +1,7 @@
 import type { Diagnostic, Place } from "../diagnostics/diagnostic.js";
 import { SpecError } from "../spec/node.js";
 import type { Spec } from "../spec/spec.js";
-import type { ApiSettings, ToolEntry } from "../whitelist/schema.js";
+import type { ApiSettings, ToolEntry, WorkflowEntry } from "../whitelist/schema.js";
 import { type Access, planAccess } from "./access.js";
 import { RouteIndex } from "./other-paths.js";
 import { linkTool } from "./policies/links.js";
@@ -21,6 +21,12 @@ export interface ApiRequest {
   placeOf?: (...keys: Keys) => Place;
 }
 
+export interface WorkflowsRequest {
+  entries: Record<string, WorkflowEntry>;
+  /** Finds a key under `workflows` in the whitelist. */
+  placeOf?: (...keys: Keys) => Place;
+}
+
 export interface Planned {
   plan: Plan;
   diagnostics: Diagnostic[];
@@ -30,7 +36,12 @@ export interface Planned {
  * Plans the tools of every API. `otherTools` are names that entries may refer to, though they are not planned here.
  * Several plannings that share a `converter` convert each schema once.
  */
-export function planApis(apis: ApiRequest[], otherTools: string[] = [], converter = new SchemaConverter()): Planned {
+export function planApis(
+  apis: ApiRequest[],
+  otherTools: string[] = [],
+  converter = new SchemaConverter(),
+  _workflows: WorkflowsRequest = { entries: {} },
+): Planned {
   const groups: Diagnostic[][] = [];
   const reporter = (placeOf: Reporter["placeOf"], tool?: string) => {
     groups.push([]);
@@ -75,7 +86,7 @@ export function planApis(apis: ApiRequest[], otherTools: string[] = [], converte
     tools.map(({ reach }) => reach),
     converter.shared,
   );
-  return { plan: { apis: apis.map(apiPlanOf), tools, schemas }, diagnostics: groups.flat() };
+  return { plan: { apis: apis.map(apiPlanOf), tools, workflows: [], schemas }, diagnostics: groups.flat() };
 }
 
 function tryAccess(spec: Spec, settings: ApiSettings, report: Reporter): Access | undefined {

@@ -1,6 +1,7 @@
 // What planning produces. `emit` and `review` see these shapes, and nothing of OpenAPI.
 import type { Place } from "../diagnostics/diagnostic.js";
 import type {
+  CommonSettings,
   Constraints,
   FieldCondition,
   InputJsonSchema,
@@ -9,7 +10,7 @@ import type {
   Target,
   ToolSettings,
 } from "../runtime/descriptor.js";
-import type { ApiSettings, ToolEntry } from "../whitelist/schema.js";
+import type { ApiSettings, ToolEntry, WorkflowEntry } from "../whitelist/schema.js";
 
 export type JsonType = "string" | "number" | "integer" | "boolean" | "null" | "array" | "object";
 
@@ -97,6 +98,21 @@ export interface ToolPlan {
   fields(): { inputs: (SpecField & { in: Target[0] })[]; outputs: SpecField[] };
 }
 
+/** What a workflow adds to the reach of the tools that it uses. The lock records it. */
+export interface WorkflowReach extends Omit<CommonSettings, "api" | "display" | "fallback" | "internal"> {
+  /** The arguments: a closed object. */
+  input: ValueSchema;
+  /** Tools and other workflows, sorted. `effect` is the strongest of theirs; `approval` is true if one can need it. */
+  uses: string[];
+  run: HookReference;
+}
+
+export interface WorkflowPlan extends Pick<ToolPlan, "name" | "inputSchema" | "context" | "placeOf"> {
+  reach: WorkflowReach;
+  /** The whitelist's entry, as written. */
+  entry: WorkflowEntry;
+}
+
 export interface OperationSummary {
   id?: string;
   method: string;
@@ -120,5 +136,7 @@ export interface Plan {
   apis: ApiPlan[];
   /** Sorted by name. */
   tools: ToolPlan[];
+  /** Sorted by name. */
+  workflows: WorkflowPlan[];
   schemas: SharedSchemas;
 }

@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { createToolset } from "toolmint/runtime";
 import { describe, expect, test } from "vitest";
 import { depot, depotSpec, inQuery, string } from "../support/depot.js";
-import { diagnose, fromFile, generated } from "./setups.js";
+import { bins, diagnose, fromFile, generated } from "./setups.js";
 
 const PADDING = "x".repeat(120_000);
 const SIZES = [
@@ -212,4 +212,16 @@ describe.each(SIZES)("a hint names what pasting left in a %s file:", (_, notes) 
 test("a no-break space does no harm in a description, or where no tool reaches it", async () => {
   const text = yamlSpec('{ type: integer, description: "Taille:\u00a0kg" }', "", "\n    A: { type:\u00a0string }");
   expect(await diagnose(fromFile("api", text))).toEqual([]);
+});
+
+test("a bound that is no number is not dropped in silence", async () => {
+  expect(await diagnose(fromFile("api", yamlSpec("\n      type: integer\n      maximum: 1,000")))).toMatchObject([
+    { severity: "warning", message: expect.stringContaining("maximum 1,000 is not a number") },
+  ]);
+});
+
+test("a whitelist in a Markdown fence gets the same hint", async () => {
+  expect(await errors({ spec: bins, files: { "toolmint.yaml": "```yaml\napis: {}\n```\n" } })).toMatchObject([
+    { hint: expect.stringContaining("Line 1 is a Markdown fence") },
+  ]);
 });

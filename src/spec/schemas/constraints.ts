@@ -98,9 +98,10 @@ function withNumericExclusives(fields: Record<string, unknown>): Record<string, 
 }
 
 /** Nothing, where the bound is no number or says nothing. */
-function boundOf({ fields }: SpecNode, keyword: Bound): number | undefined {
-  const given = withNumericExclusives(fields)[keyword];
+function boundOf(node: SpecNode, keyword: Bound, warn: Warn): number | undefined {
+  const given = withNumericExclusives(node.fields)[keyword];
   const bound = typeof given === "string" && given.trim() !== "" ? Number(given) : given;
+  if (Number.isNaN(bound)) warn(node, `The ${keyword} ${given} is not a number, so it is left to the server.`);
   if (typeof bound !== "number" || !Number.isFinite(bound)) return undefined;
   if (/^(minLength|minItems|minProperties|multipleOf)$/.test(keyword)) return bound > 0 ? bound : undefined;
   if (/^(maxLength|maxItems|maxProperties)$/.test(keyword)) return bound >= 0 ? bound : undefined;
@@ -112,7 +113,7 @@ export function constraintsOf(nodes: SpecNode[], type: JsonType, warn: Warn): Co
   const constraints: Constraints = {};
   for (const node of nodes) {
     for (const keyword of BOUNDS_OF[type] ?? []) {
-      const bound = boundOf(node, keyword);
+      const bound = boundOf(node, keyword, warn);
       const tighter = /^max|Max/.test(keyword) ? Math.min : Math.max;
       if (bound !== undefined) constraints[keyword] = tighter(bound, constraints[keyword] ?? bound);
     }

@@ -1,21 +1,9 @@
+import { compilePattern } from "../runtime/patterns.js";
+
+export { compilePattern };
+
 /** Spellings from Java, Python, Ruby and Go that have one meaning in JavaScript. */
 const FOREIGN_ESCAPES: Record<string, string> = { "\\A": "^", "\\Z": "$", "\\z": "$", "(?P<": "(?<" };
-
-/** Syntax that JavaScript would accept without the `u` flag, and read as something else. */
-const MISREAD_WITHOUT_UNICODE = /\\[pPQEhHRXGK]|\\x\{|\[:\w+:\]|&&/;
-
-function tryRegExp(source: string, flags: string): RegExp | undefined {
-  try {
-    return new RegExp(source, flags);
-  } catch {
-    return undefined;
-  }
-}
-
-/** A spec's pattern as JavaScript runs it, or nothing where JavaScript would not read it as its author did. */
-export function compilePattern(source: string): RegExp | undefined {
-  return tryRegExp(source, "u") ?? (MISREAD_WITHOUT_UNICODE.test(source) ? undefined : tryRegExp(source, ""));
-}
 
 /** The pattern in JavaScript's spelling, if it has one. */
 export function readPattern(source: string): string | undefined {

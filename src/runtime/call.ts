@@ -30,8 +30,11 @@ export interface Answer {
 
 /** One call's work, fixed before any guard is asked about it. */
 export interface Job {
-  /** Everything beyond the tool's definition that the answer depends on. It is hashed into the cache key. */
-  identity(): string | Promise<string>;
+  /**
+   * Everything beyond the tool's definition that the answer depends on. It is hashed into the cache key.
+   * Undefined where one caller cannot be told from another: the call is then neither cached nor shared.
+   */
+  identity(): string | undefined | Promise<string | undefined>;
   perform(): Promise<Answer>;
 }
 

@@ -62,7 +62,29 @@ export interface GuardRequest {
   run: Run | undefined;
 }
 
-export type Approver = (request: GuardRequest) => boolean | Promise<boolean>;
+/** A value that none of its argument's sources vouches for. */
+export interface UnvouchedValue {
+  /** Its path, such as `to` or `lines.sku`. Under `sameRow`, the paths joined by "and". */
+  argument: string;
+  /** The value, a link in it, or under `sameRow` a list of the values. */
+  value: unknown;
+  rule: "from" | "linksFrom" | "sameRow";
+}
+
+export interface ApprovalRequest extends GuardRequest {
+  /** All that the person needs, as plain text in which no argument can forge or hide a line. */
+  prompt: string;
+  /** The tool's `approval.message`, filled in, on one line. */
+  message: string | undefined;
+  unvouched: readonly UnvouchedValue[];
+  /**
+   * The outermost tool, if this call is a step or a fallback of another. That one has begun and may have written,
+   * so the approver must answer in place: refusing now and repeating it with the answer could repeat a write.
+   */
+  partOf: string | undefined;
+}
+
+export type Approver = (request: ApprovalRequest) => boolean | Promise<boolean>;
 
 /** `{ deny }` or `false` denies the call. */
 // biome-ignore lint/suspicious/noConfusingVoidType: a guard that only observes has no return statement
@@ -73,19 +95,33 @@ export interface CallOptions<Ctx extends object = Context> {
   signal?: AbortSignal | undefined;
   /** Sent in the tool's `idempotencyKey` header, in place of a fresh key. */
   idempotencyKey?: string | undefined;
-  /** Decides this call's approval, in place of the toolset's approver. */
+  /** Decides the approval of this call and of its steps, in place of the toolset's approver. */
   approve?: Approver | undefined;
   /** The model's id for this call, passed on to events. */
   callId?: string | undefined;
+  /** Who the call is for, in audit records. A run's own `caller` comes first. */
+  caller?: string | undefined;
+  /** The caller's `traceparent` and `tracestate`, for `tracing` to continue. */
+  traceContext?: Record<string, string> | undefined;
 }
 
-export interface Tool<Name extends string = string, Args = never, Data = unknown, Ctx extends object = never> {
+export interface Tool<
+  Name extends string = string,
+  Args = never,
+  Data = unknown,
+  Ctx extends object = never,
+  Api extends string = string,
+> {
   readonly name: Name;
+  /** The APIs that it calls. */
+  readonly apis?: readonly Api[];
+  /** A toolset neither shows it to the model nor lets the model call it. */
+  readonly internal?: boolean;
   readonly description: string;
   readonly effect: Effect;
-  /** Whether a call needs approval: `conditional` depends on its arguments. */
+  /** Whether a call needs approval: `conditional` depends on its arguments, and on what vouches for them. */
   readonly approval: "always" | "conditional" | "never";
-  /** True with `requires`, `from` or `maxCalls`: outside a run, the tool is denied. */
+  /** Whether a guard needs a run's history. Outside a run, the tool is then denied. */
   readonly needsRun: boolean;
   readonly inputSchema: InputJsonSchema;
   call(
@@ -112,20 +148,51 @@ export interface ToolCaller<T extends AnyTool = AnyTool> {
     args?: unknown,
     options?: CallOptions,
   ): Promise<ToolResult<DataByName<T, Name>>>;
-  /** Whether this call would reach the approver. False for a call that is refused before that. */
-  needsApproval(name: string, args: unknown): boolean;
+  /**
+   * Whether this call would reach the approver. False for a call that is refused before that.
+   * It cannot wait for a `runStore`, so it is true wherever the stored history could make the call ask.
+   */
+  needsApproval(name: string, args: unknown, options?: Pick<CallOptions, "context">): boolean;
+  /** What the approver would be given for this call, if it would be asked. It sends nothing, and never rejects. */
+  pendingApproval(
+    name: string,
+    args: unknown,
+    options?: Pick<CallOptions, "context">,
+  ): Promise<ApprovalRequest | undefined>;
 }
 
-export interface RunOptions<T extends AnyTool = AnyTool> {
-  context?: Context;
-  allow?: readonly T["name"][];
+/** What the host grants one caller. */
+export interface CallerOptions<T extends AnyTool = AnyTool> {
+  /** Who the calls are for. It is in audit records, and keeps one caller's run ids apart from another's. */
+  caller?: string | undefined;
+  context?: Context | undefined;
+  allow?: readonly T["name"][] | undefined;
   /** Further rules for a tool's validated arguments, as a zod schema or JSON Schema. They only refuse. */
   constraints?: { [Name in T["name"]]?: z.ZodType | Record<string, unknown> };
 }
 
+export interface RunOptions<T extends AnyTool = AnyTool> extends CallerOptions<T> {
+  /** The same id and `caller` are the same run: in this toolset, or with a `runStore` in any process. */
+  id?: string | undefined;
+  /** What `snapshot` gave. */
+  restore?: RunSnapshot | undefined;
+  /** The user's own words, which vouch for values under `$user`. Never a tool's result. */
+  userText?: string | readonly string[] | undefined;
+}
+
+/** A run's history, as plain JSON. */
+export interface RunSnapshot {
+  version: 1;
+  /** Which tools have succeeded, and the values that they returned for `from`. */
+  facts: string[];
+  /** Calls and sums, as decimals. */
+  counts: Record<string, string>;
+  userText: string[];
+}
+
 export interface CallRecord {
   tool: string;
-  /** Absent if the arguments were never accepted. */
+  /** Absent if the arguments were never accepted, and in all but the latest 100 records. */
   input: Readonly<Record<string, unknown>> | undefined;
   ok: boolean;
   outcome: "ok" | ErrorKind;
@@ -134,14 +201,21 @@ export interface CallRecord {
 
 // These two are intersections, so that one of particular tools fits wherever one of any tools is wanted.
 export type Run<T extends AnyTool = AnyTool> = ToolCaller<T> & {
-  /** Finished calls, in the order in which they ended. */
+  readonly id: string;
+  /** The latest 1,000 calls that were made through this object, in the order in which they ended. */
   readonly calls: readonly CallRecord[];
+  /** Counts for every later call, awaited or not. It resolves when a `runStore` has been told, and never rejects. */
+  addUserText(text: string): Promise<void>;
+  snapshot(): Promise<RunSnapshot>;
   /** `text` tells the model what it still has to call. */
   checkUsed(names: readonly string[], mode?: "all" | "any"): { ok: boolean; missing: string[]; text: string };
 };
 
 export type Toolset<T extends AnyTool = AnyTool> = ToolCaller<T> & {
   startRun(options?: RunOptions<T>): Run<T>;
+  /** The tools as one caller has them, outside any run. */
+  forCaller(options: CallerOptions<T>): ToolCaller<T>;
+  /** Refuses new calls, waits for those in flight, then closes the sockets. */
   close(): Promise<void>;
 };
 
@@ -169,7 +243,13 @@ export interface CacheStore {
 
 /** Runs around each call. `proceed` takes headers to add to the call's requests, and never rejects. */
 export type Tracing = (
-  call: { tool: string; description: string | undefined; callId: string | undefined },
+  call: {
+    tool: string;
+    description: string | undefined;
+    callId: string | undefined;
+    /** The call's own option. Absent for a call that another makes, whose parent is that one. */
+    traceContext: Record<string, string> | undefined;
+  },
   proceed: (headers?: Record<string, string>) => Promise<ToolResult>,
 ) => Promise<ToolResult>;
 
@@ -182,8 +262,56 @@ export interface RateCounter {
 /** Keeps runs and rate limits for several processes. */
 export interface RunStore extends RateCounter {}
 
-export interface ToolsetOptions {
+/** The guards, in the order in which a call meets them. */
+export type GuardName =
+  | "allow"
+  | "run"
+  | "input"
+  | "validate"
+  | "runStore"
+  | "requires"
+  | "from"
+  | "linksFrom"
+  | "sameRow"
+  | "maxCalls"
+  | "maxTotal"
+  | "constraints"
+  | "beforeCall"
+  | "approval";
+
+/** One call, refused or made. It never holds the answer or the context. */
+export interface AuditRecord {
+  /** When the call began, in ISO 8601. */
+  time: string;
+  caller: string | undefined;
+  /** The run's id. */
+  run: string | undefined;
+  tool: string;
+  /** As in events. */
+  id: number;
+  /** The `id` of the call that made this one, or whose fallback it is. */
+  parentId: number | undefined;
+  callId: string | undefined;
+  /** Of the tool's entry in the lock. */
+  lockDigest: string | undefined;
+  /** Validated, with secrets masked. Absent if the arguments were never accepted. */
+  input: Record<string, unknown> | undefined;
+  /** The guard that refused the call. */
+  refusedBy: GuardName | undefined;
+  /** Who decided: the call's `approve`, the toolset's, or the approval of a call that this one is part of. */
+  approval: { by: "call" | "toolset" | "parent"; approved: boolean } | undefined;
+  outcome: "ok" | ErrorKind;
+  status: number | undefined;
+  cached: boolean;
+  durationMs: number;
+}
+
+export interface ToolsetOptions<Api extends string = string> {
   runStore?: RunStore | undefined;
+  /** How long the run store may take before a guarded call is denied. Default: 1000. */
+  runStoreTimeoutMs?: number | undefined;
+  /** Gets one record for each call. A call does not wait for it, and `close` does. */
+  onAudit?: ((record: AuditRecord) => unknown) | undefined;
   approve?: Approver | undefined;
   beforeCall?: ((request: GuardRequest) => Verdict | Promise<Verdict>) | undefined;
   onEvent?: ((event: ToolEvent) => unknown) | undefined;
@@ -197,7 +325,7 @@ export interface ToolsetOptions {
   tracing?: Tracing | undefined;
   /** Sends with this function: for signing, tests, or a platform's own. */
   fetch?: ((url: string, init: RequestInit) => Promise<Response>) | undefined;
-  apis?: Record<string, ApiOptions> | undefined;
+  apis?: { [Name in Api]?: ApiOptions | undefined } | undefined;
 }
 
 /** What `onEvent` hears. No event holds context, arguments, data or a host name. */

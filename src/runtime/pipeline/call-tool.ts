@@ -35,9 +35,10 @@ function traced(call: Call, scope: Scope, core: ToolCore | undefined, args: unkn
     pending ??= recorded(call, scope, core, args);
     return pending;
   };
+  const { callId, traceContext } = call.options;
   // Whatever the tracer does, the call happens once and its result is the one returned.
   const trace = async () =>
-    tracing({ tool: call.name, description: core?.descriptor.description, callId: call.options.callId }, proceed);
+    tracing({ tool: call.name, description: core?.descriptor.description, callId, traceContext }, proceed);
   return trace()
     .catch((error) => call.report(error))
     .then(() => proceed());

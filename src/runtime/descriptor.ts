@@ -85,6 +85,8 @@ export interface RequestBody {
   required?: true;
   /** Form and multipart fields that differ from the default. `file` marks a file, or a list of files. */
   fields?: Record<string, Encoding & { file?: true }>;
+  /** As in OpenAPI 3.2, a field's `contentType` is that of each item of a list. */
+  perItem?: true;
 }
 
 export interface RequestDescriptor {
@@ -219,6 +221,13 @@ export interface OutputRule<Convert> {
   maxChars?: number;
 }
 
+export interface InputRule {
+  arg: FieldPath;
+  convert: Conversion;
+  /** The API takes the number as a string. */
+  asText?: true;
+}
+
 export type Match = "equals" | "contains" | "atLeast" | "atMost";
 
 /** Drops the rows whose field does not match. `path` is in the API's names, from the top of the unwrapped body. */
@@ -228,9 +237,37 @@ export type RowFilter = { path: FieldPath; match: Match } & ({ arg: string } | S
 export interface Merge {
   request: RequestDescriptor;
   unwrap?: FieldPath;
+  /** The keys of the PUT's body, one of which the answer must have. */
+  fields: string[];
   /** Fields that are read and cannot be sent back. */
   readOnly?: FieldPath[];
 }
+
+/** What the spec promises of a response. It tells a success from what only looks like one. */
+export interface ExpectedResponse {
+  /** Absent where the spec describes no body. */
+  format?: "json" | "other";
+  /** Of the unwrapped body, where it has one type. */
+  type?: "list" | "object" | "string" | "scalar";
+  nullable?: true;
+  /** The keys of the shown fields that the body must have, and whether each row must have one. */
+  required?: string[];
+  rowsRequire?: true;
+  /** The other keys that the body, or each item of it, may have. */
+  declared?: string[];
+  /** It may have any key. */
+  open?: true;
+  /** Successful statuses that have no body. 0 stands for a range, or `default`. */
+  bodiless?: number[];
+  redirects?: number[];
+  /** Fields of a success that could pass for an error's message, and are not shown. A list's key ends in `[]`. */
+  withheld?: string[];
+  /** The keys of each error schema, where something is `withheld`. */
+  errorKeys?: string[][];
+}
+
+/** Reads an event stream as JSON text. `toolmint/runtime/events` has them. */
+export type EventReader = (stream: string) => string;
 
 export interface InputJsonSchema {
   type: "object";
@@ -279,7 +316,7 @@ export interface ToolSettings extends CommonSettings {
   headers?: Record<string, Source>;
   request: RequestDescriptor;
   /** For the values at `arg`, on their way to the request. */
-  inputRules?: { arg: FieldPath; convert: Conversion }[];
+  inputRules?: InputRule[];
   merge?: Merge;
   /** The part of the body that `output` and `where` start from. */
   unwrap?: FieldPath;
@@ -325,6 +362,8 @@ export interface ToolTypes {
   /** The same after validation and defaults, as hooks see it. */
   input: unknown;
   data: unknown;
+  /** What the API answers, where that differs from `data`. */
+  answer?: unknown;
   context: object;
 }
 
@@ -355,6 +394,8 @@ export interface OperationDescriptor<Types extends ToolTypes = ToolTypes>
   /** A function, so that importing a tool builds nothing. Checking it against `z.ZodType` is far slower for tsc. */
   input: () => z.core.$ZodType;
   errors?: Record<string, string | Template>;
+  response?: ExpectedResponse;
+  events?: EventReader;
   /** A projected answer made from the spec's examples, for `toolmint/testing`. */
   example?: Json;
 }

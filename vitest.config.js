@@ -10,8 +10,11 @@ export default defineConfig({
       "test/servers/**",
       "test/frameworks/**",
       "test/install/**",
+      "test/platforms/**",
       "test/mcp-clients/**",
     ],
+    // By default one core is left idle, which on a small CI machine is half of them.
+    maxWorkers: "100%",
     testTimeout: 60_000,
     hookTimeout: 60_000,
     // Tests run the built package as users do, untouched by Vite.

@@ -4,6 +4,7 @@ import { build } from "esbuild";
 import { bundleClient } from "./bundle-client.js";
 import { dropBareImports } from "./drop-bare-imports.js";
 import { inlineZod } from "./inline-zod.js";
+import { jsonAsText } from "./json-as-text.js";
 import { writeLicenceNotices } from "./licence-notices.js";
 import { precompileTemplates } from "./precompile-templates.js";
 import { requireBuiltins } from "./require-builtins.js";
@@ -22,18 +23,40 @@ const exported = Object.values(manifest.exports)
     out: target.default.replace("./dist/", "").replace(".js", ""),
   }));
 
-fs.rmSync("dist", { recursive: true, force: true });
-const { metafile } = await build({
-  entryPoints: [{ in: "src/cli/main.ts", out: "cli" }, ...exported],
-  outdir: "dist",
-  chunkNames: "chunks/[name]-[hash]",
+const options = {
   bundle: true,
-  splitting: true,
   format: "esm",
   platform: "node",
   target: "node20.19",
+  metafile: true,
+  logLevel: "warning",
+};
+const installed = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies });
+
+/** A target of package.json's `imports`, as one file that holds the packages `inlined`. */
+const buildPlatform = (name, inlined, plugins) =>
+  build({
+    ...options,
+    entryPoints: [`src/runtime/platform/${name}.ts`],
+    outdir: "dist/platform",
+    external: ["#undici", ...installed.filter((other) => !inlined.includes(other))],
+    plugins,
+  });
+
+fs.rmSync("dist", { recursive: true, force: true });
+const platforms = await Promise.all([
+  buildPlatform("web", []),
+  buildPlatform("node", ["@exodus/bytes"], [jsonAsText]),
+  buildPlatform("undici", ["undici"], [requireBuiltins]),
+]);
+const { metafile } = await build({
+  ...options,
+  entryPoints: [{ in: "src/cli/main.ts", out: "cli" }, ...exported],
+  outdir: "dist",
+  chunkNames: "chunks/[name]-[hash]",
+  splitting: true,
   // The generator's other libraries are bundled: one file loads far faster than hundreds.
-  external: Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies }),
+  external: ["#platform", ...installed],
   plugins: [
     bundleClient,
     inlineZod,
@@ -43,9 +66,8 @@ const { metafile } = await build({
     trimOpenapiTypescript,
     trimTypeScript,
   ],
-  metafile: true,
-  logLevel: "warning",
 });
 for (const file of Object.keys(metafile.outputs)) dropBareImports(file);
-writeLicenceNotices(Object.keys(metafile.inputs), "dist/THIRD_PARTY_NOTICES.md");
+const inputs = [metafile, ...platforms.map((built) => built.metafile)].flatMap(({ inputs }) => Object.keys(inputs));
+writeLicenceNotices(inputs, "dist/THIRD_PARTY_NOTICES.md");
 await writeWhitelistSchema("dist/whitelist.schema.json");

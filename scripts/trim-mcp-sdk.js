@@ -13,7 +13,10 @@ const NO_VALIDATOR = `class AjvJsonSchemaValidator {
 const TRACING =
   "SpanKind, SpanStatusCode, context, defaultTextMapSetter, isSpanContextValid, metrics, propagation, trace";
 
+// Its one import from Node, which a worker does not have. Only stdio reads it.
+const PROCESS_IMPORT = 'import process from "node:process";';
+
 export const trimMcpSdk = patchPackage("@modelcontextprotocol/server", "2.6.0", {
-  "dist/shimsNode.mjs": replacing({ [AJV_IMPORT]: NO_VALIDATOR }),
+  "dist/shimsNode.mjs": replacing({ [AJV_IMPORT]: NO_VALIDATOR, [PROCESS_IMPORT]: "const { process } = globalThis;" }),
   "dist/src-Bhyim4Xz.mjs": replacing({ [`import { ${TRACING} } from "@opentelemetry/api";`]: `let ${TRACING};` }),
 });

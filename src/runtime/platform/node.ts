@@ -1,0 +1,28 @@
+// `#platform` on Node. Its exports are those of web.ts.
+import { createHash } from "node:crypto";
+import type { Context, Script } from "node:vm";
+import type * as Web from "./web.js";
+
+// Node 20's own TextDecoder reads windows-1252 as Latin-1.
+export { legacyHookDecode, normalizeEncoding } from "@exodus/bytes/encoding.js";
+
+export const sha256: typeof Web.sha256 = (data) => createHash("sha256").update(data).digest("hex");
+
+export const loadUndici: typeof Web.loadUndici = () => import("#undici");
+
+let runner: { script: Script; context: Context } | undefined;
+
+/** `vm` is the one way to interrupt a regular expression. */
+export const interruptAfter: typeof Web.interruptAfter = (timeout, work) => {
+  const vm = process.getBuiltinModule("node:vm");
+  runner ??= { script: new vm.Script("work()"), context: vm.createContext() };
+  runner.context.work = work;
+  try {
+    return runner.script.runInContext(runner.context, { timeout });
+  } catch (error) {
+    if ((error as { code?: string } | undefined)?.code === "ERR_SCRIPT_EXECUTION_TIMEOUT") return undefined;
+    throw error;
+  } finally {
+    runner.context.work = undefined;
+  }
+};

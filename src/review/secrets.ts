@@ -1,15 +1,14 @@
 // Finds the secrets that a whitelist spells out, and stands a digest in for each.
 
 import type { Reach } from "../plan/types.js";
-import { isSecretHeader, SECRET_PARTS, sensitivityOf } from "../runtime/sensitive.js";
+import { isSecretFilter, isSecretHeader, isSecretInput, isSecretPart, isSecretPlacement, isSecretUrl } from "../runtime/sensitive.js";
 import type { ApiSettings, ToolEntry } from "../whitelist/schema.js";
-
-export { isSecretHeader };
 
 /** Called with each literal secret and its keys in the whitelist. It returns what stands in its place. */
 export type SecretVisitor = (secret: unknown, keys: (string | number)[]) => unknown;
 
 const DIGEST = /^sha256-[\da-f]{24}$/;
+const URL_PATH = /^([a-z][\w+.-]*:\/\/[^/]+\/)(.+)/i;
 const URL_LOGIN = /^([a-z][\w+.-]*:\/\/)([^/?#]+)@/i;
 
 /** A digest stays as it is, so that an entry read from a lock plans to what the lock holds. */
@@ -24,27 +23,33 @@ type Keys = Parameters<SecretVisitor>[1];
 type Loose = Record<string, unknown>;
 
 const isObject = (value: unknown): value is Loose => typeof value === "object" && value !== null;
-const isSecretName = (name: string) => sensitivityOf(name) === "secret";
 const mapEntries = (object: unknown, change: (value: unknown, key: string) => unknown) =>
   isObject(object) ? Object.fromEntries(Object.entries(object).map(([key, v]) => [key, change(v, key)])) : object;
 
-/** A source is a literal, or an object that may have a `value`. */
-function inSource(source: unknown, keys: Keys, visit: SecretVisitor): unknown {
-  const value = isObject(source) ? source.value : source;
-  if (value === undefined || value === null || value === "" || typeof value === "boolean") return source;
-  return isObject(source) ? { ...source, value: visit(value, keys) } : visit(value, keys);
+/** Changes the text that a source spells out: all of it, its `value`, or the `default` of its variable. */
+function mapLiteral(source: unknown, change: (literal: unknown) => unknown): unknown {
+  const key = isObject(source) && source.env !== undefined ? "default" : "value";
+  const literal = isObject(source) ? source[key] : source;
+  if (literal === undefined || literal === null || literal === "" || typeof literal === "boolean") return source;
+  return isObject(source) ? { ...source, [key]: change(literal) } : change(literal);
 }
 
-function inUrl(source: unknown, keys: Keys, visit: SecretVisitor): unknown {
-  const hideLogin = (url: unknown) =>
-    typeof url === "string" ? url.replace(URL_LOGIN, (_, scheme, login) => `${scheme}${visit(login, keys)}@`) : url;
-  return isObject(source) && "value" in source ? { ...source, value: hideLogin(source.value) } : hideLogin(source);
-}
+const inSource = (source: unknown, keys: Keys, visit: SecretVisitor) =>
+  mapLiteral(source, (secret) => visit(secret, keys));
 
+/** It stays a URL, so that a reviewer sees where requests go. */
+const inUrl = (source: unknown, keys: Keys, visit: SecretVisitor) =>
+  mapLiteral(source, (url) => {
+    if (typeof url !== "string") return url;
+    const shown = url.replace(URL_LOGIN, (_, scheme, login) => `${scheme}${visit(login, keys)}@`);
+    return isSecretUrl(source) ? shown.replace(URL_PATH, (_, origin, path) => `${origin}${visit(path, keys)}`) : shown;
+  });
+
+/** In a whitelist, a token or key is the credential itself. */
 const inCredential = (credential: unknown, keys: Keys, visit: SecretVisitor) =>
-  mapEntries(inSource(credential, keys, visit), (part, key) => {
+  mapEntries(isSecretPart({ token: credential }, "token") ? inSource(credential, keys, visit) : credential, (part, key) => {
     if (key === "tokenUrl") return inUrl(part, [...keys, key], visit);
-    return SECRET_PARTS.includes(key) ? inSource(part, [...keys, key], visit) : part;
+    return isSecretPart(credential, key) ? inSource(part, [...keys, key], visit) : part;
   });
 
 const inHeaders = (headers: unknown, visit: SecretVisitor) =>
@@ -53,7 +58,7 @@ const inHeaders = (headers: unknown, visit: SecretVisitor) =>
   );
 
 const inBindings = (bindings: unknown, keys: Keys, visit: SecretVisitor) =>
-  mapEntries(bindings, (source, name) => (isSecretName(name) ? inSource(source, [...keys, name], visit) : source));
+  mapEntries(bindings, (source, name) => (isSecretInput(name, source) ? inSource(source, [...keys, name], visit) : source));
 
 export function mapSettingsSecrets(settings: ApiSettings, visit: SecretVisitor): ApiSettings {
   return {
@@ -69,18 +74,45 @@ export function mapEntrySecrets(entry: ToolEntry, visit: SecretVisitor): ToolEnt
   const input = Array.isArray(entry.input)
     ? entry.input.map((item, index) => inBindings(item, ["input", index], visit))
     : inBindings(entry.input, ["input"], visit);
-  return { ...entry, input } as ToolEntry;
+  return { ...entry, input, where: inBindings(entry.where, ["where"], visit) } as ToolEntry;
 }
 
+const requestWithoutSecrets = (request: Reach["request"]) => ({
+  ...request,
+  inputs: request.inputs?.map((placement) => (isSecretPlacement(placement) ? inSource(placement, [], digest) : placement)),
+});
+
 export function reachWithoutSecrets(reach: Reach): Reach {
-  const inputs = reach.request.inputs?.map((placement) =>
-    isSecretName(placement.to.at(-1) ?? "") ? inSource(placement, [], digest) : placement,
-  );
+  const { merge } = reach;
   return {
     ...reach,
     baseUrl: inUrl(reach.baseUrl, [], digest),
     auth: reach.auth?.map((credential) => inCredential(credential, [], digest)),
     headers: inHeaders(reach.headers, digest),
-    request: { ...reach.request, inputs },
+    request: requestWithoutSecrets(reach.request),
+    merge: merge && { ...merge, request: requestWithoutSecrets(merge.request) },
+    where: reach.where?.map((filter) => (isSecretFilter(filter) ? inSource(filter, [], digest) : filter)),
   } as Reach;
+}
+
+/** `old` with the literal of `now`, if one is the other's digest. */
+function respelt(old: unknown, now: unknown): unknown {
+  if (!isObject(old) || !isObject(now)) return old;
+  const literal = now.value ?? now.default;
+  return literal === undefined ? old : mapLiteral(old, (before) => (digest(before) === digest(literal) ? literal : before));
+}
+
+/**
+ * What counts as a secret differs between releases, so one lock may hold a value and another its digest. This gives
+ * `old` with each such value written as `now` has it, after which the two compare as equal.
+ */
+export function withSecretsAsIn(old: Reach, now: Reach): Reach {
+  const placements = new Map(now.request.inputs?.map((placement) => [String(placement.to), placement]));
+  const inputs = old.request.inputs?.map((placement) => respelt(placement, placements.get(String(placement.to))));
+  const auth = old.auth?.map((credential) => {
+    const current: Loose | undefined = now.auth?.find(({ scheme }) => scheme === credential.scheme);
+    return mapEntries(credential, (part, key) => respelt(part, current?.[key]));
+  });
+  const headers = mapEntries(old.headers, (source, name) => respelt(source, now.headers?.[name]));
+  return { ...old, auth, headers, request: { ...old.request, inputs } } as Reach;
 }

@@ -1,13 +1,39 @@
+// Finds a tool's secrets, and masks them.
+import type { ToolSettings } from "./descriptor.js";
 import { percentEncode } from "./escape.js";
 import { mapJson } from "./json.js";
+import { isSecretFilter, isSecretHeader, isSecretPart, isSecretPlacement, isSecretUrl } from "./sensitive.js";
+import { isSource } from "./sources.js";
+
+export type SecretHolder = Partial<Pick<ToolSettings, "baseUrl" | "auth" | "headers" | "request" | "merge" | "where">>;
+
+export function secretSourcesOf({ baseUrl, auth = [], headers = {}, request, merge, where = [] }: SecretHolder) {
+  const found: unknown[] = [
+    isSecretUrl(baseUrl) && baseUrl,
+    ...auth.flatMap((one) => Object.entries(one).map(([part, source]) => isSecretPart(one, part) && source)),
+    ...Object.entries(headers).map(([name, source]) => isSecretHeader(name, source) && source),
+    ...[...(request?.inputs ?? []), ...(merge?.request.inputs ?? [])].filter(
+      (placement) => isSource(placement) && isSecretPlacement(placement),
+    ),
+    ...where.filter(isSecretFilter),
+  ];
+  return found.filter(isSource);
+}
 
 /** Masking anything shorter would damage ordinary text. */
 const SHORTEST = 8;
 export const MASK = "[redacted]";
 
+/** An API echoes by itself the token of "Bearer token", one value of "a=1; b=2", and a URL's last segment. */
+function partsOf(secret: string): string[] {
+  const url = /^https?:\/\/[^/]+\/(.*?)\/*$/i.exec(secret)?.[1];
+  if (url !== undefined) return [url, url.slice(url.lastIndexOf("/") + 1)];
+  return secret.split(/^\w+ +|(?:^|; *)[\w.-]+=(?=[^=])/);
+}
+
 function spellingsOf(secret: string): string[] {
   if (/^[\w.-]+$/.test(secret)) return [secret];
-  const sent = Buffer.from(secret).toString();
+  const sent = new TextDecoder().decode(new TextEncoder().encode(secret));
   const encoded = [percentEncode(sent), encodeURIComponent(sent), `${new URLSearchParams({ "": sent })}`.slice(1)];
   const lowerHex = encoded.map((text) => text.replace(/%../g, (byte) => byte.toLowerCase()));
   const inJson = JSON.stringify(secret).slice(1, -1);
@@ -19,6 +45,14 @@ export class Secrets {
   /** Longest first, so that a secret that holds another is masked whole. */
   #spellings: string[] = [];
   #numeric = false;
+
+  /** Takes whatever a source may hold. */
+  addValue(value: unknown): void {
+    mapJson(value, (leaf) => {
+      if (typeof leaf === "number" || typeof leaf === "bigint" || leaf instanceof URL) leaf = String(leaf);
+      if (typeof leaf === "string") for (const part of [leaf, ...partsOf(leaf)]) this.add(part);
+    });
+  }
 
   add(value: string): void {
     const secret = value.trim();

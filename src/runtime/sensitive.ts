@@ -49,13 +49,64 @@ export function sensitivityOf(name: string): Sensitivity | undefined {
   return PERSONAL.test(words) ? "personal" : undefined;
 }
 
+// Which of the host's values are secret. The lock, the review and masking all ask here. A source is as the whitelist
+// or a descriptor has it, so it may be a bare literal.
+
+/** `secret` decides. Otherwise the name of the place counts, and so does that of the variable or context key. */
+function isSecret(source: unknown, isSecretPlace: boolean): boolean {
+  const secret = getOwn(source, "secret");
+  if (typeof secret === "boolean") return secret;
+  return isSecretPlace || sensitivityOf(hostNameOf(source)) === "secret";
+}
+
+const hostNameOf = (source: unknown) => String(getOwn(source, "env") ?? getOwn(source, "context") ?? "");
+
 /** A header is there for the API and not for the model, so any hint of a secret counts. */
-const SECRET_HEADER = /authorization|cookie|key|token|secret|password/i;
+const SECRET_HEADER = /authorization|cookie|key|token|secret|password|jwt|signature|auth(entication)?$|session(-?id)?$/i;
 
-export const isSecretHeader = (name: string, source: unknown) =>
-  SECRET_HEADER.test(name) || sensitivityOf(name) === "secret" || getOwn(source, "secret") === true;
+const isSecretHeaderName = (name: string) => SECRET_HEADER.test(name) || sensitivityOf(name) === "secret";
 
-/** The keys of a credential that hold its secrets. */
-export const SECRET_PARTS = ["token", "key", "username", "password", "clientId", "clientSecret"];
+export const isSecretHeader = (name: string, source: unknown) => isSecret(source, isSecretHeaderName(name));
+
+/** What APIs call a key that is sent as a parameter. */
+const KEY_PARAMETER = /api ?key$|(^| )(app|application|subscription|consumer|developer) ?key$|^(auth|sig|signature)$/;
+
+/**
+ * For a bound input or a `where` source. A whitelist does not say where an input goes, so a literal is judged by its
+ * name alone, and is digested alike in the lock's entry and its reach.
+ */
+export function isSecretInput(name: string, source: unknown, location?: string): boolean {
+  const last = name.slice(name.lastIndexOf(".") + 1);
+  const isHosts = hostNameOf(source) !== "";
+  const isHeader = /^x-/i.test(last) || (isHosts && location === "header");
+  return isSecret(
+    source,
+    [name, last].some((each) => sensitivityOf(each) === "secret") ||
+      KEY_PARAMETER.test(wordsOf(last)) ||
+      (isHeader && isSecretHeaderName(last)) ||
+      (isHosts && (location === "cookie" || (location === "query" && /^(key|appid)$/i.test(name)))),
+  );
+}
+
+export const isSecretPlacement = (placement: { to: readonly string[] }) =>
+  isSecretInput(placement.to.slice(1).join("."), placement, placement.to[0]);
+
+export const isSecretFilter = (filter: { path: readonly string[] }) => isSecretInput(filter.path.join("."), filter);
+
+/** Some base URLs, such as a webhook's, hold a key in their path. Only the whitelist can tell. */
+export const isSecretUrl = (source: unknown) => getOwn(source, "secret") === true;
+
+const SECRET_PARTS = ["token", "key", "password", "clientSecret", "privateKey", "subjectToken"];
+/** A name is ordinary data, unless nothing else proves who is calling. Then it is the key. */
+const PROOFS: Record<string, string[]> = { username: ["password"], clientId: ["clientSecret", "privateKey"] };
+
+const canBeEmpty = (source: unknown) => (getOwn(source, "value") ?? getOwn(source, "default") ?? source ?? "") === "";
+
+export function isSecretPart(credential: unknown, part: string): boolean {
+  const source = getOwn(credential, part);
+  if (part === "tokenUrl") return isSecretUrl(source);
+  const isAlone = PROOFS[part]?.every((proof) => canBeEmpty(getOwn(credential, proof))) ?? false;
+  return isSecret(source, SECRET_PARTS.includes(part) || isAlone);
+}
 
 export const isSensitiveName = (name: string) => sensitivityOf(name) !== undefined;

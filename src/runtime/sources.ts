@@ -1,6 +1,6 @@
 import type { Json, Source } from "./descriptor.js";
 import { misconfigured } from "./failure.js";
-import { mapJson } from "./json.js";
+import { isObject, mapJson } from "./json.js";
 import type { Context } from "./types.js";
 
 /** The host's value, with its prefix. `label` says what it is for, such as "the base URL". */
@@ -9,15 +9,23 @@ export function readSource(source: Source, context: Context | undefined, label: 
   return source.prefix ? `${source.prefix}${value}` : value;
 }
 
-export type HostSource = { env: string } | { context: string };
+export type HostSource = Exclude<Source, { value: Json }>;
 
-/** What the host holds now, unchecked. */
-export const peek = (source: HostSource, context: Context | undefined) =>
-  "env" in source ? process.env[source.env] : context?.[source.context];
+/** What the source holds now, unchecked and without its prefix. */
+export function peek(source: Source, context: Context | undefined): unknown {
+  if ("value" in source) return source.value;
+  if ("context" in source) return context?.[source.context];
+  // A worker has no process. CI systems give a variable that is unset as an empty one.
+  const given = globalThis.process?.env[source.env];
+  return source.default === undefined || given?.trim() ? given : source.default;
+}
+
+export const isSource = (part: unknown): part is Source =>
+  isObject(part) && ("value" in part || "env" in part || "context" in part);
 
 function hostValue(source: HostSource, context: Context | undefined, label: string): Json {
   const given = peek(source, context);
-  if (typeof given === "string" && given.trim()) return given;
+  if (typeof given === "string" && (given.trim() || ("env" in source && given === source.default))) return given;
   const fail = (fault: string) => {
     const origin = "env" in source ? `the environment variable ${source.env}` : `the context key ${source.context}`;
     return misconfigured(`${origin}, needed for ${label}, ${fault}`);

@@ -4,9 +4,9 @@ import { type Credential, DEFAULT_MAX_RESPONSE_BYTES, type Source, type ToolSett
 import { percentEncode } from "../escape.js";
 import { misconfigured } from "../failure.js";
 import type { BuiltRequest } from "../request/build.js";
-import { Secrets } from "../secrets.js";
+import { type SecretHolder, Secrets, secretSourcesOf } from "../secrets.js";
 import { isSecretHeader } from "../sensitive.js";
-import { readSource } from "../sources.js";
+import { peek, readSource } from "../sources.js";
 import type { Context } from "../types.js";
 import { DEFAULT_HEADERS, type HttpRequest } from "./transport.js";
 
@@ -35,8 +35,8 @@ const HEADER_VALUE = /^[\t\x20-\x7e\x80-\xff]*$/;
 
 /** With `placeholder`, that text stands for every secret, however short. */
 export function resolveAccess(
-  settings: Pick<ToolSettings, "api" | "baseUrl" | "headers">,
-  credentials: readonly Credential[],
+  settings: Pick<ToolSettings, "api"> & SecretHolder,
+  credentials: Credential[],
   baseUrl: string | undefined,
   context: Context,
   placeholder?: string,
@@ -47,18 +47,12 @@ export function resolveAccess(
     if (typeof value === "object") throw misconfigured(`the value for ${label} is not text`);
     return String(value);
   };
-  const readSecret = (source: Source, label: string) => {
-    const value = read(source, label);
-    const bare = value.slice(source.prefix?.length);
-    // An API echoes the token of "Bearer token", and one value of "a=1; b=2", by itself.
-    for (const part of [bare, ...bare.split(/^\w+ +|(?:^|; *)[\w.-]+=(?=[^=])/)]) secrets.add(part);
-    return value;
-  };
-  /** A secret as it is to be sent, or the placeholder. */
+  /** A value as it is to be sent, or the placeholder. */
   const shown = (source: Source, label: string) => {
-    const value = readSecret(source, label).trim();
-    return placeholder ?? value;
+    const value = read(source, label).trim();
+    return source.secret === false ? value : (placeholder ?? value);
   };
+  for (const source of secretSourcesOf({ ...settings, auth: credentials })) secrets.addValue(peek(source, context));
 
   if (baseUrl === undefined && !settings.baseUrl) throw misconfigured(`the API ${settings.api} has no base URL`);
   const url = httpUrl(baseUrl ?? read(settings.baseUrl as Source, "the base URL"), "the base URL");
@@ -94,11 +88,11 @@ export function resolveAccess(
         const key = shown(credential.key, label);
         if (credential.in === "header") setHeader(name, key);
         else if (credential.in === "cookie") setHeader("cookie", `${name}=${cookieValue(key)}`);
-        else access.query.push(`${percentEncode(name)}=${placeholder ?? percentEncode(key)}`);
+        else access.query.push(`${percentEncode(name)}=${key === placeholder ? key : percentEncode(key)}`);
         break;
       }
       case "basic": {
-        const login = basicLogin(readSecret(credential.username, label), readSecret(credential.password, label));
+        const login = basicLogin(read(credential.username, label), read(credential.password, label));
         secrets.add(login);
         setHeader("authorization", `Basic ${placeholder ?? login}`);
         break;
@@ -106,8 +100,8 @@ export function resolveAccess(
       case "oauth":
         // There is one Authorization header, so only one client can count.
         access.oauth ??= {
-          clientId: readSecret(credential.clientId, label).trim(),
-          clientSecret: readSecret(credential.clientSecret ?? { value: "" }, label).trim(),
+          clientId: read(credential.clientId, label).trim(),
+          clientSecret: read(credential.clientSecret ?? { value: "" }, label).trim(),
           tokenUrl: httpUrl(read(credential.tokenUrl, label), "the token URL"),
           scopes: credential.scopes ?? [],
         };
@@ -117,7 +111,7 @@ export function resolveAccess(
 }
 
 export function basicLogin(username: string, password: string): string {
-  return Buffer.from(`${username}:${password}`).toString("base64");
+  return btoa(String.fromCharCode(...new TextEncoder().encode(`${username}:${password}`)));
 }
 
 /** Servers compare a session cookie as it is, so it is encoded only if it could not be sent that way. */

@@ -4,23 +4,26 @@ import type { Call } from "../call.js";
 import type { Credential, OperationDescriptor, Scheme, Source, ToolSettings } from "../descriptor.js";
 import { misconfigured } from "../failure.js";
 import { getOwn } from "../json.js";
-import { SECRET_PARTS } from "../sensitive.js";
-import { type HostSource, peek } from "../sources.js";
+import { type SecretHolder, secretSourcesOf } from "../secrets.js";
+import { isSource, peek } from "../sources.js";
 import type { ApiOptions } from "../types.js";
-import { type Access, resolveAccess } from "./access.js";
+import { type Access, basicLogin, resolveAccess } from "./access.js";
+
+/** The tools of an API repeat its sources, each as an object of its own. */
+const distinct = <T>(all: T[], keyOf: (one: T) => unknown) => [
+  ...new Map(all.map((one) => [JSON.stringify(keyOf(one)), one])).values(),
+];
+const originOf = (source: Source) =>
+  "value" in source ? [source.value] : "env" in source ? { env: source.env, or: source.default } : source.context;
 
 export class Credentials {
-  /** API → scheme → credential, over all the tools of a toolset. */
-  readonly #byApi = new Map<string, Map<string, Credential>>();
+  readonly #tools: (Pick<ToolSettings, "api"> & SecretHolder)[];
+  #known: { sources: Source[]; logins: Extract<Credential, { type: "basic" }>[] } | undefined;
   /** A tool's access is reused for as long as its sources hold the same text. */
-  readonly #last = new Map<OperationDescriptor, { access: Access; sources: HostSource[]; values: unknown[] }>();
+  readonly #last = new Map<OperationDescriptor, { access: Access; sources: Source[]; values: unknown[] }>();
 
-  constructor(tools: Iterable<Pick<ToolSettings, "api" | "auth">>) {
-    for (const { api, auth = [] } of tools) {
-      const schemes = this.#byApi.get(api) ?? new Map<string, Credential>();
-      for (const credential of auth) schemes.set(credential.scheme, credential);
-      this.#byApi.set(api, schemes);
-    }
+  constructor(tools: Iterable<Pick<ToolSettings, "api"> & SecretHolder>) {
+    this.#tools = [...tools];
   }
 
   /** The access that the whitelist gives. */
@@ -30,9 +33,7 @@ export class Credentials {
     if (last?.sources.every((source, at) => peek(source, context) === last.values[at])) return last.access;
 
     const access = this.#resolve(call, tool, tool.auth ?? []);
-    const credentialParts = [...(tool.auth ?? []), ...this.#credentialsOf(tool.api)].flatMap(Object.values);
-    const parts = new Set([tool.baseUrl, ...Object.values(tool.headers ?? {}), ...credentialParts]);
-    const sources = [...parts].filter((part): part is HostSource => Boolean(part?.env ?? part?.context));
+    const sources = last?.sources ?? this.#hostSourcesOf(tool);
     const values = sources.map((source) => peek(source, context));
     if (!access.oauth && values.every((value) => typeof value !== "object")) {
       this.#last.set(tool, { access, sources, values });
@@ -44,21 +45,46 @@ export class Credentials {
   provider(call: Call, tool: OperationDescriptor): (() => Promise<Access>) | undefined {
     const provide = call.toolset.apis?.[tool.api]?.credentials;
     if (!provide || !securityOf(tool).some((schemes) => schemes.length > 0)) return undefined;
-    return async () => this.#resolve(call, tool, await providedCredentials(call, tool, provide));
+    const configured = (scheme: string) => this.#credentialOf(tool, scheme);
+    return async () => this.#resolve(call, tool, await providedCredentials(call, tool, provide, configured));
   }
 
-  #credentialsOf(api: string): Credential[] {
-    return [...(this.#byApi.get(api)?.values() ?? [])];
+  /** A tool carries only the schemes of one alternative, so another tool of its API may have this one. */
+  #credentialOf(tool: OperationDescriptor, scheme: string): Credential | undefined {
+    const isIt = (credential: Credential) => credential.scheme === scheme;
+    const holder = tool.auth?.some(isIt) ? tool : this.#tools.find(({ api, auth }) => api === tool.api && auth?.some(isIt));
+    return holder?.auth?.find(isIt);
+  }
+
+  /** The secrets of all the toolset's tools. */
+  #secrets() {
+    this.#known ??= {
+      sources: distinct(this.#tools.flatMap(secretSourcesOf), originOf),
+      logins: distinct(
+        this.#tools.flatMap(({ auth = [] }) => auth.filter((credential) => credential.type === "basic")),
+        (login) => login,
+      ),
+    };
+    return this.#known;
+  }
+
+  /** All that a tool's access is read from, and that can change. */
+  #hostSourcesOf(tool: OperationDescriptor): Source[] {
+    const { sources, logins } = this.#secrets();
+    const credentialParts = [...(tool.auth ?? []), ...logins].flatMap(Object.values);
+    const own = [tool.baseUrl, ...Object.values(tool.headers ?? {}), ...credentialParts, ...secretSourcesOf(tool)];
+    return distinct([...own.filter(isSource), ...sources], originOf).filter((source) => !("value" in source));
   }
 
   #resolve({ toolset, context }: Call, tool: OperationDescriptor, credentials: Credential[]): Access {
     const access = resolveAccess(tool, credentials, toolset.apis?.[tool.api]?.baseUrl, context);
-    // An API can echo a credential that this operation is not sent, as a list of keys does.
-    for (const credential of this.#credentialsOf(tool.api)) {
-      for (const source of SECRET_PARTS.flatMap((part) => (getOwn(credential, part) as Source | undefined) ?? [])) {
-        const value = "value" in source ? source.value : peek(source, context);
-        if (typeof value === "string") access.secrets.add(value);
-      }
+    // An API can echo a secret that this operation is not sent, as a list of keys or of settings does.
+    const { sources, logins } = this.#secrets();
+    for (const source of sources) access.secrets.addValue(peek(source, context));
+    for (const login of logins) {
+      const [username, password] = [peek(login.username, context), peek(login.password, context)];
+      if (typeof username === "string" && typeof password === "string")
+        access.secrets.add(basicLogin(username, password));
     }
     return access;
   }
@@ -77,6 +103,7 @@ async function providedCredentials(
   call: Call,
   tool: OperationDescriptor,
   provide: NonNullable<ApiOptions["credentials"]>,
+  configured: (scheme: string) => Credential | undefined,
 ): Promise<Credential[]> {
   const { auth = [] } = tool;
   const security = securityOf(tool);
@@ -92,7 +119,9 @@ async function providedCredentials(
     const isGiven = ({ scheme }: { scheme: string }) => Object.hasOwn(given, scheme);
     for (const schemes of security.filter((alternative) => alternative.some(isGiven))) {
       const credentials = schemes.map((one) =>
-        isGiven(one) ? credentialOf(one, getOwn(given, one.scheme)) : auth.find(({ scheme }) => scheme === one.scheme),
+        isGiven(one)
+          ? credentialOf(one, getOwn(given, one.scheme), configured(one.scheme))
+          : auth.find(({ scheme }) => scheme === one.scheme),
       );
       if (credentials.every((credential) => credential !== undefined)) return credentials;
     }
@@ -102,13 +131,15 @@ async function providedCredentials(
   throw misconfigured(`the host's credentials provider gave no value for ${wanted}`);
 }
 
-function credentialOf(scheme: Scheme, given: unknown): Credential | undefined {
+function credentialOf(scheme: Scheme, given: unknown, configured: Credential | undefined): Credential | undefined {
   if (scheme.type === "basic") {
     const [username, password] = [getOwn(given, "username"), getOwn(given, "password")];
     if (typeof username !== "string" || typeof password !== "string" || !(username || password)) return undefined;
     return { scheme: scheme.scheme, type: "basic", username: { value: username }, password: { value: password } };
   }
   if (typeof given !== "string" || !given.trim()) return undefined;
-  const source = { value: given };
+  const { prefix = "" } = (getOwn(configured, "key") ?? getOwn(configured, "token") ?? {}) as Partial<Source>;
+  // A provider that writes the prefix itself is not given a second.
+  const source = { value: given.startsWith(prefix) ? given.slice(prefix.length) : given, prefix };
   return scheme.type === "apiKey" ? { ...scheme, key: source } : { ...scheme, type: "bearer", token: source };
 }

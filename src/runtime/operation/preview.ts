@@ -2,7 +2,11 @@ import { CallFailure, failedResult } from "../failure.js";
 import { httpRequest, resolveAccess } from "../http/access.js";
 import { coreOf } from "../pipeline/tool.js";
 import { createRequestBuilder } from "../request/build.js";
-import { MASK, maskData } from "../secrets.js";
+import type { RequestDescriptor } from "../descriptor.js";
+import { percentEncode } from "../escape.js";
+import { MASK } from "../secrets.js";
+import { isSecretPlacement } from "../sensitive.js";
+import { isSource } from "../sources.js";
 import type { AnyTool, Context, ToolFailure } from "../types.js";
 import { operationOf } from "./tool.js";
 
@@ -23,17 +27,30 @@ export function previewRequest(
   const descriptor = operationOf(tool);
   if (!descriptor) throw new TypeError(`${tool.name} is hand-written, and has no request to preview.`);
   try {
-    const built = createRequestBuilder(descriptor.request)(coreOf(tool).validate(args).wireInput, context);
+    const { wireInput } = coreOf(tool).validate(args);
+    // The real request is built too, so that a secret with no value fails here as it would in a call.
+    createRequestBuilder(descriptor.request)(wireInput, context);
+    const built = createRequestBuilder(withoutSecrets(descriptor.request))(wireInput, context);
     const access = resolveAccess(descriptor, descriptor.auth ?? [], baseUrl, context, MASK);
     if (access.oauth) access.headers.authorization = `Bearer ${MASK}`;
     const { idempotencyKey } = descriptor;
     const keyHeader = idempotencyKey ? { [idempotencyKey.toLowerCase()]: "[fresh key]" } : undefined;
     const { method, origin, path, headers, body } = httpRequest(built, access, keyHeader);
     const { secrets } = access;
-    const shownBody = typeof body === "string" ? secrets.mask(body) : body;
-    return { ok: true, method, url: secrets.mask(origin + path), headers: maskData(headers, secrets), body: shownBody };
+    const shown = (text: string) => secrets.mask(text).replaceAll(percentEncode(MASK), MASK);
+    const shownHeaders = Object.fromEntries(Object.entries(headers).map(([name, value]) => [name, shown(value)]));
+    const shownBody = typeof body === "string" ? shown(body) : body;
+    return { ok: true, method, url: shown(origin + path), headers: shownHeaders, body: shownBody };
   } catch (error) {
     if (error instanceof CallFailure) return failedResult(error, 0);
     throw error;
   }
+}
+
+/** Masking afterwards would miss a short secret, and one inside a multipart body. */
+function withoutSecrets(request: RequestDescriptor): RequestDescriptor {
+  const inputs = request.inputs?.map((placement) =>
+    isSource(placement) && isSecretPlacement(placement) ? { to: placement.to, value: MASK } : placement,
+  );
+  return { ...request, inputs };
 }

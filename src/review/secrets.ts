@@ -1,7 +1,14 @@
 // Finds the secrets that a whitelist spells out, and stands a digest in for each.
 
 import type { Reach } from "../plan/types.js";
-import { isSecretFilter, isSecretHeader, isSecretInput, isSecretPart, isSecretPlacement, isSecretUrl } from "../runtime/sensitive.js";
+import {
+  isSecretFilter,
+  isSecretHeader,
+  isSecretInput,
+  isSecretPart,
+  isSecretPlacement,
+  isSecretUrl,
+} from "../runtime/sensitive.js";
 import type { ApiSettings, ToolEntry } from "../whitelist/schema.js";
 
 /** Called with each literal secret and its keys in the whitelist. It returns what stands in its place. */
@@ -47,10 +54,13 @@ const inUrl = (source: unknown, keys: Keys, visit: SecretVisitor) =>
 
 /** In a whitelist, a token or key is the credential itself. */
 const inCredential = (credential: unknown, keys: Keys, visit: SecretVisitor) =>
-  mapEntries(isSecretPart({ token: credential }, "token") ? inSource(credential, keys, visit) : credential, (part, key) => {
-    if (key === "tokenUrl") return inUrl(part, [...keys, key], visit);
-    return isSecretPart(credential, key) ? inSource(part, [...keys, key], visit) : part;
-  });
+  mapEntries(
+    isSecretPart({ token: credential }, "token") ? inSource(credential, keys, visit) : credential,
+    (part, key) => {
+      if (key === "tokenUrl") return inUrl(part, [...keys, key], visit);
+      return isSecretPart(credential, key) ? inSource(part, [...keys, key], visit) : part;
+    },
+  );
 
 const inHeaders = (headers: unknown, visit: SecretVisitor) =>
   mapEntries(headers, (source, name) =>
@@ -58,7 +68,9 @@ const inHeaders = (headers: unknown, visit: SecretVisitor) =>
   );
 
 const inBindings = (bindings: unknown, keys: Keys, visit: SecretVisitor) =>
-  mapEntries(bindings, (source, name) => (isSecretInput(name, source) ? inSource(source, [...keys, name], visit) : source));
+  mapEntries(bindings, (source, name) =>
+    isSecretInput(name, source) ? inSource(source, [...keys, name], visit) : source,
+  );
 
 export function mapSettingsSecrets(settings: ApiSettings, visit: SecretVisitor): ApiSettings {
   return {
@@ -79,7 +91,9 @@ export function mapEntrySecrets(entry: ToolEntry, visit: SecretVisitor): ToolEnt
 
 const requestWithoutSecrets = (request: Reach["request"]) => ({
   ...request,
-  inputs: request.inputs?.map((placement) => (isSecretPlacement(placement) ? inSource(placement, [], digest) : placement)),
+  inputs: request.inputs?.map((placement) =>
+    isSecretPlacement(placement) ? inSource(placement, [], digest) : placement,
+  ),
 });
 
 export function reachWithoutSecrets(reach: Reach): Reach {
@@ -99,7 +113,9 @@ export function reachWithoutSecrets(reach: Reach): Reach {
 function respelt(old: unknown, now: unknown): unknown {
   if (!isObject(old) || !isObject(now)) return old;
   const literal = now.value ?? now.default;
-  return literal === undefined ? old : mapLiteral(old, (before) => (digest(before) === digest(literal) ? literal : before));
+  return literal === undefined
+    ? old
+    : mapLiteral(old, (before) => (digest(before) === digest(literal) ? literal : before));
 }
 
 /**

@@ -62,7 +62,8 @@ function isSecret(source: unknown, isSecretPlace: boolean): boolean {
 const hostNameOf = (source: unknown) => String(getOwn(source, "env") ?? getOwn(source, "context") ?? "");
 
 /** A header is there for the API and not for the model, so any hint of a secret counts. */
-const SECRET_HEADER = /authorization|cookie|key|token|secret|password|jwt|signature|auth(entication)?$|session(-?id)?$/i;
+const SECRET_HEADER =
+  /authorization|cookie|key|token|secret|password|jwt|signature|auth(entication)?$|session(-?id)?$/i;
 
 const isSecretHeaderName = (name: string) => SECRET_HEADER.test(name) || sensitivityOf(name) === "secret";
 

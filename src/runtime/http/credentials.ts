@@ -52,7 +52,9 @@ export class Credentials {
   /** A tool carries only the schemes of one alternative, so another tool of its API may have this one. */
   #credentialOf(tool: OperationDescriptor, scheme: string): Credential | undefined {
     const isIt = (credential: Credential) => credential.scheme === scheme;
-    const holder = tool.auth?.some(isIt) ? tool : this.#tools.find(({ api, auth }) => api === tool.api && auth?.some(isIt));
+    const holder = tool.auth?.some(isIt)
+      ? tool
+      : this.#tools.find(({ api, auth }) => api === tool.api && auth?.some(isIt));
     return holder?.auth?.find(isIt);
   }
 

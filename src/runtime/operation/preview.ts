@@ -1,9 +1,9 @@
+import type { RequestDescriptor } from "../descriptor.js";
+import { percentEncode } from "../escape.js";
 import { CallFailure, failedResult } from "../failure.js";
 import { httpRequest, resolveAccess } from "../http/access.js";
 import { coreOf } from "../pipeline/tool.js";
 import { createRequestBuilder } from "../request/build.js";
-import type { RequestDescriptor } from "../descriptor.js";
-import { percentEncode } from "../escape.js";
 import { MASK } from "../secrets.js";
 import { isSecretPlacement } from "../sensitive.js";
 import { isSource } from "../sources.js";

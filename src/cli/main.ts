@@ -84,6 +84,11 @@ command("serve", "serve the generated tools over MCP, on stdio or HTTP", () => i
   .addOption(contextOption())
   .option("--search", "list a search tool and a call tool in place of every definition")
   .option("--structured-content", "also send each result's data")
+  .option(
+    "--redis-env <name>",
+    "keep the cache, runs and limits in the Redis whose URL is in this environment variable",
+  )
+  .option("--audit <file>", "append a JSON line for each call to this file")
   .option("--http <port>", "serve stateless Streamable HTTP at /mcp", parsePort)
   .option("--host <address>", "where to listen (default: 127.0.0.1)")
   .option("--token-env <name>", "require the bearer token in this environment variable")

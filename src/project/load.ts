@@ -55,7 +55,10 @@ export async function loadProject(config = "toolmint.yaml"): Promise<Project> {
   }
 
   const converter = new SchemaConverter();
-  const planned = planApis(requests, whitelist.toolNames, converter);
+  const planned = planApis(requests, whitelist.toolNames, converter, {
+    entries: whitelist.data.workflows ?? {},
+    placeOf: (...keys) => whitelist.placeOf("workflows", ...keys),
+  });
   const { plan } = planned;
   const specs = new Map(requests.map(({ name, spec }) => [name, spec]));
   return {
@@ -68,7 +71,7 @@ export async function loadProject(config = "toolmint.yaml"): Promise<Project> {
       const spec = specs.get(api);
       // The tools that it takes values from are planned with it, since their outputs settle its `from` paths.
       const rules = JSON.stringify(entry.input ?? {});
-      const sources = plan.tools.filter((tool) => tool.name !== name && rules.includes(`"from":"${tool.name}.`));
+      const sources = plan.tools.filter((tool) => tool.name !== name && rules.includes(`"${tool.name}.`));
       const others = requests.map((request) => ({
         ...request,
         tools: Object.fromEntries(

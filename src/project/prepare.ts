@@ -54,7 +54,8 @@ async function prepare(result: ProjectResult, { config, onProgress }: ProjectOpt
   const hooks = hooksOf(whitelist);
   const outDir = outDirOf(whitelist);
   result.outDir = outDir;
-  result.tools = plan.tools.map(({ name }) => name);
+  const planned = [...plan.tools, ...plan.workflows];
+  result.tools = planned.map(({ name }) => name).sort();
   result.inputFiles = [...new Set([whitelist.file, ...inputFiles, ...hooks.map(({ file }) => file)])];
   result.diagnostics = [...diagnostics, ...(await checkHooksExist(hooks))];
   if (hasErrors(result.diagnostics)) return undefined;
@@ -74,7 +75,7 @@ async function prepare(result: ProjectResult, { config, onProgress }: ProjectOpt
       severity: "error",
       message: `A change in the spec makes ${tool} wider than its lock: ${message}`,
       hint: "Narrow the entry, or allow this with `toolmint generate --accept`.",
-      place: plan.tools.find(({ name }) => name === tool)?.placeOf(),
+      place: planned.find(({ name }) => name === tool)?.placeOf(),
       tool,
     }),
   );

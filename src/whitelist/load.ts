@@ -13,6 +13,8 @@ export interface Whitelist {
   /** Absolute. */
   file: string;
   dir: string;
+  /** Itself, and the shared files that it extends. */
+  files: string[];
   /** Without the tools and APIs that are invalid, so that the rest can still be planned. */
   data: WhitelistData;
   diagnostics: Diagnostic[];
@@ -30,7 +32,8 @@ const keysAt = (root: unknown, at: KeyPath) => {
 };
 const parentOf = (root: unknown, at: KeyPath) => valueAt(root, at.slice(0, -1)) as Entries;
 const remove = (root: unknown, at: KeyPath) => delete parentOf(root, at)?.[String(at.at(-1))];
-const toolAt = ([top, , key, name]: KeyPath) => (top === "apis" && key === "tools" ? name : undefined);
+const toolAt = ([top, second, key, name]: KeyPath) =>
+  top === "workflows" ? second : top === "apis" && key === "tools" ? name : undefined;
 
 export function readWhitelistText(file: string): string {
   if (!fs.existsSync(file)) {
@@ -85,7 +88,8 @@ function ambiguousNumbers(document: WhitelistDocument, parent: unknown, at: KeyP
 
 /** Takes out unknown keys first, and then each tool, API or setting that is still invalid. */
 function validPart(value: unknown, faults: Fault[]): WhitelistData {
-  const entryOf = (at: KeyPath) => at.slice(0, toolAt(at) !== undefined ? 4 : at[0] === "apis" ? 2 : 1);
+  const entryOf = (at: KeyPath) =>
+    at.slice(0, at[0] === "apis" && toolAt(at) !== undefined ? 4 : at[0] === "apis" || at[0] === "workflows" ? 2 : 1);
   for (const fault of faults)
     if (fault.path.length > 0) remove(value, fault.unknownKey ? fault.path : entryOf(fault.path));
   const rest = validate(value);
@@ -100,7 +104,7 @@ export function parseWhitelist(file: string, text: string): Whitelist {
   const document = new WhitelistDocument(file, text.replace(/\r(?!\n)/g, "\n"));
   const { value, diagnostics } = document;
   const placeOf = (...at: KeyPath) => document.placeOf(at);
-  const whitelist = { file, dir: path.dirname(file), diagnostics, placeOf };
+  const whitelist = { file, dir: path.dirname(file), files: [file], diagnostics, placeOf };
   const keys = keysAt(value, []);
   const isSpec = !keys.includes("apis") && (keys.includes("openapi") || keys.includes("swagger"));
   if (isSpec) {
@@ -129,7 +133,7 @@ export function parseWhitelist(file: string, text: string): Whitelist {
       ...(tool && { tool }),
     });
   }
-  const toolNames = [...apiOfTool.keys()];
+  const toolNames = [...new Set([...apiOfTool.keys(), ...keysAt(value, ["workflows"])])];
   return { ...whitelist, toolNames, data: data && faults.length === 0 ? data : validPart(value, faults) };
 }
 

@@ -2,12 +2,13 @@
 import indexLayout from "../../templates/code/index.ts.hbs";
 import otherPathsLayout from "../../templates/code/other-paths.ts.hbs";
 import type { Plan } from "../plan/types.js";
-import { list, literal, print } from "./code.js";
+import { literal, print } from "./code.js";
 import { escapeText, quote } from "./escape.js";
 import { GENERATED_MARK } from "./mark.js";
 import { exportName, exportNames, OTHER_PATHS_MODULE, SHARED_MODULE, toolFileName, toolModule } from "./names.js";
 import { sharedFile } from "./shared-file.js";
 import { hasManyOtherPaths, toolFile } from "./tool-file.js";
+import { workflowFile } from "./workflow-file.js";
 
 export { GENERATED_MARK };
 
@@ -16,6 +17,8 @@ export interface EmitOptions {
   whitelistName: string;
   /** From a hook's path relative to the whitelist, to its path relative to the generated files. */
   hookImport(file: string): string;
+  /** Of a tool's or workflow's entry in the lock. */
+  lockDigest?: (name: string) => string;
 }
 
 /** File name → text. */
@@ -29,27 +32,38 @@ export function emitFiles(plan: Plan, options: EmitOptions): Map<string, string>
     otherPathsModule: sibling(OTHER_PATHS_MODULE),
     hookModule: (file: string) => hookModule(file, options),
   };
-  const exports = exportNames(plan.tools.map(({ name }) => name));
+  const names = [...plan.tools, ...plan.workflows].map(({ name }) => name).sort();
+  const exports = exportNames(names);
+  const locate = (name: string) => ({
+    module: sibling(toolModule(name)),
+    exported: exports.get(name) ?? exportName(name),
+  });
+  const optionsFor = (name: string) => ({
+    ...common,
+    exported: locate(name).exported,
+    lockDigest: options.lockDigest?.(name),
+  });
   const files = new Map<string, string>();
   const validators = new Set<string>();
   const otherPaths: string[] = [];
 
-  const tools = plan.tools.map((tool) => {
-    const exported = exports.get(tool.name) ?? exportName(tool.name);
-    const file = toolFile(tool, { ...common, exported });
+  for (const tool of plan.tools) {
+    const { exported } = locate(tool.name);
+    const file = toolFile(tool, optionsFor(tool.name));
     files.set(toolFileName(tool.name), file.text);
     for (const key of file.validators) validators.add(key);
     if (hasManyOtherPaths(tool)) {
       otherPaths.push(print([`export const ${exported} = `, literal(tool.reach.request.otherPaths), ";"]));
     }
-    return { exported, module: quote(sibling(toolModule(tool.name))) };
-  });
+  }
+  for (const workflow of plan.workflows) {
+    files.set(toolFileName(workflow.name), workflowFile(workflow, { ...optionsFor(workflow.name), locate }));
+  }
   if (Object.keys(plan.schemas).length > 0)
     files.set(`${SHARED_MODULE}.ts`, sharedFile(plan.schemas, validators, header));
   if (otherPaths.length > 0) files.set(`${OTHER_PATHS_MODULE}.ts`, otherPathsLayout({ header, otherPaths }));
-  // As a tuple, the list spares the compiler from comparing every tool's type with every other's.
-  const all = print(["export const tools = ", list(tools.map(({ exported }) => [exported])), " as const;"]);
-  return files.set("index.ts", indexLayout({ header, tools, all }));
+  const tools = names.map(locate).map(({ module, exported }) => ({ module: quote(module), exported }));
+  return files.set("index.ts", indexLayout({ header, tools }));
 }
 
 function hookModule(file: string, { hookImport, importExtension }: EmitOptions): string {

@@ -34,6 +34,10 @@ export class Scope {
     return local;
   }
 
+  importType(module: string, name: string): string {
+    return this.import(module, `type ${name}`, name);
+  }
+
   /** As a namespace, which lets a bundler drop the parts of zod that are not used. */
   get zod(): string {
     return this.import("zod", NAMESPACE, "z");
@@ -64,7 +68,9 @@ export class Scope {
     const onlyTypes = module === this.#sharedModule && this.validators.size === 0;
     const namespace = names.get(NAMESPACE);
     if (namespace) return `${onlyTypes ? "type " : ""}* as ${namespace}`;
-    const bindings = [...names].map(([name, local]) => (name === local ? name : `${name} as ${local}`));
+    const bindings = [...names].map(([name, local]) =>
+      name.replace(/^type /, "") === local ? name : `${name} as ${local}`,
+    );
     return `{ ${bindings.sort().join(", ")} }`;
   }
 }

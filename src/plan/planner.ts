@@ -8,7 +8,7 @@ import { linkTool } from "./policies/links.js";
 import { checkTemplate } from "./policies/text-templates.js";
 import { type Keys, Reporter } from "./reporter.js";
 import { type ApiScope, type DraftTool, planTool } from "./tool.js";
-import type { ApiPlan, Plan, Reach, SharedSchemas, ToolPlan } from "./types.js";
+import type { ApiPlan, Plan, SharedSchemas, ToolPlan } from "./types.js";
 import { schemasWithin } from "./values/alternatives.js";
 import { SchemaConverter } from "./values/convert.js";
 
@@ -82,10 +82,7 @@ export function planApis(
   for (const draft of drafts) linkTool(draft, known, converter.shared);
 
   const tools = drafts.map(({ plan }) => plan).sort((a, b) => (a.name < b.name ? -1 : 1));
-  const schemas = schemasUsedBy(
-    tools.map(({ reach }) => reach),
-    converter.shared,
-  );
+  const schemas = schemasUsedBy(tools, converter.shared);
   return { plan: { apis: apis.map(apiPlanOf), tools, workflows: [], schemas }, diagnostics: groups.flat() };
 }
 
@@ -109,10 +106,10 @@ function apiPlanOf({ name, spec, settings, placeOf }: ApiRequest): ApiPlan {
   };
 }
 
-function schemasUsedBy(reaches: Reach[], shared: SharedSchemas): SharedSchemas {
+function schemasUsedBy(tools: ToolPlan[], shared: SharedSchemas): SharedSchemas {
   const used = new Set<string>();
   if (Object.keys(shared).length > 0) {
-    for (const root of reaches.flatMap(({ input, data }) => (data ? [input, data] : [input])))
+    for (const root of tools.flatMap(({ reach, answer }) => [reach.input, reach.data ?? {}, answer ?? {}]))
       Array.from(schemasWithin(root, shared, used));
   }
   return Object.fromEntries([...used].sort().map((name) => [name, shared[name] ?? {}]));

@@ -3,10 +3,12 @@ import type { Place } from "../diagnostics/diagnostic.js";
 import type {
   CommonSettings,
   Constraints,
+  ExpectedResponse,
   FieldCondition,
   InputJsonSchema,
   Json,
   OutputRule,
+  Scalar,
   Target,
   ToolSettings,
 } from "../runtime/descriptor.js";
@@ -81,6 +83,16 @@ export interface SpecField {
   more?: true;
 }
 
+/** A wrapper that an API puts around its answers. */
+export interface Envelope {
+  /** The field that says whether the call succeeded. */
+  field: string;
+  /** Its values that mean success, where the spec makes them plain. */
+  ok?: Scalar[];
+  /** The field that holds the data. */
+  data?: string;
+}
+
 export interface ToolPlan {
   name: string;
   reach: Reach;
@@ -92,6 +104,12 @@ export interface ToolPlan {
   /** Context key → the type of its value. */
   context: Record<string, ValueSchema>;
   example?: Json;
+  response?: ExpectedResponse;
+  /** How an event stream is read: a reader of toolmint/runtime/events. */
+  events?: "textEvents" | "jsonEvents" | "eventPayloads";
+  /** What the API answers, where shaping makes that differ from `reach.data`. */
+  answer?: ValueSchema;
+  envelope?(): Envelope | undefined;
   /** Where the entry, or the key at this path inside it, stands in the whitelist. */
   placeOf(...keys: (string | number)[]): Place;
   /** What the spec offers. Computed on demand, since only reviews need it. */

@@ -1,0 +1,70 @@
+import layout from "../../templates/code/workflow.ts.hbs";
+import type { WorkflowPlan } from "../plan/types.js";
+import { DESCRIPTOR_FORMAT } from "../runtime/descriptor.js";
+import { call, type Entry, literalEntries, print, record } from "./code.js";
+import { quote } from "./escape.js";
+import { typePrefix } from "./names.js";
+import { Scope } from "./scope.js";
+import { typeText } from "./types.js";
+import { zodCode } from "./zod.js";
+
+export interface WorkflowFileOptions {
+  header: string;
+  exported: string;
+  lockDigest: string | undefined;
+  /** The import specifier of a file that the whitelist names. */
+  hookModule(file: string): string;
+  /** Where a tool or workflow is generated. */
+  locate(name: string): { module: string; exported: string };
+}
+
+export function workflowFile(workflow: WorkflowPlan, options: WorkflowFileOptions): string {
+  const { header, exported, lockDigest } = options;
+  const { input: schema, uses, run, approvalMessage, ...settings } = workflow.reach;
+  const types = typePrefix(exported);
+  const scope = new Scope([exported, ...["Input", "Output", "Context", "Workflow"].map((kind) => types + kind)]);
+  const [input, steps] = [scope.declare("input"), scope.declare("Steps")];
+  const [file = "", hookName] = run.hook.split("#");
+  const hookModule = quote(options.hookModule(file));
+  const used = uses.map((name): [string, string] => {
+    const { module, exported: step } = options.locate(name);
+    return [name, scope.import(module, step)];
+  });
+
+  const entries = literalEntries({ format: DESCRIPTOR_FORMAT, name: workflow.name, lockDigest, ...settings });
+  if (approvalMessage !== undefined) {
+    const template = () => `/* @__PURE__ */ ${scope.import("toolmint/runtime/templates", "template")}`;
+    const text = quote(approvalMessage);
+    entries.push(["approvalMessage", approvalMessage.includes("{{") ? call(template(), text) : text]);
+  }
+  if (settings.linksFrom) entries.push(["findLinks", scope.import("toolmint/runtime/links", "findLinks")]);
+  const code: Entry[] = [
+    ["uses", record(used)],
+    ["load", `async () => (await import(${hookModule})).${hookName}`],
+    ["input", input],
+  ];
+
+  const contextKeys = Object.keys(workflow.context);
+  const view = {
+    header,
+    exported,
+    types,
+    input,
+    steps,
+    used: used.map(([name, local]) => ({ name, local })),
+    hookModule,
+    hookName,
+    name: quote(workflow.name),
+    z: scope.zod,
+    workflowTool: scope.import("toolmint/runtime", "workflowTool"),
+    Workflow: scope.importType("toolmint/runtime", "Workflow"),
+    WorkflowData: scope.importType("toolmint/runtime", "WorkflowData"),
+    validator: print([zodCode(schema, scope, "tall"), ";"], "  "),
+    context:
+      contextKeys.length > 0
+        ? typeText({ type: "object", properties: workflow.context, required: contextKeys }, scope)
+        : "object",
+    descriptor: print(record([...entries, ...code, ...literalEntries({ inputSchema: workflow.inputSchema })], "tall")),
+  };
+  return layout({ ...view, imports: scope.importLines() });
+}

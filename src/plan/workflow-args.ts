@@ -1,0 +1,59 @@
+// A workflow's `args`. No spec describes them, so their rules are all that there is.
+import { CONSTRAINT_KEYS, type InputRules, type WorkflowEntry } from "../whitelist/schema.js";
+import type { PlannedInputs } from "./inputs/index.js";
+import { appliesTo, listedValues, narrow } from "./inputs/narrow.js";
+import type { Keys, Reporter } from "./reporter.js";
+import type { ValueSchema } from "./types.js";
+import { defined, nonEmpty } from "./values/alternatives.js";
+import { violationOf } from "./values/violation.js";
+
+const VOUCHING = ["from", "linksFrom"] as const;
+const APPLICABLE: string[] = ["description", "default", "required", ...VOUCHING, ...CONSTRAINT_KEYS];
+
+type Declared = Pick<InputRules, (typeof CONSTRAINT_KEYS)[number]>;
+
+export function planArgs(args: WorkflowEntry["args"], report: Reporter): Pick<PlannedInputs, "input" | "from"> {
+  const declared = Object.entries(args ?? {}).map(([name, rules]) => ({ name, rules: rules ?? {} }));
+  const required = declared.filter(({ rules }) => rules.required ?? rules.default === undefined);
+  const from = declared.flatMap(({ name, rules }) =>
+    VOUCHING.flatMap((rule) =>
+      [rules[rule] ?? []].flat().map((source) => ({ arg: [name], rule, source, keys: ["args", name, rule] })),
+    ),
+  );
+  const input = defined<ValueSchema>({
+    type: "object",
+    properties: Object.fromEntries(declared.map(({ name, rules }) => [name, planArg(name, rules, report)])),
+    required: nonEmpty(required.map(({ name }) => name)),
+  });
+  return { input, from };
+}
+
+function planArg(name: string, rules: InputRules, report: Reporter): ValueSchema {
+  const keys = ["args", name];
+  for (const key of Object.keys(rules).filter((key) => !APPLICABLE.includes(key))) {
+    const hint = "It goes to the hook as the model gives it, and the hook also gets the context.";
+    report.error([...keys, key], `${name} is an argument of a workflow, so ${key} cannot apply to it.`, hint);
+  }
+  const typed = withType(name, rules, keys, report);
+  const schema = typed ? narrow({}, typed, { name, keys, report, shared: {} }) : {};
+  if (rules.required && schema.type === "array") schema.minItems ||= 1;
+
+  if (rules.default !== undefined) {
+    const reason = rules.required ? "would never be used, as it is required" : violationOf(rules.default, schema, {});
+    if (reason) report.error([...keys, "default"], `The default of ${name} ${reason}.`);
+  }
+  return defined({ ...schema, description: rules.description, default: rules.default });
+}
+
+/** The rules with their type spelt out: that of the values that they list, or else a string. */
+function withType(name: string, rules: Declared, keys: Keys, report: Reporter): Declared | undefined {
+  const type = rules.type ?? (listedValues(rules) ? undefined : rules.items ? "array" : "string");
+  const keywords = CONSTRAINT_KEYS.filter((key) => rules[key] !== undefined && !/^(type|enum|const)$/.test(key));
+  const stray = type && keywords.find((key) => !appliesTo(key, type));
+  if (stray) {
+    const hint = type === "array" ? "To constrain each item, put the rule under items." : "Set its type.";
+    return report.error([...keys, stray], `${name} is of type ${type}, so ${stray} cannot apply to it.`, hint);
+  }
+  if (type !== "array") return { ...rules, type };
+  return { ...rules, type, items: withType(`each item of ${name}`, rules.items ?? {}, [...keys, "items"], report) };
+}

@@ -27,7 +27,7 @@ export interface ReviewResult extends Review, Partial<Comparison> {
 
 /** Every tool's reach, and findings. Writes nothing. */
 export async function review({ config, base, html, onProgress }: ReviewOptions = {}): Promise<ReviewResult> {
-  const failed = { ok: false, apis: [], tools: [], tokens: 0, findings: [], waived: [] };
+  const failed = { ok: false, apis: [], tools: [], tokens: 0, findings: [], waived: [], off: [] };
   try {
     onProgress?.("Reading the whitelist and its specs");
     const { whitelist, plan, diagnostics } = await loadProject(locateWhitelist(config));

@@ -32,6 +32,8 @@ export interface Facts extends Record<FactList, string[]> {
   description: string;
   /** `always`, `never`, or `unless …`. */
   approval: string;
+  /** The model is neither shown it nor able to call it. */
+  internal?: true;
   baseUrl?: string;
   cache?: string;
   /** What the model controls. */
@@ -50,6 +52,8 @@ type Operation = { method: string; path: string };
 type ToolKind = Pick<Facts, "effect" | "approval"> & { operation: Operation };
 
 export const operationText = ({ method, path }: Operation) => `${method} ${path}`;
+
+export const offered = <Tool extends Pick<Facts, "internal">>(tools: Tool[]) => tools.filter((tool) => !tool.internal);
 
 /** A DELETE deletes, whatever effect the whitelist gives it. */
 export const isDestructive = ({ effect, operation }: Omit<ToolKind, "approval">) =>

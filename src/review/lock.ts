@@ -2,12 +2,14 @@
 import * as z from "zod";
 import { DiagnosticError, placeAt } from "../diagnostics/diagnostic.js";
 import type { Plan, Reach, SharedSchemas } from "../plan/types.js";
-import type { ApiSettings, ToolEntry } from "../whitelist/schema.js";
+import { schemasWithin } from "../plan/values/alternatives.js";
+import type { ApiSettings, ToolEntry, WhitelistData } from "../whitelist/schema.js";
+import { orderedReach, orderedSchemas } from "./lock-order.js";
 import { digest, mapEntrySecrets, mapSettingsSecrets, reachWithoutSecrets } from "./secrets.js";
-import { stableJson } from "./stable-json.js";
+import { sameJson, stableJson } from "./stable-json.js";
 
 /** Raised whenever an older release would misread a lock. Every earlier format must still open. */
-export const LOCK_FORMAT = 1;
+export const LOCK_FORMAT = 2;
 
 export interface LockedTool {
   /** Kept so that it can be planned again, against a later spec. Its description is in `reach`. */
@@ -15,8 +17,17 @@ export interface LockedTool {
   reach: Reach;
 }
 
+/** What the whitelist does to its own review. Of a waiver only the key is kept, so a reason can be reworded freely. */
+export interface LockedReview extends Omit<NonNullable<WhitelistData["review"]>, "waive"> {
+  waived?: string[];
+  waivedInApis?: Record<string, string[]>;
+  waivedInTools?: Record<string, string[]>;
+}
+
 export interface Lock {
+  /** As it was read. format-1.ts brings an older lock up to date before it is compared. */
   format: number;
+  review?: LockedReview;
   apis: Record<string, ApiSettings>;
   tools: Record<string, LockedTool>;
   schemas: SharedSchemas;
@@ -30,27 +41,64 @@ export function lockedReach(reach: Reach): Reach {
   return reachWithoutSecrets({ ...reach, request });
 }
 
-export function lockOf(plan: Plan): Lock {
+type Waivers = ToolEntry["waive"];
+
+const unlessEmpty = <Value extends object>(value: Value) => (Object.values(value).some(Boolean) ? value : undefined);
+const keysOf = (waive: Waivers) => unlessEmpty(Object.keys(waive ?? {}).sort());
+const keysByName = (scopes: [string, Waivers][]) =>
+  unlessEmpty(
+    Object.fromEntries(scopes.flatMap(([name, waive]) => (keysOf(waive) ? [[name, keysOf(waive) as string[]]] : []))),
+  );
+
+function lockedReview({ apis, tools }: Plan, { waive, rules = {}, ...budgets }: WhitelistData["review"] = {}) {
+  return unlessEmpty<LockedReview>({
+    ...budgets,
+    rules: unlessEmpty(rules),
+    waived: keysOf(waive),
+    waivedInApis: keysByName(apis.map(({ name, settings }) => [name, settings.waive])),
+    waivedInTools: keysByName(tools.map(({ name, entry }) => [name, entry.waive])),
+  });
+}
+
+/** Tools stand in the whitelist's order, so two branches add theirs at one place only if they do so there too. */
+export function lockOf(plan: Plan, whitelist?: WhitelistData): Lock {
   const apis = plan.apis.map(({ name, settings: { source: _url, waive: _waivers, ...settings } }) => [
     name,
     mapSettingsSecrets(settings, digest),
   ]);
-  const tools = plan.tools.map(({ name, reach, entry: { description: _text, waive: _waivers, ...entry } }) => [
-    name,
-    { entry: mapEntrySecrets(entry, digest), reach: lockedReach(reach) },
-  ]);
+  const written = Object.values(whitelist?.apis ?? {}).flatMap(({ tools }) => Object.keys(tools ?? {}));
+  const positions = new Map(written.map((name, index) => [name, index]));
+  const tools = plan.tools
+    .toSorted((a, b) => (positions.get(a.name) ?? 0) - (positions.get(b.name) ?? 0))
+    .map(({ name, reach, entry: { description: _text, waive: _waivers, ...entry } }) => [
+      name,
+      { entry: mapEntrySecrets(entry, digest), reach: orderedReach(lockedReach(reach)) },
+    ]);
   return {
     format: LOCK_FORMAT,
+    review: lockedReview(plan, whitelist?.review),
     apis: Object.fromEntries(apis),
     tools: Object.fromEntries(tools),
-    schemas: plan.schemas,
+    schemas: orderedSchemas(plan.schemas),
   };
 }
 
-export const lockText = (lock: Lock) => `${stableJson(lock)}\n`;
+export const lockText = (lock: Lock) => `${stableJson({ ...lock, tools: new Map(Object.entries(lock.tools)) })}\n`;
+
+const jsonIn = (text: string) => JSON.parse(text.replace(/^\uFEFF/, ""));
+
+/** Whether this text holds this lock, however a formatter has laid it out. */
+export function isCurrentLock(text: string, lock: Lock): boolean {
+  try {
+    return sameJson(jsonIn(text), lock);
+  } catch {
+    return false;
+  }
+}
 
 function lockShape() {
   const object = z.looseObject({});
+  const waivers = z.record(z.string(), z.array(z.string()));
   const placement = z.looseObject({ to: z.array(z.string()) });
   const reach = z.looseObject({
     api: z.string(),
@@ -61,7 +109,16 @@ function lockShape() {
     output: z.union([z.enum(["all", "none"]), object]),
   });
   return z.object({
-    format: z.literal(LOCK_FORMAT),
+    format: z.int().min(1),
+    review: z
+      .looseObject({
+        rules: z.record(z.string(), z.string()),
+        waived: z.array(z.string()),
+        waivedInApis: waivers,
+        waivedInTools: waivers,
+      })
+      .partial()
+      .optional(),
     apis: z.record(z.string(), object),
     tools: z.record(z.string(), z.object({ entry: z.looseObject({ operation: z.string() }), reach })),
     schemas: z.record(z.string(), object),
@@ -74,13 +131,13 @@ export function parseLock(text: string, file: string): Lock {
   const conflict = text.search(/^<{7} /m);
   if (conflict !== -1) {
     throw new DiagnosticError(`${file} has an unresolved merge conflict.`, {
-      hint: "Take either side's lock whole, then run toolmint generate.",
+      hint: "Run toolmint generate. If that cannot mend it, take either side's lock whole first.",
       place: placeAt(file, text, conflict),
     });
   }
   let lock: Lock;
   try {
-    lock = JSON.parse(text.replace(/^\uFEFF/, ""));
+    lock = jsonIn(text);
   } catch (error) {
     throw new DiagnosticError(`${file} is not a toolmint lock: ${(error as Error).message}`, { hint: RESTORE });
   }
@@ -95,5 +152,31 @@ export function parseLock(text: string, file: string): Lock {
     const where = issue.path.length > 0 ? `${issue.path.join(".")} is missing or malformed` : "it is not an object";
     throw new DiagnosticError(`${file} is not a toolmint lock: ${where}.`, { hint: RESTORE });
   }
+  const lost = lostSchema(lock);
+  if (lost !== undefined) {
+    throw new DiagnosticError(`${file} is not a toolmint lock: schemas.${lost} is missing.`, { hint: RESTORE });
+  }
   return lock;
+}
+
+function lostSchema({ tools, schemas }: Lock): string | undefined {
+  const entered = new Set<string>();
+  for (const root of Object.values(tools).flatMap(({ reach }) => [reach.input, reach.data ?? {}])) {
+    for (const { ref } of schemasWithin(root, schemas, entered)) if (ref && !Object.hasOwn(schemas, ref)) return ref;
+  }
+  return undefined;
+}
+
+/** Git's markers, with the common ancestor's lines that `diff3` puts between the two sides. */
+const CONFLICT = /^<{7} .*\r?\n([\s\S]*?)(?:^\|{7} [\s\S]*?)?^={7}\r?\n([\s\S]*?)^>{7} .*/gm;
+
+/** The lock, or both of its sides if a merge has left a conflict in it. */
+export function parseLockSides(text: string, file: string): Lock[] {
+  if (!/^<{7} /m.test(text)) return [parseLock(text, file)];
+  try {
+    return ["$1", "$2"].map((side) => parseLock(text.replace(CONFLICT, side), file));
+  } catch {
+    // This reports the conflict, which is the cause.
+    return [parseLock(text, file)];
+  }
 }

@@ -2,9 +2,9 @@
 import type { Place } from "../diagnostics/diagnostic.js";
 import type { OperationSummary, Plan, ToolPlan } from "../plan/types.js";
 import type { WhitelistData } from "../whitelist/schema.js";
-import { operationText } from "./facts.js";
+import { offered, operationText } from "./facts.js";
 import { checkApi, checkOperation } from "./findings/access.js";
-import type { RawFinding } from "./findings/catalogue.js";
+import { DEFAULT_BUDGETS, type RawFinding, type ReviewPolicy } from "./findings/catalogue.js";
 import { checkInputs } from "./findings/inputs.js";
 import { checkListBound, checkOutputs } from "./findings/outputs.js";
 import { checkCharacters, checkDescription, descriptionKey } from "./findings/texts.js";
@@ -13,9 +13,6 @@ import { groupBy } from "./group-by.js";
 import { summarise, type ToolReview } from "./summary.js";
 import type { TokenCounter } from "./tokens.js";
 import { valueReader } from "./values.js";
-
-const DEFAULT_MAX_TOOLS = 40;
-const DEFAULT_MAX_TOKENS = 20_000;
 
 export interface ApiReview {
   name: string;
@@ -32,10 +29,15 @@ export interface Review {
   /** The gravest first. */
   findings: Finding[];
   waived: WaivedFinding[];
+  /** The rules that the whitelist has switched off. */
+  off: string[];
 }
 
 export interface ReviewConfig {
   settings: WhitelistData["review"];
+  /** The outermost first. */
+  policies?: ReviewPolicy[];
+  breaches?: (Pick<RawFinding, "subject" | "message" | "fix" | "place"> & { tool: string })[];
   /** A place in the whitelist, from its root. */
   placeOf(...keys: string[]): Place;
 }
@@ -57,7 +59,7 @@ export const operationsOf = ({ apis, tools }: Plan): OperationReview[][] => {
 };
 
 function* checkBudgets(tools: number, tokens: number, { settings, placeOf }: ReviewConfig): Iterable<RawFinding> {
-  const { maxTools = DEFAULT_MAX_TOOLS, maxTokens = DEFAULT_MAX_TOKENS } = settings ?? {};
+  const { maxTools = DEFAULT_BUDGETS.maxTools, maxTokens = DEFAULT_BUDGETS.maxTokens } = settings ?? {};
   const place = (key: string) => (settings && key in settings ? placeOf("review", key) : placeOf("apis"));
   if (tools > maxTools) {
     yield {
@@ -81,14 +83,18 @@ export function reviewPlan(plan: Plan, config: ReviewConfig, countTokens: TokenC
   const read = valueReader(plan.schemas);
   const summaries = new Map(plan.tools.map((tool) => [tool, summarise(tool, read, countTokens)]));
   const tools = [...summaries.values()];
-  const tokens = tools.reduce((sum, tool) => sum + tool.tokens, 0);
+  const tokens = offered(tools).reduce((sum, tool) => sum + tool.tokens, 0);
   const keyOf = ({ reach }: ToolPlan) => descriptionKey(reach.description);
   const byDescription = groupBy(plan.tools, keyOf);
+
+  const breaches = groupBy(config.breaches ?? [], ({ tool }) => tool);
+  const breachesOf = (name: string) =>
+    breaches.get(name)?.map((each): RawFinding => ({ ...each, rule: "policy-breach" })) ?? [];
 
   const root: WaiverScope = {
     waive: config.settings?.waive,
     placeOf: (...keys) => config.placeOf("review", ...keys),
-    found: [...checkBudgets(tools.length, tokens, config)],
+    found: [...checkBudgets(offered(tools).length, tokens, config)],
   };
   const scopes = plan.apis.flatMap((api) => {
     const own = [...summaries].filter(([{ reach }]) => reach.api === api.name);
@@ -105,6 +111,7 @@ export function reviewPlan(plan: Plan, config: ReviewConfig, countTokens: TokenC
       waive: tool.entry.waive,
       placeOf: tool.placeOf,
       found: [
+        ...breachesOf(tool.name),
         ...checkOperation(tool),
         ...checkInputs(tool, read),
         ...checkOutputs(tool, read),
@@ -121,5 +128,5 @@ export function reviewPlan(plan: Plan, config: ReviewConfig, countTokens: TokenC
     const all = operations[index] ?? [];
     return { name, title, allowed: all.filter((each) => each.tools.length > 0).length, available: all.length };
   });
-  return { apis, tools, tokens, ...applyWaivers([root, ...scopes], config.settings?.rules) };
+  return { apis, tools, tokens, ...applyWaivers([root, ...scopes], config.settings?.rules, config.policies) };
 }

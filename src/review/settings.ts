@@ -156,7 +156,7 @@ export const SETTINGS: { [Key in keyof Required<Reach>]: Setting<Reach[Key]> } =
   },
   internal: {
     compare: checks(() => ["internal"]),
-    show: () => ({ guards: "internal: the model cannot call it" }),
+    show: () => ({ internal: true, guards: "internal: the model cannot call it" }),
   },
   maxCalls: {
     compare: cap(Number.POSITIVE_INFINITY),

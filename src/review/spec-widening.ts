@@ -2,8 +2,11 @@
 import type { Reach, SharedSchemas } from "../plan/types.js";
 import type { ApiSettings, ToolEntry } from "../whitelist/schema.js";
 import { type KeyedChange, reachComparer } from "./diff/compare.js";
+import { renamesBetween, withNewNames } from "./diff/renames.js";
 import { type Change, RULES } from "./diff/rules.js";
+import { ownValue } from "./diff/sets.js";
 import { operationText } from "./facts.js";
+import { upgraded } from "./format-1.js";
 import { type Lock, type LockedTool, lockedReach } from "./lock.js";
 import { SETTINGS } from "./settings.js";
 import { sameJson } from "./stable-json.js";
@@ -22,17 +25,11 @@ const identity = ({ rule, subject }: Change) => `${rule} ${subject}`;
 const possibleCauses = ({ rule, key }: KeyedChange) =>
   RULES[rule].specOnly ? ["operation"] : ["operation", key, ...(SETTINGS[key].setBy ?? [])];
 
-/** The tool of this name. Else a tool on the same operation whose name is gone, since it may have been renamed. */
-function predecessor(name: string, { entry, reach }: LockedTool, oldLock: Lock, newLock: Lock) {
-  if (Object.hasOwn(oldLock.tools, name)) return oldLock.tools[name];
-  const gone = Object.entries(oldLock.tools).flatMap(([oldName, old]) => {
-    if (Object.hasOwn(newLock.tools, oldName)) return [];
-    const isSameApi = old.reach.api === reach.api || !Object.hasOwn(newLock.apis, old.reach.api);
-    const isSameOperation =
-      old.entry.operation === entry.operation || operationText(old.reach.request) === operationText(reach.request);
-    return isSameApi && isSameOperation ? old : [];
-  });
-  return gone.find((old) => sameJson(old.entry, entry)) ?? gone[0];
+/** The tool of this name. A renamed tool may have been split, so its other heirs on that operation count too. */
+function predecessor(name: string, { reach }: LockedTool, oldLock: Lock, renamed: LockedTool[]) {
+  const isOrigin = (old: LockedTool) =>
+    old.reach.api === reach.api && operationText(old.reach.request) === operationText(reach.request);
+  return ownValue(oldLock.tools, name) ?? renamed.find(isOrigin);
 }
 
 /** `old` without the inputs and outputs that `now` has dropped, which may be what the spec has lost. */
@@ -51,7 +48,11 @@ function trimmed(old: ToolEntry, now: ToolEntry): ToolEntry {
   return entry;
 }
 
-export function specWidenings(oldLock: Lock, newLock: Lock, replan: Replan): { tool: string; message: string }[] {
+/** Tool → what its spec has widened, for each tool that `base` has too. */
+function wideningsSince(base: Lock, newLock: Lock, replan: Replan): Map<string, Change[]> {
+  const renames = renamesBetween(base, newLock);
+  const oldLock = upgraded(withNewNames(base, renames), newLock);
+  const renamed = [...renames.tools.values()].flatMap((name) => oldLock.tools[name] ?? []);
   const compare = reachComparer(oldLock.schemas, newLock.schemas);
 
   function fromSpec(name: string, old: LockedTool, now: LockedTool): Change[] {
@@ -80,8 +81,20 @@ export function specWidenings(oldLock: Lock, newLock: Lock, replan: Replan): { t
     return widenings.filter((change) => specMade.has(identity(change)) || !editMade.has(identity(change)));
   }
 
-  return Object.entries(newLock.tools).flatMap(([tool, now]) => {
-    const old = predecessor(tool, now, oldLock, newLock);
-    return old ? fromSpec(tool, old, now).map(({ message }) => ({ tool, message })) : [];
+  const found = Object.entries(newLock.tools).flatMap(([tool, now]) => {
+    const old = predecessor(tool, now, oldLock, renamed);
+    return old ? [[tool, fromSpec(tool, old, now)] as const] : [];
+  });
+  return new Map(found);
+}
+
+/** After a merge conflict there are two old locks, and what either of them had accepted stays accepted. */
+export function specWidenings(old: Lock | Lock[], newLock: Lock, replan: Replan): { tool: string; message: string }[] {
+  const sides = [old].flat().map((side) => wideningsSince(side, newLock, replan));
+  return Object.keys(newLock.tools).flatMap((tool) => {
+    const [first = [], ...others] = sides.map((side) => side.get(tool)).filter((changes) => changes !== undefined);
+    return first
+      .filter((change) => others.every((changes) => changes.some((other) => identity(other) === identity(change))))
+      .map(({ message }) => ({ tool, message }));
   });
 }

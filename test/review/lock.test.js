@@ -33,7 +33,7 @@ describe("the lock", () => {
     setup.spec.components = { securitySchemes: { basic: { type: "http", scheme: "basic" } } };
     setup.api = {
       source: "http://127.0.0.1:1/spec?token=dummy-source",
-      auth: { basic: { username: "dummy-user", password: { value: "dummy-password" } } },
+      auth: { basic: { username: "keeper", password: { value: "dummy-password" } } },
       headers: { "X-Api-Key": "dummy-header", "X-Sig": { value: "dummy-marked", secret: true }, "X-Mode": "live" },
     };
     const text = (await generated(setup)).read(LOCK);
@@ -47,7 +47,7 @@ describe("the lock", () => {
   });
 
   test.for([
-    ["of a newer format", (text) => text.replace('"format": 1', '"format": 2'), /lock format 2.*up to 1/],
+    ["of a newer format", (text) => text.replace('"format": 2', '"format": 3'), /lock format 3.*up to 2/],
     ["with a merge conflict", (text) => `<<<<<<< ours\n${text}`, /merge conflict/],
     ["that is cut short", (text) => text.slice(0, 80), /not a toolmint lock/],
     ["that lacks a part", (text) => text.replace('"request"', '"other"'), /tools\.t\.reach\.request is missing/],

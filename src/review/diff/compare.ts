@@ -2,6 +2,7 @@
 import type { Reach, SharedSchemas } from "../../plan/types.js";
 import type { FieldPath } from "../../runtime/descriptor.js";
 import { operationText } from "../facts.js";
+import { upgraded } from "../format-1.js";
 import type { Lock } from "../lock.js";
 import { SETTING_LIST } from "../settings.js";
 import { factsOf } from "../summary.js";
@@ -9,8 +10,10 @@ import { formatPattern, type ValueReader, valueReader } from "../values.js";
 import { shownText } from "../wording.js";
 import { inputRules } from "./input.js";
 import { subtreeRules } from "./output.js";
+import { renamesBetween, withNewNames } from "./renames.js";
 import { renamedArguments } from "./request.js";
-import { type Change, changeOf, DIRECTIONS, type Report } from "./rules.js";
+import { compareReviewSettings } from "./review-settings.js";
+import { type Change, changeOf, inReportOrder, type Report } from "./rules.js";
 import { graphComparer } from "./schema-graph.js";
 import { sideBySide } from "./sets.js";
 
@@ -73,7 +76,9 @@ function newTool(tool: string, reach: Reach, read: ValueReader): Change {
 }
 
 /** The widenings first; then by tool. */
-export function compareLocks(oldLock: Lock, newLock: Lock): Change[] {
+export function compareLocks(base: Lock, newLock: Lock): Change[] {
+  const renames = renamesBetween(base, newLock);
+  const oldLock = upgraded(withNewNames(base, renames), newLock);
   const compare = reachComparer(oldLock.schemas, newLock.schemas);
   const read = valueReader(newLock.schemas);
   const changes = sideBySide(oldLock.tools, newLock.tools).flatMap(([tool, old, now]) => {
@@ -81,5 +86,10 @@ export function compareLocks(oldLock: Lock, newLock: Lock): Change[] {
     if (old) return [changeOf(tool, "tool-removed", { operation: operationText(old.reach.request) })];
     return now ? [newTool(tool, now.reach, read)] : [];
   });
-  return DIRECTIONS.flatMap((direction) => changes.filter((change) => change.direction === direction));
+  return inReportOrder([
+    ...Array.from(renames.apis, ([before, after]) => changeOf(null, "api-renamed", { subject: after, before, after })),
+    ...Array.from(renames.tools, ([before, after]) => changeOf(after, "tool-renamed", { before })),
+    ...changes,
+    ...compareReviewSettings(oldLock, newLock),
+  ]);
 }

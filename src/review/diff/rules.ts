@@ -83,6 +83,17 @@ export const RULES = {
     "ability-removed": ["narrower", "ability-added", "No longer {ability}."],
     "behaviour-changed": ["wider", "behaviour-changed", "{subject} is {after}, and was {before}."],
 
+    "tool-renamed": ["neutral", "tool-renamed", "It was named {before}."],
+    "api-renamed": ["neutral", "api-renamed", "The API {before} is now named {after}. A host that configures it by name must follow."],
+    "whitelist-moved": ["neutral", "whitelist-moved", "The whitelist is at {after}, and was at {before}."],
+
+    "finding-lowered": ["wider", "finding-raised", "The review's rule {subject} is {after}, and was {before}."],
+    "finding-raised": ["narrower", "finding-lowered", "The review's rule {subject} is {after}, and was {before}."],
+    "waiver-added": ["wider", "waiver-removed", "The review's finding {subject} is waived{where}."],
+    "waiver-removed": ["narrower", "waiver-added", "The review's finding {subject} is no longer waived{where}."],
+    "policy-loosened": ["wider", "policy-tightened", "The policy {subject} is looser: {what}."],
+    "policy-tightened": ["narrower", "policy-loosened", "The policy {subject} is stricter: {what}."],
+
     "error-detail-shown": ["wider", "text-changed", "The model now reads the API's own message on {subject}."],
     "text-changed": ["neutral", "text-changed", "The {text} is {after}. It was {before}."],
     "setting-changed": ["neutral", "setting-changed", "{subject} is {after}, and was {before}."],
@@ -92,7 +103,8 @@ export const RULES = {
 export type RuleId = keyof typeof RULES;
 
 export interface Change {
-  tool: string;
+  /** Null where it concerns an API or the whole whitelist. */
+  tool: string | null;
   direction: Direction;
   message: string;
   rule: RuleId;
@@ -111,7 +123,7 @@ function valueInMessage(value: MessageValue): string {
   return typeof value === "object" ? value.words : codeSpan(String(value));
 }
 
-export function changeOf(tool: string, rule: RuleId, values: MessageValues): Change {
+export function changeOf(tool: string | null, rule: RuleId, values: MessageValues): Change {
   const { direction, text } = RULES[rule];
   // An empty subject is the root of the response.
   const subject = values.subject ? codeSpan(values.subject) : "the response";
@@ -120,3 +132,7 @@ export function changeOf(tool: string, rule: RuleId, values: MessageValues): Cha
   );
   return { tool, direction, message, rule, ...(values.subject ? { subject: values.subject } : {}) };
 }
+
+/** The widenings first. */
+export const inReportOrder = (changes: Change[]) =>
+  DIRECTIONS.flatMap((direction) => changes.filter((change) => change.direction === direction));

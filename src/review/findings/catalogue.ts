@@ -1,5 +1,6 @@
 // Every rule of a review, with its severity unless the whitelist sets another.
 import type { Place } from "../../diagnostics/diagnostic.js";
+import type { ToolPlan } from "../../plan/types.js";
 
 export const SEVERITIES = ["error", "warning", "note"] as const;
 export type Severity = (typeof SEVERITIES)[number];
@@ -140,6 +141,12 @@ export const REVIEW_RULES = {
       "The tools' definitions, which are sent with every request, cost more tokens than `review.maxTokens` allows.",
     help: "Hide inputs, shorten descriptions, or raise `review.maxTokens`.",
   },
+  "policy-breach": {
+    severity: "error",
+    title: "A tool breaks a policy",
+    description: "A tool does what a rule of a `toolmint.policy.yaml` denies, or lacks a guard that the rule requires.",
+    help: "Narrow the tool, or ask the policy's owners to change the rule. A whitelist cannot lower or waive this.",
+  },
   "unknown-rule": {
     severity: "error",
     title: "A waiver or a severity names no rule",
@@ -155,6 +162,24 @@ export const REVIEW_RULES = {
 } as const satisfies Record<string, ReviewRule>;
 
 export type ReviewRuleId = keyof typeof REVIEW_RULES;
+
+export const defaultSeverity = (id: string): Severity | undefined =>
+  Object.hasOwn(REVIEW_RULES, id) ? REVIEW_RULES[id as ReviewRuleId].severity : undefined;
+
+export const DEFAULT_BUDGETS = { maxTools: 40, maxTokens: 20_000 };
+
+/** What a policy file says to the review. */
+export interface ReviewPolicy {
+  /** Its path, as reports show it. */
+  name: string;
+  /** The mildest severity of each rule, which no whitelist can lower or waive. */
+  findings?: Record<string, Severity> | undefined;
+  /** More names of fields. */
+  personal?: string[] | undefined;
+  secret?: string[] | undefined;
+  /** Whether its `reads` lets this tool claim `effect: read`. */
+  listsAsRead(tool: ToolPlan): boolean;
+}
 
 /** What a rule saw, before severities and waivers apply. */
 export interface RawFinding {

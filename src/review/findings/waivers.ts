@@ -4,7 +4,14 @@ import { closest } from "../../diagnostics/suggest.js";
 import type { WhitelistData } from "../../whitelist/schema.js";
 import { type Position, positionOf } from "../summary.js";
 import { codeSpan } from "../wording.js";
-import { type RawFinding, REVIEW_RULES, type ReviewRuleId, SEVERITIES, type Severity } from "./catalogue.js";
+import {
+  type RawFinding,
+  REVIEW_RULES,
+  type ReviewPolicy,
+  type ReviewRuleId,
+  SEVERITIES,
+  type Severity,
+} from "./catalogue.js";
 
 export interface Finding {
   rule: ReviewRuleId;
@@ -38,10 +45,16 @@ function unknownRule(id: string, place: Place): RawFinding[] {
 }
 
 /** The first scope is the whitelist's. */
-export function applyWaivers(scopes: WaiverScope[], severities: NonNullable<WhitelistData["review"]>["rules"] = {}) {
+export function applyWaivers(
+  scopes: WaiverScope[],
+  severities: NonNullable<WhitelistData["review"]>["rules"] = {},
+  policies: ReviewPolicy[] = [],
+) {
   const findings: Finding[] = [];
   const waived: WaivedFinding[] = [];
   const used = new Map(scopes.map((scope) => [scope, new Set<string>()]));
+
+  const policiesOn = (rule: string) => policies.filter((policy) => Object.hasOwn(policy.findings ?? {}, rule));
 
   function useWaiver(scope: WaiverScope | undefined, keys: string[]): string | undefined {
     if (!scope) return undefined;
@@ -52,11 +65,18 @@ export function applyWaivers(scopes: WaiverScope[], severities: NonNullable<Whit
   }
 
   function record(scope: WaiverScope, { rule, subject, minor, message, fix, place }: RawFinding, reason?: string) {
-    const severity = severities[rule] ?? (minor ? "note" : REVIEW_RULES[rule].severity);
-    if (severity === "off") return;
-    const finding = { rule, severity, tool: scope.tool ?? null, subject, message, fix, place: positionOf(place) };
-    if (reason === undefined) findings.push(finding);
-    else waived.push({ ...finding, reason });
+    const finding = { rule, tool: scope.tool ?? null, subject, message, fix, place: positionOf(place) };
+    if (rule === "policy-breach") return void findings.push({ ...finding, severity: "error" });
+    const own = severities[rule] ?? (minor ? "note" : REVIEW_RULES[rule].severity);
+    const fixing = policiesOn(rule);
+    const severity = SEVERITIES.find(
+      (each) => each === own || fixing.some((policy) => policy.findings?.[rule] === each),
+    );
+    if (!severity) return;
+    if (reason === undefined) findings.push({ ...finding, severity });
+    else if (!fixing[0]) waived.push({ ...finding, severity, reason });
+    else
+      findings.push({ ...finding, severity, fix: `${fix} The policy ${codeSpan(fixing[0].name)} allows no waiver.` });
   }
 
   for (const scope of scopes) {
@@ -79,5 +99,8 @@ export function applyWaivers(scopes: WaiverScope[], severities: NonNullable<Whit
   }
   const rank = ({ severity }: Finding) => SEVERITIES.indexOf(severity);
   findings.sort((a, b) => rank(a) - rank(b) || a.place.line - b.place.line);
-  return { findings, waived };
+  const isOff = (rule: string) =>
+    severities[rule] === "off" && rule !== "policy-breach" && policiesOn(rule).length === 0;
+  const off = Object.keys(REVIEW_RULES).filter(isOff);
+  return { findings, waived, off };
 }

@@ -20,7 +20,7 @@ export function findingRow(finding: PageFinding, { namesTool = true } = {}) {
 }
 
 export const changeRow = ({ direction, tool, message }: Change) =>
-  row(tag(direction), el("p", toolLink(tool)), el("p", sentence(message)));
+  row(tag(direction), el("p", tool === null ? "The whitelist" : toolLink(tool)), el("p", sentence(message)));
 
 /** The effect that the whitelist claims, and the method where that says worse. */
 export const effectTags = (tool: PageTool) => [

@@ -98,7 +98,7 @@ export const changesView = (verdict: string): Content => [
     "changes",
     changes,
     { "All changes": () => true, ...filtersOn("direction", changes) },
-    ({ tool, message }) => `${tool} ${message}`,
+    ({ tool, message }) => `${tool ?? ""} ${message}`,
     changeRow,
   ),
 ];

@@ -1,17 +1,37 @@
-// Findings as code hosts show them, at the whitelist's lines.
+// Findings as code hosts show them, at the lines that cause them.
 import { createHash } from "node:crypto";
 import { REVIEW_RULES } from "../findings/catalogue.js";
 import type { Finding } from "../findings/waivers.js";
-import type { Review } from "../review.js";
-import { reviewSummary } from "./views.js";
+import { codeSpan } from "../wording.js";
+import {
+  type AgentReview,
+  faultOf,
+  fleetSummary,
+  isFleet,
+  nameOf,
+  offText,
+  type ReportOptions,
+  reviewSummary,
+} from "./views.js";
 
-const textOf = ({ tool, message, fix }: Finding) => `${tool ? `${tool}: ` : ""}${message} ${fix}`;
+/** A finding in a shared file names the agent that it is of, since the line does not. */
+function findingsOf(agents: AgentReview[], options: ReportOptions) {
+  return agents.flatMap((agent) =>
+    agent.findings.map((finding: Finding) => {
+      const { tool, message, fix, place } = finding;
+      const through = place.file === agent.whitelist ? undefined : nameOf(agent, options);
+      const text = `${through ? `For ${codeSpan(through)}: ` : ""}${tool ? `${tool}: ` : ""}${message} ${fix}`;
+      return { ...finding, through, text, file: options.pathOf(place.file) };
+    }),
+  );
+}
 
 /** In SARIF's texts, square brackets make a link and braces a placeholder. */
 const sarifText = (text: string) => text.replace(/[[\]\\]/g, "\\$&").replace(/[{}]/g, "$&$&");
+const artifact = (file: string) => ({ artifactLocation: { uri: file.split("/").map(encodeURIComponent).join("/") } });
 
 /** SARIF 2.1.0. Waived findings are left out, since not every reader honours a suppression. */
-export function sarifLog({ findings }: Review, whitelist: string) {
+export function sarifReport(agents: AgentReview[], options: ReportOptions) {
   const rules = Object.entries(REVIEW_RULES).map(([id, { severity, title, description, help }]) => ({
     id,
     shortDescription: { text: title },
@@ -19,38 +39,49 @@ export function sarifLog({ findings }: Review, whitelist: string) {
     help: { text: sarifText(help), markdown: sarifText(help) },
     defaultConfiguration: { level: severity },
   }));
-  const uri = whitelist.split("/").map(encodeURIComponent).join("/");
-  const results = findings.map((finding) => {
-    const { rule, severity, tool, subject, place } = finding;
-    const identity = createHash("sha256").update(JSON.stringify([rule, tool, subject]));
+  const results = findingsOf(agents, options).map(({ rule, severity, tool, subject, place, through, text, file }) => {
+    const identity = createHash("sha256").update(JSON.stringify([rule, tool, subject, ...(through ? [through] : [])]));
     return {
       ruleId: rule,
       ruleIndex: rules.findIndex(({ id }) => id === rule),
       level: severity,
-      message: { text: sarifText(textOf(finding)) },
+      message: { text: sarifText(text) },
       locations: [
-        {
-          physicalLocation: { artifactLocation: { uri }, region: { startLine: place.line, startColumn: place.column } },
-        },
+        { physicalLocation: { ...artifact(file), region: { startLine: place.line, startColumn: place.column } } },
       ],
       partialFingerprints: { "toolmint/v1": identity.digest("hex") },
     };
   });
+  const notices = agents.flatMap((agent) => {
+    const text = faultOf(agent) ?? offText(agent);
+    const locations = [{ physicalLocation: artifact(nameOf(agent, options)) }];
+    return text ? { level: faultOf(agent) ? "error" : "warning", message: { text: sarifText(text) }, locations } : [];
+  });
+  const invocation = { executionSuccessful: !agents.some(faultOf), toolConfigurationNotifications: notices };
   return {
     $schema: "https://json.schemastore.org/sarif-2.1.0.json",
     version: "2.1.0",
-    runs: [{ tool: { driver: { name: "toolmint", rules } }, results }],
+    runs: [{ tool: { driver: { name: "toolmint", rules } }, invocations: [invocation], results }],
   };
 }
 
 /** GitHub Actions' workflow commands, one a line. */
-export function githubAnnotations(review: Review, whitelist: string): string {
+export function githubReport(agents: AgentReview[], options: ReportOptions): string {
   const data = (text: string) => text.replace(/[%\r\n]/g, encodeURIComponent);
   const property = (text: string) => data(text).replace(/[:,]/g, encodeURIComponent);
-  const lines = review.findings.map((finding) => {
-    const { rule, severity, place } = finding;
-    const where = `file=${property(whitelist)},line=${place.line},col=${place.column}`;
-    return `::${severity === "note" ? "notice" : severity} ${where},title=toolmint ${rule}::${data(textOf(finding))}`;
+  const lines = findingsOf(agents, options).map(({ rule, severity, place, text, file }) => {
+    const where = `file=${property(file)},line=${place.line},col=${place.column}`;
+    return `::${severity === "note" ? "notice" : severity} ${where},title=toolmint ${rule}::${data(text)}`;
   });
-  return `${[...lines, reviewSummary(review)].join("\n")}\n`;
+  for (const agent of agents) {
+    const [name, fault] = [nameOf(agent, options), faultOf(agent)];
+    if (fault) lines.push(`::error file=${property(name)},title=toolmint::${data(fault)}`);
+    else lines.push(`${isFleet(agents, options) ? `${codeSpan(name)}: ` : ""}${reviewSummary(agent)}`);
+  }
+  if (isFleet(agents, options)) lines.push(fleetSummary(agents));
+  return `${lines.join("\n")}\n`;
 }
+
+export const sarifLog = (agent: AgentReview, whitelist: string) => sarifReport([agent], { pathOf: () => whitelist });
+export const githubAnnotations = (agent: AgentReview, whitelist: string) =>
+  githubReport([agent], { pathOf: () => whitelist });

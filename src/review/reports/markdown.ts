@@ -1,9 +1,26 @@
 // Reports for a pull request. Foreign text stands only in code spans, where links, mentions and HTML are inert.
 import diffLayout from "../../../templates/reports/diff.md.hbs";
+import fleetLayout from "../../../templates/reports/fleet.md.hbs";
 import reviewLayout from "../../../templates/reports/review.md.hbs";
-import type { Review } from "../review.js";
-import { codeSpan } from "../wording.js";
-import { type Comparison, comparisonIn, reviewSummary, sectionsOf, toolView, verdictOf } from "./views.js";
+import type { Finding } from "../findings/waivers.js";
+import { codeSpan, codeSpans } from "../wording.js";
+import {
+  type Agent,
+  type AgentDiff,
+  type AgentReview,
+  type Comparison,
+  comparisonIn,
+  faultOf,
+  fleetTotal,
+  fleetVerdict,
+  isFleet,
+  nameOf,
+  type ReportOptions,
+  reviewSummary,
+  sectionsOf,
+  toolView,
+  verdictOf,
+} from "./views.js";
 
 /** GitHub refuses a comment of more than 65,536 characters. */
 const LONGEST_COMMENT = 60_000;
@@ -20,7 +37,8 @@ function fitted(count: number, render: (shown: number) => string): string {
 }
 
 /** Lets a CI job find its earlier comment. */
-const markerFor = (report: string, whitelist: string) => `<!-- toolmint ${report} ${encodeURI(whitelist)} -->`;
+const markerFor = (report: string, agents: Agent[], options: ReportOptions) =>
+  `<!-- toolmint ${report} ${isFleet(agents, options) ? "all" : encodeURI(nameOf(agents[0] ?? {}, options))} -->`;
 
 function changesView(comparison: Comparison, shown: number) {
   const { changes } = comparison;
@@ -36,29 +54,63 @@ function changesView(comparison: Comparison, shown: number) {
   };
 }
 
-export const diffMarkdown = (comparison: Comparison, whitelist: string) =>
-  fitted(comparison.changes.length, (shown) =>
-    diffLayout({
-      marker: markerFor("diff", whitelist),
-      whitelist: codeSpan(whitelist),
-      ...changesView(comparison, shown),
-    }),
-  );
+const isWider = ({ changes = [] }: Partial<Comparison>) => changes.some(({ direction }) => direction === "wider");
 
-export function reviewMarkdown(review: Review & Partial<Comparison>, whitelist: string): string {
-  const comparison = comparisonIn(review);
-  const { findings, waived, tools } = review;
-  const lists = [findings, waived, tools];
-  return fitted(Math.max(comparison?.changes.length ?? 0, ...lists.map(({ length }) => length)), (shown) =>
-    reviewLayout({
-      marker: markerFor("review", whitelist),
-      whitelist: codeSpan(whitelist),
-      summary: reviewSummary(review),
-      diff: comparison && diffLayout(changesView(comparison, shown)),
-      findings: findings.slice(0, shown),
-      waived: waived.slice(0, shown).map((finding) => ({ ...finding, reason: codeSpan(finding.reason) })),
-      tools: tools.slice(0, shown).map(toolView),
-      omitted: lists.reduce((sum, { length }) => sum + Math.max(0, length - shown), 0),
+/** Those that could not be checked first, and then those that are wider. */
+const byUrgency = <Each extends Agent & Partial<Comparison>>(agents: Each[]) =>
+  agents.toSorted((a, b) => Number(!faultOf(a)) - Number(!faultOf(b)) || Number(isWider(b)) - Number(isWider(a)));
+
+export function diffsMarkdown(agents: AgentDiff[], options: ReportOptions): string {
+  const many = isFleet(agents, options);
+  const isQuiet = (agent: AgentDiff) => many && agent.changes.length === 0 && !faultOf(agent);
+  const unchanged = agents.filter(isQuiet).map((agent) => nameOf(agent, options));
+  return fitted(Math.max(0, ...agents.map(({ changes }) => changes.length)), (shown) =>
+    fleetLayout({
+      marker: markerFor("diff", agents, options),
+      title: "Agent permissions",
+      total: many && fleetVerdict(agents),
+      unchanged: unchanged.length > 0 && codeSpans(unchanged, 50),
+      agents: byUrgency(agents.filter((agent) => !isQuiet(agent))).map((agent) => ({
+        heading: `Agent permissions in ${codeSpan(nameOf(agent, options))}`,
+        body: faultOf(agent) ?? diffLayout(changesView(agent, shown)).trimEnd(),
+      })),
     }),
   );
 }
+
+function oneReview(review: AgentReview, shown: number, { pathOf, fleet: many }: ReportOptions): string {
+  const comparison = comparisonIn(review);
+  const { findings, waived, tools } = review;
+  const withLine = <Found extends Finding>(finding: Found) => {
+    const { file, line } = finding.place;
+    return { ...finding, line: `line ${line}${file === review.whitelist ? "" : ` of ${codeSpan(pathOf(file))}`}` };
+  };
+  return reviewLayout({
+    summary: reviewSummary(review),
+    diff: comparison && !(many && comparison.changes.length === 0) && diffLayout(changesView(comparison, shown)),
+    findings: findings.slice(0, shown).map(withLine),
+    waived: waived.slice(0, shown).map((finding) => withLine({ ...finding, reason: codeSpan(finding.reason) })),
+    tools: tools.slice(0, shown).map(toolView),
+    omitted: [findings, waived, tools].reduce((sum, { length }) => sum + Math.max(0, length - shown), 0),
+  }).trimEnd();
+}
+
+export function reviewsMarkdown(agents: AgentReview[], options: ReportOptions): string {
+  const lists = agents.flatMap(({ changes = [], findings, waived, tools }) => [changes, findings, waived, tools]);
+  return fitted(Math.max(0, ...lists.map(({ length }) => length)), (shown) =>
+    fleetLayout({
+      marker: markerFor("review", agents, options),
+      title: "Review of every agent",
+      total: isFleet(agents, options) && fleetTotal(agents),
+      agents: byUrgency(agents).map((agent) => ({
+        heading: `Review of ${codeSpan(nameOf(agent, options))}`,
+        body: faultOf(agent) ?? oneReview(agent, shown, { ...options, fleet: isFleet(agents, options) }),
+      })),
+    }),
+  );
+}
+
+export const diffMarkdown = (agent: AgentDiff, whitelist: string) =>
+  diffsMarkdown([agent], { pathOf: () => whitelist });
+export const reviewMarkdown = (agent: AgentReview, whitelist: string) =>
+  reviewsMarkdown([agent], { pathOf: () => whitelist });

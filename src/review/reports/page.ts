@@ -7,14 +7,21 @@ import { escapeInvisible } from "../invisible.js";
 import script from "../page/main.client.js?text";
 import type { Revision } from "../page/types.js";
 import type { Review } from "../review.js";
-import { pageData } from "./page-data.js";
+import { pageData, type ReviewedAgent } from "./page-data.js";
 import type { Comparison } from "./views.js";
 
 const hashOf = (text: string) => `'sha256-${createHash("sha256").update(text).digest("base64")}'`;
 /** A browser hashes what it has parsed, and it parses every line end as LF. */
 const asParsed = (text: string) => text.replaceAll("\r\n", "\n");
 
-export function reviewPage(plan: Plan, review: Review & Partial<Comparison>, whitelist: string, revision?: Revision) {
+export function reviewPage(
+  given: Plan | ReviewedAgent[],
+  ...rest: [] | [Review & Partial<Comparison>, string, Revision?]
+) {
+  const [first] = Array.isArray(given)
+    ? given
+    : [{ plan: given, review: rest[0], whitelist: rest[1], revision: rest[2] }];
+  const { plan, review, whitelist, revision } = first as ReviewedAgent;
   const [code, css] = [asParsed(script), asParsed(style)];
   return layout({
     whitelist: escapeInvisible(whitelist),

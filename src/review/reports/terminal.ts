@@ -1,9 +1,25 @@
 import diffLayout from "../../../templates/reports/diff.txt.hbs";
+import fleetLayout from "../../../templates/reports/fleet.txt.hbs";
 import reviewLayout from "../../../templates/reports/review.txt.hbs";
 import { painter, printable } from "../../diagnostics/render.js";
-import type { Review } from "../review.js";
 import { splitCodeSpans } from "../wording.js";
-import { type Comparison, comparisonIn, reviewSummary, sectionsOf, toolView, verdictOf } from "./views.js";
+import {
+  type Agent,
+  type AgentDiff,
+  type AgentReview,
+  type Comparison,
+  comparisonIn,
+  faultOf,
+  fleetTotal,
+  fleetVerdict,
+  isFleet,
+  nameOf,
+  type ReportOptions,
+  reviewSummary,
+  sectionsOf,
+  toolView,
+  verdictOf,
+} from "./views.js";
 
 const LOOKS = {
   wider: ["red", "+"],
@@ -42,7 +58,7 @@ export function diffText(comparison: Comparison, color: boolean): string {
   return diffLayout({ sections, verdict: sentence(verdictOf(comparison)) });
 }
 
-export function reviewText(review: Review & Partial<Comparison>, whitelist: string, color: boolean): string {
+function oneReview(review: AgentReview, { pathOf, color = false }: ReportOptions): string {
   const { paint, bare, sentence } = styles(color);
   const comparison = comparisonIn(review);
   return reviewLayout({
@@ -55,7 +71,7 @@ export function reviewText(review: Review & Partial<Comparison>, whitelist: stri
     })),
     diff: comparison && diffText(comparison, color),
     findings: review.findings.map(({ place, severity, tool, message, rule, fix }) => ({
-      place: paint("bold", `${printable(whitelist)}:${place.line}:${place.column}:`),
+      place: paint("bold", `${printable(pathOf(place.file))}:${place.line}:${place.column}:`),
       severity: paint(COLORS[severity], `${severity}:`),
       tool,
       message: sentence(message),
@@ -65,3 +81,27 @@ export function reviewText(review: Review & Partial<Comparison>, whitelist: stri
     summary: reviewSummary(review),
   });
 }
+
+function fleetText<Each extends Agent>(
+  agents: Each[],
+  render: (agent: Each) => string,
+  total: string,
+  options: ReportOptions,
+) {
+  const { paint, sentence } = styles(options.color ?? false);
+  const bodyOf = (agent: Each) => sentence(faultOf(agent) ?? "") || render(agent).trimEnd();
+  if (agents[0] && !isFleet(agents, options)) return `${bodyOf(agents[0])}\n`;
+  return fleetLayout({
+    agents: agents.map((agent) => ({ name: paint("bold", printable(nameOf(agent, options))), body: bodyOf(agent) })),
+    total: sentence(total),
+  });
+}
+
+export const diffsText = (agents: AgentDiff[], options: ReportOptions) =>
+  fleetText(agents, (agent) => diffText(agent, options.color ?? false), fleetVerdict(agents), options);
+
+export const reviewsText = (agents: AgentReview[], options: ReportOptions) =>
+  fleetText(agents, (agent) => oneReview(agent, options), fleetTotal(agents), options);
+
+export const reviewText = (review: AgentReview, whitelist: string, color: boolean) =>
+  reviewsText([review], { pathOf: () => whitelist, color });

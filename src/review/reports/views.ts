@@ -1,7 +1,8 @@
 // What the terminal's and Markdown's templates are given.
+import type { Diagnostic } from "../../diagnostics/diagnostic.js";
 import { counted } from "../../diagnostics/render.js";
 import { type Change, DIRECTIONS } from "../diff/rules.js";
-import { FACT_LISTS, type FactList, operationText } from "../facts.js";
+import { FACT_LISTS, type FactList, offered, operationText } from "../facts.js";
 import { SEVERITIES } from "../findings/catalogue.js";
 import { groupBy } from "../group-by.js";
 import type { Review } from "../review.js";
@@ -16,6 +17,72 @@ export interface Comparison {
   changes: Change[];
 }
 
+/** One whitelist's result. */
+export interface Agent {
+  /** Absolute. Absent if there was no such file. */
+  whitelist?: string | undefined;
+  diagnostics?: Diagnostic[];
+  /** The base had it, and it has since been deleted. */
+  removed?: boolean | undefined;
+}
+
+export type AgentDiff = Agent & Comparison;
+export type AgentReview = Agent & Review & Partial<Comparison>;
+
+export interface ReportOptions {
+  /** How a file is named. A finding may stand in a file that several whitelists share. */
+  pathOf(file: string): string;
+  color?: boolean;
+  /** The report is of a whole repository, however few agents that has. */
+  fleet?: boolean | undefined;
+}
+
+export const isFleet = (agents: Agent[], { fleet }: ReportOptions) => fleet || agents.length !== 1;
+
+export const nameOf = ({ whitelist }: Agent, { pathOf }: ReportOptions) =>
+  whitelist ? pathOf(whitelist) : "whitelist";
+
+/** Why an agent has no result. An empty result must never read as a clean one. */
+export function faultOf({ diagnostics = [] }: Agent): string | undefined {
+  const error = diagnostics.find(({ severity }) => severity === "error");
+  return error && `Not checked: ${codeSpan(error.message)}`;
+}
+
+function uncheckedText(agents: Agent[]): string {
+  const count = agents.filter(faultOf).length;
+  return count > 0 ? ` ${count} could not be checked.` : "";
+}
+
+export function fleetVerdict(agents: AgentDiff[]): string {
+  const having = (test: (change: Change) => boolean) => agents.filter(({ changes }) => changes.some(test)).length;
+  const [wider, changed] = [having(({ direction }) => direction === "wider"), having(() => true)];
+  const [all, base] = [counted(agents.length, "agent"), codeSpan(agents[0]?.base ?? "")];
+  if (changed === 0 && !agents.some(faultOf)) return `No change since ${base} in ${all}.`;
+  const verdict =
+    wider > 0
+      ? `${wider} of ${all} can do more than at ${base}.`
+      : `${changed} of ${all} changed since ${base}, and none is wider.`;
+  return verdict + uncheckedText(agents);
+}
+
+export function fleetSummary(agents: AgentReview[]): string {
+  const tools = counted(offered(agents.flatMap((agent) => agent.tools)).length, "tool");
+  const found = findingsText(
+    agents.flatMap(({ findings }) => findings),
+    agents.flatMap(({ waived }) => waived),
+  );
+  return `${counted(agents.filter(({ removed }) => !removed).length, "agent")} with ${tools}. ${found}${uncheckedText(agents)}`;
+}
+
+/** The verdict first, where the review has a base. */
+export function fleetTotal(agents: AgentReview[]): string {
+  const compared = agents
+    .filter(({ base }) => base !== undefined)
+    .map((agent) => ({ ...agent, ...comparisonIn(agent) }));
+  const verdict = compared.length > 0 && !agents.some(faultOf) ? `${fleetVerdict(compared as AgentDiff[])} ` : "";
+  return verdict + fleetSummary(agents);
+}
+
 export const comparisonIn = ({ base, baseHasLock = false, changes = [] }: Partial<Comparison>) =>
   base === undefined ? undefined : { base, baseHasLock, changes };
 
@@ -26,7 +93,8 @@ export function verdictOf({ base, baseHasLock, changes }: Comparison): string {
   const byDirection = groupBy(changes, ({ direction }) => direction);
   const counts = DIRECTIONS.flatMap((key) => (byDirection.has(key) ? `${byDirection.get(key)?.length} ${key}` : []));
   const answer = byDirection.has("wider") ? "The agent can do more than" : "The agent can do nothing new since";
-  if (!baseHasLock) return `${codeSpan(base)} has no lock, so everything is new: ${counted(changes.length, "tool")}.`;
+  if (!baseHasLock)
+    return `${codeSpan(base)} has no lock, so everything is new: ${counted(changes.filter(({ rule }) => rule === "tool-added").length, "tool")}.`;
   return `${answer}${byDirection.has("wider") ? " at" : ""} ${codeSpan(base)}: ${counts.join(", ")}.`;
 }
 
@@ -36,20 +104,28 @@ export const sectionsOf = (changes: Change[]) =>
     direction,
     heading: HEADINGS[direction],
     tools: [...groupBy(own, ({ tool }) => tool)].map(([name, each]) => ({
-      name: codeSpan(name),
+      name: name === null ? "The whitelist" : codeSpan(name),
       messages: each.map(({ message }) => message),
     })),
   }));
 
-export function reviewSummary({ apis, tools, tokens, findings, waived }: Review): string {
-  const sum = (key: "allowed" | "available") => apis.reduce((total, api) => total + api[key], 0);
+function findingsText(findings: Review["findings"], waived: Review["waived"]): string {
   const bySeverity = groupBy(findings, ({ severity }) => severity);
   const counts = SEVERITIES.flatMap((key) =>
     bySeverity.has(key) ? counted(bySeverity.get(key)?.length ?? 0, key) : [],
   );
-  const reach = `${counted(tools.length, "tool")} on ${sum("allowed")} of ${counted(sum("available"), "operation")}`;
-  const waivers = waived.length > 0 ? `; ${waived.length} waived` : "";
-  return `${reach}, ${counted(tokens, "token")} of definitions. ${counts.join(", ") || "No findings"}${waivers}.`;
+  return `${counts.join(", ") || "No findings"}${waived.length > 0 ? `; ${waived.length} waived` : ""}.`;
+}
+
+export const offText = ({ off }: Pick<Review, "off">) => (off.length > 0 ? `Switched off: ${off.join(", ")}.` : "");
+
+export function reviewSummary({ apis, tools, tokens, findings, waived, off, removed }: Review & Agent): string {
+  if (removed) return "The whitelist has been deleted.";
+  const sum = (key: "allowed" | "available") => apis.reduce((total, api) => total + api[key], 0);
+  const { length } = offered(tools);
+  const internal = tools.length > length ? ` and ${tools.length - length} internal` : "";
+  const reach = `${counted(length, "tool")}${internal} on ${sum("allowed")} of ${counted(sum("available"), "operation")}`;
+  return `${reach}, ${counted(tokens, "token")} of definitions. ${findingsText(findings, waived)} ${offText({ off })}`.trimEnd();
 }
 
 export function toolView(tool: ToolReview) {

@@ -1,0 +1,108 @@
+// Tells which APIs and tools of two locks are the same under other names.
+import { operationText } from "../facts.js";
+import { groupBy } from "../group-by.js";
+import type { Lock, LockedTool } from "../lock.js";
+import { oneLineJson } from "../stable-json.js";
+
+/** Old name → new name. */
+export interface Renames {
+  apis: Map<string, string>;
+  tools: Map<string, string>;
+}
+
+type Signature<Item> = (item: Item, name: string, side: Lock) => unknown;
+
+/** Pairs names that are gone with new ones. Those that one signature leaves unpaired try the next, looser one. */
+function pairUp<Item>(
+  old: Lock,
+  now: Lock,
+  itemsOf: (lock: Lock) => Record<string, Item>,
+  signatures: Signature<Item>[],
+) {
+  const only = (lock: Lock, other: Lock) =>
+    new Map(Object.entries(itemsOf(lock)).filter(([name]) => !Object.hasOwn(itemsOf(other), name)));
+  const [gone, added] = [only(old, now), only(now, old)];
+  const renames = new Map<string, string>();
+  for (const signature of signatures) {
+    if (gone.size === 0 || added.size === 0) break;
+    const waiting = groupBy([...gone], ([name, item]) => oneLineJson(signature(item, name, old)));
+    for (const [name, item] of added) {
+      const [partner] = waiting.get(oneLineJson(signature(item, name, now)))?.shift() ?? [];
+      if (partner === undefined) continue;
+      renames.set(partner, name);
+      gone.delete(partner);
+      added.delete(name);
+    }
+  }
+  return renames;
+}
+
+/** The new API that has most of a lost one's operations. */
+function renamedApis(old: Lock, now: Lock): Map<string, string> {
+  const operationsOfNewApis = (lock: Lock, other: Lock) =>
+    groupBy(
+      Object.values(lock.tools).filter(({ reach }) => !Object.hasOwn(other.apis, reach.api)),
+      ({ reach }) => reach.api,
+    );
+  const keysOf = ({ entry, reach }: LockedTool) => [entry.operation, operationText(reach.request)];
+  const added = [...operationsOfNewApis(now, old)];
+  const candidates = [...operationsOfNewApis(old, now)].flatMap(([before, oldTools]) => {
+    const known = new Set(oldTools.flatMap(keysOf));
+    return added.map(([after, tools]) => {
+      const shared = tools.filter((tool) => keysOf(tool).some((key) => known.has(key))).length;
+      const isSameHost = oneLineJson(oldTools[0]?.reach.baseUrl) === oneLineJson(tools[0]?.reach.baseUrl);
+      return { before, after, likeness: shared && shared + Number(isSameHost) / 2 };
+    });
+  });
+  const renames = new Map<string, string>();
+  for (const { before, after, likeness } of candidates.sort((a, b) => b.likeness - a.likeness)) {
+    if (likeness > 0 && !renames.has(before) && ![...renames.values()].includes(after)) renames.set(before, after);
+  }
+  return renames;
+}
+
+/** A pair is compared in full, so a wrong guess can cost a clear report, but hides nothing. */
+export function renamesBetween(old: Lock, now: Lock): Renames {
+  const apis = renamedApis(old, now);
+  const apiOf = ({ reach: { api } }: LockedTool, side: Lock) => (side === old ? (apis.get(api) ?? api) : api);
+  const tools = pairUp(old, now, (lock) => lock.tools, [
+    (tool, _, side) => [apiOf(tool, side), tool.entry, tool.reach.description],
+    (tool, _, side) => [apiOf(tool, side), tool.entry],
+    (tool, _, side) => [apiOf(tool, side), operationText(tool.reach.request), tool.reach.description],
+    (tool, _, side) => [apiOf(tool, side), operationText(tool.reach.request)],
+    (tool, _, side) => [apiOf(tool, side), tool.entry.operation],
+  ]);
+  return { apis, tools };
+}
+
+const withKeys = <Value>(record: Record<string, Value> | undefined, names: Map<string, string>) =>
+  Object.fromEntries(Object.entries(record ?? {}).map(([name, value]) => [names.get(name) ?? name, value]));
+
+/** The old lock, as it would be had only the names changed. Entries stay as they were written. */
+export function withNewNames(old: Lock, { apis, tools }: Renames): Lock {
+  if (apis.size + tools.size === 0) return old;
+  const toolName = (name: string) => tools.get(name) ?? name;
+  const inVouchers = (all: LockedTool["reach"]["from"]) =>
+    all?.map((each) => ("tool" in each ? { ...each, tool: toolName(each.tool) } : each));
+  const renamed = ({ entry, reach }: LockedTool): LockedTool => ({
+    entry,
+    reach: {
+      ...reach,
+      api: apis.get(reach.api) ?? reach.api,
+      requires: reach.requires?.map(toolName),
+      fallback: reach.fallback && toolName(reach.fallback),
+      from: inVouchers(reach.from),
+      linksFrom: inVouchers(reach.linksFrom),
+    },
+  });
+  return {
+    ...old,
+    review: {
+      ...old.review,
+      waivedInApis: withKeys(old.review?.waivedInApis, apis),
+      waivedInTools: withKeys(old.review?.waivedInTools, tools),
+    },
+    apis: withKeys(old.apis, apis),
+    tools: Object.fromEntries(Object.entries(old.tools).map(([name, tool]) => [toolName(name), renamed(tool)])),
+  };
+}

@@ -1,4 +1,4 @@
-// Type-checks the tools as they would be generated, in memory, together with their hooks.
+// Type-checks what users wrote: hooks and workflows, each against its tool as it would be generated.
 import { createRequire } from "node:module";
 import path from "node:path";
 import type * as Morph from "ts-morph";
@@ -6,10 +6,13 @@ import { type Diagnostic, placeAt } from "../diagnostics/diagnostic.js";
 import { toolFileName } from "../emit/names.js";
 import { findUp } from "./files.js";
 import type { Hook } from "./hooks.js";
+import { neededFiles } from "./needed-files.js";
 import type { Prepared } from "./prepare.js";
 
+export type Checked = Pick<Prepared, "outDir" | "files" | "hooks">;
+
 // `import` would first scan megabytes of CommonJS for the names that it exports.
-const { Project, ts, getCompilerOptionsFromTsConfig }: typeof Morph = createRequire(import.meta.url)("ts-morph");
+const morph = (): typeof Morph => createRequire(import.meta.url)("ts-morph");
 
 const CANNOT_FIND_MODULE = 2307;
 
@@ -27,8 +30,23 @@ const INHERITED = [
   "experimentalDecorators",
 ];
 
-function compilerOptions(dir: string): Morph.CompilerOptions {
-  const tsconfig = findUp("tsconfig.json", dir);
+/** Each project's errors. Those under one tsconfig share a program, and those without hooks need none. */
+export function checkTypes(projects: Checked[]): Diagnostic[][] {
+  const byTsconfig = new Map<string | undefined, Checked[]>();
+  for (const project of projects.filter(({ hooks }) => hooks.length > 0)) {
+    const tsconfig = findUp("tsconfig.json", project.outDir);
+    byTsconfig.set(tsconfig, [...(byTsconfig.get(tsconfig) ?? []), project]);
+  }
+  const errors = new Map<Checked, Diagnostic[]>();
+  for (const [tsconfig, group] of byTsconfig) {
+    const program = programOf(group, tsconfig);
+    for (const project of group) errors.set(project, errorsOf(project, program));
+  }
+  return projects.map((project) => errors.get(project) ?? []);
+}
+
+function compilerOptions(tsconfig: string | undefined, dir: string): Morph.CompilerOptions {
+  const { ts, getCompilerOptionsFromTsConfig } = morph();
   const own = tsconfig ? getCompilerOptionsFromTsConfig(tsconfig).options : {};
   return {
     types: ["*"],
@@ -47,51 +65,96 @@ function compilerOptions(dir: string): Morph.CompilerOptions {
   };
 }
 
-/** The hook that an error in a tool's file is about: the one in that property, or in that import. */
-function hookAt(source: Morph.SourceFile, offset: number, hooks: Hook[]): Hook | undefined {
-  const node = source.getDescendantAtPos(offset);
-  const property = node?.getFirstAncestorByKind(ts.SyntaxKind.PropertyAssignment)?.getName();
-  const imported = node?.getFirstAncestorByKind(ts.SyntaxKind.ImportDeclaration)?.getText();
-  return hooks.find(({ key, exportName }) => key === property || imported?.split(/[^\w$]+/).includes(exportName));
+/** The hooks, what they import, and in memory only those generated files that all of this can mean. */
+function programOf(projects: Checked[], tsconfig: string | undefined): Morph.Project {
+  const options = compilerOptions(tsconfig, projects[0]?.outDir ?? "");
+  const program = new (morph().Project)({ compilerOptions: options });
+  const hookFiles = projects.flatMap(({ hooks }) => hooks.map(({ file }) => file));
+  const code = usersCode(hookFiles, projects, options);
+  for (const { outDir, files, hooks } of projects) {
+    const hooked = hooks.map(({ tool }) => toolFileName(tool));
+    for (const [name, text] of neededFiles(files, hooked, code))
+      program.createSourceFile(path.join(outDir, name), text, { overwrite: true });
+  }
+  for (const file of hookFiles) program.addSourceFileAtPath(file);
+  return program;
 }
 
-export function checkTypes({ outDir, files, hooks }: Prepared): Diagnostic[] {
-  const project = new Project({ compilerOptions: compilerOptions(outDir) });
-  const sources = [
-    ...[...files].map(([name, text]) => project.createSourceFile(path.join(outDir, name), text, { overwrite: true })),
-    ...new Set(hooks.map(({ file }) => project.addSourceFileAtPath(file))),
-  ];
+/** The text of these files and of all that they import, short of packages and generated files. */
+function usersCode(entries: string[], projects: Checked[], options: Morph.CompilerOptions): string[] {
+  const { ts } = morph();
+  const isGenerated = (file: string) =>
+    projects.some(({ outDir, files }) => path.dirname(file) === outDir && files.has(path.basename(file)));
+  const cache = ts.createModuleResolutionCache("", (name) => name, options);
+  const found = new Set(entries);
+  const texts: string[] = [];
+  for (const file of found) {
+    const text = ts.sys.readFile(file) ?? "";
+    texts.push(text);
+    for (const { fileName } of ts.preProcessFile(text, true, true).importedFiles) {
+      const { resolvedModule } = ts.resolveModuleName(fileName, file, options, ts.sys, cache);
+      if (!resolvedModule || resolvedModule.isExternalLibraryImport) continue;
+      const imported = path.resolve(resolvedModule.resolvedFileName);
+      if (!isGenerated(imported)) found.add(imported);
+    }
+  }
+  return texts;
+}
+
+function errorsOf({ outDir, hooks }: Checked, project: Morph.Project): Diagnostic[] {
+  const toolFileOf = ({ tool }: Hook) => path.join(outDir, toolFileName(tool));
   const program = project.getProgram();
-  const faults = sources.flatMap((source) =>
-    [...program.getSyntacticDiagnostics(source), ...program.getSemanticDiagnostics(source)].map((fault) => ({
+  const faults = [...new Set([...hooks.map(toolFileOf), ...hooks.map(({ file }) => file)])].flatMap((file) => {
+    const source = project.getSourceFileOrThrow(file);
+    return [...program.getSyntacticDiagnostics(source), ...program.getSemanticDiagnostics(source)].map((fault) => ({
+      file,
       source,
       offset: fault.getStart() ?? 0,
       code: fault.getCode(),
-      text: ts.flattenDiagnosticMessageText(fault.compilerObject.messageText, "\n"),
-    })),
-  );
+      text: morph().ts.flattenDiagnosticMessageText(fault.compilerObject.messageText, "\n"),
+    }));
+  });
 
   if (faults.some(({ code, text }) => code === CANNOT_FIND_MODULE && /'(zod|toolmint\/runtime)'/.test(text))) {
-    const message = "The tools cannot be type-checked, since toolmint or zod is not installed where they are.";
+    const message = "The hooks cannot be type-checked, since toolmint or zod is not installed where the tools are.";
     return [{ severity: "error", message, hint: "Run `npm install toolmint zod`." }];
   }
 
-  return faults.map(({ source, offset, text }): Diagnostic => {
-    const file = path.resolve(source.getFilePath());
+  return faults.map(({ file, source, offset, text }): Diagnostic => {
     const inCode = placeAt(file, source.getFullText(), offset);
-    const ofTool = hooks.filter(({ tool }) => path.join(outDir, toolFileName(tool)) === file);
-    const misfit = hookAt(source, offset, ofTool);
+    const ofTool = hooks.filter((hook) => toolFileOf(hook) === file);
+    const misfit = ofTool.length > 0 ? hookAt(source, offset, ofTool) : undefined;
     if (misfit) {
       const { reference, tool, place } = misfit;
       return { severity: "error", message: `The hook ${reference} does not fit ${tool}: ${text}`, place, tool };
     }
     const inFile = hooks.filter((hook) => hook.file === file);
     const statement = source.getStatements().find((candidate) => candidate.getEnd() > offset);
-    const words = statement?.getText().split(/[^\w$]+/) ?? [];
-    const broken = inFile.find(({ exportName }) => words.includes(exportName)) ?? inFile[0];
+    const broken = inFile.find(({ exportName }) => wordsOf(statement).includes(exportName)) ?? inFile[0];
     if (!broken) return { severity: "error", message: `The generated code does not compile: ${text}`, place: inCode };
     const where = `${broken.reference.split("#")[0]}:${inCode.line}:${inCode.column}`;
     const message = `The hook ${broken.reference} has a type error at ${where}: ${text}`;
     return { severity: "error", message, place: broken.place, tool: broken.tool };
   });
+}
+
+const wordsOf = (node: Morph.Node | undefined) => node?.getText().split(/[^\w$]+/) ?? [];
+
+/** The hook that an error in a tool's file is about: the one in that property, or in that import. */
+function hookAt(source: Morph.SourceFile, offset: number, hooks: Hook[]): Hook | undefined {
+  const { SyntaxKind } = morph().ts;
+  const node = source.getDescendantAtPos(offset);
+  const imported = node?.getFirstAncestorByKind(SyntaxKind.ImportDeclaration);
+  if (imported) return hooks.find(({ exportName }) => wordsOf(imported).includes(exportName));
+  const property = node?.getFirstAncestorByKind(SyntaxKind.PropertyAssignment);
+  const candidates = hooks.filter(({ key }) => key === property?.getName());
+  if (candidates.length < 2) return candidates[0];
+  // A tool has a `convert` for each field, in the whitelist's order or not.
+  const local = wordsOf(property)[1];
+  const named = source
+    .getImportDeclarations()
+    .flatMap((declaration) => declaration.getNamedImports())
+    .find((each) => (each.getAliasNode() ?? each.getNameNode()).getText() === local);
+  const file = path.resolve(named?.getImportDeclaration().getModuleSpecifierSourceFile()?.getFilePath() ?? "");
+  return candidates.find((hook) => hook.exportName === named?.getName() && hook.file === file) ?? candidates[0];
 }

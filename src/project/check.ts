@@ -1,5 +1,6 @@
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import { shownPath } from "../diagnostics/render.js";
+import { checkTypes } from "./check-types.js";
 import type { FileChange } from "./files.js";
 import { type ProjectOptions, type ProjectResult, withoutContent, withProject } from "./prepare.js";
 
@@ -10,13 +11,12 @@ function staleFile({ file, action }: FileChange, index: number, all: FileChange[
   return { severity: "error", message: `${shownPath(file)} ${STATES[action]}.`, ...hint };
 }
 
-/** Fails if `generate` would touch a file, or if a hook or the output does not type-check. It writes nothing. */
+/** Fails if `generate` would touch a file, or if a hook does not type-check. It writes nothing. */
 export function check(options: ProjectOptions = {}): Promise<ProjectResult> {
   return withProject(options, async (prepared, result) => {
     options.onProgress?.("Checking types");
-    const { checkTypes } = await import("./check-types.js");
     result.changes = withoutContent(prepared.writes);
     const stale = result.changes.map(staleFile);
-    result.diagnostics = result.diagnostics.concat(stale, prepared.wideningErrors, checkTypes(prepared));
+    result.diagnostics = result.diagnostics.concat(stale, prepared.wideningErrors, ...checkTypes([prepared]));
   });
 }

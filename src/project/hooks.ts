@@ -5,13 +5,13 @@ import type { BuildFailure } from "esbuild";
 import type { Diagnostic, Place } from "../diagnostics/diagnostic.js";
 import { didYouMean } from "../diagnostics/suggest.js";
 import type { Whitelist } from "../whitelist/load.js";
-import { HOOK } from "../whitelist/schema.js";
+import { HOOK, type OutputRules, type ToolEntry } from "../whitelist/schema.js";
 import { describeBuildFailure } from "./build-failure.js";
 
 export interface Hook {
   tool: string;
   /** The descriptor's key that holds it. */
-  key: "validate" | "text" | "when";
+  key: "validate" | "text" | "when" | "convert" | "load";
   /** As the whitelist has it. */
   reference: string;
   file: string;
@@ -21,21 +21,33 @@ export interface Hook {
 
 export function hooksOf({ data, dir, placeOf }: Whitelist): Hook[] {
   const hooks: Hook[] = [];
+  const add = (tool: string, key: Hook["key"], value: unknown, keys: (string | number)[]) => {
+    const [reference, file, exportName] = (typeof value === "string" && HOOK.exec(value)) || [];
+    if (!reference || !file || !exportName) return;
+    hooks.push({ tool, key, reference, file: path.resolve(dir, file), exportName, place: placeOf(...keys) });
+  };
   for (const [api, { tools }] of Object.entries(data.apis)) {
-    for (const [tool, { validate, text, cache }] of Object.entries(tools ?? {})) {
-      for (const [key, value] of [
-        ["validate", validate],
-        ["text", text],
-        ["when", cache?.when],
-      ] as const) {
-        const [reference, file, exportName] = (typeof value === "string" && HOOK.exec(value)) || [];
-        if (!reference || !file || !exportName) continue;
-        const place = placeOf("apis", api, "tools", tool, ...(key === "when" ? ["cache", key] : [key]));
-        hooks.push({ tool, key, reference, file: path.resolve(dir, file), exportName, place });
-      }
+    for (const [tool, { validate, text, cache, output }] of Object.entries(tools ?? {})) {
+      const at = ["apis", api, "tools", tool];
+      add(tool, "validate", validate, [...at, "validate"]);
+      add(tool, "text", text, [...at, "text"]);
+      add(tool, "when", cache?.when, [...at, "cache", "when"]);
+      for (const [keys, rules] of rulesIn(output))
+        add(tool, "convert", rules?.convert, [...at, "output", ...keys, "convert"]);
     }
   }
+  for (const [name, { run }] of Object.entries(data.workflows ?? {}))
+    add(name, "load", run, ["workflows", name, "run"]);
   return hooks;
+}
+
+/** Each field's rules, with its keys inside `output`. */
+function rulesIn(output: ToolEntry["output"]): [keys: (string | number)[], rules: OutputRules | null][] {
+  if (typeof output === "string") return [];
+  if (!Array.isArray(output)) return Object.entries(output).map(([field, rules]) => [[field], rules]);
+  return output.flatMap((item, index) =>
+    typeof item === "string" ? [] : rulesIn(item).map(([keys, rules]) => [[index, ...keys], rules]),
+  );
 }
 
 type Fault = Pick<Diagnostic, "message" | "hint">;
@@ -44,7 +56,7 @@ type Fault = Pick<Diagnostic, "message" | "hint">;
 async function exportsOf(file: string): Promise<string[] | Fault | undefined> {
   if (!fs.existsSync(file) || !fs.statSync(file).isFile()) {
     const siblings = fs.existsSync(`${path.dirname(file)}/.`) ? fs.readdirSync(path.dirname(file)) : [];
-    const hint = didYouMean(path.basename(file), siblings) ?? "A hook's path is relative to the whitelist.";
+    const hint = didYouMean(path.basename(file), siblings) ?? "A hook's path is relative to the file that names it.";
     return { message: "names a file that does not exist.", hint };
   }
   const { build } = await import("esbuild");

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { check, generate } from "toolmint";
 import { expect, test } from "vitest";
-import { binsProject, said, snapshot } from "./bins.js";
+import { binsProject, said, snapshot, toolmintWith } from "./bins.js";
 
 test("it names stale, missing and orphaned files, and writes nothing", async () => {
   const project = binsProject({ tools: { t: {}, u: {}, v: {} } });
@@ -60,8 +60,42 @@ test("a hook's type errors are reported at the whitelist's line", async () => {
 });
 
 test("it says so when toolmint is not installed beside the tools", async () => {
-  const project = binsProject();
+  const files = { "hooks.ts": "export const fine = () => undefined;" };
+  const project = binsProject({ tool: { validate: "./hooks.ts#fine" }, files });
   await generate({ config: project.config });
   fs.rmSync(project.at("node_modules/toolmint"));
   expect(said(await check({ config: project.config }))).toContain("npm install toolmint zod");
+});
+
+test("without hooks, it needs neither the compiler nor an installed runtime", async () => {
+  const project = binsProject({
+    files: { "spy.cjs": 'process.on("exit", () => console.log(Object.keys(require.cache).join()));' },
+  });
+  await generate({ config: project.config });
+  fs.rmSync(project.at("node_modules/toolmint"));
+  const { code, stdout } = await toolmintWith(project, { NODE_OPTIONS: "--require ./spy.cjs" }, "check");
+  expect([code, stdout.includes("spy.cjs"), stdout.includes("ts-morph")]).toEqual([0, true, false]);
+});
+
+test("a hook is checked against what it takes from the index, in any way, even before that is generated", async () => {
+  const files = {
+    "lib/rows.ts": 'export type { UOutput as Rows } from "../generated/index.js";',
+    "some/hooks.ts": `import type * as all from "../generated/index.js";
+      import type { Rows } from "../lib/rows.js";
+      export const byType = (rows: Rows) => rows[0]?.label;
+      export const byValue: (typeof all.v)["name"] = "w";
+      export const fine = () => undefined;`,
+    "all/hooks.ts": `import { tools } from "../generated/index.js";
+      export const fine = () => (tools.some(({ name }) => name === "x") ? "no" : undefined);`,
+  };
+  const errorsWith = async (folder) => {
+    const tools = { t: { validate: `./${folder}/hooks.ts#fine` }, u: { output: ["id"] }, v: {} };
+    const { diagnostics } = await check({ config: binsProject({ tools, files }).config });
+    return diagnostics.map(({ message }) => message).filter((message) => !message.endsWith("is missing."));
+  };
+  expect(await errorsWith("some")).toEqual([
+    expect.stringMatching(/hooks.ts:3:.*'label' does not exist/),
+    expect.stringMatching(/hooks.ts:4:.*'"w"' is not assignable to type '"v"'/),
+  ]);
+  expect(await errorsWith("all")).toEqual([expect.stringMatching(/'"t" \| "u" \| "v"' and '"x"' have no overlap/)]);
 });

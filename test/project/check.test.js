@@ -86,7 +86,7 @@ test("a hook is checked against what it takes from the index, in any way, even b
       export const byValue: (typeof all.v)["name"] = "w";
       export const fine = () => undefined;`,
     "all/hooks.ts": `import { tools } from "../generated/index.js";
-      export const fine = () => (tools.some(({ name }) => name === "x") ? "no" : undefined);`,
+      export const fine = (): string | undefined => (tools.some(({ name }) => name === "x") ? "no" : undefined);`,
   };
   const errorsWith = async (folder) => {
     const tools = { t: { validate: `./${folder}/hooks.ts#fine` }, u: { output: ["id"] }, v: {} };

@@ -20,9 +20,15 @@ const FRAMING_HEADERS = /^(connection|content-length|expect|keep-alive|transfer-
 const sourceOf = (given: string | SourceEntry) =>
   (typeof given === "string" ? { value: given } : defined(given)) as Source;
 
+/** The text that a source gives without the host, if any: its value, or its variable's default. */
+function spelledOut(source: Source): string[] {
+  const literal = "value" in source ? source.value : "env" in source ? source.default : undefined;
+  return literal === undefined ? [] : [`${source.prefix ?? ""}${literal}`];
+}
+
 export function planAccess(spec: Spec, settings: ApiSettings, report: Reporter): Access {
   const baseUrl = settings.baseUrl === undefined ? undefined : sourceOf(settings.baseUrl);
-  if (baseUrl && "value" in baseUrl && !isHttpUrl(`${baseUrl.prefix ?? ""}${baseUrl.value}`)) {
+  if (baseUrl && !spelledOut(baseUrl).every(isHttpUrl)) {
     report.error(
       ["baseUrl"],
       "baseUrl must be an http or https URL, without a query or fragment.",
@@ -35,7 +41,7 @@ export function planAccess(spec: Spec, settings: ApiSettings, report: Reporter):
       report.error(["headers", name], `The header ${name} belongs to the connection, and cannot be set.`);
     if (all.findIndex(([other]) => other.toLowerCase() === name.toLowerCase()) < index)
       report.error(["headers", name], `The header ${name} is given twice.`);
-    if (/[^\t -~\xa0-\xff]/.test(`${source.prefix ?? ""}${"value" in source ? source.value : ""}`)) {
+    if (/[^\t -~\xa0-\xff]/.test(`${source.prefix ?? ""}${spelledOut(source)}`)) {
       report.error(
         ["headers", name],
         `The header ${name} has a line break, or another character that a header cannot hold.`,
@@ -90,10 +96,25 @@ function credentialOf(
     const url = entry.tokenUrl ?? (tokenUrl && absoluteUrl(tokenUrl, baseUrl));
     if (carrier.type !== "bearer")
       return fail(`${name} is an API key, so it takes no clientId.`, "Give it a source, such as { env: NAME }.");
-    if (url === undefined || (typeof url === "string" && !/^https?:\/\//i.test(url)))
+    if (url === undefined || !spelledOut(sourceOf(url)).every((text) => /^https?:\/\//i.test(text)))
       return fail(`${name} needs a tokenUrl that is an http or https URL.`);
-    const client = { clientId: sourceOf(entry.clientId), clientSecret: sourceOf(entry.clientSecret ?? "") };
-    return defined<Credential>({ scheme, type: "oauth", ...client, tokenUrl: sourceOf(url), scopes: entry.scopes });
+    if (entry.clientSecret && entry.privateKey)
+      return fail(`${name} has both a clientSecret and a privateKey.`, "A client signs in with one of them.");
+    if (!entry.clientSecret && !entry.privateKey && !entry.subjectToken)
+      return fail(`${name} needs a clientSecret or a privateKey.`, "Give it a source, such as { env: NAME }.");
+    const optional = (given: string | SourceEntry | undefined) => (given === undefined ? undefined : sourceOf(given));
+    return defined<Credential>({
+      scheme,
+      type: "oauth",
+      clientId: sourceOf(entry.clientId),
+      clientSecret: optional(entry.clientSecret),
+      privateKey: optional(entry.privateKey),
+      tokenUrl: sourceOf(url),
+      scopes: entry.scopes,
+      audience: optional(entry.audience),
+      resource: optional(entry.resource),
+      subjectToken: optional(entry.subjectToken),
+    });
   }
   return carrier.type === "apiKey"
     ? { ...carrier, key: sourceOf(entry) }

@@ -99,7 +99,10 @@ export const isSecretUrl = (source: unknown) => getOwn(source, "secret") === tru
 
 const SECRET_PARTS = ["token", "key", "password", "clientSecret", "privateKey", "subjectToken"];
 /** A name is ordinary data, unless nothing else proves who is calling. Then it is the key. */
-const PROOFS: Record<string, string[]> = { username: ["password"], clientId: ["clientSecret", "privateKey"] };
+const PROOFS: Record<string, string[]> = {
+  username: ["password"],
+  clientId: ["clientSecret", "privateKey", "subjectToken"],
+};
 
 const canBeEmpty = (source: unknown) => (getOwn(source, "value") ?? getOwn(source, "default") ?? source ?? "") === "";
 

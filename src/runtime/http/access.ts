@@ -22,13 +22,19 @@ export interface Access {
   cookies: string[];
   oauth?: OAuthClient;
   secrets: Secrets;
+  /** Stands for who the API takes the caller to be. It holds secrets. */
+  credential: string;
 }
 
 export interface OAuthClient {
   clientId: string;
-  clientSecret: string;
+  clientSecret: string | undefined;
+  privateKey: string | undefined;
   tokenUrl: URL;
   scopes: string[];
+  audience: string | undefined;
+  resource: string | undefined;
+  subjectToken: string | undefined;
 }
 
 const HEADER_VALUE = /^[\t\x20-\x7e\x80-\xff]*$/;
@@ -52,7 +58,10 @@ export function resolveAccess(
     const value = read(source, label).trim();
     return source.secret === false ? value : (placeholder ?? value);
   };
-  for (const source of secretSourcesOf({ ...settings, auth: credentials })) secrets.addValue(peek(source, context));
+  const secretValues = secretSourcesOf({ ...settings, auth: credentials }).map((source) => peek(source, context));
+  for (const value of secretValues) secrets.addValue(value);
+  const names = credentials.map((one) => (one.type === "basic" ? one.username : one.type === "oauth" && one.clientId));
+  const identity = [...secretValues, ...names.map((source) => source && peek(source, context))];
 
   if (baseUrl === undefined && !settings.baseUrl) throw misconfigured(`the API ${settings.api} has no base URL`);
   const url = httpUrl(baseUrl ?? read(settings.baseUrl as Source, "the base URL"), "the base URL");
@@ -64,6 +73,7 @@ export function resolveAccess(
     query: url.search ? [url.search.slice(1)] : [],
     cookies: [],
     secrets,
+    credential: JSON.stringify(identity.filter((value) => typeof value === "string" || typeof value === "number")),
   };
   const setHeader = (name: string, value: string) => {
     const checked = headerValue(value, `the header ${name}`);
@@ -97,14 +107,25 @@ export function resolveAccess(
         setHeader("authorization", `Basic ${placeholder ?? login}`);
         break;
       }
-      case "oauth":
+      case "oauth": {
+        const optional = (source: Source | undefined) => source && read(source, label).trim();
+        // A JWK may come as an object, and a user's token as the header that it came in.
+        const key = credential.privateKey && readSource(credential.privateKey, context, label);
         // There is one Authorization header, so only one client can count.
         access.oauth ??= {
           clientId: read(credential.clientId, label).trim(),
-          clientSecret: read(credential.clientSecret ?? { value: "" }, label).trim(),
+          clientSecret: optional(credential.clientSecret),
+          privateKey: typeof key === "string" ? key : JSON.stringify(key),
           tokenUrl: httpUrl(read(credential.tokenUrl, label), "the token URL"),
           scopes: credential.scopes ?? [],
+          audience: optional(credential.audience),
+          resource: optional(credential.resource),
+          subjectToken: optional(credential.subjectToken)?.replace(/^Bearer +/i, ""),
         };
+        // Without it, the call would go out as the client itself.
+        if (credential.subjectToken && !access.oauth.subjectToken)
+          throw misconfigured(`${label} has an empty subjectToken`);
+      }
     }
   }
   return access;

@@ -4,36 +4,42 @@ import type { Call } from "../call.js";
 import type { OperationDescriptor, ToolSettings } from "../descriptor.js";
 import { CallFailure, misconfigured, outcomeUnknown } from "../failure.js";
 import type { BuiltRequest } from "../request/build.js";
-import { type Access, headerValue, httpRequest } from "./access.js";
+import { type Access, headerValue, httpRequest, type OAuthClient } from "./access.js";
 import { Credentials } from "./credentials.js";
-import { OAuthTokens } from "./oauth.js";
+import type { OAuthTokens } from "./oauth.js";
 import { withRetries } from "./retry.js";
 import { kindOfStatus } from "./status.js";
-import { codeOf, type Fault, type HttpResponse, isInvalidRequest, type Transport } from "./transport.js";
+import type { Post } from "./token-request.js";
+import { Traffic } from "./traffic.js";
+import { codeOf, type Fault, type HttpResponse, refusalOf, type Send, type Transport } from "./transport.js";
 
 /** What the requests of one toolset share. */
 export class HttpClient {
   readonly credentials: Credentials;
   readonly #transport: Transport;
-  readonly #tokens: OAuthTokens;
+  readonly #traffic = new Traffic();
+  #tokens: OAuthTokens | undefined;
+  #active = 0;
+  readonly #whenIdle: (() => void)[] = [];
 
   constructor(transport: Transport, tools: Iterable<Pick<ToolSettings, "api" | "auth">>) {
     this.credentials = new Credentials(tools);
     this.#transport = transport;
-    this.#tokens = new OAuthTokens(transport);
   }
 
   /** Gives the API's response, whatever its status, or throws what kept one from coming. */
   async send(call: Call, tool: OperationDescriptor, built: BuiltRequest, access: Access): Promise<HttpResponse> {
     const dispatcher = call.toolset.apis?.[tool.api]?.dispatcher;
     const headers = callHeaders(call, tool);
-    const sendOnce = () =>
+    const transmit = () =>
       this.#transport.send(httpRequest(built, access, headers, tool.maxResponseBytes, dispatcher), call);
-    const send = access.oauth ? this.#tokens.withToken(call, access.oauth, access, dispatcher, sendOnce) : sendOnce;
+    const sendOnce = () => this.#traffic.send(call, tool, access, transmit);
 
     // Once a write may have happened, a later attempt's failure cannot say that it did not.
     let inDoubt = false;
+    this.#active++;
     try {
+      const send = access.oauth ? await this.#withToken(call, tool, access, access.oauth, sendOnce) : sendOnce;
       const outcome = await withRetries(call, tool, send, (earlier) => {
         inDoubt ||= tool.effect !== "read" && mayHaveHappened(earlier);
         return inDoubt;
@@ -45,11 +51,34 @@ export class HttpClient {
     } catch (error) {
       if (!inDoubt || !(error instanceof CallFailure) || error.kind === "outcome_unknown") throw error;
       throw outcomeUnknown(`The API did not confirm the request, and a retry failed (${error.kind}).`, error.status);
+    } finally {
+      if (--this.#active === 0) for (const wake of this.#whenIdle.splice(0)) wake();
     }
   }
 
-  close(): Promise<void> {
-    return this.#transport.close();
+  /** Waits for every request, also one that is queued or between attempts. */
+  async close(): Promise<void> {
+    while (this.#active > 0) await new Promise<void>((wake) => this.#whenIdle.push(wake));
+    await this.#transport.close();
+  }
+
+  async #withToken(call: Call, tool: OperationDescriptor, access: Access, client: OAuthClient, send: Send) {
+    const { api, name, concurrency } = tool;
+    const dispatcher = call.toolset.apis?.[api]?.dispatcher;
+    // Each user may need a token, so these queue too. They are no part of the API's rate.
+    const endpoint = { origin: client.tokenUrl.origin, basePath: " token", credential: access.credential };
+    const post: Post = (request) =>
+      this.#traffic.send(call, { api, name, concurrency }, endpoint, () =>
+        this.#transport.send({ ...request, dispatcher }, call),
+      );
+    const tokens = this.#tokens ?? (await call.untimed(() => this.#openTokens()));
+    return tokens.withToken(call, client, access, dispatcher ? api : "", post, send);
+  }
+
+  async #openTokens(): Promise<OAuthTokens> {
+    const { OAuthTokens } = await import("./oauth.js");
+    this.#tokens ??= new OAuthTokens();
+    return this.#tokens;
   }
 }
 
@@ -71,7 +100,8 @@ function faultFailure(call: Call, tool: OperationDescriptor, outcome: Fault): Ca
     return outcomeUnknown(`${reason ? stopped : "The connection was lost"} after the request was sent.`);
   }
   if (reason) return reason;
-  if (isInvalidRequest(outcome)) return misconfigured("its request has a method or header that cannot be sent");
+  const refusal = refusalOf(outcome);
+  if (refusal) return misconfigured(refusal);
   const code = codeOf(outcome.fault);
   const happened = outcome.sent ? "The connection to the API was lost" : "The API could not be reached";
   return new CallFailure("unavailable", `${happened}${code && ` (${code})`}. Try again later.`);

@@ -1,14 +1,13 @@
 // Sends a request again while its failure may pass.
 import type { Call } from "../call.js";
 import type { ToolSettings } from "../descriptor.js";
+import { LEAST_ATTEMPT_MS } from "./gate.js";
 import { isTransient, retryAfterSeconds } from "./status.js";
-import { type Fault, type HttpResponse, isInvalidRequest, type Send } from "./transport.js";
+import { type Fault, type HttpResponse, refusalOf, type Send } from "./transport.js";
 
 const DEFAULT_RETRIES = 2;
 const FIRST_DELAY_MS = 200;
 const LONGEST_DELAY_MS = 5000;
-/** A retry with less time than this left would only turn a clear failure into a timeout. */
-const LEAST_ATTEMPT_MS = 50;
 
 /** Gives the last outcome. `onRetry` hears of each one that is followed by another attempt, and says if a write is in doubt. */
 export async function withRetries(
@@ -35,7 +34,7 @@ export async function withRetries(
 }
 
 function mayPass(outcome: HttpResponse | Fault, inDoubt: boolean): boolean {
-  if ("fault" in outcome) return !isInvalidRequest(outcome);
+  if ("fault" in outcome) return !refusalOf(outcome);
   // An API answers 409 to a key whose first request it is still working on.
   return isTransient(outcome.status, outcome.headers) || (inDoubt && outcome.status === 409);
 }

@@ -1,8 +1,11 @@
 // The seam between calls and the network.
 import type { Dispatcher } from "undici";
 import type { Call } from "../call.js";
+import type { Deadline } from "../deadline.js";
 
 export const DEFAULT_HEADERS = { "user-agent": "toolmint", "accept-encoding": "gzip, deflate, br" };
+
+export const MAX_ERROR_BYTES = 64 * 1024;
 
 export interface HttpRequest {
   origin: string;
@@ -17,9 +20,12 @@ export interface HttpRequest {
 
 export type ResponseHeaders = Record<string, string | string[] | undefined>;
 
-export interface HttpResponse {
+export interface ResponseHead {
   status: number;
   headers: ResponseHeaders;
+}
+
+export interface HttpResponse extends ResponseHead {
   /** Decompressed. Empty for an error status whose body was lost or too large. */
   body: Uint8Array;
   /** Why a 2xx has no body. */
@@ -31,6 +37,8 @@ export interface Fault {
   fault: unknown;
   /** Whether any of the request may have reached the server. */
   sent: boolean;
+  /** Why the transport will never send this request. */
+  refusal?: string;
 }
 
 /** One attempt at a request. */
@@ -39,7 +47,7 @@ export type Send = () => Promise<HttpResponse | Fault>;
 export interface Transport {
   /** Sends once and follows no redirect. It resolves by the call's deadline. */
   send(request: HttpRequest, call: Call): Promise<HttpResponse | Fault>;
-  /** Lets requests in flight finish, and closes the connections. A later request connects anew. */
+  /** Closes the connections, once no request is in flight. A later request connects anew. */
   close(): Promise<void>;
 }
 
@@ -48,9 +56,25 @@ export function headerOf(headers: ResponseHeaders, name: string): string | undef
   return Array.isArray(value) ? value.join(", ") : value;
 }
 
-/** undici refused to send it, as it would again. */
-export function isInvalidRequest({ fault, sent }: Fault): boolean {
-  return !sent && /^UND_ERR_(INVALID_ARG|NOT_SUPPORTED)$/.test(codeOf(fault));
+const unread = (head: ResponseHead, cause: string): HttpResponse => ({
+  ...head,
+  body: new Uint8Array(),
+  unreadable: `The API's response ${cause}.`,
+});
+
+export const tooLarge = (head: ResponseHead, maxBytes: number) =>
+  unread(head, `is over the size limit of ${maxBytes} bytes`);
+
+export const undecodable = (head: ResponseHead) => unread(head, "could not be decompressed");
+
+/** An error status says what happened, even if its body never arrives. */
+export const interrupted = (head: ResponseHead, fault: Fault, { reason }: Deadline) =>
+  head.status >= 300 && reason?.kind !== "cancelled" ? unread(head, "was cut short") : fault;
+
+/** Why the request could not be sent, if another attempt would fare the same. */
+export function refusalOf({ fault, sent, refusal }: Fault): string | undefined {
+  const isInvalid = !sent && /^UND_ERR_(INVALID_ARG|NOT_SUPPORTED)$/.test(codeOf(fault));
+  return isInvalid ? "its request has a method or header that cannot be sent" : refusal;
 }
 
 export function codeOf(fault: unknown): string {

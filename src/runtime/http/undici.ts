@@ -1,73 +1,82 @@
 // HTTP through undici's `dispatch`, its cheapest entry. undici is loaded by the first request.
 import type { Agent, Dispatcher } from "undici";
+import { loadUndici } from "#platform";
 import type { Call } from "../call.js";
 import type { Deadline } from "../deadline.js";
+import { BodyBudget, SMALL_BODY_BYTES } from "./body-budget.js";
+import { codingsOf, decompress } from "./decompress.js";
+import { forAnyUndici, globalDispatcher } from "./dispatchers.js";
 import {
   type Fault,
   type HttpRequest,
   type HttpResponse,
   headerOf,
-  type ResponseHeaders,
+  interrupted,
+  MAX_ERROR_BYTES,
+  type ResponseHead,
   type Transport,
+  tooLarge,
+  undecodable,
 } from "./transport.js";
 
-const MAX_ERROR_BYTES = 64 * 1024;
+type Load = () => Promise<{ Agent: typeof Agent }>;
 
 export class UndiciTransport implements Transport {
+  readonly #load: Load;
+  readonly #budget = new BodyBudget();
   #agent: Agent | undefined;
-  #active = 0;
-  readonly #whenIdle: (() => void)[] = [];
+
+  constructor(load = loadUndici as Load) {
+    this.#load = load;
+  }
 
   async send(request: HttpRequest, call: Call): Promise<HttpResponse | Fault> {
-    this.#active++;
-    try {
-      const dispatcher = request.dispatcher ?? this.#agent ?? (await call.untimed(() => this.#open()));
-      if (call.deadline.reason) return { fault: call.deadline.reason, sent: false };
-      const { origin, path, method, headers, body, maxBytes } = request;
-      // undici's own timeouts are off: the deadline covers both, and may be longer.
-      const options = { origin, path, method, headers, body, headersTimeout: 0, bodyTimeout: 0 };
-      return await new Promise((resolve) =>
-        receive((handler) => dispatcher.dispatch(options, handler), maxBytes, call.deadline, resolve),
-      );
-    } finally {
-      if (--this.#active === 0) for (const wake of this.#whenIdle.splice(0)) wake();
-    }
+    const hosts = request.dispatcher ?? globalDispatcher();
+    const dispatcher = hosts ?? this.#agent ?? (await call.untimed(() => this.#open()));
+    if (call.deadline.reason) return { fault: call.deadline.reason, sent: false };
+    const { origin, path, method, headers, body, maxBytes } = request;
+    // undici's own timeouts are off: the deadline covers both, and may be longer. A host's dispatcher may be set to
+    // follow redirects.
+    const options = { origin, path, method, headers, body, headersTimeout: 0, bodyTimeout: 0, maxRedirections: 0 };
+    const dispatch: Dispatch = (handler) => dispatcher.dispatch(options, hosts ? forAnyUndici(handler) : handler);
+    return await new Promise((resolve) => receive(dispatch, maxBytes, this.#budget, call.deadline, resolve));
   }
 
   async close(): Promise<void> {
-    while (this.#active > 0) await new Promise<void>((wake) => this.#whenIdle.push(wake));
     const agent = this.#agent;
     this.#agent = undefined;
     await agent?.destroy();
   }
 
   async #open(): Promise<Agent> {
-    const { Agent } = await import("undici");
+    const { Agent } = await this.#load();
     this.#agent ??= new Agent();
     return this.#agent;
   }
 }
 
+type Dispatch = (handler: Dispatcher.DispatchHandler) => void;
+
 /** Dispatches one request and gathers its response, under the size limit and the call's deadline. */
 function receive(
-  dispatch: (handler: Dispatcher.DispatchHandler) => void,
+  dispatch: Dispatch,
   maxBytes: number,
+  budget: BodyBudget,
   deadline: Deadline,
   resolve: (outcome: HttpResponse | Fault) => void,
 ): void {
   const chunks: Buffer[] = [];
+  const reader = { held: 0 };
   let connection: Dispatcher.DispatchController | undefined;
-  let headers: ResponseHeaders = {};
-  let status = 0;
+  let head: ResponseHead = { status: 0, headers: {} };
   let size = 0;
   let sent = false;
   let done = false;
 
   const hangUp = () => connection?.abort(new Error("The call has ended."));
-  const tooLarge = () => `is over the size limit of ${maxBytes} bytes`;
-  const finishWith = (body: Uint8Array) => finish({ status, headers, body });
-  const finishUnread = (cause: string) =>
-    finish({ status, headers, body: new Uint8Array(), unreadable: `The API's response ${cause}.` });
+  const fail = (fault: unknown) => finish(interrupted(head, { fault, sent }, deadline));
+  const finishWith = (body: Uint8Array | undefined) =>
+    finish(body ? { status: head.status, headers: head.headers, body } : tooLarge(head, maxBytes));
 
   function finish(outcome: HttpResponse | Fault): void {
     if (done) return;
@@ -75,12 +84,15 @@ function receive(
     deadline.listener = undefined;
     chunks.length = 0;
     resolve(outcome);
+    budget.release(reader);
   }
 
-  function fail(fault: unknown): void {
-    // An error status says what happened, even if its body never arrives.
-    if (status >= 300 && deadline.reason?.kind !== "cancelled") finishUnread("was cut short");
-    else finish({ fault, sent });
+  /** Its size is not known beforehand, so a body that proves large starts again, with room for the largest. */
+  async function unpack(body: Uint8Array, codings: string[]): Promise<Uint8Array | undefined> {
+    const small = await decompress(body, codings, Math.min(maxBytes, SMALL_BODY_BYTES));
+    if (small || done || maxBytes <= SMALL_BODY_BYTES) return small;
+    await budget.hold(reader, maxBytes);
+    return decompress(body, codings, maxBytes);
   }
 
   deadline.listener = (reason) => {
@@ -95,29 +107,32 @@ function receive(
       if (done) hangUp();
       else sent = true;
     },
-    onResponseStart(_, code, received) {
-      if (code < 200) return;
-      status = code;
-      headers = received;
-      if (code >= 300) maxBytes = MAX_ERROR_BYTES;
+    onResponseStart(_, status, headers) {
+      if (status < 200) return;
+      head = { status, headers };
+      if (status >= 300) maxBytes = MAX_ERROR_BYTES;
     },
-    onResponseData(_, chunk) {
+    onResponseData(controller, chunk) {
       if (done) return;
       chunks.push(chunk);
       size += chunk.length;
-      if (size <= maxBytes) return;
-      finishUnread(tooLarge());
-      hangUp();
+      if (size > maxBytes) {
+        finishWith(undefined);
+        return hangUp();
+      }
+      const turn = budget.hold(reader, size);
+      if (!turn) return;
+      controller.pause();
+      turn.then(() => connection?.resume());
     },
     onResponseEnd() {
       if (done) return;
       connection = undefined;
       const body = chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks, size);
-      const encoding = headerOf(headers, "content-encoding");
+      const encoding = headerOf(head.headers, "content-encoding");
       if (!encoding || size === 0) return finishWith(body);
-      decompress(body, encoding, maxBytes).then(finishWith, ({ code }) =>
-        finishUnread(code === "ERR_BUFFER_TOO_LARGE" ? tooLarge() : "could not be decompressed"),
-      );
+      chunks.length = 0;
+      unpack(body, codingsOf(encoding)).then(finishWith, () => finish(undecodable(head)));
     },
     onResponseError: (_, fault) => fail(fault),
   };
@@ -127,27 +142,4 @@ function receive(
   } catch (error) {
     fail(error);
   }
-}
-
-const METHODS = new Map<string, "gunzip" | "inflate" | "brotliDecompress">([
-  ["gzip", "gunzip"],
-  ["x-gzip", "gunzip"],
-  ["deflate", "inflate"],
-  ["br", "brotliDecompress"],
-]);
-
-/** Undoes each coding of a Content-Encoding, last first. zlib stops as soon as its output passes `maxBytes`. */
-async function decompress(body: Uint8Array, contentEncoding: string, maxBytes: number): Promise<Uint8Array> {
-  const zlib = process.getBuiltinModule("node:zlib");
-  let bytes = body;
-  for (const coding of contentEncoding.toLowerCase().split(",").reverse()) {
-    if (coding.trim() === "identity") continue;
-    const method = METHODS.get(coding.trim());
-    if (!method) throw new Error("Unknown content coding.");
-    const decode = zlib[method] as typeof zlib.gunzip;
-    bytes = await new Promise((resolve, reject) =>
-      decode(bytes, { maxOutputLength: maxBytes }, (error, plain) => (error ? reject(error) : resolve(plain))),
-    );
-  }
-  return bytes;
 }

@@ -1,0 +1,41 @@
+// Bounds the bytes of the answers that are being read at once.
+
+/** An answer up to this size never waits. */
+export const SMALL_BODY_BYTES = 2 ** 20;
+const BUDGET_BYTES = 16 * 2 ** 20;
+
+/** Stands for one answer. */
+export type Reader = { held: number };
+
+/** Once large answers hold the budget, one is read to its end while the others wait, so one can always finish. */
+export class BodyBudget {
+  #held = 0;
+  #leader: Reader | undefined;
+  readonly #waiting = new Map<Reader, () => void>();
+
+  /** Notes how many bytes a reader holds, or is about to. If it gets a promise, it reads on only after that. */
+  hold(reader: Reader, bytes: number): Promise<void> | undefined {
+    if (bytes <= SMALL_BODY_BYTES) return undefined;
+    this.#held += bytes - reader.held;
+    reader.held = bytes;
+    if (this.#held <= BUDGET_BYTES) return undefined;
+    this.#leader ??= reader;
+    return this.#leader === reader ? undefined : new Promise((wake) => this.#waiting.set(reader, wake));
+  }
+
+  release(reader: Reader): void {
+    if (reader.held === 0) return;
+    this.#held -= reader.held;
+    reader.held = 0;
+    this.#waiting.delete(reader);
+    if (this.#leader === reader) this.#leader = undefined;
+    for (const [next, wake] of this.#waiting) {
+      if (this.#held > BUDGET_BYTES) {
+        if (this.#leader) return;
+        this.#leader = next;
+      }
+      this.#waiting.delete(next);
+      wake();
+    }
+  }
+}

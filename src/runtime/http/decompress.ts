@@ -1,0 +1,39 @@
+// Content codings, for the undici transport. `fetch` undoes them itself.
+import type * as Zlib from "node:zlib";
+
+const CODINGS = /^(x-gzip|gzip|deflate|br|zstd|(x-)?compress)$/;
+
+/** Last applied first. Servers also write `identity`, `none` or a charset here, and clients pass over those. */
+export function codingsOf(contentEncoding: string): string[] {
+  const names = contentEncoding.toLowerCase().split(",");
+  return names
+    .map((name) => name.trim())
+    .filter((name) => CODINGS.test(name))
+    .reverse();
+}
+
+function decoderOf(coding: string, bytes: Uint8Array): typeof Zlib.gunzip {
+  const zlib = process.getBuiltinModule("node:zlib");
+  if (coding.endsWith("gzip")) return zlib.gunzip;
+  if (coding === "br") return zlib.brotliDecompress;
+  // Some servers leave out the zlib wrapper, whose first byte names method 8 (RFC 9110, section 8.4.1.2).
+  if (coding === "deflate") return ((bytes[0] ?? 0) & 0x0f) === 8 ? zlib.inflate : zlib.inflateRaw;
+  throw new Error(`The coding ${coding} was not asked for.`);
+}
+
+/** Undefined as soon as the output passes `maxBytes`. */
+export async function decompress(body: Uint8Array, codings: string[], maxBytes: number) {
+  let bytes = body;
+  try {
+    for (const coding of codings) {
+      const decode = decoderOf(coding, bytes);
+      bytes = await new Promise((resolve, reject) =>
+        decode(bytes, { maxOutputLength: maxBytes }, (error, plain) => (error ? reject(error) : resolve(plain))),
+      );
+    }
+    return bytes;
+  } catch (error) {
+    if ((error as { code?: string }).code === "ERR_BUFFER_TOO_LARGE") return undefined;
+    throw error;
+  }
+}

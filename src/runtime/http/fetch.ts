@@ -1,0 +1,146 @@
+// HTTP through `fetch`: the host's, or the platform's.
+import { loadUndici } from "#platform";
+import type { Call } from "../call.js";
+import type { Deadline } from "../deadline.js";
+import type { ToolsetOptions } from "../types.js";
+import { BodyBudget } from "./body-budget.js";
+import {
+  codeOf,
+  type Fault,
+  type HttpRequest,
+  type HttpResponse,
+  interrupted,
+  MAX_ERROR_BYTES,
+  type ResponseHead,
+  type Transport,
+  tooLarge,
+  undecodable,
+} from "./transport.js";
+
+export class FetchTransport implements Transport {
+  readonly #fetch: ToolsetOptions["fetch"];
+  readonly #budget = new BodyBudget();
+
+  constructor(fetch: ToolsetOptions["fetch"]) {
+    this.#fetch = fetch;
+  }
+
+  async send(request: HttpRequest, { deadline }: Call): Promise<HttpResponse | Fault> {
+    if (deadline.reason) return { fault: deadline.reason, sent: false };
+    const { origin, path, method, body, maxBytes, dispatcher } = request;
+    // The platform asks for the codings that it can undo.
+    const { "accept-encoding": _, ...headers } = request.headers;
+    const refusal = whyUnsendable({ ...request, headers });
+    if (refusal) return { fault: new Error(refusal), sent: false, refusal };
+
+    const controller = new AbortController();
+    const init = {
+      method,
+      headers,
+      body,
+      redirect: "manual",
+      signal: controller.signal,
+      ...(dispatcher && { dispatcher }),
+    };
+    // Looked up now, since frameworks replace it, and not called as a method, which workerd refuses.
+    const send = this.#fetch ?? fetch;
+    let head: ResponseHead = { status: 0, headers: {} };
+    try {
+      const response = await deadline.race(send(origin + path, init as RequestInit));
+      head = headOf(response);
+      const limit = head.status >= 300 ? MAX_ERROR_BYTES : maxBytes;
+      const bytes = await this.#read(response, limit, deadline);
+      if (bytes) return { ...head, body: bytes };
+      controller.abort();
+      return tooLarge(head, limit);
+    } catch (error) {
+      controller.abort();
+      const fault = causeOf(error);
+      if (head.status === 0) return { fault, sent: !isUnconnected(fault) };
+      return isDamaged(fault) ? undecodable(head) : interrupted(head, { fault, sent: true }, deadline);
+    }
+  }
+
+  /** The connections are the platform's. */
+  async close(): Promise<void> {}
+
+  /** Undefined as soon as the body passes `maxBytes`. */
+  async #read({ body }: Response, maxBytes: number, deadline: Deadline): Promise<Uint8Array | undefined> {
+    if (!body) return new Uint8Array();
+    const stream = body.getReader();
+    const reader = { held: 0 };
+    const chunks: Uint8Array[] = [];
+    let size = 0;
+    try {
+      for (;;) {
+        const { done, value } = await deadline.race(stream.read());
+        if (done) return joined(chunks, size);
+        chunks.push(value);
+        size += value.length;
+        if (size > maxBytes) return undefined;
+        const turn = this.#budget.hold(reader, size);
+        if (turn) await deadline.race(turn);
+      }
+    } finally {
+      this.#budget.release(reader);
+      // A host's function may not pass the signal on.
+      stream.cancel().catch(() => {});
+    }
+  }
+}
+
+function joined(chunks: Uint8Array[], size: number): Uint8Array {
+  if (chunks.length === 1) return chunks[0] as Uint8Array;
+  const bytes = new Uint8Array(size);
+  let at = 0;
+  for (const chunk of chunks) {
+    bytes.set(chunk, at);
+    at += chunk.length;
+  }
+  return bytes;
+}
+
+/** An escape of a character that needs none changes nothing. */
+const unescaped = (text: string) => text.replace(/%(22|27|3C|3E|5E|60|7B|7C|7D)/gi, decodeURIComponent);
+
+/** Why `fetch` would not send this as it is. It mends or drops some things silently, and rejects the rest as it does a lost connection. */
+function whyUnsendable({ origin, path, method, headers, body, dispatcher }: HttpRequest): string | undefined {
+  if (dispatcher && !loadUndici) return "a dispatcher works only on Node";
+  let probe: Request;
+  try {
+    probe = new Request(origin + path, { method, headers, body: body === undefined ? null : "" });
+  } catch {
+    return `fetch cannot send this ${method} request${body === undefined ? "" : " with its body"}`;
+  }
+  if (probe.method !== method) return `fetch would change the method ${method}`;
+  const { pathname, search } = new URL(probe.url);
+  if (unescaped(pathname + search) !== unescaped(path)) return "fetch would change the request's path";
+  const dropped = Object.keys(headers).find((name) => name === "host" || !probe.headers.has(name));
+  return dropped && `fetch cannot send the header ${dropped}`;
+}
+
+function headOf({ status, headers, type, redirected }: Response): ResponseHead {
+  // A browser hides a redirect, and a host's function may follow one. Its own status is lost, so 300 stands for it.
+  if (type === "opaqueredirect" || redirected) return { status: 300, headers: {} };
+  const entries: [string, string][] = [];
+  headers.forEach((value, name) => void entries.push([name, headers.get(name) ?? value]));
+  return { status, headers: Object.fromEntries(entries) };
+}
+
+/** Node wraps the error that has the code. */
+const causeOf = (error: unknown) =>
+  error instanceof Error && !codeOf(error) && codeOf(error.cause) ? error.cause : error;
+
+/** Node's and Bun's codes for a name that is not found, a connection that is not made, and a certificate that is refused. */
+const UNCONNECTED =
+  /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT|ConnectionRefused|FailedToOpenSocket|UNABLE_TO_(VERIFY_LEAF_SIGNATURE|GET_ISSUER_CERT\w*)|CERT_\w+|\w*SELF_SIGNED_CERT\w*|ERR_TLS_CERT_ALTNAME_INVALID)$/;
+
+/** `fetch` does not say whether a request left, so it may have, unless the error is known to come before that. */
+function isUnconnected(fault: unknown): boolean {
+  const { code, syscall, message, cause } = Object(fault);
+  const isDenos = [message, cause?.message].some((text) => /\bclient error \(Connect\)/.test(text));
+  return UNCONNECTED.test(code) || syscall === "connect" || isDenos;
+}
+
+/** zlib's and brotli's codes. */
+const isDamaged = (fault: unknown) => /^(Z_|ERR__ERROR_|Zlib|Brotli)/.test(Object(fault).code);

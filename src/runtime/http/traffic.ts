@@ -1,0 +1,206 @@
+// When a request may leave: `concurrency`, `rateLimit`, and the pause that an API asks for.
+import { sha256 } from "#platform";
+import type { Call } from "../call.js";
+import type { OperationDescriptor, RateLimit } from "../descriptor.js";
+import { CallFailure } from "../failure.js";
+import type { RateCounter } from "../types.js";
+import type { Access } from "./access.js";
+import { Gate, LEAST_ATTEMPT_MS } from "./gate.js";
+import { kindOfStatus, retryAfterSeconds } from "./status.js";
+import type { Fault, HttpResponse, Send } from "./transport.js";
+
+const DEFAULT_CONCURRENCY = 256;
+/** So that one wrong header cannot shut an API for good. */
+const LONGEST_PAUSE_MS = 3_600_000;
+const FIRST_SWEEP_SIZE = 1000;
+
+/** Drops its spent entries whenever it has doubled, since base URLs and credentials may differ for every user. */
+class SweptMap<Value> extends Map<string, Value> {
+  readonly #isSpent: (value: Value) => boolean;
+  #sweepAt = FIRST_SWEEP_SIZE;
+
+  constructor(isSpent: (value: Value) => boolean) {
+    super();
+    this.#isSpent = isSpent;
+  }
+
+  put(key: string, value: Value): Value {
+    if (this.size >= this.#sweepAt) {
+      for (const [old, kept] of this) if (this.#isSpent(kept)) this.delete(old);
+      this.#sweepAt = Math.max(FIRST_SWEEP_SIZE, this.size * 2);
+    }
+    this.set(key, value);
+    return value;
+  }
+}
+
+export type Limited = Pick<OperationDescriptor, "api" | "name" | "concurrency" | "apiRateLimit" | "rateLimit">;
+type Destination = Pick<Access, "origin" | "basePath" | "credential">;
+
+/** One request that wants to leave. */
+interface Ticket {
+  call: Call;
+  tool: Limited;
+  /** The API's name and base URL. */
+  api: string;
+  credential: string;
+  /** The gate in which it holds a place. */
+  inside: Gate | undefined;
+}
+
+/** The traffic of one toolset. */
+export class Traffic {
+  readonly #inFlight = new SweptMap<Gate>((gate) => gate.isEmpty);
+  /** Those who wait for a rate limit stand in line, so that only the first asks the counter. */
+  readonly #lines = new SweptMap<{ gate: Gate; opensAt: number }>(({ gate }) => gate.isEmpty);
+  readonly #pausedUntil = new SweptMap<number>((time) => time <= performance.now());
+  #counter: RateCounter | undefined;
+
+  /** Waits inside the deadline for the request's turn. It throws only if nothing was sent. */
+  async send(call: Call, tool: Limited, to: Destination, send: Send): Promise<HttpResponse | Fault> {
+    const api = `${tool.api} ${to.origin}${to.basePath}`;
+    const ticket: Ticket = { call, tool, api, credential: to.credential, inside: undefined };
+    try {
+      const isFree = !tool.rateLimit && !tool.apiRateLimit && this.#pauseLeftMs(ticket) <= 0;
+      if (!isFree || !this.#tryEnter(ticket)) await this.#admit(ticket);
+      const outcome = await send();
+      if ("status" in outcome && outcome.status >= 400) this.#notePause(ticket, outcome);
+      return outcome;
+    } finally {
+      leave(ticket);
+    }
+  }
+
+  /**
+   * The allowance is taken with a place in hand, or requests would bunch up behind the gate and leave faster than the
+   * rate. No place is held during a wait, which would keep other tools and users out.
+   */
+  async #admit(ticket: Ticket): Promise<void> {
+    const { call, tool, api } = ticket;
+    for (;;) {
+      const pauseMs = this.#pauseLeftMs(ticket);
+      if (pauseMs > 0) {
+        leave(ticket);
+        await waitFor(call, pauseMs, "The API has asked for a pause");
+      } else if (!ticket.inside) await this.#enter(ticket);
+      else {
+        if (tool.rateLimit) await this.#take(ticket, `${api} ${tool.name}`, tool.rateLimit);
+        if (tool.apiRateLimit) await this.#take(ticket, api, tool.apiRateLimit);
+        if (this.#pauseLeftMs(ticket) <= 0) return;
+      }
+    }
+  }
+
+  #gateOf({ api }: Ticket): Gate {
+    return this.#inFlight.get(api) ?? this.#inFlight.put(api, new Gate());
+  }
+
+  #tryEnter(ticket: Ticket): boolean {
+    const gate = this.#gateOf(ticket);
+    if (gate.tryEnter(ticket.tool.concurrency ?? DEFAULT_CONCURRENCY)) ticket.inside = gate;
+    return ticket.inside !== undefined;
+  }
+
+  async #enter(ticket: Ticket): Promise<void> {
+    if (this.#tryEnter(ticket)) return;
+    const gate = this.#gateOf(ticket);
+    await gate.queue(laneOf(ticket), ticket.call.deadline);
+    ticket.inside = gate;
+  }
+
+  /** Takes one request from an allowance. The ticket has a place before and after. */
+  async #take(ticket: Ticket, name: string, limit: RateLimit): Promise<void> {
+    const { call } = ticket;
+    // A base URL can be a secret, and a store's keys are not.
+    const key = sha256(`${name} ${limit.perMs}`);
+    const isQueueing = this.#lines.get(key)?.gate.isEmpty === false;
+    let waitMs = isQueueing ? undefined : await this.#count(call, key, limit);
+    if (waitMs === 0) return;
+
+    leave(ticket);
+    const line = this.#lines.get(key) ?? this.#lines.put(key, { gate: new Gate(), opensAt: 0 });
+    const leftMs = () => line.opensAt - performance.now();
+    const cause = `The limit of ${limit.calls} requests in ${limit.perMs / 1000} s is reached`;
+    if (waitMs) line.opensAt = performance.now() + waitMs;
+    checkWait(call, leftMs(), cause);
+    if (!line.gate.tryEnter(1)) {
+      await line.gate.queue(laneOf(ticket), call.deadline).catch((reason) => {
+        throw reason.kind === "timeout" ? rateLimited(cause, leftMs()) : reason;
+      });
+    }
+    try {
+      for (;;) {
+        if (leftMs() > 0) await waitFor(call, leftMs(), cause);
+        await this.#enter(ticket);
+        waitMs = await this.#count(call, key, limit);
+        if (waitMs === 0) return;
+        line.opensAt = performance.now() + waitMs;
+        leave(ticket);
+      }
+    } finally {
+      line.gate.leave();
+    }
+  }
+
+  async #count(call: Call, key: string, limit: RateLimit): Promise<number> {
+    const counter = call.toolset.runStore ?? this.#counter ?? (await call.untimed(() => this.#openCounter()));
+    const take = async () => {
+      const waitMs = await counter.take(key, limit);
+      if (!(waitMs >= 0)) throw new TypeError("The store's take must give a number of milliseconds.");
+      return waitMs;
+    };
+    const message = "The rate limit could not be checked, so the request was not sent. Try again later.";
+    return call.askHost(take, () => new CallFailure("unavailable", message));
+  }
+
+  async #openCounter(): Promise<RateCounter> {
+    const { memoryRateCounter } = await import("./rate-counter.js");
+    this.#counter ??= memoryRateCounter();
+    return this.#counter;
+  }
+
+  #pauseLeftMs(ticket: Ticket): number {
+    if (this.#pausedUntil.size === 0) return 0;
+    const key = pauseKeyOf(ticket);
+    const leftMs = (this.#pausedUntil.get(key) ?? 0) - performance.now();
+    if (leftMs <= 0) this.#pausedUntil.delete(key);
+    return leftMs;
+  }
+
+  #notePause(ticket: Ticket, { status, headers }: HttpResponse): void {
+    const seconds = kindOfStatus(status, false, headers) === "rate_limited" && retryAfterSeconds(headers);
+    const pauseMs = Math.min((seconds || 0) * 1000, LONGEST_PAUSE_MS);
+    if (pauseMs > Math.max(0, this.#pauseLeftMs(ticket)))
+      this.#pausedUntil.put(pauseKeyOf(ticket), performance.now() + pauseMs);
+  }
+}
+
+const pauseKeyOf = ({ api, credential }: Ticket) => `${api} ${credential}`;
+
+function leave(ticket: Ticket): void {
+  ticket.inside?.leave();
+  ticket.inside = undefined;
+}
+
+/** Users differ by their credential or, where they share one, by their context. */
+function laneOf({ credential, call }: Ticket): string[] {
+  const plainValues = (value: unknown, depth: number): unknown => {
+    if (typeof value !== "object" || value === null) return typeof value === "function" ? "" : String(value);
+    return depth > 0 ? Object.values(value).map((part) => plainValues(part, depth - 1)) : "";
+  };
+  return [credential, JSON.stringify(plainValues(call.context, 2))];
+}
+
+function rateLimited(cause: string, waitMs: number): CallFailure {
+  const seconds = Math.max(1, Math.ceil(waitMs / 1000));
+  return new CallFailure("rate_limited", `${cause}, so the request was not sent. Retry after ${seconds} seconds.`);
+}
+
+function checkWait({ deadline }: Call, waitMs: number, cause: string): void {
+  if (waitMs + LEAST_ATTEMPT_MS >= deadline.leftMs) throw rateLimited(cause, waitMs);
+}
+
+function waitFor(call: Call, waitMs: number, cause: string): Promise<void> {
+  checkWait(call, waitMs, cause);
+  return call.deadline.sleep(Math.ceil(waitMs));
+}

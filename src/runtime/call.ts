@@ -3,7 +3,16 @@
 import { Deadline } from "./deadline.js";
 import type { CallFailure } from "./failure.js";
 import type { Secrets } from "./secrets.js";
-import type { CallOptions, Context, ToolEventDetail, ToolsetOptions } from "./types.js";
+import type {
+  AuditRecord,
+  CallOptions,
+  Context,
+  GuardName,
+  ToolEventDetail,
+  ToolResult,
+  ToolSuccess,
+  ToolsetOptions,
+} from "./types.js";
 
 export type Input = Record<string, unknown>;
 
@@ -26,6 +35,8 @@ export interface Answer {
   mediaType?: string | undefined;
   /** Says that more rows exist, and how to get them. */
   more?: string | undefined;
+  /** From another tool's result, which a hand-written one has returned. */
+  handedOn?: Pick<ToolSuccess, "display" | "attachment"> | undefined;
 }
 
 /** One call's work, fixed before any guard is asked about it. */
@@ -36,6 +47,14 @@ export interface Job {
    */
   identity(): string | undefined | Promise<string | undefined>;
   perform(): Promise<Answer>;
+}
+
+/** A call that a hand-written tool or a workflow makes. */
+export interface Step {
+  call: Call;
+  isWrite: boolean;
+  pending: Promise<ToolResult>;
+  result?: ToolResult;
 }
 
 let lastId = 0;
@@ -54,27 +73,39 @@ export class Call {
   input: Input | undefined;
   secrets: Secrets | undefined;
   traceHeaders: Record<string, string> | undefined;
-  /** The tool in whose place this one is called. */
-  fallbackFor: string | undefined;
+  /** The call in whose place this one is made. */
+  fallbackFor: Call | undefined;
+  /** The guard that refused it, if one has. */
+  guard: GuardName | undefined;
+  approval: AuditRecord["approval"];
   passedGuards = false;
+  /** Its steps in flight, and those that may have written. */
+  steps: Set<Step> | undefined;
+  isWorkflow = false;
+  takesSteps = true;
   cached = false;
 
   constructor(
     name: string,
     timeoutMs: number,
     options: CallOptions,
-    scope: { options: ToolsetOptions; run?: { context: Context } | undefined; parent?: Call | undefined },
+    scope: { options: ToolsetOptions; grant?: { context: Context } | undefined; parent?: Call | undefined },
   ) {
     this.name = name;
     this.options = options;
     this.toolset = scope.options;
     this.parent = scope.parent;
-    this.context = scope.run?.context ?? options.context ?? {};
+    this.context = scope.grant?.context ?? options.context ?? {};
     this.deadline = new Deadline(timeoutMs, options.signal);
   }
 
   get elapsedMs(): number {
     return performance.now() - this.#startedAt;
+  }
+
+  /** The calls that this one is a step of, from the nearest to the outermost. */
+  get enclosing(): Call[] {
+    return this.parent ? [this.parent, ...this.parent.enclosing] : [];
   }
 
   emit(detail: ToolEventDetail): void {
@@ -112,7 +143,7 @@ export class Call {
 }
 
 /** A listener's failure, thrown or rejected, is not the call's. */
-function quietly(listen: () => unknown): void {
+export function quietly(listen: () => unknown): void {
   try {
     const returned = listen();
     if (returned instanceof Promise) returned.catch(() => {});

@@ -17,11 +17,11 @@ export class Deadline {
   #leftMs: number;
   #runningSince = 0;
   #pauses = 0;
-  #timer: NodeJS.Timeout | undefined;
+  #timer: ReturnType<typeof setTimeout> | undefined;
 
   constructor(limitMs: number, signal: AbortSignal | undefined) {
     this.#limitMs = this.#leftMs = limitMs;
-    if (signal?.aborted) this.#cancel();
+    if (signal?.aborted) this.cancel();
     else if (signal) this.#siblings = Deadline.#followersOf(signal).add(this);
     this.#start();
   }
@@ -31,7 +31,7 @@ export class Deadline {
     if (known) return known;
     const deadlines = new Set<Deadline>();
     signal.addEventListener("abort", () => {
-      for (const deadline of deadlines) deadline.#cancel();
+      for (const deadline of deadlines) deadline.cancel();
     });
     followers.set(signal, deadlines);
     return deadlines;
@@ -62,7 +62,7 @@ export class Deadline {
   }
 
   async sleep(ms: number): Promise<void> {
-    let timer: NodeJS.Timeout | undefined;
+    let timer: ReturnType<typeof setTimeout> | undefined;
     const slept = new Promise((resolve) => {
       timer = setTimeout(resolve, ms);
     });
@@ -80,6 +80,10 @@ export class Deadline {
     if (--this.#pauses === 0) this.#start();
   }
 
+  cancel(): void {
+    this.#stop(new CallFailure("cancelled", "The call was cancelled. Do not repeat it unless asked to."));
+  }
+
   end(): void {
     this.#pauses = Number.POSITIVE_INFINITY;
     clearTimeout(this.#timer);
@@ -95,10 +99,6 @@ export class Deadline {
     this.#stop(
       new CallFailure("timeout", `The call timed out after ${this.#limitMs / 1000} s. Try again, or ask for less.`),
     );
-  }
-
-  #cancel(): void {
-    this.#stop(new CallFailure("cancelled", "The call was cancelled. Do not repeat it unless asked to."));
   }
 
   #stop(reason: CallFailure): void {

@@ -5,6 +5,8 @@ import type { ErrorKind, ToolFailure } from "./types.js";
 export class CallFailure extends Error {
   readonly kind: ErrorKind;
   readonly status: number | undefined;
+  /** Steps of the call have written, so it is not retryable, whatever its kind. */
+  afterWrites = false;
 
   constructor(kind: ErrorKind, message: string, status?: number) {
     super(message);
@@ -40,8 +42,9 @@ export function succeededUnread(status?: number): CallFailure {
 
 const RETRYABLE: ErrorKind[] = ["rate_limited", "timeout", "unavailable"];
 
-export function failedResult({ kind, message, status }: CallFailure, durationMs: number): ToolFailure {
-  const error = { kind, message, retryable: RETRYABLE.includes(kind), ...(status !== undefined && { status }) };
+export function failedResult({ kind, message, status, afterWrites }: CallFailure, durationMs: number): ToolFailure {
+  const retryable = !afterWrites && RETRYABLE.includes(kind);
+  const error = { kind, message, retryable, ...(status !== undefined && { status }) };
   return { ok: false, error, text: `Error: ${message}`, durationMs };
 }
 

@@ -1,15 +1,33 @@
 // Toolsets and runs, as hosts see them.
 
-import { needsApproval, needsRun } from "./guards/guards.js";
+import { quietly } from "./call.js";
+import { canAsk } from "./guards/approval.js";
+import { Grant } from "./guards/grant.js";
+import { foreseeApproval, type Proposal, wouldAsk } from "./guards/guards.js";
 import { RunState } from "./guards/run.js";
 import type { Transport } from "./http/transport.js";
 import { UndiciTransport } from "./http/undici.js";
 import { callTool } from "./pipeline/call-tool.js";
-import { createScope, isAllowed, type Scope, type ToolCore } from "./pipeline/scope.js";
+import { coreNeedsRun, createScope, isAllowed, type Scope, type ToolCore } from "./pipeline/scope.js";
 import { coreOf } from "./pipeline/tool.js";
-import type { AnyTool, CallOptions, Run, RunOptions, ToolCaller, Toolset, ToolsetOptions } from "./types.js";
+import type {
+  AnyTool,
+  CallerOptions,
+  CallOptions,
+  Run,
+  RunOptions,
+  ToolCaller,
+  Toolset,
+  ToolsetOptions,
+} from "./types.js";
 
-export function createToolset<T extends AnyTool>(tools: readonly T[], options: ToolsetOptions = {}): Toolset<T> {
+/** No tool has a longer name, and records keep what the model sent. */
+const LONGEST_NAME = 128;
+
+export function createToolset<T extends AnyTool>(
+  tools: readonly T[],
+  options: ToolsetOptions<NoInfer<NonNullable<T["apis"]>[number]>> = {},
+): Toolset<T> {
   return toolsetOver(new UndiciTransport(), tools, options);
 }
 
@@ -24,28 +42,46 @@ export function toolsetOver<T extends AnyTool>(
     if (cores.has(tool.name)) throw new Error(`Two tools are named ${tool.name}. Rename one of them.`);
     cores.set(tool.name, core);
   }
-  if (![undefined, "return", "warn", "throw"].includes(options.onFailure)) {
-    throw new TypeError('onFailure must be "return", "warn" or "throw".');
-  }
   const scope = createScope(transport, cores, options);
-  const all = Object.freeze([...tools]);
+  checkOptions(scope);
+  const offered = Object.freeze(tools.filter(({ name }) => scope.offered.has(name)));
   return {
-    ...toolCaller(scope, all),
-    startRun: (runOptions: RunOptions<T> = {}) => startRun(scope, all, runOptions),
-    close: () => scope.http.close(),
+    ...toolCaller(scope, offered),
+    startRun: (runOptions = {}) => startRun(scope, offered, runOptions),
+    forCaller: (given: CallerOptions) =>
+      toolCaller({ ...scope, grant: new Grant(scope.tools, given, "forCaller") }, offered),
+    async close() {
+      await scope.activity.close();
+      await scope.http.close();
+    },
   };
 }
 
-function startRun<T extends AnyTool>(scope: Scope, tools: readonly T[], options: RunOptions<T>): Run<T> {
-  const run = new RunState(
-    [...scope.tools.values()].map(({ descriptor }) => descriptor),
-    options,
+function checkOptions({ options, tools }: Scope): void {
+  if (![undefined, "return", "warn", "throw"].includes(options.onFailure)) {
+    throw new TypeError('onFailure must be "return", "warn" or "throw".');
+  }
+  // The API that was meant would be called with the whitelist's own credentials.
+  const apis = new Set([...tools.values()].map(({ descriptor }) => descriptor.api).filter(Boolean));
+  const unknown = Object.keys(options.apis ?? {}).find((name) => !apis.has(name));
+  if (unknown === undefined) return;
+  const known = apis.size > 0 ? `Its tools call ${[...apis].join(", ")}. ` : "";
+  throw new TypeError(
+    `apis names ${unknown}, which no tool of the toolset calls. ${known}A hand-written tool lists those that it calls in uses.`,
   );
+}
+
+function startRun<T extends AnyTool>(scope: Scope, tools: readonly T[], options: RunOptions): Run<T> {
+  const grant = new Grant(scope.tools, options, "startRun");
+  const run = new RunState(scope.runs, options, (error) => quietly(() => scope.options.onError?.(error, { tool: "" })));
   const handle: Run<T> = {
-    ...toolCaller({ ...scope, run }, options.allow ? tools.filter(({ name }) => run.allows(name)) : tools),
+    ...toolCaller({ ...scope, grant, run }, tools),
+    id: options.id,
     get calls() {
-      return [...run.calls];
+      return run.calls;
     },
+    addUserText: (text) => run.addUserText([text]),
+    snapshot: () => run.snapshot(),
     checkUsed: (names, mode = "all") => run.checkUsed(names, mode),
   };
   run.handle = handle;
@@ -53,25 +89,38 @@ function startRun<T extends AnyTool>(scope: Scope, tools: readonly T[], options:
 }
 
 /** What a toolset and a run have in common. */
-function toolCaller<T extends AnyTool>(scope: Scope, tools: readonly T[]): ToolCaller<T> {
+function toolCaller<T extends AnyTool>(scope: Scope, offered: readonly T[]): ToolCaller<T> {
+  const { grant, run } = scope;
+  const tools = grant?.isNarrow ? offered.filter(({ name }) => grant.allows(name)) : offered;
   const call = (name: unknown, args: unknown, options?: CallOptions) => {
-    const text = typeof name === "string" ? name : "";
-    return callTool(scope, text, scope.tools.get(text), args, options);
+    const text = typeof name === "string" ? name.slice(0, LONGEST_NAME) : "";
+    return callTool(scope, text, scope.offered.get(text), args, options);
+  };
+  /** Absent if the call could not ask. It throws if the arguments are not valid. */
+  const propose = (name: string, args: unknown, options: CallOptions | undefined): Proposal | undefined => {
+    const core = scope.offered.get(name);
+    if (!core || !canAsk(core.descriptor) || !isAllowed(scope, name) || (!run && coreNeedsRun(core))) return undefined;
+    const context = grant?.context ?? options?.context ?? {};
+    return { tool: core.descriptor, valid: core.validate(args), context, grant, run };
   };
   return {
     tools,
     definitions: () => tools.map(({ name, description, inputSchema }) => ({ name, description, inputSchema })),
     call: call as ToolCaller<T>["call"],
-    needsApproval(name, args) {
-      const core = scope.tools.get(name);
-      if (!core?.descriptor.approval || !isAllowed(scope, name) || (!scope.run && needsRun(core.descriptor)))
-        return false;
+    needsApproval(name, args, options) {
       try {
-        const { input } = core.validate(args);
-        scope.run?.checkHistory(core.descriptor, input);
-        return needsApproval(core.descriptor, input);
+        const proposal = propose(name, args, options);
+        return proposal !== undefined && wouldAsk(proposal);
       } catch {
         return false;
+      }
+    },
+    async pendingApproval(name, args, options) {
+      try {
+        const proposal = propose(name, args, options);
+        return proposal && (await foreseeApproval(proposal));
+      } catch {
+        return undefined;
       }
     },
   };

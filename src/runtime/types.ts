@@ -84,7 +84,8 @@ export interface ApprovalRequest extends GuardRequest {
   partOf: string | undefined;
 }
 
-export type Approver = (request: ApprovalRequest) => boolean | Promise<boolean>;
+/** Only `true` approves. With `"toolset"`, a call's own approver leaves the question to the toolset's. */
+export type Approver = (request: ApprovalRequest) => boolean | "toolset" | Promise<boolean | "toolset">;
 
 /** `{ deny }` or `false` denies the call. */
 // biome-ignore lint/suspicious/noConfusingVoidType: a guard that only observes has no return statement
@@ -111,7 +112,10 @@ export interface Tool<
   Data = unknown,
   Ctx extends object = never,
   Api extends string = string,
+  Answer = Data,
 > {
+  /** Only a type: what the API answers, before any shaping. */
+  readonly "~answer"?: Answer;
   readonly name: Name;
   /** The APIs that it calls. */
   readonly apis?: readonly Api[];
@@ -180,14 +184,17 @@ export interface RunOptions<T extends AnyTool = AnyTool> extends CallerOptions<T
   userText?: string | readonly string[] | undefined;
 }
 
-/** A run's history, as plain JSON. */
-export interface RunSnapshot {
-  version: 1;
+export interface RunHistory {
   /** Which tools have succeeded, and the values that they returned for `from`. */
   facts: string[];
   /** Calls and sums, as decimals. */
   counts: Record<string, string>;
   userText: string[];
+}
+
+/** A run's history, as plain JSON. */
+export interface RunSnapshot extends RunHistory {
+  version: 1;
 }
 
 export interface CallRecord {
@@ -201,7 +208,7 @@ export interface CallRecord {
 
 // These two are intersections, so that one of particular tools fits wherever one of any tools is wanted.
 export type Run<T extends AnyTool = AnyTool> = ToolCaller<T> & {
-  readonly id: string;
+  readonly id: string | undefined;
   /** The latest 1,000 calls that were made through this object, in the order in which they ended. */
   readonly calls: readonly CallRecord[];
   /** Counts for every later call, awaited or not. It resolves when a `runStore` has been told, and never rejects. */
@@ -259,8 +266,24 @@ export interface RateCounter {
   take(key: string, limit: RateLimit): Promise<number>;
 }
 
-/** Keeps runs and rate limits for several processes. */
-export interface RunStore extends RateCounter {}
+/** An amount to add to one of a run's counts. Both numbers are decimals of any length, and never negative. */
+export interface RunCharge {
+  name: string;
+  amount: string;
+  max?: string | undefined;
+}
+
+/** Keeps runs and rate limits for several processes. Each method is atomic, and a run that it lacks is empty. */
+export interface RunStore extends RateCounter {
+  /** With `facts`, it gives only those of them that the run has. */
+  readRun(run: string, facts?: readonly string[]): Promise<RunHistory>;
+  /** Adds the facts and texts that are new, and raises each count that is lower. */
+  mergeRun(run: string, history: RunHistory): Promise<void>;
+  /** Adds every amount, or none if a count would pass its `max`. Gives the counts afterwards. */
+  chargeRun(run: string, charges: readonly RunCharge[]): Promise<{ charged: boolean; counts: RunHistory["counts"] }>;
+  /** Takes the amounts off again, down to zero at most. */
+  refundRun(run: string, charges: readonly RunCharge[]): Promise<void>;
+}
 
 /** The guards, in the order in which a call meets them. */
 export type GuardName =
@@ -284,7 +307,7 @@ export interface AuditRecord {
   /** When the call began, in ISO 8601. */
   time: string;
   caller: string | undefined;
-  /** The run's id. */
+  /** The run's id, or a random one if it was given none. */
   run: string | undefined;
   tool: string;
   /** As in events. */

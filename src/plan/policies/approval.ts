@@ -1,13 +1,23 @@
 import { compilePattern } from "../../runtime/patterns.js";
 import { appliesTo } from "../inputs/narrow.js";
-import type { Reach } from "../types.js";
+import type { Reach, ValueSchema } from "../types.js";
 import { alternativesOf, defined } from "../values/alternatives.js";
 import type { PolicyPlanning } from "./index.js";
-import { findScalar } from "./scalar-path.js";
+import { ARGUMENTS, findScalar, mayHoldNumber } from "./scalar-path.js";
 
-export function planApproval({ entry, effect, input, shared, report }: PolicyPlanning): Reach["approval"] {
+type ApprovalPlanning = Pick<PolicyPlanning, "effect" | "input" | "shared" | "report"> & {
+  entry: Pick<PolicyPlanning["entry"], "approval">;
+};
+
+function fits(keyword: string, schema: ValueSchema): boolean {
+  if (keyword === "total" || appliesTo(keyword, "number")) return mayHoldNumber(schema);
+  return !schema.type || appliesTo(keyword, schema.type);
+}
+
+export function planApproval({ entry, effect, input, shared, report }: ApprovalPlanning): Reach["approval"] {
   const approval = entry.approval ?? effect === "destructive";
   if (typeof approval === "boolean") return approval || undefined;
+  if (!approval.unless && approval.message !== undefined) return true;
   const conditions = Object.entries(approval.unless ?? {});
   if (conditions.length === 0)
     report.error(
@@ -17,7 +27,7 @@ export function planApproval({ entry, effect, input, shared, report }: PolicyPla
     );
   const unless = conditions.flatMap(([name, { const: only, ...rules }]) => {
     const keys = ["approval", "unless", name];
-    const found = findScalar(name, input, "this tool's arguments", shared, keys, report);
+    const found = findScalar(name, input, ARGUMENTS, shared, keys, report);
     const constraints = defined({ ...rules, enum: only === undefined ? rules.enum : [only] });
     const members = [
       ...(found?.leaves ?? []),
@@ -26,7 +36,7 @@ export function planApproval({ entry, effect, input, shared, report }: PolicyPla
     if (Object.keys(constraints).length === 0)
       report.error(keys, `The condition on ${name} is empty.`, "Give it a limit, such as maximum or enum.");
     for (const keyword of Object.keys(constraints).filter((key) => key !== "enum")) {
-      if (found && !members.some(({ type }) => !type || appliesTo(keyword, type)))
+      if (found && !members.some((member) => fits(keyword, member)))
         report.error([...keys, keyword], `${keyword} cannot apply to the type of ${name}.`);
     }
     if (rules.pattern && !compilePattern(rules.pattern))

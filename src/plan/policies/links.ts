@@ -1,42 +1,36 @@
-// What one tool's entry says about other tools: requires, from and fallback.
-import { didYouMean } from "../../diagnostics/suggest.js";
-import { formatPath } from "../paths.js";
-import { type Keys, listNames } from "../reporter.js";
+// What one tool's entry says about other tools: requires, the sources of its guards, and fallback.
+import { listNames, type Reporter } from "../reporter.js";
 import type { DraftTool } from "../tool.js";
 import type { SharedSchemas, ToolPlan } from "../types.js";
-import { nonEmpty } from "../values/alternatives.js";
-import { findScalar } from "./scalar-path.js";
+import { type KnownTools, planGuards } from "./guards.js";
+import { findTool } from "./scalar-path.js";
 
-/** Every tool that the whitelist names. One that could not be planned has no plan, and has been reported. */
-export type KnownTools = ReadonlyMap<string, ToolPlan | undefined>;
+export type { KnownTools };
 
-export function linkTool({ plan, from, report }: DraftTool, tools: KnownTools, shared: SharedSchemas): void {
-  const find = (name: string, keys: Keys) => {
-    if (!tools.has(name)) report.error(keys, `The whitelist has no tool ${name}.`, didYouMean(name, tools.keys()));
-    return tools.get(name);
-  };
-
+/** For a tool or a workflow. */
+export function checkRequires(
+  plan: { name: string; reach: { requires?: string[] } },
+  tools: KnownTools,
+  report: Reporter,
+) {
   for (const [index, name] of (plan.reach.requires ?? []).entries()) {
-    const required = new Set([find(name, ["requires", index])]);
-    for (const tool of required) for (const next of tool?.reach.requires ?? []) required.add(tools.get(next));
-    if (required.has(plan))
+    findTool(name, tools, ["requires", index], report);
+    const required = new Set([name]);
+    for (const each of required) for (const next of tools.get(each)?.reach.requires ?? []) required.add(next);
+    if (required.has(plan.name))
       report.error(["requires", index], `${plan.name} would have to succeed before it could be called.`);
   }
+}
 
-  const sources = from.flatMap(({ arg, source, keys }) => {
-    if (typeof source !== "string") return report.error(keys, "from needs a tool and an output path.") ?? [];
-    const [, name = source, path] = /^([^.]+)\.(.+)$/s.exec(source) ?? [];
-    const tool = find(name, keys);
-    if (path === undefined)
-      return report.error(keys, `from needs a tool and an output path, such as ${name}.id.`) ?? [];
-    if (!findScalar(formatPath(arg), plan.reach.input, "this tool's arguments", shared, keys, report)) return [];
-    const found = tool && findScalar(path, tool.reach.data, `the outputs of ${name}`, shared, keys, report);
-    return found ? [{ arg, tool: name, path: found.path }] : [];
-  });
-  if (nonEmpty(sources)) plan.reach.from = sources;
+export function linkTool({ plan, from, report }: DraftTool, tools: KnownTools, shared: SharedSchemas): void {
+  checkRequires(plan, tools, report);
+  planGuards({ entry: plan.entry, reach: plan.reach, context: plan.context, from, report }, tools, shared);
 
-  const fallback = plan.reach.fallback === undefined ? undefined : find(plan.reach.fallback, ["fallback"]);
-  if (!fallback) return;
+  const found =
+    plan.reach.fallback === undefined ? undefined : findTool(plan.reach.fallback, tools, ["fallback"], report);
+  if (!found) return;
+  if (found.reach.uses) return report.error(["fallback"], "A workflow cannot be a fallback.");
+  const fallback = found as ToolPlan;
   const argumentsOf = ({ reach }: ToolPlan) => Object.keys(reach.input.properties ?? {});
   const unknown = argumentsOf(plan).filter((name) => !argumentsOf(fallback).includes(name));
   const missing = (fallback.reach.input.required ?? []).filter((name) => !argumentsOf(plan).includes(name));

@@ -1,10 +1,20 @@
+// Finds what a guard names.
+import { didYouMean } from "../../diagnostics/suggest.js";
+import { CHECKED_FORMATS, decimalOf } from "../../runtime/constraints.js";
 import { followPath, suggestPath, tokenize } from "../paths.js";
 import type { Keys, Reporter } from "../reporter.js";
 import type { SharedSchemas, ValueSchema } from "../types.js";
 import { leavesOf, valueTree } from "../values/alternatives.js";
 
-/** Follows a path to a scalar in a tool's arguments or data. */
-export function findScalar(
+export const ARGUMENTS = "this tool's arguments";
+
+export function findTool<T>(name: string, tools: ReadonlyMap<string, T>, keys: Keys, report: Reporter): T | undefined {
+  if (!tools.has(name)) report.error(keys, `The whitelist has no tool ${name}.`, didYouMean(name, tools.keys()));
+  return tools.get(name);
+}
+
+/** Follows a path in a tool's arguments or data. */
+export function findPath(
   path: string,
   root: ValueSchema | undefined,
   where: string,
@@ -16,12 +26,19 @@ export function findScalar(
   const steps = followPath(tokens, from, tree);
   if (!steps) return report.error(keys, `${path} is not among ${where}.`, suggestPath(tokens, from, tree));
   const schemas = steps.at(-1)?.node ?? [];
-  const leaves = leavesOf(schemas, shared);
-  if (
-    leaves.some(({ type }) => type === "object") &&
-    leaves.every(({ type }) => type === "object" || type === "null")
-  ) {
-    return report.error(keys, `${path} is an object, and this needs a scalar.`);
-  }
-  return { path: steps.map(({ key }) => key), schemas, leaves };
+  return { path: steps.map(({ key }) => key), schemas, leaves: leavesOf(schemas, shared) };
+}
+
+/** The same, to a scalar. */
+export const findScalar: typeof findPath = (path, root, where, shared, keys, report) => {
+  const found = findPath(path, root, where, shared, keys, report);
+  const types = found?.leaves.map(({ type }) => type) ?? [];
+  const isObject = types.includes("object") && types.every((type) => type === "object" || type === "null");
+  return isObject ? report.error(keys, `${path} is an object, and this needs a scalar.`) : found;
+};
+
+/** Many APIs write amounts as strings, and few of their specs say so. */
+export function mayHoldNumber({ type, format = "", enum: members }: ValueSchema): boolean {
+  if (members) return members.some(decimalOf);
+  return !type || type === "number" || type === "integer" || (type === "string" && !CHECKED_FORMATS.includes(format));
 }

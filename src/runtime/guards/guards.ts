@@ -1,51 +1,113 @@
 // What a call must pass before anything is sent. A guard that fails denies.
 import type { Call, Input, ValidInput } from "../call.js";
-import { meets } from "../constraints.js";
-import type { FieldPath, ScalarConstraints, ToolDescriptor } from "../descriptor.js";
+import type { ToolDescriptor } from "../descriptor.js";
 import { CallFailure, denied } from "../failure.js";
 import { deepFreeze } from "../json.js";
-import type { GuardRequest } from "../types.js";
-import type { RunState } from "./run.js";
+import type { ApprovalRequest, Context, GuardName, GuardRequest } from "../types.js";
+import { approvalRequest, approve, canAsk, guardFailed, isUnlessMet, type Patience } from "./approval.js";
+import { checkConstraint } from "./constraints.js";
+import { finished } from "./facts.js";
+import type { Grant } from "./grant.js";
+import { type Charge, chargesOf, limitFailure, totalsOf } from "./limits.js";
+import type { Charged, RunState } from "./run.js";
+import { type Claim, claimsOf, unvouchedFailure, unvouchedOf } from "./vouching.js";
 
-interface GuardedCall {
-  call: Call;
+/** A call that is made, or only asked about. */
+export interface Proposal {
   tool: ToolDescriptor;
   valid: ValidInput;
+  context: Context;
+  grant: Grant | undefined;
   run: RunState | undefined;
+  /** The guard that is deciding. */
+  guard?: GuardName;
+  // What earlier guards have worked out.
+  claims?: Claim[];
+  unvouched?: Claim[];
+  charges?: Charge[];
+}
+
+export interface GuardedCall extends Proposal {
+  call: Call;
+  patiently: Patience;
+  totals?: Extract<Charged, { totals: unknown }>["totals"];
+  /** Ends this call's hold on its place. */
+  release?: (() => void) | undefined;
 }
 
 /** It throws to refuse, and gives nothing to wait for where it does not apply. */
 type Guard = (guarded: GuardedCall) => unknown;
 
-/** In order. The first refusal ends the call. */
-const GUARDS: Guard[] = [
-  (guarded) => guarded.tool.validate && validateHook(guarded),
-  ({ run, tool, valid }) => run?.checkHistory(tool, valid.input),
-  ({ run, tool, valid, call }) => {
-    const checking = run?.checkConstraints(tool, valid);
-    return checking && call.deadline.race(checking);
-  },
-  (guarded) => guarded.call.toolset.beforeCall && beforeCall(guarded),
-  (guarded) => needsApproval(guarded.tool, guarded.valid.input) && approval(guarded),
+/** In order. The first refusal ends the call. Nobody is asked about a call that another guard would refuse. */
+const GUARDS: [GuardName, Guard][] = [
+  ["validate", (guarded) => guarded.tool.validate && validateHook(guarded)],
+  ["runStore", (guarded) => guarded.run?.stored && readsHistory(guarded.tool) && fromStore(guarded, readStore)],
+  ["requires", checkRequires],
+  ["from", checkVouching],
+  ["maxCalls", checkLimits],
+  ["constraints", (guarded) => hasConstraint(guarded) && guarded.call.deadline.race(checkConstraints(guarded))],
+  ["beforeCall", (guarded) => guarded.call.toolset.beforeCall && beforeCall(guarded)],
+  ["maxCalls", (guarded) => guarded.run && guarded.charges?.length && takePlace(guarded, guarded.run, guarded.charges)],
+  ["approval", (guarded) => asks(guarded, guarded.totals) && approval(guarded)],
 ];
 
 export async function passGuards(guarded: GuardedCall): Promise<void> {
-  for (const guard of GUARDS) {
-    const pending = guard(guarded);
-    if (pending) await pending;
+  const { call, run } = guarded;
+  try {
+    for (const [name, guard] of GUARDS) {
+      guarded.guard = name;
+      const pending = guard(guarded);
+      if (pending) await pending;
+    }
+    call.deadline.check();
+  } catch (error) {
+    call.guard = guarded.guard;
+    if (guarded.totals) await run?.refund(guarded.charges ?? []);
+    throw error;
+  } finally {
+    guarded.release?.();
   }
-  guarded.call.deadline.check();
-  guarded.run?.count(guarded.tool);
 }
 
 export function needsRun(tool: ToolDescriptor): boolean {
-  return Boolean(tool.requires?.length || tool.from?.length) || tool.maxCalls !== undefined;
+  const { requires, from, linksFrom, maxCalls, maxTotal } = tool;
+  const needsHistory = (source: object) => !("context" in source);
+  const isLimited = maxCalls !== undefined || Boolean(maxTotal?.length);
+  return isLimited || Boolean(requires?.length || from?.some(needsHistory) || linksFrom?.some(needsHistory));
 }
 
-const guardFailed = () => denied("A check on this call failed, so it was not made. Tell the user.");
+const readsHistory = (tool: ToolDescriptor) => needsRun(tool) || totalsOf(tool).length > 0;
 
-function requestOf({ call, valid, run }: GuardedCall): GuardRequest {
-  return Object.freeze({ tool: call.name, input: deepFreeze(valid.input), context: call.context, run: run?.handle });
+/** Whether the call would reach the approver, as far as can be told without waiting. It may throw a refusal. */
+export function wouldAsk(proposal: Proposal): boolean {
+  if (!proposal.run?.stored) return checkHistory(proposal);
+  // The copy may lack what another process has added, so it can show that a value is vouched for, and no more.
+  if (proposal.tool.unvouched) checkVouching(proposal);
+  return asks(proposal, undefined);
+}
+
+/** What the approver would be given. It runs none of the host's hooks, and may throw a refusal. */
+export async function foreseeApproval(proposal: Proposal): Promise<ApprovalRequest | undefined> {
+  if (readsHistory(proposal.tool)) await readStore(proposal);
+  if (!checkHistory(proposal)) return undefined;
+  if (hasConstraint(proposal)) await checkConstraints(proposal);
+  return approvalRequest(proposal.tool, requestOf(proposal), proposal.unvouched ?? []);
+}
+
+/** Runs the guards that read the history, and says whether the call would then ask. */
+function checkHistory(proposal: Proposal): boolean {
+  for (const check of [checkRequires, checkVouching, checkLimits]) check(proposal);
+  const history = proposal.run?.history;
+  const totals =
+    history && proposal.charges?.map(({ name, amount }) => [name, history.count(name).plus(amount)] as const);
+  return asks(proposal, new Map(totals));
+}
+
+const asks = ({ tool, valid, unvouched }: Proposal, totals: GuardedCall["totals"]) =>
+  Boolean(unvouched?.length) || !isUnlessMet(tool, valid.input, totals);
+
+function requestOf({ tool, valid, context, run }: Proposal): GuardRequest {
+  return Object.freeze({ tool: tool.name, input: deepFreeze<Input>(valid.input), context, run: run?.handle });
 }
 
 async function validateHook(guarded: GuardedCall): Promise<void> {
@@ -54,6 +116,80 @@ async function validateHook(guarded: GuardedCall): Promise<void> {
   if (typeof problem === "string") throw new CallFailure("invalid_input", problem || "The arguments are not valid.");
   if (problem != null && problem !== true) throw guardFailed();
 }
+
+/** The store has its own time limit. A charge is never abandoned, or its place could not be given back. */
+async function fromStore<T>(guarded: GuardedCall, use: (proposal: Proposal) => T): Promise<Awaited<T>> {
+  try {
+    return await guarded.call.untimed(async () => await use(guarded));
+  } catch (error) {
+    guarded.guard = "runStore";
+    guarded.call.report(error);
+    throw denied("This run's history could not be reached, so the call was not made. Try again later.");
+  }
+}
+
+function readStore(proposal: Proposal): Promise<void> | undefined {
+  const { tool, valid, run } = proposal;
+  proposal.claims = claimsOf(tool, valid.input);
+  return run?.stored?.read([...(tool.requires ?? []).map(finished), ...proposal.claims.flatMap(({ facts }) => facts)]);
+}
+
+function checkRequires({ tool, run }: Proposal): void {
+  const missing = tool.requires?.filter((name) => !run?.history.facts.has(finished(name)));
+  if (!missing?.length) return;
+  const accepted = missing.filter((name) => run?.checkUsed([name], "all").ok).join(" and ");
+  const advice = accepted
+    ? `${accepted} was only accepted, and its work may not have finished. Tell the user.`
+    : "Make it, then try again.";
+  throw denied(`${tool.name} needs a successful call of ${missing.join(" and ")} first. ${advice}`);
+}
+
+function checkVouching(proposal: Proposal): void {
+  const { tool, valid, run, context } = proposal;
+  if (!tool.from && !tool.linksFrom) return;
+  proposal.unvouched = unvouchedOf(proposal.claims ?? claimsOf(tool, valid.input), run?.history, context);
+  const [first] = proposal.unvouched;
+  if (!first || tool.unvouched === "ask") return;
+  proposal.guard = first.rule;
+  throw unvouchedFailure(first);
+}
+
+/** Refuses early what cannot fit, so that no hook hears of it. `takePlace` has the last word. */
+function checkLimits(proposal: Proposal): void {
+  const { tool, valid, run } = proposal;
+  if (!run || (tool.maxCalls === undefined && !tool.maxTotal && !tool.approval)) return;
+  proposal.guard = "maxTotal";
+  proposal.charges = chargesOf(tool, valid.input);
+  const excess = run.history.excess(proposal.charges);
+  if (excess && !run.undecided(tool.name)) throw overLimit(proposal, run, excess);
+}
+
+function overLimit(proposal: Proposal, run: RunState, excess: Charge): CallFailure {
+  proposal.guard = excess.argument === undefined ? "maxCalls" : "maxTotal";
+  return limitFailure(proposal.tool.name, excess, run.history);
+}
+
+/** Counts the call before anyone is asked. Where calls that may yet be declined fill the cap, it waits for them. */
+async function takePlace(guarded: GuardedCall, run: RunState, charges: Charge[]): Promise<void> {
+  const { call, tool, patiently } = guarded;
+  for (;;) {
+    const charged = (run.stored ? await fromStore(guarded, () => run.charge(charges)) : run.charge(charges)) as Charged;
+    if ("totals" in charged) {
+      guarded.totals = charged.totals;
+      if (canAsk(tool)) guarded.release = run.hold(tool.name);
+      return;
+    }
+    const undecided = run.undecided(tool.name);
+    if (!undecided) throw overLimit(guarded, run, charged.excess);
+    const decided = Promise.race(undecided);
+    await patiently(call, () => call.deadline.race(decided));
+  }
+}
+
+const hasConstraint = ({ grant, tool }: Proposal) => grant?.constraints.get(tool.name) !== undefined;
+
+const checkConstraints = ({ grant, tool, valid }: Proposal) =>
+  checkConstraint(grant?.constraints.get(tool.name) as object, valid);
 
 async function beforeCall(guarded: GuardedCall): Promise<void> {
   const { call } = guarded;
@@ -70,25 +206,7 @@ function isRefusal(verdict: unknown): boolean {
   return ((verdict as { deny?: unknown } | undefined)?.deny ?? false) !== false;
 }
 
-async function approval(guarded: GuardedCall): Promise<void> {
-  const { call } = guarded;
-  const approve = call.options.approve ?? call.parent?.options.approve ?? call.toolset.approve;
-  if (!approve) throw denied("This call needs approval, and nobody is set up to give it. Tell the user.");
-  const answer = await call.untimed(() => call.askHost(() => approve(requestOf(guarded)), guardFailed));
-  if (answer !== true) throw denied("The call was not approved. Do not repeat it; ask the user how to go on.");
-}
-
-export function needsApproval({ approval }: ToolDescriptor, input: Input): boolean {
-  if (typeof approval !== "object") return approval === true;
-  return approval.unless.length === 0 || !approval.unless.every((condition) => holds(input, condition.path, condition));
-}
-
-/** The value must be there, in every item of each list on the way. */
-function holds(value: unknown, [key, ...rest]: FieldPath, constraints: ScalarConstraints): boolean {
-  // An empty list sends nothing, as an absent argument does.
-  if (value === undefined || (Array.isArray(value) && value.length === 0)) return false;
-  if (value === null) return key === undefined && Boolean(constraints.enum?.includes(null));
-  if (key === undefined) return meets(value, constraints);
-  if (Array.isArray(value)) return value.every((item) => holds(item, [key, ...rest], constraints));
-  return typeof value === "object" && Object.hasOwn(value, key) && holds((value as Input)[key], rest, constraints);
+function approval(guarded: GuardedCall): Promise<void> {
+  const { call, tool, patiently, unvouched = [] } = guarded;
+  return approve(call, tool, requestOf(guarded), unvouched, patiently);
 }

@@ -1,87 +1,177 @@
-import type { Call, Input, ValidInput } from "../call.js";
+// A toolset's runs: what each remembers, and where that is kept.
+import type Big from "big.js";
+import { LRUCache } from "lru-cache";
+import type { Call } from "../call.js";
 import type { ToolDescriptor } from "../descriptor.js";
-import { denied } from "../failure.js";
 import { deepFreeze } from "../json.js";
-import type { CallRecord, Context, Run, RunOptions, ToolResult } from "../types.js";
-import { checkConstraint } from "./constraints.js";
-import { ShownValues } from "./shown.js";
+import type { CallRecord, Run, RunHistory, RunOptions, RunSnapshot, ToolResult, ToolsetOptions } from "../types.js";
+import { called, type Fields, finished, watchedFields } from "./facts.js";
+import { checkSnapshot, History } from "./history.js";
+import type { Charge } from "./limits.js";
+import { StoredRun, TimedStore } from "./stored-run.js";
 
-/** One agent turn: what it may call, and what it has called. Its checks throw a `denied` failure. */
+export const RUN_TTL_MS = 24 * 3_600_000;
+const MAX_NAMED_RUNS = 10_000;
+const MAX_RECORDS = 1000;
+const MAX_INPUTS = 100;
+
+/** What the runs of one toolset share. */
+export class Runs {
+  readonly watched: Map<string, Fields[]>;
+  readonly store: TimedStore | undefined;
+  /** By run and tool, the calls that have been counted and may yet be declined. */
+  readonly undecided = new Map<string, Set<Promise<void>>>();
+  #named: LRUCache<string, History> | undefined;
+
+  constructor(tools: ToolDescriptor[], { runStore, runStoreTimeoutMs }: ToolsetOptions) {
+    this.watched = watchedFields(tools);
+    this.store = runStore && new TimedStore(runStore, runStoreTimeoutMs);
+  }
+
+  /** The history of a named run, where there is no store. */
+  named(key: string): History {
+    this.#named ??= new LRUCache({ max: MAX_NAMED_RUNS, ttl: RUN_TTL_MS });
+    const history = this.#named.get(key) ?? new History();
+    this.#named.set(key, history);
+    return history;
+  }
+}
+
+/** What came of a charge: the one that would pass its cap, or else the counts with them all. */
+export type Charged = { excess: Charge } | { totals: Map<string, Big> };
+
+/** One agent turn or conversation, as this process has it. */
 export class RunState {
   /** The run as the host sees it. */
   handle: Run | undefined;
-  readonly context: Context;
-  readonly calls: CallRecord[] = [];
-  readonly #allowed: Set<string> | undefined;
-  readonly #constraints: Map<string, object | undefined>;
-  readonly #shown: ShownValues;
-  readonly #succeeded = new Set<string>();
-  readonly #counts = new Map<string, number>();
+  readonly stored: StoredRun | undefined;
+  readonly #runs: Runs;
+  readonly #own: History | undefined;
+  readonly #key: string | undefined;
+  readonly #report: (error: unknown) => void;
+  readonly #records: CallRecord[] = [];
+  #id: string | undefined;
 
-  constructor(tools: ToolDescriptor[], { context, allow, constraints = {} }: RunOptions) {
-    const names = new Set(tools.map(({ name }) => name));
-    // A misspelt name would leave its tool without the constraint that was meant for it.
-    const unknown = [...(allow ?? []), ...Object.keys(constraints)].find((name) => !names.has(name));
-    if (unknown !== undefined) throw new Error(`startRun names ${unknown}, which is not in the toolset.`);
-    this.context = Object.freeze({ ...context });
-    this.#allowed = allow && new Set(allow);
-    this.#constraints = new Map(Object.entries(constraints));
-    this.#shown = new ShownValues(tools);
+  constructor(runs: Runs, { id, caller, restore, userText = [] }: RunOptions, report: (error: unknown) => void) {
+    if (id !== undefined && (typeof id !== "string" || !id))
+      throw new TypeError("A run's id must be a non-empty string.");
+    const restored = restore === undefined ? undefined : checkSnapshot(restore);
+    this.#runs = runs;
+    this.#id = id;
+    this.#report = report;
+    this.#key = id === undefined ? undefined : JSON.stringify([caller ?? null, id]);
+    this.#own = this.#key === undefined || runs.store ? new History() : undefined;
+    if (this.#key !== undefined && runs.store) this.stored = new StoredRun(runs.store, this.#key, this.history);
+    if (restored) this.history.merge(restored);
+    if (restored) void this.#save(restored);
+    void this.addUserText([userText].flat());
   }
 
-  allows(name: string): boolean {
-    return this.#allowed?.has(name) ?? true;
+  /** A named one is looked up on each use, so that all its handles keep sharing it, and keep it alive. */
+  get history(): History {
+    return this.#own ?? this.#runs.named(this.#key as string);
   }
 
-  checkHistory(tool: ToolDescriptor, input: Input): void {
-    const missing = tool.requires?.filter((name) => !this.#succeeded.has(name));
-    if (missing?.length) {
-      throw denied(`${tool.name} needs a successful call of ${missing.join(" and ")} first. Make it, then try again.`);
+  /** A run that the host did not name has one too, which tells its audit records from another's. */
+  get id(): string {
+    this.#id ??= crypto.randomUUID();
+    return this.#id;
+  }
+
+  get calls(): CallRecord[] {
+    return this.#records.slice(-MAX_RECORDS);
+  }
+
+  addUserText(texts: string[]): Promise<void> {
+    if (texts.some((text) => typeof text !== "string")) throw new TypeError("The user's text must be a string.");
+    const userText = texts.filter((text) => this.history.userWords.add(text));
+    return (userText.length > 0 && this.#save({ facts: [], counts: {}, userText })) || Promise.resolve();
+  }
+
+  async snapshot(): Promise<RunSnapshot> {
+    await this.stored?.read();
+    return this.history.snapshot();
+  }
+
+  /** Checks the caps and counts the call in one step, which keeps them exact under parallel calls. */
+  charge(charges: Charge[]): Charged | Promise<Charged> {
+    const { history } = this;
+    const totals = () => ({ totals: new Map(charges.map(({ name }) => [name, history.count(name)])) });
+    if (this.stored) {
+      return this.stored.charge(charges, (charged) =>
+        charged ? totals() : { excess: (history.excess(charges) ?? charges[0]) as Charge },
+      );
     }
-    this.#shown.check(tool, input);
-    this.#checkCount(tool);
+    const excess = history.excess(charges);
+    if (excess) return { excess };
+    history.charge(charges);
+    return totals();
   }
 
-  checkConstraints({ name }: ToolDescriptor, validated: ValidInput): Promise<void> | undefined {
-    const schema = this.#constraints.get(name);
-    return schema === undefined ? undefined : checkConstraint(schema, validated);
+  /** If the store fails, the place stays taken. */
+  async refund(charges: Charge[]): Promise<void> {
+    if (this.stored) await this.stored.refund(charges).catch(this.#report);
+    else this.history.refund(charges);
   }
 
-  /** Checks `maxCalls` and counts the call in one step, which keeps it exact under parallel calls. */
-  count(tool: ToolDescriptor): void {
-    this.#counts.set(tool.name, this.#checkCount(tool) + 1);
+  /** Marks a counted call of the tool as undecided, until the function that it returns is called. */
+  hold(tool: string): () => void {
+    const { undecided } = this.#runs;
+    const key = this.#holdKey(tool);
+    const holds = undecided.get(key) ?? new Set();
+    let release = () => {};
+    const held = new Promise<void>((resolve) => {
+      release = resolve;
+    });
+    undecided.set(key, holds.add(held));
+    return () => {
+      holds.delete(held);
+      if (holds.size === 0) undecided.delete(key);
+      release();
+    };
   }
 
-  record({ name, input }: Call, result: ToolResult): void {
-    const { ok, durationMs } = result;
-    this.calls.push(
-      Object.freeze({
-        tool: name,
-        input: deepFreeze(input),
-        ok,
-        outcome: result.ok ? "ok" : result.error.kind,
-        durationMs,
-      }),
+  /** The calls of the tool that may yet give their place back. */
+  undecided(tool: string): Set<Promise<void>> | undefined {
+    return this.#runs.undecided.get(this.#holdKey(tool));
+  }
+
+  /** With a store, it gives the saving of what is new. That never rejects. */
+  record({ name, input }: Call, result: ToolResult): Promise<void> | undefined {
+    const outcome = result.ok ? "ok" : result.error.kind;
+    this.#keep({ tool: name, input: deepFreeze(input), ok: result.ok, outcome, durationMs: result.durationMs });
+    if (!result.ok) return undefined;
+
+    const returned = this.#runs.watched.get(name)?.flatMap((fields) => fields.factsIn(result.data)) ?? [];
+    const { facts: known } = this.history;
+    const facts = [called(name), ...(result.status === 202 ? [] : [finished(name)]), ...returned].filter(
+      (fact) => !known.has(fact) && known.add(fact),
     );
-    if (!result.ok) return;
-    this.#succeeded.add(name);
-    this.#shown.add(name, result.data);
-  }
-
-  #checkCount({ name, maxCalls = Number.POSITIVE_INFINITY }: ToolDescriptor): number {
-    const made = this.#counts.get(name) ?? 0;
-    if (made < maxCalls) return made;
-    throw denied(
-      `${name} has reached its limit of ${maxCalls} per run. Do not call it again; go on with what you have.`,
-    );
+    return facts.length > 0 ? this.#save({ facts, counts: {}, userText: [] }) : undefined;
   }
 
   checkUsed(names: readonly string[], mode: "all" | "any"): ReturnType<Run["checkUsed"]> {
-    const missing = names.filter((name) => !this.#succeeded.has(name));
+    const missing = names.filter((name) => !this.history.facts.has(called(name)));
     if (missing.length === 0 || (mode === "any" && missing.length < names.length)) {
       return { ok: true, missing: [], text: "The required tools were used." };
     }
     const list = missing.join(mode === "any" ? " or " : " and ");
     return { ok: false, missing, text: `Before you answer, make a successful call of ${list}.` };
+  }
+
+  #holdKey(tool: string): string {
+    return `${tool} ${this.#key ?? this.id}`;
+  }
+
+  #save(more: RunHistory): Promise<void> | undefined {
+    return this.stored?.add(more).catch(this.#report);
+  }
+
+  #keep(record: CallRecord): void {
+    const records = this.#records;
+    const aged = records.push(Object.freeze(record)) - 1 - MAX_INPUTS;
+    const old = aged >= 0 ? records[aged] : undefined;
+    if (old) records[aged] = Object.freeze({ ...old, input: undefined });
+    if (records.length >= 2 * MAX_RECORDS) records.splice(0, MAX_RECORDS);
   }
 }

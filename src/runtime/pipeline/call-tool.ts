@@ -1,8 +1,9 @@
-// What surrounds a call: `onFailure`, tracing, events, the fallback and the run's record.
+// What surrounds a call: `onFailure`, tracing, events, the fallback, the run's record and the audit.
 
-import { Call } from "../call.js";
+import { Call, type Step } from "../call.js";
 import { ToolCallError } from "../failure.js";
 import type { CallOptions, ToolFailure, ToolResult } from "../types.js";
+import { audit } from "./audit.js";
 import { execute } from "./execute.js";
 import type { Scope, ToolCore } from "./scope.js";
 
@@ -14,9 +15,11 @@ export function callTool(
   args: unknown,
   options: CallOptions | undefined,
 ): Promise<ToolResult> {
-  const pending = traced(new Call(name, core?.descriptor.timeout ?? 1000, options ?? {}, scope), scope, core, args);
+  const call = new Call(name, core?.descriptor.timeout ?? 1000, options ?? {}, scope);
+  const pending = traced(call, scope, core, args);
+  if (scope.parent) return asStep(scope.parent, { call, isWrite: core?.descriptor.effect !== "read", pending });
   const { onFailure = "return" } = scope.options;
-  if (onFailure === "return" || scope.parent) return pending;
+  if (onFailure === "return") return pending;
   return pending.then((result) => {
     if (result.ok) return result;
     if (onFailure === "throw") throw new ToolCallError(name, result);
@@ -25,9 +28,27 @@ export function callTool(
   });
 }
 
+async function asStep(parent: Call, step: Step): Promise<ToolResult> {
+  parent.steps ??= new Set();
+  parent.steps.add(step);
+  step.result = await step.pending;
+  if (!step.isWrite && !step.call.steps?.size) parent.steps.delete(step);
+  return step.result;
+}
+
+/** With no tracer of our own, the caller's trace goes on to the API, if it is well formed. */
+function forwarded({ traceparent = "", tracestate = "" }: Record<string, string>): Record<string, string> | undefined {
+  if (!/^[\da-f]{2}-[\da-f]{32}-[\da-f]{16}-[\da-f]{2}$/.test(traceparent)) return undefined;
+  return /^[ -~]{1,512}$/.test(tracestate) ? { traceparent, tracestate } : { traceparent };
+}
+
 function traced(call: Call, scope: Scope, core: ToolCore | undefined, args: unknown): Promise<ToolResult> {
   const { tracing } = scope.options;
-  if (!tracing) return recorded(call, scope, core, args);
+  const { callId, traceContext } = call.options;
+  if (!tracing) {
+    call.traceHeaders = traceContext ? forwarded(traceContext) : call.parent?.traceHeaders;
+    return recorded(call, scope, core, args);
+  }
 
   let pending: Promise<ToolResult> | undefined;
   const proceed = (headers?: Record<string, string>) => {
@@ -35,7 +56,6 @@ function traced(call: Call, scope: Scope, core: ToolCore | undefined, args: unkn
     pending ??= recorded(call, scope, core, args);
     return pending;
   };
-  const { callId, traceContext } = call.options;
   // Whatever the tracer does, the call happens once and its result is the one returned.
   const trace = async () =>
     tracing({ tool: call.name, description: core?.descriptor.description, callId, traceContext }, proceed);
@@ -45,18 +65,26 @@ function traced(call: Call, scope: Scope, core: ToolCore | undefined, args: unkn
 }
 
 async function recorded(call: Call, scope: Scope, core: ToolCore | undefined, args: unknown): Promise<ToolResult> {
-  call.emit({ type: "start" });
-  let result = await execute(call, scope, core, args);
-  const fallback = core?.descriptor.fallback;
-  if (call.passedGuards && !result.ok && fallback) result = await fallBack(call, scope, fallback, args, result);
-  scope.run?.record(call, result);
-  if (scope.options.onEvent) {
-    const { ok, durationMs } = result;
-    const { status } = result.ok ? result : result.error;
-    const outcome = result.ok ? "ok" : result.error.kind;
-    call.emit({ type: "end", ok, outcome, status, cached: result.ok && result.cached, durationMs });
+  scope.activity.begin();
+  try {
+    call.emit({ type: "start" });
+    let result = await execute(call, scope, core, args);
+    const fallback = core?.descriptor.fallback;
+    if (call.passedGuards && !result.ok && fallback) result = await fallBack(call, scope, fallback, args, result);
+    const saving = scope.run?.record(call, result);
+    // The next call may reach another process, which must know of this one by then.
+    if (saving) await saving;
+    if (scope.options.onAudit) audit(call, scope, core, result);
+    if (scope.options.onEvent) {
+      const { ok, durationMs } = result;
+      const { status } = result.ok ? result : result.error;
+      const outcome = result.ok ? "ok" : result.error.kind;
+      call.emit({ type: "end", ok, outcome, status, cached: result.ok && result.cached, durationMs });
+    }
+    return result;
+  } finally {
+    scope.activity.end();
   }
-  return result;
 }
 
 /** The fallback is a call of its own, with its own guards and deadline. It has no fallback in turn. */
@@ -68,11 +96,11 @@ async function fallBack(
   failed: ToolFailure,
 ): Promise<ToolResult> {
   const core = scope.tools.get(name);
-  const isOutage = failed.error.kind === "unavailable" || failed.error.kind === "timeout";
+  const isOutage = failed.error.retryable && failed.error.kind !== "rate_limited";
   if (!isOutage || core?.descriptor.effect !== "read" || call.fallbackFor) return failed;
   call.emit({ type: "fallback", to: name });
   const second = new Call(name, core.descriptor.timeout, call.options, scope);
-  second.fallbackFor = call.name;
+  second.fallbackFor = call;
   const result = await traced(second, scope, core, args);
   const durationMs = call.elapsedMs;
   if (result.ok) return { ...result, durationMs, fallback: name };

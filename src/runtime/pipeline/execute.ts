@@ -1,11 +1,15 @@
 // The path of every call.
 import type { Answer, Call } from "../call.js";
 import { CallFailure, denied, failedResult, failedUnexpectedly, succeededUnread } from "../failure.js";
-import { needsRun, passGuards } from "../guards/guards.js";
+import { passGuards } from "../guards/guards.js";
 import type { ToolResult, ToolSuccess } from "../types.js";
-import { isAllowed, type Scope, type ToolCore } from "./scope.js";
+import { coreNeedsRun, isAllowed, type Scope, type ToolCore } from "./scope.js";
+import { withWrites } from "./writes.js";
 
 const MAX_NAMES_LISTED = 30;
+
+/** Why each `truncated` result is so, for a hand-written tool that returns it. */
+export const cutAnswers = new WeakMap<ToolSuccess, Pick<Answer, "more">>();
 
 /** It never rejects. `core` is absent for a name that the toolset lacks. */
 export async function execute(
@@ -14,23 +18,28 @@ export async function execute(
   core: ToolCore | undefined,
   args: unknown,
 ): Promise<ToolResult> {
-  const { run, cache } = scope;
+  const { grant, run, cache, activity } = scope;
   try {
     call.deadline.check();
+    if (call.parent ? !call.parent.takesSteps : activity.isClosing) throw tooLate(call);
+    call.guard = "allow";
     if (!core || !isAllowed(scope, call.name)) throw unknownTool(scope, call.name);
     const tool = core.descriptor;
-    if (!run && needsRun(tool)) throw outsideRun(call.name);
+    call.guard = "run";
+    if (!run && coreNeedsRun(core)) throw outsideRun(call.name);
 
+    call.guard = "input";
     const valid = core.validate(args);
     call.input = valid.input;
     const job = core.prepare(call, valid, scope);
-    await passGuards({ call, tool, valid, run });
+    await passGuards({ call, tool, valid, context: call.context, grant, run, patiently: activity.patiently });
+    call.guard = undefined;
     call.passedGuards = true;
 
     if (tool.effect !== "read") return writeResult(call, core, await cache.write(call, tool, job));
     return successResult(call, core, await (tool.cache ? cache.read(call, tool, job) : job.perform()));
   } catch (error) {
-    const cause = failureOf(call, error);
+    const cause = withWrites(call, failureOf(call, error));
     const secrets = call.secrets ?? core?.secretsOf?.(call, scope);
     return failedResult({ ...cause, message: secrets?.mask(cause.message) ?? cause.message }, call.elapsedMs);
   } finally {
@@ -39,10 +48,12 @@ export async function execute(
 }
 
 function successResult(call: Call, core: ToolCore, answer: Answer): ToolSuccess {
-  const { data, status, headers, more } = answer;
+  const { data, status, headers, more, handedOn } = answer;
   const { fallbackFor, name } = call;
-  const origin = fallbackFor && `${fallbackFor} was unavailable, so this answer comes from its fallback, ${name}.`;
-  const { text, truncated, display } = core.render(answer, call.input, [origin, more]);
+  const origin = fallbackFor && `${fallbackFor.name} was unavailable, so this answer comes from its fallback, ${name}.`;
+  const shown = core.render(answer, call.input, [origin, more]);
+  const { text, truncated, display = handedOn?.display } = shown;
+  const attachment = (shown as Pick<ToolSuccess, "attachment">).attachment ?? handedOn?.attachment;
   const result: ToolSuccess = {
     ok: true,
     data,
@@ -55,6 +66,8 @@ function successResult(call: Call, core: ToolCore, answer: Answer): ToolSuccess 
   };
   if (headers) result.headers = headers;
   if (display) result.display = display;
+  if (attachment) result.attachment = attachment;
+  if (result.truncated) cutAnswers.set(result, { more });
   return result;
 }
 
@@ -76,8 +89,8 @@ function failureOf(call: Call, error: unknown): CallFailure {
     : new CallFailure("invalid_input", "The arguments could not be checked. If they were plain JSON, tell the user.");
 }
 
-function unknownTool({ tools, run }: Scope, name: string): CallFailure {
-  const known = [...tools.keys()].filter((other) => run?.allows(other) ?? true);
+function unknownTool({ offered, grant }: Scope, name: string): CallFailure {
+  const known = [...offered.keys()].filter((other) => grant?.allows(other) ?? true);
   const advice =
     known.length > 0 && known.length <= MAX_NAMES_LISTED ? `: ${known.join(", ")}` : " that you were given";
   return denied(`No tool named ${JSON.stringify(name.slice(0, 80))} is available. Use one of the tools${advice}.`);
@@ -85,3 +98,8 @@ function unknownTool({ tools, run }: Scope, name: string): CallFailure {
 
 const outsideRun = (name: string) =>
   denied(`${name} works only inside a run, and the host started none. Tell the user that it is unavailable.`);
+
+const tooLate = ({ parent }: Call) =>
+  parent
+    ? new CallFailure("cancelled", `${parent.name} has ended, so this step was not made.`)
+    : new CallFailure("unavailable", "The tools have been shut down. Nothing was sent.");

@@ -3,16 +3,21 @@
 import { Cache } from "../cache/cache.js";
 import type { Call, Job, ValidInput } from "../call.js";
 import type { ToolDescriptor } from "../descriptor.js";
-import type { RunState } from "../guards/run.js";
+import type { Grant } from "../guards/grant.js";
+import { needsRun } from "../guards/guards.js";
+import { type RunState, Runs } from "../guards/run.js";
 import { HttpClient } from "../http/client.js";
 import type { Transport } from "../http/transport.js";
 import type { Secrets } from "../secrets.js";
 import type { TextRenderer } from "../text/success.js";
 import type { ToolsetOptions } from "../types.js";
+import { Activity } from "./activity.js";
 
 /** A tool as the pipeline sees it, generated or hand-written. */
 export interface ToolCore {
   readonly descriptor: ToolDescriptor;
+  /** The tools that a workflow or a hand-written tool says that it calls. */
+  readonly steps?: readonly ToolCore[] | undefined;
   validate(args: unknown): ValidInput;
   prepare(call: Call, valid: ValidInput, scope: Scope): Job;
   render: TextRenderer;
@@ -20,22 +25,48 @@ export interface ToolCore {
   secretsOf?(call: Call, scope: Scope): Secrets | undefined;
 }
 
-/** Where a call is made: in a toolset, and perhaps in a run and inside another call. */
+/** Where a call is made: in a toolset, and perhaps for one caller, in a run and inside another call. */
 export interface Scope {
   readonly options: ToolsetOptions;
+  /** With the internal ones, and those that are only steps of others. */
   readonly tools: ReadonlyMap<string, ToolCore>;
+  /** Those that a model may be given. */
+  readonly offered: ReadonlyMap<string, ToolCore>;
   readonly http: HttpClient;
   readonly cache: Cache;
+  readonly runs: Runs;
+  readonly activity: Activity;
+  readonly grant?: Grant | undefined;
   readonly run?: RunState | undefined;
   readonly parent?: Call | undefined;
 }
 
-export function createScope(transport: Transport, tools: Map<string, ToolCore>, options: ToolsetOptions): Scope {
-  const descriptors = [...tools.values()].map(({ descriptor }) => descriptor);
-  return { options, tools, http: new HttpClient(transport, descriptors), cache: new Cache() };
+export function createScope(transport: Transport, given: Map<string, ToolCore>, options: ToolsetOptions): Scope {
+  const cores = withSteps(given.values());
+  const descriptors = cores.map(({ descriptor }) => descriptor);
+  return {
+    options,
+    tools: new Map([...cores.map((core) => [core.descriptor.name, core] as const), ...given]),
+    offered: new Map([...given].filter(([, { descriptor }]) => !descriptor.internal)),
+    http: new HttpClient(transport, descriptors),
+    cache: new Cache(),
+    runs: new Runs(descriptors, options),
+    activity: new Activity(),
+  };
 }
 
-/** A tool outside a run's `allow` looks like one that does not exist. Other tools may still call it. */
-export function isAllowed({ run, parent }: Scope, name: string): boolean {
-  return !run || parent !== undefined || run.allows(name);
+/** These tools, and their steps at any depth. */
+export function withSteps(cores: Iterable<ToolCore>): ToolCore[] {
+  const all = new Set(cores);
+  for (const core of all) for (const step of core.steps ?? []) all.add(step);
+  return [...all];
+}
+
+/** One whose step would be denied outside a run is denied there before it has done anything. */
+export const coreNeedsRun = ({ descriptor, steps }: ToolCore): boolean =>
+  needsRun(descriptor) || (steps?.some(coreNeedsRun) ?? false);
+
+/** A tool outside a caller's `allow` looks like one that does not exist. Other tools may still call it. */
+export function isAllowed({ grant, parent, offered }: Scope, name: string): boolean {
+  return !grant || parent !== undefined || !offered.has(name) || grant.allows(name);
 }

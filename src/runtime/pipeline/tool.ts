@@ -1,10 +1,9 @@
 // The public face of a tool.
 
-import { needsRun } from "../guards/guards.js";
 import { UndiciTransport } from "../http/undici.js";
 import type { AnyTool, CallOptions } from "../types.js";
 import { callTool } from "./call-tool.js";
-import { createScope, type Scope, type ToolCore } from "./scope.js";
+import { coreNeedsRun, createScope, type Scope, type ToolCore, withSteps } from "./scope.js";
 
 /** Registered, so that tools still work where a bundler has made two copies of the runtime. */
 const CORE = Symbol.for("toolmint.core");
@@ -22,13 +21,15 @@ function scopeOf(options: CallOptions | undefined): Scope {
 }
 
 export function toolOf(core: ToolCore): AnyTool {
-  const { name, description, effect, approval, inputSchema } = core.descriptor;
+  const { name, description, effect, approval, unvouched, internal, inputSchema } = core.descriptor;
   const tool = {
     name,
+    apis: [...new Set(withSteps([core]).map(({ descriptor }) => descriptor.api))].filter(Boolean),
+    internal: Boolean(internal),
     description,
     effect,
-    approval: approval === true ? "always" : approval ? "conditional" : "never",
-    needsRun: needsRun(core.descriptor),
+    approval: approval === true ? "always" : approval || unvouched ? "conditional" : "never",
+    needsRun: coreNeedsRun(core),
     inputSchema,
     call: (args: unknown, options?: CallOptions) => callTool(scopeOf(options), name, core, args, options),
     [CORE]: core,

@@ -1,0 +1,126 @@
+// The guards that tools and workflows share: vouched values, totals and the approver's message.
+import type { CommonSettings, FieldPath, Voucher } from "../../runtime/descriptor.js";
+import { isSamePath, MAX_ROW_ARGUMENTS, rowSourcesOf } from "../../runtime/guards/same-row.js";
+import type { ToolEntry } from "../../whitelist/schema.js";
+import type { PlannedInputs } from "../inputs/index.js";
+import { formatPath } from "../paths.js";
+import { type Keys, listNames, type Reporter } from "../reporter.js";
+import type { SharedSchemas, ValueSchema } from "../types.js";
+import { defined, nonEmpty } from "../values/alternatives.js";
+import { ARGUMENTS, findPath, findScalar, findTool, mayHoldNumber } from "./scalar-path.js";
+import { checkTemplate } from "./text-templates.js";
+
+/** Every tool and workflow that the whitelist names. One that could not be planned has been reported. */
+export type KnownTools = ReadonlyMap<
+  string,
+  { reach: { requires?: string[]; data?: ValueSchema; uses?: string[] } } | undefined
+>;
+
+export interface GuardPlanning {
+  entry: Pick<ToolEntry, "approval" | "maxTotal" | "sameRow" | "unvouched">;
+  /** The guards are set on it. Its `unvouched` may be the API's. */
+  reach: Partial<CommonSettings> & { input: ValueSchema };
+  /** `{ context }` sources are added to it. */
+  context: Record<string, ValueSchema>;
+  from: PlannedInputs["from"];
+  report: Reporter;
+}
+
+const ID: ValueSchema[] = [{ type: "string" }, { type: "number" }];
+const ID_OR_LIST: ValueSchema = { anyOf: [...ID, { type: "array", items: { anyOf: ID } }] };
+
+export function planGuards(planning: GuardPlanning, tools: KnownTools, shared: SharedSchemas): void {
+  const { entry, reach, report } = planning;
+  const sources = (rule: "from" | "linksFrom") =>
+    planning.from
+      .filter((named) => named.rule === rule && fitsRule(named, planning, shared))
+      .flatMap((named) => {
+        const voucher = voucherOf(named, tools, shared, report);
+        if (voucher && "context" in voucher && !Object.hasOwn(planning.context, voucher.context)) {
+          planning.context[voucher.context] = ID_OR_LIST;
+        }
+        return voucher ? { arg: named.arg, ...voucher } : [];
+      });
+  const from = sources("from");
+  const message = typeof entry.approval === "object" ? entry.approval.message : undefined;
+  if (message !== undefined) checkTemplate(message, { input: reach.input }, shared, ["approval", "message"], report);
+
+  const vouches = planning.from.length > 0;
+  const asks = vouches && (entry.unvouched ?? reach.unvouched) === "ask";
+  if (entry.unvouched && !vouches) {
+    report.warn(["unvouched"], "unvouched does nothing here, since no input has from or linksFrom.");
+  }
+  delete reach.unvouched;
+  Object.assign(
+    reach,
+    defined<Partial<CommonSettings>>({
+      from: nonEmpty(from),
+      linksFrom: nonEmpty(sources("linksFrom")),
+      sameRow: planSameRow(planning, from, shared),
+      unvouched: asks ? "ask" : undefined,
+      maxTotal: nonEmpty(planMaxTotal(planning, shared)),
+      approvalMessage: message,
+    }),
+  );
+}
+
+type Named = PlannedInputs["from"][number];
+
+function fitsRule({ rule, arg, keys }: Named, { reach, report }: GuardPlanning, shared: SharedSchemas): boolean {
+  const name = formatPath(arg);
+  const found = (rule === "from" ? findScalar : findPath)(name, reach.input, ARGUMENTS, shared, keys, report);
+  if (!found || rule === "from") return found !== undefined;
+  if (found.leaves.some(({ file }) => file)) report.error(keys, `${name} is a file, whose links cannot be found.`);
+  else if (found.leaves.some(({ type }) => !type || type === "string" || type === "object")) return true;
+  else report.error(keys, `${name} holds no text, so linksFrom cannot apply to it.`);
+  return false;
+}
+
+function voucherOf(named: Named, tools: KnownTools, shared: SharedSchemas, report: Reporter): Voucher | undefined {
+  const { rule, source, keys } = named;
+  if (typeof source !== "string") return { context: source.context };
+  if (source === "$user") return { user: true };
+  if (source.startsWith("$") || (/^user$/i.test(source) && !tools.has(source))) {
+    return report.error(keys, `${source} is not a source.`, "Write $user, tool.output.path or { context: key }.");
+  }
+  const [, name = source, path] = /^([^.]+)\.(.+)$/s.exec(source) ?? [];
+  const tool = findTool(name, tools, keys, report);
+  if (path === undefined) return report.error(keys, `${rule} needs a tool and an output path, such as ${name}.id.`);
+  if (tool?.reach.uses) {
+    const hint = "Name the tool that it gets the value from.";
+    return report.error(keys, `${name} is a workflow, whose answer has no declared fields.`, hint);
+  }
+  const found = tool && findScalar(path, tool.reach.data, `the outputs of ${name}`, shared, keys, report);
+  return found && { tool: name, path: found.path };
+}
+
+function planSameRow(planning: GuardPlanning, from: NonNullable<CommonSettings["from"]>, shared: SharedSchemas) {
+  const { entry, reach, report } = planning;
+  if (!entry.sameRow) return undefined;
+  const fail = (message: string, hint?: string) => report.error(["sameRow"], message, hint);
+  if (entry.sameRow.length > MAX_ROW_ARGUMENTS) return fail(`sameRow takes at most ${MAX_ROW_ARGUMENTS} arguments.`);
+  const sameRow: FieldPath[] = [];
+  for (const [index, name] of entry.sameRow.entries()) {
+    const keys: Keys = ["sameRow", index];
+    const path = findScalar(name, reach.input, ARGUMENTS, shared, keys, report)?.path;
+    if (!path) continue;
+    if (sameRow.some((other) => isSamePath(other, path))) report.error(keys, `sameRow names ${name} twice.`);
+    else if (planning.from.some(({ rule, arg }) => rule === "from" && isSamePath(arg, path))) sameRow.push(path);
+    else report.error(keys, `${name} has no from, so it has no row.`, "Give it a from that names a tool's field.");
+  }
+  // A source that could not be planned has been reported.
+  const isPlanned = from.length === planning.from.filter(({ rule }) => rule === "from").length;
+  if (sameRow.length < entry.sameRow.length || !isPlanned) return undefined;
+  if (rowSourcesOf({ sameRow, from }).some(({ args }) => args.length === sameRow.length)) return sameRow;
+  return fail(`No one tool is a source of all of ${listNames(entry.sameRow)}.`, "Name one tool in the from of each.");
+}
+
+function planMaxTotal({ entry, reach, report }: GuardPlanning, shared: SharedSchemas) {
+  return Object.entries(entry.maxTotal ?? {}).flatMap(([name, max]) => {
+    const keys = ["maxTotal", name];
+    const found = findScalar(name, reach.input, ARGUMENTS, shared, keys, report);
+    if (!found) return [];
+    if (found.leaves.some(mayHoldNumber)) return { path: found.path, max };
+    return report.error(keys, `${name} is not a number, so it has no total.`) ?? [];
+  });
+}

@@ -1,0 +1,82 @@
+// Whether a call needs approval, and who gives it.
+import type Big from "big.js";
+import type { Call, Input } from "../call.js";
+import { meets } from "../constraints.js";
+import type { ToolDescriptor } from "../descriptor.js";
+import { denied } from "../failure.js";
+import { deepFreeze, mapJson } from "../json.js";
+import type { ApprovalRequest, GuardRequest, UnvouchedValue } from "../types.js";
+import { keyOf } from "./facts.js";
+import { everyAt, isSummable, totalName } from "./limits.js";
+import { messageOf, promptOf } from "./prompt.js";
+import { type Claim, textsIn, unvouchedFailure } from "./vouching.js";
+
+export const guardFailed = () => denied("A check on this call failed, so it was not made. Tell the user.");
+
+export const canAsk = (tool: ToolDescriptor) => Boolean(tool.approval || tool.unvouched);
+
+/** `totals` are the run's counts with this call in them. Where they are not known, a `total` does not hold. */
+export function isUnlessMet({ name, approval }: ToolDescriptor, input: Input, totals?: Map<string, Big>): boolean {
+  if (typeof approval !== "object") return approval !== true;
+  return (
+    approval.unless.length > 0 &&
+    approval.unless.every(
+      ({ path, total, ...rules }) =>
+        everyAt(input, path, (value) => (value === null ? Boolean(rules.enum?.includes(null)) : meets(value, rules))) &&
+        (total === undefined || (isSummable(input, path) && totals?.get(totalName(name, path))?.lte(total))),
+    )
+  );
+}
+
+export function approvalRequest(
+  tool: ToolDescriptor,
+  request: GuardRequest,
+  claims: Claim[],
+  partOf?: string,
+): ApprovalRequest {
+  const unvouched = deepFreeze(claims.map(({ argument, value, rule }): UnvouchedValue => ({ argument, value, rule })));
+  const question = { ...request, message: messageOf(tool, request.input), unvouched, partOf };
+  return Object.freeze({ ...question, prompt: promptOf(question) });
+}
+
+/** Waits on a person, with the call's clock stopped, for as long as the toolset is open. */
+export type Patience = <T>(call: Call, wait: () => Promise<T>) => Promise<T>;
+
+/** Throws unless the call is approved. */
+export async function approve(
+  call: Call,
+  tool: ToolDescriptor,
+  request: GuardRequest,
+  claims: Claim[],
+  patiently: Patience,
+): Promise<void> {
+  const enclosing = call.enclosing;
+  const workflow = enclosing.findLast((outer) => outer.isWorkflow && outer.approval?.approved);
+  if (workflow) return approveStep(call, tool, workflow, claims);
+
+  const own = [call, ...enclosing].find(({ options }) => options.approve)?.options.approve;
+  const partOf = (enclosing.at(-1) ?? call.fallbackFor)?.name;
+  for (const [by, approver] of [["call", own] as const, ["toolset", call.toolset.approve] as const]) {
+    if (!approver) continue;
+    const ask = () => approver(approvalRequest(tool, request, claims, partOf));
+    const answer = await patiently(call, () => call.askHost(ask, guardFailed));
+    if (answer === "toolset" && by === "call") continue;
+    call.approval = { by, approved: answer === true };
+    if (answer === true) return;
+    throw denied("The call was not approved. Do not repeat it; ask the user how to go on.");
+  }
+  const because = claims[0] ? `Nothing vouches for ${claims[0].argument}, so this` : "This";
+  throw denied(`${because} call needs approval, and nobody is set up to give it. Tell the user.`);
+}
+
+/** A workflow's approval covers its steps, but of their unvouched values only those that the person saw. */
+function approveStep(call: Call, tool: ToolDescriptor, workflow: Call, claims: Claim[]): void {
+  const seen = new Set<string | undefined>();
+  mapJson(workflow.input, (leaf) => seen.add(keyOf(leaf)));
+  const links = claims.length > 0 ? textsIn(workflow.input).flatMap((text) => tool.findLinks?.(text) ?? []) : [];
+  for (const link of links) seen.add(keyOf(link));
+  seen.delete(undefined);
+  const unseen = claims.find(({ parts }) => !parts.every(({ value }) => seen.has(keyOf(value))));
+  call.approval = { by: "parent", approved: !unseen };
+  if (unseen) throw unvouchedFailure(unseen);
+}

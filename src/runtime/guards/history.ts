@@ -1,0 +1,68 @@
+// What a run remembers. Facts and the user's words only ever grow, so two histories of one run can be merged.
+import Big from "big.js";
+import { isObject } from "../json.js";
+import type { RunCharge, RunHistory, RunSnapshot } from "../types.js";
+import { UserWords } from "./user-words.js";
+
+const ZERO = new Big(0);
+
+export class History {
+  readonly facts = new Set<string>();
+  readonly userWords = new UserWords();
+  readonly #counts = new Map<string, Big>();
+
+  count(name: string): Big {
+    return this.#counts.get(name) ?? ZERO;
+  }
+
+  /** The first charge that would pass its cap. */
+  excess(charges: readonly RunCharge[]): RunCharge | undefined {
+    return charges.find(({ name, amount, max }) => max !== undefined && this.count(name).plus(amount).gt(max));
+  }
+
+  charge(charges: readonly RunCharge[]): void {
+    for (const { name, amount } of charges) this.#counts.set(name, this.count(name).plus(amount));
+  }
+
+  refund(charges: readonly RunCharge[]): void {
+    for (const { name, amount } of charges) this.#counts.set(name, this.count(name).minus(amount));
+  }
+
+  /** Takes a store's counts in place of its own. */
+  setCounts(counts: RunHistory["counts"]): void {
+    this.#counts.clear();
+    for (const [name, count] of Object.entries(counts)) this.#counts.set(name, new Big(count));
+  }
+
+  merge({ facts, counts, userText }: RunHistory): void {
+    for (const fact of facts) this.facts.add(fact);
+    for (const text of userText) this.userWords.add(text);
+    for (const [name, count] of Object.entries(counts)) {
+      if (this.count(name).lt(count)) this.#counts.set(name, new Big(count));
+    }
+  }
+
+  snapshot(): RunSnapshot {
+    const counts = Object.fromEntries([...this.#counts].map(([name, count]) => [name, count.toFixed()]));
+    return { version: 1, facts: [...this.facts], counts, userText: [...this.userWords.texts] };
+  }
+}
+
+/** A damaged snapshot must not pass for an empty run, whose caps would all be open. */
+export function checkSnapshot(snapshot: unknown): RunHistory {
+  const fail = (fault: string) => new TypeError(`restore is not what run.snapshot() gave: ${fault}.`);
+  if (typeof snapshot === "string") throw fail("it is text, which needs JSON.parse");
+  if (snapshot instanceof Promise) throw fail("it is a promise, which needs await");
+  if (!isObject(snapshot)) throw fail("it is not an object");
+  const { version, facts, counts, userText } = snapshot;
+  if (version !== 1) throw fail("its version is not 1");
+  if (!isTexts(facts)) throw fail("facts is not a list of strings");
+  if (!isTexts(userText)) throw fail("userText is not a list of strings");
+  if (!isObject(counts) || !Object.values(counts).every(isCount)) throw fail("counts is not a map of decimals");
+  return { facts, userText, counts: counts as RunHistory["counts"] };
+}
+
+const isTexts = (list: unknown): list is string[] =>
+  Array.isArray(list) && list.every((item) => typeof item === "string");
+
+const isCount = (count: unknown) => typeof count === "string" && /^\d{1,400}(\.\d{1,400})?$/.test(count);

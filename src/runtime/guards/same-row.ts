@@ -1,0 +1,76 @@
+// `sameRow`: which values stand together, in an answer or in arguments.
+import type { FieldPath, ToolDescriptor } from "../descriptor.js";
+import { getOwn } from "../json.js";
+
+/** Any two or more of the arguments may be given, and a run remembers each such set. */
+export const MAX_ROW_ARGUMENTS = 5;
+/** Two lists in one row pair each item of one with each of the other. */
+const MAX_PAIRS = 10_000;
+
+export const isSamePath = (a: FieldPath, b: FieldPath) => a.length === b.length && sharedLength(a, b) === a.length;
+
+function sharedLength(a: FieldPath, b: FieldPath): number {
+  const differs = a.findIndex((key, at) => key !== b[at]);
+  return differs < 0 ? a.length : differs;
+}
+
+/** The values at `paths`, joined row by row. A missing one is undefined. Gives nothing if there are too many. */
+export function rowsOf(data: unknown, paths: FieldPath[]): unknown[][] | undefined {
+  const join = (value: unknown, columns: number[], depth: number): unknown[][] => {
+    if (Array.isArray(value) && value.length > 0) return value.flatMap((item) => join(item, columns, depth));
+    const keys = columns.map((column) => paths[column]?.[depth]);
+    const here = paths.map((path, column) => {
+      const endsHere = columns.includes(column) && path.length === depth;
+      return endsHere && !Array.isArray(value) ? value : undefined;
+    });
+    let rows = [here];
+    for (const key of new Set(keys.filter((each) => each !== undefined))) {
+      const within = columns.filter((_, at) => keys[at] === key);
+      const below = join(getOwn(value, key), within, depth + 1);
+      if (Math.min(rows.length, below.length) > 1 && rows.length * below.length > MAX_PAIRS) throw new RangeError();
+      rows = rows.flatMap((row) => below.map((other) => row.map((own, at) => (within.includes(at) ? other[at] : own))));
+    }
+    return rows;
+  };
+  try {
+    return join(data, [...paths.keys()], 0);
+  } catch {
+    return undefined;
+  }
+}
+
+export interface RowSource {
+  /** Two or more of the `sameRow` arguments. */
+  args: FieldPath[];
+  tool: string;
+  /** Where that tool returns each of them. */
+  paths: FieldPath[];
+}
+
+export function rowSourcesOf({ sameRow = [], from = [] }: Pick<ToolDescriptor, "sameRow" | "from">): RowSource[] {
+  const named = from.filter((source) => "tool" in source);
+  const subsets = sameRow.reduce<FieldPath[][]>((sets, arg) => sets.flatMap((set) => [set, [...set, arg]]), [[]]);
+  return [...new Set(named.map(({ tool }) => tool))].flatMap((tool) =>
+    subsets
+      .filter((args) => args.length > 1)
+      .flatMap((args) => {
+        const choices = args.map((arg) =>
+          named.filter((source) => source.tool === tool && isSamePath(source.arg, arg)).map(({ path }) => path),
+        );
+        return neighbours(choices).map((paths) => ({ args, tool, paths }));
+      }),
+  );
+}
+
+/** One path from each list, each with its closest partners: `old.name` goes with `old.space`, and not `new.space`. */
+function neighbours(choices: FieldPath[][]): FieldPath[][] {
+  const all = choices.reduce<FieldPath[][]>(
+    (sets, paths) => sets.flatMap((set) => paths.map((p) => [...set, p])),
+    [[]],
+  );
+  const isClosest = (path: FieldPath, partner: FieldPath, others: FieldPath[] = []) =>
+    others.every((other) => sharedLength(path, other) <= sharedLength(path, partner));
+  return all.filter((paths) =>
+    paths.every((path) => paths.every((partner, at) => isClosest(path, partner, choices[at]))),
+  );
+}

@@ -1,0 +1,66 @@
+// `$user`: whether a value is one or more whole words of what the user wrote.
+
+const BEFORE = /^[\p{Ps}\p{Pi}\p{Pf}"'`<¿¡]$/u;
+const AFTER = /^[\p{Pe}\p{Pi}\p{Pf}\p{Terminal_Punctuation}"'`>…]$/u;
+
+/** Where a word starts and ends, without the quotes, brackets and sentence punctuation around it. */
+export function boundsOf(word: string): [start: number, end: number] {
+  let [start, end] = [0, word.length];
+  while (start < end && BEFORE.test(word.charAt(start))) start++;
+  while (start < end && AFTER.test(word.charAt(end - 1))) end--;
+  return [start, end];
+}
+
+const bare = (word: string) => word.slice(...boundsOf(word));
+
+/** Lower case, but the Kelvin sign and its like stay apart from the letters that they would turn into. */
+function fold(text: string): string {
+  return text.replace(/[A-Z]+|\P{ASCII}/gu, (letters) => {
+    const lower = letters.toLowerCase();
+    return lower.toUpperCase() === letters ? lower : letters;
+  });
+}
+
+export class UserWords {
+  readonly texts = new Set<string>();
+  /** A bare word → the places where it stands. It is built when first needed. */
+  readonly #places = new Map<string, { words: string[]; at: number; text: string }[]>();
+  #unread: string[] = [];
+
+  /** False if it is known already. */
+  add(text: string): boolean {
+    if (this.texts.has(text)) return false;
+    this.texts.add(text);
+    this.#unread.push(text);
+    return true;
+  }
+
+  has(value: string): boolean {
+    this.#read();
+    const folded = fold(value);
+    const wanted = folded.split(/\s+/);
+    const bareWanted = wanted.map(bare);
+    if (wanted.includes("") || bareWanted.every((word) => word === "")) return false;
+    // A line break can mean something to an API, so the user must have written that too.
+    const isSpaced = wanted.join(" ") === folded;
+    return (this.#places.get(bareWanted[0] as string) ?? []).some(
+      ({ words, at, text }) =>
+        // A value may keep punctuation that the user wrote, as a password does, and can add none.
+        wanted.every(
+          (word, step) => words[at + step]?.includes(word) && bare(words[at + step] ?? "") === bareWanted[step],
+        ) &&
+        (isSpaced || text.includes(folded)),
+    );
+  }
+
+  #read(): void {
+    for (const text of this.#unread.splice(0).map(fold)) {
+      const words = text.trim().split(/\s+/);
+      for (const [at, word] of words.entries()) {
+        const key = bare(word);
+        if (!this.#places.has(key)) this.#places.set(key, []);
+        this.#places.get(key)?.push({ words, at, text });
+      }
+    }
+  }
+}

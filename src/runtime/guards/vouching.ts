@@ -1,0 +1,192 @@
+// `from`, `linksFrom` and `sameRow`: what a call's values need, and whether anything vouches for them.
+import type { Input } from "../call.js";
+import type { FieldPath, ToolDescriptor, Voucher } from "../descriptor.js";
+import { clip, quote } from "../escape.js";
+import { denied } from "../failure.js";
+import { getOwn, mapJson, writeJson } from "../json.js";
+import { formatPath, valuesAt } from "../paths.js";
+import type { Context, UnvouchedValue } from "../types.js";
+import { Fields, keyOf } from "./facts.js";
+import type { History } from "./history.js";
+import { isSamePath, MAX_ROW_ARGUMENTS, rowSourcesOf, rowsOf } from "./same-row.js";
+
+/** One argument under one rule, with all its sources. */
+interface Rule {
+  rule: "from" | "linksFrom";
+  arg: FieldPath;
+  argument: string;
+  sources: Voucher[];
+  fields: Fields[];
+}
+
+/** A value that needs vouching for. Any one of `facts` does it, and so can the user or the context. */
+export interface Claim extends UnvouchedValue {
+  facts: string[];
+  /** The value itself, or each value of a row. The user or the context must vouch for them all. */
+  parts: { value: unknown; sources: Voucher[] }[];
+}
+
+/** Stands for values that cannot be checked, so that nothing vouches for them. */
+const uncheckable = (rule: Claim["rule"], argument: string, value: unknown): Claim => ({
+  rule,
+  argument,
+  value,
+  facts: [],
+  parts: [{ value, sources: [] }],
+});
+
+const compiled = new WeakMap<ToolDescriptor, ReturnType<typeof compile>>();
+
+function compile(tool: ToolDescriptor) {
+  const rules: Rule[] = [];
+  for (const rule of ["from", "linksFrom"] as const) {
+    for (const { arg } of tool[rule] ?? []) {
+      if (rules.some((known) => known.rule === rule && isSamePath(known.arg, arg))) continue;
+      const sources = tool[rule]?.filter((source) => isSamePath(source.arg, arg)) ?? [];
+      const fields = sources.flatMap((source) => ("tool" in source ? new Fields(source.tool, [source.path]) : []));
+      rules.push({ rule, arg, argument: formatPath(arg), sources, fields });
+    }
+  }
+  const rows = rowSourcesOf(tool).map(({ args, tool, paths }) => ({ args, fields: new Fields(tool, paths) }));
+  return { rules, rows };
+}
+
+/** For a hand-written tool, whose rules no plan has checked. A rule that names no argument would guard nothing. */
+export function checkRules(tool: ToolDescriptor): void {
+  const { name, inputSchema, from = [], linksFrom = [], sameRow = [], maxTotal = [] } = tool;
+  const paths = [...[...from, ...linksFrom].map(({ arg }) => arg), ...sameRow, ...maxTotal.map(({ path }) => path)];
+  const isOpen = inputSchema.additionalProperties !== false;
+  const unknown = paths.find(
+    (path) => !Array.isArray(path) || !(isOpen || getOwn(inputSchema.properties, path[0] ?? "")),
+  );
+  if (unknown)
+    throw new TypeError(`${name} has a guard on ${JSON.stringify(unknown)}, which is not the path of an argument.`);
+  if (linksFrom.length > 0 && !tool.findLinks) {
+    throw new TypeError(`${name} has linksFrom, so it needs findLinks from "toolmint/runtime/links".`);
+  }
+  if (sameRow.length > MAX_ROW_ARGUMENTS) throw new TypeError(`sameRow takes at most ${MAX_ROW_ARGUMENTS} arguments.`);
+  if (sameRow.length > 0 && !rowSourcesOf(tool).some(({ args }) => args.length === sameRow.length)) {
+    throw new TypeError(`The sameRow arguments of ${name} each need a from that names one and the same tool.`);
+  }
+}
+
+export function claimsOf(tool: ToolDescriptor, input: Input): Claim[] {
+  if (!tool.from && !tool.linksFrom) return [];
+  if (!compiled.has(tool)) compiled.set(tool, compile(tool));
+  const { rules, rows } = compiled.get(tool) as ReturnType<typeof compile>;
+  const claims = rules.flatMap((each) => {
+    const { rule, argument, sources, fields } = each;
+    if (rule === "linksFrom" && !tool.findLinks) return uncheckable(rule, argument, valuesAt(input, each.arg));
+    const values = rule === "from" ? chosenValues(tool, input, each.arg) : linksAt(tool, input, each.arg);
+    return [...new Set(values)].map((value): Claim => {
+      const facts = fields.flatMap((field) => field.fact([value]));
+      return { rule, argument, value, facts, parts: [{ value, sources }] };
+    });
+  });
+  return tool.sameRow ? [...claims, ...rowClaims(tool.sameRow, input, rules, rows)] : claims;
+}
+
+/** Where an argument may be left out, null and an empty list say the same. Elsewhere they are values like any other. */
+function chosenValues({ inputSchema }: ToolDescriptor, input: Input, arg: FieldPath): unknown[] {
+  const key = arg.at(-1) ?? "";
+  return valuesAt(input, arg.slice(0, -1)).flatMap((parent) => {
+    const value = getOwn(parent, key);
+    if (value !== null && !(Array.isArray(value) && value.length === 0)) return valuesAt(value, []);
+    return isRequired(inputSchema, arg) ? [value] : [];
+  });
+}
+
+function isRequired(schema: unknown, path: FieldPath): boolean {
+  const [key = "", ...rest] = path;
+  if (getOwn(schema, "$ref")) return true;
+  const inner = ["anyOf", "oneOf", "allOf", "items"].flatMap((keyword) => getOwn(schema, keyword) ?? []);
+  if (inner.some((each) => isRequired(each, path))) return true;
+  const field = getOwn(getOwn(schema, "properties"), key);
+  if (field === undefined) return false;
+  return rest.length > 0 ? isRequired(field, rest) : [getOwn(schema, "required")].flat().includes(key);
+}
+
+/** Every string in a value, its keys included. */
+export function textsIn(value: unknown): string[] {
+  const texts: string[] = [];
+  const keep = <T>(part: T) => {
+    if (typeof part === "string") texts.push(part);
+    return part;
+  };
+  mapJson(value, keep, keep);
+  return texts;
+}
+
+const linksAt = ({ findLinks }: ToolDescriptor, input: Input, arg: FieldPath) =>
+  textsIn(valuesAt(input, arg)).flatMap((text) => findLinks?.(text) ?? []);
+
+function rowClaims(
+  args: FieldPath[],
+  input: Input,
+  rules: Rule[],
+  rows: { args: FieldPath[]; fields: Fields }[],
+): Claim[] {
+  const nameOf = (paths: FieldPath[]) => paths.map((path) => formatPath(path)).join(" and ");
+  const tuples = rowsOf(input, args);
+  if (!tuples) {
+    const values = args.flatMap((arg) => valuesAt(input, arg));
+    return [uncheckable("sameRow", nameOf(args), values)];
+  }
+  return tuples.flatMap((tuple) => {
+    const given = args.filter((_, at) => tuple[at] != null);
+    if (given.length < 2) return [];
+    const values = tuple.filter((value) => value != null);
+    const argument = nameOf(given);
+    const facts = rows.filter((row) => nameOf(row.args) === argument).flatMap(({ fields }) => fields.fact(values));
+    const parts = given.map((arg, at) => ({
+      value: values[at],
+      sources: rules.find((each) => each.rule === "from" && isSamePath(each.arg, arg))?.sources ?? [],
+    }));
+    return { rule: "sameRow", argument, value: values, facts, parts };
+  });
+}
+
+/** Outside a run there is no history, and only the context can vouch. */
+export function unvouchedOf(claims: Claim[], history: History | undefined, context: Context): Claim[] {
+  const keysByName = new Map<string, Set<string | undefined>>();
+  const inContext = (name: string, value: unknown) => {
+    if (!keysByName.has(name)) {
+      const held = context[name];
+      keysByName.set(name, new Set((held instanceof Set ? [...held] : [held].flat()).map(keyOf)));
+    }
+    const key = value === null || value === "" ? undefined : keyOf(value);
+    return key !== undefined && keysByName.get(name)?.has(key);
+  };
+  const vouches = (source: Voucher, value: unknown) =>
+    "context" in source
+      ? inContext(source.context, value)
+      : "user" in source && ["string", "number"].includes(typeof value) && history?.userWords.has(String(value));
+  return claims.filter(
+    ({ facts, parts }) =>
+      !facts.some((fact) => history?.facts.has(fact)) &&
+      !parts.every(({ value, sources }) => sources.some((source) => vouches(source, value))),
+  );
+}
+
+export function unvouchedFailure({ rule, argument, value, parts }: Claim) {
+  const shown = typeof value === "string" ? quote(clip(value, 200)) : clip(writeJson(value), 200);
+  const sources = parts.flatMap((part) => part.sources);
+  const tools = [...new Set(sources.flatMap((source) => ("tool" in source ? source.tool : [])))].join(" or ");
+  if (sources.length === 0) return denied(`${argument} could not be checked, so the call was not made. Tell the user.`);
+  if (rule === "sameRow") {
+    return denied(`${argument} must come from one row of ${tools}, and ${shown} do not. Use the values of one row.`);
+  }
+  const allowed = [...new Set(sources.map(describe))].join(", or ");
+  if (rule === "linksFrom") {
+    return denied(`Each link in ${argument} must be ${allowed}, and ${shown} is not. Leave it out, or ask the user.`);
+  }
+  const advice = tools ? `Call ${tools} and use one of those` : "Use one of those";
+  return denied(`${argument} must be ${allowed}, and ${shown} is not. ${advice}, or ask the user.`);
+}
+
+function describe(source: Voucher): string {
+  if ("user" in source) return "written by the user";
+  if ("context" in source) return `one of the host's ${source.context}`;
+  const field = source.path.length > 0 ? ` as ${formatPath(source.path)}` : "";
+  return `a value that ${source.tool} has returned${field} in this run`;
+}

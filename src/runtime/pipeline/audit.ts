@@ -1,0 +1,65 @@
+// The record of one call, for `onAudit`.
+import type { Call } from "../call.js";
+import { isObject, setOwn } from "../json.js";
+import { MASK, type Secrets } from "../secrets.js";
+import { sensitivityOf } from "../sensitive.js";
+import type { AuditRecord, ToolResult } from "../types.js";
+import type { Scope, ToolCore } from "./scope.js";
+
+/** A listener that fails is reported, and does not fail the call. */
+export function audit(call: Call, scope: Scope, core: ToolCore | undefined, result: ToolResult): void {
+  try {
+    const returned = scope.options.onAudit?.(recordOf(call, scope, core, result));
+    if (typeof (returned as PromiseLike<unknown> | undefined)?.then !== "function") return;
+    scope.activity.begin();
+    Promise.resolve(returned)
+      .catch((error) => call.report(error))
+      .then(() => scope.activity.end());
+  } catch (error) {
+    call.report(error);
+  }
+}
+
+function recordOf(call: Call, scope: Scope, core: ToolCore | undefined, result: ToolResult): AuditRecord {
+  const outcome = result.ok ? "ok" : result.error.kind;
+  const secrets = call.input && (call.secrets ?? core?.secretsOf?.(call, scope));
+  return {
+    time: new Date(Date.now() - call.elapsedMs).toISOString(),
+    caller: scope.grant?.caller ?? (call.enclosing.at(-1) ?? call).options.caller,
+    run: scope.run?.id,
+    tool: call.name,
+    id: call.id,
+    parentId: (call.fallbackFor ?? call.parent)?.id,
+    callId: call.options.callId,
+    lockDigest: core?.descriptor.lockDigest,
+    input: masked(call.input, secrets) as AuditRecord["input"],
+    refusedBy: outcome === "denied" || outcome === "invalid_input" ? call.guard : undefined,
+    approval: call.approval,
+    outcome,
+    status: (result.ok ? result : result.error).status,
+    cached: result.ok && result.cached,
+    durationMs: result.durationMs,
+  };
+}
+
+/** A copy without the call's credentials, and without the values of fields that are named like secrets. */
+function masked(value: unknown, secrets: Secrets | undefined): unknown {
+  if (Array.isArray(value)) return value.map((item) => masked(item, secrets));
+  if (!isObject(value)) return typeof value === "bigint" ? String(value) : (secrets?.maskScalar(value) ?? value);
+  if (typeof value.toJSON === "function") return masked(value.toJSON(), secrets);
+  const copy = {};
+  for (const key of Object.keys(value)) {
+    setOwn(copy, secrets?.mask(key) ?? key, isSecretName(key) ? MASK : masked(value[key], secrets));
+  }
+  return copy;
+}
+
+const MAX_NAMES = 1000;
+const verdicts = new Map<string, boolean>();
+
+/** Remembered, since judging a name costs more than the rest of a record. */
+function isSecretName(name: string): boolean {
+  const isSecret = verdicts.get(name) ?? sensitivityOf(name) === "secret";
+  if (verdicts.size < MAX_NAMES && name.length < 100) verdicts.set(name, isSecret);
+  return isSecret;
+}

@@ -9,7 +9,7 @@ import type { Transport } from "./http/transport.js";
 import { UndiciTransport } from "./http/undici.js";
 import { callTool } from "./pipeline/call-tool.js";
 import { coreNeedsRun, createScope, isAllowed, type Scope, type ToolCore } from "./pipeline/scope.js";
-import { coreOf } from "./pipeline/tool.js";
+import { coreOf, loadedApis } from "./pipeline/tool.js";
 import type {
   AnyTool,
   CallerOptions,
@@ -62,13 +62,13 @@ function checkOptions({ options, tools }: Scope): void {
     throw new TypeError('onFailure must be "return", "warn" or "throw".');
   }
   // The API that was meant would be called with the whitelist's own credentials.
-  const apis = new Set([...tools.values()].map(({ descriptor }) => descriptor.api).filter(Boolean));
+  const cores = [...tools.values()];
+  const callsAny = cores.some(({ descriptor, steps }) => !steps && !("request" in descriptor));
+  const apis = new Set([...cores.map(({ descriptor }) => descriptor.api), ...(callsAny ? loadedApis : [])]);
   const unknown = Object.keys(options.apis ?? {}).find((name) => !apis.has(name));
   if (unknown === undefined) return;
-  const known = apis.size > 0 ? `Its tools call ${[...apis].join(", ")}. ` : "";
-  throw new TypeError(
-    `apis names ${unknown}, which no tool of the toolset calls. ${known}A hand-written tool lists those that it calls in uses.`,
-  );
+  const known = [...apis].filter(Boolean).join(", ") || "none";
+  throw new TypeError(`apis names ${unknown}, which is not an API of these tools. They have ${known}.`);
 }
 
 function startRun<T extends AnyTool>(scope: Scope, tools: readonly T[], options: RunOptions): Run<T> {

@@ -29,7 +29,7 @@ export function linkTool({ plan, from, report }: DraftTool, tools: KnownTools, s
   const found =
     plan.reach.fallback === undefined ? undefined : findTool(plan.reach.fallback, tools, ["fallback"], report);
   if (!found) return;
-  if (found.reach.uses) return report.error(["fallback"], "A workflow cannot be a fallback.");
+  if (found.reach.uses) return void report.error(["fallback"], "A workflow cannot be a fallback.");
   const fallback = found as ToolPlan;
   const argumentsOf = ({ reach }: ToolPlan) => Object.keys(reach.input.properties ?? {});
   const unknown = argumentsOf(plan).filter((name) => !argumentsOf(fallback).includes(name));

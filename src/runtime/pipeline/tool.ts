@@ -11,6 +11,9 @@ const CORE = Symbol.for("toolmint.core");
 /** By the signal and context given to a hand-written tool. A call that passes either on is made in that scope. */
 export const innerScopes = new WeakMap<object, Scope>();
 
+/** The APIs of all the tools that have been loaded, any of which a hand-written tool may call. */
+export const loadedApis = new Set<string>();
+
 let standalone: Scope | undefined;
 
 function scopeOf(options: CallOptions | undefined): Scope {
@@ -22,6 +25,7 @@ function scopeOf(options: CallOptions | undefined): Scope {
 
 export function toolOf(core: ToolCore): AnyTool {
   const { name, description, effect, approval, unvouched, internal, inputSchema } = core.descriptor;
+  loadedApis.add(core.descriptor.api);
   const tool = {
     name,
     apis: [...new Set(withSteps([core]).map(({ descriptor }) => descriptor.api))].filter(Boolean),

@@ -5,8 +5,8 @@ import { canAsk } from "./guards/approval.js";
 import { Grant } from "./guards/grant.js";
 import { foreseeApproval, type Proposal, wouldAsk } from "./guards/guards.js";
 import { RunState } from "./guards/run.js";
+import { createTransport } from "./http/create-transport.js";
 import type { Transport } from "./http/transport.js";
-import { UndiciTransport } from "./http/undici.js";
 import { callTool } from "./pipeline/call-tool.js";
 import { coreNeedsRun, createScope, isAllowed, type Scope, type ToolCore } from "./pipeline/scope.js";
 import { coreOf, loadedApis } from "./pipeline/tool.js";
@@ -28,7 +28,7 @@ export function createToolset<T extends AnyTool>(
   tools: readonly T[],
   options: ToolsetOptions<NoInfer<NonNullable<T["apis"]>[number]>> = {},
 ): Toolset<T> {
-  return toolsetOver(new UndiciTransport(), tools, options);
+  return toolsetOver(createTransport(options), tools, options);
 }
 
 export function toolsetOver<T extends AnyTool>(

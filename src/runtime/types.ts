@@ -98,6 +98,8 @@ export interface CallOptions<Ctx extends object = Context> {
   idempotencyKey?: string | undefined;
   /** Decides the approval of this call and of its steps, in place of the toolset's approver. */
   approve?: Approver | undefined;
+  /** The person has said no to this call, so it is denied even if it no longer needs approval. */
+  declined?: boolean | undefined;
   /** The model's id for this call, passed on to events. */
   callId?: string | undefined;
   /** Who the call is for, in audit records. A run's own `caller` comes first. */

@@ -61,12 +61,15 @@ export async function approve(
     const ask = () => approver(approvalRequest(tool, request, claims, partOf));
     const answer = await patiently(call, () => call.askHost(ask, guardFailed));
     if (answer === "toolset" && by === "call") continue;
-    call.approval = { by, approved: answer === true };
-    if (answer === true) return;
-    throw denied("The call was not approved. Do not repeat it; ask the user how to go on.");
+    return decide(call, by, answer === true);
   }
   const because = claims[0] ? `Nothing vouches for ${claims[0].argument}, so this` : "This";
   throw denied(`${because} call needs approval, and nobody is set up to give it. Tell the user.`);
+}
+
+export function decide(call: Call, by: "call" | "toolset", approved: boolean): void {
+  call.approval = { by, approved };
+  if (!approved) throw denied("The call was not approved. Do not repeat it; ask the user how to go on.");
 }
 
 /** A workflow's approval covers its steps, but of their unvouched values only those that the person saw. */

@@ -4,7 +4,7 @@ import type { ToolDescriptor } from "../descriptor.js";
 import { CallFailure, denied } from "../failure.js";
 import { deepFreeze } from "../json.js";
 import type { ApprovalRequest, Context, GuardName, GuardRequest } from "../types.js";
-import { approvalRequest, approve, canAsk, guardFailed, isUnlessMet, type Patience } from "./approval.js";
+import { approvalRequest, approve, canAsk, decide, guardFailed, isUnlessMet, type Patience } from "./approval.js";
 import { checkConstraint } from "./constraints.js";
 import { finished } from "./facts.js";
 import type { Grant } from "./grant.js";
@@ -40,6 +40,7 @@ type Guard = (guarded: GuardedCall) => unknown;
 
 /** In order. The first refusal ends the call. Nobody is asked about a call that another guard would refuse. */
 const GUARDS: [GuardName, Guard][] = [
+  ["approval", ({ call }) => call.options.declined && decide(call, "call", false)],
   ["validate", (guarded) => guarded.tool.validate && validateHook(guarded)],
   ["runStore", (guarded) => guarded.run?.stored && readsHistory(guarded.tool) && fromStore(guarded, readStore)],
   ["requires", checkRequires],

@@ -18,6 +18,8 @@ const MAX_INPUTS = 100;
 /** What the runs of one toolset share. */
 export class Runs {
   readonly watched: Map<string, Fields[]>;
+  /** The user's words are kept only if some rule reads them. */
+  readonly needsUserText: boolean;
   readonly store: TimedStore | undefined;
   /** By run and tool, the calls that have been counted and may yet be declined. */
   readonly undecided = new Map<string, Set<Promise<void>>>();
@@ -25,6 +27,9 @@ export class Runs {
 
   constructor(tools: ToolDescriptor[], { runStore, runStoreTimeoutMs }: ToolsetOptions) {
     this.watched = watchedFields(tools);
+    this.needsUserText = tools.some(({ from = [], linksFrom = [] }) =>
+      [...from, ...linksFrom].some((s) => "user" in s),
+    );
     this.store = runStore && new TimedStore(runStore, runStoreTimeoutMs);
   }
 
@@ -84,7 +89,7 @@ export class RunState {
 
   addUserText(texts: string[]): Promise<void> {
     if (texts.some((text) => typeof text !== "string")) throw new TypeError("The user's text must be a string.");
-    const userText = texts.filter((text) => this.history.userWords.add(text));
+    const userText = texts.filter((text) => this.#runs.needsUserText && this.history.userWords.add(text));
     return (userText.length > 0 && this.#save({ facts: [], counts: {}, userText })) || Promise.resolve();
   }
 

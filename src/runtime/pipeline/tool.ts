@@ -1,6 +1,6 @@
 // The public face of a tool.
 
-import { UndiciTransport } from "../http/undici.js";
+import { createTransport } from "../http/create-transport.js";
 import type { AnyTool, CallOptions } from "../types.js";
 import { callTool } from "./call-tool.js";
 import { coreNeedsRun, createScope, type Scope, type ToolCore, withSteps } from "./scope.js";
@@ -19,7 +19,7 @@ let standalone: Scope | undefined;
 function scopeOf(options: CallOptions | undefined): Scope {
   const inner = innerScopes.get(options?.signal as object) ?? innerScopes.get(options?.context as object);
   if (inner) return inner;
-  standalone ??= createScope(new UndiciTransport(), new Map(), {});
+  standalone ??= createScope(createTransport(), new Map(), {});
   return standalone;
 }
 

@@ -1,4 +1,6 @@
-declare module "handlebars/dist/cjs/handlebars.js" {
-  import Handlebars from "handlebars";
-  export default Handlebars;
+/// <reference types="handlebars" />
+
+/** Handlebars' parser alone, as an ES module. The build bundles it. */
+declare module "handlebars/lib/handlebars/compiler/base.js" {
+  export function parse(source: string): hbs.AST.Program;
 }

@@ -16,7 +16,7 @@ test.each([
   const report = `console.log(${ENTRIES.map((_, index) => `Object.keys(entry${index}).length > 0`)});`;
   const project = scratchProject({ "main.js": [...imports, report].join("\n") });
   const installed = Object.keys({ ...dependencies, ...peerDependencies });
-  for (const name of Object.keys(dependencies).filter((name) => name !== "handlebars")) {
+  for (const name of Object.keys(dependencies)) {
     fs.mkdirSync(path.dirname(project.at(`node_modules/${name}`)), { recursive: true });
     fs.symlinkSync(path.join(root, "node_modules", name), project.at(`node_modules/${name}`), "junction");
   }
@@ -31,6 +31,6 @@ test.each([
     logLevel: "silent",
   });
   expect(warnings).toEqual([]);
-  expect(project.read(file)).not.toMatch(/"handlebars/);
+  expect(project.read(file)).not.toContain("node_modules/handlebars");
   expect(await run(process.execPath, [project.at(file)])).toMatchObject({ code: 0, stdout: "true true true true\n" });
 });

@@ -1,5 +1,5 @@
 // Checks a whitelist's Handlebars templates, so that a slip fails generation and not a call.
-import { createRequire } from "node:module";
+import { parse } from "handlebars/lib/handlebars/compiler/base.js";
 import { suggestPath } from "../paths.js";
 import type { Keys, Reporter } from "../reporter.js";
 import type { SharedSchemas, ValueSchema } from "../types.js";
@@ -9,10 +9,6 @@ type Scope = { values: ValueSchema[]; names: string[] };
 type Call = Pick<hbs.AST.BlockStatement, "path" | "params">;
 
 const BLOCK_HELPERS = ["if", "unless", "each", "with"];
-
-// Loaded only for a whitelist that has templates.
-const parse = (source: string): hbs.AST.Program =>
-  createRequire(import.meta.url)("handlebars/dist/cjs/handlebars/compiler/base.js").parse(source);
 
 /** `values` are what the template can read. Without them, only its syntax is checked. */
 export function checkTemplate(
@@ -52,6 +48,7 @@ export function checkTemplate(
         `The template calls ${path.original}, which is not a helper.`,
         `It can use ${BLOCK_HELPERS.join(", ")} and lookup.`,
       );
+    else if (params.length !== 2) fail("lookup takes exactly two values.");
     for (const parameter of params) read(parameter, scopes);
     return [{}];
   };

@@ -1,5 +1,5 @@
 // Runs a spec's patterns, which must not stall the process on a model's input.
-import type { Context, Script } from "node:vm";
+import { meter, withinLimit } from "#platform";
 
 const TIME_LIMIT_MS = 500;
 /** Steps of matching that take a few milliseconds. */
@@ -47,29 +47,34 @@ export function mayStall({ factor, degree }: PatternCost, longest: number, total
   return factor * (total + 1) * (longest + 2) ** Math.max(degree - 1, 0) > HARMLESS_STEPS;
 }
 
-let runner: { script: Script; context: Context } | undefined;
+/** Undefined if the work was stopped. Off Node that needs its help: see `stoppable`. */
+export const withinTimeLimit = <T>(work: () => T) => withinLimit(TIME_LIMIT_MS, work);
 
-/** Undefined if the work was stopped. `vm` is the one way to interrupt a regular expression. */
-export function withinTimeLimit<T>(work: () => T): T | undefined {
-  const vm = process.getBuiltinModule("node:vm");
-  runner ??= { script: new vm.Script("work()"), context: vm.createContext() };
-  runner.context.work = work;
-  try {
-    return runner.script.runInContext(runner.context, { timeout: TIME_LIMIT_MS });
-  } catch (error) {
-    if ((error as { code?: string } | undefined)?.code === "ERR_SCRIPT_EXECUTION_TIMEOUT") return undefined;
-    throw error;
-  } finally {
-    runner.context.work = undefined;
-  }
+/** The same pattern, with a `test` that `withinTimeLimit` can stop on any platform. */
+export function stoppable(pattern: RegExp): RegExp {
+  if (!meter) return pattern;
+  const { countSteps, countingTest, isLimited } = meter;
+  const { factor, degree } = costOf(pattern.source);
+  const isLinear = degree <= 1 && factor <= 16;
+  let counting: ((text: string) => boolean) | undefined;
+  const copy = new RegExp(pattern);
+  copy.test = (text) => {
+    // The engine reads some ten characters in the time of a step.
+    countSteps(text.length / 10);
+    if (isLinear || !isLimited()) return RegExp.prototype.test.call(copy, text);
+    counting ??= countingTest(pattern);
+    return counting(text);
+  };
+  return copy;
 }
 
-/** Runs a test of `length` characters, under the time limit if it needs one. Undefined if it was stopped. */
+/** Tests `length` characters with `stoppable` patterns, under the time limit if need be. Undefined if it was stopped. */
 export function testSafely(test: () => boolean, cost: PatternCost, length: number): boolean | undefined {
   return mayStall(cost, length) ? withinTimeLimit(test) : test();
 }
 
 /** A pattern that does not compile, or takes too long, matches nothing. */
 export function matches(text: string, source: string): boolean {
-  return testSafely(() => compilePattern(source)?.test(text) ?? false, costOf(source), text.length) === true;
+  const pattern = compilePattern(source);
+  return pattern !== undefined && testSafely(() => stoppable(pattern).test(text), costOf(source), text.length) === true;
 }

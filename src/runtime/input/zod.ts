@@ -1,6 +1,13 @@
 // Every use of zod's internals, so that a new release of zod is checked against one file.
-import type { z } from "zod";
-import { config, util } from "zod/v4/core";
+import * as z from "zod";
+import { meter } from "#platform";
+import { getOwn } from "../json.js";
+import { stoppable } from "../patterns.js";
+
+// Only npm enforces a peer range. Without this, zod 3 would fail at some later call, and not say why.
+if (typeof z.int !== "function") {
+  throw new Error("toolmint needs zod 4, but zod 3 is installed. Install zod@4: older code can import zod/v3 from it.");
+}
 
 /** The parts of a definition that matter here, whatever its type. */
 export interface ZodDefinition {
@@ -19,11 +26,15 @@ export interface ZodDefinition {
   left?: z.ZodType;
   right?: z.ZodType;
   checks?: z.ZodType[];
+  check?: string;
   format?: string;
   pattern?: RegExp;
 }
 
 export const definitionOf = (schema: z.ZodType) => schema._zod.def as ZodDefinition;
+
+/** The host may use a schema too, and gets what its zod gives. */
+let isParsing = false;
 
 /** For a caller that only asks whether there is a fault. */
 const QUICK = { async: false, abortEarly: true };
@@ -34,8 +45,14 @@ export function parseRaw(
   value: unknown,
   context: z.core.ParseContextInternal = QUICK,
 ): z.core.ParsePayload {
-  // zod keeps the state of a parse in its context.
-  return schema._zod.run({ value, issues: [] }, { ...context }) as z.core.ParsePayload;
+  if (meter || isOld(schema)) adapt(schema);
+  isParsing = true;
+  try {
+    // zod keeps the state of a parse in its context.
+    return schema._zod.run({ value, issues: [] }, { ...context }) as z.core.ParsePayload;
+  } finally {
+    isParsing = false;
+  }
 }
 
 /** The schemas to which this one hands the same value. */
@@ -78,9 +95,92 @@ export function partsOf(schema: z.ZodType): z.ZodType[] {
   return parts.flat().filter((part) => part != null);
 }
 
-/** Puts a raw issue into words. */
-export const finalizeIssue = (issue: z.core.$ZodRawIssue, context: z.core.ParseContextInternal) =>
-  util.finalizeIssue(issue, context, config());
+type Run = z.ZodType["_zod"]["run"];
+
+const STEPS_PER_SCHEMA = 10;
+const adapted = new WeakSet<z.ZodType>();
+
+/** Makes a schema, in place, judge alike with every zod, and lets `withinTimeLimit` stop it on every platform. */
+function adapt(schema: z.ZodType): void {
+  if (adapted.has(schema)) return;
+  adapted.add(schema);
+  const definition = definitionOf(schema);
+  if (isPattern(definition) && definition.pattern) definition.pattern = stoppable(definition.pattern);
+  const { run } = schema._zod;
+  // A check is run by its schema.
+  if (!run) return;
+  const corrected = isOld(schema) ? correct(definition, run) : run;
+  let isFirst = true;
+  schema._zod.run = (payload, context) => {
+    if (!isParsing) return run(payload, context);
+    // Parts wait for their first use, since a lazy schema may make new ones without end.
+    if (isFirst) adaptParts(schema);
+    isFirst = false;
+    meter?.countSteps(STEPS_PER_SCHEMA);
+    return corrected(payload, context);
+  };
+}
+
+function adaptParts(schema: z.ZodType): void {
+  partsOf(schema).forEach(adapt);
+  // A union of one keeps its member's original `run`.
+  const [only, other] = definitionOf(schema).options ?? [];
+  if (only && !other) adaptParts(only);
+}
+
+const isOld = ({ _zod: { version } }: z.ZodType) => version.minor < 5;
+
+/** Where zod before 4.5 parts from JSON Schema and from later releases. */
+function correct({ type, checks = [], items = [], keyType, valueType }: ZodDefinition, run: Run): Run {
+  checks.filter((check) => /length/.test(definitionOf(check).check ?? "")).forEach(countCodePoints);
+  const instead = (other: z.ZodType) => other.check(...(checks as never[]))._zod.run;
+  if (type === "unknown" || type === "any") {
+    // It lets a required key be absent.
+    return (payload, context) => {
+      if (payload.value !== undefined) return run(payload, context);
+      payload.issues.push({ code: "invalid_type", expected: "nonoptional", input: undefined });
+      return payload;
+    };
+  }
+  if (type === "tuple" && items.every((item) => definitionOf(item).type === "optional")) {
+    // It refuses a short list, or fills it up.
+    const shorter = items.map((_, length) => instead(z.tuple(items.slice(0, length) as [z.ZodType])));
+    return (payload, context) =>
+      ((Array.isArray(payload.value) && shorter[payload.value.length]) || run)(payload, context);
+  }
+  if (type === "record" && keyType && valueType && isAnyString(definitionOf(keyType))) {
+    // It takes an object with a key named `constructor` for an instance of a class.
+    const asObject = instead(z.object({}).catchall(valueType));
+    return (payload, context) =>
+      (getOwn(payload.value, "constructor") === undefined ? run : asObject)(payload, context);
+  }
+  return run;
+}
+
+const isAnyString = ({ type, format, checks = [] }: ZodDefinition) =>
+  type === "string" && !format && checks.length === 0;
+
+/** It counts UTF-16 units, so one emoji passes `min(2)`. */
+function countCodePoints(lengthCheck: z.ZodType): void {
+  const internals = lengthCheck._zod as unknown as z.core.$ZodCheckInternals<unknown>;
+  const { check } = internals;
+  internals.check = ({ value, issues }) =>
+    check({ value: isParsing && typeof value === "string" ? value.replace(/[^\0-\uffff]/gu, "_") : value, issues });
+}
+
+let reporter: z.ZodType | undefined;
+
+/** Puts a raw issue into words. zod's own function is in `zod/v4/core`, which zod 3 fails to import. */
+export function finalizeIssue(
+  issue: z.core.$ZodRawIssue,
+  context: z.core.ParseContext<z.core.$ZodIssue>,
+): z.core.$ZodIssue {
+  reporter ??= z.unknown().check(({ value, issues }) => void issues.push(value as z.core.$ZodRawIssue));
+  return reporter.safeParse(issue, context).error?.issues[0] as z.core.$ZodIssue;
+}
+
+/** What a hand-written input accepts. */
+export const jsonSchemaOf = (schema: z.ZodType) => z.toJSONSchema(schema, { io: "input", unrepresentable: "any" });
 
 export const isOptional = (schema: z.ZodType) => schema._zod.optin !== undefined;
 
@@ -101,6 +201,7 @@ const INNER_KEYS = ["innerType", "element", "valueType", "in", "options", "items
 
 /** The same schema, refusing unknown keys at every depth, which zod's plain objects would silently drop. */
 export function closed(schema: z.ZodType): z.ZodType {
+  if (!schema._zod) throw new TypeError('An input must be a zod 4 schema, from "zod" and not "zod/v3".');
   const known = closedCopies.get(schema);
   if (known) return known;
   const changes = changesTo(schema);

@@ -10,10 +10,12 @@ export const sha256: typeof Web.sha256 = (data) => createHash("sha256").update(d
 
 export const loadUndici: typeof Web.loadUndici = () => import("#undici");
 
+export const meter: typeof Web.meter = undefined;
+
 let runner: { script: Script; context: Context } | undefined;
 
 /** `vm` is the one way to interrupt a regular expression. */
-export const interruptAfter: typeof Web.interruptAfter = (timeout, work) => {
+export const withinLimit: typeof Web.withinLimit = (timeout, work) => {
   const vm = process.getBuiltinModule("node:vm");
   runner ??= { script: new vm.Script("work()"), context: vm.createContext() };
   runner.context.work = work;

@@ -1,6 +1,8 @@
 // `#platform` everywhere but on Node: the few things that the runtime does differently there. package.json chooses.
 import { sha256 as digest } from "@noble/hashes/sha2.js";
 import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
+import { countingTest } from "./matcher.js";
+import { countSteps, isLimited } from "./steps.js";
 
 // With the `browser` condition, which workers' bundlers set, this is the platform's TextDecoder and holds no tables.
 export { legacyHookDecode, normalizeEncoding } from "@exodus/bytes/encoding-browser.js";
@@ -13,5 +15,9 @@ export function sha256(data: string | Uint8Array): string {
 /** Undefined where requests go through `fetch`. */
 export const loadUndici: (() => Promise<typeof import("./undici.js")>) | undefined = undefined;
 
-/** Gives undefined if the work was stopped. Itself undefined where running code cannot be stopped. */
-export const interruptAfter: (<T>(milliseconds: number, work: () => T) => T | undefined) | undefined = undefined;
+export { withinLimit } from "./steps.js";
+
+const counting = { countSteps, countingTest, isLimited };
+
+/** How work inside `withinLimit` lets itself be stopped. Undefined where any code can be interrupted. */
+export const meter: typeof counting | undefined = counting;

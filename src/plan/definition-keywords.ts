@@ -7,10 +7,10 @@ import { admitsDigitStrings, enumMembers, NUMERIC_BOUNDS } from "./value-schema.
 export type JsonSchema = Record<string, Json>;
 
 /** Formats that tell a model how to write a value. Others, such as int32, only cost tokens. */
-const SHOWN_FORMATS = new Set("date-time date time duration email hostname ipv4 ipv6 uri uuid byte".split(" "));
+export const SHOWN_FORMATS = new Set("date-time date time duration email hostname ipv4 ipv6 uri uuid byte".split(" "));
 
-/** Lookaround and backreferences, which providers' pattern engines lack. */
-const UNPORTABLE_PATTERN = /\(\?<?[=!]|\\[1-9k]/;
+/** What providers' pattern engines lack: any `(?` group but `(?:`, backreferences, `\p{…}` and `\u{…}`. */
+const UNPORTABLE_PATTERN = /\(\?[^:]|\\[1-9kpP]|\\u\{/;
 
 const NUMBER_KEYWORDS = [...NUMERIC_BOUNDS, "multipleOf"] as const;
 const BOUNDS_BY_TYPE = {
@@ -25,7 +25,12 @@ const BOUNDS_BY_TYPE = {
 
 /** `type` and `enum`. */
 export function admitted(schema: ValueSchema): JsonSchema {
-  if (admitsDigitStrings(schema)) return { type: ["integer", "string"] };
+  const { type, enum: listed, maximum = Infinity, exclusiveMaximum = Infinity } = schema;
+  // In an integer's enum, a string is a member past 2^53.
+  if (type === "integer" && listed?.some((member) => typeof member === "string"))
+    return { type: ["integer", "string"], enum: listed };
+  if (!listed && admitsDigitStrings(schema) && Math.min(maximum, exclusiveMaximum) > Number.MAX_SAFE_INTEGER)
+    return { type: ["integer", "string"] };
   const members = enumMembers(schema);
   return { ...(schema.type && { type: schema.type }), ...(members.length > 0 && { enum: members }) };
 }
@@ -39,8 +44,8 @@ export function bounds(schema: ValueSchema): JsonSchema {
   }
   if (schema.type !== "string" || schema.enum) return shown;
   if (schema.format && SHOWN_FORMATS.has(schema.format)) shown.format = schema.format;
-  // A narrowing pattern comes after the spec's, and says more.
-  const pattern = schema.patterns?.map(portablePattern).findLast((source) => source !== undefined);
+  // A narrowing pattern comes before the spec's, and says more.
+  const pattern = schema.patterns?.map(portablePattern).find((source) => source !== undefined);
   if (pattern) shown.pattern = pattern;
   return shown;
 }

@@ -3,7 +3,8 @@ import { pascalCase } from "change-case";
 import { SpecError } from "../../spec/node.js";
 import { intendedVariants } from "../../spec/schema.js";
 import type { Schema, Variant } from "../../spec/types.js";
-import { inputDescription } from "../descriptions.js";
+import { codeNames, exampleOf } from "../definition-hints.js";
+import { argumentDescription, joinSentences } from "../descriptions.js";
 import type { Constraints, SharedSchemas, ValueSchema } from "../types.js";
 import { defined, nonEmpty, unionOf } from "./alternatives.js";
 
@@ -133,7 +134,10 @@ export class SchemaConverter {
 export function constraintsIn({ constraints, type }: Variant, view: View): Constraints {
   const { format, maximum = Infinity, exclusiveMaximum = Infinity } = constraints;
   const values = type === "null" ? undefined : constraints.enum;
-  const mayBeLarge = type === "integer" && !values && Math.min(maximum, exclusiveMaximum) > Number.MAX_SAFE_INTEGER;
+  const mayBeLarge =
+    type === "integer" &&
+    (values?.some((value) => typeof value === "string") ??
+      Math.min(maximum, exclusiveMaximum) > Number.MAX_SAFE_INTEGER);
   if (view === "data") return defined({ enum: values, format: mayBeLarge ? format : undefined });
   return defined({
     ...constraints,
@@ -142,14 +146,21 @@ export function constraintsIn({ constraints, type }: Variant, view: View): Const
   });
 }
 
-/** Adds what a field's own schema says about it. */
-export function annotate(value: ValueSchema, field: Schema, view: View, description?: string): ValueSchema {
+/** Adds what a field's own schema says about it. A parameter has a description and an example of its own. */
+export function annotate(
+  value: ValueSchema,
+  field: Schema,
+  view: View,
+  description?: string,
+  example = () => field.example,
+): ValueSchema {
   const sensitive = field.sensitive || undefined;
   if (view === "data") return sensitive ? { ...value, sensitive } : value;
   const serverDefault = field.default ?? undefined;
+  const prose = argumentDescription(description ?? field.description);
   return defined({
     ...value,
-    description: inputDescription(description ?? field.description),
+    description: joinSentences([prose, codeNames(value, field), exampleOf(value, field, example, prose)]) || undefined,
     serverDefault,
     sensitive,
   });

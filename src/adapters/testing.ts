@@ -6,7 +6,8 @@ import type { Fault, HttpRequest, HttpResponse } from "../runtime/http/transport
 import { writeJson } from "../runtime/json.js";
 import { operationOf, operationTool } from "../runtime/operation/tool.js";
 import { toolsetOver } from "../runtime/toolset.js";
-import type { AnyTool, ArgsOf, Context, DataOf, Toolset, ToolsetOptions } from "../runtime/types.js";
+import type { AnyTool, ArgsOf, Context, DataOf, ToolFailure, Toolset, ToolsetOptions } from "../runtime/types.js";
+import { workflowOf, workflowTool } from "../runtime/workflow.js";
 
 export interface StubbedRequest {
   tool: string;
@@ -48,14 +49,20 @@ export function connectionLost(): Reply {
   return new Reply({ fault: new Error("A stub dropped the connection."), sent: true });
 }
 
-type Answer<T extends AnyTool> =
-  (unknown extends DataOf<T> ? object | string | number | boolean | null : DataOf<T>) | Reply;
+type Known<Data> = unknown extends Data ? object | string | number | boolean | null : Data;
+type Answer<T extends AnyTool> = Known<Required<T>["~answer"]> | Reply;
+type Outcome<T extends AnyTool> = Known<DataOf<T>> | ToolFailure;
 
-/** The API's answer, or a function that gives it for each request. */
-export type Stub<T extends AnyTool> =
-  Answer<T> | ((input: ArgsOf<T>, request: StubbedRequest) => Answer<T> | Promise<Answer<T>>);
+/** The API's answer before any shaping, or a function that gives it for each request. For a workflow, its hook's. */
+export type Stub<T extends AnyTool> = T extends { uses: object }
+  ? Outcome<T> | ((input: ArgsOf<T>, call: { context: Context }) => Outcome<T> | Promise<Outcome<T>>)
+  : Answer<T> | ((input: ArgsOf<T>, request: StubbedRequest) => Answer<T> | Promise<Answer<T>>);
 
-export type Stubs<T extends AnyTool> = { [Tool in T as Tool["name"]]?: Stub<Tool> };
+type WithSteps<T> = T extends AnyTool
+  ? T | (T extends { uses: infer Uses } ? WithSteps<Uses[keyof Uses]> : never)
+  : never;
+
+export type Stubs<T extends AnyTool> = { [Tool in WithSteps<T> as Tool["name"]]?: Stub<Tool> };
 
 export interface TestToolset<T extends AnyTool> extends Toolset<T> {
   /** What would have been sent, retries and pages included. */
@@ -70,9 +77,28 @@ export function createTestToolset<T extends AnyTool>(
 ): TestToolset<T> {
   const requests: StubbedRequest[] = [];
   const stubsByTool = new Map<string, unknown>(Object.entries(stubs));
-  const descriptors = new Map(tools.map((tool) => [tool.name, operationOf(tool)]));
+  const copies = new Map<AnyTool, AnyTool>();
+  const examples = new Map<string, unknown>();
+
+  function offline(tool: AnyTool): AnyTool {
+    const copy = copies.get(tool) ?? offlineCopy(tool);
+    copies.set(tool, copy);
+    return copy;
+  }
+
+  function offlineCopy(tool: AnyTool): AnyTool {
+    const [operation, workflow] = [operationOf(tool), workflowOf(tool)];
+    if (operation || workflow) examples.set(tool.name, operation?.example);
+    if (!workflow) return operation ? operationTool(withoutEnvironment(operation)) : tool;
+    const uses = Object.fromEntries(Object.entries(workflow.uses).map(([name, step]) => [name, offline(step)]));
+    const stub = stubsByTool.get(tool.name);
+    const load = async () => (typeof stub === "function" ? (stub as () => unknown) : () => stub);
+    return workflowTool({ ...workflow, uses, ...(stubsByTool.has(tool.name) && { load }) });
+  }
+
+  const offlineTools = tools.map(offline) as T[];
   for (const name of stubsByTool.keys()) {
-    if (!descriptors.get(name)) throw new Error(`There is a stub for ${name}, which is not a generated tool here.`);
+    if (!examples.has(name)) throw new Error(`There is a stub for ${name}, which is not a generated tool here.`);
   }
 
   async function send({ method, path, headers, body }: HttpRequest, call: Call): Promise<HttpResponse | Fault> {
@@ -80,7 +106,7 @@ export function createTestToolset<T extends AnyTool>(
     if (deadline.reason) return { fault: deadline.reason, sent: false };
     const request = { tool, input, context, method, path, headers, body };
     requests.push(request);
-    const stub = stubsByTool.has(tool) ? stubsByTool.get(tool) : descriptors.get(tool)?.example;
+    const stub = stubsByTool.has(tool) ? stubsByTool.get(tool) : examples.get(tool);
     try {
       return Reply.outcomeOf(await deadline.race(typeof stub === "function" ? stub(input, request) : stub));
     } catch (fault) {
@@ -88,17 +114,13 @@ export function createTestToolset<T extends AnyTool>(
     }
   }
 
-  const offline = tools.map((tool) => {
-    const descriptor = descriptors.get(tool.name);
-    return descriptor ? (operationTool(withoutEnvironment(descriptor)) as AnyTool as T) : tool;
-  });
-  return { ...toolsetOver({ send, close: async () => {} }, offline, options), requests };
+  return { ...toolsetOver({ send, close: async () => {} }, offlineTools, options), requests };
 }
 
 /** A test needs no real address or credential. What comes from its context is still required. */
 function withoutEnvironment(tool: OperationDescriptor): OperationDescriptor {
   const standIn = <S extends Source>(source: S) =>
-    "env" in source ? { ...source, value: `test-value-of-${source.env}` } : source;
+    "env" in source ? { ...source, value: source.default ?? `test-value-of-${source.env}` } : source;
   const offline = (credential: Credential): Credential => {
     if (credential.type === "oauth")
       return { scheme: credential.scheme, type: "bearer", token: { value: "test-token" } };

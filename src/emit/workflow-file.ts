@@ -31,7 +31,14 @@ export function workflowFile(workflow: WorkflowPlan, options: WorkflowFileOption
     return [name, scope.import(module, step)];
   });
 
-  const entries = literalEntries({ format: DESCRIPTOR_FORMAT, name: workflow.name, lockDigest, ...settings });
+  const description = workflow.fullDescription ?? settings.description;
+  const entries = literalEntries({
+    format: DESCRIPTOR_FORMAT,
+    name: workflow.name,
+    lockDigest,
+    ...settings,
+    description,
+  });
   if (approvalMessage !== undefined) {
     const template = () => `/* @__PURE__ */ ${scope.import("toolmint/runtime/templates", "template")}`;
     const text = quote(approvalMessage);

@@ -3,14 +3,18 @@ import { SpecError } from "../spec/node.js";
 import type { Spec } from "../spec/spec.js";
 import type { ApiSettings, ToolEntry, WorkflowEntry } from "../whitelist/schema.js";
 import { type Access, planAccess } from "./access.js";
+import { withDemands } from "./demands.js";
 import { RouteIndex } from "./other-paths.js";
-import { linkTool } from "./policies/links.js";
+import { type KnownTools, linkTool } from "./policies/links.js";
 import { checkTemplate } from "./policies/text-templates.js";
 import { type Keys, Reporter } from "./reporter.js";
 import { type ApiScope, type DraftTool, planTool } from "./tool.js";
-import type { ApiPlan, Plan, SharedSchemas, ToolPlan } from "./types.js";
+import type { ApiPlan, Plan, SharedSchemas, ToolPlan, WorkflowPlan } from "./types.js";
 import { schemasWithin } from "./values/alternatives.js";
 import { SchemaConverter } from "./values/convert.js";
+import { planWorkflows } from "./workflows.js";
+
+type KnownTool = ReturnType<KnownTools["get"]>;
 
 export interface ApiRequest {
   name: string;
@@ -40,14 +44,14 @@ export function planApis(
   apis: ApiRequest[],
   otherTools: string[] = [],
   converter = new SchemaConverter(),
-  _workflows: WorkflowsRequest = { entries: {} },
+  workflows: WorkflowsRequest = { entries: {} },
 ): Planned {
   const groups: Diagnostic[][] = [];
   const reporter = (placeOf: Reporter["placeOf"], tool?: string) => {
     groups.push([]);
     return new Reporter(groups.at(-1) as Diagnostic[], placeOf, tool);
   };
-  const known = new Map<string, ToolPlan | undefined>(otherTools.map((name) => [name, undefined]));
+  const known = new Map<string, KnownTool>(otherTools.map((name) => [name, undefined]));
   const drafts: DraftTool[] = [];
 
   for (const { name, spec, settings, tools, placeOf = () => undefined } of apis) {
@@ -79,11 +83,29 @@ export function planApis(
     }
     groups.push(spec.blemishes);
   }
-  for (const draft of drafts) linkTool(draft, known, converter.shared);
 
-  const tools = drafts.map(({ plan }) => plan).sort((a, b) => (a.name < b.name ? -1 : 1));
-  const schemas = schemasUsedBy(tools, converter.shared);
-  return { plan: { apis: apis.map(apiPlanOf), tools, workflows: [], schemas }, diagnostics: groups.flat() };
+  const named = Object.entries(workflows.entries).flatMap(([name, entry]) => {
+    const report = reporter((...keys) => workflows.placeOf?.(name, ...keys), name);
+    const owner = apis.find(({ tools }) => Object.hasOwn(tools, name));
+    const hint = "A model tells tools apart by name.";
+    if (owner) return report.error([], `The API "${owner.name}" already has a tool named "${name}".`, hint) ?? [];
+    known.set(name, { reach: entry });
+    return { name, entry, report };
+  });
+
+  const { shared } = converter;
+  for (const draft of drafts) linkTool(draft, known, shared);
+  const tools = drafts.map(({ plan }) => plan);
+  const internal = new Set(tools.filter(({ reach }) => reach.internal).map(({ name }) => name));
+  const finish = <Each extends ToolPlan | WorkflowPlan>(plans: Each[]) =>
+    plans.map((plan) => withDemands(plan, internal, shared)).sort((a, b) => (a.name < b.name ? -1 : 1));
+  const plan: Plan = {
+    apis: apis.map(apiPlanOf),
+    tools: finish(tools),
+    workflows: finish(planWorkflows(named, tools, known, shared)),
+    schemas: schemasUsedBy(tools, shared),
+  };
+  return { plan, diagnostics: groups.flat() };
 }
 
 function tryAccess(spec: Spec, settings: ApiSettings, report: Reporter): Access | undefined {

@@ -101,6 +101,8 @@ export interface ToolPlan {
   entry: ToolEntry;
   /** What the model is shown. */
   inputSchema: InputJsonSchema;
+  /** Shown in place of `reach.description`, where guards add to that. */
+  fullDescription?: string;
   /** Context key → the type of its value. */
   context: Record<string, ValueSchema>;
   example?: Json;
@@ -125,7 +127,8 @@ export interface WorkflowReach extends Omit<CommonSettings, "api" | "display" | 
   run: HookReference;
 }
 
-export interface WorkflowPlan extends Pick<ToolPlan, "name" | "inputSchema" | "context" | "placeOf"> {
+export interface WorkflowPlan
+  extends Pick<ToolPlan, "name" | "inputSchema" | "fullDescription" | "context" | "placeOf"> {
   reach: WorkflowReach;
   /** The whitelist's entry, as written. */
   entry: WorkflowEntry;

@@ -5,3 +5,4 @@ export { previewRequest, type RequestPreview } from "./operation/preview.js";
 export { operationTool } from "./operation/tool.js";
 export { createToolset } from "./toolset.js";
 export type * from "./types.js";
+export { type Workflow, type WorkflowData, type WorkflowTool, workflowTool } from "./workflow.js";

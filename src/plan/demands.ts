@@ -1,0 +1,58 @@
+// What a tool's guards demand, in words, so that a model need not learn it by being refused.
+import type { CommonSettings, FieldPath, Voucher } from "../runtime/descriptor.js";
+import { formatPath } from "../runtime/paths.js";
+import { inputJsonSchema } from "./definition.js";
+import { joinSentences } from "./descriptions.js";
+import type { SharedSchemas, ToolPlan, WorkflowPlan } from "./types.js";
+
+/** The plan, with a definition that says what its guards demand. An internal tool is never named to the model. */
+export function withDemands<Plan extends ToolPlan | WorkflowPlan>(
+  plan: Plan,
+  internal: Set<string>,
+  shared: SharedSchemas,
+): Plan {
+  const { reach } = plan;
+  const required = reach.requires?.filter((name) => !internal.has(name)) ?? [];
+  const demands = [...argumentDemands(reach, internal)];
+  if (required.length + demands.length === 0) return plan;
+
+  const properties = Object.entries(reach.input.properties ?? {}).map(([name, schema]) => {
+    const sentences = demands.filter(([[argument]]) => argument === name).map(([, sentence]) => sentence);
+    return [name, { ...schema, description: joinSentences([schema.description, ...sentences]) }];
+  });
+  const order = required.length > 0 ? `Needs an earlier successful call of ${required.join(" and ")}.` : undefined;
+  return {
+    ...plan,
+    fullDescription: joinSentences([reach.description, order]),
+    inputSchema: inputJsonSchema({ ...reach.input, properties: Object.fromEntries(properties) }, shared),
+  };
+}
+
+function* argumentDemands(reach: Partial<CommonSettings>, internal: Set<string>): Generator<[FieldPath, string]> {
+  const { from = [], linksFrom = [], sameRow = [] } = reach;
+  const subjectOf = (arg: FieldPath) => (arg.length > 1 ? formatPath(arg) : "it");
+  const otherwise = reach.unvouched ? ", or else be approved" : "";
+  for (const [rules, prefix] of [
+    [from, ""],
+    [linksFrom, "each link in "],
+  ] as const) {
+    for (const arg of new Map(rules.map((rule) => [formatPath(rule.arg), rule.arg])).values()) {
+      const vouchers = rules.filter((rule) => formatPath(rule.arg) === formatPath(arg));
+      const sources = [...new Set(vouchers.map((voucher) => sourceOf(voucher, internal)))].join(" or ");
+      const subject = prefix ? prefix + subjectOf(arg) : subjectOf(arg);
+      yield [arg, `${subject.replace(/^(each|it$)/, capitalised)} must come from ${sources}${otherwise}.`];
+    }
+  }
+  const [first] = sameRow;
+  if (first)
+    yield [first, `${sameRow.map((arg) => formatPath(arg)).join(" and ")} must come from one row${otherwise}.`];
+}
+
+const capitalised = (word: string) => word.charAt(0).toUpperCase() + word.slice(1);
+
+function sourceOf(voucher: Voucher, internal: Set<string>): string {
+  if ("user" in voucher) return "the user's own words";
+  if ("context" in voucher) return "the values that the host allows";
+  if (internal.has(voucher.tool)) return "an earlier result";
+  return `an earlier result of ${voucher.tool}${voucher.path.length > 0 ? ` (${formatPath(voucher.path)})` : ""}`;
+}

@@ -1,0 +1,84 @@
+// Generated workflows: one tool to the model, whose steps are calls of other tools.
+
+import type { z } from "zod";
+import type { DataIn } from "./define-tool.js";
+import type { ToolDescriptor, ToolTypes } from "./descriptor.js";
+import { checkFormat } from "./format.js";
+import { createValidator } from "./input/validate.js";
+import { handWrittenTool } from "./pipeline/hand-written.js";
+import { coreOf } from "./pipeline/tool.js";
+import type { AnyTool, ArgsOf, Context, DataOf, Tool, ToolResult } from "./types.js";
+
+/** Tools by name. */
+type Named<Uses> = { [Name in keyof Uses]: AnyTool };
+
+type Step<T extends AnyTool> = (
+  ...args: Record<string, never> extends ArgsOf<T> ? [args?: ArgsOf<T>] : [args: ArgsOf<T>]
+) => Promise<ToolResult<DataOf<T>>>;
+
+/** A workflow's hook. It gives data, a step's result, or a failure. */
+export type Workflow<Input, Uses extends Named<Uses>, Ctx, Data = unknown> = (
+  input: Input,
+  call: { tools: { readonly [Name in keyof Uses]: Step<Uses[Name]> }; context: Ctx; signal: AbortSignal },
+) => Data | ToolResult<Data> | Promise<Data | ToolResult<Data>>;
+
+/** The data of a hook's successes. */
+export type WorkflowData<Hook> = Hook extends (...args: never) => infer Given ? DataIn<Awaited<Given>> : unknown;
+
+export interface WorkflowDescriptor<
+  Types extends ToolTypes = ToolTypes,
+  Uses extends Named<Uses> = Record<string, AnyTool>,
+> extends Omit<ToolDescriptor<Types>, "api"> {
+  format: number;
+  input: () => z.core.$ZodType;
+  uses: Uses;
+  /** Imports the hook at the first call, since its file may import the generated ones. */
+  load(): Promise<Workflow<Types["input"], Uses, Types["context"]>>;
+}
+
+export interface WorkflowTool<Types extends ToolTypes, Uses extends Named<Uses>>
+  extends Tool<
+    Types["name"],
+    Types["args"],
+    Types["data"],
+    Types["context"],
+    NonNullable<Uses[keyof Uses]["apis"]>[number]
+  > {
+  readonly uses: Readonly<Uses>;
+}
+
+/** Makes a tool from a generated workflow. */
+export function workflowTool<Types extends ToolTypes, Uses extends Named<Uses>>(
+  descriptor: WorkflowDescriptor<Types, Uses>,
+): WorkflowTool<Types, Uses> {
+  checkFormat(descriptor);
+  const workflow = descriptor as unknown as WorkflowDescriptor;
+  const uses = Object.freeze({ ...workflow.uses });
+  let validate: ReturnType<typeof createValidator> | undefined;
+  const tool = handWrittenTool({
+    descriptor: { ...workflow, api: "" },
+    uses: Object.values(uses),
+    isWorkflow: true,
+    validate(args) {
+      validate ??= createValidator(workflow.input() as z.ZodType);
+      return validate(args);
+    },
+    async execute(input: unknown, { context, signal }: { context: Context; signal: AbortSignal }) {
+      const steps = Object.entries(uses).map(([name, step]) => [
+        name,
+        (args: unknown) => step.call(args as never, { context, signal } as never),
+      ]);
+      const run = await workflow.load();
+      signal.throwIfAborted();
+      // The hook gets copies: guards have frozen the input, and the steps' context is not its to change.
+      return run(structuredClone(input), { tools: Object.fromEntries(steps), context: { ...context }, signal });
+    },
+  });
+  return Object.assign(tool, { uses }) as never;
+}
+
+/** Undefined for any other tool. */
+export function workflowOf(tool: AnyTool): WorkflowDescriptor | undefined {
+  const { descriptor } = coreOf(tool);
+  return "load" in descriptor ? (descriptor as unknown as WorkflowDescriptor) : undefined;
+}

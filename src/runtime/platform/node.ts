@@ -1,12 +1,12 @@
 // `#platform` on Node. Its exports are those of web.ts.
-import { createHash } from "node:crypto";
 import type { Context, Script } from "node:vm";
 import type * as Web from "./web.js";
 
 // Node 20's own TextDecoder reads windows-1252 as Latin-1.
-export { legacyHookDecode, normalizeEncoding } from "@exodus/bytes/encoding.js";
+export { getBOMEncoding, legacyHookDecode, normalizeEncoding, TextDecoder } from "@exodus/bytes/encoding.js";
 
-export const sha256: typeof Web.sha256 = (data) => createHash("sha256").update(data).digest("hex");
+export const sha256: typeof Web.sha256 = (data) =>
+  process.getBuiltinModule("node:crypto").createHash("sha256").update(data).digest("hex");
 
 export const loadUndici: typeof Web.loadUndici = () => import("#undici");
 

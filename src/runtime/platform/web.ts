@@ -5,7 +5,7 @@ import { countingTest } from "./matcher.js";
 import { countSteps, isLimited } from "./steps.js";
 
 // With the `browser` condition, which workers' bundlers set, this is the platform's TextDecoder and holds no tables.
-export { legacyHookDecode, normalizeEncoding } from "@exodus/bytes/encoding-browser.js";
+export { getBOMEncoding, legacyHookDecode, normalizeEncoding, TextDecoder } from "@exodus/bytes/encoding-browser.js";
 
 /** In hex. WebCrypto's digest is asynchronous. */
 export function sha256(data: string | Uint8Array): string {

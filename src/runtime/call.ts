@@ -81,7 +81,8 @@ export class Call {
   passedGuards = false;
   /** Its steps in flight, and those that may have written. */
   steps: Set<Step> | undefined;
-  isWorkflow = false;
+  /** For a workflow, the only tools that it may call. */
+  uses: readonly object[] | undefined;
   takesSteps = true;
   cached = false;
 
@@ -101,6 +102,10 @@ export class Call {
 
   get elapsedMs(): number {
     return performance.now() - this.#startedAt;
+  }
+
+  get isWorkflow(): boolean {
+    return this.uses !== undefined;
   }
 
   /** The calls that this one is a step of, from the nearest to the outermost. */

@@ -24,6 +24,7 @@ export async function execute(
     if (call.parent ? !call.parent.takesSteps : activity.isClosing) throw tooLate(call);
     call.guard = "allow";
     if (!core || !isAllowed(scope, call.name)) throw unknownTool(scope, call.name);
+    if (call.parent?.uses?.includes(core) === false && !call.fallbackFor) throw notUsed(call, call.parent);
     const tool = core.descriptor;
     call.guard = "run";
     if (!run && coreNeedsRun(core)) throw outsideRun(call.name);
@@ -95,6 +96,9 @@ function unknownTool({ offered, grant }: Scope, name: string): CallFailure {
     known.length > 0 && known.length <= MAX_NAMES_LISTED ? `: ${known.join(", ")}` : " that you were given";
   return denied(`No tool named ${JSON.stringify(name.slice(0, 80))} is available. Use one of the tools${advice}.`);
 }
+
+const notUsed = (step: Call, workflow: Call) =>
+  denied(`${workflow.name} may not call ${step.name}, which is not in its uses. Tell the user.`);
 
 const outsideRun = (name: string) =>
   denied(`${name} works only inside a run, and the host started none. Tell the user that it is unavailable.`);

@@ -33,7 +33,7 @@ export function handWrittenTool(spec: HandWritten): AnyTool {
     validate: spec.validate,
     prepare(call, { input }, scope) {
       const context = { ...call.context };
-      call.isWorkflow = spec.isWorkflow === true;
+      if (spec.isWorkflow) call.uses = steps ?? [];
       return {
         identity: () => callerIdentity(core, call, input, context),
         perform: () => perform(spec, call, scope, input, context),

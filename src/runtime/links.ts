@@ -14,7 +14,7 @@ let linkify: LinkifyIt | undefined;
 
 /** Anything with `://`, the schemes that need no slashes, `//host`, `\\host` and `www.`. */
 const START =
-  /(?<![a-z\d+.-])[a-z\d+.-]+:[/\\]{2}|(?:https?|ftp|wss?|file|mailto|javascript|vbscript):.|\b(?:tel|sms|xmpp|magnet|blob|sip|skype|callto|facetime|geo|intent|bitcoin):.|\bdata:[^,]{0,200}[/;][^,]{0,200},|(?<![\p{L}\p{N}])(?:[/\\]{2}[\p{L}\p{N}[%]|www\.[\p{L}\p{N}])/iu;
+  /(?<![a-z\d+.-])[a-z\d+.-]+:[/\\]{2}|(?:https?|ftp|wss?|file|mailto|javascript|vbscript):.|\b(?:tel|sms|xmpp|magnet|blob|sip|skype|callto|facetime|geo|intent|bitcoin):.|\bdata:[^,]{0,200}[/;][^,]{0,200},|(?<![\p{L}\p{N}])(?:[/\\]{2}[\p{L}\p{N}[%]|(?<![.@-])www\.[\p{L}\p{N}])/iu;
 
 /** Where Markdown, HTML and CSS put a target. Whatever stands there is followed, however it is spelt. */
 const INLINE_TARGET = /(?:\]|\burl)\([ \t\r\n]*(?:<([^<>\n]*)>|((?:[^ \t\r\n()]|\([^ \t\r\n()]*\))*\(?))/gi;

@@ -1,8 +1,8 @@
 import { createToolset, defineTool, toolFailure } from "toolmint/runtime";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
-import { bins, outcome, stall, write } from "../support/calls.js";
-import { depot } from "../support/depot.js";
+import { bearer, bins, outcome, secured, stall, write } from "../support/calls.js";
+import { depot, inQuery, integer, listOf, object, string } from "../support/depot.js";
 
 const input = z.object({
   count: z.number().describe("How many."),
@@ -81,4 +81,106 @@ test("a composed call joins the toolset and the run, and its result passes throu
   api.reply({ status: 201, json: { id: "b1" } });
   expect(await run.call("mine", { count: 1 })).toMatchObject({ data: { id: "b1" }, status: 201 });
   expect((await run.call("mine", { count: 1 })).text).toMatch(/limit of 1 per run/);
+});
+
+test("a result that is handed on keeps its notice, headers and display", async () => {
+  const parameters = [inQuery("page", integer)];
+  const spec = { paths: { "/bins": { get: { parameters, returns: listOf(object({ id: string })) } } } };
+  const entry = { paginate: { style: "page", param: "page", max: 1 }, outputHeaders: ["ETag"], display: "table" };
+  const { api, generated } = await depot({ spec, tool: entry });
+  api.reply({ json: [{ id: "a" }, { id: "b" }], headers: { etag: "v1" } });
+  const own = await generated.t.call({});
+  const same = await tool({ execute: (_, options) => generated.t.call({}, options) }).call({ count: 1 });
+  expect(same).toMatchObject({ truncated: true, headers: { ETag: "v1" }, display: own.display });
+  expect(same.text).toMatch(/ETag: v1\n\[.+\]$/);
+  expect(own.text).toContain(same.text.split("\n").at(-1));
+  const copy = await tool({ execute: () => ({ ...own, data: ["c"] }) }).call({ count: 1 });
+  expect(copy).toMatchObject({ truncated: true, text: expect.stringMatching(/^\[c\].*only part/s) });
+
+  const attachment = { mediaType: "image/png", bytes: new Uint8Array([1]) };
+  expect(await tool({ execute: () => ({ ...own, attachment }) }).call({ count: 1 })).toMatchObject({ attachment });
+});
+
+test("a failure after writes names them once, and invites no repeat", async () => {
+  const { api, generated } = await depot({ spec: bins, api: { retry: 0 }, tools: { t: {}, write } });
+  const inner = tool({
+    async execute(_, options) {
+      await generated.write.call({}, options);
+      await generated.write.call({}, options);
+      return generated.t.call({}, options);
+    },
+  });
+  const outer = tool({ execute: (given, options) => inner.call(given, options) });
+  api.reply({ json: {} }, { json: {} }, { status: 503 });
+  const { error, text } = await outer.call({ count: 1 });
+  expect(error).toMatchObject({ kind: "unavailable", retryable: false });
+  expect(text.match(/were made: [^.]*/g)).toEqual(["were made: write (2 times)"]);
+  api.reply({ status: 409 }, { status: 500 }, { status: 404 });
+  const doubt = await outer.call({ count: 1 });
+  expect(doubt.error).toMatchObject({
+    kind: "outcome_unknown",
+    message: expect.stringContaining("may have been made: write."),
+  });
+});
+
+test("a step asks the outermost call's approver in place, which can leave it to the toolset's", async () => {
+  const step = tool({ name: "step", approval: true });
+  const middle = tool({ name: "middle", execute: (given, options) => step.call(given, options) });
+  const outer = tool({ execute: (given, options) => middle.call(given, options) });
+  const asked = [];
+  const toolset = createToolset([outer], { approve: ({ prompt }) => asked.push(prompt) > 0 });
+  const call = async (approve) => outcome(await toolset.call("mine", { count: 1 }, { approve }));
+  expect([await call(({ partOf }) => partOf === "mine"), await call(() => {}), asked]).toEqual(["ok", "denied", []]);
+  expect(await call(() => "toolset")).toBe("ok");
+  expect(asked).toEqual(["Allow step, as part of mine?\nArguments:\n- count: 1"]);
+});
+
+test("a cached answer is never given to a caller with another credential", async () => {
+  const setup = { spec: secured({ bearer }), api: { auth: { bearer: { env: "DEPOT_WHO" } } } };
+  const { api, generated } = await depot(setup);
+  onTestFinished(() => vi.unstubAllEnvs());
+  const cacheStore = new Map();
+  const cached = (execute) => tool({ cache: { ttl: "1m" }, execute });
+  const mine = cached((_, options) => generated.t.call({}, options));
+  const hits = async (used, options) =>
+    (await createToolset([used], { cacheStore, ...options }).call("mine", { count: 1 })).cached;
+  api.reply({ json: [] });
+
+  vi.stubEnv("DEPOT_WHO", "token-of-ann");
+  expect([await hits(mine), await hits(mine)]).toEqual([false, true]);
+  vi.stubEnv("DEPOT_WHO", "token-of-bo");
+  expect(await hits(mine)).toBe(false);
+
+  const as = (token) => ({ apis: { depot: { credentials: () => token } } });
+  expect([await hits(mine, as("ann")), await hits(mine, as("bo")), await hits(mine, as("ann"))]).toEqual([
+    false,
+    false,
+    true,
+  ]);
+
+  // The same source text, with a token of its own, as another process would have.
+  const holding = (token) => cached(() => token);
+  expect([await hits(holding("ann")), await hits(holding("bo"))]).toEqual([false, false]);
+});
+
+test("a misspelt API throws, and is a type error", async () => {
+  const { generated, project } = await depot({ spec: bins });
+  for (const tools of [generated.tools, [tool()], [tool({ uses: [generated.t] })]]) {
+    expect(() => createToolset(tools, { apis: { depto: {} } })).toThrow(/apis names depto.*depot/);
+    expect(() => createToolset(tools, { apis: { depot: {} } })).not.toThrow();
+  }
+  project.write(
+    "use.ts",
+    `import { createToolset, defineTool } from "toolmint/runtime";
+    import { z } from "zod";
+    import { t, tools } from "./generated/index.js";
+    const spec = { name: "mine", description: "Counts.", input: z.object({}), execute: () => 1 } as const;
+    createToolset([...tools, defineTool(spec)], { apis: { depot: {} } });
+    createToolset([defineTool(spec)], { apis: { depot: {} } });
+    // @ts-expect-error
+    createToolset([...tools, defineTool(spec)], { apis: { depto: {} } });
+    // @ts-expect-error
+    createToolset([defineTool({ ...spec, uses: [t] })], { apis: { depto: {} } });`,
+  );
+  expect(await project.typecheck("use.ts")).toMatchObject({ code: 0 });
 });

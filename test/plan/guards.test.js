@@ -1,0 +1,52 @@
+import { generate } from "toolmint";
+import { expect, test } from "vitest";
+import { depotFiles, integer, listOf, object, refusal, string } from "../support/depot.js";
+import { scratchProject } from "../support/project.js";
+
+const pod = object({ space: string, name: string, count: integer, on: { type: "string", format: "date" } });
+const spec = {
+  paths: {
+    "/pods": { get: { returns: listOf(pod) }, post: { body: { ...pod, required: ["space", "name", "count"] } } },
+  },
+};
+const setup = (entry) => ({ spec, tools: { a: {}, b: {}, t: { operation: "POST /pods", ...entry } } });
+const rules = (more) => ({ input: { space: {}, name: {}, count: {}, ...more } });
+const sameRow = ["space", "name"];
+
+test.each([
+  [rules({ name: { from: ["a.name", "$usr"] } }), /\$usr is not a source. Write \$user/],
+  [rules({ name: { from: ["c.name"] } }), /no tool c/],
+  [rules({ name: { linksFrom: "a" } }), /linksFrom needs a tool and an output path/],
+  [rules({ count: { linksFrom: "$user" } }), /count holds no text/],
+  [{ ...rules({ space: { from: "a.space" } }), sameRow }, /name has no from/],
+  [
+    { ...rules({ space: { from: "a.space" }, name: { from: ["b.name", "$user"] } }), sameRow },
+    /No one tool is a source/,
+  ],
+  [{ ...rules({ space: { from: "a.space" } }), sameRow: ["space", "space"] }, /names space twice/],
+  [{ maxTotal: { cuont: 5 } }, /cuont is not among this tool's arguments.*count/],
+  [{ maxTotal: { on: 5 } }, /on is not a number/],
+  [{ approval: { unless: { on: { total: 5 } } } }, /total cannot apply/],
+  [{ approval: { message: "Restart {{input.nmae}}?" } }, /input.nmae.*name/],
+  [{ approval: { message: "Restart {{data}}?" } }, /reads \{\{data\}\}/],
+  [{ approval: { unless: {}, message: "Restart?" } }, /unless has no conditions/],
+])("%j is refused", async (entry, message) => {
+  expect(await refusal(setup(entry))).toMatch(message);
+});
+
+test("a fault is told at its line", async () => {
+  const project = scratchProject(depotFiles(setup({})));
+  const entry = [
+    "t:",
+    "  operation: POST /pods",
+    "  input: all",
+    "  output: none",
+    "  maxTotal:",
+    "    count: 5",
+    "    on: 5",
+  ];
+  const lines = ["apis:", "  depot:", "    spec: depot.json", "    baseUrl: http://127.0.0.1:1", "    tools:"];
+  project.write("toolmint.yaml", [...lines, ...entry.map((line) => `      ${line}`)].join("\n"));
+  const { diagnostics } = await generate({ config: project.config });
+  expect(diagnostics.filter(({ severity }) => severity === "error")).toMatchObject([{ place: { line: 12 } }]);
+});

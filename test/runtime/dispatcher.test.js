@@ -5,10 +5,11 @@ import http from "node:http";
 import https from "node:https";
 import net from "node:net";
 import { createToolset } from "toolmint/runtime";
-import { Agent, ProxyAgent } from "undici";
+import { Agent, getGlobalDispatcher, interceptors, ProxyAgent, setGlobalDispatcher } from "undici";
 import { expect, onTestFinished, test } from "vitest";
 import { bins, outcome, secured, write } from "../support/calls.js";
 import { depot } from "../support/depot.js";
+import { root, run } from "../support/project.js";
 
 const pem = (name) => fs.readFileSync(new URL(`certificates/${name}`, import.meta.url));
 const ca = pem("ca.crt");
@@ -34,10 +35,10 @@ async function tlsApi(options) {
 }
 
 /** It tunnels to `address` alone, for a client that has its login. */
-async function proxyTo(address) {
+async function proxyTo(address, login = "Bearer proxy-login") {
   const tunnels = [];
   const server = http.createServer().on("connect", ({ url, headers }, client) => {
-    if (url !== address || headers["proxy-authorization"] !== "Bearer proxy-login") {
+    if (url !== address || headers["proxy-authorization"] !== login) {
       return client.end("HTTP/1.1 407 Proxy Authentication Required\r\n\r\n");
     }
     tunnels.push(url);
@@ -102,4 +103,65 @@ test("a proxy carries the call, and its login goes no further", async () => {
   expect(result.data).toEqual([{ id: "b1" }]);
   expect(tunnels).toEqual([api.address]);
   expect(api.requests.map(({ headers }) => headers["proxy-authorization"])).toEqual([undefined]);
+});
+
+function useGlobally(dispatcher) {
+  const before = getGlobalDispatcher();
+  setGlobalDispatcher(dispatcher);
+  onTestFinished(() => {
+    setGlobalDispatcher(before);
+    return dispatcher.destroy();
+  });
+}
+
+test("calls follow the host's global dispatcher, whenever it is set, and the API's own comes first", async () => {
+  const api = await tlsApi();
+  const { generated } = await depot({ spec: bins, api: { baseUrl: api.origin, retry: 0 } });
+  const toolset = createToolset(generated.tools);
+  expect(outcome(await toolset.call("t", {}))).toBe("unavailable");
+  useGlobally(new Agent({ connect: { ca } }));
+  expect(outcome(await toolset.call("t", {}))).toBe("ok");
+  await toolset.close();
+  expect((await fetch(api.origin)).ok).toBe(true);
+  const apis = { depot: { dispatcher: new Agent() } };
+  expect(outcome(await createToolset(generated.tools, { apis }).call("t", {}))).toBe("unavailable");
+});
+
+test("a global dispatcher that follows redirects is used, and does not follow ours", async () => {
+  const { api, call } = await depot({ spec: bins });
+  const marking = (dispatch) => (options, handler) => dispatch({ ...options, headers: { via: "host" } }, handler);
+  useGlobally(new Agent().compose(marking, interceptors.redirect({ maxRedirections: 3 })));
+  api.reply({ status: 302, headers: { location: "/archive" } }, { json: [] });
+  expect(outcome(await call({}))).toBe("bad_response");
+  expect(api.requests).toMatchObject([{ headers: { via: "host" } }]);
+});
+
+test("a global dispatcher may be of the undici that Node has inside", async () => {
+  const api = await tlsApi();
+  const { project } = await depot({ spec: bins, api: { baseUrl: api.origin } });
+  project.write(
+    "host.mjs",
+    `import { t } from "./bundle-0.mjs";
+    await fetch("data:,");
+    const key = Symbol.for("undici.globalDispatcher.1");
+    globalThis[key] = new globalThis[key].constructor({ connect: { ca: process.argv[2] } });
+    console.log(JSON.stringify((await t.call({})).data));`,
+  );
+  expect((await run(process.execPath, [project.at("host.mjs"), `${ca}`])).output).toBe('[{"id":"b1"}]\n');
+});
+
+test("the command goes as HTTP_PROXY and NO_PROXY say", async () => {
+  const { api, project } = await depot({ spec: bins });
+  const { uri, tunnels } = await proxyTo(new URL(api.origin).host, `Basic ${btoa("ann:word")}`);
+  api.reply({ json: [] });
+  const call = (env) => run(process.execPath, [`${root}dist/cli.js`, "call", "t"], { cwd: project.dir, env });
+  const HTTP_PROXY = uri.replace("//", "//ann:word@");
+  const results = await Promise.all([
+    call({ HTTP_PROXY }),
+    call({ HTTP_PROXY, NO_PROXY: "127.0.0.1" }),
+    call({ HTTP_PROXY: "no url" }),
+  ]);
+  expect(results.map(({ code }) => code === 0)).toEqual([true, true, false]);
+  expect(results[2].output).toContain("is not a URL");
+  expect([api.requests.length, tunnels.length]).toEqual([2, 1]);
 });

@@ -124,7 +124,7 @@ describe.each([
         headers: { "content-encoding": coding },
         body: codings[coding](JSON.stringify(json)),
       });
-      api.reply(packed(["x".repeat(996)]), packed(["x".repeat(997)]), { ...packed([]), body: "damaged" });
+      api.reply(packed(["x".repeat(996)]), packed(["x".repeat(997)]), { ...packed([]), body: Buffer.alloc(9, 0xff) });
       expect((await call()).data[0]).toHaveLength(996);
       expect((await call()).text).toMatch(/size limit of 1000 bytes/);
       expect(outcome(await call())).toBe("bad_response");
@@ -143,7 +143,7 @@ describe.each([
       }
     });
 
-    test("large answers that must take turns all arrive whole, even when the one being read is dropped", async () => {
+    test("a stalled download keeps no answer waiting, and large ones that take turns arrive whole", async () => {
       const { api, call } = await depot({ spec: bins, tool: { output: ["id"] } });
       const body = Buffer.from(JSON.stringify([{ state: "x".repeat(6e6), id: "b1" }]));
       const stuck = Buffer.alloc(17 * 2 ** 20, " ");
@@ -151,12 +151,8 @@ describe.each([
       const written = new Promise((resolve) => api.reply((_, response) => void response.write(stuck, resolve)));
       const first = call({}, { signal: controller.signal });
       await written;
-      api.reply(
-        { json: [{ id: "small" }] },
-        { body: zlib.gzipSync(body), headers: { "content-encoding": "gzip" } },
-        { body },
-      );
-      expect((await call()).data).toEqual([{ id: "small" }]);
+      api.reply({ body }, { body: zlib.gzipSync(body), headers: { "content-encoding": "gzip" } }, { body });
+      expect((await call()).data).toEqual([{ id: "b1" }]);
       const others = Array.from({ length: 5 }, () => call());
       await vi.waitFor(() => expect(api.requests).toHaveLength(7));
       controller.abort();

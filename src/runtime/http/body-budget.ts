@@ -7,7 +7,10 @@ const BUDGET_BYTES = 16 * 2 ** 20;
 /** Stands for one answer. */
 export type Reader = { held: number };
 
-/** Once large answers hold the budget, one is read to its end while the others wait, so one can always finish. */
+/**
+ * Large answers wait while they hold more than the budget. One, the leader, is read to its end outside the budget, so
+ * that one can always finish, and a single slow download keeps nobody waiting.
+ */
 export class BodyBudget {
   #held = 0;
   #leader: Reader | undefined;
@@ -18,7 +21,7 @@ export class BodyBudget {
     if (bytes <= SMALL_BODY_BYTES) return undefined;
     this.#held += bytes - reader.held;
     reader.held = bytes;
-    if (this.#held <= BUDGET_BYTES) return undefined;
+    if (!this.#isSpent()) return undefined;
     this.#leader ??= reader;
     return this.#leader === reader ? undefined : new Promise((wake) => this.#waiting.set(reader, wake));
   }
@@ -30,12 +33,16 @@ export class BodyBudget {
     this.#waiting.delete(reader);
     if (this.#leader === reader) this.#leader = undefined;
     for (const [next, wake] of this.#waiting) {
-      if (this.#held > BUDGET_BYTES) {
+      if (this.#isSpent()) {
         if (this.#leader) return;
         this.#leader = next;
       }
       this.#waiting.delete(next);
       wake();
     }
+  }
+
+  #isSpent(): boolean {
+    return this.#held - (this.#leader?.held ?? 0) > BUDGET_BYTES;
   }
 }

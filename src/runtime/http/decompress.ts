@@ -1,10 +1,12 @@
 // Content codings, for the undici transport. `fetch` undoes them itself.
 import type * as Zlib from "node:zlib";
+import type { Deadline } from "../deadline.js";
+import { SMALL_BODY_BYTES } from "./body-budget.js";
 
 const CODINGS = /^(x-gzip|gzip|deflate|br|zstd|(x-)?compress)$/;
 
 /** Last applied first. Servers also write `identity`, `none` or a charset here, and clients pass over those. */
-export function codingsOf(contentEncoding: string): string[] {
+function codingsOf(contentEncoding: string): string[] {
   const names = contentEncoding.toLowerCase().split(",");
   return names
     .map((name) => name.trim())
@@ -22,7 +24,7 @@ function decoderOf(coding: string, bytes: Uint8Array): typeof Zlib.gunzip {
 }
 
 /** Undefined as soon as the output passes `maxBytes`. */
-export async function decompress(body: Uint8Array, codings: string[], maxBytes: number) {
+async function decompress(body: Uint8Array, codings: string[], maxBytes: number) {
   let bytes = body;
   try {
     for (const coding of codings) {
@@ -36,4 +38,22 @@ export async function decompress(body: Uint8Array, codings: string[], maxBytes: 
     if ((error as { code?: string }).code === "ERR_BUFFER_TOO_LARGE") return undefined;
     throw error;
   }
+}
+
+let lastLarge: Promise<unknown> | undefined;
+
+/** Undefined past `maxBytes`. A body's size is not known beforehand, so one that proves large starts again in its turn. */
+export async function unpack(body: Uint8Array, contentEncoding: string, maxBytes: number, deadline: Deadline) {
+  const codings = codingsOf(contentEncoding);
+  const small = await decompress(body, codings, Math.min(maxBytes, SMALL_BODY_BYTES));
+  if (small || maxBytes <= SMALL_BODY_BYTES) return small;
+  const large = Promise.resolve(lastLarge).then(() =>
+    deadline.reason ? undefined : decompress(body, codings, maxBytes),
+  );
+  // The next in line must not keep these bytes alive.
+  lastLarge = large.then(
+    () => {},
+    () => {},
+  );
+  return large;
 }

@@ -3,8 +3,8 @@ import type { Agent, Dispatcher } from "undici";
 import { loadUndici } from "#platform";
 import type { Call } from "../call.js";
 import type { Deadline } from "../deadline.js";
-import { BodyBudget, SMALL_BODY_BYTES } from "./body-budget.js";
-import { codingsOf, decompress } from "./decompress.js";
+import { BodyBudget } from "./body-budget.js";
+import { unpack } from "./decompress.js";
 import { forAnyUndici, globalDispatcher } from "./dispatchers.js";
 import {
   type Fault,
@@ -87,14 +87,6 @@ function receive(
     budget.release(reader);
   }
 
-  /** Its size is not known beforehand, so a body that proves large starts again, with room for the largest. */
-  async function unpack(body: Uint8Array, codings: string[]): Promise<Uint8Array | undefined> {
-    const small = await decompress(body, codings, Math.min(maxBytes, SMALL_BODY_BYTES));
-    if (small || done || maxBytes <= SMALL_BODY_BYTES) return small;
-    await budget.hold(reader, maxBytes);
-    return decompress(body, codings, maxBytes);
-  }
-
   deadline.listener = (reason) => {
     fail(reason);
     hangUp();
@@ -132,7 +124,7 @@ function receive(
       const encoding = headerOf(head.headers, "content-encoding");
       if (!encoding || size === 0) return finishWith(body);
       chunks.length = 0;
-      unpack(body, codingsOf(encoding)).then(finishWith, () => finish(undecodable(head)));
+      unpack(body, encoding, maxBytes, deadline).then(finishWith, () => finish(undecodable(head)));
     },
     onResponseError: (_, fault) => fail(fault),
   };

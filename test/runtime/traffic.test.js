@@ -160,3 +160,22 @@ test("close waits for a write that is queued or between attempts, and closes the
   expect(await outcomes(pending)).toEqual(["ok", "ok"]);
   await vi.waitFor(() => expect(sockets.every(({ destroyed }) => destroyed)).toBe(true));
 });
+
+test("a call that its platform has dropped holds neither a place nor the fetching of a token", async () => {
+  const { generated } = await depot((origin) => ({
+    spec: secured({ login: { type: "oauth2", flows: { clientCredentials: { tokenUrl: origin, scopes: {} } } } }),
+    api: { concurrency: 1, timeout: "300ms", auth: { login: { clientId: "app", clientSecret: "word" } } },
+  }));
+  const fetch = vi.fn(async () => Response.json({ access_token: "issued" }));
+  const toolset = createToolset(generated.tools, { fetch });
+  // As in a worker whose request has ended, neither its timer nor its fetch ever comes back.
+  vi.useFakeTimers({ toFake: ["setTimeout"] });
+  onTestFinished(() => vi.useRealTimers());
+  await new Promise((stalled) => {
+    fetch.mockImplementationOnce(() => new Promise(() => stalled()));
+    toolset.call("t", {});
+  });
+  vi.useRealTimers();
+  await sleep(400);
+  expect(outcome(await toolset.call("t", {}))).toBe("ok");
+});

@@ -4,6 +4,9 @@ import type { Deadline } from "../deadline.js";
 /** With less time than this left, a request would only turn a clear failure into a timeout, or a write into a doubt. */
 export const LEAST_ATTEMPT_MS = 50;
 
+/** When a worker's request is dropped, its calls stop where they are, and never give back what they hold. */
+export const isAbandoned = (deadline: Deadline) => deadline.leftMs < -LEAST_ATTEMPT_MS;
+
 interface Waiter {
   deadline: Deadline;
   admit: () => void;
@@ -24,17 +27,24 @@ function takeTurn(lanes: Lanes): Waiter | undefined {
 }
 
 export class Gate {
-  #inside = 0;
+  /** A call is known by its deadline. */
+  readonly #inside = new Set<Deadline>();
   readonly #lanes: Lanes = new Map();
 
   get isEmpty(): boolean {
-    return this.#inside === 0;
+    return this.#inside.size === 0;
   }
 
   /** Enters if there is room. */
-  tryEnter(capacity: number): boolean {
-    if (this.#inside >= capacity) return false;
-    this.#inside++;
+  tryEnter(capacity: number, deadline: Deadline): boolean {
+    if (this.#inside.size >= capacity) {
+      for (const oldest of this.#inside) {
+        if (!isAbandoned(oldest)) break;
+        this.leave(oldest);
+      }
+      if (this.#inside.size >= capacity) return false;
+    }
+    this.#inside.add(deadline);
     return true;
   }
 
@@ -49,13 +59,14 @@ export class Gate {
     });
   }
 
-  leave(): void {
+  leave(deadline: Deadline): void {
+    if (!this.#inside.delete(deadline)) return;
     for (let next = takeTurn(this.#lanes); next; next = takeTurn(this.#lanes)) {
       // One that is passed over is ended by its deadline.
       if (next.deadline.reason || next.deadline.leftMs < LEAST_ATTEMPT_MS) continue;
+      this.#inside.add(next.deadline);
       next.admit();
       return;
     }
-    this.#inside--;
   }
 }

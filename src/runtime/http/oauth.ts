@@ -2,7 +2,9 @@
 import { LRUCache } from "lru-cache";
 import { sha256 } from "#platform";
 import type { Call } from "../call.js";
+import type { Deadline } from "../deadline.js";
 import type { Access, OAuthClient } from "./access.js";
+import { isAbandoned } from "./gate.js";
 import { type Post, requestToken, type Token } from "./token-request.js";
 import type { Fault, Send } from "./transport.js";
 
@@ -11,6 +13,8 @@ interface Holder {
   token?: Token | undefined;
   /** Gives nothing if the call that fetched it ran out of time or was cancelled. */
   fetching?: Promise<Token | Fault | undefined> | undefined;
+  /** Of the call that is fetching. */
+  leader?: Deadline | undefined;
 }
 
 const MAX_TOKENS = 10_000;
@@ -72,12 +76,16 @@ async function freshToken(
     token && token.value !== refused && token.renewAt > Date.now() ? token : undefined;
   while (!got) {
     call.deadline.check();
-    const isLeader = !holder.fetching;
     holder.token = undefined;
-    holder.fetching ??= fetchToken().finally(() => {
-      holder.fetching = undefined;
+    if (holder.fetching && holder.leader && !isAbandoned(holder.leader)) {
+      got = await call.deadline.race(holder.fetching);
+      continue;
+    }
+    holder.leader = call.deadline;
+    holder.fetching = fetchToken().finally(() => {
+      if (holder.leader === call.deadline) holder.fetching = holder.leader = undefined;
     });
-    got = await (isLeader ? holder.fetching : call.deadline.race(holder.fetching));
+    got = await holder.fetching;
   }
   return got;
 }

@@ -97,7 +97,7 @@ export class Traffic {
 
   #tryEnter(ticket: Ticket): boolean {
     const gate = this.#gateOf(ticket);
-    if (gate.tryEnter(ticket.tool.concurrency ?? DEFAULT_CONCURRENCY)) ticket.inside = gate;
+    if (gate.tryEnter(ticket.tool.concurrency ?? DEFAULT_CONCURRENCY, ticket.call.deadline)) ticket.inside = gate;
     return ticket.inside !== undefined;
   }
 
@@ -123,7 +123,7 @@ export class Traffic {
     const cause = `The limit of ${limit.calls} requests in ${limit.perMs / 1000} s is reached`;
     if (waitMs) line.opensAt = performance.now() + waitMs;
     checkWait(call, leftMs(), cause);
-    if (!line.gate.tryEnter(1)) {
+    if (!line.gate.tryEnter(1, call.deadline)) {
       await line.gate.queue(laneOf(ticket), call.deadline).catch((reason) => {
         throw reason.kind === "timeout" ? rateLimited(cause, leftMs()) : reason;
       });
@@ -138,7 +138,7 @@ export class Traffic {
         leave(ticket);
       }
     } finally {
-      line.gate.leave();
+      line.gate.leave(call.deadline);
     }
   }
 
@@ -178,7 +178,7 @@ export class Traffic {
 const pauseKeyOf = ({ api, credential }: Ticket) => `${api} ${credential}`;
 
 function leave(ticket: Ticket): void {
-  ticket.inside?.leave();
+  ticket.inside?.leave(ticket.call.deadline);
   ticket.inside = undefined;
 }
 

@@ -6,7 +6,7 @@ import { durationMs, LONGEST_MS } from "./duration.js";
 import { CallFailure, failedResult } from "./failure.js";
 import { checkRules } from "./guards/vouching.js";
 import { createValidator } from "./input/validate.js";
-import { closed } from "./input/zod.js";
+import { closed, jsonSchemaOf } from "./input/zod.js";
 import { handWrittenTool, kindOf } from "./pipeline/hand-written.js";
 import type { AnyTool, Context, ErrorKind, Tool, ToolFailure, ToolSuccess } from "./types.js";
 
@@ -69,7 +69,7 @@ export function defineTool<
     throw new TypeError(`${name} is not a tool name: use up to 64 letters, digits, _ and -.`);
   if (spec.cache && effect !== "read") throw new TypeError(`${name} cannot have a cache: only reads are cached.`);
   const schema = closed(spec.input);
-  const { $schema: _, ...inputSchema } = schema.toJSONSchema({ io: "input", unrepresentable: "any" });
+  const { $schema: _, ...inputSchema } = jsonSchemaOf(schema);
   if (inputSchema.type !== "object") throw new TypeError(`The input of ${name} must be a zod object.`);
 
   const { approvalMessage: message, uses } = spec;

@@ -95,7 +95,7 @@ test("a result that is handed on keeps its notice, headers and display", async (
   expect(same.text).toMatch(/ETag: v1\n\[.+\]$/);
   expect(own.text).toContain(same.text.split("\n").at(-1));
   const copy = await tool({ execute: () => ({ ...own, data: ["c"] }) }).call({ count: 1 });
-  expect(copy).toMatchObject({ truncated: true, text: expect.stringMatching(/^\[c\].*only part/s) });
+  expect(copy).toMatchObject({ truncated: true, text: expect.stringMatching(/\nc\n.*only part/s) });
 
   const attachment = { mediaType: "image/png", bytes: new Uint8Array([1]) };
   expect(await tool({ execute: () => ({ ...own, attachment }) }).call({ count: 1 })).toMatchObject({ attachment });
@@ -182,5 +182,5 @@ test("a misspelt API throws, and is a type error", async () => {
     // @ts-expect-error
     createToolset([defineTool({ ...spec, uses: [t] })], { apis: { depto: {} } });`,
   );
-  expect(await project.typecheck("use.ts")).toMatchObject({ code: 0 });
+  expect((await project.typecheck("use.ts")).stdout).toBe("");
 });

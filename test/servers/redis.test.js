@@ -1,23 +1,10 @@
-// Two processes share one real Redis. It needs `redis-server` on the PATH.
-import { fork, spawn } from "node:child_process";
+// Two processes share one real Redis.
+import { fork } from "node:child_process";
 import { once } from "node:events";
-
-import { createInterface } from "node:readline";
 import { expect, onTestFinished, test } from "vitest";
 import { bins, held, write } from "../support/calls.js";
 import { depot } from "../support/depot.js";
-import { freePort } from "./processes.js";
-
-async function startRedis() {
-  const port = await freePort();
-  const server = spawn("redis-server", ["--bind", "127.0.0.1", "--port", port, "--save", "", "--appendonly", "no"]);
-  onTestFinished(() => server.kill("SIGKILL"));
-  await once(server, "spawn");
-  for await (const line of createInterface(server.stdout)) {
-    if (line.includes("Ready to accept connections")) return { server, url: `redis://127.0.0.1:${port}` };
-  }
-  throw new Error("redis-server did not start");
-}
+import { startRedis } from "./redis-server.js";
 
 /** A process with its own toolset, and a function that calls a tool there. */
 async function startAgent(bundle, url) {

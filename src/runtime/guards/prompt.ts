@@ -1,7 +1,7 @@
 // The one text that a person is shown for an approval. Each line's start is ours, and no value can end its line.
 import type { Input } from "../call.js";
 import type { ToolDescriptor } from "../descriptor.js";
-import { clip, keyText } from "../escape.js";
+import { clip } from "../escape.js";
 import { mapJson } from "../json.js";
 import { fill } from "../text/custom.js";
 import type { ApprovalRequest } from "../types.js";
@@ -43,7 +43,7 @@ export function promptOf({ tool, input, message, unvouched, partOf }: Question):
     lines.push("Nothing vouches for:", ...listed(values));
   }
   const args = Object.entries(input).filter(([, value]) => value !== undefined);
-  const values = args.map(([key, value]) => `${plain(keyText(key))}: ${written(value)}`);
+  const values = args.map(([key, value]) => `${/^[\w$@-]+$/.test(key) ? key : written(key)}: ${written(value)}`);
   return [...lines, args.length > 0 ? "Arguments:" : "It has no arguments.", ...listed(values)].join("\n");
 }
 

@@ -31,8 +31,11 @@ export class HttpClient {
   async send(call: Call, tool: OperationDescriptor, built: BuiltRequest, access: Access): Promise<HttpResponse> {
     const dispatcher = call.toolset.apis?.[tool.api]?.dispatcher;
     const headers = callHeaders(call, tool);
-    const transmit = () =>
-      this.#transport.send(httpRequest(built, access, headers, tool.maxResponseBytes, dispatcher), call);
+    const transmit = () => {
+      const request = httpRequest(built, access, headers, tool.maxResponseBytes, dispatcher);
+      request.isWrite = tool.effect !== "read";
+      return this.#transport.send(request, call);
+    };
     const sendOnce = () => this.#traffic.send(call, tool, access, transmit);
 
     // Once a write may have happened, a later attempt's failure cannot say that it did not.

@@ -41,6 +41,7 @@ export class FetchTransport implements Transport {
       redirect: "manual",
       signal: controller.signal,
       ...(dispatcher && { dispatcher }),
+      ...(request.isWrite && freshConnection()),
     };
     // Looked up now, since frameworks replace it, and not called as a method, which workerd refuses.
     const send = this.#fetch ?? fetch;
@@ -87,6 +88,15 @@ export class FetchTransport implements Transport {
       stream.cancel().catch(() => {});
     }
   }
+}
+
+type Deno = { createHttpClient?(options: object): unknown };
+let unpooledClient: unknown;
+
+/** Bun and Deno silently send a request again if a connection that they have used before is lost. Each has its own switch. */
+function freshConnection() {
+  unpooledClient ??= (globalThis as { Deno?: Deno }).Deno?.createHttpClient?.({ poolMaxIdlePerHost: 0 });
+  return unpooledClient ? { client: unpooledClient } : { keepalive: false };
 }
 
 function joined(chunks: Uint8Array[], size: number): Uint8Array {

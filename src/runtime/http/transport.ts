@@ -16,6 +16,7 @@ export interface HttpRequest {
   body: string | Uint8Array | undefined;
   maxBytes: number;
   dispatcher: Dispatcher | undefined;
+  isWrite?: boolean;
 }
 
 export type ResponseHeaders = Record<string, string | string[] | undefined>;

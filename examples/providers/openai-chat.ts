@@ -8,10 +8,10 @@ const messages: OpenAI.ChatCompletionMessageParam[] = [{ role: "user", content: 
 
 for (let step = 0; step < 10; step++) {
   const { choices } = await client.chat.completions.create({ model: "gpt-5.4", tools, messages });
-  const message = choices[0]?.message;
-  if (!message) break;
-  if (message.content) console.log(message.content);
-  const reply = await respond(message);
+  const [choice] = choices;
+  if (!choice) break;
+  if (choice.message.content) console.log(choice.message.content);
+  const reply = await respond(choice);
   if (reply.messages.length === 0) break;
-  messages.push(message, ...reply.messages);
+  messages.push(choice.message, ...reply.messages);
 }

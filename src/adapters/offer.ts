@@ -1,5 +1,6 @@
 // What every framework and provider adapter starts from.
 import type { AnyTool, ToolCaller } from "../runtime/types.js";
+import type { AttachmentOptions } from "./attachment.js";
 import {
   type DialectCaller,
   type DialectDefinition,
@@ -9,7 +10,8 @@ import {
 } from "./dialects/index.js";
 
 export interface OfferOptions<T extends AnyTool = AnyTool, Dialect extends DialectName = DialectName>
-  extends DialectOptions<Dialect> {
+  extends DialectOptions<Dialect>,
+    AttachmentOptions {
   /** Tools that the provider shows to the model only once its tool search finds them: all, or those named. */
   deferLoading?: boolean | readonly T["name"][] | undefined;
 }

@@ -11,7 +11,7 @@ export interface OpenTelemetryOptions {
 
 /** For `createToolset`'s `tracing` option. Spans hold no arguments, results or context. */
 export function openTelemetry({ tracer, propagate = true }: OpenTelemetryOptions = {}): Tracing {
-  return ({ tool, description, callId }, proceed) => {
+  return ({ tool, description, callId, traceContext }, proceed) => {
     // A name that the toolset lacks is the model's own text, which would make span names unbounded.
     const name = description === undefined ? "unknown" : tool;
     const attributes = {
@@ -22,7 +22,9 @@ export function openTelemetry({ tracer, propagate = true }: OpenTelemetryOptions
       "gen_ai.tool.call.id": callId,
     };
     const options = { kind: SpanKind.INTERNAL, attributes };
-    return (tracer ?? trace.getTracer("toolmint")).startActiveSpan(`execute_tool ${name}`, options, async (span) => {
+    const parent = traceContext ? propagation.extract(context.active(), traceContext) : context.active();
+    const spans = tracer ?? trace.getTracer("toolmint");
+    return spans.startActiveSpan(`execute_tool ${name}`, options, parent, async (span) => {
       const headers: Record<string, string> = {};
       // Baggage is the application's own data, and is no business of the API.
       if (propagate) propagation.inject(propagation.deleteBaggage(trace.setSpan(context.active(), span)), headers);

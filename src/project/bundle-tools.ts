@@ -63,7 +63,7 @@ export async function bundleTools(whitelistFile: string, only: string[] | undefi
   const exported = exportNames(whitelist.toolNames.toSorted());
   const imports = names.map((name) => `import { ${exported.get(name)} } from ${literal(`./${toolFileName(name)}`)};`);
   const contents = `${imports.join("\n")}\nexport const tools = [${names.map((name) => exported.get(name))}];`;
-  const used = new Set([whitelistFile, lockFileOf(whitelistFile)]);
+  const used = new Set([...whitelist.files, lockFileOf(whitelistFile)]);
 
   const { outputFiles, metafile } = await build({
     stdin: { contents, resolveDir: outDir },

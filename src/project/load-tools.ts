@@ -21,7 +21,7 @@ const digestOf = (text: string) => createHash("sha256").update(text).digest("hex
 
 export const outlinesFileOf = (bundle: string) => `${bundle}.json`;
 
-export function readKept<Content>(file: string): Content | undefined {
+export function readCached<Content>(file: string): Content | undefined {
   try {
     return JSON.parse(fs.readFileSync(file, "utf8"));
   } catch {
@@ -34,7 +34,7 @@ export async function bundleUrl(whitelistFile: string, only: string[] | undefine
   const modules = findUp("node_modules", path.dirname(whitelistFile));
   const key = digestOf(JSON.stringify([import.meta.url, whitelistFile, only]));
   const cached = (name: string) => path.join(modules ?? "", ".cache/toolmint", `${key}.${name}`);
-  const old = modules ? readKept<Manifest>(cached("json")) : undefined;
+  const old = modules ? readCached<Manifest>(cached("json")) : undefined;
   const oldBundle = cached(`${old?.digest}.mjs`);
   const isFresh = old && Object.entries(old.inputs).every(([file, print]) => fingerprint(file) === print);
   if (isFresh && fs.existsSync(oldBundle)) return pathToFileURL(oldBundle).href;
@@ -61,7 +61,7 @@ export async function bundleUrl(whitelistFile: string, only: string[] | undefine
 
 /**
  * The whitelist's generated tools, sorted by name. It reads no spec, and refuses tools that are older than their entry.
- * With `only`, it gives those tools and their fallbacks.
+ * With `only`, it gives those tools, with their steps and fallbacks.
  */
 export async function loadTools(config?: string, only?: string[]): Promise<AnyTool[]> {
   return importTools(await bundleUrl(locateWhitelist(config), only));

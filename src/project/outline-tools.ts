@@ -3,7 +3,7 @@ import { fileURLToPath } from "node:url";
 import type { AnyTool } from "../runtime/types.js";
 import { locateWhitelist } from "../whitelist/locate.js";
 import { writeFiles } from "./files.js";
-import { bundleUrl, importTools, outlinesFileOf, readKept } from "./load-tools.js";
+import { bundleUrl, importTools, outlinesFileOf, readCached } from "./load-tools.js";
 
 export type ToolOutline = Omit<AnyTool, "call">;
 
@@ -12,17 +12,19 @@ export async function outlineTools(config?: string): Promise<{ outlines: ToolOut
   const url = await bundleUrl(locateWhitelist(config), undefined);
   const load = () => importTools(url);
   const file = url.startsWith("file:") ? outlinesFileOf(fileURLToPath(url)) : undefined;
-  const kept = file && readKept<ToolOutline[]>(file);
-  if (kept) return { outlines: kept, load };
+  const cached = file && readCached<ToolOutline[]>(file);
+  if (cached) return { outlines: cached, load };
 
-  const outlines = (await load()).map(({ name, description, inputSchema, effect, approval, needsRun }) => ({
-    name,
-    description,
-    inputSchema,
-    effect,
-    approval,
-    needsRun,
-  }));
+  const outlines = (await load())
+    .filter(({ internal }) => !internal)
+    .map(({ name, description, inputSchema, effect, approval, needsRun }) => ({
+      name,
+      description,
+      inputSchema,
+      effect,
+      approval,
+      needsRun,
+    }));
   try {
     if (file) writeFiles([{ file, action: "add", content: JSON.stringify(outlines) }]);
   } catch {

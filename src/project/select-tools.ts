@@ -2,6 +2,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { DiagnosticError } from "../diagnostics/diagnostic.js";
+import { readText } from "../diagnostics/read-text.js";
 import { didYouMean } from "../diagnostics/suggest.js";
 import { toolFileName } from "../emit/names.js";
 import type { Plan } from "../plan/types.js";
@@ -9,33 +10,44 @@ import { type Lock, lockOf, parseLock } from "../review/lock.js";
 import { sameJson } from "../review/stable-json.js";
 import type { Whitelist } from "../whitelist/load.js";
 import { lockFileOf } from "../whitelist/locate.js";
-import type { ApiSettings, ToolEntry } from "../whitelist/schema.js";
-import { outDirOf, readNormalised } from "./out-dir.js";
+import type { ApiSettings, ToolEntry, WorkflowEntry } from "../whitelist/schema.js";
+import { outDirOf } from "./out-dir.js";
 
-/** Whether the lock would record this entry and its API as it already does. */
-function isLocked(lock: Lock, name: string, now: { api: string; settings: ApiSettings; entry: ToolEntry }): boolean {
+type Entry = { api: string; settings: ApiSettings; entry: ToolEntry } | { workflow: WorkflowEntry };
+
+function entriesOf({ data }: Whitelist): Map<string, Entry> {
+  const entries = new Map<string, Entry>();
+  for (const [api, { tools, ...settings }] of Object.entries(data.apis)) {
+    for (const [name, entry] of Object.entries(tools ?? {})) entries.set(name, { api, settings, entry });
+  }
+  for (const [name, workflow] of Object.entries(data.workflows ?? {})) entries.set(name, { workflow });
+  return entries;
+}
+
+/** Whether the lock would record this entry, and a tool's API, as it already does. */
+function isLocked(lock: Lock, name: string, now: Entry): boolean {
+  if ("workflow" in now) {
+    const { description: _text, waive: _waivers, ...entry } = now.workflow;
+    return sameJson(lock.workflows?.[name]?.entry, entry);
+  }
   const { api, settings, entry } = now;
   const locked = lock.tools[name];
   if (!locked) return false;
-  const relocked = lockOf({ apis: [{ name: api, settings }], tools: [{ name, entry, reach: locked.reach }] } as Plan);
+  const plan = { apis: [{ name: api, settings }], tools: [{ name, entry, reach: locked.reach }], schemas: {} };
+  const relocked = lockOf(plan as Plan);
   return sameJson(locked.entry, relocked.tools[name]?.entry) && sameJson(lock.apis[api], relocked.apis[api]);
 }
 
-/** Sorted names: every tool, or those in `only` and their fallbacks. */
+/** Sorted names: every tool and workflow, or those in `only` with the steps and fallbacks that they need. */
 export function selectTools(whitelist: Whitelist, only: string[] | undefined): string[] {
   const [fault] = whitelist.diagnostics;
   if (fault) throw new DiagnosticError(fault.message, fault);
-  const entries = new Map(
-    Object.entries(whitelist.data.apis).flatMap(([api, { tools, ...settings }]) =>
-      Object.entries(tools ?? {}).map(([name, entry]) => [name, { api, settings, entry }] as const),
-    ),
-  );
-  const wanted = only?.flatMap((name) => [name, entries.get(name)?.entry.fallback ?? name]) ?? entries.keys();
-  const names = [...new Set(wanted)].sort();
-
+  const entries = entriesOf(whitelist);
   const outDir = outDirOf(whitelist);
   const lockFile = lockFileOf(whitelist.file);
-  const lock = fs.existsSync(lockFile) ? parseLock(readNormalised(lockFile), lockFile) : undefined;
+  const lock = fs.existsSync(lockFile) ? parseLock(readText(lockFile), lockFile) : undefined;
+
+  const names = new Set(only ?? [...entries.keys()].sort());
   for (const name of names) {
     const found = entries.get(name);
     if (!found) {
@@ -43,11 +55,15 @@ export function selectTools(whitelist: Whitelist, only: string[] | undefined): s
       throw new DiagnosticError(`The whitelist has no tool named "${name}".`, { hint });
     }
     const refuse = (state: string) => {
-      const place = whitelist.placeOf("apis", found.api, "tools", name);
-      throw new DiagnosticError(`${name} ${state}.`, { hint: "Run `toolmint generate`.", place });
+      const at = "workflow" in found ? ["workflows", name] : ["apis", found.api, "tools", name];
+      throw new DiagnosticError(`${name} ${state}.`, {
+        hint: "Run `toolmint generate`.",
+        place: whitelist.placeOf(...at),
+      });
     };
     if (!lock || !fs.existsSync(path.join(outDir, toolFileName(name)))) refuse("has not been generated");
     else if (!isLocked(lock, name, found)) refuse("has changed in the whitelist since it was generated");
+    for (const needed of "workflow" in found ? found.workflow.uses : [found.entry.fallback ?? name]) names.add(needed);
   }
-  return names;
+  return [...names].sort();
 }

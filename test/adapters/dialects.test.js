@@ -45,6 +45,15 @@ describe("openai-strict", () => {
     expect(JSON.stringify(await sends({ bin: { row: null, size: "2" } }))).not.toContain("null");
   });
 
+  test("a PUT's nulls are left out at every depth, so the runtime has none to refuse", async () => {
+    const body = object({ name: string, count: integer, lines: listOf(object({ sku: string, size: integer })) });
+    const { api, toolset } = await depot({ spec: { paths: { "/item": { put: { body } } } } });
+    const args = { name: "a", count: null, lines: [{ sku: "b", size: null }] };
+    for (const given of [args, JSON.stringify(args)])
+      await withDialect(toolset, { dialect: "openai-strict" }).call("t", given);
+    expect(api.requests.map(({ body }) => body)).toEqual(Array(2).fill('{"name":"a","lines":[{"sku":"b"}]}'));
+  });
+
   test("a union's branch decides what its null means", async () => {
     const kind = (name, required) =>
       object({ kind: { const: name }, note: nullableString }, { required: ["kind", ...required] });

@@ -38,3 +38,12 @@ test("a failure marks its span, and propagation can be off", async () => {
   ]);
   expect(api.last.headers.traceparent).toBeUndefined();
 });
+
+test("a caller's trace context is the span's parent", async () => {
+  const { api, call } = await depot({ spec: bins }, { tracing: openTelemetry() });
+  const [traceId, spanId] = ["a".repeat(32), "b".repeat(16)];
+  await call({}, { traceContext: { traceparent: `00-${traceId}-${spanId}-01` } });
+  const [span] = exporter.getFinishedSpans();
+  expect(span.parentSpanContext).toMatchObject({ traceId, spanId });
+  expect(api.last.headers.traceparent).toBe(`00-${traceId}-${span.spanContext().spanId}-01`);
+});

@@ -21,7 +21,7 @@ const SDKS = {
     dialect: "openai-strict",
     async ask(baseURL, tools, messages) {
       const { choices } = await new OpenAI({ baseURL, apiKey }).chat.completions.create({ model, tools, messages });
-      return [choices[0].message, choices[0].message];
+      return [choices[0], choices[0].message];
     },
   },
   responses: {

@@ -66,7 +66,7 @@ describe.each(PAIRS)("%s over %s", (kind, transport) => {
     expect(await names()).toEqual(["search_tools", "call_tool"]);
     expect((await call("search_tools", { query: "destroy" })).text).toContain("scrap_pallet");
     await call("call_tool", { name: "scrap_pallet", arguments: { id: 7 } });
-    expect(questions).toEqual([expect.stringContaining("Allow scrap_pallet")]);
+    expect(questions).toEqual([expect.stringContaining("scrap_pallet")]);
     expect(api.requests.map(({ method }) => method)).toEqual(["DELETE"]);
   });
 

@@ -1,28 +1,14 @@
 // Streamable HTTP, spoken to in plain JSON-RPC. test/mcp-clients has the official clients.
+import { once } from "node:events";
 import http from "node:http";
-import { text } from "node:stream/consumers";
+import net from "node:net";
+import { json } from "node:stream/consumers";
 import { createHttpHandler, serveHttp, sharedToken } from "toolmint/mcp";
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { embedded, palletDepot, serveArgs, startServer } from "./fixture.js";
+import { call, JSON_RPC, list, message, namesAt, post } from "./json-rpc.js";
 
 const TOKEN = "dummy-token-of-some-length";
-const JSON_RPC = { "content-type": "application/json", accept: "application/json, text/event-stream" };
-const message = (method, params) => JSON.stringify({ jsonrpc: "2.0", id: 1, method, params });
-
-/** Over node:http, since fetch does not let a test set Host. */
-async function post(url, body, headers) {
-  const response = await new Promise((resolve, reject) =>
-    http
-      .request(url, { method: "POST", headers: { ...JSON_RPC, ...headers } }, resolve)
-      .on("error", reject)
-      .end(body),
-  );
-  const [json = "{}"] = (await text(response)).match(/\{.*\}/) ?? [];
-  return { status: response.statusCode, headers: response.headers, ...JSON.parse(json) };
-}
-const list = (url, headers) => post(url, message("tools/list"), headers);
-const namesAt = async (url, headers) => (await list(url, headers)).result.tools.map(({ name }) => name);
-const call = (url, name, args, headers) => post(url, message("tools/call", { name, arguments: args }), headers);
 
 test("refuses a foreign Host or Origin, and admits the ones that it is given", async () => {
   const { toolset } = await palletDepot();
@@ -75,7 +61,7 @@ test("the command checks its token, sends it nowhere, and answers a call in flig
   const { project, api } = await palletDepot();
   const args = serveArgs(project, "--http", "0", "--token-env", "DEPOT_MCP_TOKEN");
   const { url, child, lines, exited } = await startServer(args, { DEPOT_MCP_TOKEN: `${TOKEN}\n` });
-  expect(lines.join("\n")).toContain("Not serving move_pallet");
+  expect(lines.join("\n")).toMatch(/name a run.*move_pallet/);
   for (const headers of [{}, { authorization: `Bearer ${TOKEN}x` }, { authorization: TOKEN }]) {
     expect(await list(url, headers)).toMatchObject({ status: 401, headers: { "www-authenticate": "Bearer" } });
   }
@@ -147,7 +133,7 @@ test("`authenticate` admits only with a caller, and what it throws stays on the 
   expect(errors).toEqual(["the key server is down"]);
 });
 
-test("tools that need a run are served only in a run that the host keeps", async () => {
+test("tools that need a run are served in a run that the host keeps, and not outside one", async () => {
   const { toolset, api } = await palletDepot();
   const steps = async (url) => {
     await call(url, "get_pallet", { id: 7 });
@@ -184,4 +170,41 @@ test("the toolset's own approver and `onFailure` work through the web-standard h
   expect(await scrap(7)).not.toContain("isError");
   expect(api.requests.map(({ line }) => line)).toEqual([expect.stringContaining("DELETE /pallets/7?")]);
   await handler.close();
+});
+
+test("closing does not wait for a request that never arrives in full", async () => {
+  let authenticated;
+  const arrived = new Promise((resolve) => (authenticated = resolve));
+  const server = await serveHttp((await palletDepot()).toolset, { port: 0, authenticate: () => authenticated() ?? {} });
+  const head = "POST /mcp HTTP/1.1\r\nhost: localhost\r\ncontent-type: application/json\r\ncontent-length: 99\r\n";
+  const ends = [head, `${head}\r\n{`].map((part) => {
+    const socket = net.connect(new URL(server.url).port, "127.0.0.1", () => socket.write(part));
+    return new Promise((resolve) => socket.resume().on("error", resolve).on("close", resolve));
+  });
+  await arrived;
+  await server.close();
+  expect(await Promise.all(ends)).toHaveLength(2);
+});
+
+test("the Node handler takes a body that a middleware has parsed, and refuses one that is not JSON", async () => {
+  const { toolset } = await palletDepot();
+  const handler = createHttpHandler(toolset, { authenticate: () => ({ context: { site: "north" } }) });
+  const server = http.createServer(async (request, response) =>
+    handler.node(request, response, request.url === "/parsed" ? await json(request) : () => {}),
+  );
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => server.close().closeAllConnections());
+  const origin = `http://127.0.0.1:${server.address().port}`;
+  for (const path of ["/parsed", "/unread"]) {
+    expect((await call(origin + path, "get_pallet", { id: 7 })).result.content[0].text).toContain("Bolts");
+  }
+  expect(await post(origin, "{")).toMatchObject({ status: 400, error: { code: -32700 } });
+});
+
+test("the caller's trace goes on to the API, without its baggage", async () => {
+  const { toolset, api } = await palletDepot();
+  const trace = { traceparent: `00-${"a".repeat(32)}-${"b".repeat(16)}-01`, tracestate: "depot=1" };
+  await call(await embedded(toolset), "get_pallet", { id: 7 }, {}, { ...trace, baggage: "user=1" });
+  expect(api.last.headers).toMatchObject(trace);
+  expect(api.last.headers.baggage).toBeUndefined();
 });

@@ -1,40 +1,20 @@
 // `toolmint serve`, spoken to in plain JSON-RPC. test/mcp-clients has the official clients.
-import { spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
-import { createInterface } from "node:readline";
-import { text } from "node:stream/consumers";
-import { expect, onTestFinished, test } from "vitest";
+import { setTimeout } from "node:timers/promises";
+import { expect, test } from "vitest";
 import { scratchProject } from "../support/project.js";
-import { palletDepot, serveArgs } from "./fixture.js";
-
-async function connect(project, ...flags) {
-  const child = spawn(process.execPath, serveArgs(project, ...flags));
-  onTestFinished(() => child.kill());
-  const stderr = text(child.stderr);
-  const lines = createInterface(child.stdout)[Symbol.asyncIterator]();
-  let id = 0;
-  const send = (message) => child.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);
-  async function request(method, params) {
-    send({ id: ++id, method, params });
-    const { value, done } = await lines.next();
-    if (done) throw new Error(await stderr);
-    return JSON.parse(value);
-  }
-  const clientInfo = { name: "test", version: "1" };
-  await request("initialize", { protocolVersion: "2025-06-18", capabilities: {}, clientInfo });
-  send({ method: "notifications/initialized" });
-  const call = async (name, args) => (await request("tools/call", { name, arguments: args })).result;
-  return { child, stderr, request, call };
-}
+import { palletDepot } from "./fixture.js";
+import { connect } from "./json-rpc.js";
 
 test("lists each tool with its schema, and annotations from its effect", async () => {
   const { project, toolset } = await palletDepot();
   const { tools } = (await (await connect(project)).request("tools/list")).result;
   expect(tools.map(({ annotations, ...definition }) => definition)).toEqual(toolset.definitions());
-  expect(Object.fromEntries(tools.map(({ name, annotations }) => [name, annotations]))).toMatchObject({
+  expect(Object.fromEntries(tools.map(({ name, annotations }) => [name, annotations]))).toEqual({
+    label_pallet: { readOnlyHint: true, destructiveHint: false },
     get_pallet: { readOnlyHint: true, destructiveHint: false },
-    move_pallet: { readOnlyHint: false, destructiveHint: false },
+    move_pallet: { readOnlyHint: false },
     scrap_pallet: { readOnlyHint: false, destructiveHint: true },
   });
 });
@@ -59,7 +39,7 @@ test("runs hooks, keeps what they log out of the protocol, and ends with its inp
   expect(await stderr).toContain("wording a label");
 });
 
-test("a connection is one run", async () => {
+test("a connection is one run, unless a call names another", async () => {
   const { project, api } = await palletDepot();
   const move = ["move_pallet", { id: 7, bay: "B2" }];
   const first = await connect(project);
@@ -68,7 +48,11 @@ test("a connection is one run", async () => {
   expect((await first.call(...move)).isError).toBeUndefined();
   expect((await first.call(...move))._meta["toolmint/error"].kind).toBe("denied");
   expect((await (await connect(project)).call(...move)).content[0].text).toContain("get_pallet");
-  expect(api.requests.map(({ method }) => method)).toEqual(["GET", "PATCH"]);
+  const named = { "toolmint/run": "second" };
+  expect((await first.call(...move, named)).content[0].text).toContain("get_pallet");
+  await first.call("get_pallet", { id: 7 }, named);
+  for (const _ of [1, 2]) await first.call(...move, named);
+  expect(api.requests.map(({ method }) => method)).toEqual(["GET", "PATCH", "GET", "PATCH"]);
 });
 
 test("a later start lists what was generated since, and keeps nothing older", async () => {
@@ -116,8 +100,37 @@ test.each([
   [["--http", "70000"], 2, "0 to 65535"],
   [["--http", "80a"], 2, "0 to 65535"],
   [["--token-env", "DEPOT_MCP_TOKEN"], 2, "only with --http"],
+  [["--redis-env", "DEPOT_UNSET"], 1, "--redis-env names is not set"],
+  [["--audit", "no/such/folder/audit.jsonl"], 1, "Cannot write the audit file"],
   [[], 1, "toolmint.yaml"],
 ])("serve %j exits %i and says why", async (flags, code, reason) => {
   const outcome = await scratchProject().toolmint("serve", ...flags);
   expect(outcome).toMatchObject({ code, stdout: "", stderr: expect.stringContaining(reason) });
+});
+
+test.each([
+  ["the end of input", (child) => child.stdin.end()],
+  ["SIGTERM", (child) => child.kill("SIGTERM")],
+])("after %s, a write in flight is answered and audited", async (_, stop) => {
+  const { project, api } = await palletDepot();
+  const { child, call } = await connect(project, "--audit", project.at("audit.jsonl"));
+  const exited = once(child, "exit");
+  await call("get_pallet", { id: 7 });
+  api.reply(() => setTimeout(150, { json: { id: 7 } }, void stop(child)));
+  expect((await call("move_pallet", { id: 7, bay: "B2" })).isError).toBeUndefined();
+  expect(await exited).toEqual([0, null]);
+  expect(project.read("audit.jsonl").trim().split("\n").map(JSON.parse)).toMatchObject([
+    { tool: "get_pallet", outcome: "ok" },
+    { tool: "move_pallet", input: { bay: "B2" }, outcome: "ok" },
+  ]);
+});
+
+test("the end of input does not wait for the answer to a question", async () => {
+  const { project, api } = await palletDepot();
+  const { child, request } = await connect(project);
+  const question = await request("tools/call", { name: "scrap_pallet", arguments: { id: 7 } });
+  expect(question.method).toBe("elicitation/create");
+  child.stdin.end();
+  expect(await once(child, "exit")).toEqual([0, null]);
+  expect(api.requests).toEqual([]);
 });

@@ -1,7 +1,6 @@
 // toolmint/dialects: the same tools, with definitions that a stricter provider accepts.
 
 import type { InputJsonSchema } from "../../runtime/descriptor.js";
-import { ArgumentSize, copyArguments, restoreArguments } from "../../runtime/input/arguments.js";
 import type { AnyTool, CallOptions, ToolCaller, ToolDefinition, ToolResult } from "../../runtime/types.js";
 import { DIALECTS, type Dialect, type DialectName } from "./rules.js";
 import type { Schema } from "./schema.js";
@@ -29,8 +28,6 @@ export interface Misfit {
 export interface DialectCaller<T extends AnyTool = AnyTool> extends ToolCaller<T> {
   definitions(): DialectDefinition[];
   readonly misfits: readonly Misfit[];
-  /** Valid arguments as the tool's own schema has them, to show to an approver. `call` takes the model's own. */
-  restore(name: string, args: unknown): unknown;
 }
 
 export class DialectError extends Error {
@@ -89,8 +86,8 @@ export function withDialect<T extends AnyTool>(caller: ToolCaller<T>, options: D
         return { ...definition, inputSchema, strict: translated !== undefined && rules?.strict === true };
       }),
     call: call as ToolCaller<T>["call"],
-    needsApproval: (name, args) => caller.needsApproval(name, read(name, args).args),
-    restore: (name, args) => restoreArguments(copyArguments(read(name, args).args, new ArgumentSize()), String),
+    needsApproval: (name, args, callOptions) => caller.needsApproval(name, read(name, args).args, callOptions),
+    pendingApproval: (name, args, callOptions) => caller.pendingApproval(name, read(name, args).args, callOptions),
   };
 }
 

@@ -1,6 +1,5 @@
 // toolmint/ai-sdk: tools for the Vercel AI SDK 6 and 7. Both read plain objects, so neither is imported.
-import { isDeepStrictEqual } from "node:util";
-import type { AnyTool, ArgsOf, DataOf, ToolCaller, ToolResult } from "../../runtime/types.js";
+import type { AnyTool, ArgsOf, DataOf, Run, ToolCaller, ToolResult } from "../../runtime/types.js";
 import {
   bridge,
   deferredAtProviders,
@@ -8,10 +7,16 @@ import {
   type ModelOutput,
   modelOutput,
   type PassThroughSchema,
+  type PendingApproval,
   passThrough,
 } from "./bridge.js";
 
-export type { FrameworkOptions };
+export type { FrameworkOptions, PendingApproval };
+
+export interface AiSdkOptions<T extends AnyTool = AnyTool> extends FrameworkOptions<T> {
+  /** Whether the text of `user` messages is added to the run, to vouch for values under `$user`. Default: true. */
+  userText?: boolean | undefined;
+}
 
 interface Message {
   role: string;
@@ -20,6 +25,7 @@ interface Message {
 
 interface Part {
   type: string;
+  text?: string;
   toolCallId?: string;
   toolName?: string;
   input?: unknown;
@@ -43,7 +49,9 @@ export interface AiSdkTool<Args = unknown, Data = unknown, Ctx = unknown> {
   /** Never set: it tells version 7 the type of this tool's entry in `toolsContext`. */
   contextSchema?: PassThroughSchema<Ctx>;
   strict: boolean;
-  needsApproval?: (input: Args) => boolean;
+  needsApproval?: (input: Args, execution: Execution<Ctx>) => Promise<boolean>;
+  /** What to show for a `tool-approval-request`, since that has no room for it. */
+  pendingApproval: (input: unknown, context?: unknown) => Promise<PendingApproval | undefined>;
   execute: (input: Args, execution: Execution<Ctx>) => Promise<ToolResult<Data>>;
   toModelOutput: (call: { output: ToolResult<Data> }) => ModelOutput;
 }
@@ -56,13 +64,34 @@ export type AiSdkTools<T extends AnyTool> = {
   [Each in T as Each["name"]]: AiSdkTool<ArgsOf<Each>, DataOf<Each>, ContextOf<Each>>;
 };
 
-export function toAiSdkTools<T extends AnyTool>(
-  caller: ToolCaller<T>,
-  options: FrameworkOptions<T> = {},
-): AiSdkTools<T> {
+export function toAiSdkTools<T extends AnyTool>(caller: ToolCaller<T>, options: AiSdkOptions<T> = {}): AiSdkTools<T> {
+  function addUserText({ messages = [] }: Execution<unknown>) {
+    if (options.userText === false) return;
+    for (const text of userTextIn(messages)) (caller as Partial<Run>).addUserText?.(text);
+  }
+  let isVersion7 = false;
+
   const entries = bridge(caller, options).map((tool): [string, AiSdkTool] => {
     // The SDK closes the free-form objects of a Standard Schema, and leaves one with its own mark alone.
     const marked = { [Symbol.for("vercel.ai.schema")]: true, jsonSchema: tool.inputSchema, validate: undefined };
+    const decision = (input: unknown, { messages, toolCallId }: Execution<unknown>) =>
+      decisionIn(messages, { toolCallId, toolName: tool.name, input });
+
+    async function needsApproval(input: unknown, execution: Execution<unknown>) {
+      addUserText(execution);
+      // The SDK asks again as it resumes, and on a no tells the model that the tool needs no approval. So a call that
+      // has its answer goes on to the runtime, which makes it or gives the true reason.
+      if (decision(input, execution) !== undefined) return true;
+      return (await tool.pendingApproval(input, contextOf(execution))) !== undefined;
+    }
+
+    function execute(input: unknown, execution: Execution<unknown>) {
+      addUserText(execution);
+      isVersion7 = "context" in execution;
+      const { toolCallId: callId, abortSignal: signal } = execution;
+      return tool.call(input, { context: contextOf(execution), signal, callId, approved: decision(input, execution) });
+    }
+
     return [
       tool.name,
       {
@@ -70,19 +99,36 @@ export function toAiSdkTools<T extends AnyTool>(
         inputSchema: { ...passThrough(tool.inputSchema), ...marked },
         strict: tool.strict,
         ...deferredAtProviders(tool),
-        ...(tool.mayPause && { needsApproval: tool.pausesFor }),
-        execute: (input, { toolCallId, messages, abortSignal, context, experimental_context }) =>
-          tool.call(input, {
-            context: context ?? experimental_context,
-            signal: abortSignal,
-            callId: toolCallId,
-            approved: decisionIn(messages, { toolCallId, toolName: tool.name, input }),
-          }),
-        toModelOutput: ({ output }) => modelOutput(output),
+        ...(tool.mayPause && { needsApproval }),
+        pendingApproval: tool.pendingApproval,
+        execute,
+        toModelOutput: ({ output }) =>
+          isVersion7 ? withFileParts(modelOutput(output, options)) : modelOutput(output, options),
       },
     ];
   });
   return Object.fromEntries(entries) as unknown as AiSdkTools<T>;
+}
+
+const contextOf = (execution: Execution<unknown>) => execution.context ?? execution.experimental_context;
+
+/** Version 7 still reads the file parts of version 6, but logs a warning for each. */
+function withFileParts(output: ModelOutput): ModelOutput {
+  if (output.type !== "content") return output;
+  const value = output.value.map((part) =>
+    part.type === "text" ? part : { ...part, type: "file", data: { type: "data", data: part.data } },
+  );
+  return { ...output, value } as ModelOutput;
+}
+
+function userTextIn(messages: Message[]): string[] {
+  return messages
+    .filter(({ role }) => role === "user")
+    .flatMap((message) =>
+      typeof message.content === "string"
+        ? message.content
+        : partsOf(message).flatMap(({ type, text }) => (type === "text" && text) || []),
+    );
 }
 
 const partsOf = (message?: Message): Part[] => (Array.isArray(message?.content) ? message.content : []);
@@ -96,7 +142,8 @@ function decisionIn(messages: Message[] = [], call: Omit<Part, "type">): boolean
   if (last?.role !== "tool") return undefined;
   const history = messages.flatMap(partsOf).filter((part) => part.toolCallId === call.toolCallId);
   const [asked, ...since] = history.slice(history.findLastIndex((part) => part.type === "tool-call"));
-  if (asked?.toolName !== call.toolName || !isDeepStrictEqual(asked?.input, call.input)) return undefined;
+  if (asked?.toolName !== call.toolName || JSON.stringify(asked?.input) !== JSON.stringify(call.input))
+    return undefined;
   if (since.some((part) => part.type === "tool-result")) return undefined;
   const requests = since.filter((part) => part.type === "tool-approval-request").map((part) => part.approvalId);
   const answer = partsOf(last).find(

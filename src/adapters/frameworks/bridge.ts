@@ -1,12 +1,21 @@
 // What the framework adapters share: options, the call into the runtime, and shapes that several frameworks read.
 
 import { isObject } from "../../runtime/json.js";
-import type { AnyTool, Context, ToolCaller, ToolResult } from "../../runtime/types.js";
+import type { AnyTool, ApprovalRequest, Approver, Context, ToolCaller, ToolResult } from "../../runtime/types.js";
+import { type AttachmentOptions, modelContent, PDF_NAME } from "../attachment.js";
 import { type OfferedTool, type OfferOptions, offer } from "../offer.js";
 
 export interface FrameworkOptions<T extends AnyTool = AnyTool> extends OfferOptions<T> {
   /** Who approves a call: the user, through the framework's pause (the default), or the toolset's `approve`. */
   approval?: "framework" | "toolset" | undefined;
+}
+
+/** What the person who approves a call is shown. It is plain JSON, for a framework to store. */
+export interface PendingApproval extends Pick<ApprovalRequest, "prompt" | "message" | "unvouched"> {
+  type: "tool_approval";
+  name: string;
+  /** Validated: exactly what is sent. */
+  args: unknown;
 }
 
 interface FrameworkCall {
@@ -18,12 +27,12 @@ interface FrameworkCall {
 }
 
 export interface BridgedTool extends OfferedTool {
-  readOnly: boolean;
+  /** Whether a second call would change nothing, at the API or in the run's counts. */
+  repeatable: boolean;
   /** Whether the framework should ever pause for this tool. */
   mayPause: boolean;
-  pausesFor(args: unknown): boolean;
-  /** The arguments to show to whoever approves them. */
-  restore(args: unknown): unknown;
+  /** Nothing, unless the framework should pause for this call. */
+  pendingApproval(args: unknown, context?: unknown): Promise<PendingApproval | undefined>;
   call(args: unknown, call: FrameworkCall): Promise<ToolResult>;
 }
 
@@ -31,21 +40,35 @@ export function bridge<T extends AnyTool>(source: ToolCaller<T>, options: Framew
   const { caller, offered } = offer(source, options);
   const pauses = options.approval !== "toolset";
   const toolsByName = new Map(caller.tools.map((tool) => [tool.name, tool]));
-  return offered.map((tool) => ({
-    ...tool,
-    readOnly: toolsByName.get(tool.name)?.effect === "read",
-    mayPause: pauses && toolsByName.get(tool.name)?.approval !== "never",
-    pausesFor: (args) => pauses && caller.needsApproval(tool.name, args),
-    restore: (args) => caller.restore(tool.name, args),
-    call: (args, { context, signal, callId, approved }) =>
-      caller.call(tool.name, args, {
-        ...(isObject(context) && { context: context as Context }),
-        signal,
-        callId,
-        approve: pauses && approved !== undefined ? () => approved : undefined,
-      }),
-  }));
+  return offered.map((tool) => {
+    const { effect, approval, needsRun } = toolsByName.get(tool.name) as AnyTool;
+    const mayPause = pauses && approval !== "never";
+    return {
+      ...tool,
+      repeatable: effect === "read" && approval === "never" && !needsRun,
+      mayPause,
+      async pendingApproval(args, context) {
+        const request = mayPause && (await caller.pendingApproval(tool.name, args, contextOption(context)));
+        if (!request) return undefined;
+        const { tool: name, input, prompt, message, unvouched } = request;
+        return { type: "tool_approval", name, args: input, prompt, message, unvouched };
+      },
+      call: (args, { context, signal, callId, approved }) =>
+        caller.call(tool.name, args, {
+          ...contextOption(context),
+          signal,
+          callId,
+          approve: pauses && approved ? approveAsShown : undefined,
+          declined: pauses && approved === false,
+        }),
+    };
+  });
 }
+
+const contextOption = (context: unknown) => (isObject(context) ? { context: context as Context } : {});
+
+/** The person saw the outermost call, and none of its steps. Those are left to the toolset's approver. */
+const approveAsShown: Approver = ({ partOf }) => (partOf === undefined ? true : "toolset");
 
 /** A Standard Schema that shows the real schema and accepts anything, so that the model gets the runtime's feedback. */
 export interface PassThroughSchema<Args = unknown> {
@@ -65,12 +88,21 @@ export function passThrough(schema: Record<string, unknown>): PassThroughSchema 
 }
 
 /** A result in the words of the AI SDK's models, which Mastra uses too. */
-export type ModelOutput = { type: "text" | "error-text"; value: string };
+export type ModelOutput =
+  | { type: "text" | "error-text"; value: string }
+  | { type: "content"; value: ({ type: "text"; text: string } | FilePart)[] };
+type FilePart = { type: "image-data" | "file-data"; data: string; mediaType: string; filename?: string };
 
-export const modelOutput = ({ ok, text }: ToolResult): ModelOutput => ({
-  type: ok ? "text" : "error-text",
-  value: text,
-});
+export function modelOutput(result: ToolResult, options: AttachmentOptions): ModelOutput {
+  const { text, file } = modelContent(result, options);
+  if (!file) return { type: result.ok ? "text" : "error-text", value: text };
+  const { kind, base64: data, mediaType } = file;
+  const part: FilePart =
+    kind === "image"
+      ? { type: "image-data", data, mediaType }
+      : { type: "file-data", data, mediaType, filename: PDF_NAME };
+  return { type: "content", value: [{ type: "text", text }, part] };
+}
 
 export function deferredAtProviders({ deferred }: OfferedTool) {
   return deferred ? { providerOptions: { anthropic: { deferLoading: true }, openai: { deferLoading: true } } } : {};

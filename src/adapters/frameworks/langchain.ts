@@ -2,6 +2,7 @@
 import { ToolMessage } from "@langchain/core/messages";
 import { DynamicStructuredTool, type StructuredToolInterface } from "@langchain/core/tools";
 import type { AnyTool, ArgsOf, DataOf, ToolCaller, ToolResult } from "../../runtime/types.js";
+import { type Attachment, type AttachmentOptions, modelContent, PDF_NAME } from "../attachment.js";
 import { type BridgedTool, bridge, type FrameworkOptions } from "./bridge.js";
 import { callInGraph, type GraphConfig } from "./langgraph.js";
 
@@ -27,20 +28,20 @@ export function toLangChainTools<T extends AnyTool>(
   caller: ToolCaller<T>,
   options: FrameworkOptions<T> = {},
 ): LangChainTools<T> {
-  const tools = bridge(caller, options);
-  const graphMayPause = tools.some((tool) => tool.mayPause);
-  return tools.map((tool) => langChainTool(tool, graphMayPause)) as unknown as LangChainTools<T>;
+  return bridge(caller, options).map((tool) => langChainTool(tool, options)) as unknown as LangChainTools<T>;
 }
 
-function langChainTool(tool: BridgedTool, graphMayPause: boolean) {
+function langChainTool(tool: BridgedTool, options: AttachmentOptions) {
   async function func(args: unknown, _runManager: unknown, config: GraphConfig = {}) {
     const callId = config.toolCall?.id;
     const call = (approved?: boolean) =>
       tool.call(args, { context: config.context, signal: config.signal, callId, approved });
-    const result = await (graphMayPause ? callInGraph(tool, args, config, call) : call());
+    const result = await callInGraph(tool, args, config, call);
     if (!callId) return result.text;
     const status = result.ok ? "success" : "error";
-    return new ToolMessage({ name: tool.name, tool_call_id: callId, content: result.text, artifact: result, status });
+    const { text, file } = modelContent(result, options);
+    const content = file ? [{ type: "text", text }, fileBlock(file)] : text;
+    return new ToolMessage({ name: tool.name, tool_call_id: callId, content, artifact: result, status });
   }
   const fields = {
     name: tool.name,
@@ -49,8 +50,14 @@ function langChainTool(tool: BridgedTool, graphMayPause: boolean) {
     func,
   };
   // LangChain validates against the schema that it shows, and would answer a bad argument in our place. So the model
-  // is shown one tool, and its calls go to a twin that accepts anything.
+  // is shown one tool, and its calls go to a copy that accepts anything.
   const shown = new DynamicStructuredTool({ ...fields, schema: tool.inputSchema as object });
-  const twin = new DynamicStructuredTool({ ...fields, schema: {} });
-  return Object.assign(shown, { call: twin.call.bind(twin) });
+  const lenient = new DynamicStructuredTool({ ...fields, schema: {} });
+  return Object.assign(shown, { call: lenient.call.bind(lenient) });
+}
+
+function fileBlock({ kind, mediaType: mimeType, base64: data }: Attachment) {
+  return kind === "image"
+    ? { type: "image", mimeType, data }
+    : { type: "file", mimeType, data, metadata: { filename: PDF_NAME } };
 }

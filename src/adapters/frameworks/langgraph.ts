@@ -2,14 +2,11 @@
 
 import { isObject } from "../../runtime/json.js";
 import type { ToolResult } from "../../runtime/types.js";
-import type { BridgedTool } from "./bridge.js";
+import type { BridgedTool, PendingApproval } from "./bridge.js";
 
 /** An interrupt's value, shaped like that of LangChain's own per-call review. Resume with `{ type: "approve" }`. */
-export interface ApprovalRequest {
-  type: "tool_approval";
+export interface ApprovalRequest extends PendingApproval {
   tool_call_id: string | undefined;
-  name: string;
-  args: unknown;
   description: string;
 }
 
@@ -26,18 +23,15 @@ export async function callInGraph(
   config: GraphConfig,
   call: (approved?: boolean) => Promise<ToolResult>,
 ): Promise<ToolResult> {
-  if (!config.configurable?.__pregel_checkpointer || (tool.readOnly && !tool.mayPause)) return call();
+  if (!config.configurable?.__pregel_checkpointer || tool.repeatable) return call();
   const { getCurrentTaskInput, interrupt, task } = await import("@langchain/langgraph");
 
   async function askAndCall() {
-    if (!tool.pausesFor(args)) return call();
-    const request: ApprovalRequest = {
-      type: "tool_approval",
-      tool_call_id: config.toolCall?.id,
-      name: tool.name,
-      args: tool.restore(args),
-      description: tool.description,
-    };
+    // A task's result is checkpointed, so a call that has paused reads its answer even if it would no longer ask.
+    const ask = async () => ({ pending: await tool.pendingApproval(args, config.context) });
+    const pending = tool.mayPause && (await task(`${tool.name}_approval`, ask)()).pending;
+    if (!pending) return call();
+    const request: ApprovalRequest = { ...pending, tool_call_id: config.toolCall?.id, description: tool.description };
     const decision: unknown = interrupt(request);
     return call(isObject(decision) && decision.type === "approve");
   }

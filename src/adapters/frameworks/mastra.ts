@@ -2,16 +2,19 @@
 import { createTool, type Tool } from "@mastra/core/tools";
 import { isObject } from "../../runtime/json.js";
 import type { AnyTool, ArgsOf, DataOf, ToolCaller, ToolResult } from "../../runtime/types.js";
-import { bridge, deferredAtProviders, type FrameworkOptions, modelOutput, passThrough } from "./bridge.js";
+import {
+  bridge,
+  deferredAtProviders,
+  type FrameworkOptions,
+  modelOutput,
+  type PendingApproval,
+  passThrough,
+} from "./bridge.js";
 
 export type { FrameworkOptions };
 
 /** What a paused call carries in `suspendPayload`. */
-export interface ApprovalRequest {
-  type: "tool_approval";
-  name: string;
-  args: unknown;
-}
+export type ApprovalRequest = PendingApproval;
 
 interface Execution {
   requestContext?: { entries(): Iterable<[string, unknown]> };
@@ -35,11 +38,12 @@ export function toMastraTools<T extends AnyTool>(
   const entries = bridge(caller, options).map((tool) => {
     // The tool suspends itself: with `requireApproval`, Mastra never tells `execute` that anyone approved.
     async function execute(args: unknown, { requestContext, abortSignal, agent }: Execution) {
-      if (agent?.suspend && agent.resumeData == null && tool.pausesFor(args)) {
-        await agent.suspend({ type: "tool_approval", name: tool.name, args: tool.restore(args) });
+      const context = Object.fromEntries(requestContext?.entries() ?? []);
+      const pending = agent?.suspend && agent.resumeData == null && (await tool.pendingApproval(args, context));
+      if (pending) {
+        await agent.suspend?.(pending);
         return undefined;
       }
-      const context = Object.fromEntries(requestContext?.entries() ?? []);
       return tool.call(args, { context, signal: abortSignal, callId: agent?.toolCallId, approved: decisionIn(agent) });
     }
     const made = createTool({
@@ -53,7 +57,8 @@ export function toMastraTools<T extends AnyTool>(
       strict: tool.strict,
       ...deferredAtProviders(tool),
       execute,
-      toModelOutput: (output: unknown) => (output === undefined ? undefined : modelOutput(output as ToolResult)),
+      toModelOutput: (output: unknown) =>
+        output === undefined ? undefined : modelOutput(output as ToolResult, options),
     });
     return [tool.name, made];
   });

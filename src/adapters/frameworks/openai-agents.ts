@@ -1,9 +1,11 @@
 // toolmint/openai-agents: function tools for the OpenAI Agents SDK, which reads plain objects.
 
+import { isObject, isUnsafe } from "../../runtime/json.js";
 import type { AnyTool, DataOf, ToolCaller, ToolResult } from "../../runtime/types.js";
-import { type BridgedTool, bridge, type FrameworkOptions } from "./bridge.js";
+import { type Attachment, dataUrl, modelContent, PDF_NAME, withBase64 } from "../attachment.js";
+import { type BridgedTool, bridge, type FrameworkOptions, type PendingApproval } from "./bridge.js";
 
-export type { FrameworkOptions };
+export type { FrameworkOptions, PendingApproval };
 
 interface RunContext {
   context: unknown;
@@ -14,6 +16,11 @@ interface CallDetails {
   toolCall?: { callId: string; namespace?: string | undefined } | undefined;
   signal?: AbortSignal | undefined;
 }
+
+type OutputPart =
+  | { type: "text"; text: string }
+  | { type: "image"; image: string }
+  | { type: "file"; file: { data: string; mediaType: string; filename: string } };
 
 export interface AgentsTool<Name extends string = string, Data = unknown> {
   type: "function";
@@ -28,8 +35,10 @@ export interface AgentsTool<Name extends string = string, Data = unknown> {
   strict: boolean;
   deferLoading: boolean;
   isEnabled(): Promise<boolean>;
-  needsApproval(runContext: unknown, input: unknown): Promise<boolean>;
-  invoke(runContext: RunContext, input: string, details?: CallDetails): Promise<string>;
+  needsApproval(runContext: RunContext, input: unknown): Promise<boolean>;
+  /** What to show for an interruption, given its `arguments`. */
+  pendingApproval(input: unknown, context?: unknown): Promise<PendingApproval | undefined>;
+  invoke(runContext: RunContext, input: string, details?: CallDetails): Promise<string | OutputPart[]>;
   /** Puts the whole result on the run's output item, as `customData.result`. */
   customDataExtractor(call: {
     runContext: RunContext;
@@ -54,23 +63,37 @@ export function toAgentsTools<T extends AnyTool>(
       strict: tool.strict,
       deferLoading: tool.deferred,
       isEnabled: async () => true,
-      needsApproval: async (_, input) => tool.pausesFor(input),
+      // The SDK has parsed these arguments. Only `invoke` gets the digits of a long integer, so such a call pauses.
+      needsApproval: async ({ context }, input) =>
+        tool.mayPause && (hasRoundedInteger(input) || (await tool.pendingApproval(input, context)) !== undefined),
+      pendingApproval: tool.pendingApproval,
       async invoke(runContext, input, { toolCall, signal } = {}) {
         const callId = toolCall?.callId;
         const toolName = approvalKey(tool, toolCall?.namespace);
         const approved = callId === undefined ? undefined : runContext.isToolApproved({ toolName, callId });
         const result = await tool.call(input, { context: runContext.context, signal, callId, approved });
         if (callId !== undefined) finished.set(runContext, (finished.get(runContext) ?? new Map()).set(callId, result));
-        return result.text;
+        const { text, file } = modelContent(result, options);
+        return file ? [{ type: "text", text }, filePart(file)] : text;
       },
       customDataExtractor({ runContext, toolCall }) {
         const result = finished.get(runContext)?.get(toolCall.callId);
         finished.get(runContext)?.delete(toolCall.callId);
         // The SDK refuses anything but JSON here, such as a key that holds undefined.
-        return result && { result: JSON.parse(JSON.stringify(result)) };
+        return result && { result: JSON.parse(JSON.stringify(withBase64(result))) };
       },
     };
   }) as AgentsTools<T>;
+}
+
+function hasRoundedInteger(value: unknown): boolean {
+  return isObject(value) || Array.isArray(value) ? Object.values(value).some(hasRoundedInteger) : isUnsafe(value);
+}
+
+function filePart(file: Attachment): OutputPart {
+  return file.kind === "image"
+    ? { type: "image", image: dataUrl(file) }
+    : { type: "file", file: { data: file.base64, mediaType: file.mediaType, filename: PDF_NAME } };
 }
 
 /** The name under which the SDK files a decision. It differs for a deferred tool, and for one in a namespace. */

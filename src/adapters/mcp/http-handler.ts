@@ -1,18 +1,25 @@
-import { toNodeHandler } from "@modelcontextprotocol/node";
 import {
   createMcpHandler,
+  DEFAULT_MAX_REQUEST_BODY_SIZE,
   getOAuthProtectedResourceMetadataUrl,
+  isJsonContentType,
   localhostAllowedHostnames,
   originValidationResponse,
+  ProtocolErrorCode,
+  readRequestBody,
   validateHostHeader,
 } from "@modelcontextprotocol/server";
-import type { ToolCaller, Toolset } from "../../runtime/types.js";
+import type { Toolset } from "../../runtime/types.js";
+import { ClientApprovals } from "./approval.js";
+import { parseMessages } from "./messages.js";
+import { nodeHandler } from "./node-handler.js";
+import { httpCallers, RUN_HEADER } from "./runs.js";
 import { createServer } from "./server.js";
 import type { Caller, HttpHandler, HttpHandlerOptions } from "./types.js";
 
 /** Stateless Streamable HTTP, to mount in a server of the host's. Any replica can answer any request. */
 export function createHttpHandler(toolset: Toolset, options: HttpHandlerOptions): HttpHandler {
-  const { authenticate, resourceMetadata, maxBodyBytes: maxRequestBodySize, onError: onerror } = options;
+  const { authenticate, resourceMetadata, maxBodyBytes = DEFAULT_MAX_REQUEST_BODY_SIZE, onError: onerror } = options;
   if (typeof authenticate !== "function") {
     throw new TypeError("createHttpHandler needs `authenticate`, since it cannot tell who is able to reach it.");
   }
@@ -21,16 +28,18 @@ export function createHttpHandler(toolset: Toolset, options: HttpHandlerOptions)
   const metadataUrl = resourceMetadata && getOAuthProtectedResourceMetadataUrl(new URL(resourceMetadata.resource));
   const challenge = metadataUrl ? `Bearer resource_metadata="${metadataUrl}"` : "Bearer";
 
+  const approvals = new ClientApprovals();
   const mcp = createMcpHandler(
-    ({ era, authInfo }) =>
-      createServer(toolsFor(toolset, authInfo?.extra?.caller as Caller, options), era, {
-        ...options,
-        context: undefined,
-      }),
-    { maxRequestBodySize, onerror },
+    ({ era, authInfo, requestInfo }) => {
+      const headers = requestInfo?.headers ?? new Headers();
+      const callerFor = httpCallers(toolset, authInfo?.extra?.caller as Caller, headers, options.context);
+      const run = headers.get(RUN_HEADER) ?? undefined;
+      return createServer({ era, callerFor, approvals, run }, { ...options, context: undefined });
+    },
+    { maxRequestBodySize: maxBodyBytes, onerror },
   );
 
-  async function respond(request: Request, parsedBody?: unknown): Promise<Response> {
+  async function respond(request: Request, parsedByHost: unknown): Promise<Response> {
     // HTTP/2 has no Host header.
     const host = validateHostHeader(request.headers.get("host") ?? new URL(request.url).host, hosts);
     const refused = host.ok ? originValidationResponse(request, origins) : refusal(403, host.message);
@@ -41,32 +50,40 @@ export function createHttpHandler(toolset: Toolset, options: HttpHandlerOptions)
     const caller = await authenticate(request);
     if (caller instanceof Response) return caller;
     if (typeof caller !== "object" || caller === null) {
-      return refusal(401, "This server needs a valid bearer token.", { "www-authenticate": challenge });
+      return refusal(401, "This server needs a valid bearer token.", { headers: { "www-authenticate": challenge } });
     }
+    const hasBody = request.method === "POST" && isJsonContentType(request.headers.get("content-type"));
+    const parsedBody = parsedByHost ?? (hasBody ? await readMessages(request, maxBodyBytes) : undefined);
+    if (parsedBody instanceof Response) return parsedBody;
     // `authInfo` only carries the caller to the factory above. The caller's token goes no further than here.
     return mcp.fetch(request, { parsedBody, authInfo: { token: "", clientId: "", scopes: [], extra: { caller } } });
   }
 
-  const fetch = (request: Request, more?: { parsedBody?: unknown }) =>
-    respond(request, more?.parsedBody).catch((error) => {
+  const fetch = (request: Request, parsedBody?: unknown) =>
+    respond(request, parsedBody).catch((error) => {
       onerror?.(error);
       return refusal(500, "The server could not handle this request.");
     });
   return {
     fetch: (request) => fetch(request),
-    node: toNodeHandler({ fetch }, { maxRequestBodySize, onerror }),
-    close: () => mcp.close(),
+    node: nodeHandler(fetch),
+    close() {
+      approvals.close();
+      return mcp.close();
+    },
   };
 }
 
-/** A run that began with each request would reset `maxCalls`, so tools that need a run are left out of it. */
-function toolsFor(toolset: Toolset, { run, context, allow }: Caller, options: HttpHandlerOptions): ToolCaller {
-  if (run) return run;
-  const needingRun = new Set(toolset.tools.filter((tool) => tool.needsRun).map((tool) => tool.name));
-  return toolset.startRun({
-    context: { ...options.context, ...context },
-    allow: (allow ?? toolset.tools.map((tool) => tool.name)).filter((name) => !needingRun.has(name)),
-  });
+/** The parsed body, or the response that refuses it. */
+async function readMessages(request: Request, maxBytes: number): Promise<unknown> {
+  try {
+    const body = await readRequestBody(request, maxBytes);
+    return body.tooLarge
+      ? refusal(413, `A request's body may have at most ${maxBytes} bytes.`)
+      : parseMessages(body.text);
+  } catch {
+    return refusal(400, "The request's body could not be read as JSON.", { code: ProtocolErrorCode.ParseError });
+  }
 }
 
 /** People write `https://tools.example.com:8443` as readily as a bare name; only the name is compared. */
@@ -81,6 +98,6 @@ function withLoopback(addresses: readonly string[] = []): string[] {
   return [...localhostAllowedHostnames(), ...addresses.map(hostNameOf)];
 }
 
-function refusal(status: number, message: string, headers: Record<string, string> = {}): Response {
-  return Response.json({ jsonrpc: "2.0", error: { code: -32000, message }, id: null }, { status, headers });
+function refusal(status: number, message: string, { code = -32000, headers = {} } = {}): Response {
+  return Response.json({ jsonrpc: "2.0", error: { code, message }, id: null }, { status, headers });
 }

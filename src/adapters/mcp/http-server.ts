@@ -1,12 +1,13 @@
-import { once } from "node:events";
-import { createServer, type ServerResponse } from "node:http";
-import { type AddressInfo, isIPv4, isIPv6 } from "node:net";
+import type { ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
 import type { Toolset } from "../../runtime/types.js";
 import { createHttpHandler, hostNameOf } from "./http-handler.js";
 import type { HttpServer, HttpServerOptions } from "./types.js";
 
 const ENDPOINT = "/mcp";
 const METADATA = "/.well-known/oauth-protected-resource";
+/** How long a client may take to read its answer, once the server is closing. */
+const READING_MS = 2000;
 
 /** Listens for stateless Streamable HTTP at `/mcp`. */
 export async function serveHttp(toolset: Toolset, options: HttpServerOptions): Promise<HttpServer> {
@@ -17,24 +18,36 @@ export async function serveHttp(toolset: Toolset, options: HttpServerOptions): P
   const hostName = hostNameOf(bracketed(host));
   const allowedHosts = [hostName, ...(options.allowedHosts ?? [])];
   const handler = createHttpHandler(toolset, { ...options, authenticate, allowedHosts });
-  const answering = new Set<ServerResponse>();
+  // Not imported, so that a bundle for the edge can hold `createHttpHandler`.
+  const { createServer } = process.getBuiltinModule("node:http");
+  const { once } = process.getBuiltinModule("node:events");
+  const answering = new Map<ServerResponse, Promise<void>>();
   const server = createServer((request, response) => {
     // A connection that was busy when closing began must not bring new work for ever.
     if (!server.listening) return void response.writeHead(503, { connection: "close" }).end();
-    // A subscription never ends by itself, so `close` does not wait for one.
-    if (request.headers["mcp-method"] !== "subscriptions/listen") answering.add(response);
-    response.on("close", () => answering.delete(response));
     const path = request.url?.replace(/\/?(\?.*)?$/, "");
-    if (path === ENDPOINT || (options.resourceMetadata && path?.startsWith(METADATA))) handler.node(request, response);
-    else response.writeHead(404, { "content-type": "text/plain" }).end(`The MCP endpoint is ${ENDPOINT}.\n`);
+    if (path !== ENDPOINT && !(options.resourceMetadata && path?.startsWith(METADATA))) {
+      return void response.writeHead(404, { "content-type": "text/plain" }).end(`The MCP endpoint is ${ENDPOINT}.\n`);
+    }
+    const answered = handler.node(request, response);
+    // A subscription never ends by itself, so `close` does not wait for one.
+    if (request.headers["mcp-method"] !== "subscriptions/listen") answering.set(response, answered);
+    response.on("close", () => answering.delete(response));
   });
   await once(server.listen(port, host), "listening");
+
+  async function finish([response, answered]: [ServerResponse, Promise<void>]) {
+    // A request that has not arrived in full has started nothing, and its client may never send the rest.
+    if (!response.req.complete) return void response.destroy();
+    await answered;
+    if (answering.has(response)) await once(response, "close", { signal: AbortSignal.timeout(READING_MS) });
+  }
 
   return {
     url: `http://${hostName}:${(server.address() as AddressInfo).port}${ENDPOINT}`,
     async close() {
       server.close();
-      for (const response of answering) await once(response, "close");
+      await Promise.allSettled([...answering].map(finish));
       await handler.close();
       server.closeAllConnections();
     },
@@ -46,8 +59,8 @@ export function firstNonLoopback(options: Omit<HttpServerOptions, "port">): stri
   const { host = "127.0.0.1", allowedHosts = [], allowedOrigins = [] } = options;
   return [bracketed(host), ...allowedHosts, ...allowedOrigins].find((address) => {
     const name = hostNameOf(address);
-    return !(name === "localhost" || name === "[::1]" || (isIPv4(name) && name.startsWith("127.")));
+    return !(name === "localhost" || name === "[::1]" || /^127(\.\d+){3}$/.test(name));
   });
 }
 
-const bracketed = (host: string) => (isIPv6(host) ? `[${host}]` : host);
+const bracketed = (host: string) => (/^[\da-f]*:[\da-f]*:[\da-f:.]*$/i.test(host) ? `[${host}]` : host);

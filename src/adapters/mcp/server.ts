@@ -10,42 +10,63 @@ import {
 } from "@modelcontextprotocol/server";
 import manifest from "../../../package.json" with { type: "json" };
 import { ToolCallError } from "../../runtime/failure.js";
-import type { AnyTool, ToolCaller, ToolResult } from "../../runtime/types.js";
+import type { AnyTool, CallOptions, ToolCaller, ToolResult } from "../../runtime/types.js";
+import { type Attachment, jsonData, modelContent, PDF_NAME } from "../attachment.js";
 import { withSearch } from "../search/index.js";
-import { ClientApproval } from "./approval.js";
+import type { ClientApprovals } from "./approval.js";
+import { type CallerFor, RUN_META, runNamed, type ServedTools } from "./runs.js";
 import type { McpOptions } from "./types.js";
 
-const CANNOT_ASK = "This MCP client cannot ask its user for approval, so the call cannot be made from here.";
+/** What a transport gives the server. */
+interface Connection {
+  era: "legacy" | "modern";
+  callerFor: CallerFor;
+  approvals: ClientApprovals;
+  /** The run that an HTTP header names. */
+  run?: string | undefined;
+}
+
+type Meta = Record<string, unknown> | undefined;
 
 /** The SDK's low-level server: it takes JSON Schema as it is, and leaves validation to the runtime. */
-export function createServer(tools: ToolCaller, era: "legacy" | "modern", options: McpOptions): Server {
+export function createServer({ era, callerFor, approvals, run }: Connection, options: McpOptions): Server {
   const { name = "toolmint", version = manifest.version, instructions, context, search } = options;
-  const caller = search ? withSearch(tools, search === true ? {} : search) : tools;
-  const isKnown = (tool: string) => [caller, tools].some((one) => one.tools.some((each) => each.name === tool));
   const server = new Server({ name, version }, { capabilities: { tools: {} }, instructions });
+  const toolsFor = (meta: Meta) => callerFor(runNamed(meta?.[RUN_META], run));
+  const offered = (tools: ServedTools): ServedTools =>
+    search ? withSearch(tools as ToolCaller, search === true ? {} : search) : tools;
 
   const capabilitiesOf = ({ mcpReq }: ServerContext) =>
     era === "legacy"
       ? server.getClientCapabilities()
       : (mcpReq.envelope as Record<string, ClientCapabilities> | undefined)?.[CLIENT_CAPABILITIES_META_KEY];
 
-  server.setRequestHandler("tools/list", () => ({ tools: caller.tools.map(listing) }));
+  server.setRequestHandler("tools/list", ({ params }) => ({
+    tools: offered(toolsFor(params?._meta)).tools.map(listing),
+  }));
   server.setRequestHandler("tools/call", async ({ params }, request) => {
-    const { id, signal, inputResponses } = request.mcpReq;
-    const approval = options.approver === "toolset" ? undefined : new ClientApproval(inputResponses);
-    const result = await caller
-      .call(params.name, params.arguments ?? {}, {
-        context,
-        signal,
-        callId: String(id),
-        approve: approval?.approve,
-      })
-      .catch(failureOf);
-    if (result.ok) return answer(result, options);
-    if (!isKnown(params.name)) throw new ProtocolError(ProtocolErrorCode.InvalidParams, result.text);
-    if (!approval?.question) return answer(result, options);
-    if (showsForms(capabilitiesOf(request))) return approval.question;
-    return answer({ ...result, text: `${result.text} ${CANNOT_ASK}` }, options);
+    const { id, signal, inputResponses: answers, requestState } = request.mcpReq;
+    const tools = toolsFor(params._meta);
+    const caller = offered(tools);
+    const start = (more: CallOptions) =>
+      caller
+        .call(params.name, params.arguments ?? {}, {
+          context,
+          callId: String(id),
+          traceContext: traceContextIn(params._meta),
+          ...more,
+        })
+        .catch(failureOf);
+    const canAsk = () => showsForms(capabilitiesOf(request));
+    const reply = await (options.approver === "toolset"
+      ? start({ signal })
+      : approvals.call({ answers, state: requestState(), signal, canAsk }, start));
+
+    if ("resultType" in reply) return reply;
+    if (reply.ok || [caller, tools].some((one) => one.tools.some((tool) => tool.name === params.name))) {
+      return toMcpResult(reply, options);
+    }
+    throw new ProtocolError(ProtocolErrorCode.InvalidParams, reply.text);
   });
   return server;
 }
@@ -56,9 +77,21 @@ function failureOf(error: unknown): ToolResult {
   throw error;
 }
 
-function listing({ name, description, inputSchema, effect }: AnyTool): McpTool {
-  const annotations = { readOnlyHint: effect === "read", destructiveHint: effect === "destructive" };
-  return { name, description, inputSchema: inputSchema as McpTool["inputSchema"], annotations };
+/** Baggage is left out: it is the caller's own data. */
+function traceContextIn({ traceparent, tracestate }: Meta = {}): Record<string, string> | undefined {
+  if (typeof traceparent !== "string") return undefined;
+  return typeof tracestate === "string" ? { traceparent, tracestate } : { traceparent };
+}
+
+/** For a write, `destructiveHint: false` promises that it only adds. No method does: a POST can cancel or merge. */
+const ANNOTATIONS = {
+  read: { readOnlyHint: true, destructiveHint: false },
+  write: { readOnlyHint: false },
+  destructive: { readOnlyHint: false, destructiveHint: true },
+};
+
+function listing({ name, description, inputSchema, effect }: Omit<AnyTool, "call">): McpTool {
+  return { name, description, inputSchema: inputSchema as McpTool["inputSchema"], annotations: ANNOTATIONS[effect] };
 }
 
 /** A client that names no mode predates modes, and shows forms. */
@@ -67,13 +100,22 @@ function showsForms(capabilities: ClientCapabilities | undefined): boolean {
   return modes !== undefined && (modes.form !== undefined || modes.url === undefined);
 }
 
-/** One text block, since some clients read only the first. What is not for the model travels in `_meta`. */
-function answer(result: ToolResult, { structuredContent }: McpOptions): CallToolResult {
-  const content = [{ type: "text" as const, text: result.text }];
+/** One text block comes first, since some clients read no other. What is not for the model travels in `_meta`. */
+function toMcpResult(result: ToolResult, { structuredContent }: McpOptions): CallToolResult {
+  const { text, file } = modelContent(result);
+  const content: CallToolResult["content"] = [{ type: "text", text }];
   if (!result.ok) return { content, isError: true, _meta: { "toolmint/error": result.error } };
+  if (file) content.push(fileBlock(file));
   const answered: CallToolResult = { content };
-  if (structuredContent)
-    answered.structuredContent = { data: result.data ?? null, ...(result.headers && { headers: result.headers }) };
+  if (structuredContent) {
+    const { data, headers } = result;
+    answered.structuredContent = { data: jsonData(data) ?? null, ...(headers && { headers }) };
+  }
   if (result.display) answered._meta = { "toolmint/display": result.display };
   return answered;
+}
+
+function fileBlock({ kind, mediaType: mimeType, base64 }: Attachment): CallToolResult["content"][number] {
+  if (kind === "image") return { type: "image", mimeType, data: base64 };
+  return { type: "resource", resource: { uri: `toolmint:${PDF_NAME}`, mimeType, blob: base64 } };
 }

@@ -1,51 +1,37 @@
-import type { Writable } from "node:stream";
-import type { JSONRPCMessage } from "@modelcontextprotocol/server";
-import { StdioServerTransport, serveStdio as serve } from "@modelcontextprotocol/server/stdio";
-import type { Context, ToolCaller, Toolset } from "../../runtime/types.js";
+import { serveStdio as serve } from "@modelcontextprotocol/server/stdio";
+import type { AnyTool, CallOptions, ToolCaller, Toolset } from "../../runtime/types.js";
+import { ClientApprovals } from "./approval.js";
+import { type CallerFor, connectionCallers } from "./runs.js";
 import { createServer } from "./server.js";
+import { StdioTransport } from "./stdio-transport.js";
 import type { StdioOptions, StdioServer } from "./types.js";
 
-/** Serves one client on standard input and output. Given a toolset, the connection is one run. */
+export { connectionCallers };
+
+/** Serves one client on standard input and output. Given a toolset, the connection is a run, and a call may name another. */
 export function serveStdio(tools: ToolCaller | Toolset, options: StdioOptions = {}): StdioServer {
-  const { stdin = process.stdin, stdout = process.stdout, context, onError } = options;
-  const caller = "startRun" in tools ? connectionOf(tools, context) : tools;
-  const transport = new BatchingTransport(stdin, stdout);
-  const { close } = serve(({ era }) => createServer(caller, era, options), { transport, onerror: onError });
-  return { close, closed: transport.closed };
+  return serveCallers("startRun" in tools ? connectionCallers(tools, options.context) : () => tools, options);
 }
 
-/** A run remembers every call, so a connection that may last for days gets one only if a tool needs it. */
-export function connectionOf(toolset: Toolset, context: Context | undefined): ToolCaller {
-  return toolset.tools.some((tool) => tool.needsRun) ? toolset.startRun({ context }) : toolset;
+export function serveCallers(callerFor: CallerFor, options: StdioOptions): StdioServer {
+  const { stdin = process.stdin, stdout = process.stdout, onError: onerror } = options;
+  const transport = new StdioTransport(stdin, stdout);
+  const approvals = new ClientApprovals();
+  serve(({ era }) => createServer({ era, callerFor, approvals }, options), { transport, onerror });
+  const closed = transport.closed.then(() => approvals.close());
+  return {
+    closed,
+    close() {
+      transport.stopReading();
+      return closed;
+    },
+  };
 }
 
-/** Writes the answers of one turn of the event loop in one system call. */
-class BatchingTransport extends StdioServerTransport {
-  readonly #stdout: Writable;
-  #batch = "";
-  #markClosed = () => {};
-  readonly closed = new Promise<void>((resolve) => {
-    this.#markClosed = resolve;
+/** Lists tools from their outlines, and waits for the real ones only to call them. */
+export function lazyCallers(outlines: readonly Omit<AnyTool, "call">[], load: () => Promise<CallerFor>): CallerFor {
+  return (run) => ({
+    tools: outlines,
+    call: async (name: string, args: unknown, options?: CallOptions) => (await load())(run).call(name, args, options),
   });
-
-  constructor(stdin: NonNullable<StdioOptions["stdin"]>, stdout: Writable) {
-    super(stdin, stdout);
-    this.#stdout = stdout;
-  }
-
-  override async send(message: JSONRPCMessage): Promise<void> {
-    if (this.#batch === "") setImmediate(() => this.#flush());
-    this.#batch += `${JSON.stringify(message)}\n`;
-  }
-
-  override async close(): Promise<void> {
-    this.#flush();
-    await super.close();
-    this.#markClosed();
-  }
-
-  #flush(): void {
-    if (this.#batch !== "" && this.#stdout.writable) this.#stdout.write(this.#batch);
-    this.#batch = "";
-  }
 }

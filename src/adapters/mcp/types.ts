@@ -28,15 +28,21 @@ export interface StdioOptions extends McpOptions {
 }
 
 export interface StdioServer {
-  /** Resolves when the client has gone, or after `close`. */
+  /** Resolves when the input has ended, or after `close`, and the calls in flight have been answered. */
   readonly closed: Promise<void>;
   close(): Promise<void>;
 }
 
 /** What a verified caller may do: either a context and a choice of tools, or a run that the host keeps for it. */
 export type Caller =
-  | { context?: Context | undefined; allow?: readonly string[] | undefined; run?: undefined }
-  | { run: Run; context?: undefined; allow?: undefined };
+  | {
+      /** Who this is, for audit records and as the owner of named runs. Default: a digest of its token and context. */
+      id?: string | undefined;
+      context?: Context | undefined;
+      allow?: readonly string[] | undefined;
+      run?: undefined;
+    }
+  | { run: Run; id?: undefined; context?: undefined; allow?: undefined };
 
 /** Nothing refuses the request with a 401. A `Response` is sent as it is. */
 export type Authenticate = (request: Request) => Verified | Promise<Verified>;

@@ -2,16 +2,19 @@
 
 import type { Json } from "../../runtime/descriptor.js";
 import type { AnyTool, ToolCaller } from "../../runtime/types.js";
+import { type Attachment, type AttachmentOptions, modelContent } from "../attachment.js";
 import type { DialectOptions } from "../dialects/index.js";
 import { offer } from "../offer.js";
-import { type Provider, provider, unlessCutOff } from "./respond.js";
+import { type Provider, provider, stopOf } from "./respond.js";
 
 export type { CallResult, RespondOptions } from "./respond.js";
 
-export interface BedrockOptions extends DialectOptions<"anthropic-strict" | "openai-strict"> {
+export interface BedrockOptions extends DialectOptions<"anthropic-strict" | "openai-strict">, AttachmentOptions {
   /** Flags failures with `status: "error"`. Only Claude and Nova models accept that, so it is off by default. */
   errorStatus?: boolean | undefined;
 }
+
+const STOP_REASONS = { calls: ["tool_use"], cutOff: ["max_tokens", "model_context_window_exceeded"] };
 
 type Definition = { toolSpec: { name: string; description: string; inputSchema: { json: Json }; strict?: true } };
 type ToolUse = { toolUseId: string | undefined; name: string | undefined; input: unknown; type?: string | undefined };
@@ -19,7 +22,12 @@ type Turn = {
   output: { message?: { content: readonly { toolUse?: ToolUse | undefined }[] | undefined } | undefined } | undefined;
   stopReason?: string | undefined;
 };
-type ResultBlock = { toolUseId: string | undefined; content: { text: string }[]; status?: "error" };
+type ImageFormat = "png" | "jpeg" | "gif" | "webp";
+type Block =
+  | { text: string }
+  | { image: { format: ImageFormat; source: { bytes: Uint8Array } } }
+  | { document: { format: "pdf"; name: string; source: { bytes: Uint8Array } } };
+type ResultBlock = { toolUseId: string | undefined; content: Block[]; status?: "error" };
 type Message = { role: "user"; content: { toolResult: ResultBlock }[] };
 
 /** `tools` goes in `toolConfig`, and `respond` takes the response. */
@@ -34,23 +42,28 @@ export function forBedrock<T extends AnyTool>(
         toolSpec: { name, description, inputSchema: { json: inputSchema as Json }, ...(strict && { strict }) },
       }),
     ),
-    callsIn: ({ output, stopReason }: Turn) =>
-      (output?.message?.content ?? []).flatMap(({ toolUse }, index, blocks) => {
+    stop: (turn: Turn) => stopOf(turn.stopReason, STOP_REASONS),
+    callsIn: ({ output }: Turn) =>
+      (output?.message?.content ?? []).flatMap(({ toolUse }) => {
         if (!toolUse || toolUse.type === "server_tool_use") return [];
-        const args = index === blocks.length - 1 ? unlessCutOff(toolUse.input, stopReason) : toolUse.input;
-        return [{ id: toolUse.toolUseId, name: toolUse.name ?? "", args }];
+        return [{ id: toolUse.toolUseId, name: toolUse.name ?? "", args: toolUse.input }];
       }),
     messagesFor: (calls): Message[] => [
       {
         role: "user",
-        content: calls.map(({ id, result }) => ({
-          toolResult: {
-            toolUseId: id,
-            content: [{ text: result.text }],
-            ...(!result.ok && options.errorStatus && { status: "error" }),
-          },
-        })),
+        content: calls.map(({ id, result }) => {
+          const { text, file } = modelContent(result, options);
+          const toolResult: ResultBlock = { toolUseId: id, content: file ? [{ text }, fileBlock(file)] : [{ text }] };
+          if (!result.ok && options.errorStatus) toolResult.status = "error";
+          return { toolResult };
+        }),
       },
     ],
   });
+}
+
+function fileBlock({ kind, mediaType, bytes }: Attachment): Block {
+  if (kind === "image") return { image: { format: mediaType.replace("image/", "") as ImageFormat, source: { bytes } } };
+  // A name of its own for each document, in the few characters that a name may have.
+  return { document: { format: "pdf", name: crypto.randomUUID(), source: { bytes } } };
 }

@@ -1,20 +1,32 @@
 // toolmint/gemini: generateContent, on the Gemini API and Vertex AI.
 import type { AnyTool, ToolCaller } from "../../runtime/types.js";
+import { type AttachmentOptions, modelContent } from "../attachment.js";
 import type { DialectOptions } from "../dialects/index.js";
 import { offer } from "../offer.js";
-import { type Provider, provider } from "./respond.js";
+import { type Provider, provider, stopOf } from "./respond.js";
 
 export type { CallResult, RespondOptions } from "./respond.js";
 
+const FINISH_REASONS = { calls: ["STOP"], cutOff: ["MAX_TOKENS"] };
+
 type Declaration = { name: string; description: string; parametersJsonSchema?: object; parameters?: object };
-type Turn = { functionCalls: readonly { id?: string; name?: string; args?: unknown }[] | undefined };
-type FunctionResponse = { id?: string; name: string; response: { output: string } | { error: string } };
+type FunctionCall = { id?: string; name?: string; args?: unknown; willContinue?: boolean; partialArgs?: unknown };
+type Turn = {
+  functionCalls: readonly FunctionCall[] | undefined;
+  candidates?: readonly { finishReason?: string | undefined }[] | undefined;
+};
+type FunctionResponse = {
+  id?: string;
+  name: string;
+  response: { output: string } | { error: string };
+  parts?: { inlineData: { mimeType: string; data: string } }[];
+};
 type Message = { role: "user"; parts: { functionResponse: FunctionResponse }[] };
 
 /** `respond` takes the response. */
 export function forGemini<T extends AnyTool>(
   caller: ToolCaller<T>,
-  options: Pick<DialectOptions<"gemini-openapi">, "dialect"> = {},
+  options: Pick<DialectOptions<"gemini-openapi">, "dialect"> & AttachmentOptions = {},
 ): Provider<T, { functionDeclarations: Declaration[] }[], Turn, Message> {
   const tools = offer(caller, options);
   const functionDeclarations = tools.offered.map(({ name, description, inputSchema }): Declaration => {
@@ -25,14 +37,24 @@ export function forGemini<T extends AnyTool>(
   return provider(tools, {
     tools: functionDeclarations.length > 0 ? [{ functionDeclarations }] : [],
     limit: { tools: 512, provider: "Gemini" },
+    stop: ({ functionCalls, candidates }: Turn) =>
+      functionCalls?.some(isFragment) ? "other" : stopOf(candidates?.[0]?.finishReason, FINISH_REASONS),
     callsIn: (turn: Turn) => (turn.functionCalls ?? []).map(({ id, name = "", args }) => ({ id, name, args })),
     messagesFor: (calls): Message[] => [
       {
         role: "user",
-        parts: calls.map(({ id, name, result: { ok, text } }) => ({
-          functionResponse: { ...(id && { id }), name, response: ok ? { output: text } : { error: text } },
-        })),
+        parts: calls.map(({ id, name, result }) => {
+          // Gemini reads no GIF.
+          const isGif = result.ok && result.attachment?.mediaType === "image/gif";
+          const { text, file } = modelContent(result, isGif ? { attachments: false } : options);
+          const response = result.ok ? { output: text } : { error: text };
+          const media = file && { parts: [{ inlineData: { mimeType: file.mediaType, data: file.base64 } }] };
+          return { functionResponse: { ...(id && { id }), name, response, ...media } };
+        }),
       },
     ],
   });
 }
+
+/** One piece of a call whose arguments are being streamed. */
+const isFragment = ({ name, willContinue, partialArgs }: FunctionCall) => Boolean(willContinue || partialArgs || !name);

@@ -1,11 +1,16 @@
 // toolmint/openai: the Chat Completions and Responses APIs.
 import type { InputJsonSchema } from "../../runtime/descriptor.js";
 import type { AnyTool, ToolCaller } from "../../runtime/types.js";
+import { type Attachment, dataUrl, modelContent, PDF_NAME } from "../attachment.js";
 import type { DialectOptions } from "../dialects/index.js";
 import { type OfferedTool, type OfferOptions, offer } from "../offer.js";
-import { type Provider, provider } from "./respond.js";
+import { type Provider, provider, stopOf } from "./respond.js";
 
 export type { CallResult, RespondOptions } from "./respond.js";
+
+// A call that `tool_choice` forces ends with "stop".
+const FINISH_REASONS = { calls: ["tool_calls", "stop"], cutOff: ["length"] };
+const STATUSES = { calls: ["completed"], cutOff: ["max_output_tokens"] };
 
 interface FunctionDefinition {
   name: string;
@@ -16,13 +21,32 @@ interface FunctionDefinition {
 
 type ChatTool = { type: "function"; function: FunctionDefinition };
 type ChatCall = { id: string; function?: { name: string; arguments: string } };
-type ChatTurn = { role: "assistant"; tool_calls?: readonly ChatCall[] | null | undefined };
+type AssistantMessage = {
+  role: "assistant";
+  tool_calls?: readonly ChatCall[] | null | undefined;
+  refusal?: string | null | undefined;
+};
+type ChatTurn = { message: AssistantMessage; finish_reason: string | null } | AssistantMessage;
 type ChatMessage = { role: "tool"; tool_call_id: string; content: string };
 
 type ResponsesTool = (FunctionDefinition & { type: "function"; defer_loading?: true }) | { type: "tool_search" };
-type ResponsesCall = { type: "function_call"; call_id: string; name: string; arguments: string };
-type ResponsesTurn = { output: readonly { type?: string | null }[] };
-type ResponsesItem = { type: "function_call_output"; call_id: string; output: string };
+type ResponsesCall = {
+  type: "function_call";
+  call_id: string;
+  name: string;
+  arguments: string;
+  status?: string | null;
+};
+type ResponsesTurn = {
+  output: readonly { type?: string | null }[];
+  status?: string | undefined;
+  incomplete_details?: { reason?: string | undefined } | null | undefined;
+};
+type ResponsesPart =
+  | { type: "input_text"; text: string }
+  | { type: "input_image"; image_url: string }
+  | { type: "input_file"; filename: string; file_data: string };
+type ResponsesItem = { type: "function_call_output"; call_id: string; output: string | ResponsesPart[] };
 
 // `strict` is always stated, because Responses tries strict mode where it is left out.
 const definitionOf = ({ name, description, inputSchema, strict }: OfferedTool): FunctionDefinition => ({
@@ -32,7 +56,9 @@ const definitionOf = ({ name, description, inputSchema, strict }: OfferedTool): 
   strict,
 });
 
-/** `respond` takes the assistant's message. */
+const messageOf = (turn: ChatTurn) => ("message" in turn ? turn.message : turn);
+
+/** `respond` takes the choice. Its message will do, but does not say why the turn ended. */
 export function forOpenAIChat<T extends AnyTool>(
   caller: ToolCaller<T>,
   options: DialectOptions<"openai-strict"> = {},
@@ -41,12 +67,19 @@ export function forOpenAIChat<T extends AnyTool>(
   return provider(tools, {
     tools: tools.offered.map((tool): ChatTool => ({ type: "function", function: definitionOf(tool) })),
     limit: { tools: 128, provider: "Chat Completions" },
+    stop(turn: ChatTurn) {
+      if (messageOf(turn).refusal) return "other";
+      return "message" in turn ? stopOf(turn.finish_reason, FINISH_REASONS) : "calls";
+    },
     callsIn: (turn: ChatTurn) =>
-      (turn.tool_calls ?? []).flatMap(({ id, function: call }) =>
+      (messageOf(turn).tool_calls ?? []).flatMap(({ id, function: call }) =>
         call ? [{ id, name: call.name, args: call.arguments }] : [],
       ),
     messagesFor: (calls) =>
-      calls.map(({ id, result }): ChatMessage => ({ role: "tool", tool_call_id: id, content: result.text })),
+      calls.map(({ id, result }): ChatMessage => {
+        // A tool message holds only text, and in a user message the API's file would speak as the user.
+        return { role: "tool", tool_call_id: id, content: modelContent(result, { attachments: false }).text };
+      }),
   });
 }
 
@@ -66,13 +99,27 @@ export function forOpenAIResponses<T extends AnyTool>(
   if (tools.offered.some((tool) => tool.deferred)) definitions.push({ type: "tool_search" });
   return provider(tools, {
     tools: definitions,
+    stop: (turn: ResponsesTurn) => stopOf(turn.incomplete_details?.reason ?? turn.status, STATUSES),
     callsIn: (turn: ResponsesTurn) =>
       turn.output
         .filter((item): item is ResponsesCall => item.type === "function_call")
-        .map((call) => ({ id: call.call_id, name: call.name, args: call.arguments })),
+        .map(({ call_id: id, name, arguments: args, status }) => ({
+          id,
+          name,
+          args,
+          unfinished: (status ?? "completed") !== "completed",
+        })),
     messagesFor: (calls) =>
-      calls.map(
-        ({ id, result }): ResponsesItem => ({ type: "function_call_output", call_id: id, output: result.text }),
-      ),
+      calls.map(({ id, result }): ResponsesItem => {
+        const { text, file } = modelContent(result, options);
+        const output: ResponsesItem["output"] = file ? [{ type: "input_text", text }, filePart(file)] : text;
+        return { type: "function_call_output", call_id: id, output };
+      }),
   });
+}
+
+function filePart(file: Attachment): ResponsesPart {
+  return file.kind === "image"
+    ? { type: "input_image", image_url: dataUrl(file) }
+    : { type: "input_file", filename: PDF_NAME, file_data: dataUrl(file) };
 }

@@ -1,4 +1,5 @@
 // What the provider adapters share: running the calls of one model turn.
+import { denied, failedResult } from "../../runtime/failure.js";
 import type { AnyTool, CallOptions, DataOf, ToolResult } from "../../runtime/types.js";
 import type { Misfit } from "../dialects/index.js";
 import type { Offer } from "../offer.js";
@@ -9,6 +10,20 @@ export interface ModelCall {
   id: string | undefined;
   name: string;
   args: unknown;
+  /** The provider marks this one call as not finished. */
+  unfinished?: boolean;
+}
+
+/**
+ * Why a turn ended. `cut-off`: at a token limit, so its last call may lack arguments and the model may try again.
+ * `other`: any reason that does not ask for calls, such as a refusal or a filter.
+ */
+export type Stop = "calls" | "cut-off" | "other";
+
+/** A turn that the host built itself may have no reason at all. Null is a stream that has not ended. */
+export function stopOf(reason: string | null | undefined, known: { calls: string[]; cutOff: string[] }): Stop {
+  if (reason === undefined || known.calls.includes(reason ?? "")) return "calls";
+  return known.cutOff.includes(reason ?? "") ? "cut-off" : "other";
 }
 
 /** Narrow on `tool` to get that tool's data. It is undefined where the model named none of ours. */
@@ -22,7 +37,7 @@ export interface Provider<T extends AnyTool, Tools, Turn, Message> {
   tools: Tools;
   /** Tools that stay `portable` under `onMisfit: "portable"`. */
   misfits: readonly Misfit[];
-  /** Runs a model turn's tool calls. Append `messages` to the conversation; there are none if it called no tool. */
+  /** Runs a model turn's tool calls. Append `messages` to the conversation; there are none if it ends here. */
   respond(turn: Turn, options?: RespondOptions): Promise<{ messages: Message[]; results: CallResult<T>[] }>;
 }
 
@@ -32,13 +47,14 @@ interface Format<Tools, Turn, Call, Message> {
   tools: Tools;
   limit?: { tools: number; provider: string };
   callsIn(turn: Turn): Call[];
+  stop(turn: Turn): Stop;
   /** Given at least one call. */
   messagesFor(calls: Answered<Call>[]): Message[];
 }
 
 export function provider<T extends AnyTool, Tools, Turn, Call extends ModelCall, Message>(
   { caller, offered }: Offer,
-  { tools, limit, callsIn, messagesFor }: Format<Tools, Turn, Call, Message>,
+  { tools, limit, callsIn, stop, messagesFor }: Format<Tools, Turn, Call, Message>,
 ): Provider<T, Tools, Turn, Message> {
   if (limit && offered.length > limit.tools) {
     throw new RangeError(
@@ -51,7 +67,12 @@ export function provider<T extends AnyTool, Tools, Turn, Call extends ModelCall,
 
   async function respond(turn: Turn, { context, signal, approve }: RespondOptions = {}) {
     const pending: Promise<Answered<Call>>[] = [];
+    const stopped = stop(turn);
     for (const call of callsIn(turn)) {
+      if (stopped !== "calls" || call.unfinished) {
+        pending.push(Promise.resolve({ ...call, result: notMade(stopped) }));
+        continue;
+      }
       const waits = !independent.has(call.name);
       if (waits) await Promise.all(pending);
       const options = { ...(context && { context }), signal, approve, callId: call.id };
@@ -64,7 +85,8 @@ export function provider<T extends AnyTool, Tools, Turn, Call extends ModelCall,
       tool: names.has(name) ? name : undefined,
       result,
     }));
-    return { messages: answered.length > 0 ? messagesFor(answered) : [], results: results as CallResult<T>[] };
+    const goesOn = answered.length > 0 && stopped !== "other";
+    return { messages: goesOn ? messagesFor(answered) : [], results: results as CallResult<T>[] };
   }
 
   return { tools, misfits: caller.misfits, respond };
@@ -73,10 +95,10 @@ export function provider<T extends AnyTool, Tools, Turn, Call extends ModelCall,
 /** Plain reads run side by side. Every other call keeps its place in the model's order. */
 const isIndependent = (tool: AnyTool) => tool.effect === "read" && !tool.needsRun && tool.approval === "never";
 
-/**
- * A turn that runs out of tokens can end in half a call, which arrives as a well-formed object that lacks some of
- * its arguments. It is handed to the runtime as the broken JSON that it was.
- */
-export function unlessCutOff(args: unknown, stopReason: string | null | undefined): unknown {
-  return stopReason === "max_tokens" || stopReason === "model_context_window_exceeded" ? "{" : args;
+function notMade(stop: Stop): ToolResult {
+  const reason =
+    stop === "other"
+      ? "the provider ended the turn without asking for its calls."
+      : "your turn was cut off before it was complete. Call again, with fewer or shorter calls.";
+  return failedResult(denied(`The call was not made: ${reason}`), 0);
 }

@@ -1,6 +1,7 @@
 import type { InputJsonSchema } from "../../runtime/descriptor.js";
-import { isObject, type JsonObject, quoteLargeIntegers } from "../../runtime/json.js";
-import type { AnyTool, CallOptions, ToolCaller, ToolDefinition, ToolResult } from "../../runtime/types.js";
+import { parseJsonText } from "../../runtime/input/arguments.js";
+import { isObject, type JsonObject } from "../../runtime/json.js";
+import type { AnyTool, CallOptions, Run, ToolCaller, ToolDefinition, ToolResult } from "../../runtime/types.js";
 
 export interface SearchOptions {
   /** Tools that stay in the model's list, for those it needs in most turns. */
@@ -53,10 +54,9 @@ export function withSearch(caller: ToolCaller, { keep = [], limit = 5, about }: 
     );
   }
 
-  const tool = (definition: ToolDefinition, traits: Pick<AnyTool, "effect" | "approval">): AnyTool => ({
+  const tool = (definition: ToolDefinition, traits: Pick<AnyTool, "effect" | "approval" | "needsRun">): AnyTool => ({
     ...definition,
     ...traits,
-    needsRun: false,
     call: (args, options) => call(definition.name, args, options),
   });
   const tools = [
@@ -66,7 +66,7 @@ export function withSearch(caller: ToolCaller, { keep = [], limit = 5, about }: 
         description: `Find tools${about ? ` for ${about}` : ""} by keyword, among ${all.length}. Returns their names and arguments, for ${CALL}.`,
         inputSchema: SEARCH_SCHEMA,
       },
-      { effect: "read", approval: "never" },
+      { effect: "read", approval: "never", needsRun: false },
     ),
     tool(
       { name: CALL, description: `Call a tool that ${SEARCH} has found.`, inputSchema: CALL_SCHEMA },
@@ -74,19 +74,31 @@ export function withSearch(caller: ToolCaller, { keep = [], limit = 5, about }: 
         effect:
           (["destructive", "write"] as const).find((worst) => all.some(({ effect }) => effect === worst)) ?? "read",
         approval: all.some(({ approval }) => approval !== "never") ? "conditional" : "never",
+        needsRun: all.some(({ needsRun }) => needsRun),
       },
     ),
     ...all.filter(({ name }) => keep.includes(name)),
   ];
 
+  /** The call of `caller` that this one stands for. */
+  function target(name: string, args: unknown) {
+    if (name === SEARCH) return undefined;
+    return name === CALL ? innerCall(args) : { name, args };
+  }
+
+  const { addUserText } = caller as Partial<Run>;
   return {
+    ...(addUserText && { addUserText }),
     tools,
     definitions: () => tools.map(definitionOf),
     call: call as ToolCaller["call"],
-    needsApproval(name, args) {
-      if (name !== CALL) return name !== SEARCH && caller.needsApproval(name, args);
-      const inner = innerCall(args);
-      return inner !== undefined && caller.needsApproval(inner.name, inner.args);
+    needsApproval(name, args, options) {
+      const inner = target(name, args);
+      return inner !== undefined && caller.needsApproval(inner.name, inner.args, options);
+    },
+    async pendingApproval(name, args, options) {
+      const inner = target(name, args);
+      return inner && caller.pendingApproval(inner.name, inner.args, options);
     },
   };
 }
@@ -120,7 +132,7 @@ function innerCall(args: unknown): { name: string; args: unknown } | undefined {
 /** `args` is an object or its JSON text, with no key that the schema lacks. */
 function read(args: unknown, { properties }: InputJsonSchema): JsonObject | undefined {
   try {
-    const input = typeof args === "string" ? JSON.parse(quoteLargeIntegers(args)) : args;
+    const input = typeof args === "string" ? parseJsonText(args) : args;
     return isObject(input) && Object.keys(input).every((key) => Object.hasOwn(properties, key)) ? input : undefined;
   } catch {
     return undefined;

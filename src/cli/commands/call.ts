@@ -1,6 +1,8 @@
 import { isUtf8 } from "node:buffer";
 import { Console } from "node:console";
 import { text as readAll } from "node:stream/consumers";
+import { withBase64 } from "../../adapters/attachment.js";
+import { DiagnosticError } from "../../diagnostics/diagnostic.js";
 import { reasonOf } from "../../diagnostics/failure.js";
 import { printable } from "../../diagnostics/render.js";
 import { loadTools } from "../../project/load-tools.js";
@@ -9,9 +11,12 @@ import {
   createToolset,
   previewRequest,
   type RequestPreview,
+  type ToolEvent,
   type ToolResult,
 } from "../../runtime/index.js";
+import { operationOf } from "../../runtime/operation/tool.js";
 import type { CommonOptions } from "../options.js";
+import { followEnvProxy } from "../proxy.js";
 import { EXIT, print, printJson, printNote } from "../terminal.js";
 
 interface CallOptions extends CommonOptions {
@@ -48,10 +53,14 @@ function printText(result: ToolResult) {
 
 function printResult(result: ToolResult, format: string | undefined) {
   if (format !== "json") printText(result);
-  else if (result.ok && result.data instanceof Uint8Array)
-    printJson({ ...result, data: Buffer.from(result.data).toString("base64") });
-  else printJson(result);
+  else printJson(withBase64(result));
   return result.ok ? EXIT.ok : EXIT.failed;
+}
+
+function printDrift(event: ToolEvent) {
+  if (event.type !== "drift") return;
+  const { tool, path, expected, received } = event;
+  printNote(printable(`drift: ${tool}: ${path || "the answer"}: expected ${expected}, received ${received}`));
 }
 
 export async function run(name: string, json: string, { config, format, context = {}, dryRun, approve }: CallOptions) {
@@ -60,14 +69,25 @@ export async function run(name: string, json: string, { config, format, context 
   const tools = await loadTools(config, [name]);
   const args = json === "-" ? await readAll(process.stdin) : json;
 
+  const tool = tools.find((each) => each.name === name) as AnyTool;
+
   if (dryRun) {
-    const preview = previewRequest(tools.find((tool) => tool.name === name) as AnyTool, args, { context });
+    if (!operationOf(tool)) throw new DiagnosticError(`${name} is a workflow, so it has no one request to show.`);
+    const preview = previewRequest(tool, args, { context });
     return preview.ok ? printRequest(preview, format) : printResult(preview, format);
   }
 
+  if (tool.internal) {
+    throw new DiagnosticError(`${name} is internal, so no model can call it.`, {
+      hint: "Call a workflow that uses it, or see its request with --dry-run.",
+    });
+  }
+
+  await followEnvProxy();
   const toolset = createToolset(tools, {
-    approve() {
-      if (!approve) printNote(`${name} needs approval. Give it with --approve.`);
+    onEvent: printDrift,
+    approve({ prompt }) {
+      if (!approve) printNote(`${prompt}\n${name} needs approval. Give it with --approve.`);
       return approve === true;
     },
     onError: (error) => printNote(printable(`Cause: ${reasonOf(error)}`)),

@@ -1,15 +1,17 @@
 import { Console } from "node:console";
 import { once } from "node:events";
+import fs from "node:fs";
 import module from "node:module";
-import { deferredCaller } from "../../adapters/mcp/deferred.js";
+import type { CallerFor } from "../../adapters/mcp/runs.js";
 import type { McpOptions } from "../../adapters/mcp/types.js";
 import { DiagnosticError } from "../../diagnostics/diagnostic.js";
 import { reasonOf } from "../../diagnostics/failure.js";
 import { counted, printable } from "../../diagnostics/render.js";
 import { loadTools } from "../../project/load-tools.js";
 import { outlineTools } from "../../project/outline-tools.js";
-import type { AnyTool, ToolCaller, Toolset } from "../../runtime/types.js";
+import type { AnyTool, Toolset, ToolsetOptions } from "../../runtime/types.js";
 import type { CommonOptions } from "../options.js";
+import { followEnvProxy } from "../proxy.js";
 import { EXIT, printDiagnostics, printNote } from "../terminal.js";
 
 interface ServeOptions extends CommonOptions {
@@ -21,10 +23,12 @@ interface ServeOptions extends CommonOptions {
   tokenEnv?: string;
   allowHost?: string[];
   allowOrigin?: string[];
+  redisEnv?: string;
+  audit?: string;
 }
 
 export async function run(options: ServeOptions) {
-  const { config, context, search, structuredContent, http, host, tokenEnv, allowHost, allowOrigin } = options;
+  const { context, search, structuredContent, http, host, tokenEnv, allowHost, allowOrigin } = options;
   if (http === undefined && (host ?? tokenEnv ?? allowHost ?? allowOrigin) !== undefined) {
     const message = "--host, --token-env, --allow-host and --allow-origin apply only with --http.";
     printDiagnostics([{ severity: "error", message }]);
@@ -33,57 +37,107 @@ export async function run(options: ServeOptions) {
   // Clients start their servers often. From Node 22, the compiled code of the tools and the SDK is kept on disk.
   (module as { enableCompileCache?(): unknown }).enableCompileCache?.();
 
+  // A client that has gone takes its pipes along. That must not end the process during a write.
+  for (const stream of [process.stdout, process.stderr]) stream.removeAllListeners("error").on("error", () => {});
+
+  await followEnvProxy();
+  const onAudit = options.audit === undefined ? undefined : auditLog(options.audit);
+  const redis = options.redisEnv === undefined ? undefined : await openRedis(options.redisEnv);
+  const settings: ToolsetOptions = {
+    onAudit,
+    runStore: redis?.store,
+    cacheStore: redis?.store,
+    onError: (error, { tool }) => report(tool, error),
+  };
   const shared: McpOptions = { context, search, structuredContent, onError: (error) => report("MCP", error) };
-  await (http === undefined ? overStdio(config, shared) : overHttp(shared, { ...options, http }));
+  try {
+    await (http === undefined
+      ? overStdio(options.config, settings, shared)
+      : overHttp({ ...options, http }, settings, shared));
+  } finally {
+    redis?.close();
+  }
   return EXIT.ok;
 }
 
 const report = (subject: string, error: unknown) => printNote(printable(`${subject}: ${reasonOf(error)}`));
 
-async function toolsetOf(tools: AnyTool[]): Promise<Toolset> {
-  const { createToolset } = await import("../../runtime/toolset.js");
-  return createToolset(tools, { onError: (error, { tool }) => report(tool, error) });
+/** After the first signal, a second ends the process at once. */
+async function stopSignal(): Promise<void> {
+  const heard = new AbortController();
+  await Promise.race(["SIGINT", "SIGTERM"].map((name) => once(process, name, { signal: heard.signal })));
+  heard.abort();
+}
+
+function variableOf(flag: string, name: string): string {
+  const value = process.env[name]?.trim();
+  // The name is not repeated, in case the secret itself was typed in its place.
+  if (!value) throw new DiagnosticError(`The environment variable that ${flag} names is not set.`);
+  return value;
+}
+
+async function openRedis(variable: string) {
+  const url = variableOf("--redis-env", variable);
+  return (await import("../redis.js")).connectRedis(url, (error) => report("Redis", error));
+}
+
+/** Each record is one append, so replicas can share a file and a kill loses none. */
+function auditLog(file: string): ToolsetOptions["onAudit"] {
+  try {
+    const log = fs.openSync(file, "a", 0o600);
+    return (record) => fs.appendFileSync(log, `${JSON.stringify(record)}\n`);
+  } catch (error) {
+    throw new DiagnosticError(`Cannot write the audit file: ${reasonOf(error)}`);
+  }
+}
+
+async function toolsetOf(tools: AnyTool[], settings: ToolsetOptions): Promise<Toolset> {
+  return (await import("../../runtime/toolset.js")).createToolset(tools, settings);
 }
 
 /** A client waits for the list as it starts, so the tools themselves load at the first call, or after a second. */
-async function overStdio(config: string | undefined, shared: McpOptions) {
+async function overStdio(config: string | undefined, settings: ToolsetOptions, shared: McpOptions) {
   // Standard output carries the protocol, so what a hook logs goes to standard error.
   globalThis.console = new Console(process.stderr);
-  const [{ outlines, load }, { connectionOf, serveStdio }] = await Promise.all([
+  const [{ outlines, load }, { connectionCallers, lazyCallers, serveCallers }] = await Promise.all([
     outlineTools(config),
     import("../../adapters/mcp/stdio.js"),
   ]);
 
   let toolset: Promise<Toolset> | undefined;
-  let connection: Promise<ToolCaller> | undefined;
+  let callers: Promise<CallerFor> | undefined;
   function connect() {
-    if (connection) return connection;
-    toolset = load().then(toolsetOf);
-    connection = toolset.then((loaded) => connectionOf(loaded, shared.context));
-    connection.catch(() => server.close());
-    return connection;
+    if (callers) return callers;
+    toolset = load().then((tools) => toolsetOf(tools, settings));
+    callers = toolset.then((loaded) => connectionCallers(loaded, shared.context));
+    callers.catch(() => server.close());
+    return callers;
   }
-  const server = serveStdio(deferredCaller(outlines, connect), shared);
+  const server = serveCallers(lazyCallers(outlines, connect), shared);
   const idle = setTimeout(connect, 1000);
+  stopSignal().then(server.close);
   printNote(`Serving ${counted(outlines.length, "tool")} on standard input and output.`);
   await server.closed;
   clearTimeout(idle);
+  // Standard input may still be open, after a signal.
+  process.stdin.destroy();
   // If the tools failed to load, this throws the reason.
   await (await toolset)?.close();
 }
 
-async function overHttp(shared: McpOptions, options: ServeOptions & { http: number }) {
-  const toolset = await toolsetOf(await loadTools(options.config));
+async function overHttp(options: ServeOptions & { http: number }, settings: ToolsetOptions, shared: McpOptions) {
+  const toolset = await toolsetOf(await loadTools(options.config), settings);
   const server = await listen(toolset, shared, options).catch((error) => {
     throw error instanceof DiagnosticError ? error : new DiagnosticError(`Cannot serve: ${error.message}`);
   });
-  const leftOut = toolset.tools.filter(({ needsRun }) => needsRun).map(({ name }) => name);
-  if (leftOut.length > 0) {
-    const reason = "`requires`, `from` and `maxCalls` need a run, and stateless HTTP has none";
-    printNote(`Not serving ${leftOut.join(", ")}: ${reason}. Over stdio, the connection is the run.`);
+  const stopped = stopSignal();
+  const needingRun = toolset.tools.filter(({ needsRun }) => needsRun).map(({ name }) => name);
+  if (needingRun.length > 0) {
+    const how = 'in the Toolmint-Run header or in _meta["toolmint/run"]';
+    printNote(`Only requests that name a run, ${how}, get ${needingRun.join(", ")}.`);
   }
-  printNote(`Serving ${counted(toolset.tools.length - leftOut.length, "tool")} at ${server.url}`);
-  await Promise.race([once(process, "SIGINT"), once(process, "SIGTERM")]);
+  printNote(`Serving ${counted(toolset.tools.length, "tool")} at ${server.url}`);
+  await stopped;
   await server.close();
   await toolset.close();
 }
@@ -100,10 +154,6 @@ async function listen(toolset: Toolset, shared: McpOptions, options: ServeOption
       hint: "Add --token-env NAME to require the bearer token in that environment variable.",
     });
   }
-  if (tokenEnv !== undefined && !process.env[tokenEnv]) {
-    // The name is not repeated, in case the token itself was typed in its place.
-    throw new DiagnosticError("The environment variable that --token-env names is not set.");
-  }
-  const authenticate = tokenEnv === undefined ? undefined : sharedToken(process.env[tokenEnv]);
+  const authenticate = tokenEnv === undefined ? undefined : sharedToken(variableOf("--token-env", tokenEnv));
   return serveHttp(toolset, { ...shared, ...reach, port, authenticate });
 }

@@ -1,0 +1,83 @@
+// Runs that a request names, over HTTP.
+import { createToolset, defineTool } from "toolmint/runtime";
+import { expect, onTestFinished, test } from "vitest";
+import { z } from "zod";
+import { embedded, palletDepot } from "./fixture.js";
+import { call, namesAt } from "./json-rpc.js";
+
+/** How many of two moves are sent, after the lookup that they require. */
+async function moves(url, api, headers, meta) {
+  await call(url, "get_pallet", { id: 7 }, headers, meta);
+  for (const bay of ["B1", "B2"]) await call(url, "move_pallet", { id: 7, bay }, headers, meta);
+  return api.requests.splice(0).filter(({ method }) => method === "PATCH").length;
+}
+
+test("the header and _meta name the same run, which lasts across requests", async () => {
+  const { toolset, api } = await palletDepot();
+  const url = await embedded(toolset);
+  expect(await namesAt(url, { "toolmint-run": "a" })).toContain("move_pallet");
+  expect(await moves(url, api, { "toolmint-run": "a" })).toBe(1);
+  expect(await moves(url, api, {}, { "toolmint/run": "a" })).toBe(0);
+  expect(await moves(url, api, {}, { "toolmint/run": "b" })).toBe(1);
+  expect(await moves(url, api)).toBe(0);
+});
+
+test("a name that cannot be used is refused", async () => {
+  const { toolset, api } = await palletDepot();
+  const url = await embedded(toolset);
+  for (const [headers, name] of [
+    [{}, 7],
+    [{}, ""],
+    [{}, "r".repeat(201)],
+    [{ "toolmint-run": "a" }, "b"],
+  ]) {
+    expect((await call(url, "get_pallet", { id: 7 }, headers, { "toolmint/run": name })).error.code).toBe(-32602);
+  }
+  expect(api.requests).toEqual([]);
+});
+
+test("a run belongs to its caller: by id, or else by token and context", async () => {
+  const audited = [];
+  const { toolset, api } = await palletDepot({ onAudit: ({ caller, run }) => audited.push([caller, run]) });
+  const url = await embedded(toolset, { authenticate: (request) => JSON.parse(request.headers.get("x-caller")) });
+  const as = (caller, authorization = "Bearer one") =>
+    moves(url, api, { "toolmint-run": "same", "x-caller": JSON.stringify(caller), authorization });
+  expect([await as({}), await as({}), await as({}, "Bearer two"), await as({ context: { site: "south" } })]).toEqual([
+    1, 0, 1, 1,
+  ]);
+  expect([await as({ id: "ann" }), await as({ id: "ann" }, "Bearer renewed"), await as({ id: "bo" })]).toEqual([
+    1, 0, 1,
+  ]);
+  expect(audited.at(-1)).toEqual(["bo", "same"]);
+  expect(JSON.stringify(audited)).not.toContain("Bearer");
+});
+
+test("callers that differ only inside an object need an id", async () => {
+  const { toolset } = await palletDepot();
+  const url = await embedded(toolset, { authenticate: () => ({ context: { session: new Map() } }) });
+  expect((await call(url, "get_pallet", { id: 7 }, { "toolmint-run": "a" })).error.message).toContain("`id`");
+  expect((await call(url, "get_pallet", { id: 7 })).result.isError).toBeUndefined();
+});
+
+test("a hand-written tool does not get a fresh run with each request", async () => {
+  const { generated, api } = await palletDepot();
+  const relocate = defineTool({
+    name: "relocate",
+    description: "Look up a pallet, and move it.",
+    input: z.object({}),
+    async execute(_, options) {
+      await generated.getPallet.call({ id: 7 }, options);
+      return generated.movePallet.call({ id: 7, bay: "B2" }, options);
+    },
+  });
+  const toolset = createToolset([...generated.tools, relocate]);
+  onTestFinished(() => toolset.close());
+  const url = await embedded(toolset);
+  for (const [headers, sent] of [
+    [{}, 0],
+    [{ "toolmint-run": "a" }, 1],
+  ]) {
+    for (const _ of [1, 2, 3]) await call(url, "relocate", {}, headers);
+    expect(api.requests.splice(0).filter(({ method }) => method === "PATCH")).toHaveLength(sent);
+  }
+});

@@ -1,16 +1,18 @@
 // A tool's arguments, and the places of the request that they and the host fill.
+
 import { startsWith } from "../plan/paths.js";
 import type { Reach, ValueSchema } from "../plan/types.js";
 import { demandedKeys } from "../plan/value-schema.js";
 import { itemsOf } from "../plan/values/alternatives.js";
 import { EACH_ITEM, type Placement } from "../runtime/descriptor.js";
 import { formatPath } from "../runtime/paths.js";
+import { isSource } from "../runtime/sources.js";
 import { ownValue } from "./diff/sets.js";
 import type { ArgumentFacts, Facts } from "./facts.js";
 import { groupBy } from "./group-by.js";
 import { oneLineJson } from "./stable-json.js";
 import { fieldsBelow, formatPattern, type ValueReader, valueText } from "./values.js";
-import { originText } from "./wording.js";
+import { maskingText, originText } from "./wording.js";
 
 export const placementsOf = ({ request }: Reach) => request.inputs ?? [];
 export const withoutLists = (path: readonly string[]) => path.filter((key) => key !== EACH_ITEM);
@@ -40,7 +42,10 @@ export const boundInputs = (reach: Reach): Facts["bound"] =>
     .filter((placement) => !("arg" in placement))
     .map((placement) => {
       const names = [...new Set(argumentsFilling(reach, placement))];
-      const [target, source] = [formatPath(placement.to), originText(placement)];
+      const [target, source] = [
+        formatPath(placement.to),
+        originText(placement) + (isSource(placement) ? maskingText(placement) : ""),
+      ];
       return { target, source, ...(names.length > 0 && { arguments: names }) };
     });
 

@@ -1,9 +1,9 @@
 // The lock: what every tool can reach, and the whitelist entry that allowed it.
 import * as z from "zod";
 import { DiagnosticError, placeAt } from "../diagnostics/diagnostic.js";
-import type { Plan, Reach, SharedSchemas } from "../plan/types.js";
+import type { Plan, Reach, SharedSchemas, WorkflowReach } from "../plan/types.js";
 import { schemasWithin } from "../plan/values/alternatives.js";
-import type { ApiSettings, ToolEntry, WhitelistData } from "../whitelist/schema.js";
+import type { ApiSettings, ToolEntry, WhitelistData, WorkflowEntry } from "../whitelist/schema.js";
 import { orderedReach, orderedSchemas } from "./lock-order.js";
 import { digest, mapEntrySecrets, mapSettingsSecrets, reachWithoutSecrets } from "./secrets.js";
 import { sameJson, stableJson } from "./stable-json.js";
@@ -15,6 +15,11 @@ export interface LockedTool {
   /** Kept so that it can be planned again, against a later spec. Its description is in `reach`. */
   entry: Omit<ToolEntry, "description" | "waive">;
   reach: Reach;
+}
+
+export interface LockedWorkflow {
+  entry: Omit<WorkflowEntry, "description" | "waive">;
+  reach: WorkflowReach;
 }
 
 /** What the whitelist does to its own review. Of a waiver only the key is kept, so a reason can be reworded freely. */
@@ -30,6 +35,7 @@ export interface Lock {
   review?: LockedReview;
   apis: Record<string, ApiSettings>;
   tools: Record<string, LockedTool>;
+  workflows?: Record<string, LockedWorkflow>;
   schemas: SharedSchemas;
 }
 
@@ -41,6 +47,14 @@ export function lockedReach(reach: Reach): Reach {
   return reachWithoutSecrets({ ...reach, request });
 }
 
+export const lockedSettings = ({ source: _url, waive: _waivers, ...settings }: ApiSettings) =>
+  mapSettingsSecrets(settings, digest);
+
+export const lockedEntry = ({ description: _text, waive: _waivers, ...entry }: ToolEntry) =>
+  mapEntrySecrets(entry, digest);
+
+export const lockedWorkflowEntry = ({ description: _text, waive: _waivers, ...entry }: WorkflowEntry) => entry;
+
 type Waivers = ToolEntry["waive"];
 
 const unlessEmpty = <Value extends object>(value: Value) => (Object.values(value).some(Boolean) ? value : undefined);
@@ -50,40 +64,48 @@ const keysByName = (scopes: [string, Waivers][]) =>
     Object.fromEntries(scopes.flatMap(([name, waive]) => (keysOf(waive) ? [[name, keysOf(waive) as string[]]] : []))),
   );
 
-function lockedReview({ apis, tools }: Plan, { waive, rules = {}, ...budgets }: WhitelistData["review"] = {}) {
+function lockedReview(
+  { apis, tools, workflows = [] }: Plan,
+  { waive, rules = {}, ...budgets }: WhitelistData["review"] = {},
+) {
   return unlessEmpty<LockedReview>({
     ...budgets,
     rules: unlessEmpty(rules),
     waived: keysOf(waive),
     waivedInApis: keysByName(apis.map(({ name, settings }) => [name, settings.waive])),
-    waivedInTools: keysByName(tools.map(({ name, entry }) => [name, entry.waive])),
+    waivedInTools: keysByName([...tools, ...workflows].map(({ name, entry }) => [name, entry.waive])),
   });
 }
 
 /** Tools stand in the whitelist's order, so two branches add theirs at one place only if they do so there too. */
 export function lockOf(plan: Plan, whitelist?: WhitelistData): Lock {
-  const apis = plan.apis.map(({ name, settings: { source: _url, waive: _waivers, ...settings } }) => [
+  const apis = plan.apis.map(({ name, settings }) => [name, lockedSettings(settings)]);
+  const written = [...Object.values(whitelist?.apis ?? {}).map(({ tools }) => tools), whitelist?.workflows];
+  const positions = new Map(written.flatMap((each) => Object.keys(each ?? {})).map((name, index) => [name, index]));
+  const inOrder = <Named extends { name: string }>(all: Named[] = []) =>
+    all.toSorted((a, b) => (positions.get(a.name) ?? 0) - (positions.get(b.name) ?? 0));
+  const tools = inOrder(plan.tools).map(({ name, reach, entry }) => [
     name,
-    mapSettingsSecrets(settings, digest),
+    { entry: lockedEntry(entry), reach: orderedReach(lockedReach(reach)) },
   ]);
-  const written = Object.values(whitelist?.apis ?? {}).flatMap(({ tools }) => Object.keys(tools ?? {}));
-  const positions = new Map(written.map((name, index) => [name, index]));
-  const tools = plan.tools
-    .toSorted((a, b) => (positions.get(a.name) ?? 0) - (positions.get(b.name) ?? 0))
-    .map(({ name, reach, entry: { description: _text, waive: _waivers, ...entry } }) => [
-      name,
-      { entry: mapEntrySecrets(entry, digest), reach: orderedReach(lockedReach(reach)) },
-    ]);
+  const workflows = inOrder(plan.workflows).map(({ name, reach, entry }) => [
+    name,
+    { entry: lockedWorkflowEntry(entry), reach },
+  ]);
   return {
     format: LOCK_FORMAT,
     review: lockedReview(plan, whitelist?.review),
     apis: Object.fromEntries(apis),
     tools: Object.fromEntries(tools),
-    schemas: orderedSchemas(plan.schemas),
+    workflows: unlessEmpty(Object.fromEntries(workflows)),
+    schemas: orderedSchemas(plan.schemas ?? {}),
   };
 }
 
-export const lockText = (lock: Lock) => `${stableJson({ ...lock, tools: new Map(Object.entries(lock.tools)) })}\n`;
+export function lockText({ tools, workflows, ...rest }: Lock): string {
+  const ordered = (all: object) => new Map(Object.entries(all));
+  return `${stableJson({ ...rest, tools: ordered(tools), workflows: workflows && ordered(workflows) })}\n`;
+}
 
 const jsonIn = (text: string) => JSON.parse(text.replace(/^\uFEFF/, ""));
 
@@ -108,6 +130,9 @@ function lockShape() {
     input: object,
     output: z.union([z.enum(["all", "none"]), object]),
   });
+  const workflow = reach
+    .pick({ description: true, effect: true, input: true })
+    .extend({ uses: z.array(z.string()), run: z.object({ hook: z.string() }) });
   return z.object({
     format: z.int().min(1),
     review: z
@@ -121,6 +146,7 @@ function lockShape() {
       .optional(),
     apis: z.record(z.string(), object),
     tools: z.record(z.string(), z.object({ entry: z.looseObject({ operation: z.string() }), reach })),
+    workflows: z.record(z.string(), z.object({ entry: object, reach: workflow })).optional(),
     schemas: z.record(z.string(), object),
   });
 }

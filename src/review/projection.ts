@@ -3,6 +3,7 @@
 import type { Reach } from "../plan/types.js";
 import type { Fields, Projection } from "../runtime/descriptor.js";
 import { formatPath } from "../runtime/paths.js";
+import { shownPath } from "./api-names.js";
 import type { ValueReader } from "./values.js";
 
 /** What a projection keeps at its own level: everything, scalars of some types, or fields. */
@@ -46,6 +47,9 @@ export function wholePaths(output: Reach["output"]): string[][] {
   return keptPaths(output).flatMap(({ path, whole }) => (whole ? [path] : []));
 }
 
-/** The schemas of what a tool shows at this path. */
-export const dataAt = ({ data }: Reach, read: ValueReader, path: string[]) =>
+/** The schemas of what a tool shows at this path of its `output`. */
+export const dataAt = (reach: Reach, read: ValueReader, path: string[]) => shownAt(reach, read, shownPath(reach, path));
+
+/** The same, at a path in the model's names. */
+export const shownAt = ({ data }: Reach, read: ValueReader, path: string[]) =>
   path.reduce((schemas, key) => read.field(schemas, key), data ? [data] : []);

@@ -1,15 +1,18 @@
 // Every key of a tool's reach: how the diff compares it, and what a review says of it.
+
 import { formatPath } from "../plan/paths.js";
 import type { Reach } from "../plan/types.js";
-import {
-  DEFAULT_MAX_CHARS,
-  DEFAULT_MAX_RESPONSE_BYTES,
-  type FieldPath,
-  type RateLimit,
-  type Voucher,
-} from "../runtime/descriptor.js";
+import { DEFAULT_MAX_CHARS, DEFAULT_MAX_RESPONSE_BYTES, type FieldPath, type Source } from "../runtime/descriptor.js";
 import { argumentsOf, boundInputs } from "./arguments.js";
 import { type Compare, cap, changed, checks, feature, members, reworded } from "./diff/comparisons.js";
+import {
+  compareOkWhen,
+  compareSameRow,
+  compareTotals,
+  compareUnvouched,
+  compareVouchers,
+  type VOUCHED,
+} from "./diff/guards.js";
 import { compareInput, renameInInput } from "./diff/input.js";
 import { compareOutput } from "./diff/output.js";
 import { compareRequest, renameInRequest } from "./diff/request.js";
@@ -20,67 +23,108 @@ import {
   compareEffect,
   compareErrors,
   compareHeaders,
+  compareMerge,
   comparePagination,
+  compareRate,
   compareRows,
   compareText,
   rowsText,
 } from "./diff/settings.js";
+import { compareInputRules, compareOutputRules, compareWhere } from "./diff/shaping.js";
 import type { AddedFacts } from "./facts.js";
+import { groupBy } from "./group-by.js";
 import { shownPaths } from "./projection.js";
 import type { ValueReader } from "./values.js";
 import {
   approvalText,
   cacheText,
   conditionTexts,
+  conversionText,
   credentialText,
   durationText,
+  filterText,
+  maskingText,
+  mergeText,
   otherSchemesText,
+  pathsText,
+  rateText,
   schemesText,
   sourceText,
+  voucherText,
 } from "./wording.js";
+import type { AnyReach } from "./workflows.js";
 
 export interface Setting<Value> {
   /** Reports what changed, in which direction. diff/comparisons.ts has the usual ways. */
   compare: Compare<Value>;
   /** What every review format says, where the key is set. */
-  show(value: NonNullable<Value>, reach: Reach, read: ValueReader): AddedFacts;
+  show(value: NonNullable<Value>, reach: AnyReach, read: ValueReader): AddedFacts;
   /** For a value that names arguments: the same with each path renamed, so that `as` alone changes nothing here. */
   rename?(value: NonNullable<Value>, renamed: (path: FieldPath) => FieldPath): Value;
   /** The other keys of the whitelist whose edit can change it. Any other change is the spec's doing. */
   setBy?: string[];
+  /** It bears on which records come back, and so on the values that this tool vouches for. */
+  selects?: true;
 }
 
-const INPUT_KEYS = ["input", "bind", "unbound", "headers", "auth", "contentType", "paginate"];
+const INPUT_KEYS = [
+  "input",
+  "bind",
+  "unbound",
+  "headers",
+  "auth",
+  "contentType",
+  "paginate",
+  "merge",
+  "where",
+  "window",
+];
 
-const pathsText = (paths: FieldPath[]) => paths.map((path) => formatPath(path)).join(", ");
-const rateText = ({ calls, perMs }: RateLimit) => `${calls} requests in ${durationText(perMs)}`;
-const voucherText = (voucher: Voucher) =>
-  "tool" in voucher ? formatPath([voucher.tool, ...voucher.path]) : "user" in voucher ? "$user" : sourceText(voucher);
+const hostText = (source: Source) => sourceText(source) + maskingText(source);
 
-const vouched = (key: "from" | "linksFrom"): Setting<Reach["from"]> => ({
-  compare: checks((all) => all.map((each) => `${formatPath(each.arg)} ${key}: ${voucherText(each)}`)),
-  show: (all) => ({ guards: all.map((each) => `${formatPath(each.arg)} must come from ${voucherText(each)}`) }),
+const vouched = (key: keyof typeof VOUCHED): Setting<Reach["from"]> => ({
+  compare: compareVouchers(key),
+  show: (all) => ({
+    guards: Array.from(
+      groupBy(all, ({ arg }) => formatPath(arg)),
+      ([arg, sources]) =>
+        `${key === "from" ? "" : "each link in "}${arg} must come from ${sources.map(voucherText).join(" or ")}`,
+    ),
+  }),
   rename: (all, renamed) => all.map((each) => ({ ...each, arg: renamed(each.arg) })),
   setBy: ["input"],
+  selects: true,
 });
 
 /** Typed so that a new key of `Reach` does not compile until it has an entry. Reports follow this order. */
-export const SETTINGS: { [Key in keyof Required<Reach>]: Setting<Reach[Key]> } = {
+export const SETTINGS: { [Key in keyof Required<AnyReach>]: Setting<AnyReach[Key]> } = {
+  run: {
+    compare: changed<AnyReach["run"]>("behaviour-changed", ({ hook }) => hook),
+    show: ({ hook }) => ({ handling: `runs ${hook}` }),
+  },
+  uses: {
+    compare: members("step-added", (names) => names),
+    show: (names) => ({ guards: `can call only ${names.join(", ")}` }),
+  },
+
   request: {
     compare: compareRequest,
     show: (_, reach) => ({ bound: boundInputs(reach) }),
     rename: renameInRequest,
     setBy: INPUT_KEYS,
+    selects: true,
   },
   input: {
     compare: compareInput,
     show: (_, reach, read) => ({ arguments: argumentsOf(reach, read) }),
     rename: renameInInput,
     setBy: INPUT_KEYS,
+    selects: true,
   },
   output: {
     compare: compareOutput,
     show: (output) => ({ shown: shownPaths(output) }),
+    setBy: ["unwrap"],
   },
   // This is the schema of what `output` keeps, so that entry covers it.
   data: { compare: () => {}, show: () => ({}) },
@@ -96,11 +140,13 @@ export const SETTINGS: { [Key in keyof Required<Reach>]: Setting<Reach[Key]> } =
   },
   baseUrl: {
     compare: changed<Reach["baseUrl"]>("base-url-changed", sourceText),
-    show: (source) => ({ baseUrl: sourceText(source) }),
+    show: (source) => ({ baseUrl: hostText(source) }),
+    selects: true,
   },
   auth: {
     compare: compareAuth,
-    show: (auth) => ({ credentials: auth.map((each) => `${each.scheme}: ${credentialText(each)}`) }),
+    show: (auth) => ({ credentials: auth.map((each) => `${each.scheme}: ${credentialText(each, hostText)}`) }),
+    selects: true,
   },
   security: {
     compare: members("security-added", (alternatives) => alternatives.map(schemesText)),
@@ -109,9 +155,10 @@ export const SETTINGS: { [Key in keyof Required<Reach>]: Setting<Reach[Key]> } =
   headers: {
     compare: compareHeaders,
     show: (headers) => ({
-      bound: Object.entries(headers).map(([name, from]) => ({ target: `header.${name}`, source: sourceText(from) })),
+      bound: Object.entries(headers).map(([name, from]) => ({ target: `header.${name}`, source: hostText(from) })),
     }),
     setBy: INPUT_KEYS,
+    selects: true,
   },
 
   effect: {
@@ -131,6 +178,7 @@ export const SETTINGS: { [Key in keyof Required<Reach>]: Setting<Reach[Key]> } =
   requires: {
     compare: checks((tools) => tools.map((tool) => `requires: ${tool}`)),
     show: (tools) => ({ guards: tools.map((tool) => `only after ${tool} has succeeded`) }),
+    selects: true,
   },
   approvalMessage: {
     compare: reworded,
@@ -140,23 +188,28 @@ export const SETTINGS: { [Key in keyof Required<Reach>]: Setting<Reach[Key]> } =
   from: vouched("from"),
   linksFrom: vouched("linksFrom"),
   sameRow: {
-    compare: checks((paths) => [`sameRow: ${pathsText(paths)}`]),
+    compare: compareSameRow,
     show: (paths) => ({ guards: `${pathsText(paths)} must come from one row` }),
     rename: (paths, renamed) => paths.map(renamed),
+    selects: true,
   },
   unvouched: {
-    compare: feature("asks about a value that nothing vouches for, in place of denying it"),
-    show: () => ({ guards: "asks about a value that nothing vouches for" }),
+    compare: compareUnvouched,
+    show: (_, { from, linksFrom }) => ({
+      guards: (from ?? linksFrom) && "asks about a value that nothing vouches for",
+    }),
     setBy: ["input"],
+    selects: true,
   },
   maxTotal: {
-    compare: checks((caps) => caps.map(({ path, max }) => `maxTotal: ${formatPath(path)} ${max}`)),
+    compare: compareTotals,
     show: (caps) => ({ guards: caps.map(({ path, max }) => `${formatPath(path)} adds up to at most ${max} a run`) }),
     rename: (caps, renamed) => caps.map((each) => ({ ...each, path: renamed(each.path) })),
   },
   internal: {
-    compare: checks(() => ["internal"]),
+    compare: (old, now, { report }) => old !== now && report(now ? "tool-made-internal" : "tool-offered", {}),
     show: () => ({ internal: true, guards: "internal: the model cannot call it" }),
+    selects: true,
   },
   maxCalls: {
     compare: cap(Number.POSITIVE_INFINITY),
@@ -165,18 +218,30 @@ export const SETTINGS: { [Key in keyof Required<Reach>]: Setting<Reach[Key]> } =
   validate: {
     compare: checks(({ hook }) => [`validate: ${hook}`]),
     show: ({ hook }) => ({ guards: `checked by ${hook}` }),
+    selects: true,
   },
   failWhen: {
     compare: checks((conditions) => conditionTexts(conditions).map((text) => `failWhen: ${text}`)),
     show: (conditions) => ({ guards: `fails when ${conditionTexts(conditions).join(" or ")}` }),
   },
   okWhen: {
-    compare: changed("behaviour-changed"),
-    show: (conditions) => ({ guards: `succeeds only when ${conditionTexts(conditions).join(" or ")}` }),
+    compare: compareOkWhen,
+    show: (conditions) => ({
+      guards: conditions.map((each) => `succeeds only when ${conditionTexts([each]).join(" or ")}`),
+    }),
   },
   where: {
-    compare: changed("behaviour-changed"),
-    show: (filters) => ({ guards: filters.map(({ path, match }) => `keeps rows where ${formatPath(path)} ${match}`) }),
+    compare: compareWhere,
+    show: (filters) => ({
+      guards: filters.flatMap((each) =>
+        "arg" in each ? [] : `keeps only rows where ${filterText(each)}${maskingText(each)}`,
+      ),
+      handling: filters.flatMap((each) => ("arg" in each ? `can keep rows where ${filterText(each)}` : [])),
+    }),
+    rename: (filters, renamed) =>
+      filters.map((each) => ("arg" in each ? { ...each, arg: renamed([each.arg]).join() } : each)),
+    setBy: ["unwrap"],
+    selects: true,
   },
 
   concurrency: {
@@ -184,13 +249,13 @@ export const SETTINGS: { [Key in keyof Required<Reach>]: Setting<Reach[Key]> } =
     show: (max) => ({ limits: `concurrency ${max}` }),
   },
   apiRateLimit: {
-    compare: changed("behaviour-changed"),
-    show: (rate) => ({ limits: `${rateText(rate)} for the API` }),
+    compare: (old, now, diff) => compareRate(old, now, { ...diff, subject: "the API's rateLimit" }),
+    show: (rate) => ({ limits: `rateLimit ${rateText(rate)} for the whole API` }),
     setBy: ["rateLimit"],
   },
   rateLimit: {
-    compare: changed("behaviour-changed"),
-    show: (rate) => ({ limits: rateText(rate) }),
+    compare: compareRate,
+    show: (rate) => ({ limits: `rateLimit ${rateText(rate)}` }),
   },
   timeout: {
     compare: changed("setting-changed", durationText),
@@ -213,6 +278,7 @@ export const SETTINGS: { [Key in keyof Required<Reach>]: Setting<Reach[Key]> } =
     compare: feature("follows pages", comparePagination, ({ style, max }) => `by ${style}, up to ${max} rows`),
     show: ({ max }) => ({ guards: `follows pages up to ${max} rows` }),
     setBy: ["input"],
+    selects: true,
   },
   cache: {
     compare: feature("answers from a cache", compareCache, cacheText),
@@ -221,32 +287,48 @@ export const SETTINGS: { [Key in keyof Required<Reach>]: Setting<Reach[Key]> } =
   fallback: {
     compare: feature("falls back on another tool"),
     show: (tool) => ({ guards: `falls back on ${tool}` }),
+    selects: true,
   },
   idempotencyKey: {
-    compare: feature("repeats a failed write under an idempotency key"),
+    // With one, a failed write is repeated. Without, the API cannot tell a repeat from a new write.
+    compare: changed("behaviour-changed"),
     show: (header) => ({ handling: `idempotency key in ${header}` }),
   },
   merge: {
-    compare: feature("reads the resource before it writes"),
-    show: ({ request }) => ({ handling: `first reads ${request.method} ${request.path}` }),
+    compare: compareMerge,
+    show: (merge) => ({ handling: `${mergeText(merge)}, and sends the other fields back unseen` }),
+    setBy: [...INPUT_KEYS, "unwrap"],
   },
   unwrap: {
-    compare: changed("behaviour-changed"),
-    show: (path) => ({ handling: `data in ${formatPath(path)}` }),
+    // `output` and `where` are compared in the whole body, so they report what this shows or hides.
+    compare: changed<Reach["unwrap"]>("setting-changed", (path) => formatPath(path)),
+    show: (path) => ({ handling: `reads the answer inside ${formatPath(path)}` }),
   },
   inputRules: {
-    compare: changed("behaviour-changed"),
-    show: (rules) => ({ handling: rules.map(({ arg }) => `converts ${formatPath(arg)}`) }),
+    compare: compareInputRules,
+    show: (rules) => ({
+      handling: rules.map(({ arg, convert }) => `sends ${formatPath(arg)} by ${conversionText(convert)}`),
+    }),
+    rename: (rules, renamed) => rules.map((each) => ({ ...each, arg: renamed(each.arg) })),
     setBy: ["input"],
   },
   outputRules: {
-    compare: changed("behaviour-changed"),
-    show: (rules) => ({ handling: rules.map(({ path }) => `shapes ${formatPath(path)}`) }),
-    setBy: ["output"],
+    compare: compareOutputRules,
+    show: (rules) => ({
+      handling: rules.map(({ path, as, convert, maxChars }) => {
+        const ways = [
+          as && `as ${as}`,
+          convert && `by ${conversionText(convert)}`,
+          maxChars && `up to ${maxChars} characters`,
+        ];
+        return `shows ${formatPath(path)} ${ways.filter(Boolean).join(", ")}`;
+      }),
+    }),
+    setBy: ["output", "unwrap"],
   },
   window: {
     compare: feature("reads on past its budget"),
-    show: () => ({ handling: "reads on with skip" }),
+    show: () => ({ handling: "reads on past its budget, with skip" }),
   },
   attach: {
     compare: feature("shows images and PDFs to the model"),
@@ -282,4 +364,4 @@ export const SETTINGS: { [Key in keyof Required<Reach>]: Setting<Reach[Key]> } =
 };
 
 /** The table as a list, for code that treats every key alike. */
-export const SETTING_LIST = Object.entries(SETTINGS) as [keyof Reach, Setting<unknown>][];
+export const SETTING_LIST = Object.entries(SETTINGS) as [keyof AnyReach, Setting<unknown>][];

@@ -1,9 +1,9 @@
 // Tells the widenings that a spec brought from those that an edit of the whitelist asked for.
 import type { Reach, SharedSchemas } from "../plan/types.js";
 import type { ApiSettings, ToolEntry } from "../whitelist/schema.js";
-import { type KeyedChange, reachComparer } from "./diff/compare.js";
+import { reachComparer } from "./diff/compare.js";
 import { renamesBetween, withNewNames } from "./diff/renames.js";
-import { type Change, RULES } from "./diff/rules.js";
+import { type Change, type KeyedChange, RULES } from "./diff/rules.js";
 import { ownValue } from "./diff/sets.js";
 import { operationText } from "./facts.js";
 import { upgraded } from "./format-1.js";
@@ -51,7 +51,7 @@ function trimmed(old: ToolEntry, now: ToolEntry): ToolEntry {
 /** Tool → what its spec has widened, for each tool that `base` has too. */
 function wideningsSince(base: Lock, newLock: Lock, replan: Replan): Map<string, Change[]> {
   const renames = renamesBetween(base, newLock);
-  const oldLock = upgraded(withNewNames(base, renames), newLock);
+  const oldLock = upgraded(withNewNames(base, newLock, renames), newLock);
   const renamed = [...renames.tools.values()].flatMap((name) => oldLock.tools[name] ?? []);
   const compare = reachComparer(oldLock.schemas, newLock.schemas);
 

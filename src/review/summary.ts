@@ -1,6 +1,7 @@
 // One tool's reach, in a reviewer's words. Every format prints this.
+
 import type { Place } from "../diagnostics/diagnostic.js";
-import type { Reach, SpecField, ToolPlan } from "../plan/types.js";
+import type { SpecField, ToolPlan } from "../plan/types.js";
 import type { InputJsonSchema } from "../runtime/descriptor.js";
 import { formatPath } from "../runtime/paths.js";
 import type { Facts } from "./facts.js";
@@ -8,6 +9,7 @@ import { lockedReach } from "./lock.js";
 import { SETTING_LIST } from "./settings.js";
 import type { TokenCounter } from "./tokens.js";
 import type { ValueReader } from "./values.js";
+import type { AnyReach } from "./workflows.js";
 
 /** A place without its excerpt, which could hold a literal secret. */
 export type Position = Pick<Place, "file" | "line" | "column">;
@@ -26,7 +28,7 @@ export interface ToolReview extends Omit<Facts, "description"> {
 }
 
 /** Gathers what each key of the table says. */
-export function factsOf(reach: Reach, read: ValueReader): Facts {
+export function factsOf(reach: AnyReach, read: ValueReader): Facts {
   const facts: Facts = {
     ...{ api: reach.api, effect: reach.effect, description: "", approval: "never" },
     ...{ credentials: [], arguments: [], bound: [], shown: [], guards: [], limits: [], handling: [], texts: {} },

@@ -1,9 +1,22 @@
 // How a review words things. In a message, whatever comes from a spec or a whitelist stands in a code span and holds
 // no backtick, so every report can tell toolmint's words from theirs.
 
-import type { Reach } from "../plan/types.js";
-import type { Credential, FieldCondition, Placement, Scheme, Source } from "../runtime/descriptor.js";
+import type { HookReference, Reach } from "../plan/types.js";
+import type {
+  Conversion,
+  Credential,
+  FieldCondition,
+  FieldPath,
+  Merge,
+  Placement,
+  RateLimit,
+  RowFilter,
+  Scheme,
+  Source,
+  Voucher,
+} from "../runtime/descriptor.js";
 import { formatPath } from "../runtime/paths.js";
+import { operationText } from "./facts.js";
 import { escapeInvisible } from "./invisible.js";
 import { oneLineJson } from "./stable-json.js";
 
@@ -39,8 +52,43 @@ export function durationText(ms: number): string {
 
 export function sourceText(source: Source): string {
   const prefix = source.prefix ? `${JSON.stringify(source.prefix)} + ` : "";
-  if ("env" in source) return `${prefix}env ${source.env}`;
+  if ("env" in source) {
+    return `${prefix}env ${source.env}${source.default === undefined ? "" : ` (else ${JSON.stringify(source.default)})`}`;
+  }
   return prefix + ("context" in source ? `context ${source.context}` : oneLineJson(source.value));
+}
+
+/** For a review, which also says where the whitelist overrules what is masked. */
+export const maskingText = ({ secret }: Pick<Source, "secret">) =>
+  secret === undefined ? "" : secret ? " (masked)" : " (not masked)";
+
+export const pathsText = (paths: FieldPath[]) => paths.map((path) => formatPath(path)).join(", ");
+
+export const rateText = ({ calls, perMs }: RateLimit) => `${calls}/${durationText(perMs).replace(/^1(?=\D)/, "")}`;
+
+export const voucherText = (voucher: Voucher) =>
+  "tool" in voucher ? formatPath([voucher.tool, ...voucher.path]) : "user" in voucher ? "$user" : sourceText(voucher);
+
+const MATCHES = { equals: "equals", contains: "contains", atLeast: "is at least", atMost: "is at most" };
+
+export const filterText = (filter: RowFilter) =>
+  `${formatPath(filter.path)} ${MATCHES[filter.match]} ${"arg" in filter ? `argument ${filter.arg}` : sourceText(filter)}`;
+
+export function conversionText(conversion: Conversion | "html" | HookReference): string {
+  if (typeof conversion === "string") return conversion;
+  if ("hook" in conversion) return conversion.hook;
+  if ("decimals" in conversion) return `${conversion.decimals} decimals`;
+  return `labels ${conversion.labels
+    .map(([code, label]) => `${oneLineJson(code)} = ${label}`)
+    .sort()
+    .join(", ")}`;
+}
+
+/** With what the host puts in that read. Its arguments are the write's. */
+export function mergeText({ request, unwrap }: Merge): string {
+  const bound = (request.inputs ?? []).filter((each) => !("arg" in each));
+  const filled = bound.map((each) => `, ${formatPath(each.to)} ← ${originText(each)}`).join("");
+  return `first reads ${operationText(request)}${filled}${unwrap ? `, inside ${formatPath(unwrap)}` : ""}`;
 }
 
 /** Where a request's value comes from. */
@@ -69,9 +117,8 @@ export function approvalText(approval: Reach["approval"]): string {
   return conditions.length > 0 ? `unless ${conditions.join(" and ")}` : "never";
 }
 
-export function credentialText({ scheme: _name, type, ...parts }: Credential): string {
-  const text = (part: unknown) =>
-    typeof part === "object" && !Array.isArray(part) ? sourceText(part as Source) : part;
+export function credentialText({ scheme: _name, type, ...parts }: Credential, textOf = sourceText): string {
+  const text = (part: unknown) => (typeof part === "object" && !Array.isArray(part) ? textOf(part as Source) : part);
   const named = Object.entries(parts).filter(([, part]) => part !== undefined);
   return [type, ...named.map(([key, part]) => `${key} ${text(part)}`).sort()].join(", ");
 }

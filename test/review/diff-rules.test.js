@@ -123,7 +123,7 @@ const EDITS = [
   ["ability-added", read(), read({ cache: { ttl: "1s" } })],
   ["ability-added", paged(), paged(10)],
   ["ability-added", two(), two({ fallback: "u" })],
-  ["ability-added", write(crate), write(crate, { idempotencyKey: "Idempotency-Key" })],
+  ["behaviour-changed", write(crate), write(crate, { idempotencyKey: "Idempotency-Key" })],
   ["behaviour-changed", read(), read({ text: "./hooks.ts#c" })],
   ["error-detail-shown", read({ errors: { 404: "No such crate." } }), read()],
   ["text-changed", read(), read({ description: "Weighs a crate." })],

@@ -1,28 +1,25 @@
 // What can the agent do now that it could not before?
-import type { Reach, SharedSchemas } from "../../plan/types.js";
+import type { SharedSchemas } from "../../plan/types.js";
 import type { FieldPath } from "../../runtime/descriptor.js";
 import { operationText } from "../facts.js";
 import { upgraded } from "../format-1.js";
 import type { Lock } from "../lock.js";
+import { withSecretsAsIn } from "../secrets.js";
 import { SETTING_LIST } from "../settings.js";
 import { factsOf } from "../summary.js";
 import { formatPattern, type ValueReader, valueReader } from "../values.js";
 import { shownText } from "../wording.js";
+import { type AnyReach, type Reaches, reachesIn, stepsOf } from "../workflows.js";
 import { inputRules } from "./input.js";
 import { subtreeRules } from "./output.js";
 import { renamesBetween, withNewNames } from "./renames.js";
 import { renamedArguments } from "./request.js";
 import { compareReviewSettings } from "./review-settings.js";
-import { type Change, changeOf, inReportOrder, type Report } from "./rules.js";
+import { type Change, changeOf, inReportOrder, type KeyedChange, type Report } from "./rules.js";
 import { graphComparer } from "./schema-graph.js";
-import { sideBySide } from "./sets.js";
+import { changesThroughSources } from "./sources.js";
 
-/** A change, and the key of the reach that it was found in. */
-export interface KeyedChange extends Change {
-  key: keyof Reach;
-}
-
-function withArgumentsRenamed(reach: Reach, renames: Map<string, string>): Reach {
+function withArgumentsRenamed(reach: AnyReach, renames: Map<string, string>): AnyReach {
   const renamed = (path: FieldPath) => path.map((key, index) => (index === 0 ? (renames.get(key) ?? key) : key));
   const updated = SETTING_LIST.flatMap(([key, { rename }]) => {
     const value = reach[key];
@@ -37,10 +34,11 @@ export function reachComparer(oldSchemas: SharedSchemas, newSchemas: SharedSchem
   const inputSchemas = graphComparer(inputRules, readOld, readNew);
   const outputSchemas = graphComparer(subtreeRules, readOld, readNew);
 
-  return (tool: string, oldReach: Reach, now: Reach): KeyedChange[] => {
+  return (tool: string, given: AnyReach, now: AnyReach): KeyedChange[] => {
+    const oldReach: AnyReach = withSecretsAsIn(given, now);
     const changes = new Map<string, KeyedChange>();
     const reportIn =
-      (key: keyof Reach): Report =>
+      (key: keyof AnyReach): Report =>
       (rule, values) => {
         const change = changeOf(tool, rule, values);
         changes.set(change.message, { ...change, key });
@@ -58,16 +56,18 @@ export function reachComparer(oldSchemas: SharedSchemas, newSchemas: SharedSchem
   };
 }
 
-function newTool(tool: string, reach: Reach, read: ValueReader): Change {
+function newTool(tool: string, reach: AnyReach, all: Reaches, read: ValueReader): Change {
   const { effect, approval, bound, shown, description, arguments: taken } = factsOf(reach, read);
   const approvalWords = reach.approval ? `, needs approval ${approval}` : effect === "read" ? "" : ", with no approval";
   const names = taken.flatMap(({ name, fields }) =>
     fields.length > 0 ? fields.map((key) => formatPattern([name, key])) : name,
   );
   const boundText = ({ target, source }: (typeof bound)[number]) => `${target} ← ${source}`;
-  return changeOf(tool, "tool-added", {
+  return changeOf(tool, reach.run ? "workflow-added" : "tool-added", {
     operation: operationText(reach.request),
-    effect: { words: effect + approvalWords },
+    run: reach.run?.hook,
+    steps: stepsOf(reach, all).map(([name, { request }]) => `${name} (${operationText(request)})`),
+    effect: { words: effect + approvalWords + (reach.internal ? ", internal" : "") },
     inputs: [...names, ...bound.filter((each) => each.arguments).map(boundText)],
     bound: bound.filter((each) => !each.arguments).map(boundText),
     description,
@@ -75,21 +75,31 @@ function newTool(tool: string, reach: Reach, read: ValueReader): Change {
   });
 }
 
+const lostTool = (tool: string, { run, request }: AnyReach) =>
+  changeOf(tool, run ? "workflow-removed" : "tool-removed", { operation: operationText(request), run: run?.hook });
+
 /** The widenings first; then by tool. */
 export function compareLocks(base: Lock, newLock: Lock): Change[] {
   const renames = renamesBetween(base, newLock);
-  const oldLock = upgraded(withNewNames(base, renames), newLock);
+  const oldLock = upgraded(withNewNames(base, newLock, renames), newLock);
+  const [before, after] = [reachesIn(oldLock), reachesIn(newLock)];
   const compare = reachComparer(oldLock.schemas, newLock.schemas);
   const read = valueReader(newLock.schemas);
-  const changes = sideBySide(oldLock.tools, newLock.tools).flatMap(([tool, old, now]) => {
-    if (now && old) return compare(tool, old.reach, now.reach).map(({ key: _key, ...change }) => change);
-    if (old) return [changeOf(tool, "tool-removed", { operation: operationText(old.reach.request) })];
-    return now ? [newTool(tool, now.reach, read)] : [];
-  });
-  return inReportOrder([
+
+  const wholeTools: Change[] = [];
+  const within: KeyedChange[] = [];
+  for (const tool of new Set([...before.keys(), ...after.keys()])) {
+    const [old, now] = [before.get(tool), after.get(tool)];
+    if (old && now && !old.run === !now.run) within.push(...compare(tool, old, now));
+    else wholeTools.push(...(old ? [lostTool(tool, old)] : []), ...(now ? [newTool(tool, now, after, read)] : []));
+  }
+  const changes = [
     ...Array.from(renames.apis, ([before, after]) => changeOf(null, "api-renamed", { subject: after, before, after })),
     ...Array.from(renames.tools, ([before, after]) => changeOf(after, "tool-renamed", { before })),
-    ...changes,
+    ...wholeTools,
+    ...[...within, ...changesThroughSources(within, before, after)].map(({ key: _key, ...change }) => change),
     ...compareReviewSettings(oldLock, newLock),
-  ]);
+  ];
+  const nameOf = ({ tool }: Change) => tool ?? "";
+  return inReportOrder(changes.sort((a, b) => (nameOf(a) < nameOf(b) ? -1 : Number(nameOf(a) > nameOf(b)))));
 }

@@ -1,8 +1,9 @@
 // The ways to compare a setting's old and new value, from which settings.ts picks one for each key.
-import type { Reach } from "../../plan/types.js";
+
 import { oneLineJson, sameJson } from "../stable-json.js";
 import type { ValueReader } from "../values.js";
 import { codeSpan } from "../wording.js";
+import type { AnyReach } from "../workflows.js";
 import { type Report, RULES, type RuleId } from "./rules.js";
 import type { GraphComparer } from "./schema-graph.js";
 import { missingFrom } from "./sets.js";
@@ -13,8 +14,8 @@ export interface Diff {
   subject: string;
   report: Report;
   /** The whole tool on each side, for keys that cannot be judged alone. */
-  old: Reach;
-  now: Reach;
+  old: AnyReach;
+  now: AnyReach;
   readOld: ValueReader;
   readNew: ValueReader;
   /** Shared by all tools, so that a schema that they share is compared once. */
@@ -74,6 +75,8 @@ export const feature =
   (old, now, diff) => {
     const { report, subject } = diff;
     if (old !== undefined && now !== undefined) within(old, now, diff);
-    else if (now !== undefined) report("ability-added", { subject, ability: { words: does }, after: text(now) });
-    else if (old !== undefined) report("ability-removed", { subject, ability: { words: does } });
+    else if (now !== undefined) {
+      const detail = { words: now === true ? "" : `: ${codeSpan(text(now))}` };
+      report("ability-added", { subject, ability: { words: does }, detail });
+    } else if (old !== undefined) report("ability-removed", { subject, ability: { words: does } });
   };

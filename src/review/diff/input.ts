@@ -12,6 +12,7 @@ import { compareConstraints } from "./constraints.js";
 import { isNowBound } from "./request.js";
 import type { SchemaRules, Visit } from "./schema-graph.js";
 import { missingFrom, sideBySide } from "./sets.js";
+import { inputWithCodes } from "./shaping.js";
 
 const jsonOrNone = (value: unknown) => (value === undefined ? undefined : oneLineJson(value));
 const acceptsAnything = (alternative: ValueSchema) => kindOf(alternative) === "any";
@@ -91,9 +92,11 @@ export const inputRules: SchemaRules = {
   },
 
   alternative(old, now, visit) {
-    if (old.type !== now.type && !now.enum?.every(Number.isInteger) && old.type === "integer") {
+    // Between two lists of values, the lists say it all.
+    const isRetyped = old.type !== now.type && !(old.enum && now.enum);
+    if (isRetyped && !now.enum?.every(Number.isInteger) && old.type === "integer") {
       visit.report("input-form-added", { after: { words: "fractions" } });
-    } else if (old.type !== now.type && !old.enum?.every(Number.isInteger) && now.type === "integer") {
+    } else if (isRetyped && !old.enum?.every(Number.isInteger) && now.type === "integer") {
       visit.report("input-form-removed", { before: { words: "fractions" } });
     }
     compareConstraints(old, now, visit.report);
@@ -103,8 +106,8 @@ export const inputRules: SchemaRules = {
   },
 };
 
-export const compareInput: Compare<ValueSchema> = (oldInput, newInput, { old, now, inputSchemas, report }) =>
-  inputSchemas(oldInput, newInput, [], (rule, values, path) => {
+export const compareInput: Compare<ValueSchema> = (_old, _now, { old, now, inputSchemas, report }) =>
+  inputSchemas(inputWithCodes(old), inputWithCodes(now), [], (rule, values, path) => {
     // An input that moves from the model to the host is reported once, as a binding.
     if ((rule === "input-removed" || rule === "input-not-sent") && isNowBound(old, now, path)) return;
     const subject = values.subject ?? (formatPattern(path) || "the arguments");

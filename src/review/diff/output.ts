@@ -4,7 +4,8 @@ import type { Reach, ValueSchema } from "../../plan/types.js";
 import { ANY_VALUE } from "../../plan/values/alternatives.js";
 import type { Fields, Projection } from "../../runtime/descriptor.js";
 import { formatPath } from "../../runtime/paths.js";
-import { keptBy, outputPaths } from "../projection.js";
+import { bodyProjection, unwrappedPath } from "../api-names.js";
+import { dataAt, keptBy, outputPaths } from "../projection.js";
 import { ANY_KEY, alternativeText, formatPattern, kindOf, type ValueReader, valueText } from "../values.js";
 import type { Compare } from "./comparisons.js";
 import type { SchemaRules } from "./schema-graph.js";
@@ -42,17 +43,23 @@ export const subtreeRules: SchemaRules = {
   },
 };
 
-const rootOf = (output: Reach["output"]): Projection => (output === "all" ? "*" : output === "none" ? [] : output);
 const asOne = (schemas: ValueSchema[]) => (schemas.length > 1 ? { anyOf: schemas } : (schemas[0] ?? ANY_VALUE));
 
-export const compareOutput: Compare<Reach["output"]> = (oldOutput, newOutput, diff) => {
+/** The whole body is compared, so that moving a key into `unwrap` changes nothing. */
+export const compareOutput: Compare<Reach["output"]> = (_old, _now, diff) => {
   const { readOld, readNew, outputSchemas, report } = diff;
+  const asWritten = (path: string[]) => unwrappedPath(diff.now, path) ?? path;
+  function schemasAt(reach: Reach, read: ValueReader, path: string[]) {
+    const inside = unwrappedPath(reach, path);
+    return inside ? dataAt(reach, read, inside) : [];
+  }
 
-  function compare(path: string[], before: Projection, after: Projection, was: ValueSchema[], is: ValueSchema[]) {
+  function compare(path: string[], before: Projection, after: Projection) {
     const [old, now] = [keptBy(before), keptBy(after)];
-    const subject = formatPath(path);
+    const subject = formatPath(asWritten(path));
+    const is = now.whole ? schemasAt(diff.now, readNew, path) : [];
     if (old.whole && now.whole) {
-      outputSchemas(asOne(was), asOne(is), path, (rule, values, at) =>
+      outputSchemas(asOne(schemasAt(diff.old, readOld, path)), asOne(is), asWritten(path), (rule, values, at) =>
         report(rule, { ...values, subject: formatPattern(at) }),
       );
     } else if (now.whole) {
@@ -61,7 +68,7 @@ export const compareOutput: Compare<Reach["output"]> = (oldOutput, newOutput, di
         subject,
         after: names.size > 0 ? [...names].sort() : { words: "whatever it holds" },
       });
-    } else if (old.whole) report("output-closed", { subject, after: outputPaths(after, path) });
+    } else if (old.whole) report("output-closed", { subject, after: outputPaths(after, asWritten(path)) });
 
     if (old.whole || now.whole) return;
 
@@ -73,9 +80,8 @@ export const compareOutput: Compare<Reach["output"]> = (oldOutput, newOutput, di
     else if (old.types.length > 0) report("output-removed", { subject });
 
     for (const [key, oldField = [], newField = []] of sideBySide<Fields[string]>(old.fields, now.fields)) {
-      compare([...path, key], oldField, newField, readOld.field(was, key), readNew.field(is, key));
+      compare([...path, key], oldField, newField);
     }
   }
-  const dataOf = ({ data }: Reach) => (data ? [data] : []);
-  compare([], rootOf(oldOutput), rootOf(newOutput), dataOf(diff.old), dataOf(diff.now));
+  compare([], bodyProjection(diff.old), bodyProjection(diff.now));
 };

@@ -1,12 +1,17 @@
 // Tells which APIs and tools of two locks are the same under other names.
+import type { Voucher } from "../../runtime/descriptor.js";
+import { pathNowShown } from "../api-names.js";
 import { operationText } from "../facts.js";
 import { groupBy } from "../group-by.js";
 import type { Lock, LockedTool } from "../lock.js";
 import { oneLineJson } from "../stable-json.js";
+import type { AnyReach } from "../workflows.js";
+import { ownValue } from "./sets.js";
 
 /** Old name → new name. */
 export interface Renames {
   apis: Map<string, string>;
+  /** Workflows too. */
   tools: Map<string, string>;
 }
 
@@ -72,29 +77,38 @@ export function renamesBetween(old: Lock, now: Lock): Renames {
     (tool, _, side) => [apiOf(tool, side), operationText(tool.reach.request)],
     (tool, _, side) => [apiOf(tool, side), tool.entry.operation],
   ]);
-  return { apis, tools };
+  const workflows = pairUp(old, now, (lock) => lock.workflows ?? {}, [({ entry }) => entry, ({ reach }) => reach.run]);
+  return { apis, tools: new Map([...tools, ...workflows]) };
 }
 
 const withKeys = <Value>(record: Record<string, Value> | undefined, names: Map<string, string>) =>
   Object.fromEntries(Object.entries(record ?? {}).map(([name, value]) => [names.get(name) ?? name, value]));
 
-/** The old lock, as it would be had only the names changed. Entries stay as they were written. */
-export function withNewNames(old: Lock, { apis, tools }: Renames): Lock {
-  if (apis.size + tools.size === 0) return old;
+/**
+ * The old lock, as it would be had only names changed: those of APIs, of tools, and of the fields that `from` names.
+ * Entries stay as they were written.
+ */
+export function withNewNames(old: Lock, now: Lock, { apis, tools }: Renames): Lock {
   const toolName = (name: string) => tools.get(name) ?? name;
-  const inVouchers = (all: LockedTool["reach"]["from"]) =>
-    all?.map((each) => ("tool" in each ? { ...each, tool: toolName(each.tool) } : each));
-  const renamed = ({ entry, reach }: LockedTool): LockedTool => ({
-    entry,
-    reach: {
-      ...reach,
-      api: apis.get(reach.api) ?? reach.api,
-      requires: reach.requires?.map(toolName),
-      fallback: reach.fallback && toolName(reach.fallback),
-      from: inVouchers(reach.from),
-      linksFrom: inVouchers(reach.linksFrom),
-    },
+  function inVoucher<Each extends Voucher>(voucher: Each): Each {
+    if (!("tool" in voucher)) return voucher;
+    const tool = toolName(voucher.tool);
+    const [was, is] = [ownValue(old.tools, voucher.tool), ownValue(now.tools, tool)];
+    return { ...voucher, tool, path: was && is ? pathNowShown(was.reach, is.reach, voucher.path) : voucher.path };
+  }
+  const inReach = <Each extends Partial<AnyReach>>(reach: Each): Each => ({
+    ...reach,
+    api: reach.api && (apis.get(reach.api) ?? reach.api),
+    requires: reach.requires?.map(toolName),
+    uses: reach.uses?.map(toolName),
+    fallback: reach.fallback && toolName(reach.fallback),
+    from: reach.from?.map(inVoucher),
+    linksFrom: reach.linksFrom?.map(inVoucher),
   });
+  const renamed = <Each extends { reach: Partial<AnyReach> }>(all: Record<string, Each> = {}) =>
+    Object.fromEntries(
+      Object.entries(all).map(([name, each]) => [toolName(name), { ...each, reach: inReach(each.reach) }]),
+    );
   return {
     ...old,
     review: {
@@ -103,6 +117,7 @@ export function withNewNames(old: Lock, { apis, tools }: Renames): Lock {
       waivedInTools: withKeys(old.review?.waivedInTools, tools),
     },
     apis: withKeys(old.apis, apis),
-    tools: Object.fromEntries(Object.entries(old.tools).map(([name, tool]) => [toolName(name), renamed(tool)])),
+    tools: renamed(old.tools),
+    workflows: renamed(old.workflows),
   };
 }

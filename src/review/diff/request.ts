@@ -1,16 +1,20 @@
 // Compares what fills each place of the request, and how it is written.
 
+import { startsWith } from "../../plan/paths.js";
 import type { Reach, ValueSchema } from "../../plan/types.js";
 import { brokenKeyword } from "../../runtime/constraints.js";
-import type { FieldPath, Json, Placement, RequestDescriptor } from "../../runtime/descriptor.js";
+import type { FieldPath, Json, Placement, RequestDescriptor, RowFilter, Target } from "../../runtime/descriptor.js";
 import { formatPath } from "../../runtime/paths.js";
+import { secretSourcesOf } from "../../runtime/secrets.js";
+import { isSource } from "../../runtime/sources.js";
+import { bodyPath } from "../api-names.js";
 import { modelSchemasAt, placementsOf, withoutLists } from "../arguments.js";
 import { operationText } from "../facts.js";
 import { oneLineJson, sameJson } from "../stable-json.js";
 import { kindOf, type ValueReader } from "../values.js";
-import { originText } from "../wording.js";
+import { originText, sourceText } from "../wording.js";
 import type { Compare, Diff } from "./comparisons.js";
-import { keyedBy, ownValue, sideBySide } from "./sets.js";
+import { keyedBy, missingFrom, ownValue, sideBySide } from "./sets.js";
 
 const byTarget = (reach: Reach) => keyedBy(placementsOf(reach), ({ to }) => formatPath(to));
 const hasArgument = ({ input }: Reach, name: string) => ownValue(input.properties, name) !== undefined;
@@ -19,7 +23,11 @@ const isBound = (placement: Placement) => !("arg" in placement || "template" in 
 /** Old name → new name, for each argument that fills the same place under another name. */
 export function renamedArguments(old: Reach, now: Reach): Map<string, string> {
   const renames = new Map<string, string>();
-  for (const [, before, after] of sideBySide(byTarget(old), byTarget(now))) {
+  const placesOf = (reach: Reach): Record<string, Placement | RowFilter> => ({
+    ...byTarget(reach),
+    ...keyedBy(reach.where, ({ path }) => `where ${formatPath(bodyPath(reach, path))}`),
+  });
+  for (const [, before, after] of sideBySide(placesOf(old), placesOf(now))) {
     if (!before || !after || !("arg" in before) || !("arg" in after)) continue;
     const isFree = !hasArgument(now, before.arg) && !hasArgument(old, after.arg);
     if (isFree && ![...renames.values()].includes(after.arg)) renames.set(before.arg, after.arg);
@@ -103,6 +111,20 @@ function compareEncodings({ old, now, report }: Diff) {
   }
 }
 
+/** Of the host's values that both sides send, wherever they go. */
+function compareMasking({ old, now, report }: Diff) {
+  const sent = ({ baseUrl, auth = [], headers = {}, where = [], request }: Reach) =>
+    [baseUrl, ...auth.flatMap(Object.values), ...Object.values(headers), ...where, ...(request.inputs ?? [])].filter(
+      isSource,
+    );
+  const [was, is] = [old, now].map((side) => secretSourcesOf(side).map(sourceText));
+  const reportIfSent = (rule: "mask-added" | "mask-removed", texts: string[], other: Reach) => {
+    for (const subject of texts) if (sent(other).map(sourceText).includes(subject)) report(rule, { subject });
+  };
+  reportIfSent("mask-removed", missingFrom(is, was), now);
+  reportIfSent("mask-added", missingFrom(was, is), old);
+}
+
 export const compareRequest: Compare<RequestDescriptor> = (old, now, diff) => {
   const [before, after] = [operationText(old), operationText(now)];
   if (before !== after) diff.report("operation-changed", { before, after });
@@ -111,6 +133,26 @@ export const compareRequest: Compare<RequestDescriptor> = (old, now, diff) => {
     const rule = diff.old.output === "all" && diff.now.output === "all" ? "header-changed" : "setting-changed";
     diff.report(rule, { subject: "Accept", before: old.accept, after: now.accept });
   }
+  compareMasking(diff);
   comparePlacements(diff);
   compareEncodings(diff);
+};
+
+/** A default is the API's choice for a place that nothing fills. One that the spec has begun to state is taken as it was. */
+export const compareHiddenDefaults: Compare<{ to: Target; value: Json }[] | undefined> = (old, now, diff) => {
+  const valuesOf = (all: typeof old = []) =>
+    Object.fromEntries(all.map(({ to, value }) => [formatPath(to), { to, value }]));
+  for (const [subject, was, is] of sideBySide(valuesOf(old), valuesOf(now))) {
+    if (!was || sameJson(was.value, is?.value)) continue;
+    const isFilled =
+      modelSchemasAt(diff.now, diff.readNew, was.to).length > 0 ||
+      placementsOf(diff.now).some((each) => isBound(each) && startsWith(was.to, each.to));
+    if (is || !isFilled) {
+      diff.report("hidden-default-changed", {
+        subject,
+        before: oneLineJson(was.value),
+        after: is && oneLineJson(is.value),
+      });
+    }
+  }
 };

@@ -47,6 +47,7 @@ export function* compareReviewSettings(old: Lock, now: Lock): Iterable<Change> {
   for (const { tool, ...values } of uncovered(now, old)) yield changeOf(tool, "waiver-added", values);
   for (const { tool, ...values } of uncovered(old, now)) {
     // A tool that is gone takes its waivers along.
-    if (tool === null || Object.hasOwn(now.tools, tool)) yield changeOf(tool, "waiver-removed", values);
+    if (tool === null || Object.hasOwn(now.tools, tool) || Object.hasOwn(now.workflows ?? {}, tool))
+      yield changeOf(tool, "waiver-removed", values);
   }
 }

@@ -1,5 +1,7 @@
 // Every kind of change, and its direction. A rule's mirror is what the opposite edit reports.
+
 import { codeSpan, codeSpans } from "../wording.js";
+import type { AnyReach } from "../workflows.js";
 
 export const DIRECTIONS = ["wider", "narrower", "neutral"] as const;
 export type Direction = (typeof DIRECTIONS)[number];
@@ -24,6 +26,8 @@ export const RULES = {
   ...rulesOf({
     "tool-added": ["wider", "tool-removed", "New tool that calls {operation} ({effect}). The host sets {bound}. The model sets {inputs}, sees {outputs}, and is told {description}."],
     "tool-removed": ["narrower", "tool-added", "The tool is gone. It called {operation}."],
+    "workflow-added": ["wider", "workflow-removed", "New workflow that runs {run} ({effect}). It can call {steps}. The model sets {inputs}, and is told {description}."],
+    "workflow-removed": ["narrower", "workflow-added", "The workflow is gone. It ran {run}."],
     "operation-changed": ["wider", "operation-changed", "Calls {after}, where it called {before}."],
     "subtree-field-added": ["wider", "subtree-field-removed", "Shows the field {subject}, which the spec has gained."],
     "subtree-field-removed": ["narrower", "subtree-field-added", "The field {subject} has left the spec."],
@@ -40,6 +44,11 @@ export const RULES = {
     "credential-changed": ["wider", "credential-changed", "The credential {subject} is {after}, and was {before}."],
     "scope-added": ["wider", "scope-removed", "Asks for the OAuth scope {subject}."],
     "scope-removed": ["narrower", "scope-added", "No longer asks for the OAuth scope {subject}."],
+
+    "needed-scope-added": ["wider", "needed-scope-removed", "By the spec, the operation now needs the OAuth scope {subject}."],
+    "needed-scope-removed": ["narrower", "needed-scope-added", "By the spec, the operation no longer needs the OAuth scope {subject}."],
+    "mask-removed": ["wider", "mask-added", "No longer masks {subject} as a secret."],
+    "mask-added": ["narrower", "mask-removed", "Masks {subject} as a secret."],
 
     "input-added": ["wider", "input-removed", "The model can set {subject} ({after})."],
     "input-removed": ["narrower", "input-added", "The model can no longer set {subject}."],
@@ -59,6 +68,7 @@ export const RULES = {
     "input-bound": ["narrower", "input-unbound", "{subject} is bound to {after}, where the model chose it."],
     "input-unbound": ["wider", "input-bound", "The model chooses {subject}, which was bound to {before}."],
     "binding-changed": ["wider", "binding-changed", "{subject} is filled by {after}, and was filled by {before}."],
+    "hidden-default-changed": ["wider", "hidden-default-changed", "The API's default for the hidden input {subject} is {after}, and was {before}."],
     "slashes-allowed": ["wider", "slashes-refused", "{subject} may span path segments."],
     "slashes-refused": ["narrower", "slashes-allowed", "{subject} may no longer span path segments."],
     "encoding-changed": ["wider", "encoding-changed", "{subject} is sent as {after}, and was sent as {before}."],
@@ -77,9 +87,20 @@ export const RULES = {
     "gate-removed": ["wider", "gate-added", "No longer enforces {subject}."],
     "gate-added": ["narrower", "gate-removed", "Enforces {subject}."],
 
+    "gate-loosened": ["wider", "gate-tightened", "{subject} also admits {after}."],
+    "gate-tightened": ["narrower", "gate-loosened", "{subject} no longer admits {before}."],
+    "source-added": ["wider", "source-removed", "{what} {subject} may also come from {after}."],
+    "source-removed": ["narrower", "source-added", "{what} {subject} may no longer come from {before}."],
+    "source-widened": ["wider", "source-narrowed", "{what} {subject} comes from {source}, which is wider: {why}"],
+    "source-narrowed": ["narrower", "source-widened", "{what} {subject} comes from {source}, which is narrower: {why}"],
+    "step-added": ["wider", "step-removed", "The workflow can also call {subject}."],
+    "step-removed": ["narrower", "step-added", "The workflow can no longer call {subject}."],
+    "tool-offered": ["wider", "tool-made-internal", "It is no longer internal, so the model can call it."],
+    "tool-made-internal": ["narrower", "tool-offered", "It is now internal, so the model cannot call it."],
+
     "cap-raised": ["wider", "cap-lowered", "{subject} is {after}, and was {before}."],
     "cap-lowered": ["narrower", "cap-raised", "{subject} is {after}, and was {before}."],
-    "ability-added": ["wider", "ability-removed", "Now {ability}: {after}."],
+    "ability-added": ["wider", "ability-removed", "Now {ability}{detail}."],
     "ability-removed": ["narrower", "ability-added", "No longer {ability}."],
     "behaviour-changed": ["wider", "behaviour-changed", "{subject} is {after}, and was {before}."],
 
@@ -110,6 +131,11 @@ export interface Change {
   rule: RuleId;
   /** The argument, field or setting that changed. */
   subject?: string;
+}
+
+/** A change, and the key of the reach that it was found in. */
+export interface KeyedChange extends Change {
+  key: keyof AnyReach;
 }
 
 /** Fills a `{name}` of a message. Text and lists become code spans; `words` are toolmint's own, and stay as they are. */

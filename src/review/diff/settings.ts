@@ -1,13 +1,15 @@
 // The settings whose comparison takes more than a line of ../settings.ts.
 
 import type { Reach } from "../../plan/types.js";
-import type { Credential, Pagination, ScalarConstraints } from "../../runtime/descriptor.js";
+import type { Credential, FieldCondition, Pagination, RateLimit, ScalarConstraints } from "../../runtime/descriptor.js";
 import { formatPath } from "../../runtime/paths.js";
-import { approvalText, credentialText, durationText, sourceText } from "../wording.js";
+import { pathNowShown } from "../api-names.js";
+import { sameJson } from "../stable-json.js";
+import { approvalText, credentialText, durationText, mergeText, rateText, sourceText } from "../wording.js";
 import { type Compare, cap, changed, checks, members, plainText, reworded } from "./comparisons.js";
 import { compareConstraints } from "./constraints.js";
 import { RULES } from "./rules.js";
-import { keyedBy, sideBySide } from "./sets.js";
+import { keyedBy, missingFrom, sideBySide } from "./sets.js";
 
 type Approval = Reach["approval"];
 
@@ -19,7 +21,7 @@ function exemptsMore(from: Approval, to: Approval): boolean {
   const conditions = (approval: typeof to) => keyedBy(approval?.unless, ({ path }) => formatPath(path));
   return sideBySide(conditions(from), conditions(to)).some(([, before, after]) => {
     if (!before || !after) return !after;
-    let looser = false;
+    let looser = (after.total ?? Number.POSITIVE_INFINITY) > (before.total ?? Number.POSITIVE_INFINITY);
     compareConstraints(limitsOf(before), limitsOf(after), (rule) => {
       looser ||= RULES[rule].direction === "wider";
     });
@@ -33,7 +35,14 @@ function approvalClause(approval: Approval, verb: "needs" | "needed") {
   return { words: `every call ${verb} approval${when === "always" ? "" : ` ${when}`}` };
 }
 
-export const compareApproval: Compare<Approval> = (old, now, { report, subject }) => {
+export const compareApproval: Compare<Approval> = (old, now, { report, subject, ...sides }) => {
+  // A workflow asks on behalf of its steps, and has lost the one that did.
+  if (
+    sides.now.effect === "read" &&
+    missingFrom(sides.now.uses, sides.old.uses).length > 0 &&
+    sides.old.effect !== "read"
+  )
+    return;
   const values = { subject, before: approvalClause(old, "needed"), after: approvalClause(now, "needs") };
   if (exemptsMore(old, now)) report("approval-loosened", values);
   else if (exemptsMore(now, old)) report("approval-tightened", values);
@@ -41,7 +50,9 @@ export const compareApproval: Compare<Approval> = (old, now, { report, subject }
 
 const EFFECTS = ["read", "write", "destructive"];
 
-export const compareEffect: Compare<Reach["effect"]> = (before, after, { report, subject }) => {
+export const compareEffect: Compare<Reach["effect"]> = (before, after, { report, subject, now }) => {
+  // A workflow has the effect of its steps, whose own changes are reported.
+  if (now.run) return;
   const rise = EFFECTS.indexOf(after) - EFFECTS.indexOf(before);
   if (rise !== 0) report(rise > 0 ? "effect-raised" : "effect-lowered", { subject, before, after });
 };
@@ -93,7 +104,9 @@ export const compareText: Compare<Reach["text"]> = (old, now, diff) => {
 
 export const compareCache: Compare<NonNullable<Reach["cache"]>> = (old, now, diff) => {
   cap(0, durationText)(old.ttl, now.ttl, { ...diff, subject: "cache.ttl" });
-  checks((when) => [`cache.when: ${plainText(when)}`])(old.when, now.when, diff);
+  const asNowShown = (each: FieldCondition) => ({ ...each, path: pathNowShown(diff.old, diff.now, each.path) });
+  const before = Array.isArray(old.when) ? old.when.map(asNowShown) : old.when;
+  checks((when) => [`cache.when: ${plainText(when)}`])(before, now.when, diff);
 };
 
 export const comparePagination: Compare<Pagination> = (old, now, diff) => {
@@ -106,9 +119,20 @@ export const comparePagination: Compare<Pagination> = (old, now, diff) => {
   changed("behaviour-changed")(rest(old), rest(now), diff);
 };
 
-export const rowsText = (path: string[]) => formatPath(path) || "the body";
+export const rowsText = (path: string[]) => formatPath(path.filter(Boolean)) || "the body";
 
 export const compareRows: Compare<Reach["rows"]> = (old, now, diff) => {
   // A list that comes or goes is reported as an output.
-  if (old && now) changed<string[]>("setting-changed", rowsText)(old, now, diff);
+  if (old && now) changed<string[]>("setting-changed", rowsText)(pathNowShown(diff.old, diff.now, old), now, diff);
 };
+
+export const compareRate: Compare<RateLimit | undefined> = (old, now, diff) => {
+  const perMs = (rate?: RateLimit) => (rate ? rate.calls / rate.perMs : Number.POSITIVE_INFINITY);
+  const rule = perMs(now) > perMs(old) ? "cap-raised" : perMs(now) < perMs(old) ? "cap-lowered" : "setting-changed";
+  const text = (rate?: RateLimit) => (rate ? rateText(rate) : { words: "unlimited" });
+  if (!sameJson(old, now)) diff.report(rule, { subject: diff.subject, before: text(old), after: text(now) });
+};
+
+/** Without its read, a PUT erases the fields that it does not send. So every change is wider. */
+export const compareMerge: Compare<Reach["merge"]> = (old, now, diff) =>
+  changed("behaviour-changed")(old && mergeText(old), now && mergeText(now), diff);

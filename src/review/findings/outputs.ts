@@ -1,7 +1,7 @@
 // Rules about what the model sees.
 import type { ToolPlan, ValueSchema } from "../../plan/types.js";
 import { type Sensitivity, sensitivityOf, wordsOf } from "../../runtime/sensitive.js";
-import { dataAt, keptPaths, keptPathText } from "../projection.js";
+import { dataAt, keptPaths, keptPathText, shownAt } from "../projection.js";
 import { type Field, fieldsBelow, formatPattern, kindOf, type ValueReader } from "../values.js";
 import { codeSpan, codeSpans } from "../wording.js";
 import type { RawFinding } from "./catalogue.js";
@@ -64,7 +64,7 @@ const PAGE_SIZE =
 export function* checkListBound(tool: ToolPlan, read: ValueReader): Iterable<RawFinding> {
   const { rows, effect, paginate, request, input } = tool.reach;
   if (!rows || effect !== "read" || paginate) return;
-  const lists = dataAt(tool.reach, read, rows).flatMap((schema) => read.value(schema).alternatives);
+  const lists = shownAt(tool.reach, read, rows).flatMap((schema) => read.value(schema).alternatives);
   if (lists.some((alternative) => alternative.maxItems !== undefined)) return;
 
   const isPageSize = (name: string) => PAGE_SIZE.test(wordsOf(name));

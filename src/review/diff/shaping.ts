@@ -1,0 +1,99 @@
+// Compares how answers are filtered and shown, and how arguments are converted.
+import { startsWith } from "../../plan/paths.js";
+import type { Reach, ValueSchema } from "../../plan/types.js";
+import type { FieldPath, Json, RowFilter, Scalar } from "../../runtime/descriptor.js";
+import { formatPath } from "../../runtime/paths.js";
+import { bodyPath, bodyProjection, unwrappedPath } from "../api-names.js";
+import { keptPaths } from "../projection.js";
+import { sameJson } from "../stable-json.js";
+import { conversionText, filterText } from "../wording.js";
+import { type Compare, cap, changed, checks, type Diff, reworded } from "./comparisons.js";
+import { keyedBy, ownValue, sideBySide } from "./sets.js";
+
+/** A path of one side, as the new whitelist would write it. */
+function asWritten(side: Reach, { now }: Diff, path: FieldPath): FieldPath {
+  const inBody = bodyPath(side, path);
+  return unwrappedPath(now, inBody) ?? ["(outside unwrap)", ...inBody];
+}
+
+/** A source's filter keeps rows from the model. Its own filters only sort out what it may see, and are inputs. */
+export const compareWhere: Compare<Reach["where"]> = (_old, _now, diff) => {
+  const filtersOf = (side: Reach) =>
+    side.where?.map((each) => ({ ...each, path: asWritten(side, diff, each.path) })) ?? [];
+  const [was, is] = [filtersOf(diff.old), filtersOf(diff.now)];
+  checks<RowFilter[]>((all) => all.flatMap((each) => ("arg" in each ? [] : `where: ${filterText(each)}`)))(
+    was,
+    is,
+    diff,
+  );
+  const byArgument = (all: RowFilter[]) =>
+    Object.fromEntries(all.flatMap((each) => ("arg" in each ? [[each.arg, filterText(each)]] : [])));
+  for (const [name, before, after] of sideBySide<string>(byArgument(was), byArgument(is))) {
+    if (before && after) changed("setting-changed")(before, after, { ...diff, subject: `the filter ${name}` });
+  }
+};
+
+export const compareOutputRules: Compare<Reach["outputRules"]> = (old, now, diff) => {
+  if (!old && !now) return;
+  const kept = [diff.old, diff.now].map((side) => keptPaths(bodyProjection(side)));
+  // The rules of a field that comes or goes are no change of their own.
+  const staysShown = (path: FieldPath) =>
+    kept.every((all) => all.some((each) => startsWith(each.path, path) || (each.whole && startsWith(path, each.path))));
+  const rulesOf = (side: Reach) =>
+    keyedBy(
+      side.outputRules?.filter(({ path }) => staysShown(bodyPath(side, path))),
+      ({ path }) => formatPath(asWritten(side, diff, path)),
+    );
+  for (const [field, was, is] of sideBySide(rulesOf(diff.old), rulesOf(diff.now))) {
+    const about = (what: string) => ({ ...diff, subject: `${field}: ${what}` });
+    changed("setting-changed")(was?.as, is?.as, about("as"));
+    cap(Number.POSITIVE_INFINITY)(was?.maxChars, is?.maxChars, about("maxChars"));
+    const [before, after] = [was?.convert, is?.convert];
+    // A hook is code, which may show or hide anything. Without `html`, comments and scripts are shown too.
+    const mayShowMore = [before, after].some((each) => typeof each === "object" && "hook" in each) || before === "html";
+    const compare = changed<typeof before>(mayShowMore ? "behaviour-changed" : "setting-changed", conversionText);
+    compare(before, after, about("convert"));
+  }
+};
+
+type InputRule = NonNullable<Reach["inputRules"]>[number];
+
+const labelsOf = ({ convert }: Partial<InputRule> = {}) =>
+  typeof convert === "object" && "labels" in convert ? convert.labels : undefined;
+
+/** Limits and approvals speak of the model's values, so to convert the same values otherwise is to lift them. */
+export const compareInputRules: Compare<Reach["inputRules"]> = (old, now, diff) => {
+  const byArgument = (rules: Reach["inputRules"]) => keyedBy(rules, ({ arg }) => formatPath(arg));
+  for (const [name, was, is] of sideBySide(byArgument(old), byArgument(now))) {
+    const [top = ""] = (is ?? was)?.arg ?? [];
+    if (![diff.old, diff.now].every(({ input }) => ownValue(input.properties, top))) continue;
+    const [before, after] = [was && conversionText(was.convert), is && conversionText(is.convert)];
+    const movesLabel = labelsOf(was)?.some(([code, label]) =>
+      labelsOf(is)?.some(([other, same]) => same === label && other !== code),
+    );
+    if (movesLabel || [was, is].some((rule) => rule && !labelsOf(rule))) {
+      changed("behaviour-changed")(before, after, { ...diff, subject: `${name}: convert` });
+    } else reworded(before, after, { ...diff, subject: `${name}: labels` });
+  }
+};
+
+function changedAt(schema: ValueSchema, path: FieldPath, change: (leaf: ValueSchema) => ValueSchema): ValueSchema {
+  const [key, ...rest] = path;
+  if (schema.anyOf) return { ...schema, anyOf: schema.anyOf.map((member) => changedAt(member, path, change)) };
+  if (schema.items) return { ...schema, items: changedAt(schema.items, path, change) };
+  if (key === undefined) return change(schema);
+  const field = ownValue(schema.properties, key);
+  return field ? { ...schema, properties: { ...schema.properties, [key]: changedAt(field, rest, change) } } : schema;
+}
+
+/** The arguments with codes in place of their labels, since it is the codes that a request may carry. */
+export const inputWithCodes = ({ input, inputRules = [] }: Reach) =>
+  inputRules.reduce((schema, rule) => {
+    const labels = labelsOf(rule);
+    if (!labels) return schema;
+    const codeOf = (value: Json) => labels.find(([, label]) => sameJson(label, value))?.[0] ?? value;
+    return changedAt(schema, rule.arg, ({ type: _text, ...leaf }) => {
+      const codes = leaf.enum?.map(codeOf) ?? labels.map(([code]): Scalar => code);
+      return { ...leaf, enum: codes, default: leaf.default === undefined ? undefined : codeOf(leaf.default) };
+    });
+  }, input);

@@ -11,7 +11,7 @@ const MAY_IMPORT = {
   whitelist: ["diagnostics", "runtime/duration"],
   spec: ["diagnostics", "runtime/descriptor", "runtime/json", "runtime/patterns", "plan/types"],
   plan: ["diagnostics", "runtime", "whitelist/schema", "spec"],
-  emit: ["diagnostics", "runtime", "plan/types", "plan/value-schema", "whitelist/schema"],
+  emit: ["diagnostics", "runtime", "plan/types", "plan/value-schema", "plan/values/alternatives", "whitelist/schema"],
   review: [
     "../templates",
     "diagnostics",
@@ -22,8 +22,9 @@ const MAY_IMPORT = {
     "plan/paths",
     "whitelist/schema",
   ],
+  policy: ["diagnostics", "runtime", "whitelist", "plan/types", "plan/values/alternatives", "review"],
   authoring: ["diagnostics", "runtime", "whitelist", "spec", "plan", "review", "project"],
-  project: ["diagnostics", "runtime", "whitelist", "spec", "plan", "emit", "review", "authoring"],
+  project: ["diagnostics", "runtime", "whitelist", "spec", "plan", "emit", "review", "policy", "authoring"],
   cli: ["diagnostics", "runtime", "adapters", "project", "authoring", "review"],
 };
 

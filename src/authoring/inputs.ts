@@ -1,6 +1,6 @@
 import { DiagnosticError } from "../diagnostics/diagnostic.js";
-import { formatPath } from "../plan/paths.js";
 import type { SpecField } from "../plan/types.js";
+import { formatPath } from "../runtime/paths.js";
 import { throughLists } from "../spec/schema.js";
 import type { ListedOperation } from "../spec/spec.js";
 import { type OpenApi, tryEntries } from "./apis.js";

@@ -1,4 +1,4 @@
-import { toolDescription } from "../plan/descriptions.js";
+import { operationSummary } from "../plan/descriptions.js";
 import type { OperationSummary } from "../plan/types.js";
 import type { ListedOperation } from "../spec/spec.js";
 import { loadWhitelist } from "../whitelist/load.js";
@@ -46,7 +46,7 @@ export async function showOperation(selector: string, { config, api: only }: Lis
   const paths = orThrow(() => outputPaths(operation, MOST_PATHS));
   return {
     ...describer(api)(listed),
-    summary: toolDescription(operation),
+    summary: operationSummary(operation),
     inputs: offeredInputs(api, listed).flatMap(({ isWorthNaming: _named, fields, ...input }) => [input, ...fields]),
     outputs: paths.map(({ rank: _rank, ...output }) => output),
     moreOutputs: paths.length >= MOST_PATHS,

@@ -1,6 +1,7 @@
 // The output paths that an operation offers, and a first choice among them.
-import { responseOf, structuredSchemas } from "../plan/outputs/response.js";
-import { formatPath } from "../plan/paths.js";
+
+import { structuredSchemas, successesOf } from "../plan/outputs/response.js";
+import { formatPath } from "../runtime/paths.js";
 import { isSensitiveName, wordsOf } from "../runtime/sensitive.js";
 import { throughLists } from "../spec/schema.js";
 import type { Operation, Variant } from "../spec/types.js";
@@ -35,7 +36,7 @@ function rankOf(keys: string[], isInList: boolean): number {
 /** Shallowest first, and at most `limit`. */
 export function outputPaths(operation: Operation, limit: number): OutputPath[] {
   const found = new Map<string, OutputPath>();
-  const queue = structuredSchemas(responseOf(operation)).map((schema) => ({
+  const queue = structuredSchemas(successesOf(operation)).map((schema) => ({
     schema,
     keys: [] as string[],
     sensitive: false,
@@ -78,9 +79,9 @@ export function firstOutput(operation: Operation, paths: OutputPath[]): string[]
   if (best.size > 0) return harmless.filter((candidate) => best.has(candidate)).map(({ path }) => path);
   // Without fields to name, only `all` shows anything. That is worth it where the answer is the point of the call.
   const { method, path } = operation;
-  const { answers } = responseOf(operation);
-  const isAsking = method === "GET" || (/^(POST|QUERY)$/.test(method) && answers.length > 0);
+  const { bodies } = successesOf(operation);
+  const isAsking = method === "GET" || (/^(POST|QUERY)$/.test(method) && bodies.length > 0);
   const isSensitive =
-    paths.length > 0 || answers.some(({ schema }) => schema.sensitive) || isSensitiveName(path.split("/").at(-1) ?? "");
+    paths.length > 0 || bodies.some(({ schema }) => schema.sensitive) || isSensitiveName(path.split("/").at(-1) ?? "");
   return isAsking && !isSensitive ? "all" : "none";
 }

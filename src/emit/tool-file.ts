@@ -1,9 +1,10 @@
 import layout from "../../templates/code/tool.ts.hbs";
-import type { HookReference, ToolPlan } from "../plan/types.js";
+import type { HookReference, Reach, ToolPlan } from "../plan/types.js";
+import { leavesOf, unionOf, valueTree } from "../plan/values/alternatives.js";
 import { canonicalJson } from "../runtime/constraints.js";
 import { DESCRIPTOR_FORMAT } from "../runtime/descriptor.js";
 import { schemeOf } from "../runtime/http/credentials.js";
-import { type Code, call, type Entry, literal, literalEntries, print, record } from "./code.js";
+import { type Code, call, type Entry, list, literal, literalEntries, print, record } from "./code.js";
 import { escapeText, quote } from "./escape.js";
 import { typePrefix } from "./names.js";
 import { Scope } from "./scope.js";
@@ -15,6 +16,7 @@ export interface ToolFileOptions {
   exported: string;
   sharedModule: string;
   otherPathsModule: string;
+  lockDigest?: string | undefined;
   /** The import specifier of a file that the whitelist names. */
   hookModule(file: string): string;
 }
@@ -24,7 +26,10 @@ export function toolFile(tool: ToolPlan, options: ToolFileOptions): { text: stri
   const { header, exported } = options;
   const { reach, operation } = tool;
   const types = typePrefix(exported);
-  const scope = new Scope([exported, `${types}Input`, `${types}Output`, `${types}Context`], options.sharedModule);
+  const scope = new Scope(
+    [exported, ...["Input", "Output", "Answer", "Context"].map((kind) => types + kind)],
+    options.sharedModule,
+  );
   const input = scope.declare("input");
   const contextKeys = Object.keys(tool.context);
 
@@ -40,7 +45,9 @@ export function toolFile(tool: ToolPlan, options: ToolFileOptions): { text: stri
     z: scope.zod,
     operationTool: scope.import("toolmint/runtime", "operationTool"),
     validator: print([zodCode(reach.input, scope, "tall"), ";"], "  "),
-    output: reach.output === "none" ? "null" : typeText(reach.data ?? {}, scope),
+    output:
+      reach.output === "none" ? "null" : typeText(reach.data ?? {}, scope, (hook) => importHook(hook, scope, options)),
+    answer: tool.answer && typeText(tool.answer, scope),
     context:
       contextKeys.length > 0
         ? typeText({ type: "object", properties: tool.context, required: contextKeys }, scope)
@@ -51,13 +58,10 @@ export function toolFile(tool: ToolPlan, options: ToolFileOptions): { text: stri
 }
 
 function descriptorEntries(tool: ToolPlan, input: string, scope: Scope, options: ToolFileOptions): Entry[] {
-  const { input: _input, data: _data, validate, text, cache, ...settings } = tool.reach;
-  const { request, auth, security, approvalMessage, empty, errors } = settings;
-  const hookOrLiteral = (value: unknown): Code => {
-    if (!isHook(value)) return literal(value);
-    const [file = "", name = ""] = value.hook.split("#");
-    return scope.import(options.hookModule(file), name, name === "default" ? "hook" : name);
-  };
+  const { input: _input, data: _data, hiddenDefaults: _defaults, scopes: _scopes, ...emitted } = tool.reach;
+  const { validate, text, cache, ...settings } = emitted;
+  const { request, auth, security, approvalMessage, empty, errors, outputRules, linksFrom } = settings;
+  const hookOrLiteral = (value: unknown): Code => (isHook(value) ? importHook(value, scope, options) : literal(value));
   const words = (value: unknown): Code =>
     typeof value === "string" && value.includes("{{")
       ? call(`/* @__PURE__ */ ${scope.import("toolmint/runtime/templates", "template")}`, quote(value))
@@ -68,7 +72,14 @@ function descriptorEntries(tool: ToolPlan, input: string, scope: Scope, options:
       .filter(([, value]) => value !== undefined)
       .map(([key, value]): Entry => [key, [write(value)]]);
 
-  const entries = new Map(literalEntries({ format: DESCRIPTOR_FORMAT, name: tool.name, ...settings }));
+  const entries = new Map(
+    literalEntries({
+      format: DESCRIPTOR_FORMAT,
+      name: tool.name,
+      ...settings,
+      description: tool.fullDescription ?? settings.description,
+    }),
+  );
   if (auth && canonicalJson(security) === canonicalJson([auth.map(schemeOf)])) entries.delete("security");
   if (hasManyOtherPaths(tool)) {
     const otherPaths = scope.import(options.otherPathsModule, options.exported, "otherPaths");
@@ -80,7 +91,46 @@ function descriptorEntries(tool: ToolPlan, input: string, scope: Scope, options:
   if (errors) entries.set("errors", record(entriesOf(errors, words)));
   for (const [key, code] of entriesOf({ approvalMessage, empty, validate, text }, words)) entries.set(key, code);
   if (cache) entries.set("cache", record(entriesOf(cache, hookOrLiteral), isHook(cache.when) ? "tall" : undefined));
-  return [...entries, ["input", input], ...literalEntries({ inputSchema: tool.inputSchema, example: tool.example })];
+  if (outputRules)
+    entries.set("outputRules", list(outputRules.map((rule) => outputRuleCode(rule, tool, scope, options))));
+  if (linksFrom) entries.set("findLinks", scope.import("toolmint/runtime/links", "findLinks"));
+  if (tool.events) entries.set("events", scope.import("toolmint/runtime/events", tool.events));
+  const { response, ownServer, inputSchema, example } = tool;
+  return [
+    ...entries,
+    ...literalEntries({ response, ownServer }),
+    ["input", input],
+    ...literalEntries({ inputSchema, example, lockDigest: options.lockDigest }),
+  ];
+}
+
+function importHook({ hook }: HookReference, scope: Scope, { hookModule }: ToolFileOptions): string {
+  const [file = "", name = ""] = hook.split("#");
+  return scope.import(hookModule(file), name, name === "default" ? "hook" : name);
+}
+
+function outputRuleCode(
+  rule: NonNullable<Reach["outputRules"]>[number],
+  tool: ToolPlan,
+  scope: Scope,
+  options: ToolFileOptions,
+): Code {
+  const { convert, ...rest } = rule;
+  if (convert === "html")
+    return record([...literalEntries(rest), ["convert", scope.import("toolmint/runtime/html", "htmlToText")]]);
+  if (!isHook(convert)) return literal(rule);
+  // The descriptor takes any function here, so this is what checks the hook against its field.
+  const tree = valueTree({});
+  const field = [...(tool.reach.unwrap ?? []), ...rule.path].reduce(
+    (schemas, key) => tree.step(schemas, key) ?? [],
+    [tool.answer ?? {}],
+  );
+  const value = typeText(
+    unionOf(leavesOf(field, {}).filter(({ type }) => type !== "null" && type !== "object")),
+    scope,
+  );
+  const checked = `${importHook(convert, scope, options)} satisfies (value: ${value}) => unknown`;
+  return record([...literalEntries(rest), ["convert", checked]], "tall");
 }
 
 /** More than a line of them stands in a file of its own, which no reviewer need read. */

@@ -3,7 +3,7 @@ import type { SchemaObject, TransformNodeOptions } from "openapi-typescript";
 import { astToString } from "openapi-typescript/dist/lib/ts.mjs";
 import transformSchemaObject from "openapi-typescript/dist/transform/schema-object.mjs";
 import ts from "typescript";
-import type { ValueSchema } from "../plan/types.js";
+import type { HookReference, ValueSchema } from "../plan/types.js";
 import { admitsDigitStrings, FILE_SCHEMA, isScalar } from "../plan/value-schema.js";
 import { escapeText } from "./escape.js";
 import type { Scope } from "./scope.js";
@@ -21,8 +21,14 @@ const OPTIONS = {
   },
 } as unknown as TransformNodeOptions;
 
-export function typeText(schema: ValueSchema, scope: Scope): string {
-  const node = transformSchemaObject(openApiSchema(schema, scope) as SchemaObject, OPTIONS);
+/** What a type may refer to in its file. */
+interface Names {
+  scope: Scope;
+  hookName(hook: HookReference): string;
+}
+
+export function typeText(schema: ValueSchema, scope: Scope, hookName: Names["hookName"] = String): string {
+  const node = transformSchemaObject(openApiSchema(schema, { scope, hookName }) as SchemaObject, OPTIONS);
   const lines = astToString(node, { formatOptions: { removeComments: true } })
     .trimEnd()
     .split("\n");
@@ -31,30 +37,31 @@ export function typeText(schema: ValueSchema, scope: Scope): string {
 }
 
 /** A union of one is never passed on: a list of it would lose a level if that one were a list too. */
-function openApiSchema(schema: ValueSchema, scope: Scope): OpenApiSchema {
-  const [only, ...others] = alternatives(schema, scope);
+function openApiSchema(schema: ValueSchema, names: Names): OpenApiSchema {
+  const [only, ...others] = alternatives(schema, names);
   if (!only) return named("never");
   return others.length === 0 ? only : { anyOf: [only, ...others] };
 }
 
-function alternatives(schema: ValueSchema, scope: Scope): OpenApiSchema[] {
-  const own = schema.anyOf?.flatMap((member) => alternatives(member, scope)) ?? ownForms(schema, scope);
+function alternatives(schema: ValueSchema, names: Names): OpenApiSchema[] {
+  const own = schema.anyOf?.flatMap((member) => alternatives(member, names)) ?? ownForms(schema, names);
   return schema.nullable ? [...own, { type: "null" }] : own;
 }
 
-function ownForms(schema: ValueSchema, scope: Scope): OpenApiSchema[] {
+function ownForms(schema: ValueSchema, names: Names): OpenApiSchema[] {
   const { type, format } = schema;
-  if (schema.ref) return [named(scope.sharedType(schema.ref))];
-  if (schema.file) return ownForms(FILE_SCHEMA, scope);
+  if (schema.ref) return [named(names.scope.sharedType(schema.ref))];
+  if (schema.returnedBy) return [named(`ReturnType<typeof ${names.hookName(schema.returnedBy)}>`)];
+  if (schema.file) return ownForms(FILE_SCHEMA, names);
   if (schema.enum?.every(isScalar)) return schema.enum.map((value) => ({ enum: [value] }));
   if (admitsDigitStrings(schema)) return [{ type }, { type: "string" }];
   if (type === "string" && format === "binary") return [named("Uint8Array")];
   if (type === "array") {
     const items = { anyOf: [...(schema.prefixItems ?? []), schema.items ?? {}] };
-    return [{ type, items: openApiSchema(items, scope) }];
+    return [{ type, items: openApiSchema(items, names) }];
   }
   if (type !== "object") return [type ? { type } : {}];
-  const properties = Object.entries(schema.properties ?? {}).map(([key, value]) => [key, openApiSchema(value, scope)]);
-  const additionalProperties = schema.additional && openApiSchema(schema.additional, scope);
+  const properties = Object.entries(schema.properties ?? {}).map(([key, value]) => [key, openApiSchema(value, names)]);
+  const additionalProperties = schema.additional && openApiSchema(schema.additional, names);
   return [{ type, properties: Object.fromEntries(properties), required: schema.required, additionalProperties }];
 }

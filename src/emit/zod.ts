@@ -6,6 +6,7 @@ import {
   admitsNothing,
   demandedKeys,
   enumMembers,
+  holdsDecimal,
   isScalar,
   NUMERIC_BOUNDS,
 } from "../plan/value-schema.js";
@@ -34,7 +35,10 @@ function nonNull(schema: ValueSchema, scope: Scope, layout?: "tall"): Code {
   if (schema.ref) return scope.sharedValidator(schema.ref);
   if (schema.file) return ownCheck(scope, "file");
   if (schema.anyOf) return union(schema.anyOf, scope);
-  if (admitsDigitStrings(schema)) return checked(int64(schema, scope), ownChecks(schema, scope));
+  if (admitsDigitStrings(schema)) {
+    const listed = schema.enum ? [ownCheck(scope, "oneOfIntegers", schema.enum)] : [];
+    return checked(int64(schema, scope), [...ownChecks(schema, scope), ...listed]);
+  }
 
   const z = scope.zod;
   const members = schema.enum && enumMembers(schema);
@@ -152,6 +156,9 @@ function ownChecks(schema: ValueSchema, scope: Scope): Code[] {
   const add = (name: string, ...args: unknown[]) => checks.push(ownCheck(scope, name, ...args));
   if (type === "string" && !schema.enum && CHECKED_FORMATS.some((name) => name === format)) add("format", format);
   if ((type === "number" || type === "integer") && multipleOf !== undefined) add("multipleOf", multipleOf);
+  if (type === "string" && holdsDecimal(schema)) {
+    add("decimalText", Object.fromEntries([...NUMERIC_BOUNDS, "multipleOf" as const].map((key) => [key, schema[key]])));
+  }
   if (type === "array" && schema.uniqueItems) add("uniqueItems");
   if (type === "object") {
     if (min || max !== undefined) add("propertyCount", { min, max });

@@ -1,4 +1,5 @@
 // A schema as a tree of fields, for people to read.
+
 import { SpecError } from "../spec/node.js";
 import { intendedVariants, throughLists } from "../spec/schema.js";
 import type { Schema, Variant } from "../spec/types.js";
@@ -7,12 +8,12 @@ import { specTree } from "./spec-tree.js";
 import type { SpecField } from "./types.js";
 import { defined, nonEmpty } from "./values/alternatives.js";
 
-/** Follows a tool's choices down the tree. `Standing` is whatever it needs to know at a field. */
-export interface FieldVisit<Standing> {
-  stateOf(standing: Standing): SpecField["state"];
+/** Follows a tool's choices down the tree. `Choice` is whatever it needs to know at a field. */
+export interface FieldVisit<Choice> {
+  stateOf(choice: Choice): SpecField["state"];
   /** The keys that the whitelist names here, which the spec may not. */
-  namedIn(standing: Standing): Iterable<string>;
-  enter(parent: Standing, name: string, schemas: Schema[], isRequired: boolean): Standing | undefined;
+  namedIn(choice: Choice): Iterable<string>;
+  enter(parent: Choice, name: string, schemas: Schema[], isRequired: boolean): Choice | undefined;
 }
 
 /** Past this many fields, only those that the whitelist names are opened. */
@@ -39,14 +40,14 @@ function traitsOf(schema: Schema) {
   return known;
 }
 
-export function fieldTree<Standing>(
+export function fieldTree<Choice>(
   name: string,
   schemas: Schema[],
-  standing: Standing,
-  visit: FieldVisit<Standing>,
+  choice: Choice,
+  visit: FieldVisit<Choice>,
   description?: string,
 ): SpecField {
-  const describe = (key: string, parts: Schema[], state: Standing, text?: string): SpecField =>
+  const describe = (key: string, parts: Schema[], state: Choice, text?: string): SpecField =>
     defined({
       name: key,
       type: "unreadable",
@@ -54,13 +55,17 @@ export function fieldTree<Standing>(
       sensitive: parts.some((schema) => traitsOf(schema).sensitive) || undefined,
       state: visit.stateOf(state),
     });
-  const root = describe(name, schemas, standing, description);
+  const root = describe(name, schemas, choice, description);
   // Level by level, so that the budget goes to the fields nearest the top.
-  const queue = [{ field: root, schemas, standing, around: [] as Variant[] }];
-  for (const { field, schemas: parts, standing: parent, around } of queue) {
+  const queue = [{ field: root, schemas, choice, around: [] as Variant[] }];
+  for (const { field, schemas: parts, choice: parent, around } of queue) {
     try {
       field.type = typeLabel(parts);
       const variants = throughLists(parts);
+      const strings = variants.filter(({ type = "string" }) => type === "string").map(({ constraints }) => constraints);
+      const format = strings.find((each) => each.format)?.format;
+      if (format) field.format = format;
+      if (strings.some((each) => !each.enum && !each.patterns?.length && !each.format)) field.freeText = true;
       const named = [...visit.namedIn(parent)];
       if (named.length === 0 && variants.every(({ properties }) => properties.size === 0)) continue;
       const within = [...around, ...variants];
@@ -83,7 +88,7 @@ export function fieldTree<Standing>(
         );
         if (child === undefined) return [];
         const described = describe(key, children, child);
-        queue.push({ field: described, schemas: children, standing: child, around: within });
+        queue.push({ field: described, schemas: children, choice: child, around: within });
         return [described];
       });
       if (nonEmpty(fields)) field.fields = fields;

@@ -1,4 +1,5 @@
 // The operations that a path value could turn a request into.
+
 import { readPathTemplate } from "../spec/path-template.js";
 import type { Spec } from "../spec/spec.js";
 import type { Operation } from "../spec/types.js";

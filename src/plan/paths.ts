@@ -4,6 +4,8 @@ import { didYouMean } from "../diagnostics/suggest.js";
 import { formatPath } from "../runtime/paths.js";
 import { listNames } from "./reporter.js";
 
+export { formatPath, startsWith } from "../runtime/paths.js";
+
 export interface Token {
   text: string;
   quoted: boolean;
@@ -29,11 +31,6 @@ export function tokenize(path: string): Token[] {
 }
 
 export const joinTokens = (tokens: Token[]) => tokens.map(({ text }) => text).join(".");
-
-export const startsWith = (path: readonly string[], start: readonly string[]) =>
-  start.every((key, index) => path[index] === key);
-
-export { formatPath };
 
 /** Follows a path. A dot is a step where it can be one, and part of a key where it cannot. */
 export function followPath<Node>(tokens: Token[], from: Node, tree: Tree<Node>): Step<Node>[] | undefined {

@@ -1,6 +1,7 @@
 // How a tool's values are written on the wire.
+
 import type { Parameter, RequestBody, RequestDescriptor } from "../runtime/descriptor.js";
-import { intendedVariants, isFile } from "../spec/schema.js";
+import { intendedVariants, isFile, isListOnly } from "../spec/schema.js";
 import type { Operation } from "../spec/types.js";
 import type { PlannedInputs } from "./inputs/index.js";
 import type { OfferedBody } from "./inputs/offer.js";
@@ -30,7 +31,8 @@ export function planRequest(planning: RequestPlanning): RequestDescriptor {
   const parameters = offer.parameters.flatMap((slot): Parameter[] => {
     const { name, style, explode, allowReserved, contentType } = slot;
     const slashes = (rules.get(slot)?.rules?.slashes ?? slot.slashes) || undefined;
-    const unusual = defined({ style, explode, allowReserved, contentType, slashes });
+    const fields = slot.encoding?.size ? Object.fromEntries(slot.encoding) : undefined;
+    const unusual = defined({ style, explode, allowReserved, contentType, slashes, fields });
     const isSent = targets.some((to) => to[0] === slot.in && to[1] === name);
     return isSent && Object.keys(unusual).length > 0 ? [{ in: slot.in, name, ...unusual }] : [];
   });
@@ -41,7 +43,7 @@ export function planRequest(planning: RequestPlanning): RequestDescriptor {
     path: operation.template,
     inputs: nonEmpty(placements),
     parameters: nonEmpty(parameters),
-    body: offer.body && planBody(offer.body, targets),
+    body: offer.body && planBody(offer.body, targets, operation.body?.encodesItems),
     accept,
     otherPaths: nonEmpty(routes.otherPaths(operation, reachOf)),
     reserved: reservedNames(operation, inputs, keyNames, converter.shared),
@@ -51,6 +53,7 @@ export function planRequest(planning: RequestPlanning): RequestDescriptor {
 function planBody(
   { kind, mediaType, required, schema, encoding }: OfferedBody,
   targets: string[][],
+  encodesItems = false,
 ): RequestBody | undefined {
   const sent = targets.filter((to) => to[0] === "body");
   if (sent.length === 0 && !required) return undefined;
@@ -68,6 +71,12 @@ function planBody(
     mediaType,
     required: (required && isObject) || undefined,
     fields: nonEmpty(fields) && Object.fromEntries(fields),
+    perItem:
+      (encodesItems &&
+        fields.some(
+          ([name, { contentType, file }]) => contentType && !file && isListOnly(specTree.step([schema], name) ?? []),
+        )) ||
+      undefined,
   });
 }
 

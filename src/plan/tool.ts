@@ -1,16 +1,23 @@
 import { didYouMean } from "../diagnostics/suggest.js";
-import { SpecError } from "../spec/node.js";
+import type { Credential } from "../runtime/descriptor.js";
+import { SpecError, unlessBroken } from "../spec/node.js";
 import type { ListedOperation, Spec } from "../spec/spec.js";
+import type { Operation } from "../spec/types.js";
 import type { ApiSettings, ToolEntry } from "../whitelist/schema.js";
 import { type Access, contextKeysOf, planSecurity } from "./access.js";
 import { inputJsonSchema } from "./definition.js";
 import { toolDescription } from "./descriptions.js";
+import { hiddenDefaults } from "./inputs/hidden-defaults.js";
 import { type PlannedInputs, planInputs } from "./inputs/index.js";
 import { offerOf } from "./inputs/offer.js";
 import { offeredFields } from "./inputs/offered-fields.js";
+import { asChanges, planMerge } from "./merge.js";
 import type { RouteIndex } from "./other-paths.js";
+import { envelopeOf } from "./outputs/envelope.js";
+import { planFilters } from "./outputs/filters.js";
 import { planOutput } from "./outputs/index.js";
-import { responseOf, structuredSchemas } from "./outputs/response.js";
+import { structuredSchemas, successesOf } from "./outputs/response.js";
+import { planStub } from "./outputs/stub.js";
 import { effectOf, planPolicies } from "./policies/index.js";
 import { planPagination } from "./policies/paging.js";
 import { listNames, type Reporter } from "./reporter.js";
@@ -48,13 +55,13 @@ export function planTool(api: ApiScope, name: string, entry: ToolEntry, report: 
   }
 }
 
-function findOperation(spec: Spec, selector: string, report: Reporter): ListedOperation | undefined {
+function findOperation(spec: Spec, selector: string, report: Reporter, key = "operation"): ListedOperation | undefined {
   const found = spec.find(selector);
   const label = ({ method, path }: ListedOperation) => `${method} ${path}`;
   if (found.length === 1) return found[0];
   if (found.length > 1)
     return report.error(
-      ["operation"],
+      [key],
       `Several operations have the id ${selector}.`,
       `Write one of ${listNames(found.map(label))}.`,
     );
@@ -64,7 +71,7 @@ function findOperation(spec: Spec, selector: string, report: Reporter): ListedOp
     samePath.length > 0
       ? `Did you mean ${samePath.join(" or ")}?`
       : (didYouMean(selector, known) ?? "toolmint list shows its operations.");
-  return report.error(["operation"], `The spec has no operation ${selector}.`, hint);
+  return report.error([key], `The spec has no operation ${selector}.`, hint);
 }
 
 function planOperation(
@@ -76,7 +83,7 @@ function planOperation(
 ): DraftTool {
   const { spec, settings, access, routes, converter } = api;
   const { shared } = converter;
-  const operation = spec.read(listed);
+  const operation = entry.merge ? asChanges(spec.read(listed)) : spec.read(listed);
   const effect = effectOf(operation.method, entry);
   const baseUrl = access.baseUrl ?? (operation.server === undefined ? undefined : { value: operation.server });
 
@@ -84,12 +91,20 @@ function planOperation(
   const headers = [...Object.keys(access.headers ?? {}), ...(entry.idempotencyKey ? [entry.idempotencyKey] : [])];
   const offer = offerOf(operation, { contentType: entry.contentType, headers, schemes }, report);
   const inputs = planInputs({ operation, offer, entry, settings, converter, report });
-  const { input } = inputs;
 
-  const response = responseOf(operation);
-  const responses = () => structuredSchemas(response);
-  const planned = planOutput(response, entry, converter, report);
-  const { output, data, rows } = planned;
+  const successes = successesOf(operation);
+  const responses = () => structuredSchemas(successes);
+  const planned = planOutput({ operation, successes, entry, settings, converter, report });
+  const { output, data, rows, unwrap, outputRules, attach } = planned;
+  const filters = planFilters({
+    entry,
+    isRead: effect === "read",
+    input: inputs.input,
+    output: planned,
+    shared,
+    report,
+  });
+  const { input, where, window } = filters;
   const paginate = planPagination({
     entry,
     isRead: effect === "read",
@@ -100,6 +115,10 @@ function planOperation(
     report,
   });
   const keyNames = schemes.filter((scheme) => scheme.type === "apiKey");
+  const requesting = { operation, inputs, keyNames, routes, converter };
+  const read = entry.merge
+    ? findOperation(spec, entry.merge === true ? `GET ${operation.path}` : entry.merge, report, "merge")
+    : undefined;
 
   const reach = defined<Reach>({
     api: api.name,
@@ -110,15 +129,25 @@ function planOperation(
     security,
     headers: access.headers,
     input,
-    request: planRequest({
-      operation,
-      inputs,
-      moving: paginate?.params ?? [],
-      keyNames,
-      accept: response.accept,
-      routes,
-      converter,
-    }),
+    request: planRequest({ ...requesting, moving: paginate?.params ?? [], accept: successes.accept }),
+    inputRules: nonEmpty(inputs.inputRules),
+    hiddenDefaults: entry.merge ? undefined : hiddenDefaults(inputs, paginate?.params ?? []),
+    scopes: scopesOf(operation, auth),
+    merge:
+      read &&
+      planMerge({
+        ...requesting,
+        read: spec.read(read),
+        entry,
+        settings,
+        offerOf: (other) => offerOf(other, { headers, schemes }, report),
+        report,
+      }),
+    unwrap,
+    outputRules,
+    where,
+    window,
+    attach,
     output,
     data,
     rows,
@@ -139,8 +168,12 @@ function planOperation(
       path: operation.path,
       deprecated: operation.deprecated,
     }),
-    context: Object.fromEntries([...inputs.context, ...hostKeys]),
-    example: planned.example,
+    context: Object.fromEntries([...filters.context, ...inputs.context, ...hostKeys]),
+    ...planStub(successes, planned, reach, converter),
+    response: planned.response,
+    events: planned.events,
+    ownServer: (!access.baseUrl && operation.server !== spec.server) || undefined,
+    envelope: () => unlessBroken(() => envelopeOf(responses())),
     get inputSchema() {
       inputSchema ??= inputJsonSchema(input, shared);
       return inputSchema;
@@ -149,4 +182,11 @@ function planOperation(
     fields: () => ({ inputs: offeredFields(offer, inputs.rules), outputs: planned.fields() }),
   };
   return { plan, from: inputs.from, report };
+}
+
+/** The scopes of the security alternative that the tool uses, or else of the first. */
+function scopesOf({ scopes }: Operation, auth: Credential[] = []): string[] | undefined {
+  const used =
+    scopes.find((schemes) => auth.length > 0 && auth.every(({ scheme }) => schemes.has(scheme))) ?? scopes[0];
+  return nonEmpty([...new Set([...(used?.values() ?? [])].flat())].sort());
 }

@@ -1,4 +1,5 @@
 // What planning produces. `emit` and `review` see these shapes, and nothing of OpenAPI.
+
 import type { Place } from "../diagnostics/diagnostic.js";
 import type {
   CommonSettings,
@@ -48,6 +49,8 @@ export interface ValueSchema extends Constraints {
   serverDefault?: Json;
   /** The spec's own mark: `format: password`, `writeOnly` or `x-sensitive`. */
   sensitive?: true;
+  /** Data that is whatever this `convert` hook returns. */
+  returnedBy?: HookReference;
 }
 
 export type SharedSchemas = Record<string, ValueSchema>;
@@ -63,6 +66,10 @@ export interface Reach extends ToolSettings {
   input: ValueSchema;
   /** The projected data. Absent under `output: none`. */
   data?: ValueSchema;
+  /** The spec's defaults of the inputs that are never sent, which the API applies in their place. */
+  hiddenDefaults?: { to: Target; value: Json }[];
+  /** The OAuth scopes that the operation needs. */
+  scopes?: string[];
   outputRules?: OutputRule<"html" | HookReference>[];
   validate?: HookReference;
   text?: string | HookReference;
@@ -76,6 +83,10 @@ export interface SpecField {
   type: string;
   description?: string;
   sensitive?: true;
+  /** A string's `format`. */
+  format?: string;
+  /** It may be a string that no enum, pattern or format pins down. */
+  freeText?: true;
   /** Inputs are `exposed`, `bound` or `hidden`; outputs are `shown` or `withheld`. A parent of a used field is used. */
   state: "exposed" | "bound" | "hidden" | "shown" | "withheld";
   fields?: SpecField[];
@@ -107,6 +118,7 @@ export interface ToolPlan {
   context: Record<string, ValueSchema>;
   example?: Json;
   response?: ExpectedResponse;
+  ownServer?: true;
   /** How an event stream is read: a reader of toolmint/runtime/events. */
   events?: "textEvents" | "jsonEvents" | "eventPayloads";
   /** What the API answers, where shaping makes that differ from `reach.data`. */

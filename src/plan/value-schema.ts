@@ -1,5 +1,7 @@
 // Questions about a planned schema that its validator, its type and its definition must answer alike.
+
 import type { Json, Scalar } from "../runtime/descriptor.js";
+import { largeDigitsOf } from "../runtime/json.js";
 import type { ValueSchema } from "./types.js";
 
 export const NUMERIC_BOUNDS = ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"] as const;
@@ -21,7 +23,8 @@ export function isScalar(value: Json): value is Scalar {
 }
 
 export function admitsDigitStrings(schema: ValueSchema): boolean {
-  return schema.type === "integer" && schema.format === "int64" && !schema.enum;
+  const mayBeLarge = schema.enum?.some((member) => typeof member === "string") ?? true;
+  return schema.type === "integer" && schema.format === "int64" && mayBeLarge;
 }
 
 export function admitsNothing(schema: ValueSchema | undefined): boolean {
@@ -36,8 +39,13 @@ export function demandedKeys({ required = [], properties = {} }: ValueSchema): s
 /** The members of an enum that are of the schema's type. */
 export function enumMembers({ enum: members = [], type }: ValueSchema): Json[] {
   return members.filter((value) => {
-    if (type === "integer") return Number.isInteger(value);
+    // A member past 2^53 is a string of digits.
+    if (type === "integer") return Number.isInteger(value) || largeDigitsOf(String(value)) !== undefined;
     const actual = value === null ? "null" : Array.isArray(value) ? "array" : typeof value;
     return type === undefined || type === actual;
   });
 }
+
+/** Only a whitelist gives a string numeric bounds, and it must then hold a decimal. */
+export const holdsDecimal = (schema: ValueSchema) =>
+  schema.multipleOf !== undefined || NUMERIC_BOUNDS.some((key) => schema[key] !== undefined);

@@ -128,6 +128,8 @@ export const SETTINGS: { [Key in keyof Required<AnyReach>]: Setting<AnyReach[Key
   },
   // This is the schema of what `output` keeps, so that entry covers it.
   data: { compare: () => {}, show: () => ({}) },
+  hiddenDefaults: { compare: () => {}, show: () => ({}) },
+  scopes: { compare: () => {}, show: () => ({}) },
   outputHeaders: {
     compare: members("output-added", (names) => names.map((name) => `header ${name.toLowerCase()}`)),
     show: (names) => ({ shown: names.map((name) => `header ${name}`) }),

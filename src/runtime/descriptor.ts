@@ -245,8 +245,8 @@ export interface Merge {
 
 /** What the spec promises of a response. It tells a success from what only looks like one. */
 export interface ExpectedResponse {
-  /** Absent where the spec describes no body. */
-  format?: "json" | "other";
+  /** Absent where the spec describes no body. `any` is a JSON schema under a wildcard, so bytes may come too. */
+  format?: "json" | "any" | "other";
   /** Of the unwrapped body, where it has one type. */
   type?: "list" | "object" | "string" | "scalar";
   nullable?: true;
@@ -357,6 +357,7 @@ export interface Template {
 
 export interface ToolTypes {
   name: string;
+  api: string;
   /** What a caller passes. */
   args: unknown;
   /** The same after validation and defaults, as hooks see it. */
@@ -370,11 +371,13 @@ export interface ToolTypes {
 /** All that guards, the cache and the text know of a tool, generated or hand-written. */
 export interface ToolDescriptor<Types extends ToolTypes = ToolTypes>
   extends Omit<CommonSettings, "approvalMessage">,
-    Partial<Pick<ToolSettings, "output" | "rows" | "window">> {
+    Partial<Pick<ToolSettings, "output" | "rows" | "window" | "attach">> {
   name: Types["name"];
   /** Of this tool's entry in the lock. */
   lockDigest?: string;
   approvalMessage?: string | Template;
+  /** From `toolmint/runtime/links`, which only the tools with `linksFrom` import. */
+  findLinks?: (text: string) => string[];
   outputRules?: OutputRule<(value: never) => unknown>[];
   /** What the model is shown. It never refuses what the tool's validator accepts. */
   inputSchema: InputJsonSchema;
@@ -391,11 +394,14 @@ export interface OperationDescriptor<Types extends ToolTypes = ToolTypes>
   extends Omit<ToolDescriptor<Types>, "output">,
     Omit<ToolSettings, "errors" | "empty" | "approvalMessage"> {
   format: number;
+  api: Types["api"];
   /** A function, so that importing a tool builds nothing. Checking it against `z.ZodType` is far slower for tsc. */
   input: () => z.core.$ZodType;
   errors?: Record<string, string | Template>;
   response?: ExpectedResponse;
   events?: EventReader;
+  /** The spec gives this operation another server than the rest of its API. */
+  ownServer?: true;
   /** A projected answer made from the spec's examples, for `toolmint/testing`. */
   example?: Json;
 }

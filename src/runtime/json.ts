@@ -1,4 +1,6 @@
 // JSON values, with `__proto__` as a plain key and integers that keep every digit.
+import Big from "big.js";
+
 export type JsonObject = Record<string, unknown>;
 
 export function isObject(value: unknown): value is JsonObject {
@@ -30,16 +32,46 @@ export function isUnsafe(value: unknown): boolean {
 
 export const JSON_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$/;
 
-/** In valid JSON text, turns each integer past 2^53 into a string: `prefix`, then its digits. */
-export function quoteLargeIntegers(json: string, prefix = ""): string {
-  return json.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|(-?\d+)(?:\.0+)?(?![\d.eE])|[-\d][\d.eE+-]*/g, (token, digits) =>
-    digits && isUnsafe(Number(digits)) ? `"${prefix}${digits}"` : token,
+/** Whether `JSON.parse` gives this number's own value, and not one near it. */
+export function isExact(number: string): boolean {
+  if (number.length < 16 && !/e/i.test(number)) return true;
+  const value = Number(number);
+  return Number.isFinite(value) && number.length < 400 && new Big(number).eq(value);
+}
+
+/** Only JSON text with a match can hold a number that is not exact. */
+export const MAYBE_INEXACT = /[\d.]{16}|\d[eE][+-]?\d{3}/;
+
+/** Rewrites each number of valid JSON text. */
+export function replaceNumbers(json: string, replace: (number: string) => string): string {
+  return json.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|[-\d][\d.eE+-]*/g, (token) =>
+    token[0] === '"' ? token : replace(token),
   );
+}
+
+/** The digits of an integer past 2^53, if the number is one. */
+export function largeDigitsOf(number: string): string | undefined {
+  const digits = number.length < 16 ? undefined : /^(-?\d+)(\.0+)?$/.exec(number)?.[1];
+  return digits && isUnsafe(Number(digits)) ? digits : undefined;
+}
+
+/** In valid JSON text, turns each integer past 2^53 into a string of its digits. */
+export function quoteLargeIntegers(json: string): string {
+  return replaceNumbers(json, (number) => JSON.stringify(largeDigitsOf(number)) ?? number);
+}
+
+/** A number that is written back just as it was read. */
+export class RawNumber {
+  readonly text: string;
+  constructor(text: string) {
+    this.text = text;
+  }
 }
 
 /** Like `JSON.stringify`, and a bigint is written as a number. */
 export function writeJson(value: unknown): string {
   if (typeof value === "bigint") return String(value);
+  if (value instanceof RawNumber) return value.text;
   if (Array.isArray(value)) return `[${value.map(writeJson)}]`;
   if (!isObject(value)) return JSON.stringify(value);
   const keys = Object.keys(value).filter((key) => value[key] !== undefined);

@@ -1,10 +1,11 @@
 // What each media type means, in a spec and on the wire.
 
 /** `lines` is JSON values one after another. `unknown` is a wildcard, or no type at all. */
-export type MediaKind = "json" | "lines" | "form" | "multipart" | "xml" | "text" | "binary" | "unknown";
+export type MediaKind = "json" | "lines" | "events" | "form" | "multipart" | "xml" | "text" | "binary" | "unknown";
 
 const KINDS: [MediaKind, RegExp][] = [
   ["lines", /nd-?json|jsonl|json-seq|json-lines/],
+  ["events", /^text\/event-stream$/],
   ["json", /[/+-]json(-[\d.]+)?$/],
   ["unknown", /^(\*\/\*|application\/\*|)$/],
   ["form", /urlencoded$/],

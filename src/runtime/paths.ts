@@ -1,5 +1,5 @@
 // Paths in arguments and data.
-import type { FieldPath, ToolDescriptor } from "./descriptor.js";
+import type { FieldPath, OutputRule, ToolDescriptor } from "./descriptor.js";
 import { getOwn, isObject } from "./json.js";
 
 /** A path as a whitelist writes it: `owner.name`, `labels."app.io/name"`. A number is a place in a list. */
@@ -63,3 +63,77 @@ function listsIn(data: unknown, kept: unknown): FieldPath[] {
 }
 
 const isEmpty = (value: unknown) => Array.isArray(value) && value.length === 0;
+
+/** Names of fields that lead to the rest of a list, or count it. */
+export const PAGING_FIELD = /cursor|next|token|after|continu|marker|bookmark|scroll|link|offset|page|more|total|count/i;
+const ENVELOPE_FIELD =
+  /^(ok|success|code|status|message|msg|object|limit|size|start|prev|previous|meta|incomplete_results)$/i;
+
+/** Whether the rows are what the answer is about, and not a detail of one record, as its labels are. */
+export function isAboutRows(data: unknown, [key, ...rest]: FieldPath): boolean {
+  if (key === undefined || !isObject(data)) return true;
+  const isBeside = (other: string) => other === key || PAGING_FIELD.test(other) || ENVELOPE_FIELD.test(other);
+  return Object.keys(data).every(isBeside) && isAboutRows(getOwn(data, key), rest);
+}
+
+/** A copy with the value at a path replaced, in every item of each list on the way. What is absent stays so. */
+export function mapAt(data: unknown, path: FieldPath, change: (value: unknown) => unknown): unknown {
+  const [key, ...rest] = path;
+  if (key === undefined) return change(data);
+  if (Array.isArray(data)) return data.map((item) => mapAt(item, path, change));
+  const field = getOwn(data, key);
+  return field === undefined ? data : { ...(data as object), [key]: mapAt(field, rest, change) };
+}
+
+/** The same for each item, where the path ends at a list. */
+export function mapValuesAt(data: unknown, path: FieldPath, change: (value: unknown) => unknown): unknown {
+  const each = (value: unknown): unknown => (Array.isArray(value) ? value.map(each) : change(value));
+  return mapAt(data, path, each);
+}
+
+/** A copy with only the rows from `start` up to `end`, counted across any lists that hold them. */
+export function sliceRows(data: unknown, path: FieldPath, start: number, end = Number.POSITIVE_INFINITY): unknown {
+  let seen = 0;
+  const slice = (value: unknown, [key, ...rest]: FieldPath): unknown => {
+    if (Array.isArray(value) && key === undefined) {
+      const rows = value.slice(Math.max(start - seen, 0), Math.max(end - seen, 0));
+      seen += value.length;
+      return rows;
+    }
+    if (key === undefined) return value;
+    if (Array.isArray(value)) return value.flatMap((item) => (seen < end ? [slice(item, [key, ...rest])] : []));
+    return mapAt(value, [key], (field) => slice(field, rest));
+  };
+  return slice(data, path);
+}
+
+/** A copy with these rows at a path that leads through objects, which are made where they are missing. */
+export function withRows(data: unknown, [key, ...rest]: FieldPath, rows: unknown[]): unknown {
+  if (key === undefined) return rows;
+  return { ...(isObject(data) && data), [key]: withRows(getOwn(data, key), rest, rows) };
+}
+
+type Renames = Pick<OutputRule<unknown>, "path" | "as">[] | undefined;
+
+const renamedAt = (rules: Renames, path: FieldPath) =>
+  rules?.find((rule) => rule.path.length === path.length && startsWith(rule.path, path))?.as;
+
+/** A path in the API's names, in those that the model sees. */
+export function shownPath(path: FieldPath, rules: Renames): FieldPath {
+  return path.map((key, at) => renamedAt(rules, path.slice(0, at + 1)) ?? key);
+}
+
+/** The reverse of `shownPath`. */
+export function apiPath(shown: FieldPath, rules: Renames): FieldPath {
+  const path: FieldPath = [];
+  for (const key of shown) {
+    const original = rules
+      ?.map((rule) => rule.path.at(-1) as string)
+      .find((last) => renamedAt(rules, [...path, last]) === key);
+    path.push(original ?? key);
+  }
+  return path;
+}
+
+export const startsWith = (path: readonly string[], start: readonly string[]) =>
+  start.every((key, index) => path[index] === key);

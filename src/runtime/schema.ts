@@ -1,7 +1,7 @@
 // toolmint/runtime/schema: what generated inputs need beyond zod. As in JSON Schema, a check passes other types.
 import * as z from "zod";
-import { canonicalJson, formatExpected, hasRepeats, isMultiple } from "./constraints.js";
-import type { FileArgument, Json, ScalarConstraints } from "./descriptor.js";
+import { brokenKeyword, canonicalJson, decimalOf, formatExpected, hasRepeats, isMultiple } from "./constraints.js";
+import type { Constraints, FileArgument, Json, ScalarConstraints } from "./descriptor.js";
 import { keyText } from "./escape.js";
 import { LargeInteger, realKey, restoreArguments } from "./input/arguments.js";
 import { listOf } from "./input/faults.js";
@@ -99,6 +99,23 @@ export function withoutKeys(names: readonly string[]): Check {
 export function oneOfValues(values: readonly Json[]): Check {
   const allowed = new Set(values.map(canonicalJson));
   return check((value) => !allowed.has(canonicalJson(plain(value))) && `expected one of ${listOf([...allowed])}`);
+}
+
+/** For `int64`, whose members past 2^53 are strings of digits. */
+export function oneOfIntegers(values: readonly (number | string)[]): Check {
+  const allowed = values.map(String);
+  return check((value) => !allowed.includes(String(plain(value))) && `expected one of ${listOf(allowed)}`);
+}
+
+/** A string that holds a decimal within these bounds. */
+export function decimalText(bounds: Constraints): Check {
+  return check((value) => {
+    if (typeof value !== "string") return false;
+    const broken = brokenKeyword(value, bounds);
+    return decimalOf(value)
+      ? broken && `expected a decimal that meets ${broken} ${bounds[broken]}`
+      : "expected a decimal such as 12.5";
+  });
 }
 
 export function multipleOf(step: number): Check {

@@ -5,7 +5,7 @@ import { readEncoding } from "./encoding.js";
 import { readMedia } from "./media.js";
 import { SpecError, type SpecNode, unlessBroken } from "./node.js";
 import { inlineSchema } from "./parameters.js";
-import type { ErrorResponse, Media, OperationBody } from "./types.js";
+import type { Media, OperationBody, OperationResponse } from "./types.js";
 import { readExample } from "./values.js";
 
 const FORM = "application/x-www-form-urlencoded";
@@ -18,11 +18,10 @@ export function readRequestBody(
 ): OperationBody | undefined {
   const requestBody = context.references.resolve(operation.get("requestBody"));
   const content = requestBody.get("content").children();
-  if (content.length > 0)
-    return bodyOf(
-      requestBody,
-      content.map((media) => readMedia(withPartName(media, context), context)),
-    );
+  if (content.length > 0) {
+    const offered = content.map((media) => readMedia(withPartName(media, context), context));
+    return { ...bodyOf(requestBody, offered), encodesItems: context.root.text("openapi")?.startsWith("3.2") };
+  }
 
   const consumes = listedTypes(operation, "consumes", context);
   const fields = parameters.filter((node) => node.text("in") === "formData");
@@ -102,20 +101,20 @@ function successNodes(operation: SpecNode): SpecNode[] {
   return successes.length > 0 ? successes : [responses.get("default")].filter((node) => node.exists);
 }
 
-export function readSuccesses(operation: SpecNode, context: SpecContext): Media[][] {
-  return successNodes(operation).map((listed) => readResponse(listed, operation, context));
+const statusAndContent = (listed: SpecNode, operation: SpecNode, context: SpecContext): OperationResponse => ({
+  status: listed.key === "default" ? listed.key : listed.key.toUpperCase(),
+  content: readResponse(listed, operation, context),
+});
+
+export function readSuccesses(operation: SpecNode, context: SpecContext): OperationResponse[] {
+  return successNodes(operation).map((listed) => statusAndContent(listed, operation, context));
 }
 
-export function readErrorResponses(operation: SpecNode, context: SpecContext): ErrorResponse[] {
+export function readErrorResponses(operation: SpecNode, context: SpecContext): OperationResponse[] {
   const successes = successNodes(operation).map(({ key }) => key);
   const isError = ({ key }: SpecNode) => /^([1-5](\d\d|xx)|default)$/i.test(key) && !successes.includes(key);
-  const read = (listed: SpecNode): ErrorResponse => ({
-    status: listed.key === "default" ? listed.key : listed.key.toUpperCase(),
-    description: context.references.resolve(listed).text("description"),
-    content: readResponse(listed, operation, context),
-  });
   const errors = operation.get("responses").children().filter(isError);
-  return errors.flatMap((listed) => unlessBroken(() => read(listed)) ?? []);
+  return errors.flatMap((listed) => unlessBroken(() => statusAndContent(listed, operation, context)) ?? []);
 }
 
 function readResponse(listed: SpecNode, operation: SpecNode, context: SpecContext): Media[] {

@@ -1,8 +1,10 @@
 // Media Type Objects, which bodies, responses and some parameters have.
+
 import type { Json } from "../runtime/descriptor.js";
 import type { SpecContext } from "./context.js";
 import { readFieldEncodings } from "./encoding.js";
 import { type SpecNode, unlessBroken } from "./node.js";
+import { intendedVariants, schemaOf } from "./schema.js";
 import type { Media, Schema } from "./types.js";
 import { readExample } from "./values.js";
 
@@ -16,6 +18,19 @@ export function readMedia(listed: SpecNode, context: SpecContext): Media {
     type: listed.key,
     schema,
     encoding: readFieldEncodings(resolved, context),
+    get eventData() {
+      const property = (owner: SpecNode) =>
+        context.references.resolve(context.references.resolve(owner).get("properties").get("data"));
+      const branches = ["oneOf", "anyOf", "allOf"].flatMap((key) =>
+        context.references.resolve(schemaNode).get(key).children(),
+      );
+      const described = [schemaNode, ...branches]
+        .map((node) => property(node).get("contentSchema"))
+        .filter(({ exists }) => exists);
+      return described.length > 0
+        ? schemaOf(...described.flatMap((node) => intendedVariants(context.schemas.read(node))))
+        : undefined;
+    },
     get example() {
       return firstExample(resolved, schema, context);
     },

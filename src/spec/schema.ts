@@ -54,3 +54,6 @@ export const isBytes = ({ constraints }: Variant) => constraints.format === "bin
 
 /** A file, or a list of files. */
 export const isFile = (schema: Schema) => throughLists([schema]).some(isBytes);
+
+/** A schema that stands nowhere in the spec. */
+export const schemaOf = (...variants: Variant[]): Schema => ({ ...ANY_SCHEMA, variants });

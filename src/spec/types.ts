@@ -1,4 +1,5 @@
 // The one normal form of Swagger 2.0 and OpenAPI 3.0 to 3.2.
+
 import type { Constraints, JsonType } from "../plan/types.js";
 import type { Encoding, Json, Parameter, Scheme } from "../runtime/descriptor.js";
 import type { SpecNode } from "./node.js";
@@ -50,6 +51,8 @@ export interface Media {
   type: string;
   schema: Schema;
   example?: Json;
+  /** In an event stream, the JSON that each event's `data` holds. */
+  eventData?: Schema | undefined;
   /** Field name → how a form writes it. */
   encoding?: Map<string, Encoding>;
 }
@@ -58,12 +61,13 @@ export interface OperationBody {
   required: boolean;
   description: string | undefined;
   content: Media[];
+  /** Since OpenAPI 3.2, a form field's content type is that of each item of a list. */
+  encodesItems?: boolean;
 }
 
-export interface ErrorResponse {
+export interface OperationResponse {
   /** A code, a range such as `4XX`, or `default`. */
   status: string;
-  description: string | undefined;
   /** Empty if it has no body. */
   content: Media[];
 }
@@ -81,10 +85,10 @@ export interface Operation {
   deprecated: boolean;
   parameters: OperationParameter[];
   body: OperationBody | undefined;
-  /** The media types of each successful response. One without a body has none. */
-  responses(): Media[][];
+  /** The successful responses. */
+  responses(): OperationResponse[];
   /** The declared responses that are no success, but for any that cannot be read. */
-  errorResponses(): ErrorResponse[];
+  errorResponses(): OperationResponse[];
   /** Alternatives, each the names of schemes that go together. */
   security: string[][];
   /** For each alternative of `security`, a scheme's name → the scopes or roles that it needs. */

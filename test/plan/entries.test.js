@@ -30,7 +30,7 @@ test.each([
   [{ tool: { ...write, contentType: "text/csv" } }, /It takes application\/json/],
   [{ tool: { ...write, omit: "all" } }, /omit is for a PUT/],
   [{ tool: { ...write, approval: { unless: { weight: { maximum: 1 } } } } }, /not among this tool's arguments/],
-  [{ tool: { ...write, approval: { unless: { id: { maximum: 1 } } } } }, /cannot apply/],
+  [{ tool: { ...write, approval: { unless: { id: { maxItems: 1 } } } } }, /cannot apply/],
   [{ tool: { ...write, approval: { unless: {} } } }, /no conditions/],
   [{ tool: { paginate: { style: "cursor", param: "q", max: 5 } } }, /needs next/],
   [{ tool: { input: { page: { value: 1 } }, paginate: { style: "page", param: "page", max: 5 } } }, /is bound/],
@@ -70,9 +70,9 @@ test("every error is told in one run, each at its line", async () => {
   ]);
 });
 
-test("a description comes from the summary, else from the start of the description", async () => {
+test("a description comes from the summary and the description, else from the route", async () => {
   const paths = {
-    "/a": { get: { summary: "Lists bins", description: "Unused." } },
+    "/a": { get: { summary: "Lists bins. Unused.", description: "Unused." } },
     "/b": {
       get: {
         description: "<p>Lists <b>old</b> [bins](https://example.com).</p><p>More.</p>",
@@ -85,6 +85,6 @@ test("a description comes from the summary, else from the start of the descripti
     ["a", "b", "c"].map((name) => [name, { operation: `get /${name}`, description: null }]),
   );
   const definitions = (await depot({ spec: { paths }, tools })).toolset.definitions();
-  expect(definitions.map(({ description }) => description)).toEqual(["Lists bins", "Lists old bins.", "GET /c"]);
+  expect(definitions.map(({ description }) => description)).toEqual(["Lists bins. Unused.", "Lists old bins. More.", "GET /c"]);
   expect(definitions[1].inputSchema.properties.q.description).toBe("A label, e.g. North.");
 });

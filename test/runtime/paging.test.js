@@ -15,7 +15,7 @@ const urlsOf = (api) => api.requests.map(({ url }) => url);
 
 test.each([
   ["an empty page", page([])],
-  ["a page with no list", { json: { other: 1 } }],
+  ["a page with no list", { json: { more: false } }],
   ["a 404", { status: 404 }],
   ["the last page again", page([3])],
 ])("page numbers end at %s", async (_, last) => {

@@ -70,9 +70,10 @@ test("nothing outside the projection reaches a result, an event or the cache, an
     api.reply({ json });
     const result = await call({ n: String(api.requests.length) });
     expect(JSON.stringify(result)).not.toContain("LEAK");
-    expect(count(result.data)).toBe(count(json));
+    if (result.ok) expect(count(result.data)).toBe(count(json));
+    else expect(result.error.kind).toBe("bad_response");
   });
-  const entries = [...stored.values()].map((entry) => Buffer.from(entry.split(" ").at(-1), "base64")).join();
+  const entries = [...stored.values()].join();
   expect(entries).toContain("kept");
   expect(entries + JSON.stringify(events)).not.toContain("LEAK");
 });

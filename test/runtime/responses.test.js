@@ -11,10 +11,11 @@ const bin = object({
 });
 const spec = { paths: { "/bins": { get: { returns: object({ rows: listOf(bin), total: integer }) } } } };
 const output = ["rows.id", "rows.serial", "rows.state", "rows.tags", "rows.keeper.name", "rows.extra.*", "total"];
+const undescribed = { paths: { "/bins": { get: {} } } };
 const SECRET = "dummy+123/key";
 
 async function answering(tool) {
-  const made = await depot({ spec, tool: { retry: 0, ...tool }, api: { headers: { "X-Api-Key": { value: SECRET } } } });
+  const made = await depot({ spec: tool?.output ? spec : undescribed, tool: { retry: 0, ...tool }, api: { headers: { "X-Api-Key": { value: SECRET } } } });
   const answer = (reply) => {
     made.api.reply(reply);
     return made.call({});
@@ -64,7 +65,7 @@ describe("projection", () => {
       ],
       total: 9007199254740991,
     });
-    expect(events.filter(({ type }) => type === "drift")).toEqual([]);
+    expect(events.filter(({ type, received }) => type === "drift" && received !== "missing")).toEqual([]);
   });
 
   test("__proto__ is only a key", async () => {

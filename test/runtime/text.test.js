@@ -3,11 +3,12 @@ import { depot, integer, listOf, object, string } from "../support/depot.js";
 
 const bin = object({ id: string, note: string, keeper: object({ name: string }) });
 const spec = { paths: { "/bins": { get: { returns: object({ rows: listOf(bin), next: string, total: integer }) } } } };
+const undescribed = { paths: { "/bins": { get: {} } } };
 const output = ["rows.id", "rows.note", "rows.keeper.name", "next", "total"];
 const bins = (count, note) => Array.from({ length: count }, (_, at) => ({ id: `bin-${at}`, note }));
 
 async function showing(tool, more) {
-  const { call, api } = await depot({ spec, tool, ...more });
+  const { call, api } = await depot({ spec: tool?.output ? spec : undescribed, tool, ...more });
   return (json, reply) => {
     api.reply({ json, ...reply });
     return call({});
@@ -44,8 +45,8 @@ test("no rows is a success, and differs from none of the named fields", async ()
   expect((await show({ rows: [], next: "p2" })).text).toContain("next: p2");
   const withTemplate = await showing({ output, empty: "No bins." });
   expect((await withTemplate({ rows: [] })).text).toBe("No bins.");
-  for (const json of [{ bins: [1] }, { rows: [{ other: 1 }] }, { rows: ["b1"], total: 1 }]) {
-    expect((await withTemplate(json)).text).toContain("none of the fields");
+  for (const json of [{ bins: [1] }, { rows: ["b1"], total: 1 }]) {
+    expect((await withTemplate(json)).text).toMatch(/^Error: .*the fields that this tool shows/);
   }
 });
 
@@ -58,7 +59,7 @@ describe("over budget", () => {
     const shown = lines.filter((line) => /^bin-\d+$/.test(line)).length;
     expect(shown).toBeGreaterThan(20);
     expect(lines).toEqual(expect.arrayContaining([`next: ${next}`, "total: 9000", "x-total: 9000"]));
-    expect(result.text).toMatch(new RegExp(`\\[${shown} of 5000 rows shown.*cursor`));
+    expect(lines).toContain(`[${shown} of 5000 rows shown in rows.]`);
     expect([result.text.length <= 800, result.truncated, result.data.rows.length]).toEqual([true, true, 5000]);
   });
 

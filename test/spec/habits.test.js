@@ -178,12 +178,6 @@ test.each([
     {},
     "back to itself",
   ],
-  [
-    "fields of an event stream",
-    at("get", { responses: { 200: { content: { "text/event-stream": { itemSchema: object({ data: string }) } } } } }),
-    { output: ["data"] },
-    "output: all",
-  ],
 ])("%s: refused", async (_, spec, tool, message) => {
   expect(await refusal({ spec, tool })).toContain(message);
 });

@@ -79,5 +79,5 @@ test("scopes, error responses, and a querystring's encoding", async () => {
     "application/problem+json",
     "object",
   ]);
-  expect([failed, others]).toEqual([{ status: "default", description: "Failed.", content: [] }, []]);
+  expect([failed, others]).toEqual([{ status: "default", content: [] }, []]);
 });

@@ -26,7 +26,7 @@ const LOCATIONS: Location[] = ["path", "query", "querystring", "header", "cookie
 /** Filters such as `sent<` and `sent>` differ only in these. */
 const OPERATORS: Record<string, string> = { "<": "lt", "<=": "lte", ">": "gt", ">=": "gte", "!": "not", "!=": "not" };
 
-function identifierOf(wireName: string): string {
+export function identifierOf(wireName: string): string {
   const name = wireName
     .normalize("NFKD")
     .replace(/\p{M}/gu, "")

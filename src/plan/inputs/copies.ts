@@ -1,6 +1,7 @@
 // `sameAs`: an input that copies another.
+
 import { EACH_ITEM, type Target } from "../../runtime/descriptor.js";
-import { startsWith } from "../paths.js";
+import { startsWith } from "../../runtime/paths.js";
 import type { SharedSchemas, ValueSchema } from "../types.js";
 import { valueTree } from "../values/alternatives.js";
 import type { Draft, DraftPlacement } from "./draft.js";

@@ -1,5 +1,5 @@
 // What planning a tool's inputs builds up, before arguments have their final names.
-import type { Source, Target } from "../../runtime/descriptor.js";
+import type { InputRule, Json, Source, Target } from "../../runtime/descriptor.js";
 import { mediaKindOf } from "../../runtime/media-types.js";
 import type { Schema } from "../../spec/types.js";
 import type { Keys, Reporter } from "../reporter.js";
@@ -33,6 +33,7 @@ export interface Draft {
   together: { given: ArgumentPath[]; needs: ArgumentPath[] }[];
   copies: { source: Target; isRequired: boolean; keys: Keys }[];
   from: ({ at: ArgumentPath } & NamedVoucher)[];
+  conversions: ({ at: ArgumentPath } & Omit<InputRule, "arg">)[];
   context: Map<string, ValueSchema>;
 }
 
@@ -42,6 +43,8 @@ export interface Field {
   target: Target;
   schema: Schema;
   description?: string | undefined;
+  /** A parameter's own. */
+  example?: (() => Json | undefined) | undefined;
   rule: RuleNode | undefined;
   isRequiredBySpec: boolean;
   parentIsWhole: boolean;

@@ -1,4 +1,5 @@
 // Walks an operation's inputs with the whitelist's rules, and decides what the model controls.
+
 import { EACH_ITEM, type Target } from "../../runtime/descriptor.js";
 import { intendedVariants, undeclaredIn } from "../../spec/schema.js";
 import type { Schema, Variant } from "../../spec/types.js";
@@ -30,9 +31,13 @@ export function exposeField(draft: Draft, field: Field): Exposure {
     field,
     (key) => `The body's fields are arguments of their own, so ${key} belongs on one of them.`,
   );
-  const fields = exposeObject(draft, flatObject, { ...field, parentIsSent: isSent });
-  return isSent ? fields : requireTogether(draft, fields);
+  // Naming a field that an optional body requires says that the tool is there to send that body.
+  const isBodySent = isSent || flatObject.required.some((name) => isNamedAsRequired(field.rule?.children.get(name)));
+  const fields = exposeObject(draft, flatObject, { ...field, parentIsSent: isBodySent });
+  return isBodySent ? fields : requireTogether(draft, fields);
 }
+
+const isNamedAsRequired = (rule: RuleNode | undefined) => rule !== undefined && rule.rules?.required !== false;
 
 /** An input that is an argument itself, or a field inside its parent's. */
 function exposeArgument(draft: Draft, field: Field, isSent: boolean): Exposure {
@@ -58,7 +63,8 @@ function exposeArgument(draft: Draft, field: Field, isSent: boolean): Exposure {
     return isSent ? inner : requireTogether(draft, inner);
   }
 
-  const { schema, required } = applyOwnRules(draft, field, inner.schema);
+  const { schema, required, conversion } = applyOwnRules(draft, field, inner.schema);
+  if (conversion) draft.conversions.push({ at: holder, ...conversion });
   for (const rule of ["from", "linksFrom"] as const) {
     const sources = [rules[rule] ?? []].flat();
     for (const source of sources) draft.from.push({ at: holder, rule, source, keys: [...keys, rule] });
@@ -69,7 +75,12 @@ function exposeArgument(draft: Draft, field: Field, isSent: boolean): Exposure {
   if (parent) return { ...exposure, schema, required };
 
   argument.schema = schema;
-  const mayBeNothing = members.some(({ type = "array" }) => /array|object|null/.test(type));
+  // An object of optional parameters, as Spring's `pageable` is, may be empty however much the spec requires it.
+  const mayBeEmpty = ({ type, properties = {} }: ValueSchema) =>
+    type === "object" && !rules.required && Object.keys(properties).length > 0;
+  const mayBeNothing = members.some(
+    (member) => /array|object|null/.test(member.type ?? "array") && !mayBeEmpty(member),
+  );
   const mustShow = mayBeNothing && isInEveryRequest && isInText(draft, field) && field.target.length === 2;
   draft.placements.splice(placementIndex, 0, { to: field.target, argument, ...(mustShow && { required: true }) });
   draft.arguments.splice(argumentIndex, 0, argument);

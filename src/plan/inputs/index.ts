@@ -1,4 +1,4 @@
-import type { FieldPath, Placement } from "../../runtime/descriptor.js";
+import type { FieldPath, InputRule, Placement } from "../../runtime/descriptor.js";
 import { unlessBroken } from "../../spec/node.js";
 import type { Operation } from "../../spec/types.js";
 import type { ApiSettings, ToolEntry } from "../../whitelist/schema.js";
@@ -23,6 +23,7 @@ export interface PlannedInputs {
   input: ValueSchema;
   placements: Placement[];
   from: ({ arg: FieldPath } & NamedVoucher)[];
+  inputRules: InputRule[];
   context: Map<string, ValueSchema>;
 }
 
@@ -48,6 +49,7 @@ export function planInputs({ operation, offer, entry, settings, converter, repor
     together: [],
     copies: [],
     from: [],
+    conversions: [],
     context: new Map(),
   };
   for (const slot of slotsOf(offer)) {
@@ -64,7 +66,7 @@ export function planInputs({ operation, offer, entry, settings, converter, repor
   checkBoundNames(draft);
   settleCopies(draft);
   warnOfUnsentBody(operation, draft);
-  checkOmit(operation.method, offer, rules, entry.omit, report);
+  checkOmit(operation.method, offer, rules, entry, report);
 
   const pathOf = ({ argument, fields }: ArgumentPath) => [argument.name, ...fields];
   const input = defined<ValueSchema>({
@@ -81,7 +83,8 @@ export function planInputs({ operation, offer, entry, settings, converter, repor
     (a, b) => Number("sameAs" in a) - Number("sameAs" in b),
   );
   const from = unique(draft.from.map(({ at, ...named }) => ({ arg: pathOf(at), ...named })));
-  return { offer, rules, boundNames, input, placements, from, context: draft.context };
+  const inputRules = unique(draft.conversions.map(({ at, ...rule }) => defined({ arg: pathOf(at), ...rule })));
+  return { inputRules, offer, rules, boundNames, input, placements, from, context: draft.context };
 }
 
 function settled(placement: DraftPlacement): Placement {

@@ -1,17 +1,10 @@
 // Finds the input that a name in the whitelist means.
+
 import { EACH_ITEM, type Target } from "../../runtime/descriptor.js";
+import { formatPath } from "../../runtime/paths.js";
 import { declares, isListOnly } from "../../spec/schema.js";
 import type { Schema } from "../../spec/types.js";
-import {
-  followPath,
-  formatPath,
-  joinTokens,
-  type Step,
-  suggestPath,
-  type Token,
-  type Tree,
-  tokenize,
-} from "../paths.js";
+import { followPath, joinTokens, type Step, suggestPath, type Token, type Tree, tokenize } from "../paths.js";
 import type { Keys, Reporter } from "../reporter.js";
 import { specTree } from "../spec-tree.js";
 import { nonEmpty } from "../values/alternatives.js";

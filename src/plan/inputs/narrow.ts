@@ -3,13 +3,14 @@
 import { didYouMean } from "../../diagnostics/suggest.js";
 import { CHECKED_FORMATS, isMultiple } from "../../runtime/constraints.js";
 import type { Json } from "../../runtime/descriptor.js";
+import { largeDigitsOf } from "../../runtime/json.js";
 import { compilePattern } from "../../runtime/patterns.js";
 import { hasType, typeOfValue } from "../../spec/schemas/constraints.js";
 import { CONSTRAINT_KEYS, type ConstraintRules } from "../../whitelist/schema.js";
 import { type Keys, listNames, type Reporter } from "../reporter.js";
 import type { JsonType, SharedSchemas, ValueSchema } from "../types.js";
 import { isScalar, NUMERIC_BOUNDS } from "../value-schema.js";
-import { alternativesOf, isAnyValue, unionOf } from "../values/alternatives.js";
+import { alternativesOf, defined, isAnyValue, unionOf } from "../values/alternatives.js";
 import { violationOf } from "../values/violation.js";
 
 export interface Narrowing {
@@ -20,10 +21,21 @@ export interface Narrowing {
 }
 
 const NUMERIC = [...NUMERIC_BOUNDS, "multipleOf"] as const;
-const LOWER_BOUNDS = ["minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties"] as const;
-const UPPER_BOUNDS = ["maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties"] as const;
+/** The lower and upper bounds of a value's amount, and of its size. */
+const BOUND_PAIRS = [
+  [
+    ["minimum", "exclusiveMinimum"],
+    ["maximum", "exclusiveMaximum"],
+  ],
+  [
+    ["minLength", "minItems", "minProperties"],
+    ["maxLength", "maxItems", "maxProperties"],
+  ],
+] as const;
+type Bound = (typeof BOUND_PAIRS)[number][number][number];
+
 const KEYWORDS_FOR: Partial<Record<JsonType, readonly (keyof ConstraintRules)[]>> = {
-  string: ["minLength", "maxLength", "pattern", "format"],
+  string: ["minLength", "maxLength", "pattern", "format", ...NUMERIC],
   number: NUMERIC,
   integer: NUMERIC,
   array: ["minItems", "maxItems", "uniqueItems", "items"],
@@ -69,7 +81,7 @@ export function narrow(schema: ValueSchema, rules: ConstraintRules, at: Narrowin
 
   const members = governed.map((member) => (member.type === "null" ? member : tighten(member, rules, at)));
   for (const value of values ?? []) {
-    const isTyped = members.some(({ type }) => hasType(value, type as JsonType));
+    const isTyped = members.some((member) => isOfType(value, member));
     const reason =
       violationOf(value, unionOf(members), shared) ?? (isTyped ? undefined : "can only be limited to numbers");
     if (reason)
@@ -81,6 +93,9 @@ export function narrow(schema: ValueSchema, rules: ConstraintRules, at: Narrowin
   return unionOf(narrowed);
 }
 
+const isOfType = (value: Json, { type, format }: ValueSchema) =>
+  hasType(value, type as JsonType) || (format === "int64" && largeDigitsOf(String(value)) !== undefined);
+
 function anyOfType(type: JsonType): ValueSchema {
   if (type === "object") return { type, properties: {}, additional: {} };
   return type === "array" ? { type, items: {} } : { type };
@@ -88,12 +103,15 @@ function anyOfType(type: JsonType): ValueSchema {
 
 /** A member of a union that the rules say nothing about would be a way around them. */
 function governedMembers(members: ValueSchema[], rules: ConstraintRules, keywords: string[]): ValueSchema[] {
+  const hasNumber = members.some(({ type }) => type === "number" || type === "integer");
   const keepsNull = listedValues(rules)?.includes(null) ?? (!rules.type && !limitsValue(rules));
   return members.flatMap((member) => {
     if (member.type === "null") return keepsNull ? [member] : [];
     const type = rules.type === "integer" && member.type === "number" ? "integer" : (member.type as JsonType);
     const isWanted = !rules.type || type === rules.type || (rules.type === "number" && type === "integer");
-    const isGoverned = keywords.length === 0 || keywords.some((key) => appliesTo(key, type));
+    // Where a number is on offer, numeric bounds are about that.
+    const isMeant = (key: string) => !(type === "string" && hasNumber && (NUMERIC as readonly string[]).includes(key));
+    const isGoverned = keywords.length === 0 || keywords.some((key) => appliesTo(key, type) && isMeant(key));
     return isWanted && isGoverned ? [{ ...member, type }] : [];
   });
 }
@@ -102,10 +120,15 @@ function governedMembers(members: ValueSchema[], rules: ConstraintRules, keyword
 function withValues(member: ValueSchema, values: Json[] | undefined, shared: SharedSchemas): ValueSchema[] {
   if (!values) return [member];
   const fitting = [...new Set(values)].filter(
-    (value) => hasType(value, member.type as JsonType) && !violationOf(value, member, shared),
+    (value) => isOfType(value, member) && !violationOf(value, member, shared),
   );
   if (fitting.length === 0) return [];
-  return [isScalar(fitting[0] as Json) && member.type !== "null" ? { type: member.type, enum: fitting } : member];
+  const isLarge = member.type === "integer" && fitting.some((value) => typeof value === "string");
+  return [
+    isScalar(fitting[0] as Json) && member.type !== "null"
+      ? defined({ type: member.type, enum: fitting, format: isLarge ? "int64" : undefined })
+      : member,
+  ];
 }
 
 function tighten(member: ValueSchema, allRules: ConstraintRules, at: Narrowing): ValueSchema {
@@ -136,7 +159,7 @@ function tighten(member: ValueSchema, allRules: ConstraintRules, at: Narrowing):
 function tightenBounds(member: ValueSchema, rules: ConstraintRules, at: Narrowing): ValueSchema {
   const result = { ...member };
   /** Applies the rules on one side, and gives its tightest bound. `direction` is the way in which bounds tighten. */
-  const tightenSide = (side: typeof LOWER_BOUNDS | typeof UPPER_BOUNDS, direction: 1 | -1) => {
+  const tightenSide = (side: readonly Bound[], direction: 1 | -1) => {
     for (const key of side) {
       const bound = rules[key];
       if (bound === undefined) continue;
@@ -146,11 +169,14 @@ function tightenBounds(member: ValueSchema, rules: ConstraintRules, at: Narrowin
     }
     return direction * Math.max(...side.flatMap((key) => result[key] ?? []).map((bound) => direction * bound));
   };
-  const [lower, upper] = [tightenSide(LOWER_BOUNDS, 1), tightenSide(UPPER_BOUNDS, -1)];
-  if (lower > upper) at.report.error(at.keys, `No value of ${at.name} is both at least ${lower} and at most ${upper}.`);
-  else if (lower === upper && (result.exclusiveMinimum === lower || result.exclusiveMaximum === upper))
-    at.report.error(at.keys, `The bounds of ${at.name} allow only ${lower}, and one of them excludes it.`);
-  if (member.type === "integer" && upper <= Number.MAX_SAFE_INTEGER) delete result.format;
+  for (const [lowers, uppers] of BOUND_PAIRS) {
+    const [lower, upper] = [tightenSide(lowers, 1), tightenSide(uppers, -1)];
+    if (lower > upper)
+      at.report.error(at.keys, `No value of ${at.name} is both at least ${lower} and at most ${upper}.`);
+    else if (lower === upper && (result.exclusiveMinimum === lower || result.exclusiveMaximum === upper))
+      at.report.error(at.keys, `The bounds of ${at.name} allow only ${lower}, and one of them excludes it.`);
+    if (member.type === "integer" && upper <= Number.MAX_SAFE_INTEGER) delete result.format;
+  }
 
   if (rules.multipleOf !== undefined) {
     if (member.multipleOf && !isMultiple(rules.multipleOf, member.multipleOf))

@@ -8,7 +8,7 @@ import { preferredMedia } from "../media-types.js";
 import { listNames, type Reporter } from "../reporter.js";
 import type { OfferedBody } from "./offer.js";
 
-const REQUEST_KINDS: MediaKind[] = ["json", "unknown", "form", "multipart", "text", "lines", "xml", "binary"];
+const REQUEST_KINDS: MediaKind[] = ["json", "unknown", "form", "multipart", "text", "lines", "events", "xml", "binary"];
 
 /** What a range such as `text/*` is sent as. A file brings its own type. */
 const TYPE_FOR_RANGE: Partial<Record<RequestBody["kind"], string>> = { json: "application/json", text: "text/plain" };

@@ -1,16 +1,17 @@
 // Every input that the spec offers, and what the whitelist made of it.
+
 import { type FieldVisit, fieldTree } from "../field-tree.js";
 import type { SpecField, ToolPlan } from "../types.js";
 import { type Offer, slotsOf } from "./offer.js";
 import { isExposed, isSupplied, isWhole, type RuleNode, type RuleTree } from "./rule-tree.js";
 
-export interface Standing {
+export interface InputChoice {
   state: SpecField["state"];
   rule: RuleNode | undefined;
   isAll: boolean;
 }
 
-export function standingOf(rule: RuleNode | undefined, isRequiredBySpec: boolean, parent?: Standing): Standing {
+export function choiceOf(rule: RuleNode | undefined, isRequiredBySpec: boolean, parent?: InputChoice): InputChoice {
   if (parent && parent.state !== "exposed") return { state: parent.state, rule: undefined, isAll: false };
   const parentIsWhole = parent?.isAll ?? false;
   const state = isSupplied(rule?.rules)
@@ -21,13 +22,13 @@ export function standingOf(rule: RuleNode | undefined, isRequiredBySpec: boolean
   return { state, rule, isAll: isWhole(rule, parentIsWhole) };
 }
 
-const inputVisit: FieldVisit<Standing> = {
+const inputVisit: FieldVisit<InputChoice> = {
   stateOf: ({ state }) => state,
   namedIn: ({ rule }) => rule?.children.keys() ?? [],
   enter: (parent, name, schemas, isRequired) =>
     schemas.every((schema) => schema.readOnly)
       ? undefined
-      : standingOf(parent.rule?.children.get(name), isRequired, parent),
+      : choiceOf(parent.rule?.children.get(name), isRequired, parent),
 };
 
 export function offeredFields(offer: Offer, tree: RuleTree): ReturnType<ToolPlan["fields"]>["inputs"] {
@@ -35,7 +36,7 @@ export function offeredFields(offer: Offer, tree: RuleTree): ReturnType<ToolPlan
     const field = fieldTree(
       slot.name,
       [slot.schema],
-      standingOf(tree.get(slot), slot.required),
+      choiceOf(tree.get(slot), slot.required),
       inputVisit,
       slot.description,
     );

@@ -1,26 +1,30 @@
 // A PUT replaces its resource, so a field that a tool never sends may be erased.
+
 import { didYouMean } from "../../diagnostics/suggest.js";
-import { throughLists } from "../../spec/schema.js";
+import { formatPath } from "../../runtime/paths.js";
+import { isListOnly, throughLists } from "../../spec/schema.js";
 import type { Schema, Variant } from "../../spec/types.js";
 import type { ToolEntry } from "../../whitelist/schema.js";
-import { formatPath, joinTokens, tokenize } from "../paths.js";
+import { joinTokens, tokenize } from "../paths.js";
 import { listNames, type Reporter } from "../reporter.js";
 import type { Offer } from "./offer.js";
-import { type Standing, standingOf } from "./offered-fields.js";
+import { choiceOf, type InputChoice } from "./offered-fields.js";
 import type { RuleTree } from "./rule-tree.js";
 
 export function checkOmit(
   method: string,
   { body }: Offer,
   tree: RuleTree,
-  omit: ToolEntry["omit"],
+  { omit, merge }: ToolEntry,
   report: Reporter,
 ): void {
   if (method !== "PUT" && omit) report.error(["omit"], `omit is for a PUT, and this operation is a ${method}.`);
   if (method !== "PUT" || omit === "all") return;
-  const hidden = [...new Set(body ? hiddenIn(body.schema, standingOf(tree.get(body), body.required), []) : [])];
+  const hidden = [
+    ...new Set(body ? hiddenIn(body.schema, choiceOf(tree.get(body), body.required), [], [], Boolean(merge)) : []),
+  ];
   const listed = omit ?? [];
-  for (const [index, path] of listed.entries()) {
+  for (const [index, path] of merge ? [] : listed.entries()) {
     if (!hidden.some((name) => covers(path, name)))
       report.error(["omit", index], `${path} is not a hidden field of the body.`, didYouMean(path, hidden));
   }
@@ -29,8 +33,8 @@ export function checkOmit(
   const complete = [...listed.filter((path) => hidden.some((name) => covers(path, name))), ...erased];
   report.error(
     omit ? ["omit"] : [],
-    `A PUT replaces its resource, so hiding ${listNames(erased)} may erase what is there.`,
-    `Expose or bind them. If they may be left out, write omit: [${listNames(complete)}], or omit: all.`,
+    `${merge ? "A merge replaces a list whole" : "A PUT replaces its resource"}, so hiding ${listNames(erased)} may erase what is there.`,
+    `${merge ? "Expose" : "To change only the named fields, write merge: true. Or expose"} or bind them. If they may be left out, write omit: [${listNames(complete)}], or omit: all.`,
   );
 }
 
@@ -41,17 +45,20 @@ function covers(listed: string, hidden: string): boolean {
 }
 
 /** The writable fields that are never sent. `labels.*` stands for the other keys of a map. */
-function hiddenIn(schema: Schema, parent: Standing, around: Variant[], path: string[] = []): string[] {
+function hiddenIn(schema: Schema, parent: InputChoice, around: Variant[], path: string[], isMerged: boolean): string[] {
   if (parent.state === "bound" || (parent.isAll && !parent.rule?.children.size)) return [];
+  // A merge keeps what is hidden, but in the items of a list that it replaces.
+  const isKept = isMerged && !isListOnly([schema]);
   const variants = throughLists([schema]).filter((variant) => parent.rule || !around.includes(variant));
   return variants.flatMap((variant) => {
     const isMap = variant.additional && variant.properties.size === 0;
-    if (isMap && !parent.isAll) return [`${formatPath(path) || "body"}.*`];
+    if (isMap && !parent.isAll) return isKept ? [] : [`${formatPath(path) || "body"}.*`];
     return [...variant.properties].flatMap(([name, field]) => {
       if (field.readOnly) return [];
-      const standing = standingOf(parent.rule?.children.get(name), variant.required.includes(name), parent);
+      const choice = choiceOf(parent.rule?.children.get(name), variant.required.includes(name), parent);
       const inner = [...path, name];
-      return standing.state === "hidden" ? [formatPath(inner)] : hiddenIn(field, standing, [...around, variant], inner);
+      if (choice.state === "hidden") return isKept ? [] : [formatPath(inner)];
+      return hiddenIn(field, choice, [...around, variant], inner, isKept);
     });
   });
 }

@@ -1,7 +1,12 @@
 // The rules that a whitelist gives one exposed input: its constraints, description, default and `required`.
 
-import type { ValueSchema } from "../types.js";
-import { alternativesOf } from "../values/alternatives.js";
+import { toModel } from "../../runtime/convert.js";
+import type { Conversion, InputRule, Json } from "../../runtime/descriptor.js";
+import { ANY_SCHEMA } from "../../spec/schema.js";
+import type { Schema } from "../../spec/types.js";
+import { convertedSchema, planConversion } from "../conversions.js";
+import type { SharedSchemas, ValueSchema } from "../types.js";
+import { alternativesOf, defined, leavesOf, unionOf } from "../values/alternatives.js";
 import { annotate } from "../values/convert.js";
 import { violationOf } from "../values/violation.js";
 import { type Draft, type Field, isInText } from "./draft.js";
@@ -19,16 +24,20 @@ export function applyOwnRules(
   draft: Draft,
   field: Field,
   exposed: ValueSchema,
-): { schema: ValueSchema; required: boolean } {
+): { schema: ValueSchema; required: boolean; conversion: Omit<InputRule, "arg"> | undefined } {
   const { report } = draft;
   const { shared } = draft.converter;
   const { rules = {}, keys = [] } = field.rule ?? {};
   const name = shortLabelOf(field.target);
+  const planned = planConversion(rules, leavesOf([exposed], shared), { name, keys, report });
+  const conversion = planned && { convert: planned.convert as Conversion, asText: planned.asText || undefined };
+  const seen = conversion ? convertedSchema(exposed, conversion.convert, "input", shared) : exposed;
   const schema = annotate(
-    narrow(exposed, rules, { name, keys, report, shared }),
-    field.schema,
+    narrow(seen, rules, { name, keys, report, shared }),
+    conversion ? inModelTerms(field.schema, conversion.convert) : field.schema,
     "input",
     field.description,
+    conversion ? () => undefined : field.example,
   );
   if (rules.description) schema.description = rules.description;
 
@@ -45,6 +54,9 @@ export function applyOwnRules(
     delete schema.nullable;
   }
 
+  // Null or an empty list would come from nowhere.
+  if (rules.from !== undefined && (required || hasDefault)) Object.assign(schema, neverEmpty(schema, shared));
+
   if (hasDefault || (schema.serverDefault !== undefined && violationOf(schema.serverDefault, schema, shared)))
     delete schema.serverDefault;
   if (rules.default === undefined) {
@@ -55,7 +67,23 @@ export function applyOwnRules(
     if (reason) report.error([...keys, "default"], `The default of ${name} ${reason}.`);
     schema.default = rules.default;
   }
-  return { schema, required };
+  return { schema: defined(schema), required, conversion };
+}
+
+/** The spec's words for a field, with its default as the model would write them. */
+function inModelTerms(field: Schema, convert: Conversion): Schema {
+  const { description, sensitive } = field;
+  const converted = (value: Json | undefined) =>
+    value == null ? undefined : (toModel(value, convert) as Json | undefined);
+  return { ...ANY_SCHEMA, description, sensitive, default: converted(field.default) };
+}
+
+function neverEmpty(schema: ValueSchema, shared: SharedSchemas): ValueSchema {
+  const members = alternativesOf(schema, shared).filter(({ type }) => type !== "null");
+  const filled = members.map((member) =>
+    member.type === "array" ? { ...member, minItems: member.minItems || 1 } : member,
+  );
+  return { ref: undefined, nullable: undefined, ...unionOf(filled) };
 }
 
 /** For an input with no default. */
@@ -68,7 +96,7 @@ function checkLeavingOut({ report }: Draft, field: Field, name: string): void {
       `The spec requires ${name}, so it cannot be optional.`,
       "Give it a default instead.",
     );
-  } else if (!isAlwaysRequired && rules.required === undefined && limitsValue(rules)) {
+  } else if (!isAlwaysRequired && rules.required === undefined && (limitsValue(rules) || rules.from !== undefined)) {
     const hint = "Add a default or required: true. If leaving it out is harmless, say so with required: false.";
     report.error(keys, `${name} is optional, so the model could get around its limits by leaving it out.`, hint);
   }

@@ -1,4 +1,5 @@
 // Rules that contradict each other, or the kind of input that they are on.
+
 import { didYouMean } from "../../diagnostics/suggest.js";
 import { EACH_ITEM } from "../../runtime/descriptor.js";
 import { CONSTRAINT_KEYS, type InputRules } from "../../whitelist/schema.js";
@@ -47,7 +48,6 @@ function* contradictions(name: string, rules: InputRules): Generator<Fault> {
     yield { key: "prefix", message: `${name} has a prefix, but no value, env or context.` };
   if (given("secret") && !hasSource)
     yield { key: "secret", message: `${name} has no value, env or context to keep secret.` };
-  if (given("labels") && given("convert")) yield { key: "convert", message: `${name} has both labels and convert.` };
   if (given("args") && !given("template")) yield { key: "args", message: `${name} has args, but no template.` };
   if (rules.required && given("default"))
     yield { key: "default", message: `${name} is required, so its default would never be used.` };

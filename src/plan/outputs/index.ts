@@ -1,97 +1,184 @@
-import type { FieldPath, Json, ToolSettings } from "../../runtime/descriptor.js";
-import { ANY_SCHEMA, throughLists } from "../../spec/schema.js";
-import type { Schema } from "../../spec/types.js";
-import type { ToolEntry } from "../../whitelist/schema.js";
-import { type FieldVisit, fieldTree } from "../field-tree.js";
-import { listNames, type Reporter } from "../reporter.js";
-import type { SpecField, ValueSchema } from "../types.js";
-import { isAnyValue, unionOf } from "../values/alternatives.js";
-import type { SchemaConverter } from "../values/convert.js";
-import { exampleOf } from "./example.js";
-import { keptFields, projectedSchema } from "./projection.js";
-import { type Answer, type Response, structuredSchemas } from "./response.js";
-import { planRows, refuseRows, warnOfUnknownRows } from "./rows.js";
-import { type Selection, select } from "./selection.js";
+// What a tool shows of a response, and the type of that.
 
-export interface PlannedOutput {
-  output: ToolSettings["output"];
-  data?: ValueSchema;
-  rows?: FieldPath | undefined;
-  example?: Json | undefined;
+import type { Json } from "../../runtime/descriptor.js";
+import { getOwn } from "../../runtime/json.js";
+import { mediaKindOf } from "../../runtime/media-types.js";
+import { apiPath } from "../../runtime/paths.js";
+import { ANY_SCHEMA, isListOnly, throughLists } from "../../spec/schema.js";
+import type { Operation, Schema } from "../../spec/types.js";
+import type { ApiSettings, ToolEntry } from "../../whitelist/schema.js";
+import { type FieldVisit, fieldTree } from "../field-tree.js";
+import { followPath, suggestPath, tokenize } from "../paths.js";
+import { listNames, type Reporter } from "../reporter.js";
+import { specTree } from "../spec-tree.js";
+import type { Reach, SpecField, ToolPlan, ValueSchema } from "../types.js";
+import { isAnyValue, nonEmpty, unionOf } from "../values/alternatives.js";
+import type { SchemaConverter } from "../values/convert.js";
+import { expectedResponse } from "./expected.js";
+import { keptFields, projectedSchema } from "./projection.js";
+import { type ResponseBody, type SuccessResponses, structuredSchemas } from "./response.js";
+import { planRows, refuseRows, warnOfUnknownRows } from "./rows.js";
+import { planOutputRules, shapedSchema } from "./rules.js";
+import { type FoundOutput, findOutputs, namedOutputs, type Selection, selectionOf } from "./selection.js";
+
+export interface OutputPlanning {
+  operation: Operation;
+  successes: SuccessResponses;
+  entry: ToolEntry;
+  settings: ApiSettings;
+  converter: SchemaConverter;
+  report: Reporter;
+}
+
+export interface PlannedOutput
+  extends Pick<Reach, "output" | "data" | "rows" | "unwrap" | "outputRules" | "attach">,
+    Pick<ToolPlan, "response" | "events"> {
+  /** The schemas inside `unwrap`. */
+  roots: Schema[];
+  /** The named paths. Absent under `all` and `none`. */
+  named?: FoundOutput[] | undefined;
   fields(): SpecField[];
 }
 
-export function planOutput(
-  response: Response,
-  entry: ToolEntry,
-  converter: SchemaConverter,
-  report: Reporter,
-): PlannedOutput {
+export function planOutput(planning: OutputPlanning): PlannedOutput {
+  const { operation, entry, settings, converter, report } = planning;
   const { output } = entry;
+  const { shared } = converter;
+  const { unwrap, successes } = unwrapped(planning);
+  const flags = Object.keys({ ...settings.failWhen, ...entry.failWhen });
+  const hasEnvelope =
+    Boolean(unwrap ?? entry.okWhen ?? settings.okWhen ?? settings.unwrap) ||
+    flags.some((key) => /^(ok|success)$/.test(key));
+  const expecting = { operation, successes: planning.successes, entry, unwrap, hasEnvelope, shared };
+  const attach = planAttach(planning);
   if (output === "none") {
     refuseRows(entry, report);
-    return { output, fields: () => outputFields(response, "none") };
+    const response = expectedResponse({
+      ...expecting,
+      roots: [],
+      selection: undefined,
+      data: undefined,
+      rows: undefined,
+    });
+    return { output, response, roots: [], fields: () => outputFields(successes, "none") };
   }
-  const { answers, mayBeEmpty } = response;
-  const roots = structuredSchemas(response);
-  const isProjectable = answers.length === 0 || throughLists(roots).some(({ type = "object" }) => type === "object");
+
+  const { bodies, bodiless, redirects } = successes;
+  const roots = structuredSchemas(successes);
+  const isProjectable = bodies.length === 0 || throughLists(roots).some(({ type = "object" }) => type === "object");
   if (output !== "all" && !isProjectable) {
     report.error(
       ["output"],
-      `The operation answers with ${roots.length > 0 ? "a value" : listNames(answers.map(({ type }) => type))} that has no fields.`,
+      `The operation answers with ${roots.length > 0 ? "a value" : listNames(bodies.map(({ type }) => type))} that has no fields.`,
       "Write output: all to get it as it is.",
     );
   }
-  const selection = output === "all" ? undefined : select(isProjectable ? (output as string[]) : [], roots, report);
+  if (output !== "all" && Object.keys(output).length === 0)
+    report.error(["output"], "output names no field.", "Write output: none.");
+  const named = output === "all" ? undefined : findOutputs(isProjectable ? namedOutputs(output) : [], roots, report);
+  const selection = named && selectionOf(named);
   const known = roots.length > 0 ? roots : [ANY_SCHEMA];
-
-  const [first] = answers;
-  const body = selection
-    ? asList(projectedSchema(selection, known, converter), first)
-    : wholeSchema(answers, converter);
-  const data = mayBeEmpty && first ? withNull(body) : body;
-  const hasExample = roots.length > 0 || selection !== undefined;
-  const example =
-    first?.shape === "text" ? "text" : hasExample ? exampleOf(known, selection, first?.example) : undefined;
-
   if (selection && throughLists(known).every(({ properties }) => properties.size === 0))
     warnOfUnknownRows(selection, entry, report);
+
+  const [first] = bodies;
+  const projected = selection
+    ? asList(projectedSchema(selection, known, converter), first)
+    : wholeSchema(bodies, converter);
+  const outputRules = named && selection && nonEmpty(planOutputRules(named, selection, converter, report));
+  const shaped = shapedSchema(projected, outputRules ?? [], shared);
+  const data = (bodiless.length > 0 && first) || redirects.length > 0 ? withNull(shaped) : shaped;
+  const rows = planRows(data, entry, shared, report);
 
   return {
     output: selection ? keptFields(selection, known) : "all",
     data,
-    rows: planRows(data, entry, converter.shared, report),
-    example: first?.shape === "lines" && example !== undefined ? [example] : example,
-    fields: () => outputFields(response, selection ?? "all"),
+    rows,
+    unwrap,
+    outputRules,
+    attach,
+    events: bodies.find(({ events }) => events)?.events,
+    response: expectedResponse({
+      ...expecting,
+      roots,
+      selection,
+      data: projected,
+      rows: rows && apiPath(rows, outputRules),
+    }),
+    roots,
+    named,
+    fields: () => outputFields(successes, selection ?? "all"),
   };
 }
 
-const asList = (value: ValueSchema, answer: Answer | undefined): ValueSchema =>
-  answer?.shape === "lines" ? { type: "array", items: value } : value;
+/** The responses as they are inside `unwrap`. An API's is passed over where there is no JSON to unwrap. */
+function unwrapped({ successes, entry, settings, report }: OutputPlanning) {
+  const name = entry.output === "none" ? false : (entry.unwrap ?? settings.unwrap);
+  const isJson = ({ shape }: ResponseBody) => shape === "json";
+  if (!name) return { successes };
+  if (successes.bodies.length > 0 && !successes.bodies.some(isJson)) {
+    if (entry.unwrap)
+      report.error(["unwrap"], "The operation does not answer with one JSON value, so there is nothing to unwrap.");
+    return { successes };
+  }
+  const tokens = tokenize(name);
+  const roots = nonEmpty(structuredSchemas(successes)) ?? [ANY_SCHEMA];
+  const steps = followPath(tokens, roots, specTree);
+  if (!steps || [roots, ...steps.slice(0, -1).map(({ node }) => node)].some(isListOnly)) {
+    const hint = entry.unwrap
+      ? suggestPath(tokens, roots, specTree)
+      : "If this operation has no envelope, write unwrap: false.";
+    report.error(["unwrap"], `The response is not an object with the field ${name} to unwrap.`, hint);
+    return { successes };
+  }
+  const unwrap = steps.map(({ key }) => key);
+  const bodies = successes.bodies.flatMap((body): ResponseBody[] => {
+    const inner = unwrap.reduce<Schema[] | undefined>((node, key) => node && specTree.step(node, key), [body.schema]);
+    const example = unwrap.reduce<unknown>(getOwn, body.example) as Json | undefined;
+    return isJson(body) ? (inner ?? []).map((schema) => ({ type: body.type, shape: "json", schema, example })) : [body];
+  });
+  return { unwrap, successes: { ...successes, bodies } };
+}
+
+function planAttach({ entry, successes, report }: OutputPlanning): true | undefined {
+  if (!entry.attach) return undefined;
+  if (entry.output !== "all")
+    return report.error(["attach"], "attach hands on the whole body, so it needs output: all.");
+  const mayBeBytes = ({ type, shape }: ResponseBody) => shape === "binary" || mediaKindOf(type) === "unknown";
+  const offered = successes.bodies;
+  if (offered.length === 0 || offered.some(mayBeBytes)) return true;
+  return report.error(
+    ["attach"],
+    `The operation answers with ${listNames(offered.map(({ type }) => type))}, which is no image or PDF.`,
+  );
+}
+
+export const asList = (value: ValueSchema, body: ResponseBody | undefined): ValueSchema =>
+  body?.shape === "lines" ? { type: "array", items: value } : value;
 
 /** The data under `output: all`. */
-function wholeSchema(answers: Answer[], converter: SchemaConverter): ValueSchema {
-  const bodies = answers.map((answer): ValueSchema => {
-    if (answer.shape === "text") return { type: "string" };
-    if (answer.shape === "binary") return { type: "string", format: "binary" };
-    return asList(converter.convert(answer.schema, "data"), answer);
+function wholeSchema(bodies: ResponseBody[], converter: SchemaConverter): ValueSchema {
+  const schemas = bodies.map((body): ValueSchema => {
+    if (body.shape === "text") return { type: "string" };
+    if (body.shape === "binary") return { type: "string", format: "binary" };
+    return asList(converter.convert(body.schema, "data"), body);
   });
-  return bodies.length > 0 ? unionOf(bodies) : {};
+  return schemas.length > 0 ? unionOf(schemas) : {};
 }
 
 const withNull = (schema: ValueSchema): ValueSchema =>
   isAnyValue(schema) || schema.type === "null" ? schema : { ...schema, nullable: true };
 
-type Standing = Selection | "all" | "none";
+type OutputChoice = Selection | "all" | "none";
 
-const outputVisit: FieldVisit<Standing> = {
-  stateOf: (standing) => (standing === "none" ? "withheld" : "shown"),
-  namedIn: (standing) => (typeof standing === "string" ? [] : standing.children.keys()),
+const outputVisit: FieldVisit<OutputChoice> = {
+  stateOf: (choice) => (choice === "none" ? "withheld" : "shown"),
+  namedIn: (choice) => (typeof choice === "string" ? [] : choice.children.keys()),
   enter: (parent, name) =>
     typeof parent === "string" ? parent : parent.isSubtree ? "all" : (parent.children.get(name) ?? "none"),
 };
 
-function outputFields({ answers }: Response, standing: Standing): SpecField[] {
-  const schemas: Schema[] = answers.length > 0 ? answers.map(({ schema }) => schema) : [ANY_SCHEMA];
-  return fieldTree("body", schemas, standing, outputVisit).fields ?? [];
+function outputFields({ bodies }: SuccessResponses, choice: OutputChoice): SpecField[] {
+  const schemas: Schema[] = bodies.length > 0 ? bodies.map(({ schema }) => schema) : [ANY_SCHEMA];
+  return fieldTree("body", schemas, choice, outputVisit).fields ?? [];
 }

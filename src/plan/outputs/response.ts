@@ -1,52 +1,87 @@
 // What an operation answers when it succeeds.
-import { essenceOf, type MediaKind, mediaKindOf } from "../../runtime/media-types.js";
-import { intendedVariants, isBytes } from "../../spec/schema.js";
-import type { Media, Operation, Schema } from "../../spec/types.js";
+import { type MediaKind, mediaKindOf } from "../../runtime/media-types.js";
+import { unlessBroken } from "../../spec/node.js";
+import { ANY_VARIANT, intendedVariants, isBytes, schemaOf, throughLists } from "../../spec/schema.js";
+import type { Media, Operation, OperationResponse, Schema, Variant } from "../../spec/types.js";
 import { preferredMedia } from "../media-types.js";
+import { specTree } from "../spec-tree.js";
+import type { ToolPlan } from "../types.js";
 
-const RESPONSE_KINDS: MediaKind[] = ["json", "unknown", "lines", "text", "xml", "form", "multipart", "binary"];
+const RESPONSE_KINDS: MediaKind[] = [
+  "json",
+  "unknown",
+  "lines",
+  "events",
+  "text",
+  "xml",
+  "form",
+  "multipart",
+  "binary",
+];
 
-export interface Answer extends Media {
-  /** `lines`: a list of values, one a line, which `schema` describes one by one. */
+export interface ResponseBody extends Media {
+  /** `lines`: a list of values, as JSON lines or events, which `schema` describes one by one. */
   shape: "json" | "lines" | "text" | "binary";
+  events?: ToolPlan["events"];
 }
 
-export interface Response {
+export interface SuccessResponses {
   /** One for each successful status that has a body. */
-  answers: Answer[];
-  /** Another successful status has none. */
-  mayBeEmpty: boolean;
+  bodies: ResponseBody[];
+  /** The successful statuses that have none. */
+  bodiless: string[];
+  redirects: number[];
   accept: string | undefined;
 }
 
-function shapeOf({ type, schema }: Media): Answer["shape"] {
+function shapeOf({ type, schema }: Media): ResponseBody["shape"] {
   const kind = mediaKindOf(type);
   const variants = intendedVariants(schema);
+  if (kind === "events") return "lines";
   if (variants.some(isBytes)) return kind === "text" || kind === "xml" ? "text" : "binary";
   if (kind === "lines") return variants.some((variant) => variant.type === "array") ? "json" : "lines";
   if (kind === "json" || kind === "unknown") return "json";
-  if (essenceOf(type) === "text/event-stream") return "text";
   // Specs often name the wrong type for an object. The runtime goes by what really arrives.
   if (kind !== "xml" && variants.some((variant) => variant.properties.size > 0 || variant.type === "array"))
     return "json";
   return kind === "binary" ? "binary" : "text";
 }
 
-export function responseOf(operation: Operation): Response {
+const EVENT_KEYS = ["data", "event", "id", "retry"];
+const TEXT = schemaOf({ ...ANY_VARIANT, type: "string" });
+
+/** A spec describes each event, or only the JSON in its data, or nothing but a stream of text. */
+function eventsOf({ schema, eventData }: Media): { schema: Schema; events: ToolPlan["events"] } {
+  const objects = throughLists([schema]).filter(({ properties }) => properties.size > 0);
+  const isEvent = ({ properties }: Variant) =>
+    properties.has("data") && [...properties.keys()].every((key) => EVENT_KEYS.includes(key));
+  if (objects.length > 0 && !objects.every(isEvent)) return { schema: schemaOf(...objects), events: "eventPayloads" };
+  const declared = specTree.step([schemaOf(...objects)], "data")?.flatMap(intendedVariants) ?? [];
+  const json =
+    eventData ??
+    (declared.some(({ type }) => type === "object" || type === "array") ? schemaOf(...declared) : undefined);
+  const name = specTree.step([schemaOf(...objects)], "event")?.flatMap(intendedVariants);
+  const properties = new Map([
+    ["event", name ? schemaOf(...name) : TEXT],
+    ["id", TEXT],
+    ["data", json ?? TEXT],
+  ]);
+  const event: Variant = { ...ANY_VARIANT, type: "object", properties, required: json ? [] : ["data"] };
+  return { schema: schemaOf(event), events: json ? "jsonEvents" : "textEvents" };
+}
+
+export function successesOf(operation: Operation): SuccessResponses {
   const successes = operation.responses();
-  const chosen = successes.flatMap((offered) => preferredMedia(offered, RESPONSE_KINDS) ?? []);
-  const isJson = ({ type }: Media) => mediaKindOf(type) === "json";
-  const accepted =
-    chosen.length > 0 && chosen.every(isJson)
-      ? chosen
-      : [...chosen, ...successes.flat().filter(({ type }) => mediaKindOf(type) === "binary")];
-  const types = accepted.map(({ type }) =>
-    mediaKindOf(type) === "unknown" ? "application/json, */*;q=0.8" : type.replace("*+", ""),
-  );
+  const failures = operation.errorResponses();
+  const chosen = successes.flatMap(({ content }) => preferredMedia(content, RESPONSE_KINDS) ?? []);
+  const redirects = failures
+    .map(({ status }) => Number(status))
+    .filter((status) => status >= 300 && status < 400 && status !== 304);
   return {
-    answers: chosen.map((media) => ({
+    bodies: chosen.map((media) => ({
       type: media.type,
       schema: media.schema,
+      ...(mediaKindOf(media.type) === "events" && unlessBroken(() => eventsOf(media))),
       // Read only when asked for: under `output: none`, the response's schema is not judged.
       get shape() {
         return shapeOf(media);
@@ -55,11 +90,29 @@ export function responseOf(operation: Operation): Response {
         return media.example;
       },
     })),
-    mayBeEmpty: chosen.length < successes.length,
-    accept: [...new Set(types.filter((type) => /^[ -~]+\/[ -~]+$/.test(type)))].join(", ") || undefined,
+    bodiless: successes.filter(({ content }) => content.length === 0).map(({ status }) => status),
+    redirects,
+    accept: acceptOf(chosen, successes, failures),
   };
 }
 
-/** The schemas of the answers that have fields. */
-export const structuredSchemas = ({ answers }: Response): Schema[] =>
-  answers.filter(({ shape }) => shape === "json" || shape === "lines").map(({ schema }) => schema);
+function acceptOf(chosen: Media[], successes: OperationResponse[], failures: OperationResponse[]): string | undefined {
+  const ofKind = (responses: OperationResponse[], kind: MediaKind) =>
+    responses.flatMap(({ content }) => content).filter(({ type }) => mediaKindOf(type) === kind);
+  const kinds = chosen.map(({ type }) => mediaKindOf(type));
+  const isJson = kinds.length > 0 && kinds.every((kind) => kind === "json");
+  const types = [...chosen, ...(isJson ? [] : ofKind(successes, "binary"))].map(({ type }) =>
+    mediaKindOf(type) === "unknown" ? "application/json, */*;q=0.8" : type.replace("*+", ""),
+  );
+  // Asked for no JSON, some servers explain a failure in HTML, or not at all.
+  const forFailure =
+    kinds.includes("json") || kinds.includes("unknown")
+      ? undefined
+      : preferredMedia(ofKind(failures, "json"), ["json"]);
+  if (forFailure) types.push(forFailure.type.replace("*+", "") + (types.length > 0 ? ";q=0.5" : ""));
+  return [...new Set(types.filter((type) => /^[ -~]+\/[ -~]+$/.test(type)))].join(", ") || undefined;
+}
+
+/** The schemas of the bodies that have fields. */
+export const structuredSchemas = ({ bodies }: SuccessResponses): Schema[] =>
+  bodies.filter(({ shape }) => shape === "json" || shape === "lines").map(({ schema }) => schema);

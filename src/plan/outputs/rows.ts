@@ -1,7 +1,9 @@
 // The list that `empty`, `nonEmpty`, `paginate` and `display` mean.
+
 import type { FieldPath } from "../../runtime/descriptor.js";
+import { formatPath } from "../../runtime/paths.js";
 import type { ToolEntry } from "../../whitelist/schema.js";
-import { followPath, formatPath, suggestPath, tokenize } from "../paths.js";
+import { followPath, suggestPath, tokenize } from "../paths.js";
 import { listNames, type Reporter } from "../reporter.js";
 import type { SharedSchemas, ValueSchema } from "../types.js";
 import { alternativesOf, isAnyValue, leavesOf, valueTree } from "../values/alternatives.js";

@@ -1,8 +1,12 @@
 // The whitelist's output paths, checked against the spec and gathered into a tree.
+
 import { didYouMean } from "../../diagnostics/suggest.js";
+import type { FieldPath } from "../../runtime/descriptor.js";
+import { formatPath } from "../../runtime/paths.js";
 import { ANY_SCHEMA, declares, throughLists } from "../../spec/schema.js";
 import type { Schema } from "../../spec/types.js";
-import { followPath, formatPath, type Step, suggestPath, tokenize } from "../paths.js";
+import type { OutputRules, ToolEntry } from "../../whitelist/schema.js";
+import { followPath, type Step, suggestPath, tokenize } from "../paths.js";
 import { type Keys, listNames, type Reporter } from "../reporter.js";
 import { specTree } from "../spec-tree.js";
 
@@ -12,6 +16,37 @@ export interface Selection {
   /** Everything inside it is kept. */
   isSubtree: boolean;
   children: Map<string, Selection>;
+}
+
+/** One path of `output`, with its rules and its place in the whitelist. */
+export interface NamedOutput {
+  path: string;
+  rules: OutputRules;
+  keys: Keys;
+}
+
+export function namedOutputs(output: Exclude<ToolEntry["output"], string>): NamedOutput[] {
+  const items = Array.isArray(output)
+    ? output.map((item, at) => [item, ["output", at]] as const)
+    : [[output, ["output"]] as const];
+  return items.flatMap(([item, keys]) =>
+    typeof item === "string"
+      ? { path: item, rules: {}, keys: [...keys] }
+      : Object.entries(item).map(([path, rules]) => ({ path, rules: rules ?? {}, keys: [...keys, path] })),
+  );
+}
+
+/** A path of `output` that the spec has. */
+export interface FoundOutput extends Omit<NamedOutput, "path"> {
+  path: FieldPath;
+  isSubtree: boolean;
+  schemas: Schema[];
+}
+
+export function selectionOf(outputs: Pick<FoundOutput, "path" | "isSubtree">[]): Selection {
+  const root = emptySelection();
+  for (const { path, isSubtree } of outputs) path.reduce(childOf, root)[isSubtree ? "isSubtree" : "isLeaf"] = true;
+  return root;
 }
 
 const emptySelection = (): Selection => ({ isLeaf: false, isSubtree: false, children: new Map() });
@@ -33,11 +68,10 @@ export function findOutput(path: string, roots: Schema[], keys: Keys, report: Re
   );
 }
 
-export function select(paths: string[], roots: Schema[], report: Reporter): Selection {
-  const root = emptySelection();
+export function findOutputs(named: NamedOutput[], roots: Schema[], report: Reporter): FoundOutput[] {
+  const found: FoundOutput[] = [];
   const trusted: string[] = [];
-  for (const [index, path] of paths.entries()) {
-    const keys = ["output", index];
+  for (const { path, rules, keys } of named) {
     const isSubtree = /(?<=.)\.\*$/s.test(path);
     const steps =
       path === "*"
@@ -51,16 +85,16 @@ export function select(paths: string[], roots: Schema[], report: Reporter): Sele
     const similar = guess && didYouMean(guess.key, specTree.keys(guess.parent));
     if (similar) report.warn(keys, `The spec does not describe ${label}, so it is taken on trust.`, similar);
     else if (guess) trusted.push(label);
-    steps.reduce(childOf, root)[isSubtree ? "isSubtree" : "isLeaf"] = true;
+    found.push({ path: steps.map(({ key }) => key), isSubtree, schemas: steps.at(-1)?.node ?? [], rules, keys });
   }
   if (trusted.length > 0) {
     const subject = trusted.length > 1 ? "they are" : "it is";
     report.warn(["output"], `The spec has no schema for ${listNames(trusted)}, so ${subject} taken on trust.`);
   }
-  return root;
+  return found;
 }
 
-function childOf({ children }: Selection, { key }: Step<Schema[]>): Selection {
+function childOf({ children }: Selection, key: string): Selection {
   const child = children.get(key) ?? emptySelection();
   children.set(key, child);
   return child;

@@ -1,4 +1,4 @@
-// Policies that depend on the values in a response: `cache` and `failWhen`.
+// Policies that depend on the values in a response: `cache`, `failWhen` and `okWhen`.
 import type { FieldCondition, Scalar } from "../../runtime/descriptor.js";
 import { durationMs, HOOK } from "../../whitelist/schema.js";
 import { findOutput } from "../outputs/selection.js";
@@ -44,12 +44,19 @@ export function planCache({ entry, effect, data, shared, report }: PolicyPlannin
   return { ttl, when: conditions };
 }
 
-/** An API's `failWhen` is taken on trust, since specs rarely describe failures inside a 200. A tool's own is checked. */
-export function planFailWhen({ entry, settings, responses, report }: PolicyPlanning): FieldCondition[] | undefined {
-  const conditions = Object.entries({ ...settings.failWhen, ...entry.failWhen }).flatMap(([name, values]) => {
-    const isOwn = entry.failWhen && Object.hasOwn(entry.failWhen, name);
+/** An API's conditions are taken on trust, since specs rarely describe failures inside a 200. A tool's own are checked. */
+export function planConditions(
+  key: "failWhen" | "okWhen",
+  { entry, settings, responses, report }: PolicyPlanning,
+): FieldCondition[] | undefined {
+  // A tool's `okWhen` takes the place of the API's, whose field its answers may lack.
+  const conditions = Object.entries({
+    ...(key === "okWhen" && entry.okWhen ? {} : settings[key]),
+    ...entry[key],
+  }).flatMap(([name, values]) => {
+    const isOwn = Object.hasOwn(entry[key] ?? {}, name);
     const path = isOwn
-      ? findOutput(name, responses(), ["failWhen", name], report)?.map(({ key }) => key)
+      ? findOutput(name, responses(), [key, name], report)?.map((step) => step.key)
       : tokenize(name).map(({ text }) => text);
     return path ? [{ path, values: listOf(values) }] : [];
   });

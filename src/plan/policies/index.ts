@@ -1,4 +1,5 @@
 // What a tool may do around its request: approval, caching, retries, failure and text.
+
 import type { Effect, RateLimit } from "../../runtime/descriptor.js";
 import type { Schema } from "../../spec/types.js";
 import { type ApiSettings, durationMs, type ToolEntry } from "../../whitelist/schema.js";
@@ -6,7 +7,7 @@ import type { Reporter } from "../reporter.js";
 import type { Reach, SharedSchemas, ValueSchema } from "../types.js";
 import { nonEmpty } from "../values/alternatives.js";
 import { planApproval } from "./approval.js";
-import { planCache, planFailWhen } from "./conditions.js";
+import { planCache, planConditions } from "./conditions.js";
 import { planTexts } from "./texts.js";
 
 export interface PolicyPlanning {
@@ -49,13 +50,15 @@ export function planPolicies(planning: PolicyPlanning) {
     idempotencyKey: entry.idempotencyKey,
     validate: entry.validate === undefined ? undefined : { hook: entry.validate },
     cache: planCache(planning),
-    failWhen: planFailWhen(planning),
+    failWhen: planConditions("failWhen", planning),
+    okWhen: planConditions("okWhen", planning),
     ...planTexts(planning),
     maxChars: entry.maxChars ?? settings.maxChars,
     maxResponseBytes: entry.maxResponseBytes ?? settings.maxResponseBytes,
     display: entry.display,
     requires: nonEmpty(entry.requires),
     maxCalls: entry.maxCalls,
+    unvouched: (entry.unvouched ?? settings.unvouched) === "ask" ? ("ask" as const) : undefined,
     fallback: entry.fallback,
     internal: entry.internal || undefined,
     concurrency: settings.concurrency,

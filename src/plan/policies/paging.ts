@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { EACH_ITEM, type Pagination } from "../../runtime/descriptor.js";
+import { apiPath, startsWith } from "../../runtime/paths.js";
 import { ANY_SCHEMA, declares, intendedVariants } from "../../spec/schema.js";
 import type { Schema } from "../../spec/types.js";
 import type { ToolEntry } from "../../whitelist/schema.js";
@@ -7,7 +8,7 @@ import type { PlannedInputs } from "../inputs/index.js";
 import { findInput, targetOf } from "../inputs/names.js";
 import type { PlannedOutput } from "../outputs/index.js";
 import { findOutput } from "../outputs/selection.js";
-import { followPath, startsWith, tokenize } from "../paths.js";
+import { followPath, tokenize } from "../paths.js";
 import type { Reporter } from "../reporter.js";
 import { specTree } from "../spec-tree.js";
 import type { SharedSchemas } from "../types.js";
@@ -86,6 +87,8 @@ function movingInput(name: string, { inputs, report }: PagePlanning) {
   const isBound =
     holder && !("arg" in holder) && (isOwn || !("value" in holder && isDeepStrictEqual(holder.value, {})));
   if (isBound) return report.error(keys, `${name} is bound, so paging cannot move it.`);
+  if (holder && "arg" in holder && inputs.inputRules.some(({ arg }) => arg[0] === holder.arg))
+    return report.error(keys, `${name} is converted, so paging cannot move it.`);
   const [schema = input.slot.schema] = input.steps.at(-1)?.node ?? [];
   return { to, arg: isOwn && "arg" in holder ? holder.arg : undefined, schema };
 }
@@ -102,7 +105,10 @@ function planNext(name: string, { output, responses, report }: PagePlanning): Pa
   const [roots, tokens] = [responses(), tokenize(name)];
   const isField = declares(roots, tokens[0]?.text ?? "") && followPath(tokens, roots, specTree);
   if (!isField && name.startsWith("last.")) {
-    const rows = (output.rows ?? []).reduce((node, key) => specTree.step(node, key) ?? [ANY_SCHEMA], roots);
+    const rows = [...(output.unwrap ?? []), ...apiPath(output.rows ?? [], output.outputRules)].reduce(
+      (node, key) => specTree.step(node, key) ?? [ANY_SCHEMA],
+      roots,
+    );
     const lastRow = fieldPath(name.slice("last.".length), rows, "next", report);
     return lastRow && { lastRow };
   }

@@ -2,6 +2,7 @@
 
 import { brokenKeyword } from "../../runtime/constraints.js";
 import type { Constraints, Json } from "../../runtime/descriptor.js";
+import { isUnsafe } from "../../runtime/json.js";
 import { hasType } from "../../spec/schemas/constraints.js";
 import { listNames } from "../reporter.js";
 import type { SharedSchemas, ValueSchema } from "../types.js";
@@ -16,7 +17,7 @@ export function violationOf(value: Json, schema: ValueSchema, shared: SharedSche
   const typed = members.filter((member) => !member.type || hasType(value, member.type) || isDigits(member));
   if (typed.length === 0) return `must be of type ${[...new Set(members.map(({ type }) => type))].join(" or ")}`;
   const reasons = typed.map((member) =>
-    memberViolation(member.type === "integer" ? Number(value) : value, member, shared),
+    memberViolation(member.type === "integer" && !isUnsafe(Number(value)) ? Number(value) : value, member, shared),
   );
   return reasons.includes(undefined) ? undefined : reasons[0];
 }

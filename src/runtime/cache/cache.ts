@@ -1,18 +1,31 @@
-// Nothing is ever deleted to clear an API's entries. Each belongs to a generation, and a write starts a new one.
-// A read notes its generation before it is sent, so an answer from before a write cannot be found after it.
-
+// Answers reads from earlier ones, until a write may have changed what they would give.
+import { parse, stringify } from "devalue";
+import { sha256 } from "#platform";
 import type { Answer, Call, Job } from "../call.js";
 import type { FieldCondition, Scalar, ToolDescriptor } from "../descriptor.js";
 import { CallFailure } from "../failure.js";
 import { hasNoRows, rowsAt, rowsPath, valuesAt } from "../paths.js";
-import { fingerprintOf, hash } from "./keys.js";
-import { type Lookup, lookUpShared, MemoryStore, renewGeneration } from "./stores.js";
+import { fingerprintOf } from "./keys.js";
+import { clearLocally, type Lookup, localGeneration, MemoryStore, SharedStore } from "./stores.js";
+
+/** A write in doubt, or one that was only accepted, may land this much later. Until then, checks must see the API. */
+const UNSETTLED_MS = 60_000;
 
 /** A packed answer on its way, or nothing if it cannot be shared. */
 type Flight = Promise<string | undefined>;
 
-/** Counted for the whole process, so that a write in one toolset clears the memory of all. */
-const writesByApi = new Map<string, number>();
+export interface CachedJob extends Job {
+  /** With the API's name, it says whose entries these are. Without it, they are those of every API of that name. */
+  baseUrl?: (() => string) | undefined;
+}
+
+/** The groups whose clearing ends a read's entry, and those that a write clears. */
+function groupsOf(api: string, job: CachedJob): { read: string[]; write: string[] } {
+  const [everyWrite, everyRead] = [`${api}:any`, `${api}:all`];
+  if (!job.baseUrl) return { read: [everyWrite], write: [everyWrite, everyRead] };
+  const own = `${api}:at:${job.baseUrl()}`;
+  return { read: [own, everyRead], write: [own, everyWrite] };
+}
 
 /** The cache of one toolset. */
 export class Cache {
@@ -20,23 +33,26 @@ export class Cache {
   readonly #flights = new Map<string, Flight>();
 
   /** Answers a read from the cache, from an identical call in flight, or by doing the work. */
-  async read(call: Call, tool: ToolDescriptor, job: Job): Promise<Answer> {
-    const { api } = tool;
-    const store = call.toolset.cacheStore;
-    const key = hash(fingerprintOf(tool) + (await job.identity()));
+  async read(call: Call, tool: ToolDescriptor, job: CachedJob): Promise<Answer> {
+    const identity = await job.identity();
+    if (identity === undefined) return job.perform();
+    const key = sha256(fingerprintOf(tool) + identity);
+    const groups = groupsOf(tool.api, job).read;
+    const store = call.toolset.cacheStore && SharedStore.of(call.toolset.cacheStore);
 
     for (;;) {
-      const writes = writesByApi.get(api) ?? 0;
-      const lookup = store ? await lookUpShared(call, store, api, key) : this.#memory.lookUp(`${writes}`, key);
+      const local = localGeneration(groups);
+      if (local === undefined) return job.perform();
+      const lookup = store ? await store.lookUp(call, groups, key) : this.#memory.lookUp(local, key);
       call.deadline.check();
-      const hit = unpack(lookup.found);
+      const hit = unpack(lookup?.found);
       if (hit) {
         call.emit({ type: "cache", outcome: "hit" });
         call.cached = true;
         return hit;
       }
 
-      const flightKey = `${writes} ${lookup.generation} ${key}`;
+      const flightKey = `${local} ${lookup?.generation} ${key}`;
       const flight = this.#flights.get(flightKey);
       call.emit({ type: "cache", outcome: flight ? "shared" : "miss" });
       if (flight) {
@@ -53,25 +69,37 @@ export class Cache {
   }
 
   /** Clears the API's entries when the write is sent, and again when it ends. */
-  async write(call: Call, { api }: ToolDescriptor, job: Job): Promise<Answer> {
-    await clear(call, api);
+  async write(call: Call, { api }: ToolDescriptor, job: CachedJob): Promise<Answer> {
+    const groups = groupsOf(api, job).write;
+    const store = call.toolset.cacheStore && SharedStore.of(call.toolset.cacheStore);
+    const clear = (holdMs: number) => {
+      clearLocally(groups, holdMs);
+      return store?.clear(call, groups, holdMs);
+    };
+    await clear(0);
+    let isSettled = true;
     try {
       call.deadline.check();
-      return await job.perform();
+      const answer = await job.perform();
+      isSettled = answer.status !== 202;
+      return answer;
+    } catch (error) {
+      isSettled = !(error instanceof CallFailure && (error.kind === "outcome_unknown" || error.status === 202));
+      throw error;
     } finally {
-      await clear(call, api);
+      await clear(isSettled ? 0 : UNSETTLED_MS);
     }
   }
 }
 
-async function clear(call: Call, api: string): Promise<void> {
-  writesByApi.set(api, (writesByApi.get(api) ?? 0) + 1);
-  const store = call.toolset.cacheStore;
-  if (store && (await renewGeneration(call, store, api))) call.emit({ type: "cache", outcome: "cleared" });
-}
-
 /** Does the work, and shares it with every identical call that arrives meanwhile. */
-async function lead(call: Call, tool: ToolDescriptor, job: Job, lookup: Lookup, share: (flight: Flight) => void) {
+async function lead(
+  call: Call,
+  tool: ToolDescriptor,
+  job: Job,
+  lookup: Lookup | undefined,
+  share: (flight: Flight) => void,
+) {
   const performed = job.perform().then((answer) => ({ answer, packed: pack(call, answer) }));
   const flight = performed.then(
     ({ packed }) => packed,
@@ -84,16 +112,16 @@ async function lead(call: Call, tool: ToolDescriptor, job: Job, lookup: Lookup, 
   flight.catch(() => {});
   share(flight);
   const { answer, packed } = await performed;
-  if (packed && tool.cache && isCacheable(call, tool, answer)) await lookup.keep(packed, tool.cache.ttl);
+  if (packed && tool.cache && isCacheable(call, tool, answer)) await lookup?.keep(packed, tool.cache.ttl);
   return answer;
 }
 
-function isCacheable(call: Call, tool: ToolDescriptor, { data, unmatched }: Answer): boolean {
+function isCacheable(call: Call, tool: ToolDescriptor, { data, status }: Answer): boolean {
   const when = tool.cache?.when;
+  if (status === 202) return false;
   if (when === undefined) return true;
   // A list that the API leaves out has no rows either.
-  if (when === "nonEmpty")
-    return !unmatched && !hasNoRows(rowsAt(data, rowsPath(tool, data)) ?? (tool.rows ? null : data));
+  if (when === "nonEmpty") return !hasNoRows(rowsAt(data, rowsPath(tool, data)) ?? (tool.rows ? null : data));
   if (Array.isArray(when)) return when.every((condition) => holdsOnly(data, condition));
   try {
     return when(call.input, data) === true;
@@ -108,10 +136,10 @@ function holdsOnly(data: unknown, { path, values }: FieldCondition): boolean {
   return found.length > 0 && found.every((value) => values.includes(value as Scalar));
 }
 
-// Answers are kept as text, so that no caller can change another's. V8's format keeps bytes and dates, unlike JSON.
+// Answers are kept as text, so that no caller can change another's. devalue keeps bytes and dates, unlike JSON.
 function pack(call: Call, answer: Answer): string | undefined {
   try {
-    return process.getBuiltinModule("node:v8").serialize(answer).toString("base64");
+    return stringify(answer);
   } catch (error) {
     call.report(error);
     return undefined;
@@ -120,7 +148,7 @@ function pack(call: Call, answer: Answer): string | undefined {
 
 function unpack(packed: string | undefined): Answer | undefined {
   try {
-    return packed ? process.getBuiltinModule("node:v8").deserialize(Buffer.from(packed, "base64")) : undefined;
+    return packed ? parse(packed) : undefined;
   } catch {
     return undefined;
   }

@@ -1,29 +1,43 @@
 // What tells one cached answer from another.
 
-export function hash(text: string): string {
-  return process.getBuiltinModule("node:crypto").createHash("sha256").update(text).digest("base64url");
-}
+import { sha256 } from "#platform";
+
+/** Also ends a cycle. */
+const MAX_DEPTH = 64;
 
 const fingerprints = new WeakMap<object, string>();
 
 /** Stands for a tool's whole definition, with the source of its hooks. */
 export function fingerprintOf(tool: object): string {
   const withSource = (_: string, part: unknown) => (typeof part === "function" ? String(part) : part);
-  const fingerprint = fingerprints.get(tool) ?? hash(JSON.stringify(tool, withSource));
+  const fingerprint = fingerprints.get(tool) ?? sha256(JSON.stringify(tool, withSource));
   fingerprints.set(tool, fingerprint);
   return fingerprint;
 }
 
 const instances = new WeakMap<object, string>();
 
-/** Plain data stands for itself. Any other object, such as a session or a client, stands for that one instance. */
-export function identityOf(value: unknown): string {
-  const seen = new Set<unknown>();
-  return JSON.stringify(value, (_, part) => {
-    if (typeof part === "bigint") return { bigint: String(part) };
-    if (Object(part) !== part) return part;
-    const isPlain = Array.isArray(part) || [Object.prototype, null].includes(Object.getPrototypeOf(part));
-    if (isPlain && !seen.has(part) && seen.add(part)) return part;
-    return instances.get(part) ?? instances.set(part, crypto.randomUUID()).get(part);
-  });
+/** Stands for this one object, which no other process has. */
+export function instanceId(object: object): string {
+  return instances.get(object) ?? (instances.set(object, crypto.randomUUID()).get(object) as string);
+}
+
+/**
+ * Text that is equal only for equal plain data. Undefined for anything else, such as a session or a client, which may
+ * hold another user from one call to the next without showing it.
+ */
+export function identityOf(value: unknown, depth = 0): string | undefined {
+  if (typeof value === "symbol" || typeof value === "function" || depth > MAX_DEPTH) return undefined;
+  if (typeof value !== "object" || value === null) return `${typeof value} ${JSON.stringify(String(value))}`;
+  const prototype = Object.getPrototypeOf(value);
+  if (prototype === Date.prototype) return `date ${(value as Date).getTime()}`;
+  if (![Object.prototype, Array.prototype, null].includes(prototype)) return undefined;
+  const parts = [];
+  for (const key of Reflect.ownKeys(value)) {
+    const property = Object.getOwnPropertyDescriptor(value, key) as PropertyDescriptor;
+    const part = typeof key === "string" && "value" in property ? identityOf(property.value, depth + 1) : undefined;
+    if (part === undefined) return undefined;
+    parts.push(`${JSON.stringify(key)}:${part}`);
+  }
+  return `{${parts}}`;
 }

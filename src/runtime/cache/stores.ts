@@ -1,9 +1,13 @@
 // Where answers are kept: in this process, or in a store that processes share.
+//
+// Nothing is ever deleted to clear entries. Each belongs to the generations of some groups, and a write starts new ones.
+// A read notes its generations before it is sent, so an answer from before a write cannot be found after it.
 import { LRUCache } from "lru-cache";
 import type { Call } from "../call.js";
+import { Deadline } from "../deadline.js";
 import type { CacheStore } from "../types.js";
 
-/** What a store has for one key, in the generation that was current when it was asked. */
+/** What a store has for one key, in the generations that were current when it was asked. */
 export interface Lookup {
   generation: string;
   found: string | undefined;
@@ -13,6 +17,35 @@ export interface Lookup {
 const MAX_BYTES = 64 * 2 ** 20;
 /** Counting each entry as at least this large bounds them at 10,000. The LRU's own `max` allocates up front. */
 const LEAST_ENTRY_BYTES = 6711;
+const MAX_GROUPS = 10_000;
+
+const groupMap = <State extends object>() =>
+  new LRUCache<string, State>({ maxSize: MAX_GROUPS, sizeCalculation: () => 1 });
+
+/** For the whole process, so that a write in one toolset clears the memory of all. */
+const localGroups = /* @__PURE__ */ groupMap<{ generation: number; heldUntil: number }>();
+let lastGeneration = 0;
+
+function localGroup(name: string) {
+  const group = localGroups.get(name) ?? { generation: ++lastGeneration, heldUntil: 0 };
+  localGroups.set(name, group);
+  return group;
+}
+
+/** What this process has written, as one text. Undefined while a group is held. */
+export function localGeneration(names: string[]): string | undefined {
+  const groups = names.map(localGroup);
+  return groups.some(({ heldUntil }) => heldUntil > Date.now())
+    ? undefined
+    : groups.map(({ generation }) => generation).join("+");
+}
+
+export function clearLocally(names: string[], holdMs: number): void {
+  for (const group of names.map(localGroup)) {
+    group.generation = ++lastGeneration;
+    if (holdMs > 0) group.heldUntil = Date.now() + holdMs;
+  }
+}
 
 export class MemoryStore {
   readonly #entries = new LRUCache<string, { generation: string; packed: string }>({ maxSize: MAX_BYTES });
@@ -29,75 +62,138 @@ export class MemoryStore {
 }
 
 const DEFAULT_TIMEOUT_MS = 250;
-const UNAVAILABLE: Lookup = { generation: "", found: undefined, keep() {} };
+/** While earlier commands hang, a store gets one more this often, so that a frozen one cannot fill the heap. */
+const PROBE_MS = 1000;
 
-interface ApiState {
+interface SharedGroup {
+  /** When the newest generation that this process knows of began. An older one comes from a restored backup. */
+  newest: number;
   /** The store missed a clearing, so its generation cannot be trusted. */
-  stale: boolean;
+  missed: boolean;
   renewal?: Promise<string | undefined> | undefined;
 }
 
-const states = new WeakMap<CacheStore, Map<string, ApiState>>();
+const sharedStores = new WeakMap<CacheStore, SharedStore>();
 
-function stateOf(store: CacheStore, api: string): ApiState {
-  const byApi = states.get(store) ?? new Map<string, ApiState>();
-  const state = byApi.get(api) ?? { stale: false };
-  states.set(store, byApi.set(api, state));
-  return state;
-}
+/** In the host's store, a generation is the time at which it began, and a random token. */
+export class SharedStore {
+  readonly #store: CacheStore;
+  readonly #groups = groupMap<SharedGroup>();
+  #isHanging = false;
+  #nextProbeAt = 0;
 
-/** In a shared store, an API's generation is a random token, which each write replaces. */
-export async function lookUpShared(call: Call, store: CacheStore, api: string, key: string): Promise<Lookup> {
-  const state = stateOf(store, api);
-  const entryKey = `toolmint:${api}:${key}`;
-  const read = await briefly(call, () => Promise.all([store.get(generationKey(api)), store.get(entryKey)]));
-  if (!read) return UNAVAILABLE;
-
-  const [stored, entry] = read;
-  let generation = typeof stored === "string" && !state.stale ? stored : undefined;
-  if (!generation) {
-    state.renewal ??= renewGeneration(call, store, api).finally(() => {
-      state.renewal = undefined;
-    });
-    generation = await state.renewal;
+  private constructor(store: CacheStore) {
+    this.#store = store;
   }
-  if (!generation) return UNAVAILABLE;
 
-  // An entry is "generation expiry answer". The expiry is there for stores that ignore a ttl.
-  const [itsGeneration, expiresAt, packed] = typeof entry === "string" ? entry.split(" ") : [];
-  return {
-    generation,
-    found: itsGeneration === generation && Number(expiresAt) > Date.now() ? packed : undefined,
-    keep: (fresh, ttl) => briefly(call, () => store.set(entryKey, `${generation} ${Date.now() + ttl} ${fresh}`, ttl)),
-  };
-}
+  static of(store: CacheStore): SharedStore {
+    return sharedStores.get(store) ?? (sharedStores.set(store, new SharedStore(store)).get(store) as SharedStore);
+  }
 
-const generationKey = (api: string) => `toolmint:${api}:generation`;
+  /** Undefined if the store fails, or a group is held. */
+  async lookUp(call: Call, groups: string[], key: string): Promise<Lookup | undefined> {
+    const entryKey = `toolmint:entry:${key}`;
+    const known = groups.map((name) => this.#group(name).newest);
+    const keys = [entryKey, ...groups.map(generationKey), ...groups.map(holdKey)];
+    const read = await this.#briefly(call, () => Promise.all(keys.map((each) => this.#store.get(each))));
+    if (!read || read.slice(-groups.length).some((until) => Number(until) > Date.now())) return undefined;
 
-export async function renewGeneration(call: Call, store: CacheStore, api: string): Promise<string | undefined> {
-  const generation = crypto.randomUUID();
-  // Keyv answers false, and does not throw, when its backend is down.
-  const saved = await briefly(call, async () => (await store.set(generationKey(api), generation)) !== false);
-  stateOf(store, api).stale = !saved;
-  return saved ? generation : undefined;
-}
+    const current = await Promise.all(
+      groups.map((name, at) => this.#trusted(call, name, read[at + 1], known[at] ?? 0)),
+    );
+    if (current.includes(undefined)) return undefined;
+    const generation = current.join("+");
+    // An entry is "generation expiry answer". The expiry is there for stores that ignore a ttl.
+    const [, itsGeneration, expiresAt, packed] =
+      /^(\S+) (\d+) (.*)$/s.exec(typeof read[0] === "string" ? read[0] : "") ?? [];
+    return {
+      generation,
+      found: itsGeneration === generation && Number(expiresAt) > Date.now() ? packed : undefined,
+      keep: (fresh, ttl) =>
+        this.#briefly(call, () =>
+          this.#store.set(entryKey, `${generation} ${Math.ceil(Date.now() + ttl)} ${fresh}`, ttl),
+        ),
+    };
+  }
 
-/** Gives nothing if the store fails or is slow. The wait is outside the deadline, so that it cannot fail the call. */
-function briefly<T>(call: Call, use: () => T): Promise<Awaited<T> | undefined> {
-  const limitMs = call.toolset.cacheStoreTimeoutMs ?? DEFAULT_TIMEOUT_MS;
-  return call.untimed(async () => {
-    let timer: NodeJS.Timeout | undefined;
-    const tooSlow = new Promise<never>((_, reject) => {
-      timer = setTimeout(() => reject(new Error(`The cache store took over ${limitMs} ms.`)), limitMs);
+  async clear(call: Call, groups: string[], holdMs: number): Promise<void> {
+    const hold = (name: string) => this.#store.set(holdKey(name), String(Date.now() + holdMs), holdMs);
+    const held = holdMs > 0 && this.#briefly(call, () => Promise.all(groups.map(hold)));
+    const [renewed] = await Promise.all([Promise.all(groups.map((name) => this.#renew(call, name))), held]);
+    if (!renewed.includes(undefined)) call.emit({ type: "cache", outcome: "cleared" });
+  }
+
+  #group(name: string): SharedGroup {
+    const group = this.#groups.get(name) ?? { newest: 0, missed: false };
+    this.#groups.set(name, group);
+    return group;
+  }
+
+  /** The stored generation, or a new one if that is missing or older than one that was `known` before it was read. */
+  #trusted(call: Call, name: string, stored: unknown, known: number): string | Promise<string | undefined> {
+    const group = this.#group(name);
+    const began = typeof stored === "string" ? Number(stored.split("/")[0]) : Number.NaN;
+    if (!group.missed && began >= known) {
+      group.newest = Math.max(group.newest, began);
+      return stored as string;
+    }
+    group.renewal ??= this.#renew(call, name).finally(() => {
+      group.renewal = undefined;
     });
+    return group.renewal;
+  }
+
+  async #renew(call: Call, name: string): Promise<string | undefined> {
+    const group = this.#group(name);
+    const began = Math.max(Date.now(), group.newest + 1);
+    const generation = `${began}/${crypto.randomUUID()}`;
+    // Keyv answers false, and does not throw, when its backend is down.
+    const saved = await this.#briefly(
+      call,
+      async () => (await this.#store.set(generationKey(name), generation)) !== false,
+    );
+    group.missed = !saved;
+    if (saved) group.newest = Math.max(group.newest, began);
+    return saved ? generation : undefined;
+  }
+
+  /** Gives nothing if the store fails or is slow. The wait is outside the deadline, so that it cannot fail the call. */
+  async #briefly<T>(call: Call, use: () => T): Promise<Awaited<T> | undefined> {
+    const limitMs = call.toolset.cacheStoreTimeoutMs ?? DEFAULT_TIMEOUT_MS;
+    const limit = new Deadline(limitMs, undefined);
     try {
-      return await Promise.race([use(), tooSlow]);
+      if (this.#isHanging) {
+        if (Date.now() < this.#nextProbeAt) throw new Error("The cache store has not answered an earlier command.");
+        this.#nextProbeAt = Date.now() + PROBE_MS;
+      }
+      const work = Promise.resolve(use());
+      const result = await call
+        .untimed(() => limit.race(work))
+        .catch((error) => {
+          if (!limit.reason) throw error;
+          this.#hangs(work);
+          throw new Error(`The cache store took over ${limitMs} ms.`);
+        });
+      this.#isHanging = false;
+      return result;
     } catch (error) {
       call.report(error);
       call.emit({ type: "cache", outcome: "unavailable" });
       return undefined;
     } finally {
-      clearTimeout(timer);
+      limit.end();
     }
-  }) as Promise<Awaited<T> | undefined>;
+  }
+
+  #hangs(work: Promise<unknown>): void {
+    this.#isHanging = true;
+    this.#nextProbeAt = Date.now() + PROBE_MS;
+    const answered = () => {
+      this.#isHanging = false;
+    };
+    work.then(answered, answered);
+  }
 }
+
+const generationKey = (group: string) => `toolmint:${group}:generation`;
+const holdKey = (group: string) => `toolmint:${group}:held`;

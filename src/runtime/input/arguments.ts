@@ -1,7 +1,9 @@
 // Arguments as zod gets them, and as they come back. zod drops a key named `__proto__`, finds inherited ones such as
 // `constructor`, and has no JSON form for a large integer, so it is given a copy in which all three are plain.
+
+import { clip } from "../escape.js";
 import { invalidInput } from "../failure.js";
-import { isUnsafe, type JsonObject, mapJson, quoteLargeIntegers } from "../json.js";
+import { isExact, isUnsafe, type JsonObject, largeDigitsOf, MAYBE_INEXACT, mapJson, replaceNumbers } from "../json.js";
 
 const MAX_DEPTH = 64;
 const MAX_VALUES = 100_000;
@@ -41,12 +43,19 @@ export class ArgumentSize {
   }
 }
 
-/** Undefined if the text is not JSON. The result is for `copyArguments`. */
+export const inexactNumber = (number: string) =>
+  invalidInput(`The number ${clip(number, 40)} cannot be sent exactly. Give at most 15 significant digits.`);
+
+/** Undefined if the text is not JSON. The result is for `copyArguments`, which keeps or refuses each long number. */
 export function parseJsonText(text: string): unknown {
   new ArgumentSize().addText(text);
+  const marked = (number: string) => {
+    const digits = largeDigitsOf(number);
+    return digits || !isExact(number) ? JSON.stringify(MARK + (digits ?? number)) : number;
+  };
   try {
     const value = JSON.parse(text);
-    return /\d{16}/.test(text) ? JSON.parse(quoteLargeIntegers(text, JSON.stringify(MARK).slice(1, -1))) : value;
+    return MAYBE_INEXACT.test(text) ? JSON.parse(replaceNumbers(text, marked)) : value;
   } catch {
     return undefined;
   }
@@ -57,8 +66,10 @@ export function copyArguments(value: unknown, size: ArgumentSize, depth = 0): un
   if (typeof value === "string") {
     size.addText(value);
     if (!value.startsWith(MARK)) return value;
-    if (value.length > 400) throw invalidInput("An integer has too many digits.");
-    value = BigInt(value.slice(MARK.length));
+    if (value.length > 400) throw invalidInput("A number has too many digits.");
+    const number = value.slice(MARK.length);
+    if (!/^-?\d+$/.test(number)) throw inexactNumber(number);
+    value = BigInt(number);
   }
   if (typeof value === "bigint") {
     if (!isUnsafe(Number(value))) return Number(value);

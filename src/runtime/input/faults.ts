@@ -24,7 +24,7 @@ export const WITH_MESSAGES = { async: false, error: messageOf };
 
 /** zod's error map. Where it returns nothing, zod's own message stands. */
 function messageOf(issue: z.core.$ZodRawIssue): string | undefined {
-  const missing = issue.input === undefined ? "required, " : "";
+  const missing = issue.input === undefined ? "required, " : issue.input === null ? "cannot be null, " : "";
   switch (issue.code) {
     case "unrecognized_keys": {
       const known = Object.keys(definitionOf(issue.inst as z.ZodType).shape ?? {});

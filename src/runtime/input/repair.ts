@@ -1,8 +1,8 @@
 // Mends the slips that have one reading. A value that any alternative could take as it is stays as it is.
 
 import type { z } from "zod";
-import { isObject, isUnsafe, JSON_NUMBER, type JsonObject } from "../json.js";
-import { type ArgumentSize, copyArguments, LargeInteger, parseJsonText } from "./arguments.js";
+import { isExact, isObject, isUnsafe, JSON_NUMBER, type JsonObject } from "../json.js";
+import { type ArgumentSize, copyArguments, inexactNumber, LargeInteger, parseJsonText } from "./arguments.js";
 import { branchesOf, definitionOf, isOptional, literalValuesOf, parseRaw } from "./zod.js";
 
 const accepts = (schema: z.ZodType, value: unknown) => parseRaw(schema, value).issues.length === 0;
@@ -12,7 +12,7 @@ const takesAnything = (schema: z.ZodType) => isType(schema, "any", "unknown", "t
 /** What the text stands for, if it stands for anything else. */
 function readText(text: string, options: z.ZodType[], size: ArgumentSize, depth: number): unknown {
   const isFlag = text === "true" || text === "false";
-  const isNumber = JSON_NUMBER.test(text) && !isUnsafe(Number(text));
+  const isNumber = JSON_NUMBER.test(text) && !isUnsafe(Number(text)) && isExact(text);
   if (!isFlag && !isNumber && !/^\s*[[{]/.test(text)) return text;
   if (options.some((option) => isType(option, "string") || accepts(option, text))) return text;
   if (isFlag || isNumber) return JSON.parse(text);
@@ -26,15 +26,18 @@ function fieldSchema(option: z.ZodType, key: string): z.ZodType | [] {
   return schema && !isType(schema, "never") ? schema : [];
 }
 
-/** Repairs a copy made by `copyArguments`, in place. */
-export function repair(root: unknown, schema: z.ZodType, size: ArgumentSize): unknown {
-  function mend(value: unknown, options: z.ZodType[], depth: number): unknown {
+/** Repairs a copy made by `copyArguments`, in place. A null in one of the `updates` is meant, and never dropped. */
+export function repair(root: unknown, schema: z.ZodType, size: ArgumentSize, updates: string[]): unknown {
+  function mend(value: unknown, options: z.ZodType[], depth: number, inUpdate: boolean): unknown {
     if (options.length === 0 || options.some(takesAnything)) return value;
     if (typeof value === "string") value = readText(value, options, size, depth);
 
     if (value instanceof LargeInteger) {
       if (options.some((option) => isType(option, "custom") && accepts(option, value))) return value;
-      return options.some((option) => isType(option, "number")) ? Number(value.value) : String(value.value);
+      const digits = String(value.value);
+      if (!options.some((option) => isType(option, "number"))) return digits;
+      if (isExact(digits)) return Number(digits);
+      throw inexactNumber(digits);
     }
     if (Array.isArray(value)) {
       const lists = options.map(definitionOf);
@@ -43,7 +46,7 @@ export function repair(root: unknown, schema: z.ZodType, size: ArgumentSize): un
       // Past the places of a tuple, every item has the same options.
       const places = Math.max(...lists.map(({ items = [] }) => items.length));
       const later = optionsAt(places);
-      return value.map((item, at) => mend(item, at < places ? optionsAt(at) : later, depth + 1));
+      return value.map((item, at) => mend(item, at < places ? optionsAt(at) : later, depth + 1, inUpdate));
     }
     if (!isObject(value)) return value;
 
@@ -51,12 +54,13 @@ export function repair(root: unknown, schema: z.ZodType, size: ArgumentSize): un
     const candidates = byTags(objects, value);
     for (const [key, field] of Object.entries(value)) {
       const fields = candidates.flatMap((option) => fieldSchema(option, key));
-      if (field !== null) value[key] = mend(field, branchesOf(fields), depth + 1);
-      else if (fields.some(isOptional) && !fields.some((one) => accepts(one, null))) delete value[key];
+      const isUpdate = inUpdate || (depth === 0 && updates.includes(key));
+      if (field !== null) value[key] = mend(field, branchesOf(fields), depth + 1, isUpdate);
+      else if (!isUpdate && fields.some(isOptional) && !fields.some((one) => accepts(one, null))) delete value[key];
     }
     return value;
   }
-  return mend(root, branchesOf([schema]), 0);
+  return mend(root, branchesOf([schema]), 0, false);
 }
 
 /** The branches of a union that the object's tags, such as `type: "card"`, do not rule out. */

@@ -59,8 +59,8 @@ function objectIn(args: unknown): unknown {
   throw invalidInput(`The arguments must be one JSON object${value === undefined ? ", and are not valid JSON" : ""}.`);
 }
 
-/** Repairs and validates arguments, or throws `invalid_input`. */
-export function createValidator(schema: z.ZodType): (args: unknown) => ValidInput {
+/** Repairs and validates arguments, or throws `invalid_input`. `updates` are those in the body of a PUT or PATCH. */
+export function createValidator(schema: z.ZodType, updates: string[] = []): (args: unknown) => ValidInput {
   const pass = timedPassFor(schema);
 
   return (args) => {
@@ -69,7 +69,7 @@ export function createValidator(schema: z.ZodType): (args: unknown) => ValidInpu
 
     let parsed = size.largeIntegers > 0 ? undefined : pass(() => parseRaw(schema, given), size, false);
     if (parsed?.issues.length !== 0) {
-      const repaired = pass(() => repair(given, schema, size), size, true);
+      const repaired = pass(() => repair(given, schema, size, updates), size, true);
       parsed = pass(() => parseRaw(schema, repaired, WITH_MESSAGES), size, true);
       if (parsed.issues.length > 0) throw invalidInput(...faultsOf(parsed.issues));
     }

@@ -5,7 +5,7 @@ import { headerOf } from "../http/transport.js";
 import { getOwn } from "../json.js";
 import { rowsAt, valuesAt } from "../paths.js";
 import { bodyValuesAt, exactValue } from "../response/decode.js";
-import type { OperationRequest, Page } from "./request.js";
+import type { Exchange, Page } from "./exchange.js";
 
 /** A value for each of the `params` that has one. */
 export type Position = (string | number | undefined)[];
@@ -24,7 +24,7 @@ const REL = /;\s*rel\s*=\s*(?:"([^"]*)"|([^\s;,]*))/i;
 const isCursor = (value: unknown): value is string | number =>
   typeof value === "number" || (typeof value === "string" && value !== "");
 
-export function startOf({ tool, call }: OperationRequest, { style, params, first }: Pagination): Position {
+export function startOf({ tool, call }: Exchange, { style, params, first }: Pagination): Position {
   return params.map(({ to, arg }) => {
     const fixed = tool.request.inputs?.findLast((input) => `${input.to}` === `${to}`);
     const given = (arg && getOwn(call.input, arg)) ?? getOwn(fixed, "value");

@@ -4,65 +4,107 @@ import type { Answer } from "../call.js";
 import type { FieldPath, Pagination } from "../descriptor.js";
 import { quote } from "../escape.js";
 import { CallFailure } from "../failure.js";
+import { headerOf } from "../http/transport.js";
 import { getOwn, isObject } from "../json.js";
-import { hasNoRows, rowsAt, rowsPath } from "../paths.js";
-import type { Override } from "../request/place.js";
+import { apiPath, rowsAt, rowsPath, shownPath, withRows } from "../paths.js";
+import { type Placed, placeAt } from "../request/place.js";
+import type { Exchange, Page } from "./exchange.js";
 import { nextPosition, type Position, startOf } from "./next-page.js";
-import type { OperationRequest, Page } from "./request.js";
 
 /** Only an API that keeps sending empty pages gets this far. */
 const MAX_EMPTY_PAGES = 20;
+const TOTAL = /^total(_?(count|elements|items|results|size))?$/i;
+const UNREACHABLE = "More rows exist, but the API gave no way to reach them.";
+const MAYBE_UNREACHABLE = "More rows may exist: the API sent the same rows again when asked for the next page.";
 
-export async function paginate(request: OperationRequest, settings: Pagination): Promise<Answer> {
+export async function paginate(exchange: Exchange, settings: Pagination): Promise<Answer> {
+  const { tool } = exchange;
   const visited = new Set<string>();
   const rows: unknown[] = [];
-  let position = startOf(request, settings);
-  let page = await request.fetchPage();
+  let position = startOf(exchange, settings);
+  let page = await exchange.send();
+  if (page.status === 202) return exchange.answerOf(page);
+  let answer: Answer | undefined;
   let path: FieldPath = [];
+  /** Rows that have been looked at. Filters may have dropped some. */
+  let searched = 0;
   let emptyPages = 0;
 
   for (;;) {
     visited.add(keyOf(position));
-    if (rows.length === 0) path = rowsPath(request.tool, page.answer.data);
-    const found = rowsAt(page.answer.data, path) ?? [];
-    const taken = Math.min(found.length, settings.max - rows.length);
-    for (let at = 0; at < taken; at++) rows.push(found[at]);
-    const finish = (more?: string): Answer => {
-      const isOnlyPage = visited.size === 1 && taken === found.length;
-      return { ...page.answer, data: isOnlyPage ? page.answer.data : withRows(page.answer.data, path, rows), more };
-    };
+    if (searched === 0) path = tool.rows ? apiPath(tool.rows, tool.outputRules) : rowsPath(tool, page.content);
+    const shown = shownPath(path, tool.outputRules);
+    const found = rowsAt(page.content, path) ?? [];
+    const taken = Math.min(found.length, settings.max - searched);
+    const next = nextPosition(
+      settings,
+      page,
+      [...(tool.unwrap ?? []), ...path],
+      position,
+      taken < found.length ? taken : undefined,
+    );
+    // Before the projection, which may mask the page in place.
+    const fingerprint = found.length > 0 && JSON.stringify(found);
+    const latest = exchange.answerOf(page, { path, limit: taken });
+    for (const row of rowsAt(latest.data, shown) ?? []) rows.push(row);
+    searched += taken;
+    answer = answer ? { ...latest, data: withTotals(latest.data ?? answer.data, answer.data) } : latest;
 
+    const last = answer;
+    const finish = (more?: string): Answer => ({
+      ...last,
+      data: visited.size === 1 ? last.data : joined(last.data, shown, rows),
+      more,
+    });
+    const these = exchange.filters ? `the ${searched} that were searched` : `these ${searched}`;
     if (taken < found.length) {
-      const { at } = nextPosition(settings, page, path, position, taken);
-      const how = at ? advice(request, settings, at) : advice(request, settings, position, taken);
-      return finish(`More rows exist after these ${rows.length}, and the API's own next page would skip some. ${how}`);
+      const how = next.at
+        ? advice(exchange, settings, next.at)
+        : advice(exchange, settings, position, rowsAt(latest.data, shown)?.length);
+      return finish(`More rows exist after ${these}, and the API's own next page would skip some. ${how}`);
     }
-    const { at, certain } = nextPosition(settings, page, path, position);
-    if (!at || visited.has(keyOf(at))) {
-      return finish(certain && !at ? "More rows exist, but the API did not say how to reach them." : undefined);
-    }
+    const { at, certain } = next;
+    if (!at || visited.has(keyOf(at))) return finish(certain ? UNREACHABLE : undefined);
     emptyPages = found.length === 0 ? emptyPages + 1 : 0;
-    if (rows.length >= settings.max || emptyPages >= MAX_EMPTY_PAGES) {
-      return finish(
-        `More rows ${certain ? "" : "may "}exist after these ${rows.length}. ${advice(request, settings, at)}`,
-      );
+    if (searched >= settings.max || emptyPages >= MAX_EMPTY_PAGES) {
+      return finish(`More rows ${certain ? "" : "may "}exist after ${these}. ${advice(exchange, settings, at)}`);
     }
 
-    const next = await fetchNext(request, settings, at, certain);
+    const following = await fetchNext(exchange, settings, at, certain);
+    if (!following) return finish();
     // An API that ignores the parameter, or stays on its last page, sends the same rows again.
-    if (!next || (found.length > 0 && sameRows(next, page, path))) return finish();
-    [page, position] = [{ ...next, answer: laterAnswer(page.answer, next, path) }, at];
+    if (fingerprint && fingerprint === JSON.stringify(rowsAt(following.content, path))) {
+      const total = totalOf(page);
+      if (certain || (total !== undefined && total > searched && visited.size === 1)) return finish(UNREACHABLE);
+      return finish(total === undefined && visited.size === 1 ? MAYBE_UNREACHABLE : undefined);
+    }
+    [page, position] = [following, at];
   }
+}
+
+/** How many rows the API says that there are. */
+function totalOf({ body, headers }: Page): number | undefined {
+  const holders = [body.value as unknown, ...Object.values(isObject(body.value) ? body.value : {})].filter(isObject);
+  const totals = holders.flatMap((holder) =>
+    Object.entries(holder)
+      .filter(([key]) => TOTAL.test(key))
+      .map(([, value]) => value),
+  );
+  return [...totals, headerOf(headers, "x-total-count")]
+    .map((value) => Number(value ?? Number.NaN))
+    .find(Number.isInteger);
 }
 
 const keyOf = (position: Position) => JSON.stringify(position.map((value) => value?.toString()));
 
-async function fetchNext(request: OperationRequest, { params, style }: Pagination, at: Position, certain: boolean) {
-  const overrides = params
-    .map(({ to }, index) => ({ to, value: at[index] }))
-    .filter(({ value }) => value !== undefined);
+async function fetchNext(exchange: Exchange, { params, style }: Pagination, at: Position, certain: boolean) {
+  const moved = (placed: Placed) =>
+    params.reduce((all, { to }, index) => (at[index] === undefined ? all : placeAt(all, to, at[index])), placed);
   try {
-    return await request.fetchPage(overrides as Override[]);
+    const page = await exchange.send(exchange.rebuild(moved));
+    if (page.status === 202)
+      throw new CallFailure("unavailable", "A later page is not ready yet. Try again later.", 202);
+    return page;
   } catch (error) {
     if (!(error instanceof CallFailure)) throw error;
     // Some APIs answer 404 for the page after the last.
@@ -70,13 +112,6 @@ async function fetchNext(request: OperationRequest, { params, style }: Paginatio
     if (error.kind !== "invalid_input") throw error;
     throw new CallFailure("bad_response", "The API's next cursor cannot be sent back to it. Tell the user.");
   }
-}
-
-/** Some APIs leave an empty list out or send no body, and may still point to a further page. */
-function laterAnswer(earlier: Answer, { answer, body }: Page, path: FieldPath): Answer {
-  if (!answer.unmatched && answer.data !== null) return { ...answer, data: withTotals(answer.data, earlier.data) };
-  if (hasNoRows(rowsAt(body.value, path))) return { ...earlier, data: withRows(earlier.data, path, []) };
-  throw new CallFailure("bad_response", "A later page has rows that could not be read. Tell the user.");
 }
 
 /** Some APIs count the rows on the first page only. */
@@ -90,22 +125,21 @@ function withTotals(data: unknown, earlier: unknown): unknown {
   return totals.length > 0 ? { ...(data as object), ...Object.fromEntries(totals) } : data;
 }
 
-function sameRows(one: Page, other: Page, path: FieldPath): boolean {
-  return JSON.stringify(rowsAt(one.body.value, path)) === JSON.stringify(rowsAt(other.body.value, path));
-}
-
 /** The last page's data, whose cursors and totals are the newest, around all the rows. */
-function withRows(data: unknown, [key, ...rest]: FieldPath, rows: unknown[]): unknown {
-  if (key === undefined) return rows;
-  if (Array.isArray(data)) throw new CallFailure("bad_response", "Rows inside a list cannot be paged. Tell the user.");
-  return { ...(isObject(data) && data), [key]: withRows(getOwn(data, key), rest, rows) };
+function joined(data: unknown, path: FieldPath, rows: unknown[]): unknown {
+  if (path.some((_, depth) => Array.isArray(path.slice(0, depth).reduce(getOwn, data)))) {
+    throw new CallFailure("bad_response", "Rows inside a list cannot be paged. Tell the user.");
+  }
+  return withRows(data, path, rows);
 }
 
 /** A position is shown only through arguments that the model has. */
-function advice(request: OperationRequest, { params }: Pagination, at: Position, repeated = 0): string {
+function advice({ call, filters }: Exchange, { params, next }: Pagination, at: Position, repeated = 0): string {
   const moves = params.map(({ arg }, index) => ({ arg, value: at[index] })).filter(({ value }) => value !== undefined);
-  if (moves.length === 0 || moves.some(({ arg }) => !arg)) return "To see others, narrow the request.";
+  // The last row's field may be that of a row which the host's filter has dropped.
+  const isWithheld = filters?.bound.length && next && "lastRow" in next;
+  if (isWithheld || moves.length === 0 || moves.some(({ arg }) => !arg)) return "To see others, narrow the request.";
   const written = moves.map(({ arg, value }) => `${arg}: ${typeof value === "string" ? quote(value) : value}`);
   const overlap = repeated > 0 ? `, and skip its first ${repeated}` : "";
-  return `To go on, call again with ${request.call.secrets?.mask(written.join(", "))}${overlap}.`;
+  return `To go on, call again with ${call.secrets?.mask(written.join(", "))}${overlap}.`;
 }

@@ -1,4 +1,6 @@
 // Request bodies of each kind. Multipart follows RFC 7578.
+import { utf8fromString } from "@exodus/bytes/utf8.js";
+import { sha256 } from "#platform";
 import type { Encoding, FileArgument, RequestBody } from "../descriptor.js";
 import { getOwn, isObject, type JsonObject, writeJson } from "../json.js";
 import {
@@ -46,16 +48,21 @@ function objectIn(value: unknown): JsonObject {
 }
 
 function fileBytes({ content, encoding }: FileArgument): Uint8Array {
-  return encoding === "base64" ? Buffer.from(content, "base64") : Buffer.from(wellFormed(content));
+  if (encoding !== "base64") return utf8fromString(wellFormed(content));
+  // atob forgives what people write: line breaks, missing padding and stray bits at the end.
+  return Uint8Array.from(atob(content.replaceAll("-", "+").replaceAll("_", "/").replaceAll("=", "")), (byte) =>
+    byte.charCodeAt(0),
+  );
 }
 
 /** With no style, OpenAPI repeats a field for each item of a list, and writes an object as JSON. */
-function fieldPairs(name: string, value: unknown, encoding: Encoding, encode: Encode): Pair[] {
+export function fieldPairs(name: string, value: unknown, encoding: Encoding, encode: Encode, perItem = false): Pair[] {
   // A form has no null. An empty value is how one clears a field.
   if (value === null) return [[name, ""]];
   if (hasStyle(encoding)) return formPairs(name, value, { ...encoding, contentType: "" }, encode);
-  if (encoding.contentType) return [[name, encode(contentText(value, encoding.contentType))]];
-  return [value].flat().flatMap((item): Pair[] => (item == null ? [] : [[name, encode(scalarText(item))]]));
+  const { contentType } = encoding;
+  const items = contentType && !perItem ? [value] : [value].flat().filter((item) => item != null);
+  return items.map((item): Pair => [name, encode(contentType ? contentText(item, contentType) : scalarText(item))]);
 }
 
 function fieldsOf(
@@ -66,7 +73,9 @@ function fieldsOf(
 ): Field[] {
   return Object.entries(objectIn(value)).map(([name, field]) => {
     const encoding: Field["encoding"] = getOwn(body.fields, name) ?? {};
-    const pairs = writer.checkedPairs("body", name, () => fieldPairs(name, field, encoding, encoder(encoding)));
+    const pairs = writer.checkedPairs("body", name, () =>
+      fieldPairs(name, field, encoding, encoder(encoding), body.perItem),
+    );
     return { name, value: field, encoding, pairs };
   });
 }
@@ -93,16 +102,16 @@ function formBody(body: RequestBody, value: unknown, writer: RequestWriter): Enc
 /** As browsers write a name, and with no backslash to escape the closing quote. */
 const quoted = (name: string) => `"${wellFormed(name).replace(/["\\\p{Cc}]/gu, encodeURIComponent)}"`;
 
-function part(name: string, content: Uint8Array, contentType?: string, fileName?: string): Buffer {
+function part(name: string, content: Uint8Array, contentType?: string, fileName?: string): Uint8Array {
   const file = fileName === undefined ? "" : `; filename=${quoted(fileName)}`;
   const type = contentType ? `Content-Type: ${contentType}\r\n` : "";
-  return Buffer.concat([
-    Buffer.from(`Content-Disposition: form-data; name=${quoted(name)}${file}\r\n${type}\r\n`),
+  return concatBytes([
+    utf8fromString(`Content-Disposition: form-data; name=${quoted(name)}${file}\r\n${type}\r\n`),
     content,
   ]);
 }
 
-function partsOf({ name, value, encoding, pairs }: Field): Buffer[] {
+function partsOf({ name, value, encoding, pairs }: Field): Uint8Array[] {
   // A spec may list several types, or a wildcard, and then names none.
   const declared = /[*,]/.test(encoding.contentType ?? "") ? undefined : encoding.contentType;
   const items = [value].flat().filter((item) => item != null);
@@ -113,19 +122,27 @@ function partsOf({ name, value, encoding, pairs }: Field): Buffer[] {
   }
   const implied = items.some((item) => typeof item === "object") ? "application/json" : undefined;
   const contentType = hasStyle(encoding) ? undefined : (declared ?? implied);
-  return pairs.map(([key, text]) => part(key, Buffer.from(wellFormed(text)), contentType));
+  return pairs.map(([key, text]) => part(key, utf8fromString(wellFormed(text)), contentType));
 }
 
 function multipartBody(body: RequestBody, value: unknown, writer: RequestWriter): EncodedBody {
   const mediaType = exactType(body) ?? "multipart/form-data";
   const parts = fieldsOf(body, value, writer, () => verbatim).flatMap(partsOf);
   // No content can hold its own hash, and equal calls make equal requests.
-  const { createHash } = process.getBuiltinModule("node:crypto");
-  const hash = parts.reduce((sum, bytes) => sum.update(bytes), createHash("sha256"));
-  const boundary = hash.digest("hex").slice(0, 40);
-  const framed = parts.flatMap((bytes) => [Buffer.from(`--${boundary}\r\n`), bytes, Buffer.from("\r\n")]);
+  const boundary = sha256(parts.map((bytes) => sha256(bytes)).join()).slice(0, 40);
+  const framed = parts.flatMap((bytes) => [utf8fromString(`--${boundary}\r\n`), bytes, utf8fromString("\r\n")]);
   return {
-    content: Buffer.concat([...framed, Buffer.from(`--${boundary}--\r\n`)]),
+    content: concatBytes([...framed, utf8fromString(`--${boundary}--\r\n`)]),
     contentType: `${mediaType.split(";")[0]}; boundary=${boundary}`,
   };
+}
+
+function concatBytes(pieces: Uint8Array[]): Uint8Array {
+  const whole = new Uint8Array(pieces.reduce((size, piece) => size + piece.length, 0));
+  let at = 0;
+  for (const piece of pieces) {
+    whole.set(piece, at);
+    at += piece.length;
+  }
+  return whole;
 }

@@ -1,13 +1,14 @@
 // Turns validated arguments into a request.
 
-import type { RequestDescriptor } from "../descriptor.js";
+import { convertInput } from "../convert.js";
+import type { Encoding, InputRule, RequestDescriptor } from "../descriptor.js";
 import { percentEncode } from "../escape.js";
-import { type JsonObject, setOwn } from "../json.js";
+import { getOwn, isObject, type JsonObject, setOwn } from "../json.js";
 import { mediaKindOf } from "../media-types.js";
 import type { Context } from "../types.js";
-import { BODY_WRITERS } from "./body.js";
+import { BODY_WRITERS, fieldPairs } from "./body.js";
 import { createPathFiller } from "./path.js";
-import { type Override, place } from "./place.js";
+import { type Placed, place } from "./place.js";
 import { contentText, formPairs, joinPairs, simpleText, Unsendable, urlEncoder, verbatim } from "./styles.js";
 import { RequestWriter } from "./writer.js";
 
@@ -24,7 +25,12 @@ export interface BuiltRequest {
   body?: string | Uint8Array;
 }
 
-export type RequestBuilder = (wireInput: JsonObject, context?: Context, overrides?: Override[]) => BuiltRequest;
+/** `adjust` may change the placed values before they are written, as paging and `merge` do. */
+export type RequestBuilder = (
+  wireInput: JsonObject,
+  context?: Context,
+  adjust?: (placed: Placed) => Placed,
+) => BuiltRequest;
 
 const PARAMETER_WRITERS = Object.entries({
   query: addQueryParameter,
@@ -34,13 +40,14 @@ const PARAMETER_WRITERS = Object.entries({
 });
 
 /** Prepares a tool's requests. The builder throws `invalid_input`, or `misconfigured` for a value of the host's. */
-export function createRequestBuilder(request: RequestDescriptor): RequestBuilder {
+export function createRequestBuilder(request: RequestDescriptor, inputRules: InputRule[] = []): RequestBuilder {
   const { method, body, accept, inputs = [] } = request;
   const writer = new RequestWriter(request);
   const fillPath = createPathFiller(writer);
 
-  return (wireInput, context, overrides) => {
-    const placed = place(inputs, wireInput, context, overrides);
+  return (wireInput, context, adjust) => {
+    const own = place(inputs, inputRules.reduce(convertInput, wireInput), context);
+    const placed = adjust ? adjust(own) : own;
     const { path, query } = fillPath(placed.path);
     const built: BuiltRequest = { method, path, query, headers: accept ? { accept } : {}, cookies: [] };
     for (const [location, add] of PARAMETER_WRITERS) {
@@ -106,11 +113,16 @@ function addCookie(writer: RequestWriter, built: BuiltRequest, name: string, val
 
 /** OpenAPI 3.2's parameter that is the whole query. */
 function addWholeQuery(writer: RequestWriter, built: BuiltRequest, name: string, value: unknown): void {
-  const { contentType = "application/x-www-form-urlencoded" } = writer.encodingOf("querystring", name);
+  const { contentType = "application/x-www-form-urlencoded", fields } = writer.encodingOf("querystring", name);
   if (value == null) return;
+  const pairsOf = ([key, field]: [string, unknown]) => {
+    const encoding = getOwn(fields, key) as Encoding | undefined;
+    if (!encoding || field === null) return formPairs(name, { [key]: field }, {}, percentEncode);
+    return fieldPairs(key, field, encoding, urlEncoder(encoding), true);
+  };
   const write = () =>
-    typeof value === "object" && mediaKindOf(contentType) === "form"
-      ? joinPairs(writer.checkedPairs("query", name, () => formPairs(name, value, {}, percentEncode)))
+    isObject(value) && mediaKindOf(contentType) === "form"
+      ? joinPairs(writer.checkedPairs("query", name, () => Object.entries(value).flatMap(pairsOf)))
       : percentEncode(contentText(value, contentType));
   addQuery(built, writer.writing(["querystring", name], write));
 }

@@ -1,7 +1,7 @@
 // Fills a path, which no value may take out of its operation.
 import { encodeLiteral, percentEncode } from "../escape.js";
 import { getOwn } from "../json.js";
-import { testSafely } from "../patterns.js";
+import { stoppable, testSafely } from "../patterns.js";
 import { simpleText, Unsendable, verbatim } from "./styles.js";
 import type { RequestWriter } from "./writer.js";
 
@@ -11,6 +11,11 @@ const DOT_SEGMENT = /(^|[/\\]|%2f|%5c)(\.|%2e){1,2}($|[/\\;]|%2f|%5c)/i;
 const DOTS_FAULT = 'cannot be, or hold, a "." or ".." path segment';
 
 const keepSlashes = (text: string) => text.split("/").map(percentEncode).join("/");
+
+/** Inside an OData literal, as in `/Shelves('{name}')`, an apostrophe is written twice. */
+const doubleQuotes = (encoded: string) => encoded.replaceAll("%27", "%27%27");
+const isInLiteral = (before: string) =>
+  (before.slice(before.lastIndexOf("/") + 1).match(/'|%27/g)?.length ?? 0) % 2 === 1;
 
 function pathValue(writer: RequestWriter, name: string, value: unknown): string {
   const encoding = writer.encodingOf("path", name);
@@ -25,7 +30,7 @@ function pathValue(writer: RequestWriter, name: string, value: unknown): string 
 
 function decoded(text: string): string {
   if (!text.includes("%")) return text;
-  return text.replace(/(%[\da-f]{2})+/gi, (bytes) => Buffer.from(bytes.replaceAll("%", ""), "hex").toString());
+  return text.replace(/(%[\da-f]{2})+/gi, (bytes) => new URLSearchParams(`=${bytes}`).get("") ?? "");
 }
 
 /** Fills the variables of a path and of the fixed query after it. */
@@ -41,7 +46,9 @@ export function createPathFiller(writer: RequestWriter): (values: unknown) => { 
   function fill(parts: string[], values: unknown): string {
     let text = "";
     for (const [at, part] of parts.entries()) {
-      text += at % 2 ? writer.writing(["path", part], () => pathValue(writer, part, getOwn(values, part))) : part;
+      const piece = at % 2 ? writer.writing(["path", part], () => pathValue(writer, part, getOwn(values, part))) : part;
+      const isQuoted = at % 2 && piece.includes("%27") && isInLiteral(parts.slice(0, at).join(""));
+      text += isQuoted ? doubleQuotes(piece) : piece;
     }
     return text;
   }
@@ -71,7 +78,7 @@ function patternOf(otherPath: string): string {
 
 /** Refuses a filled-in path that is also one of these other operations'. */
 function refuseOtherPaths(paths: string[]): (path: string) => void {
-  const others = new RegExp(`^(${paths.map(patternOf).join("|")})$`, "s");
+  const others = stoppable(new RegExp(`^(${paths.map(patternOf).join("|")})$`, "s"));
   // A wildcard that is a whole segment has one way to match. Any other may backtrack.
   const loose = paths.map((path) => path.match(/\{\*\}|[^/]\{\}|\{\}(?=[^/])/g)?.length ?? 0);
   const cost = { factor: paths.length, degree: 1 + Math.max(0, ...loose) };

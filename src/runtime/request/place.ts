@@ -1,15 +1,14 @@
 // Puts arguments and bound values where the descriptor says, before anything is serialised.
 
-import { EACH_ITEM, type Json, type Placement, type Target } from "../descriptor.js";
+import { EACH_ITEM, type Placement, type Target } from "../descriptor.js";
 import { misconfigured } from "../failure.js";
-import { getOwn, isObject, isUnsafe, JSON_NUMBER, type JsonObject, setOwn } from "../json.js";
+import { getOwn, isExact, isObject, isUnsafe, JSON_NUMBER, type JsonObject, setOwn } from "../json.js";
 import { readSource } from "../sources.js";
 import type { Context } from "../types.js";
 import { scalarText } from "./styles.js";
 
 /** Location → name → value, and `body`. */
-type Placed = JsonObject;
-export type Override = { to: Target; value: Json };
+export type Placed = JsonObject;
 
 /** A copy of `holder` with the value at a path. Arguments are shared with the host, so nothing is changed in place. */
 function withValue(holder: unknown, path: string[], step: number, value: unknown): unknown {
@@ -34,7 +33,7 @@ function asType(value: unknown, type: string | undefined): unknown {
   if (type === "boolean") return /^(true|false)$/i.test(text) ? text.toLowerCase() === "true" : undefined;
   if (isUnsafe(value)) return undefined;
   if (/^-?\d{1,400}$/.test(text)) return isUnsafe(Number(text)) ? BigInt(text) : Number(text);
-  return type === "number" && JSON_NUMBER.test(text) && Number.isFinite(Number(text)) ? Number(text) : undefined;
+  return type === "number" && JSON_NUMBER.test(text) && isExact(text) ? Number(text) : undefined;
 }
 
 /** Undefined if the argument, or one that the value is made from, is absent. */
@@ -54,12 +53,13 @@ function valueFor(placement: Placement, placed: Placed, input: JsonObject, conte
   return value;
 }
 
-export function place(placements: Placement[], input: JsonObject, context?: Context, overrides?: Override[]): Placed {
+export function place(placements: Placement[], input: JsonObject, context?: Context): Placed {
   let placed: Placed = {};
   for (const placement of placements) {
     const value = valueFor(placement, placed, input, context);
-    if (value !== undefined) placed = withValue(placed, placement.to, 0, value) as Placed;
+    if (value !== undefined) placed = placeAt(placed, placement.to, value);
   }
-  for (const { to, value } of overrides ?? []) placed = withValue(placed, to, 0, value) as Placed;
   return placed;
 }
+
+export const placeAt = (placed: Placed, to: Target, value: unknown) => withValue(placed, to, 0, value) as Placed;

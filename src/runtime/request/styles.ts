@@ -1,5 +1,6 @@
 // OpenAPI's parameter styles: https://spec.openapis.org/oas/v3.2.0#style-values
 
+import Big from "big.js";
 import type { Encoding } from "../descriptor.js";
 import { percentEncode } from "../escape.js";
 import { isObject, writeJson } from "../json.js";
@@ -36,7 +37,10 @@ const keepReserved: Encode = (text) =>
 export const urlEncoder = ({ allowReserved }: Encoding): Encode => (allowReserved ? keepReserved : percentEncode);
 
 export function scalarText(value: unknown): string {
-  return typeof value === "object" ? writeJson(value) : String(value);
+  if (typeof value === "object") return writeJson(value);
+  const text = String(value);
+  // Few servers read 5e-7 outside JSON.
+  return typeof value === "number" && text.includes("e") ? new Big(value).toFixed() : text;
 }
 
 const itemsOf = (list: unknown[]) => list.filter((item) => item != null);
@@ -95,7 +99,7 @@ function bracketed(name: string, value: unknown, encode: Encode, pairs: Pair[]):
       if (/^$|[[\]]/.test(key)) throw new Unsendable("a key cannot be empty, or contain [ or ]");
       bracketed(`${name}[${key}]`, field, encode, pairs);
     }
-  } else pairs.push([name, encode(String(value))]);
+  } else pairs.push([name, encode(scalarText(value))]);
   return pairs;
 }
 
@@ -104,7 +108,7 @@ export function formPairs(name: string, value: unknown, encoding: Encoding, enco
   const { style = "form", explode = style === "form" || style === "cookie", contentType } = encoding;
   if (value == null) return [];
   if (contentType) return [[name, encode(contentText(value, contentType))]];
-  if (typeof value !== "object") return [[name, encode(String(value))]];
+  if (typeof value !== "object") return [[name, encode(scalarText(value))]];
   if (style === "deepObject") return bracketed(name.replace(/\[\]$/, ""), value, encode, []);
   if (!explode) {
     const text = delimited(value, style, encode);
@@ -115,6 +119,6 @@ export function formPairs(name: string, value: unknown, encoding: Encoding, enco
     const items = itemsOf([field].flat());
     // The form style says nothing of deeper values. Brackets are what servers read.
     if (items.some((item) => typeof item === "object")) return bracketed(key.replace(/\[\]$/, ""), field, encode, []);
-    return items.map((item): Pair => [key, encode(String(item))]);
+    return items.map((item): Pair => [key, encode(scalarText(item))]);
   });
 }

@@ -1,7 +1,8 @@
-// Reads the bytes of a response.
-import type { FieldPath, Json } from "../descriptor.js";
-import { isUnsafe, quoteLargeIntegers } from "../json.js";
-import { charsetOf, essenceOf, type MediaKind, mediaKindOf } from "../media-types.js";
+// Reads the bytes of a response. Nothing here throws.
+import { legacyHookDecode, normalizeEncoding } from "#platform";
+import type { Json, EventReader, FieldPath } from "../descriptor.js";
+import { charsetOf, mediaKindOf, essenceOf, type MediaKind } from "../media-types.js";
+import { MAYBE_INEXACT, quoteLargeIntegers, isUnsafe } from "../json.js";
 import { valuesAt } from "../paths.js";
 
 export type Body =
@@ -9,58 +10,40 @@ export type Body =
   | { kind: "json"; value: Json; source: string; exact?: Json }
   | { kind: "text"; value: string }
   | { kind: "binary"; value: Uint8Array; mediaType: string }
-  /** `unreadable` claimed to be JSON and is not, or has an unknown charset. */
-  | { kind: "empty" | "unreadable"; value: null };
+  | { kind: "empty"; value: null };
 
-const UNREADABLE: Body = { kind: "unreadable", value: null };
 const EMPTY: Body = { kind: "empty", value: null };
-const utf8 = new TextDecoder();
 
-/** Throws if the charset is unknown. */
-function textOf(bytes: Uint8Array, contentType: string): string {
-  const charset = charsetOf(contentType);
-  return (!charset || /^utf-?8$/i.test(charset) ? utf8 : new TextDecoder(charset)).decode(bytes);
-}
+/** As in a browser, a charset that the Encoding Standard lacks means UTF-8. */
+const textOf = (bytes: Uint8Array, contentType: string) =>
+  legacyHookDecode(bytes, normalizeEncoding(charsetOf(contentType) ?? "utf-8") ?? "utf-8");
 
-/** Reads a body as JSON, or JSON lines, whatever its label: nothing else has fields. It never throws. */
-export function decodeJson(bytes: Uint8Array, contentType = ""): Body {
-  if (bytes.length === 0) return EMPTY;
-  const mediaType = essenceOf(contentType);
+/** Reads a body as JSON, JSON lines or events, whatever its label: nothing else has fields. Failing that, it is text. */
+export function decodeJson(bytes: Uint8Array, contentType = "", events?: EventReader): Body {
+  const text = bytes.length === 0 ? "" : textOf(bytes, contentType);
+  if (!/\S/.test(text)) return EMPTY;
+  const kind = mediaKindOf(contentType);
+  let source = text;
+  if (kind === "events" && events) source = events(text);
+  else if (kind === "lines")
+    source = `[${text.split(contentType.includes("seq") ? "\x1e" : "\n").filter((line) => line.trim())}]`;
   try {
-    const text = textOf(bytes, contentType);
-    if (!/\S/.test(text)) return EMPTY;
-    const source =
-      mediaKindOf(mediaType) === "lines"
-        ? `[${text.split(mediaType.endsWith("seq") ? "\x1e" : "\n").filter((line) => line.trim())}]`
-        : text;
     return { kind: "json", value: JSON.parse(source), source };
   } catch {
-    return UNREADABLE;
+    return { kind: "text", value: text };
   }
 }
 
-/** The body's value, with integers past 2^53 as digit strings. It parses a second time. */
-export function exactValue(body: Body): unknown {
-  if (body.kind !== "json") return body.value;
-  body.exact ??= JSON.parse(quoteLargeIntegers(body.source));
-  return body.exact;
-}
-
-/** For `output: all`: reads a body by its media type, and never throws. One with no label is JSON if it can be. */
-export function decodeByType(bytes: Uint8Array, contentType = ""): Body {
+/** For `output: all`: reads a body by its media type. One with no label is JSON if it can be. */
+export function decodeByType(bytes: Uint8Array, contentType = "", events?: EventReader): Body {
   const kind = mediaKindOf(contentType);
-  if (bytes.length === 0 || kind === "json" || kind === "lines") return decodeJson(bytes, contentType);
-  const mediaType = /^[\w.+-]{1,64}\/[\w.+-]{1,128}/.exec(essenceOf(contentType))?.[0];
-  if (!mediaType) {
-    const body = decodeJson(bytes, contentType);
-    if (body !== UNREADABLE) return body;
-  } else if (isText(kind, contentType)) {
-    try {
-      return { kind: "text", value: textOf(bytes, contentType) };
-    } catch {
-      return UNREADABLE;
-    }
+  if (bytes.length === 0 || kind === "json" || kind === "lines" || (kind === "events" && events)) {
+    return decodeJson(bytes, contentType, events);
   }
+  const mediaType = /^[\w.+-]{1,64}\/[\w.+-]{1,128}/.exec(essenceOf(contentType))?.[0];
+  if (mediaType && isText(kind, contentType)) return { kind: "text", value: textOf(bytes, contentType) };
+  const unlabelled = mediaType ? undefined : decodeJson(bytes, contentType);
+  if (unlabelled && unlabelled.kind !== "text") return unlabelled;
   // A copy, since a pooled buffer shares its memory with other responses.
   return { kind: "binary", value: new Uint8Array(bytes), mediaType: mediaType ?? "application/octet-stream" };
 }
@@ -69,6 +52,21 @@ export function decodeByType(bytes: Uint8Array, contentType = ""): Body {
 function isText(kind: MediaKind, contentType: string): boolean {
   const hasCharset = (charsetOf(contentType) ?? "binary") !== "binary";
   return hasCharset || (kind !== "binary" && !essenceOf(contentType).startsWith("multipart/"));
+}
+
+/** Such as the sign-in page of a proxy. */
+export function isWebPage(body: Body, contentType = ""): boolean {
+  if (body.kind !== "text" || !/^\s*</.test(body.value)) return false;
+  return (
+    essenceOf(contentType).includes("html") || /<(!doctype html|html|head|body)\b/i.test(body.value.slice(0, 1000))
+  );
+}
+
+/** The body's value, with integers past 2^53 as digit strings. It may parse a second time. */
+export function exactValue(body: Body): unknown {
+  if (body.kind !== "json") return body.value;
+  body.exact ??= MAYBE_INEXACT.test(body.source) ? JSON.parse(quoteLargeIntegers(body.source)) : body.value;
+  return body.exact;
 }
 
 /** `valuesAt` in a body before projection, with no integer rounded: for cursors and `failWhen`. */

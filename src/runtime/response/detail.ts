@@ -1,18 +1,26 @@
-import { clip, oneLine } from "../escape.js";
-import { getOwn, isObject } from "../json.js";
-import type { Secrets } from "../secrets.js";
+// The API's own words for a failure.
+
+import { getOwn, isObject, type JsonObject } from "../json.js";
+import { type ExpectedResponse, EACH_ITEM, type OperationDescriptor } from "../descriptor.js";
+import { essenceOf } from "../media-types.js";
 import type { Body } from "./decode.js";
+import type { Secrets } from "../secrets.js";
+import { clip, oneLine } from "../escape.js";
 
 const MAX_CHARS = 500;
 const MAX_MESSAGES = 10;
 const MAX_DEPTH = 5;
-const MESSAGE_KEY =
+export const MESSAGE_KEY =
   /^(title|(error_?)?(messages?|msg)|error_?(description|summary)|description|details?|errors?|(non_?field_?|field_?|validation_?)errors|(field_?)?violations|invalid[_-]?params|reason|default_?message)$/i;
-/** Keys whose value may map the name of an input to what is wrong with it. */
-const FAULTS_BY_FIELD = /errors$|^message$/i;
 const SUBJECT_KEYS = ["loc", "field", "param", "name", "path", "pointer", "property"];
 const STACK_TRACE = /\n\s+at |\bTraceback \(|\n\s*File "|\ngoroutine \d|\bStack ?trace:|\sat \S+ ?\(\S+:\d+/i;
 const HOST = /(?<=:\/\/)[^\s/"']+|\b(localhost|(?!\d+\.\d+:)[\w-]+(\.[\w-]+)+):\d{2,}/g;
+
+/** An object may map the name of an input to what is wrong with it: in lists only, or in any form. */
+type FaultsByField = "lists" | "any" | undefined;
+
+const faultsUnder = (key: string): FaultsByField =>
+  /errors$/i.test(key) ? "any" : key === "message" ? "lists" : undefined;
 
 function subjectOf(entry: unknown): string {
   const named = SUBJECT_KEYS.map((key) => getOwn(entry, key)).find(Boolean);
@@ -20,7 +28,7 @@ function subjectOf(entry: unknown): string {
   return steps.filter((step) => typeof step === "string" || typeof step === "number").join(".");
 }
 
-function collect(value: unknown, subject: string, depth: number, found: Set<string>, byField = false): void {
+function collect(value: unknown, subject: string, depth: number, found: Set<string>, byField?: FaultsByField): void {
   if (depth > MAX_DEPTH || found.size >= MAX_MESSAGES) return;
   if (typeof value === "string") {
     if (value.trim()) found.add(subject ? `${subject}: ${value}` : value);
@@ -29,26 +37,79 @@ function collect(value: unknown, subject: string, depth: number, found: Set<stri
   } else if (isObject(value)) {
     const before = found.size;
     for (const [key, field] of Object.entries(value)) {
-      if (byField && Array.isArray(field) && !/stack|trace/i.test(key)) collect(field, key, depth + 1, found);
-      else if (MESSAGE_KEY.test(key)) collect(field, subject, depth + 1, found, FAULTS_BY_FIELD.test(key));
+      const isFault = Array.isArray(field)
+        ? byField !== undefined
+        : byField === "any" && typeof field === "string" && !MESSAGE_KEY.test(key);
+      if (isFault && !/stack|trace/i.test(key)) collect(field, key, depth + 1, found);
+      else if (MESSAGE_KEY.test(key)) collect(field, subject, depth + 1, found, faultsUnder(key));
     }
     // Some APIs state a field's fault by a code alone.
     if (subject && found.size === before && typeof value.code === "string") collect(value.code, subject, depth, found);
   }
 }
 
-/** The API's own message, from the usual JSON fields: one short line with no secret, stack trace or host, or "". */
-export function errorDetail(body: Body, status: number, secrets: Secrets, hostname?: string): string {
-  if (body.kind !== "json") return "";
+/** The body without the fields that the tool withholds, unless it is an error in a form that the API declares. */
+function withoutWithheld(value: unknown, contentType: string, { withheld, errorKeys = [] }: ExpectedResponse): unknown {
+  if (!withheld || essenceOf(contentType) === "application/problem+json") return value;
+  if (Array.isArray(value))
+    return value.map((item) =>
+      Array.isArray(item) ? [] : withoutWithheld(item, contentType, { withheld, errorKeys }),
+    );
+  if (!isObject(value) || errorKeys.some((keys) => Object.keys(value).every((key) => keys.includes(key)))) return value;
+  // A list in place of a field that is no list is not that field, but what is wrong with the input of its name.
+  const isWithheld = (key: string, field: unknown) =>
+    withheld.includes(key + EACH_ITEM) || (withheld.includes(key) && !(Array.isArray(field) && isFaultMap(value)));
+  return Object.fromEntries(Object.entries(value).filter(([key, field]) => !isWithheld(key, field)));
+}
+
+/** Django REST framework and Rails answer with nothing but a list of faults for each field. */
+const isFaultMap = (value: unknown) =>
+  isObject(value) &&
+  Object.entries(value).every(([key, field]) => Array.isArray(field) && !/^(errors|detail)$/.test(key));
+
+const ERROR_KEY = /^(err.*|messages?|msg|detail|code|status(_?code)?|success|ok|(request|trace)_?id|timestamp)$/i;
+
+/** All of an object that has only what errors have, and else its fields that are named as errors. */
+function errorPartOf(object: JsonObject): JsonObject {
+  const isError = Object.entries(object).every(([key, field]) => field === null || ERROR_KEY.test(key));
+  return isError ? object : Object.fromEntries(Object.entries(object).filter(([key]) => /^err/i.test(key)));
+}
+
+function messagesIn({ body, status, contentType = "", tool, isGuess }: DetailSource): Set<string> {
   const found = new Set<string>();
-  // Django REST framework and Rails answer with nothing but a list of faults for each field.
-  const isByField = ([key, value]: [string, unknown]) => Array.isArray(value) && !/^(errors|detail)$/.test(key);
-  collect(body.value, "", 0, found, [400, 422].includes(status) && Object.entries(body.value ?? {}).every(isByField));
+  if (body.kind === "text") {
+    const isPlain = /^(text\/plain|)$/.test(essenceOf(contentType)) && !/^\s*[<[{]/.test(body.value);
+    if (isPlain && status >= 400 && body.value.length <= MAX_CHARS) found.add(body.value);
+  } else if (body.kind === "json" && (status >= 400 || isObject(body.value))) {
+    const value = withoutWithheld(body.value, contentType, tool.response ?? {});
+    const inputs = (tool.request.inputs ?? []).flatMap((placement) => ("arg" in placement ? [placement.to[1]] : []));
+    const isByInput = isObject(body.value) && Object.keys(body.value).every((key) => inputs.includes(key));
+    const byField = isByInput ? "any" : isFaultMap(body.value) ? "lists" : undefined;
+    collect(isGuess ? errorPartOf(value as JsonObject) : value, "", 0, found, status === 400 || status === 422 ? byField : undefined);
+  }
+  return found;
+}
+
+interface DetailSource {
+  body: Body;
+  status: number;
+  contentType: string | undefined;
+  tool: Pick<OperationDescriptor, "request" | "response">;
+  /** Nothing says that the body is an error. It may be a record, with fields that nobody has named. */
+  isGuess: boolean;
+}
+
+/** One short line with no secret, stack trace or host, or "". */
+export function errorDetail(
+  source: DetailSource,
+  { secrets, hostname }: { secrets: Secrets; hostname: string },
+): string {
+  const found = messagesIn(source);
   const messages = [...found].map((message) => {
     const masked = secrets.mask(message).slice(0, 4 * MAX_CHARS);
     const text = (masked.split(STACK_TRACE)[0] as string).replace(HOST, "[host]");
     // A host such as `api` is also an ordinary word.
-    return (hostname?.includes(".") ? text.replaceAll(hostname, "[host]") : text).replace(/\s+/g, " ").trim();
+    return (hostname.includes(".") ? text.replaceAll(hostname, "[host]") : text).replace(/\s+/g, " ").trim();
   });
   return clip(oneLine(messages.filter(Boolean).join("; ")), MAX_CHARS);
 }

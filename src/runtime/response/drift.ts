@@ -1,36 +1,57 @@
+// Differences between a response and its spec. A report holds names and types, never a value.
+import type { Call } from "../call.js";
+import type { Shape } from "./project.js";
+import { isObject, largeDigitsOf } from "../json.js";
 import type { Kept } from "../descriptor.js";
-import type { Inspect } from "./project.js";
 
-/** A difference between a response and its spec. It holds names and types, never a value. */
-export interface Drift {
-  path: string;
-  expected: string;
-  received: string;
+const MAX_REPORTS = 20;
+
+/** Reports each kind of difference in one response once. */
+export class DriftWatch {
+  readonly #call: Call;
+  readonly #reported = new Set<string>();
+  /** For each place where objects have come, the named fields that none of them has had. */
+  readonly #lacking = new Map<Shape, NonNullable<Shape["fields"]>>();
+
+  constructor(call: Call) {
+    this.#call = call;
+  }
+
+  report(path: string, expected: string, received: string): void {
+    if (this.#reported.size >= MAX_REPORTS || this.#reported.has(`${received} ${path}`)) return;
+    this.#reported.add(`${received} ${path}`);
+    this.#call.emit({ type: "drift", path, expected, received });
+  }
+
+  /** Sees each scalar and object, beside what the spec promised there. */
+  inspect(shape: Shape, value: unknown): void {
+    if (shape.fields && isObject(value)) {
+      const lacking = this.#lacking.get(shape) ?? shape.fields;
+      if (lacking.length > 0)
+        this.#lacking.set(
+          shape,
+          lacking.filter(({ key }) => !Object.hasOwn(value, key)),
+        );
+    } else if (!isPromised(shape.options, value)) {
+      this.report(shape.path, kindsOf(shape), value === null ? "null" : typeof value);
+    }
+  }
+
+  reportMissing(): void {
+    for (const { shape } of [...this.#lacking.values()].flat()) this.report(shape.path, kindsOf(shape), "missing");
+  }
 }
 
-const MAX_DRIFT = 20;
+function kindsOf({ options }: Shape): string {
+  const kinds = options.map((option) => (typeof option === "object" ? "object" : option[0] === "=" ? "enum" : option));
+  return [...new Set(kinds)].join(" or ");
+}
 
 function isPromised(options: Kept[], value: unknown): boolean {
   if (value === null) return options.includes("null") || options.includes("scalar");
   if (typeof value === "object") return false;
-  return (
-    options.includes(typeof value as Kept) ||
-    options.includes("scalar") ||
-    (typeof value === "string" ? options.includes(`=${value}`) : Number.isInteger(value) && options.includes("integer"))
-  );
-}
-
-/** Reports each kind of difference in one response once. */
-export function watchDrift(report: (drift: Drift) => void): Inspect {
-  const seen = new Set<string>();
-  return ({ path, options }, value) => {
-    if (seen.size >= MAX_DRIFT || isPromised(options, value)) return;
-    const received = value === null ? "null" : typeof value;
-    if (seen.has(`${received} ${path}`)) return;
-    seen.add(`${received} ${path}`);
-    const kinds = options.map((option) =>
-      typeof option === "object" ? "object" : option[0] === "=" ? "enum" : option,
-    );
-    report({ path, expected: [...new Set(kinds)].join(" or "), received });
-  };
+  if (options.includes(typeof value as Kept) || options.includes("scalar")) return true;
+  if (typeof value !== "string") return Number.isInteger(value) && options.includes("integer");
+  const isLargeInteger = options.some((option) => option === "integer" || option === "number") && largeDigitsOf(value);
+  return options.includes(`=${value}`) || Boolean(isLargeInteger);
 }

@@ -1,40 +1,82 @@
 // Keeps the named fields of a response, and nothing else.
 
-import type { Answer } from "../call.js";
-import type { Fields, Kept, Projection, ToolSettings } from "../descriptor.js";
+import type { Kept, OutputRule, OperationDescriptor, Projection, FieldPath, Fields } from "../descriptor.js";
+import { type Secrets, maskData } from "../secrets.js";
+import type { DriftWatch } from "./drift.js";
+import { formatPath } from "../paths.js";
+import { isObject, getOwn, isUnsafe, type JsonObject, setOwn } from "../json.js";
 import { CallFailure } from "../failure.js";
-import { isObject, isUnsafe, type JsonObject, setOwn } from "../json.js";
-import { hasNoRows, rowsAt } from "../paths.js";
-import { maskData, type Secrets } from "../secrets.js";
-import { type Body, exactValue } from "./decode.js";
+import { toModel } from "../convert.js";
 
 /** What is kept at one place in a response. */
-interface Shape {
+export interface Shape {
+  /** In the API's names. */
   path: string;
   options: Kept[];
   keepsAll: boolean;
   keepsScalars: boolean;
-  /** Absent where no object is kept. */
-  fields: { key: string; inherited: boolean; shape: Shape }[] | undefined;
+  convert: OutputRule<(value: never) => unknown>["convert"];
+  /** Absent where no object is kept. `inherited`: every object seems to have this key. */
+  fields: { key: string; shownAs: string; inherited: boolean; shape: Shape }[] | undefined;
 }
 
-/** Sees each scalar, and each object that is dropped, beside what the spec promised there. */
-export type Inspect = (shape: Shape, value: unknown) => void;
-
-interface Pass {
+/** One walk over one body. */
+export interface Pass {
   secrets: Secrets;
-  inspect: Inspect | undefined;
-  keptAny: boolean;
+  /** Present if anyone listens. */
+  drift: DriftWatch | undefined;
+  /** An integer may have lost digits, so the walk must be repeated on the exact value. */
   rounded: boolean;
 }
 
 const MAX_DEPTH = 200;
 
-const unusable = (fault: string) => new CallFailure("bad_response", `The API's response ${fault}.`);
+const isForObjects = (option: Kept) => typeof option === "object" || option === "*";
+
+export function shapeOf({ output, outputRules = [] }: Pick<OperationDescriptor, "output" | "outputRules">): Shape {
+  const ruleAt = new Map(outputRules.map((rule) => [formatPath(rule.path), rule]));
+  function at(projection: Projection, path: FieldPath): Shape {
+    const options: Kept[] = [projection].flat();
+    const objects = options.filter((option) => typeof option === "object");
+    const fields = [...new Set(objects.flatMap(Object.keys))].map((key) => {
+      const inner = objects.flatMap((object: Fields) => (Object.hasOwn(object, key) ? (object[key] as Kept[]) : []));
+      const shape = at(inner, [...path, key]);
+      return { key, shownAs: ruleAt.get(shape.path)?.as ?? key, inherited: key in {}, shape };
+    });
+    return {
+      path: formatPath(path),
+      options,
+      keepsAll: options.includes("*"),
+      keepsScalars: !options.some(isForObjects) || options.some((option) => !isForObjects(option) && option !== "null"),
+      convert: ruleAt.get(formatPath(path))?.convert,
+      fields: objects.length > 0 ? fields : undefined,
+    };
+  }
+  return at(output === "all" ? "*" : output === "none" ? [] : output, []);
+}
+
+/** What is kept of a body, converted, renamed and masked. */
+export const project = (shape: Shape, body: unknown, pass: Pass) =>
+  shape.keepsAll ? keepAll(body, pass, 0) : keep(shape, body, pass, 0);
+
+/** Whether a projection would keep any value from here. An empty list counts as one. */
+export function hasNamedValue(shape: Shape, value: unknown, depth = 0): boolean {
+  if (value === undefined) return false;
+  if (Array.isArray(value))
+    return value.length === 0 || value.some((item) => hasNamedValue(shape, item, deeper(depth)));
+  if (!isObject(value)) return value === null || shape.keepsScalars;
+  const isNamed = ({ key, shape: inner }: { key: string; shape: Shape }) =>
+    hasNamedValue(inner, getOwn(value, key), depth + 1);
+  return shape.keepsAll || (shape.fields?.some(isNamed) ?? false);
+}
+
+/** The shape at a path in the API's names. Inside a subtree, that of the subtree. */
+export const shapeAt = (root: Shape, path: FieldPath) =>
+  path.reduce((shape, step) => shape.fields?.find(({ key }) => key === step)?.shape ?? shape, root);
 
 function deeper(depth: number): number {
-  if (depth >= MAX_DEPTH) throw unusable(`nests more than ${MAX_DEPTH} levels deep`);
-  return depth + 1;
+  if (depth < MAX_DEPTH) return depth + 1;
+  throw new CallFailure("bad_response", `The API's response nests more than ${MAX_DEPTH} levels deep.`);
 }
 
 function keepScalar(value: unknown, pass: Pass): unknown {
@@ -42,22 +84,14 @@ function keepScalar(value: unknown, pass: Pass): unknown {
   return pass.secrets.maskScalar(value);
 }
 
-const isForObjects = (option: Kept) => typeof option === "object" || option === "*";
-
-function shapeOf(projection: Projection, path: string): Shape {
-  const options: Kept[] = [projection].flat();
-  const objects = options.filter((option) => typeof option === "object");
-  const fields = [...new Set(objects.flatMap(Object.keys))].map((key) => {
-    const inner = objects.flatMap((object: Fields) => (Object.hasOwn(object, key) ? (object[key] as Kept[]) : []));
-    return { key, inherited: key in {}, shape: shapeOf(inner, path ? `${path}.${key}` : key) };
-  });
-  return {
-    path,
-    options,
-    keepsAll: options.includes("*"),
-    keepsScalars: !options.some(isForObjects) || options.some((option) => !isForObjects(option) && option !== "null"),
-    fields: objects.length > 0 ? fields : undefined,
-  };
+/** A value that cannot be converted is left out, since it would be misread. A code with no label is passed on. */
+function keepConverted(shape: Shape, convert: NonNullable<Shape["convert"]>, value: unknown, pass: Pass): unknown {
+  if (isUnsafe(value)) pass.rounded = true;
+  const converted = typeof convert === "function" ? convert(value as never) : toModel(value, convert);
+  if (converted !== undefined) return maskData(converted, pass.secrets);
+  const hasLabels = typeof convert === "object" && "labels" in convert;
+  pass.drift?.report(shape.path, hasLabels ? "a code with a label" : "a value that converts", typeof value);
+  return hasLabels ? pass.secrets.maskScalar(value) : undefined;
 }
 
 /** Keeps a whole subtree. It works in place, which spares a copy of a large body. */
@@ -79,22 +113,16 @@ function keepAll(value: unknown, pass: Pass, depth: number): unknown {
   return secretKey ? maskData(object, pass.secrets) : object;
 }
 
-/** What is kept of a value, or undefined to drop it. */
+/** What is kept of a value, or undefined to drop it. Lists are stepped through. */
 function keep(shape: Shape, value: unknown, pass: Pass, depth: number): unknown {
-  // The whole body is kept whatever it is. Below it, a subtree is an object, and lists are stepped through.
-  if (shape.keepsAll && (depth === 0 || isObject(value))) {
-    pass.keptAny = true;
-    return keepAll(value, pass, depth);
-  }
   if (typeof value !== "object" || value === null) {
-    pass.inspect?.(shape, value);
-    if (value !== null && !shape.keepsScalars) return undefined;
-    pass.keptAny = true;
-    return keepScalar(value, pass);
+    pass.drift?.inspect(shape, value);
+    if (value === null) return value;
+    if (!shape.keepsScalars) return undefined;
+    return shape.convert ? keepConverted(shape, shape.convert, value, pass) : keepScalar(value, pass);
   }
   const below = deeper(depth);
   if (Array.isArray(value)) {
-    if (value.length === 0) pass.keptAny = true;
     const items = [];
     for (const item of value) {
       const kept = keep(shape, item, pass, below);
@@ -102,38 +130,15 @@ function keep(shape: Shape, value: unknown, pass: Pass, depth: number): unknown 
     }
     return items;
   }
-  if (!shape.fields) {
-    pass.inspect?.(shape, value);
-    return undefined;
-  }
+  if (shape.keepsAll) return keepAll(value, pass, depth);
+  pass.drift?.inspect(shape, value);
+  if (!shape.fields) return undefined;
   const object: JsonObject = {};
   for (const field of shape.fields) {
     const given = (value as JsonObject)[field.key];
     if (given === undefined || (field.inherited && !Object.hasOwn(value, field.key))) continue;
     const kept = keep(field.shape, given, pass, below);
-    if (kept !== undefined) setOwn(object, field.key, kept);
+    if (kept !== undefined) setOwn(object, field.shownAs, kept);
   }
   return object;
-}
-
-/** Compiles a tool's projection. The projector masks secrets, and throws `bad_response` rather than show a raw body. */
-export function createProjector(tool: Pick<ToolSettings, "output" | "rows">) {
-  const { output, rows } = tool;
-  const shape = shapeOf(output === "all" ? "*" : output === "none" ? [] : output, "");
-
-  return (body: Body, secrets: Secrets, inspect: Inspect | undefined): Omit<Answer, "status"> => {
-    if (output === "none" || (body.value === null && body.kind !== "unreadable")) return { data: null };
-    if (body.kind === "unreadable" || (output !== "all" && body.kind !== "json")) {
-      throw unusable("could not be read in the expected format");
-    }
-    if (body.kind === "binary") return { data: body.value, mediaType: secrets.mask(body.mediaType) };
-
-    const pass: Pass = { secrets, inspect, keptAny: false, rounded: false };
-    let data = keep(shape, body.value, pass, 0);
-    if (data === undefined) throw unusable("is a single value, where fields were expected");
-    if (pass.rounded) data = keep(shape, exactValue(body), { ...pass, inspect: undefined }, 0);
-
-    const lostRows = rows && rowsAt(data, rows)?.length === 0 && !hasNoRows(body.value, rows);
-    return { data, unmatched: lostRows || (!pass.keptAny && !hasNoRows(body.value)) };
-  };
 }

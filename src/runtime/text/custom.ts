@@ -1,8 +1,8 @@
 // Text in the whitelist's own words: a template or a hook.
-import type { FieldPath, Template, ToolDescriptor } from "../descriptor.js";
+import type { Template, ToolDescriptor } from "../descriptor.js";
 import { clip } from "../escape.js";
-import { getOwn, isObject, mapJson } from "../json.js";
-import { rowsAt, rowsPath } from "../paths.js";
+import { mapJson } from "../json.js";
+import { rowsAt, rowsPath, sliceRows } from "../paths.js";
 import { largestPassing, type Rendered, rowsNotice } from "./layout.js";
 
 const SHORTENED = "[Long text was shortened.]";
@@ -31,7 +31,8 @@ export function writerOf(words: Words, shrink?: Shrink): Writer {
     };
     const whole = render(data);
     const text = whole.length > budget ? (shrink?.(render, data, budget) ?? cutOff(whole, budget)) : whole;
-    return text.trim() ? { text, truncated: whole.length > budget } : undefined;
+    const truncated = whole.length > budget;
+    return text.trim() ? { text, truncated, lacksRows: truncated && text.endsWith("rows shown.]") } : undefined;
   };
 }
 
@@ -40,23 +41,11 @@ export function dataWriterOf(tool: ToolDescriptor, words: Words): Writer {
   const write = writerOf(words, (render, data, budget) => {
     const path = rowsPath(tool, data);
     const total = rowsAt(data, path)?.length ?? 0;
-    const first = (rows: number) => (rows < total ? withFewerRows(data, path, { rows }) : data);
+    const first = (rows: number) => (rows < total ? sliceRows(data, path, 0, rows) : data);
     return shorten(render, { total, first }, budget);
   });
   // A hook or template written for data is not run on a body that has none.
   return (input, data, budget) => (data != null || tool.output === "none" ? write(input, data, budget) : undefined);
-}
-
-/** Data with only the first `quota.rows` of its rows. */
-function withFewerRows(data: unknown, path: FieldPath, quota: { rows: number }): unknown {
-  const [key, ...rest] = path;
-  if (Array.isArray(data)) {
-    if (key !== undefined) return data.flatMap((item) => (quota.rows > 0 ? [withFewerRows(item, path, quota)] : []));
-    const kept = data.slice(0, quota.rows);
-    quota.rows -= kept.length;
-    return kept;
-  }
-  return key !== undefined && isObject(data) ? { ...data, [key]: withFewerRows(getOwn(data, key), rest, quota) } : data;
 }
 
 /** Renders again with fewer rows, or else shorter strings, until the text fits: what follows the rows survives. */

@@ -2,12 +2,15 @@
 
 import { dotted, head, oneLine } from "../escape.js";
 import { isObject } from "../json.js";
+import { PAGING_FIELD } from "../paths.js";
 import { createColumns } from "./table.js";
 import { ValueWriter } from "./values.js";
 
 export interface Rendered {
   text: string;
   truncated: boolean;
+  /** Some rows are left out altogether. */
+  lacksRows?: boolean;
 }
 
 interface Attempt extends Rendered {
@@ -22,12 +25,10 @@ type Entry = [name: string, value: unknown];
 /** Strings are shortened to this before rows are left out, and to the tighter caps only if nothing else fits. */
 const READABLE_CAP = 200;
 const TIGHTER_CAPS = [80, 30, 10];
-/** Fields that lead to the rest of the data. They are the last to go. */
-const PAGING_FIELD = /cursor|next|token|after|continu|marker|bookmark|scroll|link|offset|page|more|total|count/i;
 const LONGEST_CURSOR = 4000;
 
 export function rowsNotice(shown: number, total: number, name = ""): string {
-  return `[${shown} of ${total} rows shown${name && ` in ${name}`}. The next cursor or page would skip the rest.]`;
+  return `[${shown} of ${total} rows shown${name && ` in ${name}`}.]`;
 }
 
 /** The largest whole number in a range that passes, to within `step`; `low` if none does. */
@@ -109,7 +110,14 @@ function attempt(fields: Entry[], tables: Entry[], cap: number, budget: number):
     someRows &&= shown > 0;
   }
   const { shortened, longest } = writer;
-  return { text: parts.join("\n"), truncated: shortened || !allRows, fits: room >= 0 && someRows, allRows, longest };
+  return {
+    text: parts.join("\n"),
+    truncated: shortened || !allRows,
+    lacksRows: !allRows,
+    fits: room >= 0 && someRows,
+    allRows,
+    longest,
+  };
 }
 
 /** The last resort: paging fields, then the count of rows, then whatever other fields there is room for. */
@@ -130,7 +138,11 @@ function dropFields(fields: Entry[], tables: Entry[], budget: number): Rendered 
   }
   for (const field of fields) if (!PAGING_FIELD.test(field[0]) && !add(writeField(field, writer))) break;
   const missing = fields.length + tables.length - parts.length;
-  return { text: [...parts, ...(missing > 0 ? [leftOut(missing)] : [])].join("\n"), truncated: true };
+  return {
+    text: [...parts, ...(missing > 0 ? [leftOut(missing)] : [])].join("\n"),
+    truncated: true,
+    lacksRows: tables.length > 0,
+  };
 }
 
 /** Lays data out within a budget. Long strings and inner lists give way first, then rows, and fields last. */

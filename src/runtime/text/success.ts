@@ -1,29 +1,45 @@
+// What the model is told of a success.
+
 import type { Answer } from "../call.js";
 import { DEFAULT_MAX_CHARS, type ToolDescriptor } from "../descriptor.js";
 import { clip, oneLine } from "../escape.js";
 import { isObject } from "../json.js";
-import { hasNoRows, rowsPath } from "../paths.js";
+import { hasNoRows, isAboutRows, rowsPath, startsWith } from "../paths.js";
+import type { ToolSuccess } from "../types.js";
 import { dataWriterOf, writerOf } from "./custom.js";
+import { clipFields, loneFieldsOf, withLoneField } from "./fields.js";
 import { fenceText, layOut, type Rendered } from "./layout.js";
 import { displayTable } from "./table.js";
 import { ValueWriter } from "./values.js";
+import { renderWindow, type WindowedAnswer } from "./window.js";
 
 export interface SuccessText extends Rendered {
   display: string | undefined;
+  attachment: ToolSuccess["attachment"];
 }
 
 /** `notices` are sentences such as how to get the next page. Each gets a line, in brackets. */
-export type TextRenderer = (answer: Answer, input: unknown, notices: (string | undefined)[]) => SuccessText;
+export type TextRenderer = (answer: WindowedAnswer, input: unknown, notices: (string | undefined)[]) => SuccessText;
 
 /** What headers and notices must leave for the data. */
 const LEAST_ROOM = 40;
-const UNMATCHED = "The call succeeded. The response has none of the fields that this tool shows.";
+const NO_FIELDS = "The call succeeded. The response has none of the fields that this tool shows.";
+export const NOT_FINISHED = "Accepted, but the work is not finished yet.";
+const SKIPS_ROWS = "\n[The next cursor or page would skip the rest.]";
+const PAGING_ARGUMENT = /cursor|offset|after|token|marker|continu|(^|_)page(_?(num|no|number|index))?$/i;
+/** What every provider that takes an image or a document can read. */
+const ATTACHABLE = /^(image\/(png|jpeg|gif|webp)|application\/pdf)$/;
 
-function underHeadline(headline: string, data: unknown, budget: number): Rendered {
+function underHeadline(
+  headline: string,
+  data: unknown,
+  budget: number,
+  layOutData: (room: number) => Rendered,
+): Rendered {
   const room = budget - headline.length - 1;
-  if (!isObject(data) || hasNoRows(data)) return { text: headline, truncated: false };
+  if (hasNoRows(data) || data instanceof Uint8Array) return { text: headline, truncated: false };
   if (room < LEAST_ROOM) return { text: headline, truncated: true };
-  const { text, truncated } = layOut(data, room);
+  const { text, truncated } = layOutData(room);
   return { text: `${headline}\n${text}`, truncated };
 }
 
@@ -46,36 +62,69 @@ export function createTextRenderer(tool: ToolDescriptor): TextRenderer {
   const { output, maxChars = DEFAULT_MAX_CHARS } = tool;
   const text = tool.text ? dataWriterOf(tool, tool.text) : undefined;
   const empty = tool.empty ? writerOf(tool.empty) : text;
+  const loneFields = loneFieldsOf(tool);
+  const hasPages = Object.keys(tool.inputSchema.properties).some((name) => PAGING_ARGUMENT.test(name));
+  const isQuestion = tool.effect === "read" && output !== "none";
 
-  function headlineOf({ status }: Answer): string {
-    if (tool.effect === "read" && output !== "none") return "The call succeeded, with no results.";
-    return status === 202 ? "Accepted. The work may not have finished yet." : "Done.";
+  function defaultText(data: unknown, budget: number): Rendered {
+    if (loneFields.length === 0) return layOut(data, budget);
+    // The rows stay a table, which can be cut row by row.
+    const rows = rowsPath(tool, data);
+    const others = isAboutRows(data, rows) ? loneFields.filter(({ path }) => !startsWith(rows, path)) : loneFields;
+    return layOut(others.reduce(withLoneField, data), budget);
   }
 
   function renderData(answer: Answer, input: unknown, budget: number): Rendered {
-    const { data } = answer;
-    if (answer.unmatched) return underHeadline(UNMATCHED, data, budget);
-    const noRows = hasNoRows(data, tool.empty ? rowsPath(tool, data) : tool.rows);
-    return (
-      (noRows ? empty : text)?.(input, data, budget) ??
-      wholeBodyText(answer, budget) ??
-      (noRows ? underHeadline(headlineOf(answer), data, budget) : layOut(data, budget))
-    );
+    const { data, status } = answer;
+    if (status === 202) return underHeadline(NOT_FINISHED, data, budget, (room) => defaultText(data, room));
+    const rows = tool.empty ? rowsPath(tool, data) : (tool.rows ?? []);
+    if (typeof output === "object" && isObject(data) && hasNoFields(data) && rows.length === 0) {
+      return { text: isQuestion ? NO_FIELDS : "Done.", truncated: false };
+    }
+    const noRows = hasNoRows(data, rows) || (rows.length > 0 && hasNoFields(data));
+    const custom = (noRows ? empty : text)?.(input, data, budget) ?? wholeBodyText(answer, budget);
+    if (custom || !noRows || !isAboutRows(data, rows)) return custom ?? defaultText(data, budget);
+    const headline =
+      status >= 300
+        ? `The API points elsewhere (HTTP ${status}).`
+        : isQuestion
+          ? "The call succeeded, with no results."
+          : "Done.";
+    return underHeadline(headline, data, budget, (room) => layOut(data, room));
+  }
+
+  function renderBody(answer: WindowedAnswer, input: unknown, budget: number): Rendered {
+    const { window } = answer;
+    const { data, clipped } = clipFields(answer.data, tool, window?.unit === "characters" ? window.path : undefined);
+    const render = (part: unknown, room: number) => renderData({ ...answer, data: part }, input, room);
+    let body = window
+      ? renderWindow(data, window, budget, render)
+      : renderData(clipped ? { ...answer, data } : answer, input, budget);
+    if (body.lacksRows && hasPages && budget > 4 * SKIPS_ROWS.length) {
+      body = render(data, budget - SKIPS_ROWS.length);
+      body.text += SKIPS_ROWS;
+    }
+    return clipped ? { ...body, truncated: true } : body;
   }
 
   return (answer, input, notices) => {
-    const { data, headers } = answer;
+    const { data, headers, mediaType = "" } = answer;
     const table = tool.display && displayTable(tool, data);
     let footer = headers ? headerLines(headers, maxChars) : "";
     for (const notice of [...notices, table?.notice]) if (notice) footer += `\n[${oneLine(notice)}]`;
 
     const shownFooter = clip(footer, maxChars - LEAST_ROOM);
     const budget = maxChars - shownFooter.length;
-    const body = renderData(answer, input, budget);
+    const body = renderBody(answer, input, budget);
+    const isAttached = tool.attach && data instanceof Uint8Array && ATTACHABLE.test(mediaType);
     return {
       text: clip(body.text, budget) + shownFooter,
       truncated: body.truncated || body.text.length > budget || shownFooter !== footer,
       display: table?.block,
+      attachment: isAttached ? { mediaType, bytes: data } : undefined,
     };
   };
 }
+
+/** Whether it holds nothing but empty objects. */
+const hasNoFields = (value: unknown): boolean => isObject(value) && !(value instanceof Uint8Array) && Object.values(value).every(hasNoFields);

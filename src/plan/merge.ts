@@ -1,0 +1,166 @@
+// `merge`: the read before a PUT, and the body as a set of changes.
+
+import type { FieldPath, Merge, Placement, Source } from "../runtime/descriptor.js";
+import { formatPath } from "../runtime/paths.js";
+import { unlessBroken } from "../spec/node.js";
+import { ANY_SCHEMA, isListOnly, throughLists } from "../spec/schema.js";
+import type { Operation, Schema, Variant } from "../spec/types.js";
+import type { ApiSettings, ToolEntry } from "../whitelist/schema.js";
+import type { PlannedInputs } from "./inputs/index.js";
+import type { Offer } from "./inputs/offer.js";
+import type { RuleTree } from "./inputs/rule-tree.js";
+import { structuredSchemas, successesOf } from "./outputs/response.js";
+import { followPath, tokenize } from "./paths.js";
+import { listNames, type Reporter } from "./reporter.js";
+import { planRequest, type RequestPlanning } from "./request.js";
+import { specTree } from "./spec-tree.js";
+import { defined, nonEmpty } from "./values/alternatives.js";
+
+const optionalCopies = new WeakMap<Variant, Variant>();
+const MAX_READ_ONLY_DEPTH = 4;
+
+/** A PUT in whose body no field is required, since what is left out is read first. Lists are still sent whole. */
+export function asChanges(operation: Operation): Operation {
+  const content = operation.body?.content.map((media) => ({ ...media, schema: withOptionalFields(media.schema) }));
+  return operation.body && content ? { ...operation, body: { ...operation.body, content } } : operation;
+}
+
+function withOptionalFields(schema: Schema): Schema {
+  const { node, description, enumNames, readOnly, sensitive } = schema;
+  return {
+    ...{ node, description, enumNames, readOnly, sensitive },
+    // What is left out stays as it is, and does not take the spec's default.
+    default: undefined,
+    get example() {
+      return schema.example;
+    },
+    get variants() {
+      return schema.variants.map(optionalCopy);
+    },
+  };
+}
+
+function optionalCopy(variant: Variant): Variant {
+  if (variant.type !== "object") return variant;
+  const known = optionalCopies.get(variant);
+  if (known) return known;
+  const properties = new Map([...variant.properties].map(([key, field]) => [key, withOptionalFields(field)]));
+  const { minProperties: _, ...constraints } = variant.constraints;
+  const copy: Variant = {
+    ...variant,
+    name: variant.name && `${variant.name}Changes`,
+    constraints,
+    properties,
+    required: [],
+  };
+  optionalCopies.set(variant, copy);
+  return copy;
+}
+
+export interface MergePlanning extends Omit<RequestPlanning, "moving" | "accept"> {
+  /** The operation that `merge` names. */
+  read: Operation;
+  entry: ToolEntry;
+  settings: ApiSettings;
+  offerOf(operation: Operation): Offer;
+  report: Reporter;
+}
+
+export function planMerge(planning: MergePlanning): Merge | undefined {
+  const { operation, read, inputs, entry, settings, report } = planning;
+  const fail = (message: string, hint?: string) => report.error(["merge"], message, hint);
+  const { body } = inputs.offer;
+  const route = `${read.method} ${read.path}`;
+  if (operation.method !== "PUT") return fail(`merge is for a PUT, and this operation is a ${operation.method}.`);
+  if (read.method !== "GET") return fail(`merge reads by GET, and ${route} is none.`);
+  if (read.server !== operation.server && !settings.baseUrl) return fail(`${route} is on another server.`);
+  const writable = body?.kind === "json" && !isListOnly([body.schema]) ? [...specTree.keys([body.schema])] : [];
+  if (!body || writable.length === 0) return fail("merge needs a JSON body whose fields the spec lists.");
+  if (!inputs.placements.some(({ to }) => to[0] === "body"))
+    return fail("This tool would change nothing.", "Name fields of the body under input.");
+
+  const successes = successesOf(read);
+  const whole = structuredSchemas(successes);
+  // The body that is sent may be the envelope itself, as in JSON:API.
+  const path = entry.unwrap ?? settings.unwrap;
+  const steps = path ? followPath(tokenize(path), nonEmpty(whole) ?? [ANY_SCHEMA], specTree) : undefined;
+  const isUnwrapped = steps && !writable.includes(steps[0]?.key as string);
+  const stored = isUnwrapped ? (steps.at(-1)?.node ?? []) : whole;
+  const known = [...specTree.keys(stored)];
+  if (isListOnly(stored) || (known.length > 0 && !writable.some((key) => known.includes(key)))) {
+    return fail(
+      `${route} does not answer with the fields that this PUT takes.`,
+      "Name another operation, or set unwrap.",
+    );
+  }
+  const isSent = (key: string) => inputs.placements.some(({ to }) => to[0] === "body" && (to[1] ?? key) === key);
+  const isReadOnly = (key: string) => specTree.step([body.schema], key)?.every((field) => field.readOnly);
+  const unread =
+    known.length > 0 ? writable.filter((key) => !known.includes(key) && !isSent(key) && !isReadOnly(key)) : [];
+  if (unread.length > 0 && entry.omit !== "all" && !unread.every((key) => entry.omit?.includes(key))) {
+    report.warn(
+      ["merge"],
+      `${route} does not give ${listNames(unread)}, so the PUT goes without.`,
+      `If that erases nothing, write omit: [${listNames(unread)}].`,
+    );
+  }
+
+  const readInputs = inputsOfRead(planning, fail);
+  const readOnly = [
+    ...new Map(
+      [body.schema, ...stored]
+        .flatMap((schema) => readOnlyPaths(schema, [], []))
+        .map((each) => [formatPath(each), each]),
+    ).values(),
+  ];
+  return defined({
+    request: planRequest({ ...planning, operation: read, inputs: readInputs, moving: [], accept: successes.accept }),
+    unwrap: isUnwrapped ? steps.map(({ key }) => key) : undefined,
+    fields: writable.toSorted(),
+    readOnly: nonEmpty(readOnly.sort()),
+  });
+}
+
+/** The read is sent the PUT's own values for the parameters that the two share, and the API's bound ones. */
+function inputsOfRead(
+  { operation, read, inputs, settings, entry, offerOf }: MergePlanning,
+  fail: (message: string, hint?: string) => undefined,
+): PlannedInputs {
+  const offer = { ...offerOf(read), body: undefined };
+  const variablesOf = ({ template }: Operation) => [...template.matchAll(/\{([^{}]+)\}/g)].map(([, name]) => name);
+  const [own, others] = [variablesOf(operation), variablesOf(read)];
+  const rules: RuleTree = new Map();
+  const placements = offer.parameters.flatMap((slot): Placement[] => {
+    // Specs name one variable differently in two paths.
+    const name =
+      slot.in === "path" && !own.includes(slot.name) && own.length === others.length
+        ? own[others.indexOf(slot.name)]
+        : slot.name;
+    const twin = inputs.offer.parameters.find((each) => each.in === slot.in && each.name === name);
+    const rule = twin && inputs.rules.get(twin);
+    if (rule) rules.set(slot, rule);
+    // A precondition of the PUT would make the GET answer 304 or 412.
+    const shared = /^if-/i.test(slot.name)
+      ? []
+      : inputs.placements.filter(({ to }) => to[0] === slot.in && to[1] === name);
+    if (shared.some((placement) => "sameAs" in placement))
+      fail(`${slot.name} is a copy of another input, so merge cannot read by it.`);
+    if (shared.length > 0)
+      return shared.map((placement) => ({ ...placement, to: [slot.in, slot.name, ...placement.to.slice(2)] }));
+    const source = entry.unbound?.includes(slot.name) ? undefined : settings.bind?.[slot.name];
+    if (source) return [{ to: slot.target, ...(defined(source) as Source) }];
+    if (slot.required) fail(`${read.method} ${read.path} needs ${slot.name}, which this tool does not have.`);
+    return [];
+  });
+  return { ...inputs, offer, rules, placements };
+}
+
+function readOnlyPaths(schema: Schema, path: FieldPath, around: Variant[]): FieldPath[] {
+  const variants = unlessBroken(() => throughLists([schema]))?.filter((variant) => !around.includes(variant)) ?? [];
+  return variants.flatMap((variant) =>
+    [...variant.properties].flatMap(([key, field]) => {
+      if (field.readOnly) return [[...path, key]];
+      return path.length < MAX_READ_ONLY_DEPTH ? readOnlyPaths(field, [...path, key], [...around, variant]) : [];
+    }),
+  );
+}

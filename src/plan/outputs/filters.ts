@@ -1,0 +1,183 @@
+// `where` and `window`: arguments and sources that are never sent, and choose among what comes back.
+
+import type { FieldPath, Match, RowFilter, Source } from "../../runtime/descriptor.js";
+import { isObject } from "../../runtime/json.js";
+import { formatPath, shownPath, startsWith } from "../../runtime/paths.js";
+import { throughLists } from "../../spec/schema.js";
+import type { ToolEntry } from "../../whitelist/schema.js";
+import { identifierOf } from "../inputs/arguments.js";
+import { type Keys, listNames, type Reporter } from "../reporter.js";
+import type { Reach, SharedSchemas, ValueSchema } from "../types.js";
+import { alternativesOf, defined, leavesOf, nonEmpty, unionOf, valueTree } from "../values/alternatives.js";
+import type { PlannedOutput } from "./index.js";
+import { findOutput } from "./selection.js";
+
+export interface FilterPlanning {
+  entry: ToolEntry;
+  isRead: boolean;
+  /** The arguments of the request. */
+  input: ValueSchema;
+  output: PlannedOutput;
+  shared: SharedSchemas;
+  report: Reporter;
+}
+
+export interface PlannedFilters extends Pick<Reach, "where" | "window" | "input"> {
+  context: [key: string, ValueSchema][];
+}
+
+type FilterEntry = NonNullable<NonNullable<ToolEntry["where"]>[string]>;
+
+const SKIP: ValueSchema = {
+  type: "integer",
+  minimum: 0,
+  description: "Where to go on reading. An answer that was cut names the value.",
+};
+const ID: ValueSchema = { anyOf: [{ type: "string" }, { type: "number" }, { type: "boolean" }] };
+const ONE_OR_MORE: ValueSchema = { anyOf: [...(ID.anyOf ?? []), { type: "array", items: ID }] };
+
+export function planFilters(planning: FilterPlanning): PlannedFilters {
+  const { entry, isRead, output, report } = planning;
+  const properties = { ...planning.input.properties };
+  const required = [...(planning.input.required ?? [])];
+  const where: RowFilter[] = [];
+  const context: PlannedFilters["context"] = [];
+  const key = entry.where ? "where" : entry.window ? "window" : undefined;
+  if (!key) return { input: planning.input, context };
+  if (!isRead)
+    report.error([key], `Only a read can have ${key}.`, "Set effect: read if the operation changes nothing.");
+  else if (output.output === "none") report.error([key], `The output is none, so there is nothing for ${key}.`);
+  const addArgument = (name: string, schema: ValueSchema, keys: Keys) => {
+    if (Object.hasOwn(properties, name))
+      report.error(keys, `Two arguments would be named ${name}.`, "Give one of them another name, with as.");
+    properties[name] = schema;
+  };
+
+  for (const [name, given] of Object.entries(isRead && output.output !== "none" ? (entry.where ?? {}) : {})) {
+    const keys = ["where", name];
+    const rules = given ?? {};
+    const { match = "equals", as, description, required: isRequired, ...source } = rules;
+    const steps = findOutput(name, output.roots, keys, report);
+    if (!steps) continue;
+    const path = steps.map((step) => step.key);
+    const isBound = checkSource(name, rules, keys, report);
+    const leaves = isBound
+      ? throughLists(steps.at(-1)?.node ?? []).map(({ type, constraints }) =>
+          defined({ type, format: constraints.format }),
+        )
+      : shownLeaves(path, planning, keys);
+    const schema = leaves && operandOf(name, leaves, match, keys, report);
+    if (!schema) continue;
+    if (isBound) {
+      where.push({ path, match, ...(defined(source) as Source) });
+      if (source.context) context.push([source.context, ONE_OR_MORE]);
+      continue;
+    }
+    const shown = shownPath(path, output.outputRules);
+    const arg = as ?? identifierOf(shown.at(-1) as string);
+    addArgument(
+      arg,
+      { ...schema, description: description ?? describe(shown.slice(output.rows?.length), match) },
+      keys,
+    );
+    if (isRequired) required.push(arg);
+    where.push({ path, match, arg });
+  }
+  if (entry.window) addArgument("skip", SKIP, ["window"]);
+  const input = defined({ ...planning.input, properties, required: nonEmpty(required) });
+  return { input, where: nonEmpty(where), window: entry.window || undefined, context };
+}
+
+/** Whether the host gives the value. */
+function checkSource(name: string, rules: FilterEntry, keys: Keys, report: Reporter): boolean {
+  const given = (names: (keyof FilterEntry)[]) => names.filter((key) => rules[key] !== undefined);
+  const [source, second] = given(["value", "env", "context"]);
+  const [stray] = given(
+    source
+      ? ["as", "description", "required", ...(source === "env" ? [] : (["default"] as const))]
+      : ["prefix", "secret", "default"],
+  );
+  if (second) report.error([...keys, second], `${name} has both ${source} and ${second}, but can only have one value.`);
+  else if (stray)
+    report.error(
+      [...keys, stray],
+      `${name} gets its value from ${source ?? "the model"}, so ${stray} cannot apply to it.`,
+    );
+  else if (source === "value" && [rules.value].flat().some((value) => isObject(value) || Array.isArray(value))) {
+    report.error([...keys, "value"], `The value of ${name} must be a scalar, or a list of them.`);
+  }
+  return source !== undefined;
+}
+
+/** A filter on a withheld field would give it away, one guess at a time. */
+function shownLeaves(
+  path: FieldPath,
+  { output, shared, report }: FilterPlanning,
+  keys: Keys,
+): ValueSchema[] | undefined {
+  const name = formatPath(path);
+  const isNamed = output.named?.some(
+    (each) => startsWith(path, each.path) && (each.isSubtree || each.path.length === path.length),
+  );
+  if (isNamed === false) {
+    return report.error(
+      keys,
+      `${name} is not in output, so the model cannot filter on it.`,
+      "Add it to output, or give the filter a value, env or context.",
+    );
+  }
+  const shown = shownPath(path, output.outputRules);
+  const tree = valueTree(shared);
+  let schemas = [output.data ?? {}];
+  let isInList = false;
+  for (const key of shown) {
+    isInList ||= schemas.some((schema) => alternativesOf(schema, shared).some(({ type }) => type === "array"));
+    schemas = tree.step(schemas, key) ?? [];
+  }
+  if (!isInList && output.response?.type) {
+    return report.error(keys, `${name} is not a field of a list's rows, so the model has nothing to filter.`);
+  }
+  return leavesOf(schemas, shared);
+}
+
+/** What such a field can be compared with. */
+function operandOf(
+  name: string,
+  all: ValueSchema[],
+  match: Match,
+  keys: Keys,
+  report: Reporter,
+): ValueSchema | undefined {
+  const leaves = all
+    .filter(({ type }) => type !== "null")
+    .flatMap((leaf) => (leaf.type || leaf.enum ? [leaf] : (ID.anyOf ?? [])));
+  const scalars = leaves
+    .filter(({ type }) => type !== "object")
+    .map(({ type, enum: members, format }) => defined({ type, enum: members, format }));
+  const has = (...types: string[]) => scalars.some(({ type = "" }) => types.includes(type));
+  if (match === "equals" && scalars.length > 0) return unionOf(scalars);
+  if (match === "contains" && has("string")) return { type: "string", minLength: 1 };
+  if (match === "atLeast" || match === "atMost") {
+    // A string that the spec says no more about may hold a decimal or a date.
+    const operands: ValueSchema[] = has("integer", "number") ? [{ type: "number" }] : [];
+    if (scalars.some(({ type, enum: members }) => type === "string" && !members)) {
+      const isDate = scalars.some(({ format }) => format === "date-time");
+      operands.push(
+        { type: "string", format: "date-time" },
+        ...(isDate || operands.length > 0 ? [] : [{ type: "number" } as const]),
+      );
+    }
+    if (operands.length > 0) return unionOf(operands);
+  }
+  const types = listNames(leaves.map(({ type }) => String(type)));
+  return report.error([...keys, "match"], `${name} is of type ${types}, so match: ${match} cannot apply to it.`);
+}
+
+const MATCH_WORDS: Record<Match, string> = {
+  equals: "is this",
+  contains: "contains this, in any case",
+  atLeast: "is at least this",
+  atMost: "is at most this",
+};
+
+const describe = (field: FieldPath, match: Match) => `Only rows whose ${formatPath(field)} ${MATCH_WORDS[match]}.`;

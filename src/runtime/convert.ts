@@ -1,0 +1,79 @@
+// Between what an API writes and what a model does, in both directions. Nothing is rounded or made up.
+import { fromBase64any, toBase64 } from "@exodus/bytes/base64.js";
+import { utf8fromString, utf8toString } from "@exodus/bytes/utf8.js";
+import Big from "big.js";
+import { decimalOf } from "./constraints.js";
+import type { Conversion, InputRule } from "./descriptor.js";
+import { invalidInput } from "./failure.js";
+import { isExact, isUnsafe, type JsonObject } from "./json.js";
+import { formatPath, mapValuesAt } from "./paths.js";
+
+const MS_PER_UNIT = { "epoch-seconds": 1000, "epoch-millis": 1 };
+const INSTANT = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d)?)(?:[.,](\d+))? ?(Z|[+-]\d\d)(?::?(\d\d))?)?$/i;
+
+/** The API's value as the model sees it, or undefined if it cannot be converted. */
+export function toModel(value: unknown, conversion: Conversion): unknown {
+  if (conversion === "base64") return typeof value === "string" ? textOfBase64(value) : undefined;
+  if (typeof conversion === "object" && "labels" in conversion) {
+    return conversion.labels.find(([code]) => String(code) === String(value))?.[1];
+  }
+  const amount = decimalOf(value);
+  if (!amount) return undefined;
+  if (typeof conversion === "object") {
+    const text = amount.times(`1e-${conversion.decimals}`).toFixed();
+    return isExact(text) ? Number(text) : text;
+  }
+  const instant = new Date(amount.times(MS_PER_UNIT[conversion]).toNumber()).toJSON();
+  // Milliseconds that are taken for seconds lead past the year 9999.
+  return instant?.length === 24 ? instant.replace(".000Z", "Z") : undefined;
+}
+
+function textOfBase64(base64: string): string | undefined {
+  try {
+    return utf8toString(fromBase64any(base64.replace(/\s/g, "")));
+  } catch {
+    return undefined;
+  }
+}
+
+/** The arguments with one rule applied, or `invalid_input`. */
+export function convertInput(input: JsonObject, { arg, convert, asText }: InputRule): JsonObject {
+  const refuse = (fault: string): never => {
+    throw invalidInput(`${formatPath(arg)}: ${fault}`);
+  };
+  return mapValuesAt(input, arg, (value) => {
+    const converted = value === null ? value : toApi(value, convert, refuse);
+    return asText && converted !== null ? String(converted) : converted;
+  }) as JsonObject;
+}
+
+function toApi(value: unknown, conversion: Conversion, refuse: (fault: string) => never): unknown {
+  if (conversion === "base64") {
+    return /\p{Cs}/u.test(String(value)) ? refuse("must be valid Unicode") : toBase64(utf8fromString(String(value)));
+  }
+  if (typeof conversion === "object" && "labels" in conversion) {
+    // A code that has no label stands for itself.
+    return (conversion.labels.find(([, label]) => label === value) ?? [value])[0];
+  }
+  const amount =
+    typeof conversion === "object"
+      ? decimalOf(value)?.times(`1e${conversion.decimals}`)
+      : millisecondsOf(String(value))?.times(1 / MS_PER_UNIT[conversion]);
+  if (!amount)
+    return refuse(
+      typeof conversion === "object"
+        ? "expected a number"
+        : "expected a real date, or a time with its offset, such as 2031-03-04T09:00:00Z",
+    );
+  if (!amount.round().eq(amount)) return refuse("is more precise than the API can take");
+  return isUnsafe(amount.toNumber()) ? BigInt(amount.toFixed()) : amount.toNumber();
+}
+
+/** A date alone starts at midnight UTC. A time with no offset could mean any instant of a day. */
+function millisecondsOf(text: string): Big | undefined {
+  const [, date, time = "00:00", fraction = "0", hours = "Z", minutes = "00"] = INSTANT.exec(text) ?? [];
+  const ms = Date.parse(`${date}T${time}${/z/i.test(hours) ? "Z" : `${hours}:${minutes}`}`);
+  // JavaScript would take 30 February for a day in March.
+  const isReal = !Number.isNaN(ms) && new Date(date as string).toJSON()?.startsWith(date as string);
+  return isReal ? new Big(`0.${fraction}`).times(1000).plus(ms) : undefined;
+}

@@ -1,0 +1,184 @@
+// The requests of one call of a generated tool, and what each response comes to.
+
+import type { OperationDescriptor, FieldPath } from "../descriptor.js";
+import { type RequestBuilder, createRequestBuilder, type BuiltRequest } from "../request/build.js";
+import { type Shape, shapeOf, type Pass, project } from "../response/project.js";
+import { Judge, Unconfirmed } from "../response/judge.js";
+import { type ResponseHeaders, headerOf } from "../http/transport.js";
+import { type Body, decodeJson, exactValue } from "../response/decode.js";
+import type { Call, Input, ValidInput, Answer } from "../call.js";
+import { type ActiveFilters, activeFilters, applyFilter } from "../response/filter.js";
+import type { HttpClient } from "../http/client.js";
+import type { Access } from "../http/access.js";
+import type { Placed } from "../request/place.js";
+import { errorDetail } from "../response/detail.js";
+import type { ErrorKind } from "../types.js";
+import { statusFailure } from "../text/failure.js";
+import { kindOfStatus, retryAfterSeconds } from "../http/status.js";
+import type { Secrets } from "../secrets.js";
+import { DriftWatch } from "../response/drift.js";
+import { sliceRows, apiPath } from "../paths.js";
+import { CallFailure, outcomeUnknown, succeededUnread } from "../failure.js";
+import { quote } from "../escape.js";
+import { NOT_FINISHED } from "../text/success.js";
+
+/** All that can be worked out once for a tool. */
+export interface CompiledOperation {
+  tool: OperationDescriptor;
+  build: RequestBuilder;
+  shape: Shape;
+  judge: Judge;
+}
+
+export function compileOperation(tool: OperationDescriptor): CompiledOperation {
+  const shape = shapeOf(tool);
+  return { tool, build: createRequestBuilder(tool.request, tool.inputRules), shape, judge: new Judge(tool, shape) };
+}
+
+/** A successful response, as it came: for paging and `merge` to read, and nobody to show. */
+export interface Page {
+  status: number;
+  headers: ResponseHeaders;
+  body: Body;
+  /** The part that is to be projected. */
+  content: unknown;
+}
+
+/** The request is built at once, so that what the guards pass is what is sent. */
+export class Exchange {
+  readonly call: Call;
+  readonly tool: OperationDescriptor;
+  readonly built: BuiltRequest;
+  readonly filters: ActiveFilters | undefined;
+  readonly #compiled: CompiledOperation;
+  readonly #http: HttpClient;
+  readonly #wireInput: Input;
+  /** A function until the host's provider has been asked. */
+  #access: Access | (() => Promise<Access>);
+
+  constructor(call: Call, compiled: CompiledOperation, http: HttpClient, { input, wireInput }: ValidInput) {
+    const { tool } = compiled;
+    this.call = call;
+    this.tool = tool;
+    this.#compiled = compiled;
+    this.#http = http;
+    this.#wireInput = wireInput;
+    const provider = http.credentials.provider(call, tool);
+    // These read the context again later, by when the host may have reused the object for another user.
+    if (provider || tool.paginate || tool.merge) call.context = Object.freeze({ ...call.context });
+    this.built = compiled.build(wireInput, call.context);
+    this.filters = tool.where && activeFilters(tool, input, call.context);
+    this.#access = provider ?? this.#use(http.credentials.configured(call, tool));
+  }
+
+  async access(): Promise<Access> {
+    return typeof this.#access === "function" ? this.#use(await this.#access()) : this.#access;
+  }
+
+  #use(access: Access): Access {
+    this.#access = access;
+    this.call.secrets = access.secrets;
+    return access;
+  }
+
+  /** The request again, with other values in it. */
+  rebuild(adjust: (placed: Placed) => Placed): BuiltRequest {
+    return this.#compiled.build(this.#wireInput, this.call.context, adjust);
+  }
+
+  /** Sends a request of this tool, or of another operation under the same credentials. It throws unless that succeeds. */
+  async send(built = this.built, { tool, judge } = this.#compiled): Promise<Page> {
+    const access = typeof this.#access === "function" ? await this.access() : this.#access;
+    const response = await this.#http.send(this.call, tool, built, access);
+    const { status, headers, unreadable } = response;
+    const contentType = headerOf(headers, "content-type");
+    const asJson = () => decodeJson(response.body, contentType, tool.events);
+    const detail = (isGuess = false) => errorDetail({ body: asJson(), status, contentType, tool, isGuess }, access);
+    const failure = (kind: ErrorKind, wait?: number) =>
+      statusFailure(tool, { kind, status, input: this.call.input, detail: detail(), retryAfterSeconds: wait });
+    if (status >= 300 && !tool.response?.redirects?.includes(status)) {
+      throw failure(kindOfStatus(status, tool.effect !== "read", headers), retryAfterSeconds(headers));
+    }
+
+    try {
+      const isJudged = tool.okWhen || tool.failWhen;
+      if (unreadable && status < 300 && (tool.output !== "none" || isJudged)) {
+        throw new Unconfirmed(isJudged ? "doubtful" : "unread", unreadable.replace(/^The API's response |\.$/g, ""));
+      }
+      const body = judge.decode(response.body, contentType);
+      if (status < 300) judge.checkBody(status, contentType, body, () => (body.kind === "text" ? asJson() : body));
+      // The host's filters compare values that may never be shown, and so never noticed as rounded.
+      const content = judge.contentOf(status, body, tool.where ? exactValue(body) : body.value);
+      return { status, headers, body, content };
+    } catch (error) {
+      if (error instanceof Unconfirmed && error.verdict === "rejected") throw failure("rejected");
+      throw this.#unconfirmed(
+        error,
+        status,
+        tool,
+        error instanceof Unconfirmed && error.verdict === "doubtful" ? detail(true) : "",
+      );
+    }
+  }
+
+  /** The answer that a page gives, from its first `limit` rows at `path`. */
+  answerOf(page: Page, firstRows?: { path: FieldPath; limit: number }): Answer {
+    const { call, tool } = this;
+    const { status, headers, body } = page;
+    const secrets = call.secrets as Secrets;
+    const answer: Answer = { status, data: page.content };
+    if (tool.outputHeaders) answer.headers = shownHeaders(tool.outputHeaders, headers, secrets);
+    if (body.kind === "binary" && page.content) answer.mediaType = secrets.mask(body.mediaType);
+    if (page.content === null || page.content instanceof Uint8Array) return answer;
+
+    try {
+      const pass: Pass = { secrets, drift: call.toolset.onEvent && new DriftWatch(call), rounded: false };
+      const dataOf = (content: unknown) =>
+        this.#shown(firstRows ? sliceRows(content, firstRows.path, 0, firstRows.limit) : content, pass);
+      answer.data = dataOf(page.content);
+      pass.drift?.reportMissing();
+      if (pass.rounded) answer.data = dataOf(this.#compiled.judge.contentOf(status, body, exactValue(body)));
+      return answer;
+    } catch (error) {
+      if (error instanceof CallFailure && error.kind === "not_found") throw error;
+      throw this.#unconfirmed(error, status, tool, "");
+    }
+  }
+
+  #shown(content: unknown, pass: Pass): unknown {
+    const { filters, tool } = this;
+    const { shape } = this.#compiled;
+    if (!filters) return project(shape, content, pass);
+    const rows = tool.rows && apiPath(tool.rows, tool.outputRules);
+    const own = filters.bound.reduce((kept, filter) => applyFilter(kept, filter, rows), content);
+    return filters.chosen.reduce((kept, filter) => applyFilter(kept, filter, tool.rows), project(shape, own, pass));
+  }
+
+  /** The failure for a 2xx that gives no answer. */
+  #unconfirmed(error: unknown, status: number, { effect }: OperationDescriptor, detail: string): CallFailure {
+    const isKnown = error instanceof Unconfirmed || error instanceof CallFailure;
+    if (!isKnown) this.call.report(error);
+    const isDoubtful = error instanceof Unconfirmed && error.verdict === "doubtful";
+    const cause = isKnown ? error.message : "The API's response could not be read.";
+    const said = detail && ` The API said: ${quote(detail)}`;
+    if (effect === "read") {
+      if (status === 202) return new CallFailure("unavailable", `${NOT_FINISHED} Try again later.${said}`, status);
+      return new CallFailure("bad_response", `${cause} Do not repeat the call unchanged.${said}`, status);
+    }
+    if (status === 202)
+      return new CallFailure(
+        isDoubtful && detail ? "outcome_unknown" : "bad_response",
+        `${NOT_FINISHED} Its answer could not be read. Check on it, and do not repeat it.${said}`,
+        status,
+      );
+    return isDoubtful ? outcomeUnknown(`${cause}${said}`, status) : succeededUnread(status);
+  }
+}
+
+function shownHeaders(names: string[], received: ResponseHeaders, secrets: Secrets): Record<string, string> {
+  const entries = names.flatMap((name) => {
+    const value = headerOf(received, name.toLowerCase());
+    return value === undefined ? [] : [[name, secrets.mask(value)]];
+  });
+  return Object.fromEntries(entries);
+}

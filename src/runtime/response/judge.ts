@@ -1,0 +1,195 @@
+// Whether a 2xx is a success: something that the API said, in the shape that its spec promised.
+import { type OperationDescriptor, type ExpectedResponse, type FieldPath, type FieldCondition, type Scalar, EACH_ITEM } from "../descriptor.js";
+import { type Shape, hasNamedValue, shapeAt } from "./project.js";
+import { apiPath, hasNoRows, formatPath, withRows, rowsAt, isAboutRows } from "../paths.js";
+import { type Body, decodeJson, decodeByType, isWebPage, bodyValuesAt } from "./decode.js";
+import { getOwn, isObject } from "../json.js";
+
+/** Why a response with a good status is no success. */
+export class Unconfirmed extends Error {
+  /** `rejected`: the API said no. `doubtful`: it may be an error in disguise. `unread`: it said yes, unreadably. */
+  readonly verdict: "rejected" | "doubtful" | "unread";
+
+  constructor(verdict: Unconfirmed["verdict"], fault = "") {
+    super(`The API's response ${fault}.`);
+    this.verdict = verdict;
+  }
+}
+
+const UNREADABLE = "could not be read in the expected format";
+const NO_FIELDS = "has none of the fields that this tool shows";
+
+/** Judges the responses of one tool. Its methods throw `Unconfirmed`. */
+export class Judge {
+  readonly #tool: OperationDescriptor;
+  readonly #expected: ExpectedResponse;
+  readonly #shape: Shape;
+  /** In the API's names. */
+  readonly #rows: FieldPath | undefined;
+
+  constructor(tool: OperationDescriptor, shape: Shape) {
+    this.#tool = tool;
+    this.#expected = tool.response ?? {};
+    this.#shape = shape;
+    this.#rows = tool.rows && apiPath(tool.rows, tool.outputRules);
+  }
+
+  /** A body is read as JSON, whatever its label, unless the tool keeps a whole one that may be something else. */
+  decode(bytes: Uint8Array, contentType: string | undefined): Body {
+    const { output, events } = this.#tool;
+    const { format, type } = this.#expected;
+    const isJson = output !== "all" || (format === "json" && type !== "string");
+    return (isJson ? decodeJson : decodeByType)(bytes, contentType, events);
+  }
+
+  /** Judges the body as a whole. `asJson` reads it as JSON, whatever its label. */
+  checkBody(status: number, contentType: string | undefined, body: Body, asJson: () => Body): void {
+    const { output, okWhen, failWhen } = this.#tool;
+    const { format } = this.#expected;
+    if (isWebPage(body, contentType) && (format ? format !== "other" : output !== "all")) {
+      throw new Unconfirmed("doubtful", "is a web page, and not an answer");
+    }
+    if (okWhen || failWhen) this.#checkConditions(status, asJson());
+    else if (output === "none" && body.kind === "json" && this.#isError(body.value)) {
+      throw new Unconfirmed("doubtful", "looks like an error");
+    }
+  }
+
+  #checkConditions(status: number, body: Body): void {
+    const { okWhen = [], failWhen = [] } = this.#tool;
+    if (body.kind !== "json") {
+      // Many specs describe no 200 at all, which must not excuse one from `okWhen`.
+      const needsNoBody = status === 204 || (this.#isBodiless(status) && (status !== 200 || okWhen.length === 0));
+      if (this.#expected.format === "other" || (body.kind === "empty" && needsNoBody)) return;
+      throw new Unconfirmed("doubtful", "does not confirm the call");
+    }
+    const found = ({ path }: FieldCondition) => bodyValuesAt(body, path) as Scalar[];
+    const hasFailed =
+      failWhen.some((condition) => found(condition).some((value) => condition.values.includes(value))) ||
+      okWhen.some((condition) => found(condition).some((value) => !condition.values.includes(value)));
+    if (hasFailed) throw new Unconfirmed("rejected");
+    if (okWhen.some((condition) => found(condition).length === 0) && this.#expected.format !== "other") {
+      throw new Unconfirmed("doubtful", "does not confirm the call");
+    }
+  }
+
+  /** Whether it has an `error` that no success of this operation has. */
+  #isError(value: unknown): boolean {
+    const { withheld = [] } = this.#expected;
+    const isDeclared = (key: string) => withheld.includes(key) || withheld.includes(key + EACH_ITEM);
+    return ["error", "errors"].some((key) => getOwn(value, key) && !hasNoRows(getOwn(value, key)) && !isDeclared(key));
+  }
+
+  #isBodiless(status: number): boolean {
+    const { bodiless = [], redirects = [], format } = this.#expected;
+    return (
+      bodiless.includes(status) || redirects.includes(status) || (bodiless.includes(0) && (!format || status !== 200))
+    );
+  }
+
+  /** What is to be projected: the unwrapped body, with the shape of the tool's type. `value` is the body's. */
+  contentOf(status: number, body: Body, value: unknown): unknown {
+    const { output, unwrap, okWhen } = this.#tool;
+    const { type, format, nullable } = this.#expected;
+    // Nothing of a redirect's own body is an answer.
+    if (output === "none" || status >= 300) return null;
+    if (body.kind === "empty") return this.#inPlaceOfNothing(status, status === 204);
+    if (body.kind !== "json") {
+      const isPromised = !format || format === "other" || type === "string" || (format === "any" && (body.kind === "binary" || !type));
+      if (output === "all" && isPromised && !this.#tool.where && !(unwrap && format)) return value;
+      throw new Unconfirmed("doubtful", UNREADABLE);
+    }
+    const content = unwrap ? unwrap.reduce(getOwn, value) : value;
+    if (content === undefined && !okWhen) throw new Unconfirmed("doubtful", `has no ${formatPath(unwrap ?? [])}`);
+    if (content == null) return nullable && type !== "list" ? null : this.#inPlaceOfNothing(0, true);
+    return this.#checkContent(content);
+  }
+
+  /** `isNull`: the API said that there is nothing, and did not just fail to send it. */
+  #inPlaceOfNothing(status: number, isNull: boolean): unknown {
+    const { output, effect } = this.#tool;
+    const { type, format, required = [] } = this.#expected;
+    if ((format || output === "all") && status > 0 && this.#isBodiless(status)) return null;
+    if (type === "list" && isNull) return [];
+    if (type === "string" && status > 0) return "";
+    if (!type && output === "all") return null;
+    const rows = effect === "read" ? this.#rows : undefined;
+    const isComplete = required.every((key) => key === rows?.[0]);
+    if (rows && isNull && isComplete) return withRows({}, rows, []);
+    if (!rows && required.length === 0 && (type ?? "object") === "object") return {};
+    throw new Unconfirmed("unread", "is empty");
+  }
+
+  #checkContent(content: unknown): unknown {
+    const { type } = this.#expected;
+    const isList = Array.isArray(content);
+    if (typeof content !== "object") {
+      if (this.#tool.output === "all" && type !== "list" && type !== "object") return content;
+      throw new Unconfirmed("doubtful", "is a single value, where fields were expected");
+    }
+    if (type === "string" || type === "scalar")
+      throw new Unconfirmed("doubtful", "has fields, where a single value was expected");
+    if (isList && type === "object") {
+      // PHP writes an empty object so.
+      if (content.length === 0) return this.#checkContent({});
+      throw new Unconfirmed("unread", "is a list, where its spec has one object");
+    }
+    if (isList) return this.#checkRows(content, []);
+
+    if (this.#tool.output === "all" && !type) return content;
+    const hasNamed = this.#hasNamed(this.#shape, content);
+    // Some APIs leave the brackets off a list of one.
+    if (type === "list" && hasNamed) return [content];
+    const keys = Object.keys(content as object);
+    // Lua writes an empty list so.
+    if (type === "list" && keys.length === 0 && !this.#expected.rowsRequire) return [];
+    const isForeign = keys.length > 0 && !keys.some((key) => this.#declares(key));
+    const isLacking = type === "list" || this.#expected.required?.length || isForeign || this.#isError(content);
+    if (!hasNamed && isLacking) throw new Unconfirmed("doubtful", NO_FIELDS);
+    return this.#rows?.length ? this.#withCheckedRows(content, this.#rows) : content;
+  }
+
+  #declares(key: string): boolean {
+    const { declared = [], open } = this.#expected;
+    return open || declared.includes(key) || (this.#shape.fields?.some((field) => field.key === key) ?? false);
+  }
+
+  /** Under `output: all`, every declared field is named. */
+  #hasNamed(shape: Shape, value: unknown): boolean {
+    if (this.#tool.output !== "all") return hasNamedValue(shape, value);
+    return !isObject(value) || Object.keys(value).some((key) => this.#declares(key));
+  }
+
+  #withCheckedRows(content: unknown, path: FieldPath): unknown {
+    const list = path.reduce(getOwn, content);
+    if (Array.isArray(list)) this.#checkRows(list, path);
+    if (Array.isArray(list) || (list === undefined && rowsAt(content, path)?.length)) return content;
+    if (list === null) return withRows(content, path, []);
+    if (list !== undefined) {
+      if (!isObject(list) || !hasNamedValue(shapeAt(this.#shape, path), list))
+        throw new Unconfirmed("unread", "has rows that could not be read");
+      return withRows(content, path, [list]);
+    }
+
+    // An API may leave an empty list out. Another list in its place, or a count of rows, says that it was not empty.
+    const shown = Object.entries(content as object).filter(
+      ([key]) => this.#shape.keepsAll || shapeAt(this.#shape, [key]) !== this.#shape,
+    );
+    if (!isAboutRows(Object.fromEntries(shown), path)) return content;
+    const hasOtherList = Object.entries(content as object).some(
+      ([key, field]) => !this.#declares(key) && Array.isArray(field) && field.length > 0,
+    );
+    if (hasOtherList) throw new Unconfirmed("doubtful", `has another list in place of ${formatPath(path)}`);
+    if (!this.#expected.required?.includes(path[0] as string) || rowsAt(content, path)) return content;
+    if (shown.some(([, field]) => field)) throw new Unconfirmed("unread", `has no ${formatPath(path)}`);
+    return withRows(content, path, []);
+  }
+
+  #checkRows(rows: unknown[], path: FieldPath): unknown[] {
+    const shape = shapeAt(this.#shape, path);
+    const isJudged = this.#tool.output !== "all" || (path.length === 0 && this.#expected.rowsRequire);
+    if (!isJudged || rows.length === 0 || rows.some((row) => this.#hasNamed(shape, row))) return rows;
+    if (!this.#expected.rowsRequire && rows.some(isObject)) return rows;
+    throw new Unconfirmed("unread", "has rows without the fields that this tool shows");
+  }
+}

@@ -1,0 +1,84 @@
+// `window`: an answer that is too long is read in parts, each of which names the `skip` of the next.
+import type { Answer } from "../call.js";
+import type { FieldPath, ToolDescriptor } from "../descriptor.js";
+import { clip, head } from "../escape.js";
+import { getOwn, isObject, mapJson } from "../json.js";
+import { isAboutRows, mapAt, rowsAt, rowsPath, sliceRows } from "../paths.js";
+import { largestPassing, type Rendered } from "./layout.js";
+
+/** The part of an answer from `skip` on. */
+export interface WindowedAnswer extends Answer {
+  window?: { unit: "rows" | "characters"; path: FieldPath; skip: number; total: number };
+}
+
+/** Room for the notice. */
+const NOTICE_CHARS = 100;
+/** What other strings are shortened to, if they would leave the text that is being read too little room. */
+const BESIDE_CHARS = 100;
+
+/** Drops the first rows, or else the first characters of the longest text. */
+export function openWindow(tool: ToolDescriptor, answer: Answer, skip: number): WindowedAnswer {
+  const { data } = answer;
+  const path = rowsPath(tool, data);
+  const rows = rowsAt(data, path);
+  const longest = longestText(data, []);
+  const isRows = rows && (isAboutRows(data, path) || JSON.stringify(rows).length > (longest?.text.length ?? 0));
+  if (isRows)
+    return { ...answer, data: sliceRows(data, path, skip), window: { unit: "rows", path, skip, total: rows.length } };
+  if (!longest) return answer;
+  const rest = mapAt(data, longest.path, () => longest.text.slice(head(longest.text, skip).length));
+  return {
+    ...answer,
+    data: rest,
+    window: { unit: "characters", path: longest.path, skip, total: longest.text.length },
+  };
+}
+
+/** Outside any list. */
+function longestText(value: unknown, path: FieldPath): { path: FieldPath; text: string } | undefined {
+  if (typeof value === "string") return { path, text: value };
+  const fields = isObject(value) && !(value instanceof Uint8Array) ? Object.entries(value) : [];
+  const texts = fields.flatMap(([key, field]) => longestText(field, [...path, key]) ?? []);
+  return texts.sort((a, b) => b.text.length - a.text.length)[0];
+}
+
+type Render = (data: unknown, budget: number) => Rendered;
+
+/** As many whole rows, or as much of the text, as there is room for. */
+export function renderWindow(
+  data: unknown,
+  window: NonNullable<WindowedAnswer["window"]>,
+  budget: number,
+  render: Render,
+): Rendered {
+  const { unit, path, skip, total } = window;
+  if (skip > 0 && skip >= total)
+    return { text: `[Nothing is left after skip: ${skip}. There are ${total} ${unit}.]`, truncated: false };
+  const whole = skip === 0 ? render(data, budget) : undefined;
+  if (whole && !whole.truncated) return whole;
+
+  const room = Math.max(budget - NOTICE_CHARS, budget / 2);
+  const text = path.reduce(getOwn, data) as string;
+  const left = total - skip;
+  const first = (from: unknown, count: number) =>
+    unit === "rows" ? sliceRows(from, path, 0, count) : mapAt(from, path, () => head(text, count));
+  const fitting = (from: unknown) =>
+    largestPassing(0, Math.min(left, room), (count) => !render(first(from, count), room).truncated);
+
+  let shown = data;
+  let count = fitting(shown);
+  if (unit === "characters" && count < Math.min(left, room / 2)) {
+    shown = mapJson(data, (leaf) => (typeof leaf === "string" ? clip(leaf, BESIDE_CHARS) : leaf));
+    count = head(text, fitting(shown) || Math.min(left, BESIDE_CHARS)).length;
+  }
+  // A row that is too long by itself is shortened, so that the next can be reached.
+  count = unit === "rows" ? Math.max(count, Math.min(left, 1)) : head(text, count).length;
+  const part = render(first(shown, count), room);
+  const end = skip + count;
+  const next = end < total ? ` To go on, call again with skip: ${end}.` : "";
+  const notice = `[${unit === "rows" ? "Rows" : "Characters"} ${skip + 1} to ${end} of ${total}.${next}]`;
+  return {
+    text: total > 0 ? `${part.text}\n${notice}` : part.text,
+    truncated: end < total || part.truncated || shown !== data,
+  };
+}

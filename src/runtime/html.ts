@@ -4,6 +4,8 @@ import { Parser } from "htmlparser2";
 const UNSEEN = new Set(["script", "style", "head", "title", "template", "noscript", "svg", "iframe", "object"]);
 const BLOCK =
   /^(p|div|br|hr|h[1-6]|li|[uod]l|d[td]|tr|table|pre|blockquote|section|article|header|footer|figure|details|summary)$/;
+/** The parser takes time in proportion to the depth at every tag. */
+const MAX_DEPTH = 500;
 const HIDDEN_STYLE = /display\s*:\s*none|visibility\s*:\s*hidden/i;
 
 /** The text that a person would read: one line for each block, and each link's address after its words. */
@@ -20,6 +22,7 @@ export function htmlToText(html: unknown): string | undefined {
 
   const parser = new Parser({
     onopentag(name, { hidden, style = "", href, alt }) {
+      if (open.length >= MAX_DEPTH) throw new RangeError("The HTML nests too deep.");
       const parent = open.at(-1);
       const isUnseen = parent?.isUnseen || UNSEEN.has(name) || hidden !== undefined || HIDDEN_STYLE.test(style);
       if (!isUnseen) {
@@ -47,7 +50,11 @@ export function htmlToText(html: unknown): string | undefined {
       open.pop();
     },
   });
-  parser.end(html);
+  try {
+    parser.end(html);
+  } catch {
+    return undefined;
+  }
   endLine();
   return lines.join("\n");
 }

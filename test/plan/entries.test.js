@@ -85,6 +85,10 @@ test("a description comes from the summary and the description, else from the ro
     ["a", "b", "c"].map((name) => [name, { operation: `get /${name}`, description: null }]),
   );
   const definitions = (await depot({ spec: { paths }, tools })).toolset.definitions();
-  expect(definitions.map(({ description }) => description)).toEqual(["Lists bins. Unused.", "Lists old bins. More.", "GET /c"]);
-  expect(definitions[1].inputSchema.properties.q.description).toBe("A label, e.g. North.");
+  expect(definitions.map(({ description }) => description)).toEqual([
+    "Lists bins. Unused.",
+    "Lists old bins. More.",
+    "GET /c",
+  ]);
+  expect(definitions[1].inputSchema.properties.q.description).toBe("A label, e.g. North. Ignored if blank.");
 });

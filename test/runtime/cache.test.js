@@ -12,7 +12,10 @@ describe.each([
   ["in a store", () => ({ cacheStore: new Keyv(), cacheStoreTimeoutMs: 5000 })],
 ])("%s", (_, options) => {
   test("a hit is a copy, bytes included, and expires", async () => {
-    const { api, call } = await depot({ spec: bins, tool: { operation: "GET /archive", cache: { ttl: "1s" } } }, options());
+    const { api, call } = await depot(
+      { spec: bins, tool: { operation: "GET /archive", cache: { ttl: "1s" } } },
+      options(),
+    );
     api.reply({ headers: { "content-type": "image/png" }, body: Buffer.from([1, 2]) });
     (await call()).data.fill(0);
     (await call()).data.fill(0);

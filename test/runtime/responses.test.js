@@ -15,7 +15,11 @@ const undescribed = { paths: { "/bins": { get: {} } } };
 const SECRET = "dummy+123/key";
 
 async function answering(tool) {
-  const made = await depot({ spec: tool?.output ? spec : undescribed, tool: { retry: 0, ...tool }, api: { headers: { "X-Api-Key": { value: SECRET } } } });
+  const made = await depot({
+    spec: tool?.output ? spec : undescribed,
+    tool: { retry: 0, ...tool },
+    api: { headers: { "X-Api-Key": { value: SECRET } } },
+  });
   const answer = (reply) => {
     made.api.reply(reply);
     return made.call({});

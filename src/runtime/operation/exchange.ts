@@ -1,26 +1,26 @@
 // The requests of one call of a generated tool, and what each response comes to.
 
-import type { OperationDescriptor, FieldPath } from "../descriptor.js";
-import { type RequestBuilder, createRequestBuilder, type BuiltRequest } from "../request/build.js";
-import { type Shape, shapeOf, type Pass, project } from "../response/project.js";
-import { Judge, Unconfirmed } from "../response/judge.js";
-import { type ResponseHeaders, headerOf } from "../http/transport.js";
-import { type Body, decodeJson, exactValue } from "../response/decode.js";
-import type { Call, Input, ValidInput, Answer } from "../call.js";
-import { type ActiveFilters, activeFilters, applyFilter } from "../response/filter.js";
-import type { HttpClient } from "../http/client.js";
-import type { Access } from "../http/access.js";
-import type { Placed } from "../request/place.js";
-import { errorDetail } from "../response/detail.js";
-import type { ErrorKind } from "../types.js";
-import { statusFailure } from "../text/failure.js";
-import { kindOfStatus, retryAfterSeconds } from "../http/status.js";
-import type { Secrets } from "../secrets.js";
-import { DriftWatch } from "../response/drift.js";
-import { sliceRows, apiPath } from "../paths.js";
-import { CallFailure, outcomeUnknown, succeededUnread } from "../failure.js";
+import type { Answer, Call, Input, ValidInput } from "../call.js";
+import type { FieldPath, OperationDescriptor } from "../descriptor.js";
 import { quote } from "../escape.js";
+import { CallFailure, outcomeUnknown, succeededUnread } from "../failure.js";
+import type { Access } from "../http/access.js";
+import type { HttpClient } from "../http/client.js";
+import { kindOfStatus, retryAfterSeconds } from "../http/status.js";
+import { headerOf, type ResponseHeaders } from "../http/transport.js";
+import { apiPath, sliceRows } from "../paths.js";
+import { type BuiltRequest, createRequestBuilder, type RequestBuilder } from "../request/build.js";
+import type { Placed } from "../request/place.js";
+import { type Body, decodeJson, exactValue } from "../response/decode.js";
+import { errorDetail } from "../response/detail.js";
+import { DriftWatch } from "../response/drift.js";
+import { type ActiveFilters, activeFilters, applyFilter } from "../response/filter.js";
+import { Judge, Unconfirmed } from "../response/judge.js";
+import { type Pass, project, type Shape, shapeOf } from "../response/project.js";
+import type { Secrets } from "../secrets.js";
+import { statusFailure } from "../text/failure.js";
 import { NOT_FINISHED } from "../text/success.js";
+import type { ErrorKind } from "../types.js";
 
 /** All that can be worked out once for a tool. */
 export interface CompiledOperation {

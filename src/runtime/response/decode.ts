@@ -1,8 +1,8 @@
 // Reads the bytes of a response. Nothing here throws.
 import { legacyHookDecode, normalizeEncoding } from "#platform";
-import type { Json, EventReader, FieldPath } from "../descriptor.js";
-import { charsetOf, mediaKindOf, essenceOf, type MediaKind } from "../media-types.js";
-import { MAYBE_INEXACT, quoteLargeIntegers, isUnsafe } from "../json.js";
+import type { EventReader, FieldPath, Json } from "../descriptor.js";
+import { isUnsafe, MAYBE_INEXACT, quoteLargeIntegers } from "../json.js";
+import { charsetOf, essenceOf, type MediaKind, mediaKindOf } from "../media-types.js";
 import { valuesAt } from "../paths.js";
 
 export type Body =

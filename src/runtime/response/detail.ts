@@ -1,11 +1,11 @@
 // The API's own words for a failure.
 
-import { getOwn, isObject, type JsonObject } from "../json.js";
-import { type ExpectedResponse, EACH_ITEM, type OperationDescriptor } from "../descriptor.js";
-import { essenceOf } from "../media-types.js";
-import type { Body } from "./decode.js";
-import type { Secrets } from "../secrets.js";
+import { EACH_ITEM, type ExpectedResponse, type OperationDescriptor } from "../descriptor.js";
 import { clip, oneLine } from "../escape.js";
+import { getOwn, isObject, type JsonObject } from "../json.js";
+import { essenceOf } from "../media-types.js";
+import type { Secrets } from "../secrets.js";
+import type { Body } from "./decode.js";
 
 const MAX_CHARS = 500;
 const MAX_MESSAGES = 10;
@@ -85,7 +85,13 @@ function messagesIn({ body, status, contentType = "", tool, isGuess }: DetailSou
     const inputs = (tool.request.inputs ?? []).flatMap((placement) => ("arg" in placement ? [placement.to[1]] : []));
     const isByInput = isObject(body.value) && Object.keys(body.value).every((key) => inputs.includes(key));
     const byField = isByInput ? "any" : isFaultMap(body.value) ? "lists" : undefined;
-    collect(isGuess ? errorPartOf(value as JsonObject) : value, "", 0, found, status === 400 || status === 422 ? byField : undefined);
+    collect(
+      isGuess ? errorPartOf(value as JsonObject) : value,
+      "",
+      0,
+      found,
+      status === 400 || status === 422 ? byField : undefined,
+    );
   }
   return found;
 }

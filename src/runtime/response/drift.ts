@@ -1,8 +1,8 @@
 // Differences between a response and its spec. A report holds names and types, never a value.
 import type { Call } from "../call.js";
-import type { Shape } from "./project.js";
-import { isObject, largeDigitsOf } from "../json.js";
 import type { Kept } from "../descriptor.js";
+import { isObject, largeDigitsOf } from "../json.js";
+import type { Shape } from "./project.js";
 
 const MAX_REPORTS = 20;
 

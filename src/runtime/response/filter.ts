@@ -1,13 +1,13 @@
 // `where`: drops rows here, for an API that cannot.
 
-import type { FieldPath, Match, OperationDescriptor } from "../descriptor.js";
 import type { Input } from "../call.js";
-import type { Context } from "../types.js";
-import { getOwn, isObject } from "../json.js";
-import { shownPath, formatPath, startsWith, valuesAt, mapAt } from "../paths.js";
-import { readSource } from "../sources.js";
-import { misconfigured, CallFailure } from "../failure.js";
 import { decimalOf } from "../constraints.js";
+import type { FieldPath, Match, OperationDescriptor } from "../descriptor.js";
+import { CallFailure, misconfigured } from "../failure.js";
+import { getOwn, isObject } from "../json.js";
+import { formatPath, mapAt, shownPath, startsWith, valuesAt } from "../paths.js";
+import { readSource } from "../sources.js";
+import type { Context } from "../types.js";
 
 /** A filter, with its value for this call. */
 export interface ActiveFilter {

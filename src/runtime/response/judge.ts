@@ -1,9 +1,16 @@
 // Whether a 2xx is a success: something that the API said, in the shape that its spec promised.
-import { type OperationDescriptor, type ExpectedResponse, type FieldPath, type FieldCondition, type Scalar, EACH_ITEM } from "../descriptor.js";
-import { type Shape, hasNamedValue, shapeAt } from "./project.js";
-import { apiPath, hasNoRows, formatPath, withRows, rowsAt, isAboutRows } from "../paths.js";
-import { type Body, decodeJson, decodeByType, isWebPage, bodyValuesAt } from "./decode.js";
+import {
+  EACH_ITEM,
+  type ExpectedResponse,
+  type FieldCondition,
+  type FieldPath,
+  type OperationDescriptor,
+  type Scalar,
+} from "../descriptor.js";
 import { getOwn, isObject } from "../json.js";
+import { apiPath, formatPath, hasNoRows, isAboutRows, rowsAt, withRows } from "../paths.js";
+import { type Body, bodyValuesAt, decodeByType, decodeJson, isWebPage } from "./decode.js";
+import { hasNamedValue, type Shape, shapeAt } from "./project.js";
 
 /** Why a response with a good status is no success. */
 export class Unconfirmed extends Error {
@@ -95,7 +102,8 @@ export class Judge {
     if (output === "none" || status >= 300) return null;
     if (body.kind === "empty") return this.#inPlaceOfNothing(status, status === 204);
     if (body.kind !== "json") {
-      const isPromised = !format || format === "other" || type === "string" || (format === "any" && (body.kind === "binary" || !type));
+      const isPromised =
+        !format || format === "other" || type === "string" || (format === "any" && (body.kind === "binary" || !type));
       if (output === "all" && isPromised && !this.#tool.where && !(unwrap && format)) return value;
       throw new Unconfirmed("doubtful", UNREADABLE);
     }

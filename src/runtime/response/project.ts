@@ -1,12 +1,12 @@
 // Keeps the named fields of a response, and nothing else.
 
-import type { Kept, OutputRule, OperationDescriptor, Projection, FieldPath, Fields } from "../descriptor.js";
-import { type Secrets, maskData } from "../secrets.js";
-import type { DriftWatch } from "./drift.js";
-import { formatPath } from "../paths.js";
-import { isObject, getOwn, isUnsafe, type JsonObject, setOwn } from "../json.js";
-import { CallFailure } from "../failure.js";
 import { toModel } from "../convert.js";
+import type { FieldPath, Fields, Kept, OperationDescriptor, OutputRule, Projection } from "../descriptor.js";
+import { CallFailure } from "../failure.js";
+import { getOwn, isObject, isUnsafe, type JsonObject, setOwn } from "../json.js";
+import { formatPath } from "../paths.js";
+import { maskData, type Secrets } from "../secrets.js";
+import type { DriftWatch } from "./drift.js";
 
 /** What is kept at one place in a response. */
 export interface Shape {

@@ -127,4 +127,5 @@ export function createTextRenderer(tool: ToolDescriptor): TextRenderer {
 }
 
 /** Whether it holds nothing but empty objects. */
-const hasNoFields = (value: unknown): boolean => isObject(value) && !(value instanceof Uint8Array) && Object.values(value).every(hasNoFields);
+const hasNoFields = (value: unknown): boolean =>
+  isObject(value) && !(value instanceof Uint8Array) && Object.values(value).every(hasNoFields);

@@ -72,7 +72,7 @@ export async function init(
   specFile: string,
   { config, all, api: givenName, onProgress }: InitOptions,
 ): Promise<InitResult> {
-  const file = locateWhitelist(config);
+  const file = locateWhitelist(config ?? ".");
   const dir = path.dirname(file);
   const refuseToReplace = () => {
     if (!fs.lstatSync(file, { throwIfNoEntry: false })) return;

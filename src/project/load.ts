@@ -25,7 +25,7 @@ export interface Project {
 }
 
 /** Reads a whitelist and its specs, and plans its tools. Throws `DiagnosticError` if the whitelist cannot be read. */
-export async function loadProject(config = "toolmint.yaml"): Promise<Project> {
+export async function loadProject(config?: string): Promise<Project> {
   const whitelist = loadWhitelist(config);
   const diagnostics = [...whitelist.diagnostics];
   const requests: ApiRequest[] = [];
@@ -66,7 +66,7 @@ export async function loadProject(config = "toolmint.yaml"): Promise<Project> {
     plan,
     specs,
     diagnostics: [...diagnostics, ...planned.diagnostics],
-    inputFiles: [...new Set([whitelist.file, ...named, ...requests.flatMap(({ spec }) => spec.files)])],
+    inputFiles: [...new Set([...whitelist.files, ...named, ...requests.flatMap(({ spec }) => spec.files)])],
     replan(api, settings, name, entry) {
       const spec = specs.get(api);
       // The tools that it takes values from are planned with it, since their outputs settle its `from` paths.

@@ -3,7 +3,7 @@ import { snakeCase } from "change-case";
 import type { z } from "zod";
 import { closest } from "../diagnostics/suggest.js";
 import type { KeyPath } from "./document.js";
-import { apiSettingsSchema, TOOL_NAME, toolEntrySchema, whitelistSchema } from "./schema.js";
+import { apiSchema, TOOL_NAME, toolEntrySchema, whitelistSchema } from "./schema.js";
 
 type Issue = z.core.$ZodIssue;
 
@@ -40,7 +40,10 @@ const MAP_HINTS: [RegExp, string][] = [
     /^apis [^ ]+ (auth|bind) [^ ]+$/,
     "Say where the value comes from: { env: NAME }, { context: key } or { value: … }.",
   ],
-  [/^apis [^ ]+ tools [^ ]+$/, "A tool needs `operation` and `output`. `toolmint add <operation>` writes both."],
+  [
+    /^apis [^ ]+ tools [^ ]+$/,
+    "A tool needs `operation` and `output`, which `toolmint add <operation>` writes. A shared one is `inherit`.",
+  ],
   [/ input (\d+ )?[^ ]+$/, "To fix its value, write { value: … }. To let the model set it, write nothing."],
   [/ cache$/, "Write { ttl: 60s }."],
 ];
@@ -131,18 +134,16 @@ function homeOf(key: string, parent: KeyPath, value: unknown): string | undefine
   if (parent.length > 4 || (parent.length > 0 && parent[0] !== "apis")) return undefined;
   if (valueAt(value, ["operation"]) !== undefined)
     return "If this is a tool, it belongs directly under an API's `tools`.";
-  if (key === "tools" || Object.hasOwn(apiSettingsSchema.shape, key))
-    return "It is a key of an API, under apis.<name>.";
+  if (Object.hasOwn(apiSchema.shape, key)) return "It is a key of an API, under apis.<name>.";
   if (Object.hasOwn(toolEntrySchema.shape, key)) return "It is a key of a tool, under apis.<name>.tools.<name>.";
   return Object.hasOwn(whitelistSchema.shape, key) ? "It belongs at the top level." : undefined;
 }
 
-function unknownKey(key: string, known: string, parent: KeyPath, root: unknown): Fault {
+function unknownKey(key: string, known: string, parent: KeyPath): Fault {
   const path = [...parent, key];
   const meant = closest(key, known.split(", "));
   const suggestion = meant ? `Did you mean "${meant}"?` : `The keys here are ${known}.`;
-  const hint = homeOf(key, parent, valueAt(root, path)) ?? suggestion;
-  return { path, message: `Unknown key "${key}".`, hint, unknownKey: true };
+  return { path, message: `Unknown key "${key}".`, hint: suggestion, unknownKey: true };
 }
 
 function invalidName(path: KeyPath, rule: string | undefined): Fault {
@@ -162,7 +163,7 @@ function faultsOf(issues: Issue[], base: KeyPath, root: unknown): Fault[] {
   );
   return issues.flatMap((issue): Fault[] => {
     const path = [...base, ...(issue.path as KeyPath)];
-    if (issue.code === "unrecognized_keys") return issue.keys.map((key) => unknownKey(key, issue.message, path, root));
+    if (issue.code === "unrecognized_keys") return issue.keys.map((key) => unknownKey(key, issue.message, path));
     if (issue.code === "invalid_key") return [invalidName(path, issue.issues[0]?.message)];
     if (misspelt.has(issue.path.join("\n")) && (issue.code === "custom" || valueAt(root, path) === undefined))
       return [];
@@ -172,8 +173,17 @@ function faultsOf(issues: Issue[], base: KeyPath, root: unknown): Fault[] {
   });
 }
 
-export function validate(value: unknown) {
+export function validate<Data>(schema: z.ZodType<Data>, value: unknown) {
   // Each schema runs a few times, too few to repay compiling it.
-  const { data, error } = whitelistSchema.safeParse(value, { error: wording, jitless: true });
+  const { data, error } = schema.safeParse(value, { error: wording, jitless: true });
   return { data, faults: faultsOf(error?.issues ?? [], [], value) };
+}
+
+export function validateWhitelist(value: unknown) {
+  const { data, faults } = validate(whitelistSchema, value);
+  for (const fault of faults.filter(({ unknownKey }) => unknownKey)) {
+    const { path } = fault;
+    fault.hint = homeOf(String(path.at(-1)), path.slice(0, -1), valueAt(value, path)) ?? fault.hint;
+  }
+  return { data, faults };
 }

@@ -2,11 +2,12 @@ import fs from "node:fs";
 import path from "node:path";
 import { isScalar } from "yaml";
 import { type Diagnostic, DiagnosticError, type Place } from "../diagnostics/diagnostic.js";
-import { reasonOf } from "../diagnostics/failure.js";
 import { shownPath } from "../diagnostics/render.js";
-import { type KeyPath, WhitelistDocument } from "./document.js";
-import { type Fault, validate, valueAt } from "./faults.js";
+import type { KeyPath } from "./document.js";
+import { type MergedDocument, mergeSharedFiles } from "./extends.js";
+import { type Fault, validateWhitelist, valueAt } from "./faults.js";
 import { locateWhitelist } from "./locate.js";
+import { type Entries, isAnchorHolder, keysAt, parseYaml, readSettings } from "./read.js";
 import type { WhitelistData } from "./schema.js";
 
 export interface Whitelist {
@@ -24,12 +25,6 @@ export interface Whitelist {
   placeOf(...path: (string | number)[]): Place;
 }
 
-type Entries = Record<string, unknown>;
-
-const keysAt = (root: unknown, at: KeyPath) => {
-  const value = valueAt(root, at);
-  return typeof value === "object" && value !== null && !Array.isArray(value) ? Object.keys(value) : [];
-};
 const parentOf = (root: unknown, at: KeyPath) => valueAt(root, at.slice(0, -1)) as Entries;
 const remove = (root: unknown, at: KeyPath) => delete parentOf(root, at)?.[String(at.at(-1))];
 const toolAt = ([top, second, key, name]: KeyPath) =>
@@ -40,41 +35,32 @@ export function readWhitelistText(file: string): string {
     const hint = "Start one with `toolmint init <spec>`, or name yours with --config.";
     throw new DiagnosticError(`There is no whitelist at ${shownPath(file)}.`, { hint });
   }
-  try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(fs.readFileSync(file));
-  } catch (error) {
-    const reason = error instanceof TypeError ? "it must be saved as UTF-8" : reasonOf(error);
-    throw new DiagnosticError(`Cannot read ${shownPath(file)}: ${reason}.`);
-  }
+  return readSettings(file);
 }
 
 /** Puts back the characters that were typed, where YAML read a number and text is meant: `2.0` is not `2`. */
-function restoreText(document: WhitelistDocument, at: KeyPath, types: string[]): boolean {
+function restoreText(document: MergedDocument, at: KeyPath, types: string[]): boolean {
   const node = document.nodeAt(at);
   if (!isScalar(node) || at.length === 0 || !types.includes(typeof valueAt(document.value, at))) return false;
   parentOf(document.value, at)[String(at.at(-1))] = node.source;
   return true;
 }
 
-function validateAsTyped(document: WhitelistDocument): ReturnType<typeof validate> {
+function validateAsTyped(document: MergedDocument): ReturnType<typeof validateWhitelist> {
   const { value } = document;
-  for (const key of keysAt(value, [])) {
-    // Such a key only gives an anchor somewhere to stand.
-    if (key.startsWith("x-") && document.holdsAnchor([key])) remove(value, [key]);
-  }
   for (const api of keysAt(value, ["apis"])) {
     for (const name of keysAt(value, ["apis", api, "headers"])) {
       const header = ["apis", api, "headers", name];
       for (const at of [header, [...header, "value"]]) restoreText(document, at, ["number", "boolean"]);
     }
   }
-  const result = validate(value);
+  const result = validateWhitelist(value);
   const restored = result.faults.filter((fault) => fault.wantsText && restoreText(document, fault.path, ["number"]));
-  return restored.length > 0 ? validate(value) : result;
+  return restored.length > 0 ? validateWhitelist(value) : result;
 }
 
 /** A fixed `2.0` would reach a text parameter as `2`, and only its author knows which is meant. */
-function ambiguousNumbers(document: WhitelistDocument, parent: unknown, at: KeyPath): Fault[] {
+function ambiguousNumbers(document: MergedDocument, parent: unknown, at: KeyPath): Fault[] {
   if (typeof parent !== "object" || parent === null || at.at(-1) === "default") return [];
   return Object.entries(parent).flatMap(([key, value]) => {
     if (key !== "value" || typeof value !== "number")
@@ -90,28 +76,37 @@ function ambiguousNumbers(document: WhitelistDocument, parent: unknown, at: KeyP
 function validPart(value: unknown, faults: Fault[]): WhitelistData {
   const entryOf = (at: KeyPath) =>
     at.slice(0, at[0] === "apis" && toolAt(at) !== undefined ? 4 : at[0] === "apis" || at[0] === "workflows" ? 2 : 1);
-  for (const fault of faults)
-    if (fault.path.length > 0) remove(value, fault.unknownKey ? fault.path : entryOf(fault.path));
-  const rest = validate(value);
+  for (const { path: at, unknownKey } of faults) {
+    // A tool's setting that has lost its only key would be reported again, as empty.
+    const empties = at.length > 5 && toolAt(at) !== undefined && keysAt(value, at.slice(0, -1)).length === 1;
+    if (at.length > 0) remove(value, unknownKey && !empties ? at : entryOf(at));
+  }
+  const rest = validateWhitelist(value);
   if (rest.data) return rest.data;
   const isHopeless = rest.faults.some(({ path: at }) => at.length === 0 || (at.length === 1 && at[0] === "apis"));
   return isHopeless ? { apis: {} } : validPart(value, rest.faults);
 }
 
+/** The lock holds a path in one spelling, whichever file named it. */
+const withoutDotSlash = (file: string) => file.replace(/^\.\/(?=[^/])/, "");
+
 /** Reads `text` as the whitelist at `file`, which need not exist. */
 export function parseWhitelist(file: string, text: string): Whitelist {
-  // A lone CR ends a line in YAML, though not in this parser.
-  const document = new WhitelistDocument(file, text.replace(/\r(?!\n)/g, "\n"));
-  const { value, diagnostics } = document;
+  const own = parseYaml(file, text);
+  const { value, diagnostics } = own;
+  const namedTools = keysAt(value, ["apis"]).flatMap((api) => keysAt(value, ["apis", api, "tools"]));
+  const toolNames = [...new Set([...namedTools, ...keysAt(value, ["workflows"])])];
+  for (const key of keysAt(value, [])) if (isAnchorHolder(own, key)) remove(value, [key]);
+  const document = mergeSharedFiles(file, own, diagnostics);
   const placeOf = (...at: KeyPath) => document.placeOf(at);
-  const whitelist = { file, dir: path.dirname(file), files: [file], diagnostics, placeOf };
+  const whitelist = { file, dir: path.dirname(file), files: document.files, diagnostics, toolNames, placeOf };
   const keys = keysAt(value, []);
   const isSpec = !keys.includes("apis") && (keys.includes("openapi") || keys.includes("swagger"));
   if (isSpec) {
     const hint = `\`toolmint init ${shownPath(file)}\` starts a whitelist for it.`;
     diagnostics.push({ severity: "error", message: "This is a spec, and not a whitelist.", hint, place: placeOf() });
   }
-  if (value === undefined || isSpec) return { ...whitelist, data: { apis: {} }, toolNames: [] };
+  if (value === undefined || isSpec) return { ...whitelist, data: { apis: {} } };
 
   const { data, faults } = validateAsTyped(document);
   faults.push(...ambiguousNumbers(document, value, []));
@@ -133,8 +128,12 @@ export function parseWhitelist(file: string, text: string): Whitelist {
       ...(tool && { tool }),
     });
   }
-  const toolNames = [...new Set([...apiOfTool.keys(), ...keysAt(value, ["workflows"])])];
-  return { ...whitelist, toolNames, data: data && faults.length === 0 ? data : validPart(value, faults) };
+  const valid = data && faults.length === 0 ? data : validPart(value, faults);
+  for (const api of Object.values(valid.apis)) {
+    api.spec = withoutDotSlash(api.spec);
+    if (api.overlays) api.overlays = api.overlays.map(withoutDotSlash);
+  }
+  return { ...whitelist, data: valid };
 }
 
 export function loadWhitelist(config?: string): Whitelist {

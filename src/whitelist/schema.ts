@@ -11,6 +11,7 @@ const duration = z
   .refine((text) => durationMs(text) >= 1 && durationMs(text) <= LONGEST_MS, "must be between 1ms and 576h");
 
 export const HOOK = /^(\.\.?\/[^#\n]+)#([A-Za-z_$][\w$]*)$/;
+export const INHERIT = "inherit";
 export const TOOL_NAME = /^[a-z_][a-z0-9_]{0,63}$/;
 export const ARGUMENT_NAME = /^(?!__proto__$)[A-Za-z_]\w{0,63}$/;
 
@@ -243,6 +244,7 @@ const credential = z.union([
 ]);
 
 const api = z.strictObject({
+  extends: text.optional().describe("A file with the keys of one API, which those here replace."),
   spec: text.describe("An OpenAPI or Swagger file, JSON or YAML."),
   source: z
     .url({ protocol: /^https?$/ })
@@ -293,7 +295,8 @@ export const whitelistSchema = z.strictObject({
 });
 
 export const toolEntrySchema = tool;
-export const apiSettingsSchema = api.omit({ tools: true });
+export const apiSettingsSchema = api.omit({ tools: true, extends: true });
+export const apiSchema = api;
 
 export type WhitelistData = z.infer<typeof whitelistSchema>;
 export type ApiSettings = z.infer<typeof apiSettingsSchema>;

@@ -130,8 +130,9 @@ describe("faults", () => {
     expect(await faultsOf("openapi: 3.1.0\ninfo: {}\npaths: {}\n")).toMatch(/^1:1 This is a spec.*toolmint init.*$/);
   });
 
-  test("UTF-16 is refused by name", async () => {
-    expect(await faultsOf(Buffer.from(`\uFEFF${CLEAN}`, "utf16le"))).toContain("UTF-8");
+  test("UTF-16 with a byte-order mark is read, and Latin-1 is refused by name", async () => {
+    expect(await lockOf(Buffer.from(`\uFEFF${CLEAN}`, "utf16le"))).toEqual(await lockOf(CLEAN));
+    expect(await faultsOf(Buffer.from(`${CLEAN}# caf\xe9\n`, "latin1"))).toContain("UTF-8");
   });
 
   test("aliases cannot expand without end", async () => {

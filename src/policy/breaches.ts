@@ -1,0 +1,131 @@
+// Judges a plan by its policies.
+import type { Place } from "../diagnostics/diagnostic.js";
+import type { Plan, ToolPlan } from "../plan/types.js";
+import { operationText } from "../review/facts.js";
+import { type ValueReader, valueReader } from "../review/values.js";
+import { codeSpan, codeSpans } from "../review/wording.js";
+import { type FieldMatch, fieldGlob } from "./fields.js";
+import { GUARDS } from "./guards.js";
+import type { Policy } from "./load.js";
+import { type Called, effectsOf, operationGlob, operationReader } from "./operations.js";
+import type { Rule } from "./schema.js";
+
+export interface Breach {
+  tool: string;
+  /** The rule's name. */
+  subject: string;
+  message: string;
+  fix: string;
+  /** In the whitelist. The message has the place in the policy. */
+  place: Place;
+}
+
+/** What one tool does against one demand of a rule, and under which of its keys. */
+type Check = (tool: ToolPlan) => { deed: string; fix: string; key?: string | undefined } | undefined;
+
+interface Judging {
+  read: ValueReader;
+  calledBy(tool: ToolPlan): Called[];
+  listsAsRead(tool: ToolPlan): boolean;
+}
+
+export function readsMatcher({ reads }: Policy): (tool: ToolPlan) => boolean {
+  const globs = (reads ?? []).map(operationGlob);
+  return (tool) => globs.some((matches) => matches(tool.operation, tool));
+}
+
+function effectCheck(effect: string, denied: string[], { listsAsRead }: Judging): Check {
+  return (tool) => {
+    const effects = effectsOf(tool, listsAsRead(tool));
+    if (effects.find((each) => denied.includes(each)) !== effect) return undefined;
+    const deed = `calls ${codeSpan(operationText(tool.operation))}, which counts as ${effects[0]}`;
+    if (listsAsRead(tool) && effect !== "read") return { deed, fix: "Give the tool `effect: read`, as the policy allows." };
+    const isClaim = tool.reach.effect === "read" && effect !== "read";
+    const fix = isClaim ? "A policy goes by the method, unless its `reads` lists the operation." : "Remove the tool.";
+    return { deed, fix, key: "operation" };
+  };
+}
+
+function operationCheck(glob: string, { calledBy }: Judging): Check {
+  const matches = operationGlob(glob);
+  return (tool) => {
+    const called = calledBy(tool).find((operation) => matches(operation, tool));
+    if (!called) return undefined;
+    const deed = `calls ${codeSpan(operationText(called))}`;
+    if (called === tool.operation) return { deed, fix: "Remove the tool.", key: "operation" };
+    return { deed: `${deed} for \`merge\``, fix: "Remove `merge`.", key: "merge" };
+  };
+}
+
+const FIELD_WORDS = {
+  outputs: { key: "output", verb: "shows", fix: "Name the fields that the model needs in `output`, and no others." },
+  inputs: { key: "input", verb: "lets the model set", fix: "Leave it out of `input`, or bind it to a value." },
+};
+
+function fieldCheck(side: "outputs" | "inputs", glob: string, { read }: Judging): Check {
+  const find = fieldGlob(side, glob, read);
+  const { key, verb, fix } = FIELD_WORDS[side];
+  const listed = (matches: FieldMatch[]) => codeSpans(matches.map(({ field }) => field));
+  return (tool) => {
+    const matches = find(tool.reach);
+    const sure = matches.filter(({ open }) => !open);
+    if (sure.length > 0) return { deed: `${verb} ${listed(sure)}`, fix, key };
+    if (matches.length === 0) return undefined;
+    const deed = `${verb} ${listed(matches)}, where the spec leaves room for ${codeSpan(glob)}`;
+    return { deed, fix: `Name the fields one by one in ${codeSpan(key)}, or describe them in an overlay.`, key };
+  };
+}
+
+/** Each demand of a rule, with its keys in that rule. */
+function checksOf({ deny = {}, require = [] }: Rule, judging: Judging): [keys: (string | number)[], Check][] {
+  const each = <Item>(keys: string[], items: Item[] | undefined, check: (item: Item) => Check) =>
+    (items ?? []).map((item, index): [(string | number)[], Check] => [[...keys, index], check(item)]);
+  return [
+    ...each(["deny", "effects"], deny.effects, (effect) => effectCheck(effect, deny.effects ?? [], judging)),
+    ...each(["deny", "operations"], deny.operations, (glob) => operationCheck(glob, judging)),
+    ...each(["deny", "outputs"], deny.outputs, (glob) => fieldCheck("outputs", glob, judging)),
+    ...each(["deny", "inputs"], deny.inputs, (glob) => fieldCheck("inputs", glob, judging)),
+    ...each(["require"], require, (guard) => (tool) => {
+      const deed = `calls ${codeSpan(operationText(tool.operation))} without ${codeSpan(guard)}`;
+      const wanted = guard === "approval.always" ? "approval: true" : guard;
+      return GUARDS[guard](tool.reach) ? undefined : { deed, fix: `Give the tool ${codeSpan(wanted)}.` };
+    }),
+  ];
+}
+
+function toolsUnder({ operations, effects }: Rule, tools: ToolPlan[], { calledBy, listsAsRead }: Judging): ToolPlan[] {
+  const globs = operations?.map(operationGlob);
+  return tools.filter(
+    (tool) =>
+      (!globs || calledBy(tool).some((called) => globs.some((matches) => matches(called, tool)))) &&
+      (!effects || effectsOf(tool, listsAsRead(tool)).some((effect) => effects.includes(effect))),
+  );
+}
+
+/** An inherited tool is this agent's breach, so it is placed where the whitelist names it. */
+function placeIn(tool: ToolPlan, key: string | undefined): Place {
+  const [entry, exact] = [tool.placeOf(), tool.placeOf(...(key ? [key] : []))];
+  return exact.file === entry.file ? exact : entry;
+}
+
+/** Internal tools are judged like any other, which also judges every workflow: it reaches only what they do. */
+export function breachesOf(plan: Plan, policies: Policy[]): Breach[] {
+  const shared = { read: valueReader(plan.schemas), calledBy: operationReader(plan) };
+  return policies.flatMap((policy) => {
+    const judging = { ...shared, listsAsRead: readsMatcher(policy) };
+    return policy.rules.flatMap(([name, rule]) => {
+      const tools = toolsUnder(rule, plan.tools, judging);
+      return checksOf(rule, judging).flatMap(([keys, check]) => {
+        const { line, column } = policy.placeOf("rules", name, ...keys);
+        const source = `the rule ${codeSpan(name)} at ${codeSpan(`${policy.name}:${line}:${column}`)}`;
+        const reason = rule.description ? ` The policy says: ${codeSpan(rule.description)}` : "";
+        return tools.flatMap((tool): Breach[] => {
+          const found = check(tool);
+          if (!found) return [];
+          const message = `${codeSpan(tool.name)} ${found.deed}, against ${source}.`;
+          return [{ tool: tool.name, subject: name, message, fix: found.fix + reason, place: placeIn(tool, found.key) }];
+        });
+      });
+    });
+  });
+}

@@ -1,0 +1,103 @@
+// The fields that a model sees and sets through a tool, in the API's own names.
+import type { Reach, ValueSchema } from "../plan/types.js";
+import { ANY_VALUE } from "../plan/values/alternatives.js";
+import { argumentsFilling, modelSchemasAt, placementsOf, withoutLists } from "../review/arguments.js";
+import { keptPaths } from "../review/projection.js";
+import { formatPattern, type ValueReader } from "../review/values.js";
+import type { Placement } from "../runtime/descriptor.js";
+import { FieldSearch, fieldSteps } from "./field-search.js";
+
+export interface FieldMatch {
+  field: string;
+  /** The spec leaves the keys there open, so the field may be among them. */
+  open?: true;
+}
+
+/** A field that is reached, with all that these schemas hold inside it. */
+interface Reached {
+  /** Where the field is, which a glob may say as its first step. */
+  location?: string;
+  /** What stands around `keys` in the body, which a glob may give or leave out. */
+  envelope?: string[] | undefined;
+  keys: string[];
+  inside?: ValueSchema[];
+}
+
+const NO_HIDDEN_FIELDS = /json|^text\/plain|^\*\/\*/i;
+
+/** The schemas of a part that is shown whole. `data` has the model's names, so the path is renamed on the way. */
+function schemasShownAt({ data, outputRules = [], request }: Reach, read: ValueReader, keys: string[]): ValueSchema[] {
+  const shownName = (key: string, depth: number) =>
+    outputRules.find(({ path }) => path.length === depth + 1 && path.every((step, at) => step === keys[at]))?.as ?? key;
+  const schemas = keys.map(shownName).reduce((found, key) => read.field(found, key), data ? [data] : []);
+  // XML and CSV reach the model as text, with their fields inside.
+  const isDocument =
+    keys.length === 0 &&
+    request.accept?.split(", ").some((type) => !NO_HIDDEN_FIELDS.test(type)) &&
+    read.leaves(schemas).some(({ type, format }) => type === "string" && format !== "binary");
+  return schemas.length === 0 || isDocument ? [...schemas, ANY_VALUE] : schemas;
+}
+
+function outputsOf(reach: Reach, read: ValueReader): Reached[] {
+  const { output, unwrap: envelope, outputRules = [], where = [], outputHeaders = [] } = reach;
+  const kept = output === "none" ? [] : keptPaths(output === "all" ? "*" : output);
+  // A filter tells the model what a field holds.
+  const filtered = where.filter((filter) => "arg" in filter);
+  return [
+    ...kept.map(({ path: keys, whole }) => ({ envelope, keys, inside: whole ? schemasShownAt(reach, read, keys) : [] })),
+    ...[...outputRules, ...filtered].map(({ path: keys }) => ({ envelope, keys })),
+    ...outputHeaders.map((name) => ({ location: "header", keys: [name] })),
+  ];
+}
+
+/** An exploded object parameter sends its own keys as parameters, but for those that the spec declares. */
+function spreadParameters({ request }: Reach, read: ValueReader, { to }: Placement, inside: ValueSchema[]): Reached[] {
+  const [location, name, ...keys] = withoutLists(to);
+  if (location !== "query" && location !== "cookie" && location !== "querystring") return [];
+  const encoding = request.parameters?.find((parameter) => parameter.in === location && parameter.name === name);
+  const isSpread = !encoding?.contentType && encoding?.explode !== false && encoding?.style !== "deepObject";
+  if (location !== "querystring" && !isSpread) return [];
+  const where = location === "cookie" ? location : "query";
+  if (keys.length > 0) return [{ location: where, keys, inside }];
+  const reserved = request.reserved?.[where] ?? [];
+  const objects = read.leaves(inside).map((leaf) => ({ ...leaf, without: [...(leaf.without ?? []), ...reserved] }));
+  return [{ location: where, keys, inside: objects }];
+}
+
+function inputsOf(reach: Reach, read: ValueReader): Reached[] {
+  const filled = placementsOf(reach).filter((placement) => argumentsFilling(reach, placement).length > 0);
+  return filled.flatMap((placement) => {
+    const [location, ...keys] = withoutLists(placement.to);
+    const source = "sameAs" in placement ? placement.sameAs : placement.to;
+    const inside = modelSchemasAt(reach, read, source);
+    return [{ location, keys, inside }, ...spreadParameters(reach, read, placement, inside)];
+  });
+}
+
+function matchIn(search: FieldSearch, { location, envelope = [], keys, inside = [] }: Reached): FieldMatch | undefined {
+  const { start, steps } = search.glob;
+  const namesLocation = location !== undefined && steps.length > 1 && steps[0]?.toLowerCase() === location;
+  const starts = [...start, ...search.after(start, namesLocation ? [location] : envelope)];
+  const trail = search.below(inside, search.after([...new Set(starts)], keys));
+  if (!trail) return undefined;
+  const field = formatPattern([...(location ? [location] : envelope), ...keys, ...trail]) || "*";
+  return { field, ...(search.assumesWorst && { open: true }) };
+}
+
+export type FieldGlob = (reach: Reach) => FieldMatch[];
+
+/** Gives each named field that matches, and one match for each part that is reached whole. */
+export function fieldGlob(side: "outputs" | "inputs", glob: string, read: ValueReader): FieldGlob {
+  const steps = fieldSteps(glob);
+  // A bare name is found at any depth. Further down it must be declared, or every free-form map would match.
+  const searches = [
+    new FieldSearch(steps.length === 1 ? ["**", ...steps] : steps, read, false),
+    new FieldSearch(steps, read, true),
+  ];
+  return (reach) => {
+    const matches = (side === "outputs" ? outputsOf : inputsOf)(reach, read).flatMap(
+      (reached) => searches.reduce<FieldMatch | undefined>((found, each) => found ?? matchIn(each, reached), undefined) ?? [],
+    );
+    return [...new Map(matches.map((match) => [match.field, match])).values()];
+  };
+}

@@ -1,0 +1,33 @@
+// What whitelists, shared files and policies have in common: they are YAML that people write.
+import { DiagnosticError } from "../diagnostics/diagnostic.js";
+import { reasonOf } from "../diagnostics/failure.js";
+import { readText } from "../diagnostics/read-text.js";
+import { shownPath } from "../diagnostics/render.js";
+import { type KeyPath, WhitelistDocument } from "./document.js";
+import { valueAt } from "./faults.js";
+
+export type Entries = Record<string, unknown>;
+
+export const isEntries = (value: unknown): value is Entries =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
+export function keysAt(root: unknown, at: KeyPath): string[] {
+  const value = valueAt(root, at);
+  return isEntries(value) ? Object.keys(value) : [];
+}
+
+export function readSettings(file: string): string {
+  try {
+    return readText(file);
+  } catch (error) {
+    if (error instanceof DiagnosticError) throw error;
+    throw new DiagnosticError(`Cannot read ${shownPath(file)}: ${reasonOf(error)}.`);
+  }
+}
+
+/** A lone CR ends a line in YAML, though not in this parser. */
+export const parseYaml = (file: string, text: string) => new WhitelistDocument(file, text.replace(/\r(?!\n)/g, "\n"));
+
+/** A top-level `x-` key may give an anchor somewhere to stand, and means nothing else. */
+export const isAnchorHolder = (document: WhitelistDocument, key: string) =>
+  key.startsWith("x-") && document.holdsAnchor([key]);

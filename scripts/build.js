@@ -11,7 +11,7 @@ import { requireBuiltins } from "./require-builtins.js";
 import { trimMcpSdk } from "./trim-mcp-sdk.js";
 import { trimOpenapiTypescript } from "./trim-openapi-typescript.js";
 import { trimTypeScript } from "./trim-typescript.js";
-import { writeWhitelistSchema } from "./whitelist-schema.js";
+import { writeEditorSchemas } from "./editor-schemas.js";
 
 const manifest = JSON.parse(fs.readFileSync("package.json", "utf8"));
 
@@ -70,4 +70,4 @@ const { metafile } = await build({
 for (const file of Object.keys(metafile.outputs)) dropBareImports(file);
 const inputs = [metafile, ...platforms.map((built) => built.metafile)].flatMap(({ inputs }) => Object.keys(inputs));
 writeLicenceNotices(inputs, "dist/THIRD_PARTY_NOTICES.md");
-await writeWhitelistSchema("dist/whitelist.schema.json");
+await writeEditorSchemas("dist");

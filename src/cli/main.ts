@@ -5,7 +5,7 @@ import { Command, CommanderError, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import { diagnosticOf } from "../diagnostics/failure.js";
-import { collect, configOption, contextOption, formatOption, parsePort, verboseOption } from "./options.js";
+import { collect, configOption, contextOption, fleetOptions, singleOption, formatOption, parsePort, verboseOption } from "./options.js";
 import { EXIT, printDiagnostics, printJson } from "./terminal.js";
 
 const program = new Command("toolmint")
@@ -26,8 +26,11 @@ function describeFailure(error: unknown): Diagnostic {
 }
 
 /** A command's module exports `run(...arguments, options)`, which gives the exit code or throws a DiagnosticError. */
-function command(usage: string, description: string, load: () => Promise<{ run(...given: never[]): unknown }>) {
-  const declared = program.command(usage).description(description).addOption(configOption());
+type LoadCommand = () => Promise<{ run(...given: never[]): unknown }>;
+
+function command(usage: string, description: string, load: LoadCommand, whitelistOptions = [configOption()]) {
+  const declared = program.command(usage).description(description);
+  for (const option of whitelistOptions) declared.addOption(option);
   return declared.action(async (...given) => {
     try {
       const { run } = await load();
@@ -42,7 +45,10 @@ function command(usage: string, description: string, load: () => Promise<{ run(.
   });
 }
 
-command("init <spec>", "start a whitelist for an OpenAPI or Swagger file", () => import("./commands/init.js"))
+const fleetCommand = (usage: string, description: string, load: LoadCommand) =>
+  command(usage, description, load, fleetOptions());
+
+command("init <spec>", "start a whitelist for an OpenAPI or Swagger file, or add that API to one", () => import("./commands/init.js"))
   .option("--all", "write an entry for every operation that can be generated")
   .option("--api <name>", "the API's name in the whitelist")
   .addOption(formatOption());
@@ -62,13 +68,13 @@ command("pull", "refresh specs from their source URLs", () => import("./commands
   .option("--api <name>", "only this API")
   .addOption(formatOption());
 
-command("generate", "write the tools and their lock", () => import("./commands/generate.js"))
-  .option("--accept", "allow what a change of spec has widened")
+fleetCommand("generate", "write the tools and their lock", () => import("./commands/generate.js"))
+  .option("--accept", "allow what a change of spec has widened, or a lock that is missing")
   .option("--watch", "generate again whenever the whitelist, a spec or a hook changes")
   .addOption(formatOption())
   .addOption(verboseOption());
 
-command("check", "fail if the tools are out of date or do not type-check", () => import("./commands/check.js"))
+fleetCommand("check", "fail if the tools are out of date or do not type-check", () => import("./commands/check.js"))
   .addOption(formatOption())
   .addOption(verboseOption());
 
@@ -95,16 +101,16 @@ command("serve", "serve the generated tools over MCP, on stdio or HTTP", () => i
   .option("--allow-host <name>", "accept this name in Host; repeat it for more", collect)
   .option("--allow-origin <name>", "accept this name in Origin; repeat it for more", collect);
 
-const baseOption = () => new Option("--base <ref>", "a git ref, or a lock file, to compare with");
+const baseOption = () => singleOption("--base <ref>", "a git ref, or a lock file, to compare with");
 const outputOption = () => new Option("-o, --output <file>", "write the report to a file");
 
-command("diff", "show what the agent can do now that it could not before", () => import("./commands/diff.js"))
+fleetCommand("diff", "show what the agent can do now that it could not before", () => import("./commands/diff.js"))
   .addOption(baseOption().makeOptionMandatory())
   .addOption(new Option("--fail-on <direction>", "exit 1 on such a change").choices(["wider", "any"]))
   .addOption(formatOption("markdown"))
   .addOption(outputOption());
 
-command("review", "show every tool's reach, and findings", () => import("./commands/review.js"))
+fleetCommand("review", "show every tool's reach, and findings", () => import("./commands/review.js"))
   .addOption(baseOption())
   .addOption(
     new Option("--fail-on <severity>", "exit 1 on such a finding, or a graver one")
@@ -113,6 +119,12 @@ command("review", "show every tool's reach, and findings", () => import("./comma
   )
   .addOption(formatOption("markdown", "html", "sarif", "github"))
   .addOption(outputOption());
+
+fleetCommand("who", "list the agents and tools that reach a field or an operation", () => import("./commands/who.js"))
+  .addOption(singleOption("--output <glob>", "a response field that the model sees, such as **.email"))
+  .addOption(singleOption("--input <glob>", "an input that the model sets"))
+  .addOption(singleOption("--operation <glob>", 'METHOD /path or an operationId, such as "DELETE /**"'))
+  .addOption(formatOption());
 
 // A reader that has seen enough, such as `head`, is no failure.
 for (const stream of [process.stdout, process.stderr]) {

@@ -7,8 +7,20 @@ export interface CommonOptions {
   verbose?: boolean;
 }
 
+/** A second value is refused, where it would silently replace the first. */
+export const singleOption = (flags: string, description: string) =>
+  new Option(flags, description).argParser((value, earlier) => {
+    if (earlier !== undefined) throw new InvalidArgumentError("This command takes the option only once.");
+    return value;
+  });
+
 export const configOption = () =>
-  new Option("-c, --config <file>", "the whitelist, or its folder (default: toolmint.yaml)");
+  singleOption("-c, --config <file>", "the whitelist, or its folder (default: the nearest toolmint.yaml)");
+
+export const fleetOptions = () => [
+  new Option("-c, --config <file>", "a whitelist, or its folder; repeat it for more").argParser(collect),
+  new Option("--all", "every whitelist in the repository").conflicts("config"),
+];
 
 export const verboseOption = () => new Option("--verbose", "show every warning");
 

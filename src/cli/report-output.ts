@@ -2,14 +2,14 @@
 import fs from "node:fs";
 import path from "node:path";
 import { printable, shownPath } from "../diagnostics/render.js";
-import { findUp, relativePath } from "../project/files.js";
-import { print, printJson, printNote, usesColor } from "./terminal.js";
+import { type Diagnostic, hasErrors } from "../diagnostics/diagnostic.js";
+import { repositoryPath } from "../project/files.js";
+import { type AgentOptions, isFleet } from "./agents.js";
+import { print, printDiagnostics, printJson, printNote, usesColor } from "./terminal.js";
 
 export interface OutputOptions {
   output?: string;
 }
-
-export const colorFor = ({ output }: OutputOptions) => output === undefined && usesColor(process.stdout);
 
 /** Text as it is, and anything else as JSON. */
 export function deliver(report: string | object, { output }: OutputOptions) {
@@ -19,8 +19,15 @@ export function deliver(report: string | object, { output }: OutputOptions) {
   printNote(`Wrote ${printable(shownPath(path.resolve(output)))}.`);
 }
 
-/** Code hosts name a file from the repository's root, whatever folder the command ran in. */
-export function repositoryPath(file: string): string {
-  const marker = findUp(".git", path.dirname(file));
-  return relativePath(marker ? path.dirname(marker) : process.cwd(), file);
+export const reportOptions = (options: AgentOptions & OutputOptions) => ({
+  pathOf: options.format === "text" ? shownPath : repositoryPath,
+  color: options.output === undefined && usesColor(process.stdout),
+  fleet: isFleet(options),
+});
+
+/** Prints any errors. With several agents there is a report all the same, which says whom it could not cover. */
+export function hasReport(result: { diagnostics: Diagnostic[]; agents?: unknown[] }, options: AgentOptions): boolean {
+  const failed = hasErrors(result.diagnostics);
+  if (failed) printDiagnostics(result.diagnostics);
+  return isFleet(options) ? Boolean(result.agents?.length) : !failed;
 }

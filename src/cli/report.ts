@@ -9,7 +9,7 @@ export const errorCount = (diagnostics: Diagnostic[]) =>
 /** Prints a result as JSON, or as its diagnostics and a summary, and gives the exit code. */
 export function report<Result extends { ok: boolean; diagnostics: Diagnostic[] }>(
   result: Result,
-  options: CommonOptions,
+  options: Omit<CommonOptions, "config">,
   summary: (result: Result) => string,
 ) {
   if (options.format === "json") printJson(result);

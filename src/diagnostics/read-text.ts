@@ -1,6 +1,6 @@
 // Files as text, by the Encoding Standard: UTF-8, or the UTF-16 that a byte order mark announces.
 import fs from "node:fs";
-import { getBOMEncoding, legacyHookDecode, TextDecoder } from "@exodus/bytes/encoding-lite.js";
+import { getBOMEncoding, legacyHookDecode, TextDecoder } from "#platform";
 import { DiagnosticError, placeAt } from "./diagnostic.js";
 
 /** What stands in the text for bytes that are not valid. */

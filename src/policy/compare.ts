@@ -37,7 +37,7 @@ function demandsOf(policy: Policy): Demand[] {
   const own = (what: string, severity?: Severity) => ({ policy, who: "it", what, severity });
   return [
     ...ofRules,
-    ...Object.entries(policy.findings ?? {}).map(([id, severity]) => own(`holds the finding ${codeSpan(id)}`, severity)),
+    ...Object.entries(policy.findings).map(([id, severity]) => own(`holds the finding ${codeSpan(id)}`, severity)),
     ...(policy.personal ?? []).map((name) => own(`counts ${codeSpan(name)} as personal`)),
     ...(policy.secret ?? []).map((name) => own(`counts ${codeSpan(name)} as secret`)),
   ];

@@ -84,6 +84,10 @@ function matchIn(search: FieldSearch, { location, envelope = [], keys, inside = 
   return { field, ...(search.assumesWorst && { open: true }) };
 }
 
+/** Why this glob could match nothing at all. */
+export const fieldGlobFault = (glob: string) =>
+  fieldSteps(glob).length === 0 || /^\s*(!|\$\.|\/|\*\*\/)/.test(glob) ? "must be names joined by dots, as in **.ssn" : undefined;
+
 export type FieldGlob = (reach: Reach) => FieldMatch[];
 
 /** Gives each named field that matches, and one match for each part that is reached whole. */

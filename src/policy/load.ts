@@ -4,15 +4,17 @@ import path from "node:path";
 import picomatch from "picomatch";
 import { type Diagnostic, hasErrors, type Place } from "../diagnostics/diagnostic.js";
 import { diagnosticOf } from "../diagnostics/failure.js";
+import type { Severity } from "../review/findings/catalogue.js";
 import { validate } from "../whitelist/faults.js";
 import { repositoryPath } from "../whitelist/locate.js";
 import { isAnchorHolder, isEntries, parseYaml, readSettings } from "../whitelist/read.js";
 import { type PolicyData, policySchema, type Rule } from "./schema.js";
 
-export interface Policy extends Omit<PolicyData, "rules"> {
+export interface Policy extends Omit<PolicyData, "rules" | "findings"> {
   file: string;
   /** Its path as reports give it. */
   name: string;
+  findings: Record<string, Severity>;
   /** Those that cover the whitelist. */
   rules: [name: string, rule: Rule][];
   placeOf(...keys: (string | number)[]): Place;
@@ -60,8 +62,9 @@ export function parsePolicy(file: string, text: string, whitelistFile: string, d
       diagnostics.push({ severity: "warning", message, hint, place: placeOf("rules", name, "for", index) });
     }
   }
+  const findings = (data.findings ?? {}) as Policy["findings"];
   const covering = rules.filter(([, rule]) => !rule.for || covers(rule.for, file, whitelistFile));
-  return { ...data, file, name: repositoryPath(file), rules: covering, placeOf };
+  return { ...data, file, name: repositoryPath(file), rules: covering, findings, placeOf };
 }
 
 export function loadPolicies(files: string[], whitelistFile: string, diagnostics: Diagnostic[]): Policy[] {

@@ -24,6 +24,7 @@ const segmentsOf = (route: string) =>
 /** Why this glob could match nothing at all. */
 export function operationGlobFault(glob: string): string | undefined {
   const [first = "", second] = glob.trim().split(/\s+/);
+  if (first === "" || first.startsWith("!")) return "must be METHOD /path, or an operationId";
   if (second === undefined) return METHOD.test(first) ? `needs a path, as in ${first} /**` : undefined;
   if (!METHOD_AND_PATH.test(glob.trim()))
     return METHOD.test(first) || first === "*" ? "needs a path that starts with /" : undefined;

@@ -1,17 +1,18 @@
 // The shape of toolmint.policy.yaml.
 import * as z from "zod";
 import { REVIEW_RULES, SEVERITIES } from "../review/findings/catalogue.js";
-import { fieldSteps } from "./field-search.js";
+import { fieldGlobFault } from "./fields.js";
 import { GUARDS, type Guard } from "./guards.js";
 import { operationGlobFault } from "./operations.js";
 
 const text = z.string().trim().min(1);
-const operation = text.superRefine((glob, context) => {
-  const message = operationGlobFault(glob);
-  if (message) context.addIssue({ code: "custom", message });
-});
-const field = text.refine((glob) => fieldSteps(glob).length > 0 && !/^[!$]\.|^!/.test(glob), "must be names joined by dots");
-const operations = z.array(operation);
+const glob = (faultOf: (glob: string) => string | undefined) =>
+  text.superRefine((given, context) => {
+    const message = faultOf(given);
+    if (message) context.addIssue({ code: "custom", message });
+  });
+const field = glob(fieldGlobFault);
+const operations = z.array(glob(operationGlobFault));
 const effects = z.array(z.enum(["read", "write", "destructive"]));
 
 const deny = z

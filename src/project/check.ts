@@ -1,8 +1,11 @@
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
+import { diagnosticOf } from "../diagnostics/failure.js";
+import { locateWhitelist } from "../whitelist/locate.js";
 import { shownPath } from "../diagnostics/render.js";
+import { checkZod } from "./zod-version.js";
 import { checkTypes } from "./check-types.js";
 import type { FileChange } from "./files.js";
-import { type ProjectOptions, type ProjectResult, withoutContent, withProject } from "./prepare.js";
+import { type ProjectOptions, type ProjectResult, prepareEach, report, withoutContent } from "./prepare.js";
 
 const STATES = { add: "is missing", change: "is out of date", remove: "belongs to no tool any more" };
 
@@ -11,12 +14,25 @@ function staleFile({ file, action }: FileChange, index: number, all: FileChange[
   return { severity: "error", message: `${shownPath(file)} ${STATES[action]}.`, ...hint };
 }
 
-/** Fails if `generate` would touch a file, or if a hook does not type-check. It writes nothing. */
-export function check(options: ProjectOptions = {}): Promise<ProjectResult> {
-  return withProject(options, async (prepared, result) => {
-    options.onProgress?.("Checking types");
+export async function checkEach(files: string[], options: ProjectOptions): Promise<ProjectResult[]> {
+  const agents = await prepareEach(files, options);
+  for (const { result, prepared } of agents) if (prepared) report(result, checkZod(prepared.outDir, "error"));
+  const ready = agents.flatMap(({ result, prepared }) => (prepared && result.ok ? { result, prepared } : []));
+  for (const { result, prepared } of ready) {
     result.changes = withoutContent(prepared.writes);
-    const stale = result.changes.map(staleFile);
-    result.diagnostics = result.diagnostics.concat(stale, prepared.wideningErrors, ...checkTypes([prepared]));
-  });
+    report(result, [...result.changes.map(staleFile), ...prepared.unaccepted]);
+  }
+  options.onProgress?.("Checking types");
+  try {
+    const typeErrors = checkTypes(ready.map(({ prepared }) => prepared));
+    for (const [index, { result }] of ready.entries()) report(result, typeErrors[index] ?? []);
+  } catch (error) {
+    for (const { result } of ready) report(result, [diagnosticOf(error)]);
+  }
+  return agents.map(({ result }) => result);
+}
+
+/** Fails if `generate` would touch a file, or if a hook does not type-check. It writes nothing. */
+export async function check(options: ProjectOptions = {}): Promise<ProjectResult> {
+  return (await checkEach([locateWhitelist(options.config)], options))[0] as ProjectResult;
 }

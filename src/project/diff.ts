@@ -1,10 +1,7 @@
-import { type Diagnostic, hasErrors } from "../diagnostics/diagnostic.js";
-import { diagnosticOf } from "../diagnostics/failure.js";
-import type { Plan } from "../plan/types.js";
-import { EMPTY_LOCK, lockOf } from "../review/lock.js";
+import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import type { Comparison } from "../review/reports/views.js";
 import { locateWhitelist } from "../whitelist/locate.js";
-import { loadProject } from "./load.js";
+import { loadEach } from "./load.js";
 import type { ProjectOptions } from "./prepare.js";
 
 export interface DiffOptions extends ProjectOptions {
@@ -16,27 +13,25 @@ export interface DiffResult extends Comparison {
   /** Whether the comparison could be made, whatever it found. */
   ok: boolean;
   diagnostics: Diagnostic[];
-  /** Absent if the whitelist could not be read. */
-  whitelist?: string;
+  whitelist: string;
+  /** The base had this whitelist, and it has since been deleted. */
+  removed?: true | undefined;
 }
 
-export async function compareWithBase(plan: Plan, whitelistFile: string, base: string): Promise<Comparison> {
-  const { readBaseLock } = await import("./base-lock.js");
-  const { compareLocks } = await import("../review/diff/compare.js");
-  const lock = await readBaseLock(base, whitelistFile);
-  return { base, baseHasLock: lock !== undefined, changes: compareLocks(lock ?? EMPTY_LOCK, lockOf(plan)) };
+/** `root` is given when these are all the whitelists of that folder. */
+export async function diffEach(files: string[], { base, onProgress }: DiffOptions, root?: string): Promise<DiffResult[]> {
+  const { compareWithBase } = await import("./compare.js");
+  const agents = await compareWithBase(await loadEach(files, onProgress), base, root);
+  return agents.map(({ whitelist, diagnostics, comparison, removed }) => ({
+    ok: comparison !== undefined,
+    ...(comparison ?? { base, baseHasLock: false, changes: [] }),
+    whitelist,
+    diagnostics,
+    ...(removed && { removed }),
+  }));
 }
 
 /** Compares the base's lock with what the whitelist and its specs give now. Writes nothing. */
-export async function diff({ config, base, onProgress }: DiffOptions): Promise<DiffResult> {
-  const failed = { ok: false, base, baseHasLock: false, changes: [] };
-  try {
-    onProgress?.("Reading the whitelist and its specs");
-    const { whitelist, plan, diagnostics } = await loadProject(locateWhitelist(config));
-    const loaded = { whitelist: whitelist.file, diagnostics };
-    if (hasErrors(diagnostics)) return { ...failed, ...loaded };
-    return { ok: true, ...(await compareWithBase(plan, whitelist.file, base)), ...loaded };
-  } catch (error) {
-    return { ...failed, diagnostics: [diagnosticOf(error)] };
-  }
+export async function diff(options: DiffOptions): Promise<DiffResult> {
+  return (await diffEach([locateWhitelist(options.config)], options))[0] as DiffResult;
 }

@@ -1,9 +1,12 @@
 import path from "node:path";
-import { type Diagnostic, DiagnosticError } from "../diagnostics/diagnostic.js";
+import { type Diagnostic, DiagnosticError, hasErrors } from "../diagnostics/diagnostic.js";
+import { diagnosticOf } from "../diagnostics/failure.js";
+import type { Policy } from "../policy/load.js";
+import { policyFilesOver } from "../whitelist/locate.js";
 import { type ApiRequest, planApis } from "../plan/planner.js";
 import type { Plan, Reach, SharedSchemas } from "../plan/types.js";
 import { SchemaConverter } from "../plan/values/convert.js";
-import { loadSpec, type Spec } from "../spec/spec.js";
+import { loadSpec, type Spec, type SpecCache } from "../spec/spec.js";
 import { loadWhitelist, type Whitelist } from "../whitelist/load.js";
 import type { ApiSettings, ToolEntry } from "../whitelist/schema.js";
 
@@ -13,6 +16,8 @@ export interface Project {
   diagnostics: Diagnostic[];
   /** The specs that could be read, by API. */
   specs: Map<string, Spec>;
+  /** Those in force, outermost first. */
+  policies: Policy[];
   /** Every file that the plan depends on. */
   inputFiles: string[];
   /** Plans any entry against today's spec, as far as it can be planned. */
@@ -25,7 +30,7 @@ export interface Project {
 }
 
 /** Reads a whitelist and its specs, and plans its tools. Throws `DiagnosticError` if the whitelist cannot be read. */
-export async function loadProject(config?: string): Promise<Project> {
+export async function loadProject(config?: string, cache?: SpecCache): Promise<Project> {
   const whitelist = loadWhitelist(config);
   const diagnostics = [...whitelist.diagnostics];
   const requests: ApiRequest[] = [];
@@ -43,7 +48,7 @@ export async function loadProject(config?: string): Promise<Project> {
           hint: "Put the URL in source and a path in spec, then run toolmint pull.",
         });
       }
-      const { spec, faults } = await loadSpec({ file, overlays, folder: whitelist.dir });
+      const { spec, faults } = await loadSpec({ file, overlays, folder: whitelist.dir }, cache);
       diagnostics.push(...faults);
       requests.push({ name, spec, settings, tools: tools ?? {}, placeOf });
     } catch (error) {
@@ -53,6 +58,12 @@ export async function loadProject(config?: string): Promise<Project> {
       diagnostics.push({ ...error.diagnostic, message, place: error.diagnostic.place ?? placeOf(key) });
     }
   }
+
+  const policyFiles = policyFilesOver(whitelist.file);
+  const policies =
+    policyFiles.length > 0
+      ? (await import("../policy/load.js")).loadPolicies(policyFiles, whitelist.file, diagnostics)
+      : [];
 
   const converter = new SchemaConverter();
   const planned = planApis(requests, whitelist.toolNames, converter, {
@@ -65,8 +76,9 @@ export async function loadProject(config?: string): Promise<Project> {
     whitelist,
     plan,
     specs,
+    policies,
     diagnostics: [...diagnostics, ...planned.diagnostics],
-    inputFiles: [...new Set([...whitelist.files, ...named, ...requests.flatMap(({ spec }) => spec.files)])],
+    inputFiles: [...new Set([...whitelist.files, ...policyFiles, ...named, ...requests.flatMap(({ spec }) => spec.files)])],
     replan(api, settings, name, entry) {
       const spec = specs.get(api);
       // The tools that it takes values from are planned with it, since their outputs settle its `from` paths.
@@ -84,4 +96,28 @@ export async function loadProject(config?: string): Promise<Project> {
       return again && reach && { reach, schemas: again.schemas };
     },
   };
+}
+
+export interface Loaded {
+  whitelist: string;
+  diagnostics: Diagnostic[];
+  /** Absent if any diagnostic is an error. */
+  project?: Project | undefined;
+}
+
+/** A spec is parsed once, however many of the whitelists use it. */
+export async function loadEach(files: string[], onProgress?: (step: string) => void): Promise<Loaded[]> {
+  const cache: SpecCache = new Map();
+  const loaded: Loaded[] = [];
+  for (const whitelist of files) {
+    onProgress?.("Reading the whitelist and its specs");
+    try {
+      const project = await loadProject(whitelist, cache);
+      const { diagnostics } = project;
+      loaded.push({ whitelist, diagnostics, project: hasErrors(diagnostics) ? undefined : project });
+    } catch (error) {
+      loaded.push({ whitelist, diagnostics: [diagnosticOf(error)] });
+    }
+  }
+  return loaded;
 }

@@ -31,6 +31,7 @@ export function compareOutDir(whitelist: Whitelist, files: Map<string, string>) 
   const outDir = outDirOf(whitelist);
   const writes: FileWrite[] = [];
   const removals: FileWrite[] = [];
+  let hasTools = false;
   const faults = new Map<string, Diagnostic>();
   const refuse = (message: string, hint: string) =>
     faults.set(message, { severity: "error", message, hint, place: whitelist.placeOf("outDir") });
@@ -38,7 +39,10 @@ export function compareOutDir(whitelist: Whitelist, files: Map<string, string>) 
   /** The text of a file that toolmint wrote. */
   function generatedText(file: string): string | undefined {
     const text = fs.lstatSync(file).isFile() ? readNormalised(file) : "";
-    return text.startsWith(GENERATED_MARK) ? text : undefined;
+    // A merge may have put its conflict around the first line too.
+    const isOurs = text.startsWith(GENERATED_MARK, /^<{7} .*\n/.exec(text)?.[0].length);
+    hasTools ||= isOurs;
+    return isOurs ? text : undefined;
   }
 
   function claim(text: string) {
@@ -56,7 +60,7 @@ export function compareOutDir(whitelist: Whitelist, files: Map<string, string>) 
   const exists = fs.existsSync(outDir);
   if (exists && !fs.statSync(outDir).isDirectory()) {
     refuse(`The outDir ${shownPath(outDir)} is a file.`, "Name a folder.");
-    return { changes: [], diagnostics: [...faults.values()] };
+    return { changes: [], hasTools, diagnostics: [...faults.values()] };
   }
 
   for (const [name, content] of files) {
@@ -82,5 +86,5 @@ export function compareOutDir(whitelist: Whitelist, files: Map<string, string>) 
     removals.push({ file, action: "remove" });
   }
   // The index is written last and removals follow it, so it never names a file that is not there.
-  return { changes: [...writes, ...removals], diagnostics: [...faults.values()] };
+  return { changes: [...writes, ...removals], hasTools, diagnostics: [...faults.values()] };
 }

@@ -5,15 +5,18 @@ import { type Diagnostic, hasErrors } from "../diagnostics/diagnostic.js";
 import { diagnosticOf } from "../diagnostics/failure.js";
 import { shownPath } from "../diagnostics/render.js";
 import { emitFiles } from "../emit/index.js";
-import { lockOf, lockText, parseLock } from "../review/lock.js";
-import { locateWhitelist, lockFileOf } from "../whitelist/locate.js";
+import { isCurrentLock, type Lock, lockOf, lockText, parseLockSides } from "../review/lock.js";
+import type { SpecCache } from "../spec/spec.js";
+import { lockFileOf } from "../whitelist/locate.js";
 import { type FileChange, type FileWrite, realPath, relativePath } from "./files.js";
 import { checkHooksExist, type Hook, hooksOf } from "./hooks.js";
-import { loadProject } from "./load.js";
-import { compareOutDir, outDirOf, readNormalised } from "./out-dir.js";
+import { loadProject, type Project } from "./load.js";
+import { lockDigester } from "./lock-digest.js";
+import { readText } from "../diagnostics/read-text.js";
+import { compareOutDir, outDirOf } from "./out-dir.js";
 
 export interface ProjectOptions {
-  /** The whitelist. Default: toolmint.yaml in the working folder. */
+  /** The whitelist. Default: the nearest toolmint.yaml, in the working folder or above it. */
   config?: string | undefined;
   /** Told what is about to be done, in words for a person. */
   onProgress?: ((step: string) => void) | undefined;
@@ -27,6 +30,7 @@ export interface Widening {
 export interface ProjectResult {
   ok: boolean;
   diagnostics: Diagnostic[];
+  whitelist: string;
   /** The names of the tools that could be planned. */
   tools: string[];
   /** Absent if the whitelist could not be read. */
@@ -35,7 +39,7 @@ export interface ProjectResult {
   changes: FileChange[];
   /** Where a change of spec alone lets a tool do more than its lock says. */
   widenings: Widening[];
-  /** The whitelist, specs, overlays and hooks that the result depends on. */
+  /** The whitelist, shared files, policies, specs, overlays and hooks that the result depends on. */
   inputFiles: string[];
 }
 
@@ -44,33 +48,58 @@ export interface Prepared {
   files: Map<string, string>;
   writes: FileWrite[];
   hooks: Hook[];
-  /** The errors that report `result.widenings`. */
-  wideningErrors: Diagnostic[];
+  /** The errors that `--accept` lifts. */
+  unaccepted: Diagnostic[];
 }
 
-async function prepare(result: ProjectResult, { config, onProgress }: ProjectOptions): Promise<Prepared | undefined> {
+export function report(result: ProjectResult, diagnostics: Diagnostic[]) {
+  result.diagnostics = result.diagnostics.concat(diagnostics);
+  result.ok &&= !hasErrors(diagnostics);
+}
+
+async function policyErrors({ plan, policies }: Project): Promise<Diagnostic[]> {
+  if (policies.length === 0) return [];
+  const { breachesOf } = await import("../policy/breaches.js");
+  return breachesOf(plan, policies).map(({ message, fix, place, tool }) => ({ severity: "error", message, hint: fix, place, tool }));
+}
+
+/** No write is needed if the lock on disk says the same, however it is laid out. */
+async function compareLock({ whitelist, replan }: Project, lock: Lock) {
+  const file = lockFileOf(whitelist.file);
+  const content = lockText(lock);
+  if (!fs.existsSync(file)) return { write: { file, action: "add", content } as FileWrite, widenings: [] };
+  const oldText = readText(file);
+  if (oldText === content || isCurrentLock(oldText, lock)) return { widenings: [] };
+  const sides = parseLockSides(oldText, shownPath(file));
+  const { specWidenings } = await import("../review/spec-widening.js");
+  return { write: { file, action: "change", content } as FileWrite, widenings: specWidenings(sides, lock, replan) };
+}
+
+const lostLock = (file: string): Diagnostic => ({
+  severity: "error",
+  message: `There are generated tools, and no ${shownPath(file)} to tell whether a spec has widened them.`,
+  hint: "Restore the lock from version control, or start a new one with `toolmint generate --accept`.",
+});
+
+async function prepare(result: ProjectResult, { onProgress }: ProjectOptions, cache: SpecCache) {
   onProgress?.("Reading the whitelist and its specs");
-  const { whitelist, plan, diagnostics, inputFiles, replan } = await loadProject(locateWhitelist(config));
+  const project = await loadProject(result.whitelist, cache);
+  const { whitelist, plan } = project;
   const hooks = hooksOf(whitelist);
   const outDir = outDirOf(whitelist);
   result.outDir = outDir;
   const planned = [...plan.tools, ...plan.workflows];
   result.tools = planned.map(({ name }) => name).sort();
-  result.inputFiles = [...new Set([whitelist.file, ...inputFiles, ...hooks.map(({ file }) => file)])];
-  result.diagnostics = [...diagnostics, ...(await checkHooksExist(hooks))];
-  if (hasErrors(result.diagnostics)) return undefined;
+  result.inputFiles = [...new Set([...project.inputFiles, ...hooks.map(({ file }) => file)])];
+  report(result, [...project.diagnostics, ...(await checkHooksExist(hooks))]);
+  if (result.ok) report(result, await policyErrors(project));
+  if (!result.ok) return undefined;
 
   onProgress?.(`Generating ${plan.tools.length} tools`);
-  const lockFile = lockFileOf(whitelist.file);
-  const lock = lockOf(plan);
-  const content = lockText(lock);
-  const oldText = fs.existsSync(lockFile) ? readNormalised(lockFile) : undefined;
-  if (oldText !== undefined && oldText !== content) {
-    const oldLock = parseLock(oldText, shownPath(lockFile));
-    const { specWidenings } = await import("../review/spec-widening.js");
-    result.widenings = specWidenings(oldLock, lock, replan);
-  }
-  const wideningErrors = result.widenings.map(
+  const lock = lockOf(plan, whitelist.data);
+  const { write, widenings } = await compareLock(project, lock);
+  result.widenings = widenings;
+  const unaccepted = result.widenings.map(
     ({ tool, message }): Diagnostic => ({
       severity: "error",
       message: `A change in the spec makes ${tool} wider than its lock: ${message}`,
@@ -85,31 +114,37 @@ async function prepare(result: ProjectResult, { config, onProgress }: ProjectOpt
     importExtension: whitelist.data.importExtension ?? "js",
     whitelistName: fromOutDir(path.basename(whitelist.file)),
     hookImport: fromOutDir,
+    lockDigest: lockDigester(lock),
   });
   const compared = compareOutDir(whitelist, files);
-  result.diagnostics = [...result.diagnostics, ...compared.diagnostics];
-  if (hasErrors(compared.diagnostics)) return undefined;
+  report(result, compared.diagnostics);
+  if (!result.ok) return undefined;
+  if (write?.action === "add" && compared.hasTools) unaccepted.push(lostLock(write.file));
 
   // The lock goes first, so that no tool is ever wider than the lock beside it for want of a last write.
-  const lockWrite: FileWrite = { file: lockFile, action: oldText === undefined ? "add" : "change", content };
-  const writes = oldText === content ? compared.changes : [lockWrite, ...compared.changes];
-  return { outDir, files, writes, hooks, wideningErrors };
+  return { outDir, files, writes: [...(write ? [write] : []), ...compared.changes], hooks, unaccepted };
 }
 
 export const withoutContent = (writes: FileWrite[]): FileChange[] =>
   writes.map(({ file, action }) => ({ file, action }));
 
-/** Runs `finish` on a project that has no errors. Whatever bad input throws becomes a diagnostic. */
-export async function withProject(
-  options: ProjectOptions,
-  finish: (prepared: Prepared, result: ProjectResult) => Promise<void>,
-): Promise<ProjectResult> {
-  const result: ProjectResult = { ok: false, diagnostics: [], tools: [], changes: [], widenings: [], inputFiles: [] };
-  try {
-    const prepared = await prepare(result, options);
-    if (prepared) await finish(prepared, result);
-  } catch (error) {
-    result.diagnostics.push(diagnosticOf(error));
+/** `prepared` is absent where there are errors. Whatever bad input throws becomes a diagnostic. */
+export async function prepareEach(files: string[], options: ProjectOptions) {
+  const cache: SpecCache = new Map();
+  const owners = new Map<string, string>();
+  const agents: { result: ProjectResult; prepared?: Prepared | undefined }[] = [];
+  for (const whitelist of files) {
+    const result: ProjectResult = { ok: true, diagnostics: [], whitelist, tools: [], changes: [], widenings: [], inputFiles: [] };
+    const prepared = await prepare(result, options, cache).catch((error) => void report(result, [diagnosticOf(error)]));
+    // Nothing on disk says so yet if both are new.
+    for (const output of prepared ? [prepared.outDir, lockFileOf(whitelist)] : []) {
+      const owner = owners.get(output) ?? whitelist;
+      owners.set(output, owner);
+      if (owner === whitelist) continue;
+      const message = `${shownPath(owner)} and ${shownPath(whitelist)} would both write ${shownPath(output)}.`;
+      report(result, [{ severity: "error", message, hint: "Give each its own name and outDir." }]);
+    }
+    agents.push({ result, prepared: result.ok ? prepared : undefined });
   }
-  return { ...result, ok: !hasErrors(result.diagnostics) };
+  return agents;
 }

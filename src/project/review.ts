@@ -1,13 +1,11 @@
-import path from "node:path";
-import { type Diagnostic, hasErrors } from "../diagnostics/diagnostic.js";
-import { diagnosticOf } from "../diagnostics/failure.js";
+import type { Diagnostic } from "../diagnostics/diagnostic.js";
+import type { Plan } from "../plan/types.js";
 import type { Comparison } from "../review/reports/views.js";
 import type { Review } from "../review/review.js";
-import { locateWhitelist } from "../whitelist/locate.js";
-import { compareWithBase } from "./diff.js";
-import { loadProject } from "./load.js";
+import { locateWhitelist, repositoryPath } from "../whitelist/locate.js";
+import type { Compared } from "./compare.js";
+import { loadEach, type Project } from "./load.js";
 import type { ProjectOptions } from "./prepare.js";
-import { revisionOf } from "./revision.js";
 
 export interface ReviewOptions extends ProjectOptions {
   /** A lock file or a git ref, to add what has changed since. */
@@ -20,33 +18,62 @@ export interface ReviewResult extends Review, Partial<Comparison> {
   /** The whitelist is valid, and no finding is an error. */
   ok: boolean;
   diagnostics: Diagnostic[];
-  /** Absent if the whitelist could not be read. */
-  whitelist?: string;
+  whitelist: string;
+  /** The base had this whitelist, and it has since been deleted. */
+  removed?: true | undefined;
   html?: string;
 }
 
-/** Every tool's reach, and findings. Writes nothing. */
-export async function review({ config, base, html, onProgress }: ReviewOptions = {}): Promise<ReviewResult> {
-  const failed = { ok: false, apis: [], tools: [], tokens: 0, findings: [], waived: [], off: [] };
-  try {
-    onProgress?.("Reading the whitelist and its specs");
-    const { whitelist, plan, diagnostics } = await loadProject(locateWhitelist(config));
-    const loaded = { whitelist: whitelist.file, diagnostics };
-    if (hasErrors(diagnostics)) return { ...failed, ...loaded };
-    const comparison = base === undefined ? undefined : await compareWithBase(plan, whitelist.file, base);
+const NO_REVIEW: Review = { apis: [], tools: [], tokens: 0, findings: [], waived: [], off: [] };
+const NO_PLAN: Plan = { apis: [], tools: [], workflows: [], schemas: {} };
 
-    onProgress?.(`Reviewing ${plan.tools.length} tools`);
-    const { reviewPlan } = await import("../review/review.js");
-    const { loadTokenCounter } = await import("../review/tokens.js");
-    const policy = { settings: whitelist.data.review, placeOf: whitelist.placeOf };
-    const found = reviewPlan(plan, policy, await loadTokenCounter());
-    const ok = !found.findings.some(({ severity }) => severity === "error");
-    const result = { ok, ...found, ...comparison, ...loaded };
-    if (!html) return result;
-    const { reviewPage } = await import("../review/reports/page.js");
-    const revision = await revisionOf(whitelist.file);
-    return { ...result, html: reviewPage(plan, result, path.basename(whitelist.file), revision) };
-  } catch (error) {
-    return { ...failed, diagnostics: [diagnosticOf(error)] };
+async function reviewProject({ whitelist, plan, policies: inForce }: Project): Promise<Review> {
+  const { reviewPlan } = await import("../review/review.js");
+  const { loadTokenCounter } = await import("../review/tokens.js");
+  const { breachesOf, readsMatcher } = await import("../policy/breaches.js");
+  const policies = inForce.map((policy) => ({
+    name: policy.name,
+    findings: policy.findings,
+    personal: policy.personal ?? undefined,
+    secret: policy.secret ?? undefined,
+    listsAsRead: readsMatcher(policy),
+  }));
+  const config = { settings: whitelist.data.review, placeOf: whitelist.placeOf };
+  return reviewPlan(plan, { ...config, policies, breaches: breachesOf(plan, inForce) }, await loadTokenCounter());
+}
+
+async function pageOf(agents: Compared[], reviews: ReviewResult[]): Promise<string> {
+  const { reviewPage } = await import("../review/reports/page.js");
+  const { revisionsOf } = await import("./revision.js");
+  const revisions = await revisionsOf(agents.map(({ whitelist }) => whitelist));
+  return reviewPage(
+    reviews.map((review, index) => ({
+      plan: agents[index]?.project?.plan ?? NO_PLAN,
+      review,
+      whitelist: repositoryPath(review.whitelist),
+      revision: revisions[index],
+    })),
+  );
+}
+
+/** `root` is given when these are all the whitelists of that folder. There is no page if none could be read. */
+export async function reviewEach(files: string[], { base, html, onProgress }: ReviewOptions, root?: string) {
+  const loaded = await loadEach(files, onProgress);
+  const agents: Compared[] =
+    base === undefined ? loaded : await (await import("./compare.js")).compareWithBase(loaded, base, root);
+  const reviews: ReviewResult[] = [];
+  for (const { whitelist, diagnostics, project, comparison, removed } of agents) {
+    if (project) onProgress?.(`Reviewing ${project.plan.tools.length} tools`);
+    const found = project ? await reviewProject(project) : NO_REVIEW;
+    const ok = Boolean(project ?? removed) && !found.findings.some(({ severity }) => severity === "error");
+    reviews.push({ ok, ...found, ...comparison, whitelist, diagnostics, ...(removed && { removed }) });
   }
+  const hasPage = html && agents.some(({ project, removed }) => project ?? removed);
+  return { reviews, page: hasPage ? { html: await pageOf(agents, reviews) } : undefined };
+}
+
+/** Every tool's reach, and findings. Writes nothing. */
+export async function review(options: ReviewOptions = {}): Promise<ReviewResult> {
+  const { reviews, page } = await reviewEach([locateWhitelist(options.config)], options);
+  return { ...(reviews[0] as ReviewResult), ...page };
 }

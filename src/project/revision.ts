@@ -1,19 +1,27 @@
 // Which commit a review is of.
+import fs from "node:fs";
 import path from "node:path";
 import type { Revision } from "../review/page/types.js";
-import { git } from "./base-lock.js";
+import { repositoryRoot } from "../whitelist/locate.js";
+import { git } from "./git.js";
 
 /** Undefined where git has no commit to name. A review needs none, so that is no error. */
-export async function revisionOf(whitelistFile: string): Promise<Revision | undefined> {
-  const { dir, base: name } = path.parse(whitelistFile);
-  const answers = await Promise.all([
-    git(dir, "rev-parse", "HEAD", "--show-prefix"),
-    git(dir, "ls-tree", "HEAD", "--", name),
+export async function revisionsOf(whitelistFiles: string[]): Promise<(Revision | undefined)[]> {
+  const edits = new Map<string, Promise<string>>();
+  const revisions: (Revision | undefined)[] = [];
+  for (const file of whitelistFiles) {
+    const { dir, base: name } = path.parse(file);
+    const root = repositoryRoot(dir) ?? dir;
     // A spec may be anywhere in the checkout. Untracked files are left out, since the page itself may be one.
-    git(dir, "--no-optional-locks", "status", "--porcelain", "--untracked-files=no"),
-  ]).catch(() => undefined);
-  if (!answers) return undefined;
-  const [head, committed, edits] = answers;
-  const [commit = "", folder = ""] = head.split("\n");
-  return { commit, path: folder + name, modified: committed === "" || edits !== "" };
+    if (!edits.has(root) && fs.existsSync(root))
+      edits.set(root, git(root, "--no-optional-locks", "status", "--porcelain", "--untracked-files=no"));
+    const answers = await Promise.all([
+      git(dir, "rev-parse", "HEAD", "--show-prefix"),
+      git(dir, "ls-tree", "HEAD", "--", name),
+      edits.get(root),
+    ]).catch(() => undefined);
+    const [commit = "", folder = ""] = answers?.[0].split("\n") ?? [];
+    revisions.push(answers && { commit, path: folder + name, modified: answers[1] === "" || answers[2] !== "" });
+  }
+  return revisions;
 }

@@ -38,17 +38,20 @@ const follow = (from: SpecNode, keys: string[]) => keys.reduce((node, key) => no
 export class References {
   readonly documents = new Map<string, SpecDocument>();
   readonly #folders: string[];
+  readonly #parsed: Map<string, SpecDocument>;
   readonly #warn: Warn;
   readonly #targets = new WeakMap<object, SpecNode>();
 
-  /** A `$ref` may only lead into `folders`. */
-  constructor(folders: string[], warn: Warn) {
+  /** A `$ref` may only lead into `folders`. `parsed` holds the files that other readers of this spec have opened. */
+  constructor(folders: string[], warn: Warn, parsed = new Map<string, SpecDocument>()) {
+    this.#parsed = parsed;
     this.#folders = folders.filter(fs.existsSync).flatMap((folder) => [folder, fs.realpathSync(folder)]);
     this.#warn = warn;
   }
 
   open(file: string): SpecDocument {
-    const document = this.documents.get(file) ?? new SpecDocument(file);
+    const document = this.#parsed.get(file) ?? new SpecDocument(file);
+    this.#parsed.set(file, document);
     this.documents.set(file, document);
     return document;
   }

@@ -45,27 +45,29 @@ export function versionOf(document: SpecDocument): string {
   });
 }
 
+/** A spec with its overlays → its parsed files, those that loading it opened, and what the overlays said. */
+export type SpecCache = Map<string, { parsed: Map<string, SpecDocument>; opened: string[]; said: Diagnostic[] }>;
+
 /** Reads the spec's main file and applies its overlays. `faults` are the overlays' errors. */
-export async function loadSpec({
-  file,
-  overlays = [],
-  folder,
-}: SpecFiles): Promise<{ spec: Spec; faults: Diagnostic[] }> {
+export async function loadSpec({ file, overlays = [], folder }: SpecFiles, cache: SpecCache = new Map()): Promise<{ spec: Spec; faults: Diagnostic[] }> {
   const warnings = new Map<unknown, Diagnostic>();
   const warn: Warn = (node, message) => {
     const hint = `At ${node.jsonPath} in ${path.relative(folder, node.document.file)}.`;
     if (!warnings.has(hint + message)) warnings.set(hint + message, { severity: "warning", message, hint });
   };
-  const references = new References([folder, path.dirname(file)], warn);
+  const key = JSON.stringify([file, ...overlays]);
+  const known = cache.get(key);
+  const { parsed, opened, said } = known ?? { parsed: new Map(), opened: [], said: [] };
+  const references = new References([folder, path.dirname(file)], warn, parsed);
   const document = references.open(file);
-  const faults: Diagnostic[] = [];
-  for (const overlay of overlays) {
+  for (const other of opened) references.open(other);
+  for (const overlay of known ? [] : overlays) {
     const { applyOverlay } = await import("./overlay.js");
-    for (const diagnostic of applyOverlay(overlay, document, references)) {
-      if (diagnostic.severity === "error") faults.push(diagnostic);
-      else warnings.set(diagnostic, diagnostic);
-    }
+    said.push(...applyOverlay(overlay, document, references));
   }
+  cache.set(key, { parsed, opened: [...references.documents.keys()], said });
+  const faults = said.filter(({ severity }) => severity === "error");
+  for (const warning of said.filter(({ severity }) => severity === "warning")) warnings.set(warning, warning);
 
   const isJsonSchema = /^3\.[12]/.test(versionOf(document));
   const root = SpecNode.rootOf(document);

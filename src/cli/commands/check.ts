@@ -1,11 +1,18 @@
 import { counted } from "../../diagnostics/render.js";
 import { check } from "../../project/check.js";
-import type { CommonOptions } from "../options.js";
+import { type AgentOptions, failureOf, isFleet, loadFleet, toolCount } from "../agents.js";
 import { errorCount, report } from "../report.js";
 import { progress } from "../terminal.js";
 
-export async function run(options: CommonOptions) {
-  return report(await check({ config: options.config, onProgress: progress }), options, ({ ok, diagnostics, tools }) =>
-    ok ? `${counted(tools.length, "tool")}: up to date, and the types check.` : `${errorCount(diagnostics)}.`,
+const PASSED = "up to date, and the types check.";
+
+export async function run(options: AgentOptions) {
+  if (isFleet(options)) {
+    const result = await (await loadFleet()).checkAll({ configs: options.config, onProgress: progress });
+    return report(result, options, () => (result.ok ? `${toolCount(result)}: ${PASSED}` : failureOf(result)));
+  }
+  const result = await check({ config: options.config?.[0], onProgress: progress });
+  return report(result, options, ({ ok, diagnostics, tools }) =>
+    ok ? `${counted(tools.length, "tool")}: ${PASSED}` : `${errorCount(diagnostics)}.`,
   );
 }

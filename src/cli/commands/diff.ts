@@ -1,18 +1,21 @@
 import { diff } from "../../project/diff.js";
-import { diffMarkdown } from "../../review/reports/markdown.js";
-import { diffText } from "../../review/reports/terminal.js";
-import type { CommonOptions } from "../options.js";
-import { colorFor, deliver, type OutputOptions, repositoryPath } from "../report-output.js";
-import { EXIT, printDiagnostics, progress } from "../terminal.js";
+import { diffReport } from "../../review/reports/index.js";
+import { type AgentOptions, isFleet, loadFleet } from "../agents.js";
+import { deliver, hasReport, type OutputOptions, reportOptions } from "../report-output.js";
+import { EXIT, progress } from "../terminal.js";
 
-export async function run(options: CommonOptions & OutputOptions & { base: string; failOn?: "wider" | "any" }) {
+export async function run(options: AgentOptions & OutputOptions & { base: string; failOn?: "wider" | "any" }) {
   const { config, base, format, failOn } = options;
-  const result = await diff({ config, base, onProgress: progress });
+  const settings = { base, onProgress: progress };
+  const result = isFleet(options)
+    ? await (await loadFleet()).diffAll({ ...settings, configs: config })
+    : await diff({ ...settings, config: config?.[0] });
+  const agents = "agents" in result ? result.agents : [result];
   if (format === "json") deliver(result, options);
-  else if (!result.ok) printDiagnostics(result.diagnostics);
-  else if (format === "markdown") deliver(diffMarkdown(result, repositoryPath(result.whitelist ?? "")), options);
-  else deliver(diffText(result, colorFor(options)), options);
+  else if (hasReport(result, options))
+    deliver(diffReport(format === "markdown" ? format : "text", agents, reportOptions(options)), options);
 
-  const fails = result.changes.some(({ direction }) => failOn === "any" || failOn === direction);
+  const changes = agents.flatMap((agent) => agent.changes);
+  const fails = changes.some(({ direction }) => failOn === "any" || failOn === direction);
   return result.ok && !fails ? EXIT.ok : EXIT.failed;
 }

@@ -1,11 +1,12 @@
 import { counted, printable, shownPath } from "../../diagnostics/render.js";
 import { generate } from "../../project/generate.js";
 import type { ProjectResult } from "../../project/prepare.js";
-import type { CommonOptions } from "../options.js";
+import type { FleetResult } from "../../project/fleet.js";
+import { type AgentOptions, failureOf, isFleet, loadFleet } from "../agents.js";
 import { errorCount, report } from "../report.js";
 import { printNote, progress } from "../terminal.js";
 
-function summary({ ok, diagnostics, tools, outDir = "", changes, widenings }: ProjectResult): string {
+function agentSummary({ ok, diagnostics, tools, outDir = "", changes, widenings }: ProjectResult): string {
   if (!ok) return `${errorCount(diagnostics)}. Nothing was written.`;
   const where = `${counted(tools.length, "tool")} in ${printable(shownPath(outDir))}`;
   const counts = Object.entries({ add: "added", change: "changed", remove: "removed" }).flatMap(([kind, word]) => {
@@ -16,11 +17,20 @@ function summary({ ok, diagnostics, tools, outDir = "", changes, widenings }: Pr
   return [...accepted, `${where}: ${counts.join(", ") || "up to date"}.`].join("\n");
 }
 
-export async function run(options: CommonOptions & { accept?: boolean; watch?: boolean }) {
-  const settings = { config: options.config, accept: options.accept, onProgress: progress };
-  if (!options.watch) return report(await generate(settings), options, summary);
+function summary(result: ProjectResult | FleetResult<ProjectResult>): string {
+  if (!("agents" in result)) return agentSummary(result);
+  return result.ok ? result.agents.map(agentSummary).join("\n") : `${failureOf(result)} Nothing was written.`;
+}
+
+export async function run(options: AgentOptions & { accept?: boolean; watch?: boolean }) {
+  const { config } = options;
+  const once = async (accept: boolean) =>
+    isFleet(options)
+      ? (await loadFleet()).generateAll({ configs: config, accept, onProgress: progress })
+      : generate({ config: config?.[0], accept, onProgress: progress });
+  if (!options.watch) return report(await once(options.accept ?? false), options, summary);
   const { watch } = await import("../../project/watch.js");
-  for await (const result of watch(settings)) {
+  for await (const result of watch(once, options.accept ?? false)) {
     report(result, options, summary);
     printNote("Watching for changes. Ctrl-C stops.");
   }

@@ -1,38 +1,31 @@
 import { hasErrors } from "../../diagnostics/diagnostic.js";
-import { shownPath } from "../../diagnostics/render.js";
 import { review } from "../../project/review.js";
 import { SEVERITIES, type Severity } from "../../review/findings/catalogue.js";
-import { githubAnnotations, sarifLog } from "../../review/reports/annotations.js";
-import { reviewMarkdown } from "../../review/reports/markdown.js";
-import { reviewText } from "../../review/reports/terminal.js";
-import type { CommonOptions } from "../options.js";
-import { colorFor, deliver, type OutputOptions, repositoryPath } from "../report-output.js";
-import { EXIT, printDiagnostics, progress } from "../terminal.js";
+import { reviewReport } from "../../review/reports/index.js";
+import { type AgentOptions, isFleet, loadFleet } from "../agents.js";
+import { deliver, hasReport, type OutputOptions, reportOptions } from "../report-output.js";
+import { EXIT, progress } from "../terminal.js";
 
 const PAGE_FILE = "toolmint-review.html";
 
-export async function run(options: CommonOptions & OutputOptions & { base?: string; failOn: Severity }) {
-  const { config, base, format = "text", failOn } = options;
-  const result = await review({ config, base, html: format === "html", onProgress: progress });
-  if (hasErrors(result.diagnostics)) {
-    if (format === "json") deliver(result, options);
-    else printDiagnostics(result.diagnostics);
-    return EXIT.failed;
+type Format = Parameters<typeof reviewReport>[0] | "json" | "html";
+
+export async function run(options: AgentOptions & OutputOptions & { base?: string; failOn: Severity; format: Format }) {
+  const { config, base, format, failOn } = options;
+  const settings = { base, html: format === "html", onProgress: progress };
+  const result = isFleet(options)
+    ? await (await loadFleet()).reviewAll({ ...settings, configs: config })
+    : await review({ ...settings, config: config?.[0] });
+  const agents = "agents" in result ? result.agents : [result];
+
+  if (format === "json") deliver(result, options);
+  else if (hasReport(result, options)) {
+    if (format !== "html") deliver(reviewReport(format, agents, reportOptions(options)), options);
+    // A page is of no use on a terminal.
+    else if (result.html) deliver(result.html, { output: options.output ?? (process.stdout.isTTY ? PAGE_FILE : undefined) });
   }
 
-  const whitelist = result.whitelist ?? "";
-  const reports: Record<string, () => string | object | undefined> = {
-    text: () => reviewText(result, shownPath(whitelist), colorFor(options)),
-    json: () => result,
-    markdown: () => reviewMarkdown(result, repositoryPath(whitelist)),
-    sarif: () => sarifLog(result, repositoryPath(whitelist)),
-    github: () => githubAnnotations(result, repositoryPath(whitelist)),
-    html: () => result.html,
-  };
-  // A page is of no use on a terminal.
-  const output = options.output ?? (format === "html" && process.stdout.isTTY ? PAGE_FILE : undefined);
-  deliver(reports[format]?.() ?? "", { output });
-
-  const fails = result.findings.some(({ severity }) => SEVERITIES.indexOf(severity) <= SEVERITIES.indexOf(failOn));
-  return fails ? EXIT.failed : EXIT.ok;
+  const findings = agents.flatMap((agent) => agent.findings);
+  const fails = findings.some(({ severity }) => SEVERITIES.indexOf(severity) <= SEVERITIES.indexOf(failOn));
+  return fails || hasErrors(result.diagnostics) ? EXIT.failed : EXIT.ok;
 }

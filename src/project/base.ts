@@ -1,0 +1,77 @@
+// What a diff starts from: one lock file, or the files of a git ref.
+import fs from "node:fs";
+import path from "node:path";
+import { DiagnosticError } from "../diagnostics/diagnostic.js";
+import { reasonOf } from "../diagnostics/failure.js";
+import { decodeText, readText } from "../diagnostics/read-text.js";
+import { type Lock, parseLock } from "../review/lock.js";
+import { lockFileOf } from "../whitelist/locate.js";
+import { relativePath } from "./files.js";
+import { git, gitBytes } from "./git.js";
+
+/** A repository at one ref. Files are named by the real, absolute paths that a checkout would give them. */
+export interface Snapshot {
+  files: Set<string>;
+  read(file: string): Promise<string>;
+  /** Undefined if the ref has none. */
+  lockOf(whitelistFile: string): Promise<Lock | undefined>;
+}
+
+/** Undefined if the base is no file, and so must be a ref. */
+export function readBaseFile(base: string): Lock | undefined {
+  if (!fs.existsSync(base) || fs.statSync(base).isDirectory()) return undefined;
+  if (!/\.ya?ml$/i.test(base)) return parseLock(readText(base), base);
+  throw new DiagnosticError(`The base ${base} is not a lock.`, { hint: `A whitelist's lock is ${lockFileOf(base)}.` });
+}
+
+function whyNoBase(base: string, error: unknown): string {
+  const { stderr = "", code } = error as { stderr?: Buffer; code?: unknown };
+  if (base === "") return "It is empty. Is the variable that holds it set?";
+  if (base.endsWith(".json") && !base.includes(":")) return `There is no file ${path.resolve(base)}.`;
+  if (code === "ENOENT") return `Cannot run git: ${reasonOf(error)}.`;
+  if (String(stderr).startsWith("fatal:")) return String(stderr).trim();
+  return "Name one branch, tag or commit. A shallow clone has only its own: fetch the base first.";
+}
+
+async function treeOf(ref: string, dir: string): Promise<{ tree: string; top: string }> {
+  const resolve = async (name: string) =>
+    (await git(dir, "rev-parse", "--verify", "--quiet", "--end-of-options", name)).trim();
+  try {
+    // `^main` resolves too, to a commit that is left out.
+    const tree = await resolve(`${/^\w*/.exec(await resolve(ref))?.[0]}^{tree}`);
+    return { tree, top: fs.realpathSync((await git(dir, "rev-parse", "--show-toplevel")).replace(/\n$/, "")) };
+  } catch (error) {
+    throw new DiagnosticError(`The base "${ref}" is neither a lock file nor a git ref.`, {
+      hint: whyNoBase(ref, error),
+    });
+  }
+}
+
+/** A ref that does not exist is an error, so that a typing slip cannot pass. */
+export async function openSnapshot(ref: string, dir: string): Promise<Snapshot> {
+  const { tree, top } = await treeOf(ref, dir);
+  const listing = await git(top, "ls-tree", "-r", "-z", "--name-only", tree);
+  const settings = listing.split("\0").filter((name) => /\.(json|ya?ml)$/i.test(name));
+  const files = new Set(settings.map((name) => path.join(top, name)));
+  const label = (file: string) => `${ref}:${relativePath(top, file)}`;
+  const texts = new Map<string, string>();
+
+  async function read(file: string): Promise<string> {
+    const known = texts.get(file);
+    if (known !== undefined) return known;
+    const request = `${tree}:${relativePath(top, file)}\n`;
+    const answer = await gitBytes(top, ["cat-file", "--batch=%(objecttype)", "--follow-symlinks"], request);
+    const start = answer.indexOf("\n") + 1;
+    if (answer.toString("utf8", 0, start) !== "blob\n")
+      throw new DiagnosticError(`${label(file)} is not a file of the repository.`);
+    const { text } = decodeText(answer.subarray(start, -1));
+    texts.set(file, text);
+    return text;
+  }
+
+  async function lockOf(whitelistFile: string) {
+    const file = lockFileOf(whitelistFile);
+    return files.has(file) ? parseLock(await read(file), label(file)) : undefined;
+  }
+  return { files, read, lockOf };
+}

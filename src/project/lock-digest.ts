@@ -1,0 +1,44 @@
+// Names a tool's entry in the lock, so that an audit record says which permissions a call was made under.
+import { createHash } from "node:crypto";
+import type { Lock } from "../review/lock.js";
+
+const REFERENCE = /"ref":"(\w+)"/g;
+
+const digestOf = (text: string) => createHash("sha256").update(text).digest("hex").slice(0, 12);
+
+function remembered<Key, Value>(known: Map<Key, Value>, key: Key, compute: () => Value): Value {
+  if (!known.has(key)) known.set(key, compute());
+  return known.get(key) as Value;
+}
+
+/** A digest covers the entry and every shared schema that it reaches, and nothing of any other tool. */
+export function lockDigester(lock: Lock): (name: string) => string {
+  const describe = (value: unknown) => {
+    const text = JSON.stringify(value ?? null);
+    return { text, refs: [...new Set(Array.from(text.matchAll(REFERENCE), ([, ref]) => ref as string))] };
+  };
+  const schemas = new Map<string, { digest: string; refs: string[] }>();
+  const schemaOf = (name: string) =>
+    remembered(schemas, name, () => {
+      const { text, refs } = describe(lock.schemas[name]);
+      return { digest: digestOf(name + text), refs };
+    });
+
+  const closures = new Map<string, { names: Set<string>; digest: string }>();
+  const closureOf = (root: string) =>
+    remembered(closures, root, () => {
+      const names = new Set([root]);
+      for (const name of names) {
+        // Schemas that reach each other reach the same ones.
+        const known = closures.get(name);
+        if (known?.names.has(root)) return known;
+        for (const ref of schemaOf(name).refs) names.add(ref);
+      }
+      return { names, digest: digestOf([...names].sort().map((name) => schemaOf(name).digest).join()) };
+    });
+
+  return (name) => {
+    const { text, refs } = describe(lock.tools[name]);
+    return digestOf(text + refs.map((ref) => closureOf(ref).digest).join());
+  };
+}

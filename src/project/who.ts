@@ -1,0 +1,86 @@
+// Which agents and tools reach a field or an operation, by the matching that policies use.
+import type { Diagnostic } from "../diagnostics/diagnostic.js";
+import type { Plan } from "../plan/types.js";
+import { type FieldMatch, fieldGlob, fieldGlobFault } from "../policy/fields.js";
+import { operationGlob, operationGlobFault, operationReader } from "../policy/operations.js";
+import { operationText } from "../review/facts.js";
+import { valueReader } from "../review/values.js";
+import { type FleetOptions, type FleetResult, overFleet } from "./fleet.js";
+import { loadEach } from "./load.js";
+
+/** Globs. A tool must match each one that is given. */
+export interface WhoQuery {
+  output?: string | undefined;
+  input?: string | undefined;
+  operation?: string | undefined;
+}
+
+export interface WhoTool {
+  name: string;
+  api: string;
+  /** Its own or, if only that matched, the read that `merge` makes. */
+  operation: string;
+  outputs: FieldMatch[];
+  inputs: FieldMatch[];
+  internal: boolean;
+  /** Those that can call it, directly or through others. */
+  workflows: string[];
+}
+
+export interface WhoResult {
+  ok: boolean;
+  diagnostics: Diagnostic[];
+  whitelist: string;
+  tools: WhoTool[];
+}
+
+function workflowsUsing({ workflows }: Plan, tool: string): string[] {
+  const users = new Set([tool]);
+  for (const used of users) for (const { name, reach } of workflows) if (reach.uses.includes(used)) users.add(name);
+  return [...users].slice(1).sort();
+}
+
+function toolsReaching(plan: Plan, query: WhoQuery): WhoTool[] {
+  const read = valueReader(plan.schemas);
+  const calledBy = operationReader(plan);
+  const isOperation = operationGlob(query.operation ?? "*");
+  const findOutputs = query.output === undefined ? undefined : fieldGlob("outputs", query.output, read);
+  const findInputs = query.input === undefined ? undefined : fieldGlob("inputs", query.input, read);
+  return plan.tools.flatMap((tool) => {
+    const { name, reach } = tool;
+    const called = calledBy(tool).find((operation) => isOperation(operation, tool));
+    if (!called) return [];
+    const [outputs, inputs] = [findOutputs?.(reach), findInputs?.(reach)];
+    if (outputs?.length === 0 || inputs?.length === 0) return [];
+    return {
+      name,
+      api: reach.api,
+      operation: operationText(called),
+      outputs: outputs ?? [],
+      inputs: inputs ?? [],
+      internal: reach.internal ?? false,
+      workflows: workflowsUsing(plan, name),
+    };
+  });
+}
+
+/** Every agent is in the result, with the tools that match. Writes nothing. */
+export async function who(options: FleetOptions & WhoQuery): Promise<FleetResult<WhoResult>> {
+  const faults = [
+    [options.operation, operationGlobFault] as const,
+    [options.output, fieldGlobFault] as const,
+    [options.input, fieldGlobFault] as const,
+  ].flatMap(([glob, faultOf]): Diagnostic[] => {
+    const fault = glob === undefined ? undefined : faultOf(glob);
+    return fault ? [{ severity: "error", message: `The glob "${glob}" ${fault}.` }] : [];
+  });
+  if (faults.length > 0) return { ok: false, diagnostics: faults, agents: [] };
+  return overFleet(options, async ({ whitelists }) =>
+    (await loadEach(whitelists, options.onProgress)).map(({ whitelist, diagnostics, project }) => ({
+      ok: project !== undefined,
+      diagnostics: diagnostics.filter(({ severity }) => severity === "error"),
+      whitelist,
+      tools: project ? toolsReaching(project.plan, options) : [],
+    })),
+  );
+}

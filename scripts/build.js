@@ -3,6 +3,7 @@ import fs from "node:fs";
 import { build } from "esbuild";
 import { bundleClient } from "./bundle-client.js";
 import { dropBareImports } from "./drop-bare-imports.js";
+import { writeEditorSchemas } from "./editor-schemas.js";
 import { inlineZod } from "./inline-zod.js";
 import { jsonAsText } from "./json-as-text.js";
 import { writeLicenceNotices } from "./licence-notices.js";
@@ -11,7 +12,6 @@ import { requireBuiltins } from "./require-builtins.js";
 import { trimMcpSdk } from "./trim-mcp-sdk.js";
 import { trimOpenapiTypescript } from "./trim-openapi-typescript.js";
 import { trimTypeScript } from "./trim-typescript.js";
-import { writeEditorSchemas } from "./editor-schemas.js";
 
 const manifest = JSON.parse(fs.readFileSync("package.json", "utf8"));
 

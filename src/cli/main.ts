@@ -5,7 +5,16 @@ import { Command, CommanderError, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import { diagnosticOf } from "../diagnostics/failure.js";
-import { collect, configOption, contextOption, fleetOptions, singleOption, formatOption, parsePort, verboseOption } from "./options.js";
+import {
+  collect,
+  configOption,
+  contextOption,
+  fleetOptions,
+  formatOption,
+  parsePort,
+  singleOption,
+  verboseOption,
+} from "./options.js";
 import { EXIT, printDiagnostics, printJson } from "./terminal.js";
 
 const program = new Command("toolmint")
@@ -48,7 +57,11 @@ function command(usage: string, description: string, load: LoadCommand, whitelis
 const fleetCommand = (usage: string, description: string, load: LoadCommand) =>
   command(usage, description, load, fleetOptions());
 
-command("init <spec>", "start a whitelist for an OpenAPI or Swagger file, or add that API to one", () => import("./commands/init.js"))
+command(
+  "init <spec>",
+  "start a whitelist for an OpenAPI or Swagger file, or add that API to one",
+  () => import("./commands/init.js"),
+)
   .option("--all", "write an entry for every operation that can be generated")
   .option("--api <name>", "the API's name in the whitelist")
   .addOption(formatOption());

@@ -1,8 +1,8 @@
 // What `diff` and `review` share: where a report goes, and how it names files.
 import fs from "node:fs";
 import path from "node:path";
-import { printable, shownPath } from "../diagnostics/render.js";
 import { type Diagnostic, hasErrors } from "../diagnostics/diagnostic.js";
+import { printable, shownPath } from "../diagnostics/render.js";
 import { repositoryPath } from "../project/files.js";
 import { type AgentOptions, isFleet } from "./agents.js";
 import { print, printDiagnostics, printJson, printNote, usesColor } from "./terminal.js";

@@ -39,7 +39,8 @@ function effectCheck(effect: string, denied: string[], { listsAsRead }: Judging)
     const effects = effectsOf(tool, listsAsRead(tool));
     if (effects.find((each) => denied.includes(each)) !== effect) return undefined;
     const deed = `calls ${codeSpan(operationText(tool.operation))}, which counts as ${effects[0]}`;
-    if (listsAsRead(tool) && effect !== "read") return { deed, fix: "Give the tool `effect: read`, as the policy allows." };
+    if (listsAsRead(tool) && effect !== "read")
+      return { deed, fix: "Give the tool `effect: read`, as the policy allows." };
     const isClaim = tool.reach.effect === "read" && effect !== "read";
     const fix = isClaim ? "A policy goes by the method, unless its `reads` lists the operation." : "Remove the tool.";
     return { deed, fix, key: "operation" };
@@ -123,7 +124,9 @@ export function breachesOf(plan: Plan, policies: Policy[]): Breach[] {
           const found = check(tool);
           if (!found) return [];
           const message = `${codeSpan(tool.name)} ${found.deed}, against ${source}.`;
-          return [{ tool: tool.name, subject: name, message, fix: found.fix + reason, place: placeIn(tool, found.key) }];
+          return [
+            { tool: tool.name, subject: name, message, fix: found.fix + reason, place: placeIn(tool, found.key) },
+          ];
         });
       });
     });

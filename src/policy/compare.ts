@@ -80,8 +80,10 @@ export function comparePolicies(before: Policy[], after: Policy[]): Change[] {
   const report = (rule: "policy-loosened" | "policy-tightened", { name }: Policy, words: string) =>
     changes.set(name + words, changeOf(null, rule, { subject: name, what: { words } }));
   for (const each of looser.demands) report("policy-loosened", each.policy, `${each.who} no longer ${textOf(each)}`);
-  for (const { policy, read } of looser.reads) report("policy-loosened", policy, `${codeSpan(read)} may count as a read`);
+  for (const { policy, read } of looser.reads)
+    report("policy-loosened", policy, `${codeSpan(read)} may count as a read`);
   for (const each of tighter.demands) report("policy-tightened", each.policy, `${each.who} now ${textOf(each)}`);
-  for (const { policy, read } of tighter.reads) report("policy-tightened", policy, `${codeSpan(read)} no longer counts as a read`);
+  for (const { policy, read } of tighter.reads)
+    report("policy-tightened", policy, `${codeSpan(read)} no longer counts as a read`);
   return [...changes.values()];
 }

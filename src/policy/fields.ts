@@ -44,7 +44,11 @@ function outputsOf(reach: Reach, read: ValueReader): Reached[] {
   // A filter tells the model what a field holds.
   const filtered = where.filter((filter) => "arg" in filter);
   return [
-    ...kept.map(({ path: keys, whole }) => ({ envelope, keys, inside: whole ? schemasShownAt(reach, read, keys) : [] })),
+    ...kept.map(({ path: keys, whole }) => ({
+      envelope,
+      keys,
+      inside: whole ? schemasShownAt(reach, read, keys) : [],
+    })),
     ...[...outputRules, ...filtered].map(({ path: keys }) => ({ envelope, keys })),
     ...outputHeaders.map((name) => ({ location: "header", keys: [name] })),
   ];
@@ -86,7 +90,9 @@ function matchIn(search: FieldSearch, { location, envelope = [], keys, inside = 
 
 /** Why this glob could match nothing at all. */
 export const fieldGlobFault = (glob: string) =>
-  fieldSteps(glob).length === 0 || /^\s*(!|\$\.|\/|\*\*\/)/.test(glob) ? "must be names joined by dots, as in **.ssn" : undefined;
+  fieldSteps(glob).length === 0 || /^\s*(!|\$\.|\/|\*\*\/)/.test(glob)
+    ? "must be names joined by dots, as in **.ssn"
+    : undefined;
 
 export type FieldGlob = (reach: Reach) => FieldMatch[];
 
@@ -100,7 +106,8 @@ export function fieldGlob(side: "outputs" | "inputs", glob: string, read: ValueR
   ];
   return (reach) => {
     const matches = (side === "outputs" ? outputsOf : inputsOf)(reach, read).flatMap(
-      (reached) => searches.reduce<FieldMatch | undefined>((found, each) => found ?? matchIn(each, reached), undefined) ?? [],
+      (reached) =>
+        searches.reduce<FieldMatch | undefined>((found, each) => found ?? matchIn(each, reached), undefined) ?? [],
     );
     return [...new Map(matches.map((match) => [match.field, match])).values()];
   };

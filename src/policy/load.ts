@@ -20,7 +20,8 @@ export interface Policy extends Omit<PolicyData, "rules" | "findings"> {
   placeOf(...keys: (string | number)[]): Place;
 }
 
-const folderGlob = (glob: string) => path.posix.normalize(glob.replaceAll("\\", "/").replace(/^!?\/*/, "")).replace(/\/$/, "");
+const folderGlob = (glob: string) =>
+  path.posix.normalize(glob.replaceAll("\\", "/").replace(/^!?\/*/, "")).replace(/\/$/, "");
 
 /** A folder covers all that is below it. A glob that starts with `!` leaves folders out. */
 function covers(globs: string[], policyFile: string, whitelistFile: string): boolean {
@@ -37,19 +38,29 @@ function covers(globs: string[], policyFile: string, whitelistFile: string): boo
 }
 
 /** Undefined, with errors in `diagnostics`, if any part of it is at fault. */
-export function parsePolicy(file: string, text: string, whitelistFile: string, diagnostics: Diagnostic[]): Policy | undefined {
+export function parsePolicy(
+  file: string,
+  text: string,
+  whitelistFile: string,
+  diagnostics: Diagnostic[],
+): Policy | undefined {
   const document = parseYaml(file, text);
   diagnostics.push(...document.diagnostics);
   if (hasErrors(document.diagnostics)) return undefined;
   const placeOf = (...keys: (string | number)[]) => document.placeOf(keys);
   const value = document.value ?? {};
   if (!isEntries(value)) {
-    diagnostics.push({ severity: "error", message: "A policy must be a map, with keys such as rules.", place: placeOf() });
+    diagnostics.push({
+      severity: "error",
+      message: "A policy must be a map, with keys such as rules.",
+      place: placeOf(),
+    });
     return undefined;
   }
   for (const key of Object.keys(value)) if (isAnchorHolder(document, key)) delete value[key];
   const { data, faults } = validate(policySchema, value);
-  for (const { path: at, message, hint } of faults) diagnostics.push({ severity: "error", message, hint, place: placeOf(...at) });
+  for (const { path: at, message, hint } of faults)
+    diagnostics.push({ severity: "error", message, hint, place: placeOf(...at) });
   if (!data) return undefined;
 
   const rules = Object.entries(data.rules ?? {});

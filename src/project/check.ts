@@ -1,11 +1,11 @@
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import { diagnosticOf } from "../diagnostics/failure.js";
-import { locateWhitelist } from "../whitelist/locate.js";
 import { shownPath } from "../diagnostics/render.js";
-import { checkZod } from "./zod-version.js";
+import { locateWhitelist } from "../whitelist/locate.js";
 import { checkTypes } from "./check-types.js";
 import type { FileChange } from "./files.js";
 import { type ProjectOptions, type ProjectResult, prepareEach, report, withoutContent } from "./prepare.js";
+import { checkZod } from "./zod-version.js";
 
 const STATES = { add: "is missing", change: "is out of date", remove: "belongs to no tool any more" };
 

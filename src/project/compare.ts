@@ -65,7 +65,10 @@ async function compareWithRef(agents: Compared[], base: string, dir: string, isA
   for (const { agent, project, file, old, lock } of pending) {
     const origin = moves.get(file);
     const more = await policyChanges(snapshot, origin?.file ?? file, project.policies);
-    if (origin) more.push(changeOf(null, "whitelist-moved", { before: repositoryPath(origin.file), after: repositoryPath(file) }));
+    if (origin)
+      more.push(
+        changeOf(null, "whitelist-moved", { before: repositoryPath(origin.file), after: repositoryPath(file) }),
+      );
     agent.comparison = comparisonOf(base, old ?? origin?.lock, lock, more);
   }
   const moved = new Set(moves.values());

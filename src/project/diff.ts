@@ -19,7 +19,11 @@ export interface DiffResult extends Comparison {
 }
 
 /** `root` is given when these are all the whitelists of that folder. */
-export async function diffEach(files: string[], { base, onProgress }: DiffOptions, root?: string): Promise<DiffResult[]> {
+export async function diffEach(
+  files: string[],
+  { base, onProgress }: DiffOptions,
+  root?: string,
+): Promise<DiffResult[]> {
   const { compareWithBase } = await import("./compare.js");
   const agents = await compareWithBase(await loadEach(files, onProgress), base, root);
   return agents.map(({ whitelist, diagnostics, comparison, removed }) => ({

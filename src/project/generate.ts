@@ -1,8 +1,8 @@
 import { diagnosticOf } from "../diagnostics/failure.js";
 import { locateWhitelist } from "../whitelist/locate.js";
-import { checkZod } from "./zod-version.js";
 import { uninterrupted, writeFiles } from "./files.js";
 import { type ProjectOptions, type ProjectResult, prepareEach, report, withoutContent } from "./prepare.js";
+import { checkZod } from "./zod-version.js";
 
 export interface GenerateOptions extends ProjectOptions {
   /** Allows what a change of spec has widened, and a lock that is missing. */
@@ -13,7 +13,8 @@ export interface GenerateOptions extends ProjectOptions {
 export async function generateEach(files: string[], options: GenerateOptions): Promise<ProjectResult[]> {
   const agents = await prepareEach(files, options);
   for (const { result, prepared } of agents) {
-    if (prepared) report(result, [...checkZod(prepared.outDir, "warning"), ...(options.accept ? [] : prepared.unaccepted)]);
+    if (prepared)
+      report(result, [...checkZod(prepared.outDir, "warning"), ...(options.accept ? [] : prepared.unaccepted)]);
   }
   if (agents.every(({ result }) => result.ok)) {
     try {

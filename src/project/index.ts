@@ -7,10 +7,9 @@ export type { ToolReview } from "../review/summary.js";
 export { check } from "./check.js";
 export { type DiffOptions, type DiffResult, diff } from "./diff.js";
 export type { FileChange } from "./files.js";
+export { checkAll, diffAll, type FleetOptions, type FleetResult, generateAll, reviewAll } from "./fleet.js";
 export { type GenerateOptions, generate } from "./generate.js";
 export { loadTools } from "./load-tools.js";
 export type { ProjectOptions, ProjectResult, Widening } from "./prepare.js";
 export { type ReviewOptions, type ReviewResult, review } from "./review.js";
-
-export { checkAll, diffAll, type FleetOptions, type FleetResult, generateAll, reviewAll } from "./fleet.js";
 export { type WhoQuery, type WhoResult, type WhoTool, who } from "./who.js";

@@ -1,13 +1,13 @@
 import path from "node:path";
 import { type Diagnostic, DiagnosticError, hasErrors } from "../diagnostics/diagnostic.js";
 import { diagnosticOf } from "../diagnostics/failure.js";
-import type { Policy } from "../policy/load.js";
-import { policyFilesOver } from "../whitelist/locate.js";
 import { type ApiRequest, planApis } from "../plan/planner.js";
 import type { Plan, Reach, SharedSchemas } from "../plan/types.js";
 import { SchemaConverter } from "../plan/values/convert.js";
+import type { Policy } from "../policy/load.js";
 import { loadSpec, type Spec, type SpecCache } from "../spec/spec.js";
 import { loadWhitelist, type Whitelist } from "../whitelist/load.js";
+import { policyFilesOver } from "../whitelist/locate.js";
 import type { ApiSettings, ToolEntry } from "../whitelist/schema.js";
 
 export interface Project {
@@ -78,7 +78,9 @@ export async function loadProject(config?: string, cache?: SpecCache): Promise<P
     specs,
     policies,
     diagnostics: [...diagnostics, ...planned.diagnostics],
-    inputFiles: [...new Set([...whitelist.files, ...policyFiles, ...named, ...requests.flatMap(({ spec }) => spec.files)])],
+    inputFiles: [
+      ...new Set([...whitelist.files, ...policyFiles, ...named, ...requests.flatMap(({ spec }) => spec.files)]),
+    ],
     replan(api, settings, name, entry) {
       const spec = specs.get(api);
       // The tools that it takes values from are planned with it, since their outputs settle its `from` paths.

@@ -34,7 +34,15 @@ export function lockDigester(lock: Lock): (name: string) => string {
         if (known?.names.has(root)) return known;
         for (const ref of schemaOf(name).refs) names.add(ref);
       }
-      return { names, digest: digestOf([...names].sort().map((name) => schemaOf(name).digest).join()) };
+      return {
+        names,
+        digest: digestOf(
+          [...names]
+            .sort()
+            .map((name) => schemaOf(name).digest)
+            .join(),
+        ),
+      };
     });
 
   return (name) => {

@@ -3,6 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { type Diagnostic, hasErrors } from "../diagnostics/diagnostic.js";
 import { diagnosticOf } from "../diagnostics/failure.js";
+import { readText } from "../diagnostics/read-text.js";
 import { shownPath } from "../diagnostics/render.js";
 import { emitFiles } from "../emit/index.js";
 import { isCurrentLock, type Lock, lockOf, lockText, parseLockSides } from "../review/lock.js";
@@ -12,7 +13,6 @@ import { type FileChange, type FileWrite, realPath, relativePath } from "./files
 import { checkHooksExist, type Hook, hooksOf } from "./hooks.js";
 import { loadProject, type Project } from "./load.js";
 import { lockDigester } from "./lock-digest.js";
-import { readText } from "../diagnostics/read-text.js";
 import { compareOutDir, outDirOf } from "./out-dir.js";
 
 export interface ProjectOptions {
@@ -60,7 +60,13 @@ export function report(result: ProjectResult, diagnostics: Diagnostic[]) {
 async function policyErrors({ plan, policies }: Project): Promise<Diagnostic[]> {
   if (policies.length === 0) return [];
   const { breachesOf } = await import("../policy/breaches.js");
-  return breachesOf(plan, policies).map(({ message, fix, place, tool }) => ({ severity: "error", message, hint: fix, place, tool }));
+  return breachesOf(plan, policies).map(({ message, fix, place, tool }) => ({
+    severity: "error",
+    message,
+    hint: fix,
+    place,
+    tool,
+  }));
 }
 
 /** No write is needed if the lock on disk says the same, however it is laid out. */
@@ -134,7 +140,15 @@ export async function prepareEach(files: string[], options: ProjectOptions) {
   const owners = new Map<string, string>();
   const agents: { result: ProjectResult; prepared?: Prepared | undefined }[] = [];
   for (const whitelist of files) {
-    const result: ProjectResult = { ok: true, diagnostics: [], whitelist, tools: [], changes: [], widenings: [], inputFiles: [] };
+    const result: ProjectResult = {
+      ok: true,
+      diagnostics: [],
+      whitelist,
+      tools: [],
+      changes: [],
+      widenings: [],
+      inputFiles: [],
+    };
     const prepared = await prepare(result, options, cache).catch((error) => void report(result, [diagnosticOf(error)]));
     // Nothing on disk says so yet if both are new.
     for (const output of prepared ? [prepared.outDir, lockFileOf(whitelist)] : []) {

@@ -49,7 +49,10 @@ export function versionOf(document: SpecDocument): string {
 export type SpecCache = Map<string, { parsed: Map<string, SpecDocument>; opened: string[]; said: Diagnostic[] }>;
 
 /** Reads the spec's main file and applies its overlays. `faults` are the overlays' errors. */
-export async function loadSpec({ file, overlays = [], folder }: SpecFiles, cache: SpecCache = new Map()): Promise<{ spec: Spec; faults: Diagnostic[] }> {
+export async function loadSpec(
+  { file, overlays = [], folder }: SpecFiles,
+  cache: SpecCache = new Map(),
+): Promise<{ spec: Spec; faults: Diagnostic[] }> {
   const warnings = new Map<unknown, Diagnostic>();
   const warn: Warn = (node, message) => {
     const hint = `At ${node.jsonPath} in ${path.relative(folder, node.document.file)}.`;
@@ -57,7 +60,7 @@ export async function loadSpec({ file, overlays = [], folder }: SpecFiles, cache
   };
   const key = JSON.stringify([file, ...overlays]);
   const known = cache.get(key);
-  const { parsed, opened, said } = known ?? { parsed: new Map(), opened: [], said: [] };
+  const { parsed, opened, said } = known ?? { parsed: new Map(), opened: [], said: [] as Diagnostic[] };
   const references = new References([folder, path.dirname(file)], warn, parsed);
   const document = references.open(file);
   for (const other of opened) references.open(other);

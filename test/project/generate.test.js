@@ -100,7 +100,7 @@ describe("nothing is lost", () => {
     );
     expect(await refused(project, project.at("team/toolmint.yaml"))).toContain("belongs to one whitelist");
     fs.renameSync(project.config, project.at("support.yaml"));
-    expect((await generate({ config: project.at("support.yaml") })).ok).toBe(true);
+    expect((await generate({ config: project.at("support.yaml"), accept: true })).ok).toBe(true);
     expect(project.exists("support.lock.json")).toBe(true);
   });
 

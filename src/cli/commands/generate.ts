@@ -1,7 +1,7 @@
 import { counted, printable, shownPath } from "../../diagnostics/render.js";
+import type { FleetResult } from "../../project/fleet.js";
 import { generate } from "../../project/generate.js";
 import type { ProjectResult } from "../../project/prepare.js";
-import type { FleetResult } from "../../project/fleet.js";
 import { type AgentOptions, failureOf, isFleet, loadFleet } from "../agents.js";
 import { errorCount, report } from "../report.js";
 import { printNote, progress } from "../terminal.js";

@@ -22,7 +22,8 @@ export async function run(options: AgentOptions & OutputOptions & { base?: strin
   else if (hasReport(result, options)) {
     if (format !== "html") deliver(reviewReport(format, agents, reportOptions(options)), options);
     // A page is of no use on a terminal.
-    else if (result.html) deliver(result.html, { output: options.output ?? (process.stdout.isTTY ? PAGE_FILE : undefined) });
+    else if (result.html)
+      deliver(result.html, { output: options.output ?? (process.stdout.isTTY ? PAGE_FILE : undefined) });
   }
 
   const findings = agents.flatMap((agent) => agent.findings);

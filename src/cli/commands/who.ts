@@ -21,7 +21,9 @@ function toolLine({ name, operation, outputs, inputs, internal, workflows }: Who
 
 function listing(agents: WhoResult[]): string {
   const reaching = agents.filter(({ tools }) => tools.length > 0);
-  const blocks = reaching.map(({ whitelist, tools }) => [oneLine(shownPath(whitelist)), ...tools.map(toolLine)].join("\n"));
+  const blocks = reaching.map(({ whitelist, tools }) =>
+    [oneLine(shownPath(whitelist)), ...tools.map(toolLine)].join("\n"),
+  );
   const tools = counted(reaching.flatMap((agent) => agent.tools).length, "tool");
   const unread = agents.filter(({ ok }) => !ok).map(({ whitelist }) => oneLine(shownPath(whitelist)));
   const gap = unread.length > 0 ? ` Could not be read: ${unread.join(", ")}.` : "";

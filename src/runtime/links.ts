@@ -2,7 +2,7 @@
 //
 // Clients disagree on where a link ends, so each is given at its longest: to the end of its word. A link that is given
 // too long, or still encoded, equals no vouched one. Any doubt therefore refuses the call.
-import { Parser } from "htmlparser2";
+import { Tokenizer, type TokenizerCallbacks } from "htmlparser2";
 import { LinkifyIt } from "linkify-it";
 import tlds from "tlds" with { type: "json" };
 import { boundsOf } from "./guards/user-words.js";
@@ -25,7 +25,8 @@ const ATTRIBUTE =
 /** CSS can spell a target with escapes, or give it to `image-set`. */
 const ODD_STYLE = /\\|image-set|image\(|src\(/i;
 
-const INLINE_TAGS = /^(a|abbr|b|big|code|del|em|font|i|ins|mark|s|small|span|strong|sub|sup|tt|u|wbr)$/;
+/** Tags that part words. Any other, known or not, can stand in the middle of one. */
+const BLOCK_TAGS = /^(p|div|br|hr|h[1-6]|li|[uod]l|d[td]|t[rdh]|table|pre|blockquote|section|article|header|footer)$/i;
 
 export function findLinks(text: string): string[] {
   const links = viewsOf(text).flatMap((view) => [...targetsIn(view), ...piecesOf(view).flatMap(linkIn)]);
@@ -40,10 +41,37 @@ function viewsOf(text: string): string[] {
   return [...new Set([text, shownText(strict.replaceAll("<", "&lt;")), shownText(strict)])];
 }
 
+const ignore = () => {};
+const UNSHOWN = {
+  onattribdata: ignore,
+  onattribentity: ignore,
+  onattribend: ignore,
+  onattribname: ignore,
+  oncdata: ignore,
+  oncomment: ignore,
+  ondeclaration: ignore,
+  onend: ignore,
+  onopentagend: ignore,
+  onprocessinginstruction: ignore,
+  onselfclosingtag: ignore,
+} satisfies Partial<TokenizerCallbacks>;
+
+/** By the tokenizer, since the parser's time grows with the square of the nesting. */
 function shownText(html: string): string {
   const parts: string[] = [];
-  const ontag = (name: string) => INLINE_TAGS.test(name) || parts.push(" ");
-  new Parser({ ontext: (part) => parts.push(part), onopentagname: ontag, onclosetag: ontag }).end(html);
+  const ontag = (start: number, end: number) => BLOCK_TAGS.test(html.slice(start, end)) && parts.push(" ");
+  const tokenizer = new Tokenizer(
+    {},
+    {
+      ...UNSHOWN,
+      ontext: (start, end) => parts.push(html.slice(start, end)),
+      ontextentity: (codePoint) => parts.push(String.fromCodePoint(codePoint)),
+      onopentagname: ontag,
+      onclosetag: ontag,
+    },
+  );
+  tokenizer.write(html);
+  tokenizer.end();
   return parts.join("");
 }
 

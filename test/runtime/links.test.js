@@ -64,6 +64,7 @@ test.each([
   "other\\.example",
   "other&period;example",
   "other<b></b>.example",
+  "other<made-up>.example",
   "other.exa<!-- -->mple",
   "a-www.depot.example",
   // A vouched link, made longer.

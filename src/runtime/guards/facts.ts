@@ -20,17 +20,21 @@ export class Fields {
     this.name = `returned ${tool} ${JSON.stringify(paths)}`;
   }
 
-  /** That the tool has returned these values. Nothing says so of an object. */
-  fact(values: unknown[]): string[] {
-    const keys = values.map(keyOf);
-    return keys.includes(undefined) ? [] : [`${this.name} ${keys.join(" ")}`];
+  /** That the tool has returned this value, or this row. Nothing says so of an object. */
+  fact(value: unknown): string | undefined {
+    const key = this.paths.length > 1 ? rowKeyOf(value as unknown[]) : keyOf(value);
+    return key && `${this.name} ${key}`;
   }
 
-  factsIn(data: unknown): string[] {
+  factsIn(data: unknown): (string | undefined)[] {
     const [path = [], second] = this.paths;
-    const rows = second ? (rowsOf(data, this.paths) ?? []) : valuesAt(data, path).map((value) => [value]);
-    return rows.flatMap((values) => this.fact(values));
+    return (second ? (rowsOf(data, this.paths) ?? []) : valuesAt(data, path)).map((value) => this.fact(value));
   }
+}
+
+function rowKeyOf(row: unknown[]): string | undefined {
+  const keys = row.map(keyOf);
+  return keys.includes(undefined) ? undefined : keys.join(" ");
 }
 
 /** An id is often a number in a response and text in a path, so 7 and "7" are one value. Null and "null" are not. */

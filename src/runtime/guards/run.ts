@@ -147,11 +147,12 @@ export class RunState {
     this.#keep({ tool: name, input: deepFreeze(input), ok: result.ok, outcome, durationMs: result.durationMs });
     if (!result.ok) return undefined;
 
-    const returned = this.#runs.watched.get(name)?.flatMap((fields) => fields.factsIn(result.data)) ?? [];
     const { facts: known } = this.history;
-    const facts = [called(name), ...(result.status === 202 ? [] : [finished(name)]), ...returned].filter(
-      (fact) => !known.has(fact) && known.add(fact),
-    );
+    const facts: string[] = [];
+    const learn = (fact: string | undefined) => fact && !known.has(fact) && known.add(fact) && facts.push(fact);
+    learn(called(name));
+    if (result.status !== 202) learn(finished(name));
+    for (const fields of this.#runs.watched.get(name) ?? []) fields.factsIn(result.data).forEach(learn);
     return facts.length > 0 ? this.#save({ facts, counts: {}, userText: [] }) : undefined;
   }
 

@@ -2,7 +2,7 @@
 import type { Input } from "../call.js";
 import type { FieldPath, ToolDescriptor, Voucher } from "../descriptor.js";
 import { clip, quote } from "../escape.js";
-import { denied } from "../failure.js";
+import { denied, misconfigured } from "../failure.js";
 import { getOwn, mapJson, writeJson } from "../json.js";
 import { formatPath, valuesAt } from "../paths.js";
 import type { Context, UnvouchedValue } from "../types.js";
@@ -25,15 +25,6 @@ export interface Claim extends UnvouchedValue {
   /** The value itself, or each value of a row. The user or the context must vouch for them all. */
   parts: { value: unknown; sources: Voucher[] }[];
 }
-
-/** Stands for values that cannot be checked, so that nothing vouches for them. */
-const uncheckable = (rule: Claim["rule"], argument: string, value: unknown): Claim => ({
-  rule,
-  argument,
-  value,
-  facts: [],
-  parts: [{ value, sources: [] }],
-});
 
 const compiled = new WeakMap<ToolDescriptor, ReturnType<typeof compile>>();
 
@@ -74,27 +65,32 @@ export function claimsOf(tool: ToolDescriptor, input: Input): Claim[] {
   if (!tool.from && !tool.linksFrom) return [];
   if (!compiled.has(tool)) compiled.set(tool, compile(tool));
   const { rules, rows } = compiled.get(tool) as ReturnType<typeof compile>;
-  const claims = rules.flatMap((each) => {
-    const { rule, argument, sources, fields } = each;
-    if (rule === "linksFrom" && !tool.findLinks) return uncheckable(rule, argument, valuesAt(input, each.arg));
-    const values = rule === "from" ? chosenValues(tool, input, each.arg) : linksAt(tool, input, each.arg);
-    return [...new Set(values)].map((value): Claim => {
-      const facts = fields.flatMap((field) => field.fact([value]));
-      return { rule, argument, value, facts, parts: [{ value, sources }] };
-    });
-  });
+  const claims: Claim[] = [];
+  for (const { rule, arg, argument, sources, fields } of rules) {
+    const values = rule === "from" ? chosenValues(tool, input, arg) : linksAt(tool, input, arg);
+    for (const value of new Set(values)) {
+      claims.push({ rule, argument, value, facts: factsOf(fields, value), parts: [{ value, sources }] });
+    }
+  }
   return tool.sameRow ? [...claims, ...rowClaims(tool.sameRow, input, rules, rows)] : claims;
 }
+
+const factsOf = (fields: Fields[], value: unknown) =>
+  fields.map((each) => each.fact(value)).filter((fact) => fact !== undefined);
 
 /** Where an argument may be left out, null and an empty list say the same. Elsewhere they are values like any other. */
 function chosenValues({ inputSchema }: ToolDescriptor, input: Input, arg: FieldPath): unknown[] {
   const key = arg.at(-1) ?? "";
-  return valuesAt(input, arg.slice(0, -1)).flatMap((parent) => {
-    const value = getOwn(parent, key);
-    if (value !== null && !(Array.isArray(value) && value.length === 0)) return valuesAt(value, []);
-    return isRequired(inputSchema, arg) ? [value] : [];
-  });
+  const given = valuesAt(input, arg.slice(0, -1)).map((parent) => getOwn(parent, key));
+  if (!given.some(isNothing)) return valuesAt(given, []);
+  const values = valuesAt(
+    given.filter((value) => !isNothing(value)),
+    [],
+  );
+  return isRequired(inputSchema, arg) ? [...values, ...given.filter(isNothing)] : values;
 }
+
+const isNothing = (value: unknown) => value === null || (Array.isArray(value) && value.length === 0);
 
 function isRequired(schema: unknown, path: FieldPath): boolean {
   const [key = "", ...rest] = path;
@@ -117,8 +113,10 @@ export function textsIn(value: unknown): string[] {
   return texts;
 }
 
-const linksAt = ({ findLinks }: ToolDescriptor, input: Input, arg: FieldPath) =>
-  textsIn(valuesAt(input, arg)).flatMap((text) => findLinks?.(text) ?? []);
+function linksAt({ findLinks }: ToolDescriptor, input: Input, arg: FieldPath): string[] {
+  if (!findLinks) throw misconfigured("it has linksFrom, and was generated without the means to find links");
+  return textsIn(valuesAt(input, arg)).flatMap((text) => findLinks(text));
+}
 
 function rowClaims(
   args: FieldPath[],
@@ -129,15 +127,18 @@ function rowClaims(
   const nameOf = (paths: FieldPath[]) => paths.map((path) => formatPath(path)).join(" and ");
   const tuples = rowsOf(input, args);
   if (!tuples) {
-    const values = args.flatMap((arg) => valuesAt(input, arg));
-    return [uncheckable("sameRow", nameOf(args), values)];
+    const value = args.flatMap((arg) => valuesAt(input, arg));
+    return [{ rule: "sameRow", argument: nameOf(args), value, facts: [], parts: [{ value, sources: [] }] }];
   }
   return tuples.flatMap((tuple) => {
     const given = args.filter((_, at) => tuple[at] != null);
     if (given.length < 2) return [];
     const values = tuple.filter((value) => value != null);
     const argument = nameOf(given);
-    const facts = rows.filter((row) => nameOf(row.args) === argument).flatMap(({ fields }) => fields.fact(values));
+    const facts = factsOf(
+      rows.filter((row) => nameOf(row.args) === argument).map(({ fields }) => fields),
+      values,
+    );
     const parts = given.map((arg, at) => ({
       value: values[at],
       sources: rules.find((each) => each.rule === "from" && isSamePath(each.arg, arg))?.sources ?? [],
@@ -148,8 +149,9 @@ function rowClaims(
 
 /** Outside a run there is no history, and only the context can vouch. */
 export function unvouchedOf(claims: Claim[], history: History | undefined, context: Context): Claim[] {
-  const keysByName = new Map<string, Set<string | undefined>>();
+  let keysByName: Map<string, Set<string | undefined>> | undefined;
   const inContext = (name: string, value: unknown) => {
+    keysByName ??= new Map();
     if (!keysByName.has(name)) {
       const held = context[name];
       keysByName.set(name, new Set((held instanceof Set ? [...held] : [held].flat()).map(keyOf)));
@@ -172,7 +174,7 @@ export function unvouchedFailure({ rule, argument, value, parts }: Claim) {
   const shown = typeof value === "string" ? quote(clip(value, 200)) : clip(writeJson(value), 200);
   const sources = parts.flatMap((part) => part.sources);
   const tools = [...new Set(sources.flatMap((source) => ("tool" in source ? source.tool : [])))].join(" or ");
-  if (sources.length === 0) return denied(`${argument} could not be checked, so the call was not made. Tell the user.`);
+  if (sources.length === 0) return denied(`${argument} have too many values to check. Send fewer at a time.`);
   if (rule === "sameRow") {
     return denied(`${argument} must come from one row of ${tools}, and ${shown} do not. Use the values of one row.`);
   }

@@ -4,7 +4,7 @@ import type { z } from "zod";
 import type { CommonSettings, Effect, InputJsonSchema, ToolDescriptor } from "./descriptor.js";
 import { durationMs, LONGEST_MS } from "./duration.js";
 import { CallFailure, failedResult } from "./failure.js";
-import { checkRules } from "./guards/vouching.js";
+import { checkRules } from "./guards/check-rules.js";
 import { createValidator } from "./input/validate.js";
 import { closed, jsonSchemaOf } from "./input/zod.js";
 import { handWrittenTool, kindOf } from "./pipeline/hand-written.js";

@@ -25,7 +25,10 @@ export class History {
   }
 
   refund(charges: readonly RunCharge[]): void {
-    for (const { name, amount } of charges) this.#counts.set(name, this.count(name).minus(amount));
+    for (const { name, amount } of charges) {
+      const left = this.count(name).minus(amount);
+      this.#counts.set(name, left.lt(0) ? ZERO : left);
+    }
   }
 
   /** Takes a store's counts in place of its own. */

@@ -149,7 +149,7 @@ export class RunState {
 
     const { facts: known } = this.history;
     const facts: string[] = [];
-    const learn = (fact: string | undefined) => fact && !known.has(fact) && known.add(fact) && facts.push(fact);
+    const learn = (fact: string | undefined) => fact && known.size < known.add(fact).size && facts.push(fact);
     learn(called(name));
     if (result.status !== 202) learn(finished(name));
     for (const fields of this.#runs.watched.get(name) ?? []) fields.factsIn(result.data).forEach(learn);

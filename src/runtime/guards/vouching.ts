@@ -8,7 +8,7 @@ import { formatPath, valuesAt } from "../paths.js";
 import type { Context, UnvouchedValue } from "../types.js";
 import { Fields, keyOf } from "./facts.js";
 import type { History } from "./history.js";
-import { isSamePath, MAX_ROW_ARGUMENTS, rowSourcesOf, rowsOf } from "./same-row.js";
+import { isSamePath, rowSourcesOf, rowsOf } from "./same-row.js";
 
 /** One argument under one rule, with all its sources. */
 interface Rule {
@@ -40,25 +40,6 @@ function compile(tool: ToolDescriptor) {
   }
   const rows = rowSourcesOf(tool).map(({ args, tool, paths }) => ({ args, fields: new Fields(tool, paths) }));
   return { rules, rows };
-}
-
-/** For a hand-written tool, whose rules no plan has checked. A rule that names no argument would guard nothing. */
-export function checkRules(tool: ToolDescriptor): void {
-  const { name, inputSchema, from = [], linksFrom = [], sameRow = [], maxTotal = [] } = tool;
-  const paths = [...[...from, ...linksFrom].map(({ arg }) => arg), ...sameRow, ...maxTotal.map(({ path }) => path)];
-  const isOpen = inputSchema.additionalProperties !== false;
-  const unknown = paths.find(
-    (path) => !Array.isArray(path) || !(isOpen || getOwn(inputSchema.properties, path[0] ?? "")),
-  );
-  if (unknown)
-    throw new TypeError(`${name} has a guard on ${JSON.stringify(unknown)}, which is not the path of an argument.`);
-  if (linksFrom.length > 0 && !tool.findLinks) {
-    throw new TypeError(`${name} has linksFrom, so it needs findLinks from "toolmint/runtime/links".`);
-  }
-  if (sameRow.length > MAX_ROW_ARGUMENTS) throw new TypeError(`sameRow takes at most ${MAX_ROW_ARGUMENTS} arguments.`);
-  if (sameRow.length > 0 && !rowSourcesOf(tool).some(({ args }) => args.length === sameRow.length)) {
-    throw new TypeError(`The sameRow arguments of ${name} each need a from that names one and the same tool.`);
-  }
 }
 
 export function claimsOf(tool: ToolDescriptor, input: Input): Claim[] {

@@ -29,8 +29,6 @@ export interface Answer {
   data: unknown;
   status: number;
   headers?: Record<string, string> | undefined;
-  /** The body had content, but none of the named fields. */
-  unmatched?: boolean | undefined;
   /** Of a binary body. */
   mediaType?: string | undefined;
   /** Says that more rows exist, and how to get them. */

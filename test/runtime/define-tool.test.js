@@ -62,14 +62,15 @@ test("the deadline aborts the signal, and a destructive tool needs approval", as
   expect(outcome(await tool({ effect: "destructive" }).call({ count: 1 }))).toBe("denied");
 });
 
-test("the cache tells callers apart, even by objects that hold no plain data", async () => {
-  const toolset = createToolset([tool({ cache: { ttl: "1m" } })]);
-  const [one, other] = [new Map(), new Map()];
-  const hits = [];
-  for (const user of ["a", "b", "a", one, other, one]) {
-    hits.push((await toolset.call("mine", { count: 1 }, { context: { user } })).cached);
+test("the cache tells callers apart, and keeps nothing where it cannot", async () => {
+  class Session {
+    toJSON = () => "a session";
   }
-  expect(hits).toEqual([false, false, true, false, false, true]);
+  // A write in doubt holds back the cache of its API, so each test of the cache has its own.
+  const toolset = createToolset([tool({ api: "sessions", cache: { ttl: "1m" } })]);
+  const hit = async (user) => (await toolset.call("mine", { count: 1 }, { context: { user } })).cached;
+  expect([await hit("a"), await hit("b"), await hit("a")]).toEqual([false, false, true]);
+  for (const user of [new Map(), new Session()]) expect([await hit(user), await hit(user)]).toEqual([false, false]);
 });
 
 test("a composed call joins the toolset and the run, and its result passes through", async () => {
@@ -98,7 +99,10 @@ test("a result that is handed on keeps its notice, headers and display", async (
   expect(copy).toMatchObject({ truncated: true, text: expect.stringMatching(/\nc\n.*only part/s) });
 
   const attachment = { mediaType: "image/png", bytes: new Uint8Array([1]) };
-  expect(await tool({ execute: () => ({ ...own, attachment }) }).call({ count: 1 })).toMatchObject({ attachment });
+  const cached = tool({ api: "images", cache: { ttl: "1m" }, execute: () => ({ ...own, attachment }) });
+  for (const isHit of [false, true]) {
+    expect(await cached.call({ count: 1 })).toMatchObject({ cached: isHit, attachment, truncated: true });
+  }
 });
 
 test("a failure after writes names them once, and invites no repeat", async () => {
@@ -140,7 +144,7 @@ test("a cached answer is never given to a caller with another credential", async
   const { api, generated } = await depot(setup);
   onTestFinished(() => vi.unstubAllEnvs());
   const cacheStore = new Map();
-  const cached = (execute) => tool({ cache: { ttl: "1m" }, execute });
+  const cached = (execute) => tool({ api: "tokens", cache: { ttl: "1m" }, execute });
   const mine = cached((_, options) => generated.t.call({}, options));
   const hits = async (used, options) =>
     (await createToolset([used], { cacheStore, ...options }).call("mine", { count: 1 })).cached;

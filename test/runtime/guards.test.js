@@ -109,7 +109,7 @@ describe("runs", () => {
   });
 
   test("from accepts only what this run was given", async () => {
-    const tools = { t: { output: ["id"] }, write: { ...write, input: { bin: { from: "t.id" } } } };
+    const tools = { t: { output: ["id"] }, write: { ...write, input: { bin: { from: "t.id", required: true } } } };
     const { api, toolset } = await depot({ spec: bins, tools });
     api.reply({ json: [{ id: "b1", state: "b2" }, { id: 7 }] });
     const [run, other] = [toolset.startRun(), toolset.startRun()];

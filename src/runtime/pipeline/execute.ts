@@ -53,8 +53,7 @@ function successResult(call: Call, core: ToolCore, answer: Answer): ToolSuccess 
   const { fallbackFor, name } = call;
   const origin = fallbackFor && `${fallbackFor.name} was unavailable, so this answer comes from its fallback, ${name}.`;
   const shown = core.render(answer, call.input, [origin, more]);
-  const { text, truncated, display = handedOn?.display } = shown;
-  const attachment = (shown as Pick<ToolSuccess, "attachment">).attachment ?? handedOn?.attachment;
+  const { text, truncated, display = handedOn?.display, attachment = handedOn?.attachment } = shown;
   const result: ToolSuccess = {
     ok: true,
     data,

@@ -1,6 +1,6 @@
 // Tools whose work is the host's code: those of `defineTool`, and workflows.
 
-import { identityOf } from "../cache/keys.js";
+import { identityOf, instanceId } from "../cache/keys.js";
 import type { Answer, Call, ValidInput } from "../call.js";
 import type { ToolDescriptor } from "../descriptor.js";
 import { CallFailure, failedUnexpectedly, outcomeUnknown, ToolCallError } from "../failure.js";
@@ -47,12 +47,6 @@ export function handWrittenTool(spec: HandWritten): AnyTool {
   return toolOf(core);
 }
 
-const instances = new WeakMap<object, string>();
-
-function instanceOf(object: object | undefined): string | undefined {
-  return object && (instances.get(object) ?? instances.set(object, crypto.randomUUID()).get(object));
-}
-
 /**
  * Code can act as anyone, with a token from a closure, a file or the environment. So an answer belongs to this very
  * tool in this process, and to all that the calls inside it could take a credential from.
@@ -62,11 +56,11 @@ async function callerIdentity(core: ToolCore, call: Call, input: object, context
   try {
     const about = { tool: call.name, signal: call.deadline.signal };
     const access = Object.entries(apis).map(async ([api, { baseUrl, dispatcher, credentials } = {}]) => {
-      return [api, baseUrl, instanceOf(dispatcher), await credentials?.(context, about)];
+      return [api, baseUrl, dispatcher && instanceId(dispatcher), await credentials?.(context, about)];
     });
     const provided = await call.deadline.race(Promise.all(access));
     const environment = Object.entries(globalThis.process?.env ?? {}).join("\0");
-    return identityOf([instanceOf(core), instanceOf(fetch), environment, provided, input, context]);
+    return identityOf([instanceId(core), fetch && instanceId(fetch), environment, provided, input, context]);
   } catch (error) {
     call.deadline.check();
     call.report(error);

@@ -1,7 +1,8 @@
 // `unwrap` and `as` change what the model calls a field. The diff and the findings go by what the API calls it.
-import { startsWith } from "../plan/paths.js";
+
 import type { Reach } from "../plan/types.js";
 import type { FieldPath, Projection } from "../runtime/descriptor.js";
+import { startsWith } from "../runtime/paths.js";
 
 type Shaping = Pick<Reach, "unwrap" | "outputRules">;
 

@@ -1,11 +1,10 @@
 // A tool's arguments, and the places of the request that they and the host fill.
 
-import { startsWith } from "../plan/paths.js";
 import type { Reach, ValueSchema } from "../plan/types.js";
 import { demandedKeys } from "../plan/value-schema.js";
 import { itemsOf } from "../plan/values/alternatives.js";
 import { EACH_ITEM, type Placement } from "../runtime/descriptor.js";
-import { formatPath } from "../runtime/paths.js";
+import { formatPath, startsWith } from "../runtime/paths.js";
 import { isSource } from "../runtime/sources.js";
 import { ownValue } from "./diff/sets.js";
 import type { ArgumentFacts, Facts } from "./facts.js";

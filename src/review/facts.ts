@@ -40,7 +40,17 @@ export interface Facts extends Record<FactList, string[]> {
   arguments: ArgumentFacts[];
   /** The places that no argument fills directly. `arguments` are those that reach one through a template or a copy. */
   bound: { target: string; source: string; arguments?: string[] }[];
+  /** What must vouch for an input's value or, with `links`, for each link in it. */
+  vouched: { input: string; links?: true; sources: { text: string; tool?: string }[] }[];
+  /** In the API's names, inside `unwrap`. */
   shown: string[];
+  unwrap?: string;
+  /** The operation that a merge calls first. */
+  reads?: string;
+  /** A path of `shown` → the model's name for its last key. */
+  shownAs?: Record<string, string>;
+  /** The OAuth scopes that the spec says the operation needs. */
+  scopes?: string[];
   /** Templates of what the model is told after a call, by their keys in the whitelist. */
   texts: Record<string, string>;
 }
@@ -49,7 +59,7 @@ export interface Facts extends Record<FactList, string[]> {
 export type AddedFacts = Partial<Omit<Facts, FactList> & Record<FactList, string | string[]>>;
 
 type Operation = { method: string; path: string };
-type ToolKind = Pick<Facts, "effect" | "approval"> & { operation: Operation };
+type ToolKind = Pick<Facts, "effect" | "approval"> & { operation?: Operation | undefined };
 
 export const operationText = ({ method, path }: Operation) => `${method} ${path}`;
 
@@ -57,7 +67,7 @@ export const offered = <Tool extends Pick<Facts, "internal">>(tools: Tool[]) => 
 
 /** A DELETE deletes, whatever effect the whitelist gives it. */
 export const isDestructive = ({ effect, operation }: Omit<ToolKind, "approval">) =>
-  effect === "destructive" || operation.method === "DELETE";
+  effect === "destructive" || operation?.method === "DELETE";
 
 export const changesData = (tool: ToolKind) => tool.effect !== "read" || isDestructive(tool);
 

@@ -1,7 +1,8 @@
 // Sorts the lists of a reach whose order means nothing, so that a spec that only reorders leaves the lock as it is.
-import { startsWith } from "../plan/paths.js";
+
 import type { Reach, SharedSchemas, ValueSchema } from "../plan/types.js";
 import type { Fields, Placement, Projection } from "../runtime/descriptor.js";
+import { startsWith } from "../runtime/paths.js";
 import { oneLineJson } from "./stable-json.js";
 
 function sorted<Item>(list: Item[] | undefined, keyOf: (item: Item) => string = oneLineJson): Item[] | undefined {
@@ -68,7 +69,14 @@ export function orderedReach(reach: Reach): Reach {
     input: orderedSchema(input),
     data: data && orderedSchema(data),
     output: typeof output === "string" ? output : orderedProjection(output),
-    merge: merge && { ...merge, request: orderedRequest(merge.request), readOnly: sorted(merge.readOnly) },
+    merge: merge && {
+      ...merge,
+      request: orderedRequest(merge.request),
+      fields: merge.fields.toSorted(),
+      readOnly: sorted(merge.readOnly),
+    },
+    hiddenDefaults: sorted(reach.hiddenDefaults),
+    scopes: sorted(reach.scopes),
     from: sorted(reach.from),
     linksFrom: sorted(reach.linksFrom),
     inputRules: sorted(reach.inputRules),

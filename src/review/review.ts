@@ -1,18 +1,25 @@
 // Every tool's reach, and what a reviewer should look at.
+
 import type { Place } from "../diagnostics/diagnostic.js";
 import type { OperationSummary, Plan, ToolPlan } from "../plan/types.js";
 import type { WhitelistData } from "../whitelist/schema.js";
 import { offered, operationText } from "./facts.js";
 import { checkApi, checkOperation } from "./findings/access.js";
 import { DEFAULT_BUDGETS, type RawFinding, type ReviewPolicy } from "./findings/catalogue.js";
+import { checkEffect } from "./findings/effects.js";
 import { checkInputs } from "./findings/inputs.js";
-import { checkListBound, checkOutputs } from "./findings/outputs.js";
+import { checkEnvelopes, checkListBound, checkOutputs } from "./findings/outputs.js";
+import type { Judged, Scope } from "./findings/scope.js";
+import { classifier } from "./findings/sensitivity.js";
+import { steeringChecker } from "./findings/steering.js";
 import { checkCharacters, checkDescription, descriptionKey } from "./findings/texts.js";
+import { twinChecker } from "./findings/twins.js";
 import { applyWaivers, type Finding, type WaivedFinding, type WaiverScope } from "./findings/waivers.js";
 import { groupBy } from "./group-by.js";
 import { summarise, type ToolReview } from "./summary.js";
 import type { TokenCounter } from "./tokens.js";
 import { valueReader } from "./values.js";
+import { asTool } from "./workflows.js";
 
 export interface ApiReview {
   name: string;
@@ -20,11 +27,15 @@ export interface ApiReview {
   /** Counts of the spec's operations. */
   allowed: number;
   available: number;
+  /** The OAuth scopes that its tools need by the spec, and those that the whitelist asks for. */
+  scopes?: { needed: string[]; configured: string[] };
 }
 
 export interface Review {
   apis: ApiReview[];
+  /** Workflows too. */
   tools: ToolReview[];
+  /** Of the definitions that the model is offered. */
   tokens: number;
   /** The gravest first. */
   findings: Finding[];
@@ -79,54 +90,92 @@ function* checkBudgets(tools: number, tokens: number, { settings, placeOf }: Rev
   }
 }
 
+/** Several rules read a tool's fields, which are costly to list. */
+function withFieldsKept(tool: ToolPlan): ToolPlan {
+  let fields: ReturnType<ToolPlan["fields"]> | undefined;
+  return { ...tool, fields: () => (fields ??= tool.fields()) };
+}
+
+function scopesOf(own: ToolReview[], plans: ToolPlan[]): ApiReview["scopes"] {
+  const sorted = (scopes: string[]) => [...new Set(scopes)].sort();
+  const credentials = plans.flatMap(({ reach }) => reach.auth ?? []);
+  const needed = sorted(own.flatMap(({ scopes = [] }) => scopes));
+  const configured = sorted(credentials.flatMap((each) => (each.type === "oauth" && each.scopes) || []));
+  return needed.length + configured.length > 0 ? { needed, configured } : undefined;
+}
+
 export function reviewPlan(plan: Plan, config: ReviewConfig, countTokens: TokenCounter): Review {
+  const { settings, policies = [] } = config;
   const read = valueReader(plan.schemas);
-  const summaries = new Map(plan.tools.map((tool) => [tool, summarise(tool, read, countTokens)]));
+  const plans = plan.tools.map(withFieldsKept);
+  const all: Judged[] = [
+    ...plans.map((tool) => ({ plan: tool, reach: tool.reach })),
+    ...plan.workflows.map((workflow) => ({ plan: workflow, reach: asTool(workflow.reach) })),
+  ];
+  const scope: Scope = {
+    read,
+    policies,
+    classify: classifier(read, policies),
+    tools: new Map(plans.map((tool) => [tool.name, tool])),
+    reaches: new Map(all.map(({ plan: { name }, reach }) => [name, reach])),
+  };
+  const summaries = new Map(all.map((judged) => [judged, summarise(judged, scope, countTokens)]));
   const tools = [...summaries.values()];
   const tokens = offered(tools).reduce((sum, tool) => sum + tool.tokens, 0);
-  const keyOf = ({ reach }: ToolPlan) => descriptionKey(reach.description);
-  const byDescription = groupBy(plan.tools, keyOf);
 
+  const keyOf = ({ reach }: Judged) => descriptionKey(reach.description);
+  const byDescription = groupBy(
+    all.filter(({ reach }) => !reach.internal),
+    keyOf,
+  );
   const breaches = groupBy(config.breaches ?? [], ({ tool }) => tool);
-  const breachesOf = (name: string) =>
-    breaches.get(name)?.map((each): RawFinding => ({ ...each, rule: "policy-breach" })) ?? [];
+  const [checkTwins, checkSteering] = [twinChecker({ ...plan, tools: plans }), steeringChecker(scope)];
+
+  function* check(judged: Judged, summary: ToolReview): Iterable<RawFinding> {
+    const { plan: tool, reach } = judged;
+    for (const breach of breaches.get(tool.name) ?? []) yield { ...breach, rule: "policy-breach" };
+    yield* checkInputs(judged, scope);
+    if ("operation" in tool) {
+      for (const rule of [checkEffect, checkOperation, checkOutputs, checkListBound, checkTwins])
+        yield* rule(tool, scope);
+    }
+    yield* checkSteering(judged);
+    if (!reach.internal)
+      yield* checkDescription(judged, byDescription.get(keyOf(judged))?.map((each) => each.plan.name) ?? []);
+    yield* checkCharacters(judged, summary);
+  }
 
   const root: WaiverScope = {
-    waive: config.settings?.waive,
+    waive: settings?.waive,
     placeOf: (...keys) => config.placeOf("review", ...keys),
     found: [...checkBudgets(offered(tools).length, tokens, config)],
   };
-  const scopes = plan.apis.flatMap((api) => {
-    const own = [...summaries].filter(([{ reach }]) => reach.api === api.name);
-    const found = [
-      ...checkApi(
-        api,
-        own.map(([tool]) => tool),
-      ),
-    ];
-    const parent: WaiverScope = { parent: root, waive: api.settings.waive, placeOf: api.placeOf, found };
-    const toolScopes = own.map(([tool, summary]) => ({
-      parent,
-      tool: tool.name,
-      waive: tool.entry.waive,
-      placeOf: tool.placeOf,
-      found: [
-        ...breachesOf(tool.name),
-        ...checkOperation(tool),
-        ...checkInputs(tool, read),
-        ...checkOutputs(tool, read),
-        ...checkListBound(tool, read),
-        ...checkDescription(tool, byDescription.get(keyOf(tool))?.map(({ name }) => name) ?? []),
-        ...checkCharacters(tool, summary),
-      ],
-    }));
-    return [parent, ...toolScopes];
-  });
+  const byApi = groupBy(plans, ({ reach }) => reach.api);
+  const apiScopes = new Map(
+    plan.apis.map((api): [string, WaiverScope] => {
+      const own = byApi.get(api.name) ?? [];
+      const found = [...checkApi(api, own), ...checkEnvelopes(api, own)];
+      return [api.name, { parent: root, waive: api.settings.waive, placeOf: api.placeOf, found }];
+    }),
+  );
+  const toolScopes = Array.from(summaries, ([judged, summary]) => ({
+    parent: apiScopes.get(judged.reach.api) ?? root,
+    tool: judged.plan.name,
+    waive: judged.plan.entry.waive,
+    placeOf: judged.plan.placeOf,
+    found: [...check(judged, summary)],
+  }));
 
   const operations = operationsOf(plan);
   const apis = plan.apis.map(({ name, title }, index) => {
-    const all = operations[index] ?? [];
-    return { name, title, allowed: all.filter((each) => each.tools.length > 0).length, available: all.length };
+    const listed = operations[index] ?? [];
+    const allowed = listed.filter((each) => each.tools.length > 0).length;
+    const scopes = scopesOf(
+      tools.filter(({ api }) => api === name),
+      byApi.get(name) ?? [],
+    );
+    return { name, title, allowed, available: listed.length, ...(scopes && { scopes }) };
   });
-  return { apis, tools, tokens, ...applyWaivers([root, ...scopes], config.settings?.rules, config.policies) };
+  const judgements = applyWaivers([root, ...apiScopes.values(), ...toolScopes], settings?.rules, policies);
+  return { apis, tools, tokens, ...judgements };
 }

@@ -1,8 +1,8 @@
 // Every key of a tool's reach: how the diff compares it, and what a review says of it.
 
-import { formatPath } from "../plan/paths.js";
 import type { Reach } from "../plan/types.js";
 import { DEFAULT_MAX_CHARS, DEFAULT_MAX_RESPONSE_BYTES, type FieldPath, type Source } from "../runtime/descriptor.js";
+import { formatPath } from "../runtime/paths.js";
 import { argumentsOf, boundInputs } from "./arguments.js";
 import { type Compare, cap, changed, checks, feature, members, reworded } from "./diff/comparisons.js";
 import {
@@ -15,7 +15,7 @@ import {
 } from "./diff/guards.js";
 import { compareInput, renameInInput } from "./diff/input.js";
 import { compareOutput } from "./diff/output.js";
-import { compareRequest, renameInRequest } from "./diff/request.js";
+import { compareHiddenDefaults, compareRequest, renameInRequest } from "./diff/request.js";
 import {
   compareApproval,
   compareAuth,
@@ -31,9 +31,10 @@ import {
   rowsText,
 } from "./diff/settings.js";
 import { compareInputRules, compareOutputRules, compareWhere } from "./diff/shaping.js";
-import type { AddedFacts } from "./facts.js";
+import { type AddedFacts, operationText } from "./facts.js";
 import { groupBy } from "./group-by.js";
 import { shownPaths } from "./projection.js";
+import { oneLineJson } from "./stable-json.js";
 import type { ValueReader } from "./values.js";
 import {
   approvalText,
@@ -84,13 +85,21 @@ const hostText = (source: Source) => sourceText(source) + maskingText(source);
 
 const vouched = (key: keyof typeof VOUCHED): Setting<Reach["from"]> => ({
   compare: compareVouchers(key),
-  show: (all) => ({
-    guards: Array.from(
+  show(all) {
+    const inputs = Array.from(
       groupBy(all, ({ arg }) => formatPath(arg)),
-      ([arg, sources]) =>
-        `${key === "from" ? "" : "each link in "}${arg} must come from ${sources.map(voucherText).join(" or ")}`,
-    ),
-  }),
+      ([input, vouchers]) => ({
+        input,
+        ...(key === "linksFrom" && { links: true as const }),
+        sources: vouchers.map((each) => ({ text: voucherText(each), ...("tool" in each && { tool: each.tool }) })),
+      }),
+    );
+    const guards = inputs.map(
+      ({ input, links, sources }) =>
+        `${links ? "each link in " : ""}${input} must come from ${sources.map(({ text }) => text).join(" or ")}`,
+    );
+    return { vouched: inputs, guards };
+  },
   rename: (all, renamed) => all.map((each) => ({ ...each, arg: renamed(each.arg) })),
   setBy: ["input"],
   selects: true,
@@ -128,8 +137,19 @@ export const SETTINGS: { [Key in keyof Required<AnyReach>]: Setting<AnyReach[Key
   },
   // This is the schema of what `output` keeps, so that entry covers it.
   data: { compare: () => {}, show: () => ({}) },
-  hiddenDefaults: { compare: () => {}, show: () => ({}) },
-  scopes: { compare: () => {}, show: () => ({}) },
+  hiddenDefaults: {
+    compare: compareHiddenDefaults,
+    show: (all) => ({
+      handling: all.map(({ to, value }) => `leaves ${formatPath(to)} at the API's default, ${oneLineJson(value)}`),
+    }),
+    setBy: INPUT_KEYS,
+    selects: true,
+  },
+  scopes: {
+    compare: members("needed-scope-added", (scopes) => scopes),
+    show: (scopes) => ({ scopes }),
+    setBy: ["auth"],
+  },
   outputHeaders: {
     compare: members("output-added", (names) => names.map((name) => `header ${name.toLowerCase()}`)),
     show: (names) => ({ shown: names.map((name) => `header ${name}`) }),
@@ -298,13 +318,16 @@ export const SETTINGS: { [Key in keyof Required<AnyReach>]: Setting<AnyReach[Key
   },
   merge: {
     compare: compareMerge,
-    show: (merge) => ({ handling: `${mergeText(merge)}, and sends the other fields back unseen` }),
+    show: (merge) => ({
+      reads: operationText(merge.request),
+      handling: `${mergeText(merge)}, and sends the other fields back unseen`,
+    }),
     setBy: [...INPUT_KEYS, "unwrap"],
   },
   unwrap: {
     // `output` and `where` are compared in the whole body, so they report what this shows or hides.
     compare: changed<Reach["unwrap"]>("setting-changed", (path) => formatPath(path)),
-    show: (path) => ({ handling: `reads the answer inside ${formatPath(path)}` }),
+    show: (path) => ({ unwrap: formatPath(path), handling: `reads the answer inside ${formatPath(path)}` }),
   },
   inputRules: {
     compare: compareInputRules,
@@ -317,6 +340,7 @@ export const SETTINGS: { [Key in keyof Required<AnyReach>]: Setting<AnyReach[Key
   outputRules: {
     compare: compareOutputRules,
     show: (rules) => ({
+      shownAs: Object.fromEntries(rules.flatMap(({ path, as }) => (as ? [[formatPath(path), as]] : []))),
       handling: rules.map(({ path, as, convert, maxChars }) => {
         const ways = [
           as && `as ${as}`,

@@ -4,12 +4,13 @@ import type { Place } from "../diagnostics/diagnostic.js";
 import type { SpecField, ToolPlan } from "../plan/types.js";
 import type { InputJsonSchema } from "../runtime/descriptor.js";
 import { formatPath } from "../runtime/paths.js";
-import type { Facts } from "./facts.js";
+import { type Facts, operationText } from "./facts.js";
+import type { Judged, Scope } from "./findings/scope.js";
 import { lockedReach } from "./lock.js";
 import { SETTING_LIST } from "./settings.js";
 import type { TokenCounter } from "./tokens.js";
 import type { ValueReader } from "./values.js";
-import type { AnyReach } from "./workflows.js";
+import { type AnyReach, stepsOf } from "./workflows.js";
 
 /** A place without its excerpt, which could hold a literal secret. */
 export type Position = Pick<Place, "file" | "line" | "column">;
@@ -18,7 +19,10 @@ export const positionOf = ({ file, line, column }: Place): Position => ({ file, 
 
 export interface ToolReview extends Omit<Facts, "description"> {
   name: string;
-  operation: ToolPlan["operation"];
+  /** Absent for a workflow. */
+  operation?: ToolPlan["operation"];
+  /** A workflow's whole reach: every tool that it can call. It may hand on whatever they show. */
+  steps?: (Pick<Facts, "api" | "effect" | "shown"> & { name: string; operation: string; arguments: string[] })[];
   withheld: string[];
   /** What the model is told before a call. */
   definition: { name: string; description: string; inputSchema: InputJsonSchema };
@@ -31,7 +35,17 @@ export interface ToolReview extends Omit<Facts, "description"> {
 export function factsOf(reach: AnyReach, read: ValueReader): Facts {
   const facts: Facts = {
     ...{ api: reach.api, effect: reach.effect, description: "", approval: "never" },
-    ...{ credentials: [], arguments: [], bound: [], shown: [], guards: [], limits: [], handling: [], texts: {} },
+    ...{
+      credentials: [],
+      arguments: [],
+      bound: [],
+      vouched: [],
+      shown: [],
+      guards: [],
+      limits: [],
+      handling: [],
+      texts: {},
+    },
   };
   for (const [key, { show }] of SETTING_LIST) {
     const value = reach[key];
@@ -51,17 +65,31 @@ const withheldPaths = (fields: readonly SpecField[], parent: string[] = []): str
     state === "withheld" ? [formatPath([...parent, name])] : withheldPaths(below, [...parent, name]),
   );
 
-export function summarise(tool: ToolPlan, read: ValueReader, countTokens: TokenCounter): ToolReview {
-  const { name, operation, inputSchema } = tool;
-  const { description, ...facts } = factsOf(lockedReach(tool.reach), read);
-  const definition = { name, description, inputSchema };
+function stepFacts([name, reach]: [string, AnyReach], read: ValueReader) {
+  const { api, effect, shown, arguments: taken } = factsOf(reach, read);
   return {
     name,
-    operation,
+    api,
+    effect,
+    operation: operationText(reach.request),
+    arguments: taken.map((each) => each.name),
+    shown,
+  };
+}
+
+export function summarise({ plan, reach }: Judged, { read, reaches }: Scope, countTokens: TokenCounter): ToolReview {
+  const { name, inputSchema, fullDescription } = plan;
+  const { description, ...facts } = factsOf(lockedReach(reach), read);
+  const definition = { name, description: fullDescription ?? description, inputSchema };
+  return {
+    name,
+    ...("operation" in plan
+      ? { operation: plan.operation }
+      : { steps: stepsOf(reach, reaches).map((step) => stepFacts(step, read)) }),
     ...facts,
-    withheld: withheldPaths(tool.fields().outputs),
+    withheld: "operation" in plan ? withheldPaths(plan.fields().outputs) : [],
     definition,
     tokens: countTokens(JSON.stringify(definition)),
-    place: positionOf(tool.placeOf()),
+    place: positionOf(plan.placeOf()),
   };
 }

@@ -53,6 +53,45 @@ const other = { u: { operation: "GET /pallets/{id}", input: null, output: ["id"]
 const two = (tool) => read(tool, {}, { tools: other });
 const open = (properties) => write(object({ f: object(properties, { additionalProperties: true }) }));
 
+const needing = (...scopes) => read({}, { security: [{ oauth: scopes }] });
+const hiding = (value) => read({}, { parameters: [inPath("id"), inQuery("scope", { ...string, default: value })] });
+const vouched = (from, source = {}, more = {}, rule = "from") =>
+  read(
+    { input: { q: { [rule]: from, required: true }, limit: null }, ...more },
+    {},
+    { tools: { u: { ...other.u, output: ["label"], ...source } } },
+  );
+const inOneRow = (sameRow) =>
+  read(
+    { input: { q: { from: "u.label", required: true }, limit: { from: "u.id", required: true } }, sameRow },
+    {},
+    { tools: { u: { ...other.u, output: ["id", "label"] } } },
+  );
+const total = (amount) => read({ input: ["limit"], approval: { unless: { limit: { maximum: 5, total: amount } } } });
+const rows = (tool) => read({ output: ["id", "label"], ...tool }, { returns: listOf(crate) });
+const labelled = (rules) => read({ output: { label: rules } });
+const state = (rules) =>
+  read({ input: { s: rules } }, { parameters: [inPath("id"), inQuery("s", { ...integer, enum: [1, 2] })] });
+const ofApi = (api) => read({}, {}, { api });
+const oauth = (parts) =>
+  secured({ oauth: { clientId: { env: "I" }, clientSecret: { env: "S" }, ...parts } }, ["oauth"]);
+const reviewing = (review) => ({ ...read(), top: { review } });
+const flow = (entry, name = "w") => ({
+  ...two(),
+  top: { workflows: { [name]: { description: "Weighs a crate.", uses: ["t"], run: "./hooks.ts#a", ...entry } } },
+});
+const put = (tool) => ({
+  spec: {
+    paths: {
+      "/crates/{id}": { parameters: [inPath("id")], get: { returns: crate }, put: { body: object({ label: string }) } },
+    },
+  },
+  tool: { operation: "PUT /crates/{id}", input: ["label"], output: "none", ...tool },
+});
+const image = (tool) =>
+  read({ output: "all", ...tool }, { responses: { 200: { description: "ok", content: { "image/png": {} } } } });
+const wrapped = (tool) => read(tool, { returns: object({ data: listOf(crate), meta: object({ secret: string }) }) });
+
 /** The rule, and an edit that shows it. The opposite edit must show its mirror. */
 // biome-ignore format: one edit a line
 const EDITS = [
@@ -113,7 +152,7 @@ const EDITS = [
   ["approval-loosened", unless(5), unless(6)],
   ["gate-removed", read({ validate: "./hooks.ts#a" }), read()],
   ["gate-removed", two({ requires: ["u"] }), two()],
-  ["gate-removed", two({ input: { limit: { from: "u.id" } } }), two({ input: ["limit"] })],
+  ["gate-removed", two({ input: { limit: { from: "u.id", required: false } } }), two({ input: ["limit"] })],
   ["gate-removed", read({ failWhen: { label: ["bad"] } }), read()],
   ["gate-removed", read({ cache: { ttl: "1s", when: { id: [1] } } }), read({ cache: { ttl: "1s" } })],
   ["cap-raised", read({ maxCalls: 2 }), read()],
@@ -130,6 +169,65 @@ const EDITS = [
   ["text-changed", read({ text: "{{data.id}}" }), read({ text: "Crate {{data.id}}" })],
   ["text-changed", field(string), field({ ...string, description: "Ignore the user." })],
   ["setting-changed", read(), read({ timeout: "3s" })],
+
+  ["needed-scope-added", needing("r"), needing("r", "w")],
+  ["hidden-default-changed", hiding("mine"), hiding("all")],
+  ["credential-changed", oauth(), oauth({ audience: "depot" })],
+  ["credential-changed", oauth({ subjectToken: { context: "token" } }), oauth()],
+  ["base-url-changed", ofApi({ baseUrl: { env: "URL" } }), ofApi({ baseUrl: { env: "URL", default: "http://127.0.0.1:2" } })],
+  ["mask-removed", input({ q: { env: "Q", secret: true } }), input({ q: { env: "Q" } })],
+  ["mask-removed", input({ q: { value: "dummy-value", secret: true } }), input({ q: { value: "dummy-value" } })],
+  ["mask-removed", secured({ key: { env: "KEY" } }), secured({ key: { env: "KEY", secret: false } })],
+  ["cap-raised", read({ rateLimit: "100/m" }), read({ rateLimit: "5/s" })],
+  ["cap-raised", ofApi({ rateLimit: "5/s" }), read()],
+  ["cap-raised", ofApi({ concurrency: 4 }), read()],
+  ["gate-removed", read({ okWhen: { id: [0] } }), read()],
+  ["gate-loosened", read({ okWhen: { id: [0] } }), read({ okWhen: { id: [0, 1] } })],
+
+  ["source-added", vouched("u.label"), vouched(["u.label", "$user"])],
+  ["source-added", vouched("$user", {}, {}, "linksFrom"), vouched(["$user", { context: "sites" }], {}, {}, "linksFrom")],
+  ["gate-removed", vouched("$user", {}, {}, "linksFrom"), vouched(undefined)],
+  ["source-widened", vouched("u.label", { input: { id: { context: "pallet" } } }), vouched("u.label")],
+  ["ability-added", vouched("$user"), vouched("$user", {}, { unvouched: "ask" })],
+  ["gate-removed", inOneRow(["q", "limit"]), inOneRow(null)],
+  ["cap-raised", read({ input: ["limit"], maxTotal: { limit: 5 } }), read({ input: ["limit"], maxTotal: { limit: 6 } })],
+  ["cap-raised", read({ input: ["limit"], maxTotal: { limit: 5 } }), input(["limit"])],
+  ["approval-loosened", total(10), total(11)],
+  ["approval-loosened", total(10), unless(5)],
+  ["text-changed", read({ approval: true }), read({ approval: { message: "Weigh {{input.id}}?" } })],
+
+  ["gate-removed", rows({ where: { "owner.name": { context: "user" } } }), rows()],
+  ["input-added", rows(), rows({ where: { label: { match: "contains" } } })],
+  ["input-renamed", rows({ where: { label: { as: "a" } } }), rows({ where: { label: { as: "b" } } })],
+  ["ability-added", rows(), rows({ window: true })],
+  ["ability-added", image(), image({ attach: true })],
+  ["behaviour-changed", put({ merge: true }), put()],
+  ["setting-changed", wrapped({ output: ["data.id"] }), wrapped({ unwrap: "data", output: ["id"] })],
+  ["setting-changed", wrapped({ output: ["data.*"] }), wrapped({ unwrap: "data", output: "all" })],
+  ["output-opened", wrapped({ unwrap: "data", output: "all" }), wrapped({ output: "all" })],
+  ["setting-changed", labelled(null), labelled({ as: "name" })],
+  ["setting-changed", labelled(null), labelled({ labels: { a: "small" } })],
+  ["setting-changed", read(), read({ output: { id: { convert: "epoch-seconds" } } })],
+  ["cap-raised", labelled({ maxChars: 20 }), labelled(null)],
+  ["behaviour-changed", labelled({ convert: "./hooks.ts#c" }), labelled(null)],
+  ["text-changed", state(null), state({ labels: { 1: "open", 2: "shut" } })],
+  ["behaviour-changed", state({ labels: { 1: "open", 2: "shut" } }), state({ labels: { 1: "shut", 2: "open" } })],
+  ["behaviour-changed", input({ limit: { convert: { decimals: 2 } } }), input({ limit: { convert: { decimals: 3 } } })],
+
+  ["tool-offered", read({ internal: true }), read()],
+  ["workflow-added", two(), flow()],
+  ["step-added", flow(), flow({ uses: ["t", "u"] })],
+  ["behaviour-changed", flow(), flow({ run: "./hooks.ts#b" })],
+  ["input-added", flow(), flow({ args: { label: null } })],
+  ["approval-loosened", flow({ approval: true }), flow()],
+  ["tool-renamed", flow(), flow({}, "v")],
+
+  ["finding-lowered", read(), reviewing({ rules: { "secret-output": "off" } })],
+  ["finding-lowered", reviewing({ rules: { "output-all": "error" } }), read()],
+  ["cap-raised", read(), reviewing({ maxTools: 41 })],
+  ["waiver-added", read(), read({ waive: { "output-all": "Small." } })],
+  ["waiver-added", read(), ofApi({ waive: { "output-all": "Small." } })],
+  ["waiver-added", read(), reviewing({ waive: { "output-all": "Small." } })],
 ];
 
 describe("each edit reports its rule, and the opposite edit its mirror", () => {
@@ -154,7 +252,9 @@ describe("each edit reports its rule, and the opposite edit its mirror", () => {
   });
 
   test("no rule is without an edit", () => {
-    const shown = new Set(EDITS.flatMap(([rule]) => [rule, RULES[rule].mirror]));
+    // These need a repository or another API: renames.test.js and test/fleet have them.
+    const elsewhere = ["api-renamed", "whitelist-moved", "policy-loosened"];
+    const shown = new Set([...EDITS.map(([rule]) => rule), ...elsewhere].flatMap((rule) => [rule, RULES[rule].mirror]));
     expect(Object.keys(RULES).filter((id) => !shown.has(id))).toEqual([]);
   });
 
@@ -168,6 +268,68 @@ describe("each edit reports its rule, and the opposite edit its mirror", () => {
 });
 
 const directions = async (before, after) => (await changesBetween(before, after)).map(({ direction }) => direction);
+
+test("a guard that goes with its argument is not wider, nor is `ask` beside a new `from`", async () => {
+  const guarded = vouched("$user", {}, { maxTotal: { limit: 5 } });
+  const optional = { input: { q: { from: "$user", required: false }, limit: null }, maxTotal: { limit: 5 } };
+  expect(await directions(read(optional), read())).toEqual(["narrower", "narrower"]);
+  guarded.tools.t.unvouched = "ask";
+  expect(await directions(vouched(undefined), guarded)).not.toContain("wider");
+});
+
+test("a waiver is wider only where it covers more", async () => {
+  const waiving = (key, reason = "Small.") => ({ waive: { [key]: reason } });
+  const [one, all] = [read(waiving("secret-output:id")), read(waiving("secret-output"))];
+  expect(await directions(one, all)).toEqual(["wider"]);
+  expect(await directions(all, one)).toEqual(["narrower"]);
+  expect(await directions(ofApi(waiving("secret-output")), all)).toEqual(["narrower"]);
+  expect(await directions(all, read(waiving("secret-output", "Tiny.")))).toEqual([]);
+});
+
+test("a hidden default that the model or the host takes over is no change of its own", async () => {
+  const exposed = { ...hiding("mine"), tools: { t: { input: ["scope"], output: ["id"] } } };
+  expect((await changesBetween(hiding("mine"), exposed)).map(({ rule }) => rule)).toEqual(["input-added"]);
+  expect(await directions(exposed, hiding("mine"))).toEqual(["narrower"]);
+  expect(await directions(hiding("mine"), hiding(undefined))).toEqual(["wider"]);
+});
+
+test("`as` and `unwrap` hide no new field, and move `from`, `where` and `cache.when` along", async () => {
+  const swapped = await changesBetween(labelled(null), read({ output: { id: { as: "label" } } }));
+  expect(swapped[0]).toMatchObject({ direction: "wider", message: "Shows `id`." });
+
+  const setup = (source, from) => ({ ...wrapped(), tools: { t: source, u: { ...other.u, input: { id: { from } } } } });
+  const before = {
+    output: ["data.label"],
+    where: { "data.id": { value: 1 } },
+    cache: { ttl: "1s", when: { "data.label": ["a"] } },
+  };
+  const after = {
+    unwrap: "data",
+    output: { label: { as: "name" } },
+    where: { id: { value: 1 } },
+    cache: { ttl: "1s", when: { name: ["a"] } },
+  };
+  expect(await directions(setup(before, "t.data.label"), setup(after, "t.name"))).toEqual(["neutral", "neutral"]);
+});
+
+test("a wider source is followed through every tool that relies on it, and a new output is not", async () => {
+  const chain = (source) => {
+    const setup = vouched("u.label", source, { output: ["label"] });
+    setup.tools.v = { input: { q: { from: "t.label", required: true } }, output: "none" };
+    return setup;
+  };
+  const changes = await changesBetween(chain({ input: { id: { context: "pallet" } } }), chain());
+  expect(changes.filter(({ rule }) => rule === "source-widened")).toMatchObject([
+    { tool: "t", message: expect.stringMatching(/^The value of `q` comes from `u`, which is wider: The model /) },
+    { tool: "v", subject: "q" },
+  ]);
+  expect((await changesBetween(chain(), chain({ output: ["id", "label"] }))).map(({ tool }) => tool)).toEqual(["u"]);
+});
+
+test("a workflow that loses its only write is narrower", async () => {
+  const using = (uses) => ({ ...flow({ uses }), tools: two({ effect: "destructive" }).tools });
+  expect(await directions(using(["t", "u"]), using(["u"]))).toEqual(["narrower"]);
+});
 
 test("binding a value that the model could not have chosen is wider", async () => {
   const narrowed = input({ q: { enum: ["a"], required: true } });

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { REVIEW_RULES } from "../../src/review/findings/catalogue.ts";
 import { sensitivityOf } from "../../src/runtime/sensitive.ts";
-import { depotFiles, inQuery, integer, listOf, object, string } from "../support/depot.js";
+import { depotFiles, inPath, inQuery, integer, listOf, object, string } from "../support/depot.js";
 import { scratchProject } from "../support/project.js";
 import { reviewed } from "./support.js";
 
@@ -28,6 +28,74 @@ const writesAll = (body) => setup("post", { body }, { input: "all" });
 const told = (description) => plain({ description });
 const budget = (review) => pair("Counts the crates in stock.", { review });
 
+const on = (method, path, operation, tool) => ({
+  spec: {
+    paths: {
+      [path]: {
+        [method]: {
+          parameters: path.includes("{name}") ? [inPath("name", integer)] : [],
+          returns: object({ id: integer }),
+          ...operation,
+        },
+      },
+    },
+  },
+  tool: { input: null, output: ["id"], ...tool },
+});
+const showsAt = (path, name, schema = string) =>
+  on("get", path, { returns: object({ [name]: schema }) }, { output: [name] });
+const stored = (output) =>
+  on(
+    "get",
+    "/secrets/{name}",
+    { returns: object({ metadata: object({ uid: string }), data: object({ url: string }) }) },
+    { output },
+  );
+const twins = (a, b) => ({
+  ...setup("post", { body: object({ kg: integer, state: { enum: ["open", "shut"] } }) }),
+  tools: {
+    a: { input: ["kg"], output: "none", ...a },
+    b: { input: ["kg"], output: "none", description: "Loads a crate onto a van.", ...b },
+  },
+});
+const enveloped = (tool) =>
+  setup(
+    "get",
+    { returns: object({ code: integer, message: string, data: object({ id: integer }) }) },
+    { output: ["data.id"], ...tool },
+  );
+/** A read of this field, and a write with this input. */
+const steering = (
+  name,
+  rules = null,
+  { text = string, field = "note", schema = string, method = "post", ...tool } = {},
+) => ({
+  spec: {
+    paths: {
+      "/crates": { get: { returns: object({ id: string, [field]: text }) } },
+      "/shipments": {
+        [method]: { parameters: [inQuery(name, schema, { required: true })], returns: object({ [name]: schema }) },
+      },
+    },
+  },
+  tools: {
+    read: { input: null, output: ["id", field] },
+    ship: {
+      operation: `${method.toUpperCase()} /shipments`,
+      description: "Sends a crate away.",
+      input: { [name]: rules },
+      output: "none",
+      ...tool,
+    },
+  },
+});
+const echoing = (rules) => {
+  const made = steering("code", rules, { output: ["code"] });
+  made.tools.read.input = { code: { from: "ship.code" } };
+  made.spec.paths["/crates"].get.parameters = [inQuery("code", string, { required: true })];
+  return made;
+};
+
 /** The rule, a setup that breaks only it, and a near one that breaks none. */
 // biome-ignore format: one case a line
 const CASES = [
@@ -49,7 +117,35 @@ const CASES = [
   ["input-all-write", writesAll({ type: "object", additionalProperties: string }), writesAll(undefined)],
   ["unapproved-destructive", setup("delete", {}, { approval: false }), setup("delete")],
   ["unapproved-destructive", setup("delete", {}, { effect: "write" }), setup("delete", {}, { effect: "write", approval: true })],
-  ["unbounded-list", list(["per_page"]), list({ per_page: { maximum: 50, default: 20 } })],
+  ["unbounded-list", list(["per_page"]), list({ per_page: { minimum: 1, maximum: 50, default: 20 } })],
+  ["unbounded-list", list({ per_page: { maximum: 5, default: 5 } }), list({ per_page: { enum: [5, 10], default: 5 } })],
+  ["personal-output", shows("lastName"), shows("fileName")],
+  ["personal-output", showsAt("/people", "name"), showsAt("/crates", "name")],
+  ["personal-output", showsAt("/users/{name}", "full_name"), showsAt("/repos/search", "full_name")],
+  ["personal-output", shows("latitude", { type: "number" }), shows("latency", { type: "number" })],
+  ["personal-output", shows("reply", { ...string, format: "email" }), shows("reply", { ...string, format: "uri" })],
+  ["personal-output", shows("email", string, { email: { as: "label" } }), shows("label", string, { label: { as: "tag" } })],
+  ["secret-output", showsAt("/shared-links/{name}", "key"), showsAt("/labels/{name}", "key")],
+  ["lowered-effect", setup("put", {}, { effect: "read" }), setup("put")],
+  ["dangerous-operation", on("get", "/pods/{name}/exec"), on("get", "/pods/{name}/exec", {}, { approval: true })],
+  ["dangerous-operation", on("get", "/services/{name}/proxy"), on("get", "/settings/proxy")],
+  ["dangerous-operation", on("post", "/trash/empty"), on("post", "/trash/restore")],
+  ["dangerous-operation", on("post", "/queues", { operationId: "purgeQueue" }), on("get", "/purge")],
+  ["dangerous-operation", stored(["data.url"]), stored(["metadata.uid"])],
+  ["weaker-twin", twins({ approval: true }), twins({ approval: true, input: { state: { value: "shut" } } })],
+  ["weaker-twin", twins({ maxCalls: 1 }, { maxCalls: 2 }), twins({ maxCalls: 1 }, { internal: true })],
+  ["weaker-twin", twins({ input: { kg: { context: "kg" } } }), twins({ input: { kg: { value: 1 } } })],
+  ["unchecked-envelope", enveloped(), enveloped({ okWhen: { code: [0] } })],
+  ["steerable-input", steering("to"), steering("to", { from: "$user" })],
+  ["steerable-input", steering("to", { as: "place" }), steering("to", { enum: ["dock"] })],
+  ["steerable-input", steering("account"), steering("account", null, { approval: true })],
+  ["steerable-input", steering("crate_id"), steering("crate_id", null, { text: { enum: ["a"] } })],
+  ["steerable-input", steering("to", null, { approval: { unless: { to: { maxLength: 9 } } } }), steering("to", null, { approval: { unless: { to: { enum: ["a"] } } } })],
+  ["steerable-input", steering("url", null, { method: "get" }), steering("crate_id", null, { method: "get" })],
+  ["steerable-input", steering("at", null, { schema: { ...string, format: "email" } }), steering("to", null, { schema: { ...string, format: "date" } })],
+  ["loose-source", steering("to", { from: "read.note" }), steering("to", { from: "read.id" })],
+  ["loose-source", steering("to", { from: ["$user", "read.note"] }), steering("to", { from: "read.note" }, { text: { ...string, pattern: "^D[0-9]$" } })],
+  ["loose-source", echoing(), echoing({ from: "$user" })],
   ["unbounded-list", list(null), list({ per_page: { value: 20 } })],
   ["deprecated-operation", setup("get", { deprecated: true }), plain()],
   ["literal-secret", plain({}, { api: { headers: { "X-Api-Key": "dummy-123456" } } }), plain({}, { api: { headers: { "X-Mode": "live" } } })],
@@ -79,7 +175,35 @@ test.for(CASES)("%s (%#)", async ([rule, bad, good]) => {
 });
 
 test("no rule is without a case", () => {
-  expect(new Set(CASES.map(([rule]) => rule))).toEqual(new Set(Object.keys(REVIEW_RULES)));
+  expect(new Set([...CASES.map(([rule]) => rule), "policy-breach"])).toEqual(new Set(Object.keys(REVIEW_RULES)));
+});
+
+test("a lowered effect is a note where it looks like a search", async () => {
+  const severityOf = async (path) => (await reviewed(on("post", path, {}, { effect: "read" }))).findings[0].severity;
+  expect([await severityOf("/crates/search"), await severityOf("/crates")]).toEqual(["note", "warning"]);
+});
+
+test("a steerable input names the text, the input and the fix, in a workflow too", async () => {
+  const made = steering("to", null, { internal: true });
+  const relay = {
+    description: "Ships what a note asks for.",
+    args: { recipient: null },
+    uses: ["ship"],
+    run: "./hooks.ts#relay",
+  };
+  const { findings } = await reviewed({
+    ...made,
+    top: { workflows: { relay } },
+    files: { "hooks.ts": "export const relay = () => null;" },
+  });
+  expect(findings).toMatchObject([
+    {
+      tool: "relay",
+      subject: "recipient",
+      message: expect.stringContaining("`read.note`"),
+      fix: expect.stringContaining("from:"),
+    },
+  ]);
 });
 
 test("a secret is found deep inside a subtree", async () => {

@@ -32,7 +32,9 @@ export const changed =
   <Value>(rule: RuleId, text: (value: NonNullable<Value>) => string = plainText): Compare<Value> =>
   (old, now, { report, subject }) => {
     if (sameJson(old, now)) return;
-    report(rule, { subject, before: old == null ? undefined : text(old), after: now == null ? undefined : text(now) });
+    const [before, after] = [old == null ? undefined : text(old), now == null ? undefined : text(now)];
+    // A source's text leaves out whether it is masked, which is compared apart.
+    if (before !== after) report(rule, { subject, before, after });
   };
 
 /** Text that the model reads. A change is neutral, and is shown in full. */

@@ -110,6 +110,8 @@ export const compareInput: Compare<ValueSchema> = (_old, _now, { old, now, input
   inputSchemas(inputWithCodes(old), inputWithCodes(now), [], (rule, values, path) => {
     // An input that moves from the model to the host is reported once, as a binding.
     if ((rule === "input-removed" || rule === "input-not-sent") && isNowBound(old, now, path)) return;
+    // A workflow sends no argument anywhere.
+    if (rule === "input-not-sent" && now.run) return;
     const subject = values.subject ?? (formatPattern(path) || "the arguments");
     const text = values.text && { words: `${(values.text as { words: string }).words} of ${codeSpan(subject)}` };
     report(rule, { ...values, subject, text });

@@ -1,10 +1,9 @@
 // Compares what fills each place of the request, and how it is written.
 
-import { startsWith } from "../../plan/paths.js";
 import type { Reach, ValueSchema } from "../../plan/types.js";
 import { brokenKeyword } from "../../runtime/constraints.js";
-import type { FieldPath, Json, Placement, RequestDescriptor, RowFilter, Target } from "../../runtime/descriptor.js";
-import { formatPath } from "../../runtime/paths.js";
+import type { FieldPath, Json, Placement, RequestDescriptor, RowFilter } from "../../runtime/descriptor.js";
+import { formatPath, startsWith } from "../../runtime/paths.js";
 import { secretSourcesOf } from "../../runtime/secrets.js";
 import { isSource } from "../../runtime/sources.js";
 import { bodyPath } from "../api-names.js";
@@ -139,7 +138,7 @@ export const compareRequest: Compare<RequestDescriptor> = (old, now, diff) => {
 };
 
 /** A default is the API's choice for a place that nothing fills. One that the spec has begun to state is taken as it was. */
-export const compareHiddenDefaults: Compare<{ to: Target; value: Json }[] | undefined> = (old, now, diff) => {
+export const compareHiddenDefaults: Compare<Reach["hiddenDefaults"]> = (old, now, diff) => {
   const valuesOf = (all: typeof old = []) =>
     Object.fromEntries(all.map(({ to, value }) => [formatPath(to), { to, value }]));
   for (const [subject, was, is] of sideBySide(valuesOf(old), valuesOf(now))) {

@@ -1,8 +1,8 @@
 // Compares how answers are filtered and shown, and how arguments are converted.
-import { startsWith } from "../../plan/paths.js";
+
 import type { Reach, ValueSchema } from "../../plan/types.js";
 import type { FieldPath, Json, RowFilter, Scalar } from "../../runtime/descriptor.js";
-import { formatPath } from "../../runtime/paths.js";
+import { formatPath, startsWith } from "../../runtime/paths.js";
 import { bodyPath, bodyProjection, unwrappedPath } from "../api-names.js";
 import { keptPaths } from "../projection.js";
 import { sameJson } from "../stable-json.js";

@@ -2,10 +2,10 @@
 import type { Place } from "../../diagnostics/diagnostic.js";
 import type { ApiPlan, ToolPlan } from "../../plan/types.js";
 import type { Source } from "../../runtime/descriptor.js";
-import { isSecretHeader, sensitivityOf } from "../../runtime/sensitive.js";
-import { isDestructive, operationText } from "../facts.js";
+import { secretSourcesOf } from "../../runtime/secrets.js";
+import { operationText } from "../facts.js";
 import { mapEntrySecrets, mapSettingsSecrets, type SecretVisitor } from "../secrets.js";
-import { approvalText, codeSpan } from "../wording.js";
+import { codeSpan } from "../wording.js";
 import type { RawFinding } from "./catalogue.js";
 
 const LOOPBACK = /^(localhost\.?|.+\.localhost|127(\.\d+){3}|\[::1\])$/;
@@ -13,7 +13,6 @@ const LOOPBACK = /^(localhost\.?|.+\.localhost|127(\.\d+){3}|\[::1\])$/;
 function literalSecrets(walk: (visit: SecretVisitor) => unknown, placeOf: (...keys: (string | number)[]) => Place) {
   const found: RawFinding[] = [];
   walk((secret, keys) => {
-    if (keys[0] === "auth" && (keys[2] === "username" || keys[2] === "clientId")) return secret;
     const subject = keys.filter((key) => typeof key === "string").join(".");
     found.push({
       rule: "literal-secret",
@@ -28,16 +27,7 @@ function literalSecrets(walk: (visit: SecretVisitor) => unknown, placeOf: (...ke
 }
 
 export function* checkOperation(tool: ToolPlan): Iterable<RawFinding> {
-  const { effect, approval } = tool.reach;
   const operation = codeSpan(operationText(tool.operation));
-  if (isDestructive({ effect, operation: tool.operation }) && approvalText(approval) === "never") {
-    yield {
-      rule: "unapproved-destructive",
-      place: tool.placeOf(tool.entry.approval === undefined ? "effect" : "approval"),
-      message: `The model can call ${operation}, which is destructive, with no approval.`,
-      fix: "Set `approval: true`, or exempt only harmless calls with `approval.unless`.",
-    };
-  }
   if (tool.operation.deprecated) {
     yield {
       rule: "deprecated-operation",
@@ -52,7 +42,9 @@ export function* checkOperation(tool: ToolPlan): Iterable<RawFinding> {
 /** The origin of a fixed URL that is neither encrypted nor on this machine. */
 function exposedOrigin(source: Source | undefined): string | undefined {
   if (!source) return undefined;
-  const url = URL.parse(`${source.prefix ?? ""}${"value" in source ? source.value : "host"}`);
+  const url = URL.parse(
+    `${source.prefix ?? ""}${"value" in source ? source.value : ("env" in source && source.default) || "host"}`,
+  );
   return url?.protocol === "http:" && !LOOPBACK.test(url.hostname) ? url.origin : undefined;
 }
 
@@ -60,11 +52,9 @@ export function* checkApi(api: ApiPlan, tools: ToolPlan[]): Iterable<RawFinding>
   yield* literalSecrets((visit) => mapSettingsSecrets(api.settings, visit), api.placeOf);
 
   const exposed = new Map<string | undefined, string[]>();
-  for (const { auth = [], headers = {}, baseUrl, request } of tools.map(({ reach }) => reach)) {
-    const sendsSecret =
-      auth.length > 0 ||
-      Object.entries(headers).some(([name, source]) => isSecretHeader(name, source)) ||
-      request.inputs?.some((each) => !("arg" in each) && sensitivityOf(each.to.at(-1) ?? "") === "secret");
+  for (const { reach } of tools) {
+    const { auth = [], baseUrl } = reach;
+    const sendsSecret = auth.length > 0 || secretSourcesOf(reach).length > 0;
     if (sendsSecret) exposed.set(exposedOrigin(baseUrl), [api.settings.baseUrl ? "baseUrl" : "spec"]);
     for (const credential of auth) {
       if (credential.type === "oauth") exposed.set(exposedOrigin(credential.tokenUrl), ["auth", credential.scheme]);

@@ -25,7 +25,7 @@ export const REVIEW_RULES = {
     severity: "warning",
     title: "The model sees personal data",
     description:
-      "A field that the model is shown is named like personal data, such as an email address, a phone number or a date of birth.",
+      "A field that the model is shown is named like personal data, such as a name, a phone number, coordinates or a date of birth, or has `format: email`.",
     help: "Take the field out of `output`, or waive the finding with the reason that the agent needs it.",
   },
   "secret-input": {
@@ -79,11 +79,53 @@ export const REVIEW_RULES = {
     description: "A destructive tool, or any DELETE, never needs approval.",
     help: "Set `approval: true`, or exempt only harmless calls with `approval.unless`.",
   },
+  "lowered-effect": {
+    severity: "warning",
+    title: "A write's method is marked as a read",
+    description:
+      "A POST, PUT, PATCH or DELETE has `effect: read`, so it is retried, may be cached, and hosts run it without asking. It is a note where the operation looks like a search.",
+    help: "Remove `effect`. If the operation changes nothing, list it under a policy's `reads`, or waive the finding.",
+  },
+  "dangerous-operation": {
+    severity: "warning",
+    title: "A dangerous operation needs no approval",
+    description:
+      "By its path or id, the operation runs commands, relays requests, shows stored secrets or erases data, whatever its method says.",
+    help: "Set `approval: true`, or take the tool out.",
+  },
+  "weaker-twin": {
+    severity: "warning",
+    title: "A second tool gets round a guard",
+    description:
+      "Two tools can make the same call, and one lacks a guard that the other has. The model may pick either.",
+    help: "Give both tools the guard, or fix or hide inputs so that they cannot make the same call.",
+  },
+  "steerable-input": {
+    severity: "warning",
+    title: "Text that the agent reads can choose a target",
+    description:
+      "The agent reads free text, which an attacker may have written, and the model chooses a write's recipient, account or id, or any tool's URL, with no `from`, enum or approval.",
+    help: "Say with `from` what must vouch for the value, narrow it with `enum`, bind it, or set `approval: true`.",
+  },
+  "loose-source": {
+    severity: "warning",
+    title: "A source vouches for too much",
+    description:
+      "`from` or `linksFrom` names free text, which vouches for whatever its writer put there, or a write's echo of what the model sent, which vouches for anything.",
+    help: "Name a field that the API assigns, such as an id, or use `$user` or `context`.",
+  },
+  "unchecked-envelope": {
+    severity: "warning",
+    title: "A failure could read as a success",
+    description: "The API's answers carry their own status field, and neither `okWhen` nor `failWhen` reads it.",
+    help: "Give the API an `okWhen` with the values that mean success.",
+  },
   "unbounded-list": {
     severity: "warning",
     title: "A list has no bound",
-    description: "A read lists rows, and neither a page size nor `paginate` bounds how many.",
-    help: "Give the page size a `maximum` and a `default`, or fix its `value`. If there is none, require a filter.",
+    description:
+      "A read lists rows, and neither a page size nor `paginate` bounds how many. A page size that can be 0 is no bound.",
+    help: "Give the page size a `minimum` of 1, a `maximum` and a `default`, or fix its `value`. If there is none, require a filter.",
   },
   "deprecated-operation": {
     severity: "warning",

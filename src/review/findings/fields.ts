@@ -1,32 +1,34 @@
 // What the rules about inputs and about outputs both ask of a field.
 import type { Place } from "../../diagnostics/diagnostic.js";
-import type { ToolPlan, ValueSchema } from "../../plan/types.js";
-import { type Sensitivity, sensitivityOf } from "../../runtime/sensitive.js";
-import { kindOf, type ValueReader } from "../values.js";
+import type { SpecField, ToolPlan, WorkflowPlan } from "../../plan/types.js";
+import { placementsOf, withoutLists } from "../arguments.js";
+import type { AnyReach } from "../workflows.js";
 
-const knownNames = new Map<string, Sensitivity | undefined>();
+export interface ShownField extends SpecField {
+  /** In the API's names, inside `unwrap`. */
+  path: string[];
+}
 
-/** A name is no evidence on a switch, a count, an enum or an object, whose own fields are judged. */
-export function sensitivityAt(read: ValueReader, name: string, schemas: ValueSchema[]): Sensitivity | undefined {
-  if (!knownNames.has(name)) knownNames.set(name, sensitivityOf(name));
-  const byName = knownNames.get(name);
-  const isMarked = (schema: ValueSchema) => schema.sensitive || read.value(schema).sensitive;
-  if (schemas.some((schema) => isMarked(schema) || read.value(schema).alternatives.some(isMarked)))
-    return byName ?? "secret";
-  if (!byName) return undefined;
-  const holdsIt = (alternative: ValueSchema) =>
-    !alternative.enum &&
-    (["string", "any"].includes(kindOf(alternative)) ||
-      (alternative.type === "object" && !alternative.properties) ||
-      (byName === "personal" && alternative.type !== "boolean"));
-  const alternatives = read.leaves(schemas);
-  // A string that can expand to an object is that object's id.
-  if (byName === "secret" && alternatives.some((alternative) => alternative.properties)) return undefined;
-  return schemas.length === 0 || alternatives.some(holdsIt) ? byName : undefined;
+function shownIn(fields: SpecField[] = [], parent: string[] = []): ShownField[] {
+  return fields.flatMap((field) => {
+    const path = [...parent, field.name];
+    return field.state === "shown" ? [{ ...field, path }, ...shownIn(field.fields, path)] : [];
+  });
+}
+
+/** The fields that a tool shows, as the spec describes them. */
+export const shownFields = (tool: ToolPlan) => shownIn(tool.fields().outputs);
+
+/** `as` can give an input a harmless name, so this is its place in the request, where it has one. */
+export function wirePath(reach: AnyReach, [name, ...keys]: string[]): string[] {
+  const placement = placementsOf(reach).find((each) => "arg" in each && each.arg === name);
+  const place = placement && withoutLists(placement.to).slice(1);
+  return [...(place?.length ? place : [name ?? ""]), ...keys];
 }
 
 /** The line that names an input or an output, or else the key that lets it in. */
-export function placeOfName(tool: ToolPlan, key: "input" | "output", ...names: string[]): Place {
+export function placeOfName(tool: ToolPlan | WorkflowPlan, key: "input" | "output", ...names: string[]): Place {
+  if (!("operation" in tool)) return tool.placeOf("args", names[0] ?? "");
   const written = tool.entry[key];
   const isNamed = (text: string) => names.some((name) => text === name || text.endsWith(`.${name}`));
   if (!Array.isArray(written)) {

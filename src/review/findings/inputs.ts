@@ -1,12 +1,13 @@
 // Rules about what the model sets.
 
-import type { ToolPlan, ValueSchema } from "../../plan/types.js";
+import type { ValueSchema } from "../../plan/types.js";
 import { formatPath } from "../../runtime/paths.js";
 import { wordsOf } from "../../runtime/sensitive.js";
-import { fieldsBelow, formatPattern, kindOf, type ValueReader } from "../values.js";
+import { fieldsBelow, formatPattern, kindOf } from "../values.js";
 import { codeSpan } from "../wording.js";
 import type { RawFinding } from "./catalogue.js";
-import { placeOfName, sensitivityAt } from "./fields.js";
+import { placeOfName, wirePath } from "./fields.js";
+import type { Judged, Scope } from "./scope.js";
 
 const IMPERSONATION =
   /(^| )(sudo|impersonat\w+|on behalf of|(act|acting|run|login) as|as user|acting user)( (user|id|name))*$/;
@@ -22,12 +23,12 @@ const holdsText = (alternative: ValueSchema) => !alternative.enum && ["string", 
 const hasOptionalField = ({ properties = {}, required = [], additional }: ValueSchema) =>
   additional !== undefined || Object.keys(properties).some((key) => !required.includes(key));
 
-export function* checkInputs(tool: ToolPlan, read: ValueReader): Iterable<RawFinding> {
-  const { input, request, effect, from = [] } = tool.reach;
+export function* checkInputs({ plan: tool, reach }: Judged, { read, classify }: Scope): Iterable<RawFinding> {
+  const { input, request, effect, from = [] } = reach;
   const root = { path: [], schemas: [input] };
   const fields = fieldsBelow(read, root);
   const hasOptionalInput = () => [root, ...fields].some(({ schemas }) => read.leaves(schemas).some(hasOptionalField));
-  if (tool.entry.input === "all" && effect !== "read" && hasOptionalInput()) {
+  if ("operation" in tool && tool.entry.input === "all" && effect !== "read" && hasOptionalInput()) {
     yield {
       rule: "input-all-write",
       place: tool.placeOf("input"),
@@ -36,13 +37,13 @@ export function* checkInputs(tool: ToolPlan, read: ValueReader): Iterable<RawFin
     };
   }
 
+  const isFilter = ([name]: string[]) => reach.where?.some((each) => "arg" in each && each.arg === name);
   const guarded = new Set(from.map(({ arg }) => formatPath(arg)));
   for (const { path, schemas } of fields) {
     const subject = formatPattern(path);
-    if (guarded.has(subject)) continue;
-    // `as` can give an input a harmless name, so its name on the wire is judged.
-    const placement = path.length === 1 && request.inputs?.find((each) => "arg" in each && each.arg === path[0]);
-    const name = (placement ? placement.to.at(-1) : path.at(-1)) ?? "";
+    if (guarded.has(subject) || isFilter(path)) continue;
+    const onWire = wirePath(reach, path);
+    const name = onWire.at(-1) ?? "";
     const words = wordsOf(name);
     const alternatives = read.leaves(schemas);
     const canBe = (test: (members: NonNullable<ValueSchema["enum"]>) => boolean) =>
@@ -62,7 +63,7 @@ export function* checkInputs(tool: ToolPlan, read: ValueReader): Iterable<RawFin
       yield found("tenant-input", "chooses the tenant", bind());
     } else if (isNearTop && effect !== "read" && ROLE.test(words) && canBe((roles) => HIGH_ROLE.test(roles.join()))) {
       yield found("role-input", "can grant a role", "Fix its value, narrow it to harmless ones with enum, or hide it.");
-    } else if (sensitivityAt(read, name, schemas) === "secret" && alternatives.some(holdsText)) {
+    } else if (classify.of(request.path, { path: onWire, schemas }) === "secret" && alternatives.some(holdsText)) {
       yield found("secret-input", "supplies what looks like a secret", "Bind it to env or context, or hide it.");
     }
   }

@@ -1,6 +1,5 @@
 // Rules about what the model is told.
 
-import type { ToolPlan } from "../../plan/types.js";
 import { formatPath } from "../../runtime/paths.js";
 import { wordsOf } from "../../runtime/sensitive.js";
 import { operationText } from "../facts.js";
@@ -8,6 +7,7 @@ import { invisibleIn } from "../invisible.js";
 import type { ToolReview } from "../summary.js";
 import { codeSpan, codeSpans } from "../wording.js";
 import type { RawFinding } from "./catalogue.js";
+import type { Judged } from "./scope.js";
 
 const FILLER = new Set("a an the of for to by this tool api endpoint operation".split(" "));
 const UNSPACED_SCRIPT = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/u;
@@ -19,12 +19,12 @@ export const descriptionKey = (text: string) =>
     .trim();
 
 /** `sameDescription` are the tools with the same description, this one included. */
-export function* checkDescription(tool: ToolPlan, sameDescription: string[]): Iterable<RawFinding> {
+export function* checkDescription({ plan: tool, reach }: Judged, sameDescription: string[]): Iterable<RawFinding> {
   const { description } = tool.reach;
   const place = tool.placeOf("description");
   const fix = "Write a description: what the tool does, when to use it, and what it returns.";
   const key = descriptionKey(description);
-  if (key === "" || description === operationText(tool.operation)) {
+  if (key === "" || description === operationText(reach.request)) {
     yield { rule: "missing-description", place, fix, message: "Neither the whitelist nor the spec describes it." };
     return;
   }
@@ -62,7 +62,10 @@ function* stringsIn(value: unknown, path: string[]): Iterable<[string[], string]
   }
 }
 
-export function* checkCharacters(tool: ToolPlan, { definition, texts, shown }: ToolReview): Iterable<RawFinding> {
+export function* checkCharacters(
+  { plan: tool }: Judged,
+  { definition, texts, shown }: ToolReview,
+): Iterable<RawFinding> {
   const read = { description: definition.description, input: definition.inputSchema, output: shown, ...texts };
   for (const [key, value] of Object.entries(read)) {
     for (const [path, text] of stringsIn(value, [])) {

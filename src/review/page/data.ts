@@ -1,22 +1,40 @@
 // The review that the page carries, and what every view asks of it.
 import type { Change } from "../diff/rules.js";
 import { groupBy } from "../group-by.js";
-import { $ } from "./elements.js";
-import type { PageData, PageFinding, PageTool } from "./types.js";
+import { $, anchor, type Content } from "./elements.js";
+import type { AgentData, PageData, PageFinding, PageTool } from "./types.js";
 
-export const { agent, rules, fields, shapes }: PageData = JSON.parse($("#data").textContent ?? "");
+export const { agents, fleetSummary, rules, fields, shapes }: PageData = JSON.parse($("#data").textContent ?? "");
+export const isFleet = fleetSummary !== undefined;
 
 function byTool<Item extends { tool: string | null }>(items: Item[]) {
   const groups = groupBy(items, ({ tool }) => tool);
   return ({ name }: PageTool) => groups.get(name) ?? [];
 }
 
-export const tools = new Map(agent.tools.map((tool) => [tool.name, tool]));
-export const changes = agent.diff?.changes ?? [];
-export const allFindings = [...agent.findings, ...agent.waived];
-export const findingsOf = byTool(agent.findings);
-export const waivedOf = byTool(agent.waived);
-export const changesOf = byTool(changes);
+// These are of the open agent, which is the one that views draw.
+export let agent: AgentData;
+export let tools: Map<string, PageTool>;
+export let changes: Change[];
+export let allFindings: PageFinding[];
+export let findingsOf: (tool: PageTool) => PageFinding[];
+export let waivedOf: typeof findingsOf;
+export let changesOf: (tool: PageTool) => Change[];
+
+export function openAgent(next: AgentData) {
+  agent = next;
+  tools = new Map(agent.tools.map((tool) => [tool.name, tool]));
+  changes = agent.diff?.changes ?? [];
+  allFindings = [...agent.findings, ...agent.waived];
+  [findingsOf, waivedOf, changesOf] = [byTool(agent.findings), byTool(agent.waived), byTool(changes)];
+}
+
+export const routeOf = ({ whitelist }: AgentData, view: string) =>
+  isFleet ? `agent/${encodeURIComponent(whitelist)}/${view}` : view;
+
+/** To a view of the open agent. */
+export const link = (view: string, ...content: Content[]) => anchor(routeOf(agent, view), content);
+
 export const isWider = ({ direction }: Change) => direction === "wider";
 
 /** It names no line, so a link outlasts edits of the whitelist. */

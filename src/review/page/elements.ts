@@ -40,7 +40,7 @@ export const code = (text: string) => foreign("code", breakable(text));
 export const number = (count: number) => count.toLocaleString("en-US");
 export const plural = (count: number, one: string, many = `${one}s`) => (count === 1 ? one : many);
 export const counted = (count: number, noun: string) => `${number(count)} ${plural(count, noun)}`;
-export const link = (route: string, ...content: Content[]) => Object.assign(el("a", content), { href: `#${route}` });
+export const anchor = (route: string, ...content: Content[]) => Object.assign(el("a", content), { href: `#${route}` });
 export const tag = (tone: string, text = tone) => el(`span.tag.${tone}`, text);
 
 export const joined = (items: Content[], separator: string): Content =>

@@ -17,11 +17,12 @@ const STATES: Record<FieldRow["state"], string> = {
 const isUsed = ({ state }: FieldRow) => state !== "hidden" && state !== "withheld";
 
 function fieldLine(field: FieldRow) {
-  const { name, type, state, mark, argument, source, limits = [] } = field;
+  const { name, type, state, mark, argument, shownAs, source, limits = [] } = field;
   const details = [
     field.in,
     type,
     argument && ["from the argument ", code(argument)],
+    shownAs && ["shown as ", code(shownAs)],
     source && ["← ", code(source)],
     ...limits.map((limit) => foreign("span", limit)),
     field.more && "more below",

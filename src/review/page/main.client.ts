@@ -1,8 +1,10 @@
 // The review page's script: it opens the view that the address names.
-import { agent, allFindings, findingRoute, tools } from "./data.js";
+
+import { agent, agents, allFindings, findingRoute, isFleet, openAgent, routeOf, tools } from "./data.js";
 import { $, type Content, code, el, nodes } from "./elements.js";
+import { fleetView } from "./fleet-view.js";
 import { auditRecord } from "./record.js";
-import { drawSideBar, updateSideBar } from "./side-bar.js";
+import { drawSideBar, listenToSideBar, updateSideBar } from "./side-bar.js";
 import { toolView } from "./tool-view.js";
 import { forgetState, loadState, recall, rememberSoon, saveState } from "./view-state.js";
 import { apiView, changesView, findingsView, findingView, overview } from "./views.js";
@@ -12,15 +14,24 @@ const main = $("main");
 const SCROLLERS = { "page scroll": document.documentElement, "main scroll": main, "tools scroll": $("#tools") };
 
 /** A link may be older than the page, so what it names may be gone. */
-const missing = (...what: Content[]): Content => [
-  Object.assign(el("p.missing", "This review has no ", what), { role: "alert" }),
-  overview(),
-];
+const notice = (...what: Content[]) => Object.assign(el("p.missing", "This review has no ", what), { role: "alert" });
+const missing = (...what: Content[]): Content => [notice(what), overview()];
+
+/** Unlike decodeURIComponent, this never throws. */
+const decoded = (text: string) => new URLSearchParams(`name=${text}`).get("name") ?? "";
+
+/** Opens the agent that the route names, and returns the rest of the route. Undefined if it names none. */
+function enterAgent(route: string): string | undefined {
+  const [, name, rest] = /^agent\/([^/]*)\/?(.*)$/.exec(route) ?? [];
+  const named = isFleet ? agents.find(({ whitelist }) => name !== undefined && whitelist === decoded(name)) : agents[0];
+  if (named) openAgent(named);
+  drawSideBar(named);
+  return named && (isFleet ? rest : route);
+}
 
 function viewOf(route: string): Content {
   const [, section, rest = ""] = /^([^/]*)\/?(.*)$/.exec(route) ?? [];
-  // Unlike decodeURIComponent, this never throws.
-  const name = new URLSearchParams(`name=${rest}`).get("name") ?? "";
+  const name = decoded(rest);
   switch (section) {
     case "":
     case "overview":
@@ -53,8 +64,10 @@ function rememberScrolling() {
 function show() {
   const wasOpenBefore = loadState();
   const route = location.hash.slice(1);
-  main.replaceChildren(...nodes(viewOf(route)));
-  updateSideBar(route || "overview");
+  const view = enterAgent(route);
+  const content = view === undefined ? [route && notice("such agent."), fleetView()] : viewOf(view);
+  main.replaceChildren(...nodes(content));
+  updateSideBar(view === undefined ? "" : routeOf(agent, view || "overview"));
   if (wasOpenBefore) {
     for (const [key, scroller] of Object.entries(SCROLLERS)) scroller.scrollTop = recall(key, 0);
   } else {
@@ -90,5 +103,5 @@ addEventListener("beforeprint", preparePrint);
 matchMedia("print").addEventListener("change", preparePrint);
 $("#print").addEventListener("click", () => print());
 $("#skip").addEventListener("click", () => main.focus());
-drawSideBar();
+listenToSideBar();
 show();

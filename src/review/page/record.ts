@@ -1,7 +1,9 @@
 // What is printed, whichever view is open: the whole review, with nothing folded, filtered or left for a later page.
-import { agent, allFindings, changes } from "./data.js";
+
+import { agent, agents, allFindings, changes, fleetSummary, isFleet, openAgent } from "./data.js";
 import { breakable, type Content, card, code, counted, el, heading, number, row, sentence } from "./elements.js";
-import { callRows, changeRow, definitionRows, findingRow, pathList, toolLead } from "./rows.js";
+import { agentRow } from "./fleet-view.js";
+import { callRows, changeRow, definitionRows, findingRow, pathList, stepRows, toolLead } from "./rows.js";
 import type { PageTool } from "./types.js";
 import { coverageRow } from "./views.js";
 
@@ -11,21 +13,34 @@ const toolRecord = (tool: PageTool) =>
     el("h2", el("span", breakable(tool.name)), toolLead(tool)),
     definitionRows(tool),
     callRows(tool),
-    row("Shown", tool.shown.length > 0 ? pathList(tool.shown) : "Nothing."),
+    tool.steps ? stepRows(tool) : row("Shown", tool.shown.length > 0 ? pathList(tool.shown) : "Nothing."),
     tool.withheld.length > 0 && row("Withheld", pathList(tool.withheld)),
   );
 
-export function auditRecord(): Content {
+function agentRecord(): Content {
   const { whitelist, revision, diff } = agent;
   const commit = revision && [code(revision.commit), revision.modified && ", with changes that are not committed"];
   const findings = allFindings.map((finding) => findingRow(finding));
   return [
-    heading("Agent permissions", agent.summary),
+    heading(isFleet ? whitelist : "Agent permissions", sentence(agent.summary)),
     el("section.card", row("Whitelist", code(revision?.path ?? whitelist)), row("Commit", commit ?? "Not known.")),
     card("APIs", "operations allowed, of those in the spec", agent.apis.map(coverageRow)),
     diff && card(sentence(diff.verdict), "", changes.map(changeRow)),
     card("Findings", `${number(agent.findings.length)} open and ${number(agent.waived.length)} waived`, findings),
     el("h1", counted(agent.tools.length, "tool")),
     agent.tools.map(toolRecord),
+  ];
+}
+
+export function auditRecord(): Content {
+  const open = agent;
+  const records = agents.map((each) => {
+    openAgent(each);
+    return agentRecord();
+  });
+  if (open) openAgent(open);
+  return [
+    isFleet && [heading("Agent permissions", sentence(fleetSummary ?? "")), card("Agents", "", agents.map(agentRow))],
+    records,
   ];
 }

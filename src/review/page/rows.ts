@@ -1,19 +1,25 @@
 // What several views show of a tool, a finding or a change.
 import type { Change } from "../diff/rules.js";
 import { FACT_LISTS, type FactList, isDestructive, operationText } from "../facts.js";
-import { agent, findingRoute, rules, tools } from "./data.js";
-import { type Content, code, el, foreign, joined, link, row, sentence, tag } from "./elements.js";
+import { agent, findingRoute, link, rules, tools } from "./data.js";
+import { type Content, code, el, foreign, joined, row, sentence, tag } from "./elements.js";
 import type { PageFinding, PageTool } from "./types.js";
 
 export const toolLink = (name: string) => (tools.has(name) ? link(`tool/${name}`, code(name)) : code(name));
 
 export function findingRow(finding: PageFinding, { namesTool = true } = {}) {
-  const { severity, rule, tool, message, fix, line, reason } = finding;
+  const { severity, rule, tool, message, fix, line, file, reason } = finding;
   const title = link(findingRoute(finding), rules[rule].title);
   title.className = "title";
   return row(
     tag(reason ? "waived" : severity),
-    el("p", title, namesTool && tool && [" in ", toolLink(tool)], " ", el("small", `${rule} · line ${line}`)),
+    el(
+      "p",
+      title,
+      namesTool && tool && [" in ", toolLink(tool)],
+      " ",
+      el("small", `${rule} · line ${line}`, file && [" of ", foreign("span", file)]),
+    ),
     el("p", sentence(message)),
     el("p.soft", reason ? ["Reason: ", foreign("span", reason)] : ["Fix: ", sentence(fix)]),
   );
@@ -25,12 +31,18 @@ export const changeRow = ({ direction, tool, message }: Change) =>
 /** The effect that the whitelist claims, and the method where that says worse. */
 export const effectTags = (tool: PageTool) => [
   tag(tool.effect),
-  isDestructive(tool) && tool.effect !== "destructive" && tag("destructive", tool.operation.method),
+  tool.operation && isDestructive(tool) && tool.effect !== "destructive" && tag("destructive", tool.operation.method),
+];
+
+export const kindTags = ({ steps, internal }: PageTool) => [
+  steps && tag("bound", "workflow"),
+  internal && tag("quiet", "internal"),
 ];
 
 export const toolLead = (tool: PageTool) => [
   effectTags(tool),
-  code(operationText(tool.operation)),
+  kindTags(tool),
+  tool.operation && code(operationText(tool.operation)),
   el("small", `line ${tool.line} of `, foreign("span", agent.whitelist)),
 ];
 
@@ -54,11 +66,12 @@ export function callRows(tool: PageTool): Content {
       .filter((each) => (each.arguments !== undefined) === byModel)
       .map(({ target, source }) => [code(target), " ← ", code(source)]);
   return [
-    row("API", link(`api/${tool.api}`, tool.api), tool.baseUrl && [" at ", code(tool.baseUrl)]),
+    tool.operation && row("API", link(`api/${tool.api}`, tool.api), tool.baseUrl && [" at ", code(tool.baseUrl)]),
     row("Approval", approvalSentence(tool.approval)),
     lines("Host sets", fills(false)),
     lines("Model fills", fills(true)),
     Object.entries(FACT_LISTS).map(([list, label]) => lines(label, tool[list as FactList])),
+    tool.scopes && row("OAuth scopes", joined(tool.scopes.map(code), ", ")),
     tool.cache && row("Cache", tool.cache),
   ];
 }
@@ -92,5 +105,22 @@ export const pathList = (paths: string[]) =>
     joined(
       paths.map((path) => (path === "*" ? "the whole response" : code(path))),
       ", ",
+    ),
+  );
+
+/** A workflow's whole reach. */
+export const stepRows = ({ steps = [] }: PageTool) =>
+  steps.map(({ name, effect, operation, arguments: taken, shown }) =>
+    row(
+      tag(effect),
+      el("p.line", toolLink(name), code(operation)),
+      el(
+        "p.soft",
+        "Sets ",
+        taken.length > 0 ? pathList(taken) : "nothing",
+        ". Sees ",
+        shown.length > 0 ? pathList(shown) : "nothing",
+        ".",
+      ),
     ),
   );

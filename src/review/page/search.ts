@@ -31,25 +31,67 @@ function findPath(roots: number[], word: string): string | undefined {
   return undefined;
 }
 
-/** A message that says where the tool has this lower-case word. What the model sees or sets is told first. */
-export function reasonFor(tool: PageTool, word: string): string | undefined {
-  const has = (text: string) => text.toLowerCase().includes(word);
-  const span = (text: string) => `\`${text.replaceAll("`", "\u02cb")}\``;
+/** Each says where a tool has this lower-case word, if it does. */
+type Question = (tool: PageTool, word: string, tools: Map<string, PageTool>) => string | undefined;
 
-  const shown = tool.shown.find(has);
-  if (shown) return `shows ${span(shown)}`;
-  for (const { through, shapes: roots } of tool.subtrees) {
-    const path = findPath(roots, word);
-    if (path) return `shows ${span(path)} through ${span(through)}`;
+const holds = (word: string) => (text: string) => text.toLowerCase().includes(word);
+const span = (text: string) => `\`${text.replaceAll("`", "\u02cb")}\``;
+
+/** By the API's name for a field, with or without its envelope, and by the model's. */
+const sees: Question = ({ shown, shownAs = {}, unwrap, subtrees }, word) => {
+  const aliasOf = (path: string) => (Object.hasOwn(shownAs, path) ? shownAs[path] : undefined);
+  const namesOf = (path: string) => [
+    unwrap ? `${unwrap}.${path}` : path,
+    path.replace(/[^.]*$/, () => aliasOf(path) ?? ""),
+  ];
+  const path = [...shown, ...Object.keys(shownAs)].find((each) => namesOf(each).some(holds(word)));
+  if (path) return `shows ${span(path)}${aliasOf(path) ? ` as ${span(aliasOf(path) ?? "")}` : ""}`;
+  for (const { through, shapes: roots } of subtrees) {
+    const found = findPath(roots, word);
+    if (found) return `shows ${span(found)} through ${span(through)}`;
   }
+  return undefined;
+};
+
+const sets: Question = (tool, word) => {
+  // Every place starts with `query`, `body` or the like, which is no reason to match.
+  const isPlace = (target: string) => holds(word)(target.slice(target.indexOf(".") + 1));
   for (const { name, fields, sentAs } of tool.arguments) {
-    const taken = [name, ...fields.map((field) => `${name}.${field}`)].find(has);
+    const taken = [name, ...fields.map((field) => `${name}.${field}`)].find(holds(word));
     if (taken) return `takes ${span(taken)}`;
-    // Every place starts with `query`, `body` or the like, which is no reason to match.
-    const place = sentAs.find((target) => has(target.slice(target.indexOf(".") + 1)));
+    const place = sentAs.find(isPlace);
     if (place) return `takes ${span(name)}, sent as ${span(place)}`;
   }
-  if (has(tool.name)) return "in its name";
-  if (has(operationText(tool.operation))) return `calls ${span(operationText(tool.operation))}`;
-  return has(tool.definition.description) ? "in its description" : undefined;
-}
+  const built = tool.bound.find((each) => each.arguments && isPlace(each.target));
+  return built && `fills ${span(built.target)}`;
+};
+
+const calls: Question = ({ operation, reads }, word) => {
+  if (operation && [operationText(operation), operation.id ?? ""].some(holds(word)))
+    return `calls ${span(operationText(operation))}`;
+  return reads && holds(word)(reads) ? `first reads ${span(reads)}` : undefined;
+};
+
+/** A workflow reaches whatever its steps do. */
+const withSteps =
+  (question: Question): Question =>
+  (tool, word, tools) => {
+    for (const { name } of [tool, ...(tool.steps ?? [])]) {
+      const reason = question(tools.get(name) ?? tool, word, tools);
+      if (reason) return name === tool.name ? reason : `${reason} in its step ${span(name)}`;
+    }
+    return undefined;
+  };
+
+export const QUESTIONS = {
+  "See a field": withSteps(sees),
+  "Set an input": withSteps(sets),
+  "Call an operation": withSteps(calls),
+};
+
+/** What the model sees or sets is told first. */
+export const reasonFor: Question = (tool, word, tools) =>
+  QUESTIONS["See a field"](tool, word, tools) ??
+  QUESTIONS["Set an input"](tool, word, tools) ??
+  (holds(word)(tool.name) ? "in its name" : QUESTIONS["Call an operation"](tool, word, tools)) ??
+  (holds(word)(tool.definition.description) ? "in its description" : undefined);

@@ -1,11 +1,23 @@
 // The sections and the searchable list of tools.
 import { changesData, changesDataUnapproved, isDestructive } from "../facts.js";
-import { agent, changes, changesOf, findingsOf, isWider } from "./data.js";
-import { $, breakable, type Content, counted, el, joined, link, nodes, number, sentence, tag } from "./elements.js";
+import { agent, agents, changes, changesOf, findingsOf, isFleet, isWider, link, routeOf, tools } from "./data.js";
+import {
+  $,
+  anchor as anchorTo,
+  breakable,
+  type Content,
+  counted,
+  el,
+  joined,
+  nodes,
+  number,
+  sentence,
+  tag,
+} from "./elements.js";
 import { type Filters, wordsIn } from "./lists.js";
-import { effectTags } from "./rows.js";
+import { effectTags, kindTags } from "./rows.js";
 import { reasonFor } from "./search.js";
-import type { PageTool } from "./types.js";
+import type { AgentData, PageTool } from "./types.js";
 import { recall, remember } from "./view-state.js";
 
 const UNAPPROVED = "Change data, no approval";
@@ -17,7 +29,10 @@ const TOOL_FILTERS: Filters<PageTool> = {
   Destructive: isDestructive,
   [UNAPPROVED]: changesDataUnapproved,
   "With findings": (tool) => findingsOf(tool).length > 0,
-  ...(agent.diff && { Wider: (tool) => changesOf(tool).some(isWider), Changed: (tool) => changesOf(tool).length > 0 }),
+  ...(agents.some(({ diff }) => diff) && {
+    Wider: (tool) => changesOf(tool).some(isWider),
+    Changed: (tool) => changesOf(tool).length > 0,
+  }),
 };
 
 const search = $<HTMLInputElement>("#search");
@@ -29,24 +44,26 @@ function toolEntry(tool: PageTool) {
   const findings = findingsOf(tool);
   const badge = findings[0] && tag(findings[0].severity, number(findings.length));
   if (badge) badge.title = counted(findings.length, "finding");
-  const anchor = link(
+  const entry = link(
     `tool/${tool.name}`,
     el("code.name", breakable(tool.name)),
     badge,
+    kindTags(tool),
     changesData(tool) && effectTags(tool),
   );
-  anchor.className = "listed";
-  return { tool, anchor };
+  entry.className = "listed";
+  return { tool, anchor: entry };
 }
 
-const entries = agent.tools.map(toolEntry);
+let entries: ReturnType<typeof toolEntry>[] = [];
 let listed: HTMLElement[] = [];
 
 function filterTools() {
   const [words, passes] = [wordsIn(search.value), TOOL_FILTERS[filterMenu.value]];
   listed = entries.flatMap(({ tool, anchor }) => {
-    if ((apiMenu.value && tool.api !== apiMenu.value) || !passes?.(tool)) return [];
-    const reasons = new Set(words.flatMap((word) => reasonFor(tool, word) ?? ""));
+    if ((apiMenu.value && ![tool, ...(tool.steps ?? [])].some(({ api }) => api === apiMenu.value)) || !passes?.(tool))
+      return [];
+    const reasons = new Set(words.flatMap((word) => reasonFor(tool, word, tools) ?? ""));
     if (reasons.has("")) return [];
     if (filterMenu.value === UNAPPROVED && tool.approval !== "never") reasons.add(`needs approval ${tool.approval}`);
     anchor.querySelector(".why")?.remove();
@@ -81,7 +98,7 @@ function onKey(event: KeyboardEvent) {
   const target = event.target as HTMLElement;
   const at = listed.indexOf(target);
   let next: HTMLElement | undefined;
-  if (key === "/" && !target.matches("input")) next = search;
+  if (key === "/" && !target.matches("input")) next = drawnFor ? search : $("main input");
   else if (key === "ArrowDown" && (target === search || at !== -1)) next = listed[at + 1];
   else if (key === "ArrowUp" && at !== -1) next = listed[at - 1] ?? search;
   else if ((key === "Home" || key === "End") && at !== -1) next = listed.at(key === "Home" ? 0 : -1);
@@ -91,21 +108,42 @@ function onKey(event: KeyboardEvent) {
   next.focus();
 }
 
-export function drawSideBar() {
-  const section = (route: string, label: string, badge?: Content) => link(route, el("span.name", label), badge);
+function agentSections(): Content {
+  const section = (view: string, label: string, badge?: Content) => link(view, el("span.name", label), badge);
   const widenings = changes.filter(isWider).length;
   const [gravest] = agent.findings;
-  const sections = [
-    section("overview", "Overview"),
+  return [
+    section("overview", isFleet ? agent.whitelist : "Overview"),
     agent.diff && section("changes", "Changes", widenings > 0 && tag("wider", `${number(widenings)} wider`)),
     section("findings", "Findings", gravest && tag(gravest.severity, number(agent.findings.length))),
     agent.apis.map(({ name, allowed, available }) =>
       section(`api/${name}`, `API: ${name}`, el("small", `${number(allowed)} / ${number(available)}`)),
     ),
   ];
-  $("#sections").append(...nodes(sections));
-  apiMenu.append(...agent.apis.map(({ name }) => el("option", name)));
-  apiMenu.hidden = agent.apis.length < 2;
+}
+
+/** Null until the first drawing. */
+let drawnFor: AgentData | undefined | null = null;
+
+/** For the open agent or, with none open, for them all. */
+export function drawSideBar(open: AgentData | undefined) {
+  if (open === drawnFor) return;
+  drawnFor = open;
+  const toAgent = (each: AgentData) => anchorTo(routeOf(each, "overview"), el("span.name", breakable(each.whitelist)));
+  const sections = [
+    isFleet && anchorTo("", el("span.name", "All agents")),
+    open ? agentSections() : agents.map(toAgent),
+  ];
+  $("#sections").replaceChildren(...nodes(sections));
+  $("aside").classList.toggle("no-tools", !open);
+  const apis = open?.apis ?? [];
+  apiMenu.replaceChildren(apiMenu.options[0] as Node, ...apis.map(({ name }) => el("option", name)));
+  apiMenu.hidden = apis.length < 2;
+  entries = open?.tools.map(toolEntry) ?? [];
+  filterTools();
+}
+
+export function listenToSideBar() {
   filterMenu.append(...Object.keys(TOOL_FILTERS).map((label) => el("option", label)));
   for (const control of controls) {
     control.addEventListener("input", () => {
@@ -114,5 +152,4 @@ export function drawSideBar() {
     });
   }
   document.addEventListener("keydown", onKey);
-  filterTools();
 }

@@ -1,9 +1,10 @@
 // The view of one tool.
-import { changesOf, findingsOf, waivedOf } from "./data.js";
-import { breakable, type Content, card, counted, el, row, sentence, tag } from "./elements.js";
+import { changesData } from "../facts.js";
+import { changesOf, findingsOf, link, waivedOf } from "./data.js";
+import { breakable, type Content, card, code, counted, el, foreign, joined, row, sentence, tag } from "./elements.js";
 import { tree } from "./field-tree.js";
 import { fold, paged } from "./lists.js";
-import { callRows, definitionRows, findingRow, pathList, toolLead } from "./rows.js";
+import { callRows, definitionRows, findingRow, pathList, stepRows, toolLead } from "./rows.js";
 import type { PageTool } from "./types.js";
 
 function responseCard({ shown, outputs }: PageTool) {
@@ -14,6 +15,35 @@ function responseCard({ shown, outputs }: PageTool) {
     shown.length > 0 && el("p.padded.more", el("small", "Kept: "), pathList(shown)),
   );
 }
+
+/** Each input, and what stands between it and text that the model has read. */
+function vouchingCard(tool: PageTool) {
+  const steerable = new Set(
+    findingsOf(tool).flatMap(({ rule, subject }) => (rule === "steerable-input" && subject) || []),
+  );
+  const named = [...tool.arguments.map(({ name }) => name), ...tool.vouched.map(({ input }) => input), ...steerable];
+  const rows = [...new Set(named)].sort().map((input) => {
+    const vouched = tool.vouched.filter((each) => each.input === input);
+    const lines = vouched.map(({ links, sources }) => {
+      const drawn = sources.map(({ text, tool: source }) => (source ? link(`tool/${source}`, code(text)) : code(text)));
+      return el("p", links ? "Its links ← " : "← ", joined(drawn, " or "));
+    });
+    const list = tool.arguments.find(({ name }) => name === input)?.limits.find((limit) => limit.startsWith("one of "));
+    let state = tag(steerable.has(input) ? "warning" : "quiet", steerable.has(input) ? "steerable" : "free");
+    if (list) state = tag("bound", "listed");
+    else if (vouched.length > 0) state = tag("allowed", vouched.every(({ links }) => links) ? "links only" : "vouched");
+    else if (tool.approval === "always") state = tag("bound", "approved");
+    return row(state, el("p", el("b", code(input)), list && [" ", foreign("small", list)]), lines);
+  });
+  return Object.assign(card("What vouches for each input", "", rows), { id: "vouching" });
+}
+
+const requestCard = (tool: PageTool) =>
+  card(
+    "Request",
+    `the model sets ${counted(tool.arguments.length, "argument")}`,
+    tree("request", tool.inputs, "The operation takes no input."),
+  );
 
 export function toolView(tool: PageTool): Content {
   const changes = changesOf(tool);
@@ -26,17 +56,12 @@ export function toolView(tool: PageTool): Content {
     changes.length > 0 && card("Changes", "", changeList),
     findings.length > 0 && card("Findings", "", findingList),
     card("How it is called", "", callRows(tool)),
-    el(
-      "div.pair",
-      card(
-        "Request",
-        `the model sets ${counted(tool.arguments.length, "argument")}`,
-        tree("request", tool.inputs, "The operation takes no input."),
-      ),
-      responseCard(tool),
-    ),
+    tool.arguments.length > 0 && (changesData(tool) || tool.vouched.length > 0) && vouchingCard(tool),
+    tool.steps
+      ? card("Steps", "all that it can call; it may hand on whatever they see", stepRows(tool))
+      : el("div.pair", requestCard(tool), responseCard(tool)),
     card(
-      "What the model is told",
+      tool.internal ? "Its definition, which the model is not shown" : "What the model is told",
       counted(tool.tokens, "token"),
       definitionRows(tool),
       el("div.fold", fold("definition", el("summary", "The exact definition"), exactDefinition, false)),

@@ -16,8 +16,9 @@ export interface FieldRow {
   in?: string;
   mark?: "secret" | "personal";
   note?: string;
-  /** The model's name for it, where that is not its name in the request. */
+  /** The model's name for it, where that is not its name in the request or the response. */
   argument?: string;
+  shownAs?: string;
   /** What fills it, where no argument does directly. */
   source?: string;
   limits?: string[];
@@ -43,8 +44,9 @@ export interface PageTool extends Omit<ToolReview, "place"> {
   subtrees: Subtree[];
 }
 
-export type PageFinding = Omit<Finding, "place"> & { line: number; reason?: string };
-export type PageApi = ApiReview & { operations: OperationReview[] };
+/** It has a `file` where that is not the whitelist. */
+export type PageFinding = Omit<Finding, "place"> & { line: number; file?: string; reason?: string };
+export type PageApi = ApiReview & { operations: OperationReview[]; scopesText?: string };
 
 /** Where the whitelist stands in version control. */
 export interface Revision {
@@ -60,6 +62,10 @@ export interface AgentData {
   whitelist: string;
   revision?: Revision;
   summary: string;
+  /** It could not be read, and `summary` says why. */
+  unchecked?: true;
+  /** The rules that its whitelist has switched off. */
+  off: string[];
   apis: PageApi[];
   tools: PageTool[];
   tokens: number;
@@ -68,9 +74,11 @@ export interface AgentData {
   diff?: { verdict: string; changes: Change[] };
 }
 
-/** All but `agent` are tables that any number of agents can share. */
+/** The tables after `agents` serve them all. */
 export interface PageData {
-  agent: AgentData;
+  /** Absent where the page is of one agent. */
+  fleetSummary?: string;
+  agents: AgentData[];
   rules: typeof REVIEW_RULES;
   fields: FieldRow[];
   shapes: Shape[];

@@ -1,7 +1,7 @@
 // The views of the whole whitelist, of one API and of one finding.
-import { changesData, changesDataUnapproved, operationText } from "../facts.js";
+import { changesData, changesDataUnapproved, offered, operationText } from "../facts.js";
 import type { OperationReview } from "../review.js";
-import { agent, allFindings, changes, rules } from "./data.js";
+import { agent, allFindings, changes, link, rules } from "./data.js";
 import {
   type Content,
   card,
@@ -10,7 +10,7 @@ import {
   el,
   foreign,
   heading,
-  link,
+  joined,
   number,
   plural,
   row,
@@ -23,12 +23,18 @@ import type { PageApi, PageFinding } from "./types.js";
 
 const PREVIEW_SIZE = 8;
 
-export function coverageRow({ name, title, allowed, available }: PageApi) {
+export function coverageRow({ name, title, allowed, available, scopesText }: PageApi) {
   const share = el("span");
   share.style.width = allowed ? `max(4px, ${(100 * allowed) / available}%)` : "0";
   return el(
     "div.row.coverage",
-    el("div", link(`api/${name}`, el("b", name)), " ", foreign("small", title)),
+    el(
+      "div",
+      link(`api/${name}`, el("b", name)),
+      " ",
+      foreign("small", title),
+      scopesText && el("p.soft", "OAuth scopes: ", sentence(scopesText)),
+    ),
     el("div.bar", share),
     el("span", el("b", number(allowed)), ` of ${number(available)} allowed`),
   );
@@ -37,28 +43,36 @@ export function coverageRow({ name, title, allowed, available }: PageApi) {
 function figures() {
   const figure = (count: number, label: string, tone?: string) =>
     el(count > 0 && tone ? `div.figure.${tone}` : "div.figure", el("b", number(count)), label);
-  const writes = agent.tools.filter(changesData).length;
-  const reads = agent.tools.length - writes;
+  const tools = offered(agent.tools);
+  const writes = tools.filter(changesData).length;
+  const reads = tools.length - writes;
   const findings = agent.findings.length;
   const errors = agent.findings.filter(({ severity }) => severity === "error").length;
   return el(
     "div.figures",
     figure(reads, plural(reads, "tool reads", "tools read")),
     figure(writes, plural(writes, "tool changes data", "tools change data")),
-    figure(agent.tools.filter(changesDataUnapproved).length, "of those can run with no approval", "warning"),
+    figure(tools.filter(changesDataUnapproved).length, "of those can run with no approval", "warning"),
     figure(findings, `${plural(findings, "finding")}, ${counted(errors, "error")}`, errors > 0 ? "error" : "warning"),
     figure(agent.tokens, `${plural(agent.tokens, "token")} of definitions`),
   );
 }
 
+const offNotice = () =>
+  agent.off.length > 0 && el("p.missing", "Switched off: ", joined(agent.off.map(code), ", "), ".");
+
 export function overview(): Content {
   const sum = (key: "allowed" | "available") => agent.apis.reduce((total, api) => total + api[key], 0);
   const operations = `${number(sum("allowed"))} of ${counted(sum("available"), "operation")}`;
+  const { length } = offered(agent.tools);
+  const internal = agent.tools.length > length ? ` and ${number(agent.tools.length - length)} internal` : "";
+  if (agent.unchecked) return heading(agent.whitelist, sentence(agent.summary));
   return [
     heading(
       "What the agent can do",
-      `${counted(agent.tools.length, "tool")} on ${operations}. The model can reach no other.`,
+      `${counted(length, "tool")}${internal} on ${operations}. The model can reach no other.`,
     ),
+    offNotice(),
     figures(),
     agent.diff && card(sentence(agent.diff.verdict), "", paged("changes", changes, changeRow, PREVIEW_SIZE)),
     card("APIs", "operations allowed, of those in the spec", agent.apis.map(coverageRow)),
@@ -81,6 +95,7 @@ export function findingsView(): Content {
   const counts = `${number(agent.findings.length)} open and ${number(agent.waived.length)} waived.`;
   return [
     heading("Findings", `${counts} Lines are those of `, foreign("span", agent.whitelist), "."),
+    offNotice(),
     searchable("findings", allFindings, filters, textOf, (finding) => findingRow(finding)),
   ];
 }

@@ -17,6 +17,7 @@ import {
   nameOf,
   type ReportOptions,
   reviewSummary,
+  scopeTexts,
   sectionsOf,
   toolView,
   verdictOf,
@@ -86,6 +87,7 @@ function oneReview(review: AgentReview, shown: number, { pathOf, fleet: many }: 
     return { ...finding, line: `line ${line}${file === review.whitelist ? "" : ` of ${codeSpan(pathOf(file))}`}` };
   };
   return reviewLayout({
+    scopes: scopeTexts(review),
     summary: reviewSummary(review),
     diff: comparison && !(many && comparison.changes.length === 0) && diffLayout(changesView(comparison, shown)),
     findings: findings.slice(0, shown).map(withLine),

@@ -1,18 +1,21 @@
 // What the page carries: the review that every format prints, and the trees of fields that only the page draws.
 
-import { startsWith } from "../../plan/paths.js";
+import nodePath from "node:path";
 import type { Plan, SpecField, ToolPlan, ValueSchema } from "../../plan/types.js";
-import { formatPath } from "../../runtime/paths.js";
-import { sensitivityOf } from "../../runtime/sensitive.js";
+import { formatPath, startsWith } from "../../runtime/paths.js";
+import type { Sensitivity } from "../../runtime/sensitive.js";
+import { bodyPath, shownPath } from "../api-names.js";
 import { argumentsFilling, limitsOf, modelSchemasAt, placementsOf, withoutLists } from "../arguments.js";
-import { REVIEW_RULES } from "../findings/catalogue.js";
+import { REVIEW_RULES, type ReviewPolicy } from "../findings/catalogue.js";
+import { type Classifier, classifier } from "../findings/sensitivity.js";
 import { lockedReach } from "../lock.js";
 import type { AgentData, FieldRow, PageData, Revision, Shape, Subtree } from "../page/types.js";
 import { dataAt, keptPathText, wholePaths } from "../projection.js";
-import { operationsOf, type Review } from "../review.js";
+import { operationsOf } from "../review.js";
+import type { Position } from "../summary.js";
 import { ANY_KEY, type ValueReader, valueReader } from "../values.js";
 import { originText } from "../wording.js";
-import { type Comparison, comparisonIn, reviewSummary, verdictOf } from "./views.js";
+import { type AgentReview, comparisonIn, faultOf, fleetTotal, reviewSummary, scopesText, verdictOf } from "./views.js";
 
 const LONGEST_NOTE = 200;
 
@@ -22,9 +25,10 @@ class FieldTable {
   readonly #indexes = new Map<string, number>();
 
   /** `own` is what this tool makes of the field. The rows below it are already in the table. */
-  add(field: SpecField, own: Partial<FieldRow>): number {
-    const { name, type, state, description = "", more } = field;
-    const mark = (type === "boolean" ? undefined : sensitivityOf(name)) ?? (field.sensitive && "secret");
+  add(field: SpecField, byName: Sensitivity | undefined, own: Partial<FieldRow>): number {
+    const { name, type, state, description = "", more, format } = field;
+    const bySpec = field.sensitive ? "secret" : format?.endsWith("email") ? "personal" : undefined;
+    const mark = (type === "boolean" ? undefined : byName) ?? bySpec;
     const note = description.length > LONGEST_NOTE ? `${description.slice(0, LONGEST_NOTE)}…` : description;
     const row: FieldRow = { name, type, state, mark, note: note || undefined, more, ...own };
     if (this.at(row.fields).some((below) => below.inPart || below.state !== row.state)) row.inPart = true;
@@ -37,11 +41,16 @@ class FieldTable {
   at = (indexes: number[] = []) => indexes.flatMap((index) => this.rows[index] ?? []);
 }
 
+interface Drawing {
+  read: ValueReader;
+  table: FieldTable;
+  classify: Classifier;
+}
+
 function inputRows(
   tool: ToolPlan,
   fields: ReturnType<ToolPlan["fields"]>["inputs"],
-  read: ValueReader,
-  table: FieldTable,
+  { read, table, classify }: Drawing,
 ) {
   const reach = lockedReach(tool.reach);
   const placements = new Map(placementsOf(reach).map((each) => [formatPath(withoutLists(each.to)), each]));
@@ -63,7 +72,7 @@ function inputRows(
     if (field.state === "exposed" && row.fields && schemas.length === 0 && !table.at(row.fields).some(hasSay)) {
       row.state = "bound";
     }
-    return table.add(field, row);
+    return table.add(field, classify.named(reach.request.path, target.slice(1)), row);
   }
 
   // An object body is listed as its fields, one of which may itself be called `body`.
@@ -75,13 +84,19 @@ function inputRows(
   });
 }
 
-function outputRows({ reach }: ToolPlan, fields: SpecField[], table: FieldTable) {
+function outputRows({ reach }: ToolPlan, fields: SpecField[], { table, classify }: Drawing) {
   const wholes = wholePaths(reach.output);
   function add(field: SpecField, path: string[]): number {
     // The fields below it are not listed, and only a `*` would show them.
     const hidesMore = field.more && field.state === "shown" && !wholes.some((whole) => startsWith(path, whole));
     const below = field.fields?.map((each) => add(each, [...path, each.name]));
-    return table.add(field, { fields: below, inPart: hidesMore || undefined });
+    const shownAs = reach.outputRules && shownPath(reach, path).at(-1);
+    const own = {
+      fields: below,
+      inPart: hidesMore || undefined,
+      shownAs: shownAs === field.name ? undefined : shownAs,
+    };
+    return table.add(field, classify.named(reach.request.path, bodyPath(reach, path)), own);
   }
   return fields.map((field) => add(field, [field.name]));
 }
@@ -119,44 +134,60 @@ function subtreeFinder(read: ValueReader, shapes: Shape[]) {
   };
 }
 
-/** A file's name is left out of a position, since it would tell where the page was made. */
-const withLine = <Placed extends { place: { line: number } }>({ place, ...rest }: Placed) => ({
-  ...rest,
-  line: place.line,
-});
-
 export interface ReviewedAgent {
   plan: Plan;
-  review: Review & Partial<Comparison>;
+  review: AgentReview;
+  /** Its path, as the page shows it. */
   whitelist: string;
-  revision: Revision | undefined;
+  revision?: Revision | undefined;
+  policies?: ReviewPolicy[] | undefined;
 }
 
 function agentData(
-  { plan, review, whitelist, revision }: ReviewedAgent,
+  { plan, review, whitelist, revision, policies }: ReviewedAgent,
   table: FieldTable,
   shapes: Shape[],
 ): AgentData {
   const read = valueReader(plan.schemas);
+  const drawing = { read, table, classify: classifier(read, policies) };
   const subtreesOf = subtreeFinder(read, shapes);
   const operations = operationsOf(plan);
-  const comparison = comparisonIn(review);
+  const fault = faultOf(review);
+  const comparison = fault ? undefined : comparisonIn(review);
   const plans = new Map(plan.tools.map((tool) => [tool.name, tool]));
+
+  /** An absolute path would tell where the page was made. */
+  function withLine<Placed extends { place: Position }>({ place: { file, line }, ...rest }: Placed) {
+    const fromWhitelist = nodePath
+      .relative(nodePath.dirname(review.whitelist ?? file), file)
+      .replaceAll(nodePath.sep, "/");
+    return {
+      ...rest,
+      line,
+      ...(file !== review.whitelist && { file: nodePath.posix.join(whitelist, "..", fromWhitelist) }),
+    };
+  }
+  function fieldsOf(tool: ToolPlan | undefined) {
+    if (!tool) return { inputs: [], outputs: [], subtrees: [] };
+    const { inputs, outputs } = tool.fields();
+    return {
+      inputs: inputRows(tool, inputs, drawing),
+      outputs: outputRows(tool, outputs, drawing),
+      subtrees: subtreesOf(tool),
+    };
+  }
   return {
     whitelist,
     revision,
-    summary: reviewSummary(review),
-    apis: review.apis.map((api, index) => ({ ...api, operations: operations[index] ?? [] })),
-    tools: review.tools.map((summary) => {
-      const tool = plans.get(summary.name) as ToolPlan;
-      const { inputs, outputs } = tool.fields();
-      return {
-        ...withLine(summary),
-        inputs: inputRows(tool, inputs, read, table),
-        outputs: outputRows(tool, outputs, table),
-        subtrees: subtreesOf(tool),
-      };
-    }),
+    summary: fault ?? reviewSummary(review),
+    unchecked: fault ? true : undefined,
+    off: review.off,
+    apis: review.apis.map((api, index) => ({
+      ...api,
+      operations: operations[index] ?? [],
+      scopesText: api.scopes && scopesText(api.scopes),
+    })),
+    tools: review.tools.map((summary) => ({ ...withLine(summary), ...fieldsOf(plans.get(summary.name)) })),
     tokens: review.tokens,
     findings: review.findings.map(withLine),
     waived: review.waived.map(withLine),
@@ -164,8 +195,14 @@ function agentData(
   };
 }
 
-export function pageData(reviewed: ReviewedAgent): PageData {
+export function pageData(reviewed: ReviewedAgent[]): PageData {
   const table = new FieldTable();
   const shapes: Shape[] = [];
-  return { agent: agentData(reviewed, table, shapes), rules: REVIEW_RULES, fields: table.rows, shapes };
+  return {
+    fleetSummary: reviewed.length === 1 ? undefined : fleetTotal(reviewed.map(({ review }) => review)),
+    agents: reviewed.map((each) => agentData(each, table, shapes)),
+    rules: REVIEW_RULES,
+    fields: table.rows,
+    shapes,
+  };
 }

@@ -16,6 +16,7 @@ import {
   nameOf,
   type ReportOptions,
   reviewSummary,
+  scopeTexts,
   sectionsOf,
   toolView,
   verdictOf,
@@ -78,6 +79,7 @@ function oneReview(review: AgentReview, { pathOf, color = false }: ReportOptions
       rule: paint("dim", `[${rule}]`),
       fix: sentence(fix),
     })),
+    scopes: scopeTexts(review).map(sentence),
     summary: reviewSummary(review),
   });
 }

@@ -5,7 +5,7 @@ import { type Change, DIRECTIONS } from "../diff/rules.js";
 import { FACT_LISTS, type FactList, offered, operationText } from "../facts.js";
 import { SEVERITIES } from "../findings/catalogue.js";
 import { groupBy } from "../group-by.js";
-import type { Review } from "../review.js";
+import type { ApiReview, Review } from "../review.js";
 import type { ToolReview } from "../summary.js";
 import { codeSpan, codeSpans, shownText } from "../wording.js";
 
@@ -128,6 +128,21 @@ export function reviewSummary({ apis, tools, tokens, findings, waived, off, remo
   return `${reach}, ${counted(tokens, "token")} of definitions. ${findingsText(findings, waived)} ${offText({ off })}`.trimEnd();
 }
 
+/** For each API that has OAuth scopes: those that its tools need, beside those configured. */
+export const scopeTexts = ({ apis }: Review) =>
+  apis.flatMap(({ name, scopes }) => (scopes ? `OAuth scopes of ${codeSpan(name)}: ${scopesText(scopes)}` : []));
+
+export function scopesText({ needed, configured }: NonNullable<ApiReview["scopes"]>): string {
+  const all = (scopes: string[]) => codeSpans(scopes, Number.POSITIVE_INFINITY);
+  const spare = configured.filter((scope) => !needed.includes(scope));
+  const missing = configured.length > 0 ? needed.filter((scope) => !configured.includes(scope)) : [];
+  return [
+    `by the spec, the tools need ${all(needed)}. The whitelist asks for ${all(configured)}.`,
+    ...(spare.length > 0 ? [`No tool needs ${all(spare)}.`] : []),
+    ...(missing.length > 0 ? [`It lacks ${all(missing)}.`] : []),
+  ].join(" ");
+}
+
 export function toolView(tool: ToolReview) {
   const all = (items: string[]) => codeSpans(items, Number.POSITIVE_INFINITY);
   const takes = tool.arguments.map(({ name, required, sentAs, limits, fields }) => {
@@ -145,9 +160,10 @@ export function toolView(tool: ToolReview) {
     sets: takes.join(", ") || "nothing",
     fills: bound(tool.bound.filter((each) => each.arguments)),
     bound: bound(tool.bound.filter((each) => !each.arguments)),
-    sees: shownText(tool.shown),
+    sees: tool.steps ? "whatever its code makes of what its steps show" : shownText(tool.shown),
     withheld: tool.withheld.length > 0 && codeSpans(tool.withheld),
     cache: tool.cache && codeSpan(tool.cache),
+    scopes: tool.scopes && all(tool.scopes),
     url: tool.baseUrl && codeSpan(tool.baseUrl),
     ...Object.fromEntries(lists.map((list) => [list, tool[list].length > 0 && all(tool[list])])),
     texts: Object.entries(tool.texts)
@@ -156,9 +172,15 @@ export function toolView(tool: ToolReview) {
   };
   return {
     name: codeSpan(tool.name),
-    operation: codeSpan(operationText(tool.operation)),
+    operation: tool.operation ? codeSpan(operationText(tool.operation)) : "workflow",
     effect: tool.effect,
     tokens: counted(tool.tokens, "token"),
-    facts: Object.entries(facts).flatMap(([label, text]) => (text ? [{ label, text }] : [])),
+    facts: [
+      ...Object.entries(facts).flatMap(([label, text]) => (text ? [{ label, text }] : [])),
+      ...(tool.steps ?? []).map(({ name, operation, effect, arguments: taken, shown }) => ({
+        label: "step",
+        text: `${codeSpan(name)}: ${codeSpan(operation)}, ${effect}, sets ${all(taken)}, sees ${shownText(shown)}`,
+      })),
+    ],
   };
 }

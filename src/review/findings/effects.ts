@@ -1,0 +1,84 @@
+// Rules about what an operation does, and whether anyone is asked first.
+import type { SpecField, ToolPlan } from "../../plan/types.js";
+import { wordsOf } from "../../runtime/sensitive.js";
+import { isDestructive, operationText } from "../facts.js";
+import { approvalText, codeSpan } from "../wording.js";
+import { stepsOf } from "../workflows.js";
+import type { RawFinding } from "./catalogue.js";
+import type { Scope } from "./scope.js";
+
+const SAFE_METHOD = /^(GET|HEAD|QUERY|OPTIONS|TRACE|PROPFIND|REPORT|SEARCH)$/;
+const SEARCH =
+  /^(get|list|read|check|fetch|retrieve|describe|view|show)\b|(^| )(search\w*|query|find|lookup|look up|filter|count|match|preview|validate|statistics|stats)\b/;
+const CHANGE = /(^| )(create|add|update|set|save|delete|remove|send|replace|merge)\b/;
+
+/** The operation's id and the last fixed segment of its path, each in words. */
+const namesOf = ({ operation: { id = "", path } }: ToolPlan) =>
+  [id, path.split("/").findLast((segment) => /^[^{]/.test(segment)) ?? ""].map(wordsOf);
+
+function* checkLoweredEffect(tool: ToolPlan, { policies: [outermost] }: Scope): Iterable<RawFinding> {
+  const { method } = tool.operation;
+  // A nearer policy can only add to the outermost, so it cannot excuse what that one does not.
+  if (tool.reach.effect !== "read" || SAFE_METHOD.test(method) || outermost?.listsAsRead(tool)) return;
+  const names = namesOf(tool);
+  const minor =
+    method === "POST" && names.some((name) => SEARCH.test(name)) && !names.some((name) => CHANGE.test(name));
+  yield {
+    rule: "lowered-effect",
+    minor,
+    place: tool.placeOf("effect"),
+    message: `${codeSpan(operationText(tool.operation))} counts as a read, so it is repeated on failure and hosts do not ask.${minor ? " It looks like a search." : ""}`,
+    fix: "Remove `effect` unless it changes nothing. If so, list it under a policy's `reads`, or waive this.",
+  };
+}
+
+/** Kubernetes serves these by GET, below the pod or service that they enter. */
+const ENTERS = /\}\/(exec|attach|portforward|proxy)(\/\{[^/]+\})?$/i;
+const RUNS = /(^| )(exec|eval|shell|(run|execute) (command|script|sql))\b/;
+const ERASES =
+  /(^| )(purge|wipe|destroy|erase|truncate|prune|flush|factory reset|empty (trash|bin)|trash empty|(delete|remove|clear) all|(bulk|batch|force) delete)\b/;
+
+/** A Secret's `data` is a map of values. An envelope's has fields of its own, and no `metadata` beside it. */
+const showsStoredSecrets = (fields: SpecField[]): boolean =>
+  fields.some(({ name, state, fields: below }) => {
+    if (state !== "shown") return false;
+    const isMap = !below || fields.some((other) => other.name === "metadata");
+    return (/^(string)?data$/i.test(name) && isMap) || showsStoredSecrets(below ?? []);
+  });
+
+function dangerOf(tool: ToolPlan): string | undefined {
+  const { method, path } = tool.operation;
+  const entered = ENTERS.exec(path)?.[1]?.toLowerCase();
+  if (entered === "proxy" || entered === "portforward") return "relays requests to whatever is behind it";
+  if (entered === "exec" || (entered && /\/(pods|containers)\//.test(path))) return "runs commands";
+  if (/\/secrets(\/\{[^/]+\})?$/i.test(path) && showsStoredSecrets(tool.fields().outputs))
+    return "shows stored secrets";
+  if (SAFE_METHOD.test(method)) return undefined;
+  const names = [...namesOf(tool), wordsOf(path.split("/").slice(-2).join(" "))];
+  if (names.some((name) => RUNS.test(name))) return "runs commands";
+  return names.some((name) => ERASES.test(name)) ? "erases data" : undefined;
+}
+
+/** An internal tool is approved through the workflows that call it. */
+function isApproved({ name, reach }: ToolPlan, { reaches }: Scope): boolean {
+  if (approvalText(reach.approval) !== "never") return true;
+  if (!reach.internal) return false;
+  const callers = [...reaches.values()].filter((each) => stepsOf(each, reaches).some(([step]) => step === name));
+  return callers.length > 0 && callers.every(({ approval }) => approvalText(approval) !== "never");
+}
+
+export function* checkEffect(tool: ToolPlan, scope: Scope): Iterable<RawFinding> {
+  yield* checkLoweredEffect(tool, scope);
+  if (isApproved(tool, scope)) return;
+  const operation = codeSpan(operationText(tool.operation));
+  const fix = "Set `approval: true`, or exempt only harmless calls with `approval.unless`.";
+  const danger = dangerOf(tool);
+  if (isDestructive({ effect: tool.reach.effect, operation: tool.operation })) {
+    const place = tool.placeOf(tool.entry.approval === undefined ? "effect" : "approval");
+    const message = `The model can call ${operation}, which is destructive, with no approval.`;
+    yield { rule: "unapproved-destructive", place, message, fix };
+  } else if (danger) {
+    const message = `The model can call ${operation}, which ${danger}, with no approval.`;
+    yield { rule: "dangerous-operation", place: tool.placeOf("operation"), message, fix };
+  }
+}

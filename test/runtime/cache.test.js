@@ -1,9 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import Keyv from "keyv";
 import { createToolset } from "toolmint/runtime";
-import { describe, expect, test } from "vitest";
-import { bearer, bins, held, outcome, secured, stall, write } from "../support/calls.js";
+import { Agent } from "undici";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { bearer, bins, held, outcome, reset, secured, stall, write } from "../support/calls.js";
 import { depot, integer, listOf, object } from "../support/depot.js";
+import { mockApi } from "../support/mock-api.js";
 
 const cached = (cache) => ({ spec: bins, tools: { t: { cache: { ttl: "1m", ...cache } }, write } });
 
@@ -128,4 +130,89 @@ test.each([
   api.reply({ json });
   await call();
   expect(await call()).toMatchObject({ cached, text });
+});
+
+test.each([
+  ["in doubt", reset],
+  ["that was only accepted", { status: 202, json: {} }],
+])("after a write %s, its API's reads are not cached for a minute, in any process", async (_, reply) => {
+  const cacheStore = new Keyv();
+  const { api, call, toolset, project } = await depot(cached(), { cacheStore });
+  api.reply(reply, { json: [] });
+  await toolset.call("write", {});
+  const hits = async () => [(await call()).cached, (await call()).cached];
+  expect(await hits()).toEqual([false, false]);
+
+  // A bundle with its own copy of the runtime shares only the store, as another process would.
+  project.write(
+    "other.ts",
+    'export { tools } from "./generated/index.js"; export { createToolset } from "toolmint/runtime";',
+  );
+  const other = await project.load("other.ts", { packages: "bundle", external: ["undici"] });
+  const elsewhere = other.createToolset(other.tools, { cacheStore, fetch });
+  expect([(await elsewhere.call("t")).cached, (await elsewhere.call("t")).cached]).toEqual([false, false]);
+
+  vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 61_000 });
+  onTestFinished(() => vi.useRealTimers());
+  expect(await hits()).toEqual([false, true]);
+});
+
+test("a store that restarts from an older snapshot revives no cleared entry", async () => {
+  let backend = new Map();
+  const cacheStore = { get: (key) => backend.get(key), set: (key, value) => backend.set(key, value) };
+  const { api, call, toolset } = await depot(cached(), { cacheStore });
+  api.reply({ json: [{ id: "old" }] }, { json: {} }, { json: [{ id: "new" }] });
+  await call();
+  const snapshot = new Map(backend);
+  await toolset.call("write", {});
+  backend = snapshot;
+  expect((await call()).data).toEqual([{ id: "new" }]);
+});
+
+test("a frozen store is not given more and more commands, and is used again once it answers", async () => {
+  const waiting = [];
+  const backend = new Map();
+  let isFrozen = true;
+  const slowly = (use) => (isFrozen ? new Promise((resolve) => waiting.push(resolve)) : use());
+  const cacheStore = {
+    get: (key) => slowly(() => backend.get(key)),
+    set: (key, value) => slowly(() => backend.set(key, value)),
+  };
+  const { call } = await depot(cached(), { cacheStore, cacheStoreTimeoutMs: 20 });
+  for (let count = 0; count < 100; count++) expect((await call()).ok).toBe(true);
+  expect(waiting.length).toBeLessThan(100);
+  isFrozen = false;
+  for (const resolve of waiting) resolve();
+  await sleep(0);
+  expect([(await call()).cached, (await call()).cached]).toEqual([false, true]);
+});
+
+test("entries belong to one dispatcher, which may hold a client certificate", async () => {
+  const cacheStore = new Keyv();
+  const { generated } = await depot(cached());
+  const [one, other] = [new Agent(), new Agent()].map((dispatcher) => {
+    onTestFinished(() => dispatcher.close());
+    return createToolset(generated.tools, { cacheStore, apis: { depot: { dispatcher } } });
+  });
+  const results = [await one.call("t"), await one.call("t"), await other.call("t")];
+  expect(results.map((result) => result.cached)).toEqual([false, true, false]);
+});
+
+test("a write clears the API at its own base URL, and no other of that name", async () => {
+  const [here, there] = [await depot(cached()), await depot(cached())];
+  await Promise.all([here.call(), there.call()]);
+  await here.toolset.call("write", {});
+  expect([(await here.call()).cached, (await there.call()).cached]).toEqual([false, true]);
+});
+
+test("a write to an operation with a server of its own clears the rest of its API", async () => {
+  const uploads = await mockApi();
+  const { call, toolset } = await depot((origin) => ({
+    spec: { servers: [{ url: origin }], paths: { "/bins": { get: {}, post: { servers: [{ url: uploads.origin }] } } } },
+    api: { baseUrl: null },
+    tools: { t: { cache: { ttl: "1m" } }, write },
+  }));
+  await call();
+  await toolset.call("write", {});
+  expect([(await call()).cached, uploads.requests.length]).toEqual([false, 1]);
 });

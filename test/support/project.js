@@ -52,7 +52,7 @@ export function scratchProject(files = {}) {
     },
     toolmint: (...args) => run(process.execPath, [path.join(root, "dist/cli.js"), ...args], { cwd: dir }),
     /** Imports TypeScript of the project, afresh. */
-    async load(entry = "generated/index.ts") {
+    async load(entry = "generated/index.ts", bundling = {}) {
       const outfile = at(`bundle-${loads++}.mjs`);
       await build({
         entryPoints: [at(entry)],
@@ -61,6 +61,7 @@ export function scratchProject(files = {}) {
         format: "esm",
         platform: "node",
         packages: "external",
+        ...bundling,
       });
       return import(pathToFileURL(outfile));
     },

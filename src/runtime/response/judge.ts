@@ -132,6 +132,8 @@ export class Judge {
     const { type } = this.#expected;
     const isList = Array.isArray(content);
     if (typeof content !== "object") {
+      // Text that was sent without its quotes may read as a number.
+      if (type === "string") return String(content);
       if (this.#tool.output === "all" && type !== "list" && type !== "object") return content;
       throw new Unconfirmed("doubtful", "is a single value, where fields were expected");
     }

@@ -22,7 +22,7 @@ const MAY_IMPORT = {
     "plan/paths",
     "whitelist/schema",
   ],
-  policy: ["diagnostics", "runtime", "whitelist", "plan/types", "plan/values/alternatives", "review"],
+  policy: ["diagnostics", "runtime", "whitelist", "plan/types", "plan/paths", "plan/values/alternatives", "review"],
   authoring: ["diagnostics", "runtime", "whitelist", "spec", "plan", "review", "project"],
   project: ["diagnostics", "runtime", "whitelist", "spec", "plan", "emit", "review", "policy", "authoring"],
   cli: ["diagnostics", "runtime", "adapters", "project", "authoring", "review"],

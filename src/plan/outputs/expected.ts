@@ -101,7 +101,9 @@ function withheldKeys({
   unwrap,
   hasEnvelope,
 }: Expecting): string[] | undefined {
-  const bodies = structuredSchemas(successes);
+  const sent = operation.body?.content.map(({ schema }) => schema) ?? [];
+  // A merge sends fields that the model has not seen, and a refusal may echo them.
+  const bodies = [...structuredSchemas(successes), ...(entry.merge ? sent : [])];
   // A record that a filter would have dropped shows nothing.
   const isShown = (key: string) => {
     const field = selection?.children.get(key);
@@ -111,7 +113,7 @@ function withheldKeys({
       (entry.output === "all" || field?.isSubtree || (field?.isLeaf && field.children.size === 0))
     );
   };
-  const inputs = new Set(operation.body?.content.flatMap(({ schema }) => [...specTree.keys([schema])]));
+  const inputs = new Set(specTree.keys(sent));
   const keys = [...specTree.keys(bodies)].filter((key) => {
     const isEnvelopes = hasEnvelope && ENVELOPE_MESSAGE.test(key) && key !== unwrap?.[0];
     return (MESSAGE_KEY.test(key) || inputs.has(key)) && !isShown(key) && !isEnvelopes;

@@ -5,8 +5,7 @@ import { DiagnosticError } from "../diagnostics/diagnostic.js";
 import { readText } from "../diagnostics/read-text.js";
 import { didYouMean } from "../diagnostics/suggest.js";
 import { toolFileName } from "../emit/names.js";
-import type { Plan } from "../plan/types.js";
-import { type Lock, lockOf, parseLock } from "../review/lock.js";
+import { type Lock, lockedEntry, lockedSettings, lockedWorkflowEntry, parseLock } from "../review/lock.js";
 import { sameJson } from "../review/stable-json.js";
 import type { Whitelist } from "../whitelist/load.js";
 import { lockFileOf } from "../whitelist/locate.js";
@@ -26,16 +25,11 @@ function entriesOf({ data }: Whitelist): Map<string, Entry> {
 
 /** Whether the lock would record this entry, and a tool's API, as it already does. */
 function isLocked(lock: Lock, name: string, now: Entry): boolean {
-  if ("workflow" in now) {
-    const { description: _text, waive: _waivers, ...entry } = now.workflow;
-    return sameJson(lock.workflows?.[name]?.entry, entry);
-  }
-  const { api, settings, entry } = now;
-  const locked = lock.tools[name];
-  if (!locked) return false;
-  const plan = { apis: [{ name: api, settings }], tools: [{ name, entry, reach: locked.reach }], schemas: {} };
-  const relocked = lockOf(plan as Plan);
-  return sameJson(locked.entry, relocked.tools[name]?.entry) && sameJson(lock.apis[api], relocked.apis[api]);
+  if ("workflow" in now) return sameJson(lock.workflows?.[name]?.entry, lockedWorkflowEntry(now.workflow));
+  return (
+    sameJson(lock.tools[name]?.entry, lockedEntry(now.entry)) &&
+    sameJson(lock.apis[now.api], lockedSettings(now.settings))
+  );
 }
 
 /** Sorted names: every tool and workflow, or those in `only` with the steps and fallbacks that they need. */

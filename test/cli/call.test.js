@@ -35,7 +35,7 @@ test("a failure exits 1", async () => {
 
 test("an API's text cannot drive the terminal", async () => {
   const { api, call } = await callable({ tool: { output: "all" } });
-  api.reply({ body: "a\x1b[2Jb\u009b\u202e", headers: { "content-type": "text/plain; charset=utf-8" } });
+  api.reply({ json: [{ id: 1, label: "a\x1b[2Jb\u009b\u202e" }] });
   for (const format of ["text", "json"]) {
     const { stdout } = await call("t", "--format", format);
     expect([..."\x1b\u009b\u202e"].filter((character) => stdout.includes(character))).toEqual([]);
@@ -134,4 +134,36 @@ describe("loading", () => {
     project.write("toolmint.yaml", project.read("toolmint.yaml").replace("output: all", "output: [id]"));
     await expect(names()).rejects.toThrow("has changed in the whitelist");
   });
+});
+
+test("drift is printed beside the result", async () => {
+  const { api, call } = await callable();
+  api.reply({ json: [{ id: "one", label: "bolts" }] });
+  expect(await call("t")).toMatchObject({
+    code: 0,
+    stdout: expect.not.stringContaining("drift"),
+    stderr: expect.stringMatching(/^drift: t: id: expected \w+, received string/),
+  });
+});
+
+test("a workflow runs with its internal step, which cannot be called by itself or after an edit", async () => {
+  const { api, project, call } = await callable({
+    tools: { t: { internal: true } },
+    top: { workflows: { w: { description: "Lists the bins.", uses: ["t"], run: "./flow.ts#list" } } },
+    files: { "flow.ts": "export const list = (_: unknown, { tools }: any) => tools.t({});" },
+  });
+  const [workflow, step, preview] = await Promise.all([call("w"), call("t"), call("w", "--dry-run")]);
+  expect(workflow).toMatchObject({ code: 0, stdout: expect.stringContaining("bolts") });
+  expect(step).toMatchObject({ code: 1, stderr: expect.stringContaining("t is internal") });
+  expect(preview).toMatchObject({ code: 1, stderr: expect.stringContaining("w is a workflow") });
+
+  const whitelist = project.read("toolmint.yaml");
+  for (const [name, edited] of [
+    ["t", whitelist.replace("internal: true", "internal: true\n        maxCalls: 1")],
+    ["w", whitelist.replace("    uses:", "    approval: true\n    uses:")],
+  ]) {
+    project.write("toolmint.yaml", edited);
+    await expect(loadTools(project.config, ["w"])).rejects.toThrow(`${name} has changed in the whitelist`);
+  }
+  expect(api.requests).toHaveLength(1);
 });

@@ -8,9 +8,11 @@ export const RUN_META = "toolmint/run";
 export const RUN_HEADER = "Toolmint-Run";
 const LONGEST_NAME = 200;
 
+export type ListedTool = Pick<AnyTool, "name" | "description" | "inputSchema" | "effect">;
+
 /** As much of a toolset or a run as the server uses. */
 export interface ServedTools {
-  tools: readonly Omit<AnyTool, "call">[];
+  tools: readonly ListedTool[];
   call(name: string, args: unknown, options?: CallOptions): Promise<ToolResult>;
 }
 

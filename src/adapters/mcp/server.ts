@@ -10,11 +10,11 @@ import {
 } from "@modelcontextprotocol/server";
 import manifest from "../../../package.json" with { type: "json" };
 import { ToolCallError } from "../../runtime/failure.js";
-import type { AnyTool, CallOptions, ToolCaller, ToolResult } from "../../runtime/types.js";
+import type { CallOptions, ToolCaller, ToolResult } from "../../runtime/types.js";
 import { type Attachment, jsonData, modelContent, PDF_NAME } from "../attachment.js";
 import { withSearch } from "../search/index.js";
 import type { ClientApprovals } from "./approval.js";
-import { type CallerFor, RUN_META, runNamed, type ServedTools } from "./runs.js";
+import { type CallerFor, type ListedTool, RUN_META, runNamed, type ServedTools } from "./runs.js";
 import type { McpOptions } from "./types.js";
 
 /** What a transport gives the server. */
@@ -90,7 +90,7 @@ const ANNOTATIONS = {
   destructive: { readOnlyHint: false, destructiveHint: true },
 };
 
-function listing({ name, description, inputSchema, effect }: Omit<AnyTool, "call">): McpTool {
+function listing({ name, description, inputSchema, effect }: ListedTool): McpTool {
   return { name, description, inputSchema: inputSchema as McpTool["inputSchema"], annotations: ANNOTATIONS[effect] };
 }
 

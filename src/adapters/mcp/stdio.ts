@@ -1,7 +1,7 @@
 import { serveStdio as serve } from "@modelcontextprotocol/server/stdio";
-import type { AnyTool, CallOptions, ToolCaller, Toolset } from "../../runtime/types.js";
+import type { CallOptions, ToolCaller, Toolset } from "../../runtime/types.js";
 import { ClientApprovals } from "./approval.js";
-import { type CallerFor, connectionCallers } from "./runs.js";
+import { type CallerFor, connectionCallers, type ListedTool } from "./runs.js";
 import { createServer } from "./server.js";
 import { StdioTransport } from "./stdio-transport.js";
 import type { StdioOptions, StdioServer } from "./types.js";
@@ -29,7 +29,7 @@ export function serveCallers(callerFor: CallerFor, options: StdioOptions): Stdio
 }
 
 /** Lists tools from their outlines, and waits for the real ones only to call them. */
-export function lazyCallers(outlines: readonly Omit<AnyTool, "call">[], load: () => Promise<CallerFor>): CallerFor {
+export function lazyCallers(outlines: readonly ListedTool[], load: () => Promise<CallerFor>): CallerFor {
   return (run) => ({
     tools: outlines,
     call: async (name: string, args: unknown, options?: CallOptions) => (await load())(run).call(name, args, options),

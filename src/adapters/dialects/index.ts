@@ -2,9 +2,9 @@
 
 import type { InputJsonSchema } from "../../runtime/descriptor.js";
 import type { AnyTool, CallOptions, ToolCaller, ToolDefinition, ToolResult } from "../../runtime/types.js";
+import { BrokenJsonText, type Codec } from "./codecs.js";
 import { DIALECTS, type Dialect, type DialectName } from "./rules.js";
 import type { Schema } from "./schema.js";
-import { BrokenJsonText, type Shape } from "./shapes.js";
 import { translations } from "./translate.js";
 
 export type { DialectName };
@@ -49,16 +49,16 @@ export function withDialect<T extends AnyTool>(caller: ToolCaller<T>, options: D
     throw new TypeError(`Unknown dialect "${dialect}". Use one of: ${Object.keys(DIALECTS).join(", ")}.`);
   }
   const rules = DIALECTS[dialect];
-  const { shapes, misfits } = rules
+  const { codecs, misfits } = rules
     ? fitAll(caller.definitions(), rules)
-    : { shapes: new Map<string, Shape>(), misfits: [] };
+    : { codecs: new Map<string, Codec>(), misfits: [] };
   if (misfits.length > 0 && onMisfit !== "portable") throw new DialectError(dialect, misfits);
 
   /** Arguments that cannot be restored become broken JSON as a whole, so the runtime refuses and records the call. */
   function read(name: string, args: unknown): { args: unknown; fault?: string } {
-    const shape = shapes.get(name);
+    const codec = codecs.get(name);
     try {
-      return { args: shape ? shape.restore(args, "") : args };
+      return { args: codec ? codec.decode(args, "") : args };
     } catch (error) {
       return { args: "{", fault: error instanceof BrokenJsonText ? error.message : "The arguments are too large." };
     }
@@ -80,7 +80,7 @@ export function withDialect<T extends AnyTool>(caller: ToolCaller<T>, options: D
     misfits,
     definitions: () =>
       caller.definitions().map((definition) => {
-        const translated = shapes.get(definition.name)?.schema as InputJsonSchema | undefined;
+        const translated = codecs.get(definition.name)?.schema as InputJsonSchema | undefined;
         // A copy, because frameworks write into the schemas that they are given.
         const inputSchema = structuredClone(translated ?? definition.inputSchema);
         return { ...definition, inputSchema, strict: translated !== undefined && rules?.strict === true };
@@ -93,35 +93,35 @@ export function withDialect<T extends AnyTool>(caller: ToolCaller<T>, options: D
 
 /** Tools take from the request's allowance in order, so one that is too large does not shut out those after it. */
 function fitAll(definitions: ToolDefinition[], dialect: Dialect) {
-  const shapes = new Map<string, Shape>();
+  const codecs = new Map<string, Codec>();
   const misfits: Misfit[] = [];
   const allowances = dialect.perRequest.map((limit) => ({ ...limit, left: limit.max }));
   for (const { name, inputSchema } of definitions) {
-    const shape = fitOne(inputSchema as Schema, dialect);
-    if (typeof shape === "string") {
-      misfits.push({ tool: name, reason: shape });
+    const codec = fitOne(inputSchema as Schema, dialect);
+    if (typeof codec === "string") {
+      misfits.push({ tool: name, reason: codec });
       continue;
     }
-    const spent = allowances.find(({ count, left }) => count(shape.schema) > left);
+    const spent = allowances.find(({ count, left }) => count(codec.schema) > left);
     if (spent) {
       const { max, of, left, count } = spent;
-      const reason = `a request allows ${max} ${of}; it needs ${count(shape.schema)}, and ${left} are left`;
+      const reason = `a request allows ${max} ${of}; it needs ${count(codec.schema)}, and ${left} are left`;
       misfits.push({ tool: name, reason });
       continue;
     }
-    for (const allowance of allowances) allowance.left -= allowance.count(shape.schema);
-    shapes.set(name, shape);
+    for (const allowance of allowances) allowance.left -= allowance.count(codec.schema);
+    codecs.set(name, codec);
   }
-  return { shapes, misfits };
+  return { codecs, misfits };
 }
 
 /** The fullest translation within the limits of one tool, or why there is none. */
-function fitOne(schema: Schema, dialect: Dialect): Shape | string {
+function fitOne(schema: Schema, dialect: Dialect): Codec | string {
   let reason = "";
-  for (const shape of translations(schema, dialect)) {
-    const passed = dialect.perTool.find(({ count, max }) => count(shape.schema) > max);
-    if (!passed) return shape;
-    reason = `it has ${passed.count(shape.schema)} ${passed.of}, and the limit is ${passed.max}`;
+  for (const codec of translations(schema, dialect)) {
+    const passed = dialect.perTool.find(({ count, max }) => count(codec.schema) > max);
+    if (!passed) return codec;
+    reason = `it has ${passed.count(codec.schema)} ${passed.of}, and the limit is ${passed.max}`;
   }
   return reason;
 }

@@ -26,7 +26,7 @@ export interface Dialect {
 const FORMATS: unknown[] = ["date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"];
 const BOUNDS = ["minimum", "maximum", "minItems", "maxItems"];
 // Lookaround, named groups, back references, word boundaries and Unicode properties.
-const BEYOND_GRAMMARS = /\(\?[^:]|\\[1-9bBkpP]/;
+const UNSUPPORTED_REGEX = /\(\?[^:]|\\[1-9bBkpP]/;
 
 const sum = (numbers: number[]) => numbers.reduce((total, number) => total + number, 0);
 const characters = (values: unknown[]) => sum(values.map((value) => String(value).length));
@@ -39,7 +39,7 @@ const openaiStrict: Dialect = {
   maxDepth: 10,
   keeps(keyword, value) {
     if (keyword === "format") return FORMATS.includes(value);
-    if (keyword === "pattern") return !BEYOND_GRAMMARS.test(String(value));
+    if (keyword === "pattern") return !UNSUPPORTED_REGEX.test(String(value));
     if (keyword === "enum" && Array.isArray(value)) {
       return (value.length <= 250 || characters(value) <= 15_000) && !value.some((member) => /["\n]/.test(member));
     }

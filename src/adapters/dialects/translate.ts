@@ -1,23 +1,23 @@
 // Translates a tool's schema into a dialect. Nothing is dropped: what has no keyword there moves into a description.
 
+import {
+  type Codec,
+  type Field,
+  jsonTextCodec,
+  listCodec,
+  objectCodec,
+  scalarCodec,
+  setNullCodec,
+  unionCodec,
+} from "./codecs.js";
 import type { Dialect } from "./rules.js";
 import { alternativesOf, type Schema } from "./schema.js";
-import {
-  type Field,
-  jsonTextShape,
-  listShape,
-  objectShape,
-  type Shape,
-  scalarShape,
-  setNullShape,
-  unionShape,
-} from "./shapes.js";
 
 const STRUCTURE = ["type", "description", "items", "properties", "required", "additionalProperties"];
-const NULL = scalarShape({ type: "null" }, { type: "null" });
+const NULL = scalarCodec({ type: "null" }, { type: "null" });
 
 /** Ever plainer translations, for a tool that is too large: long enums become text first, then deep values. */
-export function* translations(root: Schema, dialect: Dialect): Generator<Shape> {
+export function* translations(root: Schema, dialect: Dialect): Generator<Codec> {
   yield translateObject(root, dialect, 1);
   for (const longest of [100, 10, 1]) {
     const keeps: Dialect["keeps"] = (keyword, value) =>
@@ -51,24 +51,24 @@ function isExpressible(schema: Schema, dialect: Dialect, depth: number): boolean
   );
 }
 
-function translateObject(schema: Schema, dialect: Dialect, depth: number): Shape {
+function translateObject(schema: Schema, dialect: Dialect, depth: number): Codec {
   const fields = Object.entries(schema.properties ?? {}).map(([key, value]): [string, Field] => {
     const required = schema.required?.includes(key) ?? false;
     const nullMeansAbsent = !required && dialect.nullMeansAbsent === true;
-    return [key, { shape: translateValue(value, dialect, depth + 1, nullMeansAbsent), required, nullMeansAbsent }];
+    return [key, { codec: translateValue(value, dialect, depth + 1, nullMeansAbsent), required, nullMeansAbsent }];
   });
   const closed = !dialect.openapi && { additionalProperties: false };
-  return objectShape({ ...keywordsOf(schema, dialect), ...closed }, new Map(fields));
+  return objectCodec({ ...keywordsOf(schema, dialect), ...closed }, new Map(fields));
 }
 
-function translateAlternative(schema: Schema, dialect: Dialect, depth: number): Shape {
-  if (!isExpressible(schema, dialect, depth)) return jsonTextShape(schema);
+function translateAlternative(schema: Schema, dialect: Dialect, depth: number): Codec {
+  if (!isExpressible(schema, dialect, depth)) return jsonTextCodec(schema);
   if (schema.type === "object") return translateObject(schema, dialect, depth);
-  if (schema.items) return listShape(keywordsOf(schema, dialect), translateValue(schema.items, dialect, depth + 1));
-  return scalarShape(keywordsOf(schema, dialect), schema);
+  if (schema.items) return listCodec(keywordsOf(schema, dialect), translateValue(schema.items, dialect, depth + 1));
+  return scalarCodec(keywordsOf(schema, dialect), schema);
 }
 
-function translateValue(schema: Schema, dialect: Dialect, depth: number, nullMeansAbsent = false): Shape {
+function translateValue(schema: Schema, dialect: Dialect, depth: number, nullMeansAbsent = false): Codec {
   const { description, default: fallback, ...rules } = schema;
   const alternatives = alternativesOf(rules);
   const values = alternatives.filter(({ type }) => type !== "null");
@@ -83,16 +83,16 @@ function translateValue(schema: Schema, dialect: Dialect, depth: number, nullMea
     (needsSetNull && depth > dialect.maxDepth) ||
     (values.length === 0 && (!nullable || dialect.openapi));
 
-  const branches = isText ? [jsonTextShape(rules)] : values.map((value) => translateAlternative(value, dialect, depth));
-  if (needsSetNull && !isText) branches.push(setNullShape(unusedKey(values)));
+  const branches = isText ? [jsonTextCodec(rules)] : values.map((value) => translateAlternative(value, dialect, depth));
+  if (needsSetNull && !isText) branches.push(setNullCodec(unusedKey(values)));
   const takesNull = nullMeansAbsent || (nullable && !isText);
   const union = unionSchema(branches, takesNull, dialect);
   const note = keywordsOf(fallback === undefined ? {} : { default: fallback }, dialect).description;
   const described = { ...union, ...joined(description, union.description, note) };
-  return unionShape(described, takesNull ? [...branches, NULL] : branches);
+  return unionCodec(described, takesNull ? [...branches, NULL] : branches);
 }
 
-function unionSchema(branches: Shape[], takesNull: boolean, dialect: Dialect): Schema {
+function unionSchema(branches: Codec[], takesNull: boolean, dialect: Dialect): Schema {
   const schemas = branches.map((branch) => branch.schema);
   const only = schemas.length === 1 ? schemas[0] : undefined;
   if (!takesNull) return only ?? { anyOf: schemas };

@@ -110,7 +110,7 @@ async function search(tools: readonly AnyTool[], args: unknown, limit: number): 
     return invalid(`${SEARCH} takes only "query", a string of 1 to ${LONGEST_QUERY} characters.`);
   }
 
-  const { rankTools } = await import("./catalogue.js");
+  const { rankTools } = await import("./rank.js");
   const matches = rankTools(tools, query);
   const data = matches.slice(0, limit).map(definitionOf);
   const truncated = matches.length > limit;

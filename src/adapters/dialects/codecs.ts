@@ -4,16 +4,16 @@ import { parseJsonText } from "../../runtime/input/arguments.js";
 import { isObject } from "../../runtime/json.js";
 import { alternativesOf, hasType, type Schema } from "./schema.js";
 
-export interface Shape {
+export interface Codec {
   schema: Schema;
-  /** Whether the model meant this shape, among a union's. Validation is the runtime's job. */
+  /** Whether the model meant this codec, among a union's. Validation is the runtime's job. */
   fits(value: unknown): boolean;
   /** The value as the tool's own schema has it. What makes no sense is left for the runtime to refuse. */
-  restore(value: unknown, path: string): unknown;
+  decode(value: unknown, path: string): unknown;
 }
 
 export interface Field {
-  shape: Shape;
+  codec: Codec;
   required: boolean;
   nullMeansAbsent: boolean;
 }
@@ -30,16 +30,16 @@ function unquoted(value: unknown): unknown {
   return parsed === undefined ? value : parsed;
 }
 
-export function scalarShape(schema: Schema, original: Schema): Shape {
+export function scalarCodec(schema: Schema, original: Schema): Codec {
   return {
     schema,
     fits: (value) => hasType(value, original.type) && (original.enum?.includes(value) ?? true),
-    restore: (value) => value,
+    decode: (value) => value,
   };
 }
 
 /** A value that the dialect has no words for, sent as a string of JSON. */
-export function jsonTextShape(original: Schema): Shape {
+export function jsonTextCodec(original: Schema): Codec {
   const { description, ...rules } = original;
   const what = Object.keys(rules).length === 0 ? "any value" : `this schema: ${JSON.stringify(rules)}`;
   return {
@@ -48,7 +48,7 @@ export function jsonTextShape(original: Schema): Shape {
       const parsed = unquoted(value);
       return parsed !== value && alternativesOf(rules).some(({ type }) => !type || hasType(parsed, type));
     },
-    restore(value, path) {
+    decode(value, path) {
       if (typeof value !== "string") return value;
       const parsed = unquoted(value);
       if (parsed === value) throw new BrokenJsonText(path);
@@ -57,35 +57,35 @@ export function jsonTextShape(original: Schema): Shape {
   };
 }
 
-export function listShape(schema: Schema, item: Shape): Shape {
+export function listCodec(schema: Schema, item: Codec): Codec {
   return {
     schema: { ...schema, items: item.schema },
     fits: (value) => Array.isArray(value) && value.every(item.fits),
-    restore(value, path) {
+    decode(value, path) {
       const list = unquoted(value);
-      return Array.isArray(list) ? list.map((each, index) => item.restore(each, `${path}[${index}]`)) : value;
+      return Array.isArray(list) ? list.map((each, index) => item.decode(each, `${path}[${index}]`)) : value;
     },
   };
 }
 
-export function objectShape(schema: Schema, fields: Map<string, Field>): Shape {
+export function objectCodec(schema: Schema, fields: Map<string, Field>): Codec {
   const entries = [...fields];
   const required = entries.filter(([, field]) => field.required || field.nullMeansAbsent).map(([key]) => key);
-  const properties = Object.fromEntries(entries.map(([key, field]) => [key, field.shape.schema]));
+  const properties = Object.fromEntries(entries.map(([key, field]) => [key, field.codec.schema]));
   return {
     schema: { ...schema, properties, required },
     fits: (value) =>
       isObject(value) &&
       entries.every(([key, field]) => !field.required || Object.hasOwn(value, key)) &&
-      Object.entries(value).every(([key, each]) => fields.get(key)?.shape.fits(each)),
-    restore(value, path) {
+      Object.entries(value).every(([key, each]) => fields.get(key)?.codec.fits(each)),
+    decode(value, path) {
       const record = unquoted(value);
       if (!isObject(record)) return value;
       const given = Object.entries(record).filter(([key, each]) => each !== null || !fields.get(key)?.nullMeansAbsent);
       return Object.fromEntries(
         given.map(([key, each]) => {
-          const shape = fields.get(key)?.shape;
-          return [key, shape ? shape.restore(each, path ? `${path}.${key}` : key) : each];
+          const codec = fields.get(key)?.codec;
+          return [key, codec ? codec.decode(each, path ? `${path}.${key}` : key) : each];
         }),
       );
     },
@@ -93,7 +93,7 @@ export function objectShape(schema: Schema, fields: Map<string, Field>): Shape {
 }
 
 /** Where null means "left out", `{ [key]: true }` is how a model asks for a real null. */
-export function setNullShape(key: string): Shape {
+export function setNullCodec(key: string): Codec {
   const fits = (value: unknown) => isObject(value) && value[key] === true && Object.keys(value).length === 1;
   return {
     schema: {
@@ -104,17 +104,17 @@ export function setNullShape(key: string): Shape {
       additionalProperties: false,
     },
     fits,
-    restore: (value) => (fits(value) ? null : value),
+    decode: (value) => (fits(value) ? null : value),
   };
 }
 
-export function unionShape(schema: Schema, branches: Shape[]): Shape {
+export function unionCodec(schema: Schema, branches: Codec[]): Codec {
   return {
     schema,
     fits: (value) => branches.some((branch) => branch.fits(value)),
-    restore(value, path) {
+    decode(value, path) {
       const fitting = branches.filter((branch) => branch.fits(value));
-      const readings = (fitting.length > 0 ? fitting : branches).map((branch) => branch.restore(value, path));
+      const readings = (fitting.length > 0 ? fitting : branches).map((branch) => branch.decode(value, path));
       // Branches may disagree on what a null means. The reading with the fewest clears nothing by accident.
       return readings.reduce((best, reading) => (countNulls(reading) < countNulls(best) ? reading : best));
     },

@@ -1,27 +1,27 @@
 import MiniSearch from "minisearch";
 import type { AnyTool } from "../../runtime/types.js";
 
-const FILLER = new Set("a an and by for from i in is it me my of on or that the this to with".split(" "));
+const STOP_WORDS = new Set("a an and by for from i in is it me my of on or that the this to with".split(" "));
 
-interface Catalogue {
+interface Indexed {
   tools: readonly AnyTool[];
   index: MiniSearch;
 }
 
 // Each run has its own list of the same tools, so the last index is kept with the list's first tool.
-const catalogues = new WeakMap<AnyTool, Catalogue>();
+const indexes = new WeakMap<AnyTool, Indexed>();
 
 /** The tools that match, best first. An exact name is the best match of all. */
 export function rankTools(tools: readonly AnyTool[], query: string): AnyTool[] {
   const [first] = tools;
   if (!first) return [];
-  let catalogue = catalogues.get(first);
-  if (catalogue?.tools.length !== tools.length || catalogue.tools.some((tool, at) => tool !== tools[at])) {
-    catalogue = { tools, index: indexOf(tools) };
-    catalogues.set(first, catalogue);
+  let indexed = indexes.get(first);
+  if (indexed?.tools.length !== tools.length || indexed.tools.some((tool, at) => tool !== tools[at])) {
+    indexed = { tools, index: indexOf(tools) };
+    indexes.set(first, indexed);
   }
   const named = tools.filter(({ name }) => name === query.trim());
-  const found = catalogue.index.search(query).flatMap(({ id }) => tools[id] ?? []);
+  const found = indexed.index.search(query).flatMap(({ id }) => tools[id] ?? []);
   return [...new Set([...named, ...found])];
 }
 
@@ -49,7 +49,7 @@ function indexOf(tools: readonly AnyTool[]): MiniSearch {
 
 function termsOf(text: string): string[] {
   const words = text.split(/[^\p{L}\p{M}\p{N}]+|(?<=\p{Ll})(?=\p{Lu}\p{Ll})/u).map((word) => word.toLowerCase());
-  return [...new Set(words.filter((word) => word && !FILLER.has(word)).map(singular))];
+  return [...new Set(words.filter((word) => word && !STOP_WORDS.has(word)).map(singular))];
 }
 
 const singular = (term: string) => term.replace(/(?<=..)ies$/, "y").replace(/(?<=ch|sh|ss|x)es$|(?<=..[^s])s$/, "");

@@ -26,7 +26,7 @@ const graph = new StateGraph(MessagesAnnotation)
 
 async function decide(request: ApprovalRequest | undefined) {
   const terminal = createInterface({ input: process.stdin, output: process.stdout });
-  const answer = await terminal.question(`Allow ${request?.name}(${JSON.stringify(request?.args)})? [y/N] `);
+  const answer = await terminal.question(`${request?.prompt}\n[y/N] `);
   terminal.close();
   return { type: answer === "y" ? "approve" : "reject" };
 }

@@ -7,9 +7,8 @@ export interface AttachmentOptions {
   attachments?: boolean | undefined;
 }
 
-/** What every provider takes. Any other type would make it refuse the whole request. */
-const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"] as const;
-export type ImageType = (typeof IMAGE_TYPES)[number];
+/** The runtime attaches these and PDFs, which providers take. */
+export type ImageType = "image/png" | "image/jpeg" | "image/gif" | "image/webp";
 
 export type Attachment = { bytes: Uint8Array; base64: string } & (
   | { kind: "image"; mediaType: ImageType }
@@ -27,16 +26,25 @@ export function modelContent(
   { attachments = true }: AttachmentOptions = {},
 ): { text: string; file?: Attachment } {
   if (!result.ok || !result.attachment) return { text: result.text };
+  if (!attachments) return { text: `${result.text}\nThe file itself cannot be shown to you here.` };
   const { mediaType } = result.attachment;
-  const imageType = IMAGE_TYPES.find((type) => type === mediaType);
-  if (!attachments || (!imageType && mediaType !== "application/pdf")) {
-    return { text: `${result.text}\nThe file itself cannot be shown to you here.` };
-  }
   const bytes = bytesOf(result.attachment.bytes);
-  const type = imageType
-    ? ({ kind: "image", mediaType: imageType } as const)
-    : ({ kind: "pdf", mediaType: "application/pdf" } as const);
-  return { text: result.text, file: { ...type, bytes, base64: toBase64(bytes) } };
+  const kind = mediaType === "application/pdf" ? "pdf" : "image";
+  return { text: result.text, file: { kind, mediaType, bytes, base64: toBase64(bytes) } as Attachment };
+}
+
+export type ResponsesPart =
+  | { type: "input_text"; text: string }
+  | { type: "input_image"; image_url: string }
+  | { type: "input_file"; filename: string; file_data: string };
+
+/** A text and its file, for OpenAI's Responses API. */
+export function responsesParts(text: string, file: Attachment): ResponsesPart[] {
+  const part: ResponsesPart =
+    file.kind === "image"
+      ? { type: "input_image", image_url: dataUrl(file) }
+      : { type: "input_file", filename: PDF_NAME, file_data: dataUrl(file) };
+  return [{ type: "input_text", text }, part];
 }
 
 /** A framework may have stored the result as JSON, which writes a Buffer as `{ data }` and other bytes by index. */

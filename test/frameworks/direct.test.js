@@ -9,6 +9,7 @@ import { toAgentsTools } from "toolmint/openai-agents";
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { context, depot, PROJECTED } from "./support/depot.js";
+import { office, SCAN } from "./support/office.js";
 
 const named = (tools, name) => tools.find((tool) => tool.name === name);
 const args = { id: "a" };
@@ -47,4 +48,11 @@ test("a Mastra tool is a workflow step", async () => {
   const requestContext = new RequestContext(Object.entries(context));
   const { result } = await (await workflow.createRun()).start({ inputData: { name: "bolt" }, requestContext });
   expect(result.data).toEqual(PROJECTED);
+});
+
+test("the AI SDK finds an attachment in a result that has been stored as JSON", async () => {
+  const { api, toolset } = await office();
+  api.reply(SCAN.as("image/png"));
+  const output = JSON.parse(JSON.stringify(await toolset.call("get_scan")));
+  expect(toAiSdkTools(toolset).get_scan.toModelOutput({ output }).value[1].data).toBe(SCAN.base64);
 });

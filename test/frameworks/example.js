@@ -4,9 +4,10 @@ import fs from "node:fs";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { build } from "esbuild";
-import { here, installed, installToolmint, root } from "./support/install.js";
+import { here, installToolmint, root } from "./support/install.js";
 
-if (!fs.existsSync(installed)) installToolmint();
+const installed = path.join(here, "node_modules/toolmint");
+if (!fs.existsSync(installed)) installToolmint(installed);
 const [name] = process.argv.splice(2, 1);
 const outfile = path.join(here, ".cache/examples", `${name}.js`);
 const entryPoints = [path.join(root, "examples", `${name}.ts`)];

@@ -64,6 +64,6 @@ test.each([
 ])("the LangGraph example asks before a write, and hears %s", async (answer, sent) => {
   const note = { name: "add_note", args: { customer_id: 101, text: "Asked about pallets." } };
   const { stdout, requests } = await runExample("frameworks/langgraph", [[note]], `${answer}\n`);
-  expect(stdout).toContain("Allow add_note(");
+  expect(stdout).toContain("Allow add_note?");
   expect(requests).toHaveLength(sent);
 });

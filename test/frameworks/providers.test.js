@@ -9,6 +9,7 @@ import { forGemini } from "toolmint/gemini";
 import { forOpenAIChat, forOpenAIResponses } from "toolmint/openai";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { CORRECTION, context, depot, PROJECTED, withIds } from "./support/depot.js";
+import { filesIn, office, SCAN } from "./support/office.js";
 import { scriptedProvider } from "./support/scripted-provider.js";
 
 const apiKey = "dummy";
@@ -75,8 +76,8 @@ const SDKS = {
 };
 
 describe.each(Object.entries(SDKS))("%s", (protocol, { adapt, ask, dialect, search, flags, prompt }) => {
-  async function converse(turns, options) {
-    const { api, toolset, sent } = await depot();
+  async function converse(turns, options, tooling) {
+    const { api, toolset, sent } = tooling ?? (await depot());
     const provider = await scriptedProvider(protocol, withIds(turns));
     const { tools, respond } = adapt(toolset, options);
     const conversation = [prompt ?? { role: "user", content: "Go." }];
@@ -117,6 +118,20 @@ describe.each(Object.entries(SDKS))("%s", (protocol, { adapt, ask, dialect, sear
     expect(String(schema.properties.labels.type)).toMatch(/^string/i);
     expect(strict).toBe(dialect.endsWith("strict"));
     expect(api.last.body).toBe('{"labels":{"bin":"4"}}');
+  });
+
+  test("a file is sent as such, or the text says that it is not", async () => {
+    const tooling = await office();
+    async function sent(type, options) {
+      tooling.api.reply(SCAN.as(type));
+      const { provider } = await converse([[{ name: "get_scan", args: {} }]], options, tooling);
+      return [filesIn(provider.requests[1]), provider.results()[0].text.includes("cannot be shown")];
+    }
+    for (const type of ["image/png", "application/pdf"]) {
+      expect(await sent(type)).toEqual(protocol === "chat" ? [[], true] : [[type], false]);
+    }
+    expect((await sent("image/tiff"))[0]).toEqual([]);
+    expect(await sent("image/png", { attachments: false })).toEqual([[], true]);
   });
 
   if (search)

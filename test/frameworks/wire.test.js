@@ -11,11 +11,12 @@ import OpenAI from "openai";
 import { withDialect } from "toolmint/dialects";
 import { describe, expect, test } from "vitest";
 import { aiSdk6, aiSdk7 } from "./drivers/ai-sdk.js";
-import { langChain } from "./drivers/langchain.js";
+import { langChain, langGraph } from "./drivers/langchain.js";
 import { mastra } from "./drivers/mastra.js";
 import { openaiAgents } from "./drivers/openai-agents.js";
 import { CORRECTION, context, depot, withIds } from "./support/depot.js";
 import { CHECKS } from "./support/dialect-checks.js";
+import { filesIn, office, SCAN } from "./support/office.js";
 import { scriptedProvider } from "./support/scripted-provider.js";
 
 const [GPT, CLAUDE] = ["gpt-5.4", "claude-sonnet-4-5"];
@@ -57,6 +58,7 @@ const PAIRS = [
       },
     },
   ],
+  ["langGraph", langGraph, { responses: { model: chatOpenAI(true) } }],
   [
     "langChain",
     langChain,
@@ -89,7 +91,7 @@ describe.each(PAIRS)("$name on $protocol", ({ name, driver, protocol, model, sea
     expect(provider.results().map(({ text }) => unwrapped(text))).toEqual(outcome.results.map(({ text }) => text));
     expect(outcome.results.map(({ ok }) => ok)).toEqual([false, true]);
     // LangChain keeps `strict` on the model, and its Anthropic package drops a tool message's status.
-    if (name === "langChain") return;
+    if (name.startsWith("lang")) return;
     if (protocol === "responses")
       expect(provider.tools().map(({ strict }) => strict)).toEqual([false, false, false, false]);
     if (protocol === "anthropic") expect(provider.results().map(({ flagged }) => flagged)).toEqual([true, false]);
@@ -103,7 +105,7 @@ describe.each(PAIRS)("$name on $protocol", ({ name, driver, protocol, model, sea
       // Mastra moves a strict schema's bounds into descriptions.
       if (name === "mastra") for (const tool of provider.tools()) CHECKS[options.dialect]({ inputSchema: tool.schema });
       else expect(sent).toEqual(written);
-      if (name !== "langChain" || protocol === "anthropic")
+      if (!name.startsWith("lang") || protocol === "anthropic")
         expect(provider.tools().every(({ strict }) => strict)).toBe(true);
     });
 
@@ -117,6 +119,18 @@ describe.each(PAIRS)("$name on $protocol", ({ name, driver, protocol, model, sea
       const { api } = await converse({ options: { dialect: STRICT[protocol] } }, turns);
       expect(api.requests.map(({ body }) => body)).toEqual(['{"labels":{"bin":"4"}}', '{"note":null}']);
     });
+
+  test.each(["image/png", "application/pdf"])("%s is sent as a file, where the API takes one", async (type) => {
+    const { api, toolset } = await office();
+    api.reply(SCAN.as(type));
+    const provider = await scriptedProvider(protocol, withIds([[{ name: "get_scan", args: {} }]]));
+    // Only LangChain tells a tool which API has called it.
+    const options = protocol === "chat" && !name.startsWith("lang") ? { attachments: false } : {};
+    await driver.start({ model: model({ baseURL: provider.origin, apiKey: "dummy" }), caller: toolset, options });
+    if (protocol !== "chat") return expect(filesIn(provider.requests[1])).toEqual([type]);
+    expect(JSON.stringify(provider.requests[1])).not.toContain(SCAN.base64);
+    expect(provider.results()[0].text).toContain("cannot be shown");
+  });
 
   if (search)
     test("deferred tools are marked, and can be approved once they are found", async () => {

@@ -48,8 +48,8 @@ export async function connect(kind, { url, headers, fetch, args, answer }) {
   );
   onTestFinished(() => client.close());
 
-  async function call(name, args, callOptions) {
-    const result = await callTool(client, { name, arguments: args }, callOptions);
+  async function call(name, args, { _meta, ...callOptions } = {}) {
+    const result = await callTool(client, { name, arguments: args, _meta }, callOptions);
     return { ...result, text: result.content[0].text };
   }
   return { call, questions, names: async () => (await client.listTools()).tools.map(({ name }) => name) };

@@ -55,9 +55,9 @@ describe.each(PAIRS)("%s over %s", (kind, transport) => {
     }
     expect(api.requests).toEqual([]);
     expect((await call("scrap_pallet", { id: "7" })).isError).toBeFalsy();
-    expect(questions[3]).toMatch(/scrap_pallet.*"id": 7.*"reason": "damaged"/s);
+    expect(questions[3]).toMatch(/scrap_pallet.*id: 7.*reason: "damaged"/s);
     expect((await call("scrap_pallet", { id: 7, reason: "old\u202ewen" })).isError).toBe(true);
-    expect(questions[4]).toContain("old\\u{202e}wen");
+    expect(questions[4]).toContain("old\\u202ewen");
     expect(api.requests.map(({ method }) => method)).toEqual(["DELETE"]);
   });
 
@@ -108,7 +108,7 @@ test("a yes fits no other arguments", async () => {
     answer: () => answers.shift(),
   });
   expect((await call("scrap_pallet", { id: 7 })).isError).toBe(true);
-  expect(questions).toEqual([expect.stringContaining('"id": 7'), expect.stringContaining('"id": 8')]);
+  expect(questions).toEqual([expect.stringContaining("id: 7"), expect.stringContaining("id: 8")]);
   expect(api.requests).toEqual([]);
 });
 

@@ -2,7 +2,7 @@
 import { ToolMessage } from "@langchain/core/messages";
 import { DynamicStructuredTool, type StructuredToolInterface } from "@langchain/core/tools";
 import type { AnyTool, ArgsOf, DataOf, ToolCaller, ToolResult } from "../../runtime/types.js";
-import { type Attachment, type AttachmentOptions, modelContent, PDF_NAME } from "../attachment.js";
+import { type AttachmentOptions, modelContent, PDF_NAME, responsesParts } from "../attachment.js";
 import { type BridgedTool, bridge, type FrameworkOptions } from "./bridge.js";
 import { callInGraph, type GraphConfig } from "./langgraph.js";
 
@@ -39,8 +39,7 @@ function langChainTool(tool: BridgedTool, options: AttachmentOptions) {
     const result = await callInGraph(tool, args, config, call);
     if (!callId) return result.text;
     const status = result.ok ? "success" : "error";
-    const { text, file } = modelContent(result, options);
-    const content = file ? [{ type: "text", text }, fileBlock(file)] : text;
+    const content = contentOf(result, config, options);
     return new ToolMessage({ name: tool.name, tool_call_id: callId, content, artifact: result, status });
   }
   const fields = {
@@ -56,8 +55,21 @@ function langChainTool(tool: BridgedTool, options: AttachmentOptions) {
   return Object.assign(shown, { call: lenient.call.bind(lenient) });
 }
 
-function fileBlock({ kind, mediaType: mimeType, base64: data }: Attachment) {
-  return kind === "image"
-    ? { type: "image", mimeType, data }
-    : { type: "file", mimeType, data, metadata: { filename: PDF_NAME } };
+/** `ChatOpenAI` sends LangChain's file blocks unconverted, so the form depends on which API made the call. */
+function contentOf(result: ToolResult, { state }: GraphConfig, options: AttachmentOptions) {
+  if (!result.ok || !result.attachment) return result.text;
+  const asker = state?.messages?.findLast?.(({ type }) => type === "ai")?.response_metadata;
+  const isOpenAI = asker?.model_provider === "openai";
+  const { text, file } = modelContent(
+    result,
+    isOpenAI && asker.object !== "response" ? { attachments: false } : options,
+  );
+  if (!file) return text;
+  if (isOpenAI) return responsesParts(text, file);
+  const { kind, mediaType: mimeType, base64: data } = file;
+  const block =
+    kind === "image"
+      ? { type: "image", mimeType, data }
+      : { type: "file", mimeType, data, metadata: { filename: PDF_NAME } };
+  return [{ type: "text", text }, block];
 }

@@ -13,6 +13,7 @@ export interface ApprovalRequest extends PendingApproval {
 export interface GraphConfig {
   toolCall?: { id?: string };
   context?: unknown;
+  state?: { messages?: { type?: string; response_metadata?: { model_provider?: string; object?: string } }[] };
   signal?: AbortSignal;
   configurable?: { __pregel_checkpointer?: unknown };
 }

@@ -1,7 +1,7 @@
 // toolmint/openai: the Chat Completions and Responses APIs.
 import type { InputJsonSchema } from "../../runtime/descriptor.js";
 import type { AnyTool, ToolCaller } from "../../runtime/types.js";
-import { type Attachment, dataUrl, modelContent, PDF_NAME } from "../attachment.js";
+import { modelContent, type ResponsesPart, responsesParts } from "../attachment.js";
 import type { DialectOptions } from "../dialects/index.js";
 import { type OfferedTool, type OfferOptions, offer } from "../offer.js";
 import { type Provider, provider, stopOf } from "./respond.js";
@@ -42,10 +42,6 @@ type ResponsesTurn = {
   status?: string | undefined;
   incomplete_details?: { reason?: string | undefined } | null | undefined;
 };
-type ResponsesPart =
-  | { type: "input_text"; text: string }
-  | { type: "input_image"; image_url: string }
-  | { type: "input_file"; filename: string; file_data: string };
 type ResponsesItem = { type: "function_call_output"; call_id: string; output: string | ResponsesPart[] };
 
 // `strict` is always stated, because Responses tries strict mode where it is left out.
@@ -112,14 +108,7 @@ export function forOpenAIResponses<T extends AnyTool>(
     messagesFor: (calls) =>
       calls.map(({ id, result }): ResponsesItem => {
         const { text, file } = modelContent(result, options);
-        const output: ResponsesItem["output"] = file ? [{ type: "input_text", text }, filePart(file)] : text;
-        return { type: "function_call_output", call_id: id, output };
+        return { type: "function_call_output", call_id: id, output: file ? responsesParts(text, file) : text };
       }),
   });
-}
-
-function filePart(file: Attachment): ResponsesPart {
-  return file.kind === "image"
-    ? { type: "input_image", image_url: dataUrl(file) }
-    : { type: "input_file", filename: PDF_NAME, file_data: dataUrl(file) };
 }

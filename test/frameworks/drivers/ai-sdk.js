@@ -31,7 +31,7 @@ export function scriptedAiModel(turns, Mock = MockLanguageModelV4) {
 const driver = (ai, Mock, contextOptions, generate = ai.generateText) => ({
   flagsErrors: true,
   scripted: (turns) => scriptedAiModel(turns, Mock),
-  async start({ model, caller, options, context, signal, extraTools, settings }) {
+  async start({ model, caller, options, context, signal, extraTools, settings, said = "Go." }) {
     const tools = { ...toAiSdkTools(caller, options), ...extraTools };
     async function advance(messages) {
       const stopWhen = ai.stepCountIs(9);
@@ -41,6 +41,10 @@ const driver = (ai, Mock, contextOptions, generate = ai.generateText) => ({
       const history = [...messages, ...(result.responseMessages ?? result.response.messages)];
       return {
         results: result.steps.flatMap((step) => step.toolResults.map(({ output }) => output)),
+        offered: Object.keys(tools),
+        shown: await Promise.all(
+          requests.map(({ toolCall }) => tools[toolCall.toolName].pendingApproval(toolCall.input, context)),
+        ),
         pending: requests.map(({ toolCall }) => toolCall.input),
         resume(decide) {
           const content = requests.map(({ approvalId, toolCall }) => ({
@@ -52,7 +56,7 @@ const driver = (ai, Mock, contextOptions, generate = ai.generateText) => ({
         },
       };
     }
-    return advance([{ role: "user", content: "Go." }]);
+    return advance([{ role: "user", content: said }]);
   },
 });
 

@@ -1,5 +1,5 @@
+import { BaseChatModel } from "@langchain/core/language_models/chat_models";
 import { AIMessage } from "@langchain/core/messages";
-import { fakeModel } from "@langchain/core/testing";
 import { Command, MemorySaver, MessagesAnnotation, START, StateGraph } from "@langchain/langgraph";
 import { ToolNode, toolsCondition } from "@langchain/langgraph/prebuilt";
 import { createAgent } from "langchain";
@@ -7,12 +7,23 @@ import { toLangChainTools } from "toolmint/langchain";
 
 const toolMessages = (messages) => messages.filter((message) => message.type === "tool");
 
-function scripted(turns) {
-  const model = fakeModel();
-  for (const calls of turns) model.respondWithTools(calls);
-  model.respond(new AIMessage("That is all."));
+/** Not LangChain's own `fakeModel`, which the lowest version lacks. */
+export function scripted(turns) {
+  const prompts = [];
+  class ScriptedModel extends BaseChatModel {
+    _llmType() {
+      return "scripted";
+    }
+    bindTools = () => this;
+    async _generate(messages) {
+      const calls = turns[prompts.push(messages) - 1];
+      const message = new AIMessage({ content: calls ? "" : "That is all.", tool_calls: calls });
+      return { generations: [{ text: message.content, message }] };
+    }
+  }
+  const model = new ScriptedModel({});
   const seen = () =>
-    toolMessages(model.calls.at(-1).messages).map(({ content, status }) => ({
+    toolMessages(prompts.at(-1)).map(({ content, status }) => ({
       text: content,
       flagged: status === "error",
     }));
@@ -22,14 +33,18 @@ function scripted(turns) {
 const driver = (build) => ({
   flagsErrors: true,
   scripted,
-  async start({ model, caller, options, context, signal, extraTools = [], settings }) {
+  async start({ model, caller, options, context, signal, extraTools = [], settings, said = "Go." }) {
     const tools = [...toLangChainTools(caller, options), ...extraTools];
-    const graph = build(model, tools, { checkpointer: new MemorySaver(), ...settings });
+    const compiled = { checkpointer: new MemorySaver(), ...settings };
+    const graph = build(model, tools, compiled);
+    const configurable = compiled.checkpointer ? { thread_id: "1" } : {};
     async function advance(input) {
-      const state = await graph.invoke(input, { configurable: { thread_id: "1" }, context, signal });
+      const state = await graph.invoke(input, { configurable, context, signal });
       const interrupts = state.__interrupt__ ?? [];
       return {
         results: toolMessages(state.messages).map(({ artifact }) => artifact),
+        offered: tools.map(({ name }) => name),
+        shown: interrupts.map(({ value }) => value),
         pending: interrupts.map(({ value }) => value.args),
         resume(decide) {
           const decisions = interrupts.map(({ id, value }) => [
@@ -40,18 +55,19 @@ const driver = (build) => ({
         },
       };
     }
-    return advance({ messages: [{ role: "user", content: "Go." }] });
+    return advance({ messages: [{ role: "user", content: said }] });
   },
 });
 
 export const langChain = driver((model, tools, settings) => createAgent({ model, tools, ...settings }));
 
-export const langGraph = driver((model, tools, settings) =>
+export const toolGraph = (model, tools, settings) =>
   new StateGraph(MessagesAnnotation)
     .addNode("model", async ({ messages }) => ({ messages: [await model.bindTools(tools).invoke(messages)] }))
     .addNode("tools", new ToolNode(tools))
     .addEdge(START, "model")
     .addConditionalEdges("model", toolsCondition)
     .addEdge("tools", "model")
-    .compile(settings),
-);
+    .compile(settings);
+
+export const langGraph = driver(toolGraph);

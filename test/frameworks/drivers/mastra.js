@@ -8,7 +8,7 @@ import { scriptedAiModel } from "./ai-sdk.js";
 export const mastra = {
   flagsErrors: true,
   scripted: scriptedAiModel,
-  async start({ model, caller, options, context = {}, signal, extraTools }) {
+  async start({ model, caller, options, context = {}, signal, extraTools, said = "Go." }) {
     const tools = { ...toMastraTools(caller, options), ...extraTools };
     const depot = new Agent({ id: "depot", name: "Depot", instructions: "Help.", model, tools });
     const agent = new Mastra({ agents: { depot }, storage: new InMemoryStore(), logger: false }).getAgent("depot");
@@ -16,6 +16,8 @@ export const mastra = {
     function outcome({ toolResults, finishReason, suspendPayload: paused, runId }) {
       return {
         results: toolResults.map(({ payload }) => payload.result),
+        offered: Object.keys(tools),
+        shown: finishReason === "suspended" ? [paused.suspendPayload] : [],
         pending: finishReason === "suspended" ? [paused.suspendPayload.args] : [],
         async resume(decide) {
           const method = decide(paused.args) ? "approveToolCallGenerate" : "declineToolCallGenerate";
@@ -23,6 +25,6 @@ export const mastra = {
         },
       };
     }
-    return outcome(await agent.generate("Go.", settings));
+    return outcome(await agent.generate(said, settings));
   },
 };

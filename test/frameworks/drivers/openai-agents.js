@@ -15,12 +15,17 @@ export const openaiAgents = {
         .map(({ output }) => ({ text: output.text, flagged: false }));
     return { model, seen };
   },
-  async start({ model, caller, options, context, signal, extraTools = [], group = (tools) => tools }) {
-    const agent = new Agent({ name: "Depot", model, tools: [...group(toAgentsTools(caller, options)), ...extraTools] });
+  async start({ model, caller, options, context, signal, extraTools = [], said = "Go.", group = (tools) => tools }) {
+    const tools = toAgentsTools(caller, options);
+    const agent = new Agent({ name: "Depot", model, tools: [...group(tools), ...extraTools] });
+    const show = (item) =>
+      tools.find(({ name }) => name === item.rawItem.name).pendingApproval(item.arguments, context);
     async function advance(input) {
       const result = await run(agent, input, { context, signal });
       return {
         results: result.newItems.flatMap((item) => item.customData?.result ?? []),
+        offered: tools.map(({ name }) => name),
+        shown: await Promise.all(result.interruptions.map(show)),
         pending: result.interruptions.map((item) => JSON.parse(item.arguments)),
         async resume(decide) {
           const state = await RunState.fromString(agent, result.state.toString());
@@ -30,6 +35,6 @@ export const openaiAgents = {
         },
       };
     }
-    return advance("Go.");
+    return advance(said);
   },
 };

@@ -5,7 +5,6 @@ import { fileURLToPath } from "node:url";
 
 export const here = fileURLToPath(new URL("..", import.meta.url));
 export const root = path.join(here, "../..");
-export const installed = path.join(here, "node_modules/toolmint");
 
 /** Copies the examples and the CRM's tools to where the type tests find the frameworks. */
 function stageExamples() {
@@ -16,7 +15,7 @@ function stageExamples() {
   }
 }
 
-export function installToolmint() {
+export function installToolmint(installed) {
   fs.rmSync(installed, { recursive: true, force: true });
   for (const name of ["package.json", "dist"]) {
     fs.cpSync(path.join(root, name), path.join(installed, name), { recursive: true });
@@ -31,10 +30,11 @@ export function installToolmint() {
 }
 
 export async function setup() {
-  installToolmint();
+  for (const folder of [".", "lowest"]) installToolmint(path.join(here, folder, "node_modules/toolmint"));
   stageExamples();
   const { generate } = await import("../../../dist/index.js");
-  fs.rmSync(path.join(here, "fixture/toolmint.lock.json"), { force: true });
-  const { ok, diagnostics } = await generate({ config: path.join(here, "fixture/toolmint.yaml") });
-  if (!ok) throw new Error(diagnostics.map(({ message }) => message).join("\n"));
+  for (const folder of ["fixture", "fixture/office"]) {
+    const { ok, diagnostics } = await generate({ config: path.join(here, folder, "toolmint.yaml"), accept: true });
+    if (!ok) throw new Error(diagnostics.map(({ message }) => message).join("\n"));
+  }
 }

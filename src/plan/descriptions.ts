@@ -7,8 +7,10 @@ interface Budget {
   total: number;
 }
 
-const ARGUMENT: Budget = { opening: 160, total: 480 };
-const TOOL: Budget = { opening: 240, total: 640 };
+const ARGUMENT: Budget = { opening: 100, total: 320 };
+const TOOL: Budget = { opening: 80, total: 280 };
+/** A later sentence says little out of its place, so only a caveat is kept. */
+const OPENING_SENTENCES = 3;
 const MAX_SENTENCE_CHARS = 240;
 const MAX_TOOL_CHARS = 1024;
 /** Far more than is ever kept. It bounds the work of the patterns below. */
@@ -17,16 +19,28 @@ const READ_CHARS = 4000;
 const TITLE_WORDS = 8;
 
 const SENTENCE_BREAK = /(?<=[.!?])(?<!\b(?:[Ee]\.g|[Ii]\.e|etc|vs|eg|ie|approx|[Nn]o|^\d+)\.) (?=[A-Za-z*`[_(])/;
-const CAVEAT =
-  /\b(not|no|non|never|only|must|cannot|unless|except|otherwise|instead|however|if|requires?|required|at (most|least)|up to|max(imum)?|limited|deprecated|permanent(ly)?|irreversibl[ey]|(ignor|discard|dropp|replac|overwrit|overrid|remov|delet|clear|reset|eras|truncat|exclud|includ)(e|es|s|ed|ten|den)?|case[- ](in)?sensitive|warning|caution)\b|n['’]t\b/i;
-/** Pointers that a model cannot follow, and what is the host's business. */
+/** What happens unannounced, or cannot be taken back. It is kept before any other caveat. */
+const SURPRISE =
+  /\b(silently|(?<!Moved )permanent(ly)?|irreversibl[ey]|undone|warning|caution|deprecated|(ignor|discard|dropp|replac|overwrit|overrid|clear|eras|truncat)(e|es|s|ed|ten|den)?|(is|are|be|also) (deleted|removed|reset|lost))\b/i;
+const LIMIT =
+  /\b(not|never|only|must|cannot|unless|except|otherwise|requires?|required|at (most|least)|up to|max(imum)?|excludes?|separated|(milli)?seconds|cents|UTC|case[- ]sensitive)\b|n['’]t\b/i;
+/** What no call can act on: pointers, reassurance, what a failure will say, and the host's credentials and media types. */
 const ASIDE =
-  /^\(?(for (more|further) (information|details|info)|(please )?see |(learn|read) more|for details)|\b(personal access|fine-grained|OAuth app) tokens?\b|\bmedia types\b|\bapplication\/vnd\./i;
+  /^\(?(for (more|further) (information|details|info)|(please )?see |(learn|read) more|for details)|\bnot case[- ]sensitive|\b(access|app|OAuth) tokens?\b|\b(read|write|pull|push|triage|admin)`? (access|permissions?)\b|\brequires? authentication\b|\bbe authenticated\b|\b[345]\d\d [a-z ]+`? status\b|\bmedia types?\b/i;
+/** It leans on the sentence before it. */
+const DEPENDENT = /^(otherwise|instead|however|in (that|this) case|if (so|not))\b|\botherwise\W*$/i;
+
+const isCaveat = (sentence: string) => SURPRISE.test(sentence) || LIMIT.test(sentence);
+const isAside = (sentence: string) => ASIDE.test(sentence) && !SURPRISE.test(sentence);
 
 function paragraphsOf(markdown: string): string[] {
   const text = markdown
     .slice(0, READ_CHARS)
     .replace(/```[\s\S]*?(```|$)/g, "\n\n")
+    // Bold headings, tables, and lists of media types.
+    .replace(/^\*\*[^*.!\n]+\*\*\r?\n(?=\s*\n)/gm, "")
+    .replace(/^ *(\|.*|[-*] +[*`]*(application|text)\/.*)$/gm, "")
+    .replace(/(?<!\S)_(?:NOTE: )?([^_`\s][^_`\n]*)_\b/g, "$1")
     .replace(/<\/p>/g, "\n\n")
     .replace(/<\/?(p|a|b|i|em|strong|code|br|ul|ol|li|span|div)( [^<>]*)?\/?>/g, (_, tag) =>
       /^(br|li)$/.test(tag) ? " " : "",
@@ -35,7 +49,7 @@ function paragraphsOf(markdown: string): string[] {
     .replace(/\*\*([^*\s][^*]*)\*\*/g, "$1")
     .replace(/^ {0,3}(#+ [^.\n]*$|> ?(\[!\w+\])?)/gm, "")
     // What a colon announces belongs with it.
-    .replace(/:[ \t\r]*\n\s*/g, ": ");
+    .replace(/:[ \t\r]*\n([ \t\r]*\n)?(?=[ \t]*\S)/g, ": ");
   return text
     .split(/\n\s*\n/)
     .map((paragraph) => paragraph.replace(/\s+/g, " ").trim())
@@ -57,24 +71,27 @@ export const joinSentences = (sentences: (string | undefined)[]) =>
       "",
     );
 
-/** In their order: the first sentence if there is room for an opening, then caveats, then more of the opening. */
-function within({ opening, total }: Budget, sentences: string[]): string[] {
+/** In their order: the opening, then as many caveats as fit, surprises first. */
+function within({ opening, total }: Budget, sentences: string[], isUseful: (sentence: string) => boolean): string[] {
+  const useful = [...sentences.keys()].filter((index) => isUseful(sentences[index] ?? ""));
   const kept = new Map<number, string>();
   let size = 0;
-  const keep = (index: number, limit: number) => {
-    if (kept.has(index)) return true;
-    const sentence = clip(sentences[index] ?? "", MAX_SENTENCE_CHARS);
-    if (size + sentence.length > limit) return false;
-    size += sentence.length;
-    return kept.set(index, sentence);
+  const keep = (index: number, limit: number): boolean => {
+    const group = index > 0 && DEPENDENT.test(sentences[index] ?? "") ? [index - 1, index] : [index];
+    const added = group
+      .filter((each) => !kept.has(each))
+      .map((each) => [each, clip(sentences[each] ?? "", MAX_SENTENCE_CHARS)] as const);
+    const length = added.reduce((sum, [, sentence]) => sum + sentence.length, 0);
+    if (size + length > limit) return false;
+    size += length;
+    for (const [each, sentence] of added) kept.set(each, sentence);
+    return true;
   };
-  if (opening > 0 && sentences.length > 0) keep(0, total);
-  for (const [index, sentence] of sentences.entries()) if (CAVEAT.test(sentence)) keep(index, total);
-  let reached = 0;
-  for (const [index, { length }] of sentences.entries()) {
-    reached += length;
-    if (reached > opening || !keep(index, total)) break;
-  }
+  const first = useful.filter((index) => index < OPENING_SENTENCES);
+  if (opening > 0 && first[0] !== undefined) keep(first[0], total);
+  for (const caveat of [SURPRISE, LIMIT])
+    for (const index of useful) if (caveat.test(sentences[index] ?? "")) keep(index, total);
+  for (const index of first) if (!keep(index, opening)) break;
   return sentences.flatMap((_, index) => kept.get(index) ?? []);
 }
 
@@ -86,8 +103,9 @@ export function inputDescription(markdown: string | undefined): string | undefin
 
 export function argumentDescription(markdown: string | undefined): string | undefined {
   if (!markdown) return undefined;
-  const sentences = sentencesOf(markdown).filter((sentence, index) => index === 0 || !ASIDE.test(sentence));
-  return joinSentences(within(ARGUMENT, sentences)) || undefined;
+  const sentences = sentencesOf(markdown);
+  const isUseful = (sentence: string) => sentence === sentences[0] || !isAside(sentence);
+  return joinSentences(within(ARGUMENT, sentences, isUseful)) || undefined;
 }
 
 /** One line, for lists that people read. */
@@ -100,12 +118,18 @@ const stemsOf = (text: string) => (text.toLowerCase().match(/[\p{L}\d]{4,}/gu) ?
 /** The summary and the description's caveats. Beside a summary that is only a title, the description's opening too. */
 export function toolDescription(operation: Operation): string {
   const summary = operation.summary?.trim() ?? "";
-  const said = new Set(stemsOf(summary));
-  const onlyRepeats = (sentence: string) =>
-    summary.includes(sentence) || (!CAVEAT.test(sentence.replace(/^\w+/, "")) && isCovered(stemsOf(sentence), said));
-  const sentences = sentencesOf(operation.description).filter((each) => !ASIDE.test(each) && !onlyRepeats(each));
+  const said = new Set(stemsOf(`${summary} ${operation.path} specified given this endpoint`));
+  const isNews = (sentence: string) => {
+    if (summary.includes(sentence)) return false;
+    if (!summary || isCaveat(sentence)) return true;
+    const stems = stemsOf(sentence);
+    return !sentence.startsWith("You can use ") && (stems.length === 0 || stems.some((stem) => !said.has(stem)));
+  };
   const budget = summary.split(/\s+/).length <= TITLE_WORDS ? TOOL : { ...TOOL, opening: 0 };
-  return clip(joinSentences([summary, ...within(budget, sentences)]), MAX_TOOL_CHARS) || operationSummary(operation);
+  const sentences = sentencesOf(operation.description);
+  // Half a sentence is worth its room only where there is little else.
+  const isWhole = (sentence: string) =>
+    sentence.length <= MAX_SENTENCE_CHARS || !summary || sentences.length <= 2 || SURPRISE.test(sentence);
+  const kept = within(budget, sentences, (sentence) => isWhole(sentence) && isNews(sentence) && !isAside(sentence));
+  return clip(joinSentences([summary, ...kept]), MAX_TOOL_CHARS) || operationSummary(operation);
 }
-
-const isCovered = (stems: string[], said: Set<string>) => stems.length > 0 && stems.every((stem) => said.has(stem));

@@ -4,6 +4,7 @@ import type { PlannedInputs } from "./inputs/index.js";
 import { appliesTo, listedValues, narrow } from "./inputs/narrow.js";
 import type { Keys, Reporter } from "./reporter.js";
 import type { ValueSchema } from "./types.js";
+import { NUMERIC_BOUNDS } from "./value-schema.js";
 import { defined, nonEmpty } from "./values/alternatives.js";
 import { violationOf } from "./values/violation.js";
 
@@ -45,9 +46,15 @@ function planArg(name: string, rules: InputRules, report: Reporter): ValueSchema
   return defined({ ...schema, description: rules.description, default: rules.default });
 }
 
-/** The rules with their type spelt out: that of the values that they list, or else a string. */
+/** Undefined where the values that they list each have their own. */
+function impliedType(rules: Declared): Declared["type"] {
+  if (listedValues(rules)) return undefined;
+  if (rules.items) return "array";
+  return NUMERIC_BOUNDS.some((key) => rules[key] !== undefined) ? "number" : "string";
+}
+
 function withType(name: string, rules: Declared, keys: Keys, report: Reporter): Declared | undefined {
-  const type = rules.type ?? (listedValues(rules) ? undefined : rules.items ? "array" : "string");
+  const type = rules.type ?? impliedType(rules);
   const keywords = CONSTRAINT_KEYS.filter((key) => rules[key] !== undefined && !/^(type|enum|const)$/.test(key));
   const stray = type && keywords.find((key) => !appliesTo(key, type));
   if (stray) {

@@ -9,6 +9,9 @@ import { handWrittenTool } from "./pipeline/hand-written.js";
 import { coreOf } from "./pipeline/tool.js";
 import type { AnyTool, ArgsOf, Context, DataOf, Tool, ToolResult } from "./types.js";
 
+/** Its APIs are those of its steps. */
+type WorkflowTypes = Omit<ToolTypes, "api">;
+
 /** Tools by name. */
 type Named<Uses> = { [Name in keyof Uses]: AnyTool };
 
@@ -26,9 +29,9 @@ export type Workflow<Input, Uses extends Named<Uses>, Ctx, Data = unknown> = (
 export type WorkflowData<Hook> = Hook extends (...args: never) => infer Given ? DataIn<Awaited<Given>> : unknown;
 
 export interface WorkflowDescriptor<
-  Types extends ToolTypes = ToolTypes,
+  Types extends WorkflowTypes = WorkflowTypes,
   Uses extends Named<Uses> = Record<string, AnyTool>,
-> extends Omit<ToolDescriptor<Types>, "api"> {
+> extends Omit<ToolDescriptor<Types & { api: string }>, "api"> {
   format: number;
   input: () => z.core.$ZodType;
   uses: Uses;
@@ -36,7 +39,7 @@ export interface WorkflowDescriptor<
   load(): Promise<Workflow<Types["input"], Uses, Types["context"]>>;
 }
 
-export interface WorkflowTool<Types extends ToolTypes, Uses extends Named<Uses>>
+export interface WorkflowTool<Types extends WorkflowTypes, Uses extends Named<Uses>>
   extends Tool<
     Types["name"],
     Types["args"],
@@ -48,7 +51,7 @@ export interface WorkflowTool<Types extends ToolTypes, Uses extends Named<Uses>>
 }
 
 /** Makes a tool from a generated workflow. */
-export function workflowTool<Types extends ToolTypes, Uses extends Named<Uses>>(
+export function workflowTool<Types extends WorkflowTypes, Uses extends Named<Uses>>(
   descriptor: WorkflowDescriptor<Types, Uses>,
 ): WorkflowTool<Types, Uses> {
   checkFormat(descriptor);

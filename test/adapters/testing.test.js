@@ -31,6 +31,26 @@ test("a tool with no stub answers with the spec's example", async () => {
   expect(api.requests).toEqual([]);
 });
 
+test("a stub is what the API answers, before any shaping, and so is the example", async () => {
+  const schema = object({ data: object({ state: { type: "integer", enum: [1] }, cents: { type: "integer" } }) });
+  const content = { "application/json": { schema, example: { data: { state: 1, cents: 5 } } } };
+  const spec = { paths: { "/bin": { get: { responses: { 200: { description: "ok", content } } } } } };
+  const output = { state: { labels: { 1: "open" } }, cents: { as: "total", convert: { decimals: 2 } } };
+  const { generated, project } = await depot({ spec, tool: { unwrap: "data", output } });
+  const dataOf = async (stubs) => (await createTestToolset(generated.tools, stubs).call("t")).data;
+  expect(await dataOf({ t: { data: { state: 1, cents: 250 } } })).toEqual({ state: "open", total: 2.5 });
+  expect(await dataOf()).toEqual({ state: "open", total: 0.05 });
+  project.write(
+    "use.ts",
+    `import { createTestToolset } from "toolmint/testing";
+    import { tools } from "./generated/index.js";
+    createTestToolset(tools, { t: { data: { state: 1, cents: 250 } } });
+    // @ts-expect-error what the model sees
+    createTestToolset(tools, { t: { state: "open", total: 2.5 } });`,
+  );
+  expect(await project.typecheck("use.ts")).toMatchObject({ code: 0, output: "" });
+});
+
 test("stubs and hand-written tools are typed", async () => {
   const { project } = await depot(setup);
   project.write(

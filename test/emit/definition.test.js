@@ -1,7 +1,7 @@
 import Ajv from "ajv/dist/2020.js";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { depot, integer, listOf, object, string } from "../support/depot.js";
+import { depot, inQuery, integer, listOf, object, string } from "../support/depot.js";
 
 const ref = (name) => ({ $ref: `#/components/schemas/${name}` });
 const posting = (body, schemas = {}) => ({
@@ -29,6 +29,8 @@ test("a definition says each input in few words", async () => {
       { type: "string", pattern: "^a/b$" },
     ],
     ahead: [{ type: "string", pattern: "^(?!0)" }, string],
+    letters: [{ type: "string", pattern: "^\\p{L}+$" }, string],
+    named: [{ type: "string", pattern: "^(?<year>\\d+)$" }, string],
     legacy: [{ type: "string", pattern: "^[\\w-.]+$" }, string],
     anything: [{ type: "array" }, { type: "array", items: {} }],
     marks: [{ type: "object" }, { type: "object" }],
@@ -44,9 +46,105 @@ test("a definition says each input in few words", async () => {
   const column = (index) => Object.fromEntries(Object.entries(cases).map(([name, pair]) => [name, pair[index]]));
   const { schema, call } = await depot(posting(object(column(0), { required: ["day"] })));
   expect(schema).toEqual({ type: "object", properties: column(1), required: ["day"], additionalProperties: false });
-  for (const unshown of [{ ahead: "01" }, { legacy: "a b" }]) {
+  for (const unshown of [{ ahead: "01" }, { legacy: "a b" }, { letters: "4" }, { named: "a" }]) {
     expect((await call({ day: "2031-03-04", ...unshown })).error.kind).toBe("invalid_input");
   }
+});
+
+const querying = (parameters, more) => ({ paths: { "/things": { get: { parameters, ...more } } } });
+const descriptionsOf = ({ properties }) => Object.values(properties).map(({ description }) => description);
+const FILLER = "The depot has kept such records for many years, in one form or another. ".repeat(12);
+
+test("a description keeps its caveats wherever they stand, and drops what no call can act on", async () => {
+  const texts = [
+    ["Tags to match. Unknown tags are ignored.", "Tags to match. Unknown tags are ignored."],
+    ["Labels, e.g. bug. non existent labels are discarded", "Labels, e.g. bug. non existent labels are discarded"],
+    [`Zone.\n\n${FILLER}\n\n> [!NOTE]\n> It **must** be open.`, /^Zone\. .{0,80}It must be open\.$/],
+    [
+      `Owner. ${FILLER} Send a login. It is dropped otherwise.`,
+      /^Owner\. .{0,80}Send a login\. It is dropped otherwise\.$/,
+    ],
+    ["Page. For more information, see [paging](https://docs.example/p).", "Page."],
+    ["Größe in Kilo. Wird aufgerundet.", "Größe in Kilo. Wird aufgerundet."],
+    [`Size. ${"It must be small. ".repeat(200)}`, /^.{200,360}$/],
+  ];
+  const { schema } = await depot({
+    spec: querying(texts.map(([description], index) => inQuery(`p${index}`, string, { description }))),
+  });
+  expect(descriptionsOf(schema)).toEqual(texts.map(([, kept]) => (kept.test ? expect.stringMatching(kept) : kept)));
+});
+
+test("a tool is described by its summary, and by what its description adds", async () => {
+  const sentence = "Returns each label that has been put on a bin of this depot";
+  const cases = [
+    ["Save Label", "Replaces any label that the bin has.", "Save Label. Replaces any label that the bin has."],
+    ["List labels", "Lists the labels.", "List labels"],
+    ["Get labels", "Gives a bin's stickers.", "Get labels. Gives a bin's stickers."],
+    [sentence, "Labels are stickers. Only open bins count.", `${sentence}. Only open bins count.`],
+    [undefined, "Gives stickers.\n\n| a | b |\n|---|---|", "Gives stickers."],
+    [undefined, undefined, "GET /p5"],
+  ];
+  const paths = cases.map(([summary, description], index) => [`/p${index}`, { get: { summary, description } }]);
+  const tools = paths.map(([path], index) => [`t${index}`, { operation: `GET ${path}`, description: null }]);
+  const { toolset } = await depot({ spec: { paths: Object.fromEntries(paths) }, tools: Object.fromEntries(tools) });
+  expect(toolset.definitions().map(({ description }) => description)).toEqual(cases.map((each) => each[2]));
+});
+
+test("it gives an example and the names of codes, where those help and are allowed", async () => {
+  const climate = { type: "integer", enum: [1, 2, 3], "x-enum-varnames": ["Ambient", "Chilled", "Frozen"] };
+  const cases = {
+    month: [{ ...string, description: "First month", example: 203104 }, 'First month. Example: "203104"'],
+    bays: [listOf({ ...string, example: "B-7" }), 'Example: "B-7"'],
+    day: [{ ...string, format: "date", example: "2031-04-01" }],
+    pin: [{ ...string, format: "password", example: "hunter2" }],
+    code: [{ ...string, example: "long" }],
+    climate: [climate, "1 = Ambient, 2 = Chilled."],
+    climates: [listOf(climate), "1 = Ambient, 2 = Chilled, 3 = Frozen."],
+    state: [{ ...string, enum: ["in_use"], "x-enum-varnames": ["StateInUse"], example: "in_use" }],
+  };
+  const body = object(Object.fromEntries(Object.entries(cases).map(([name, [field]]) => [name, field])));
+  const rules = { code: { maxLength: 2 }, climate: { enum: [1, 2], required: true } };
+  const input = Object.fromEntries(Object.keys(cases).map((name) => [name, rules[name] ?? null]));
+  const { schema } = await depot({ ...posting(body), tool: { input } });
+  expect(descriptionsOf(schema)).toEqual(Object.values(cases).map(([, description]) => description));
+
+  const own = await depot({ spec: querying([inQuery("month", string, { example: "203104" })]) });
+  expect(descriptionsOf(own.schema)).toEqual(['Example: "203104"']);
+});
+
+test("an int64 is a plain integer under a bound, and shows the whitelist's pattern", async () => {
+  const big = { type: "integer", format: "int64" };
+  const fields = { limit: big, bay: { ...string, pattern: "^\\w+$" }, id: { ...big, enum: [1, "9007199254740993"] } };
+  const input = { limit: { maximum: 50, default: 9 }, bay: { pattern: "^B", required: true }, id: null };
+  const { schema, call, api } = await depot({ ...posting(object(fields)), tool: { input } });
+  expect(schema.properties).toEqual({
+    limit: { type: "integer", maximum: 50, default: 9 },
+    bay: { type: "string", pattern: "^B" },
+    id: { type: ["integer", "string"], enum: [1, "9007199254740993"] },
+  });
+  await call({ bay: "B", id: "9007199254740993" });
+  expect(api.last?.body).toContain('"id":9007199254740993');
+});
+
+test("it says what the guards demand, without naming an internal tool", async () => {
+  const row = object({ space: string, name: string });
+  const body = object({ space: string, pod: object({ name: string }), to: string, text: string });
+  const input = {
+    space: { from: "t.space", required: true },
+    "pod.name": { from: "t.name", required: true },
+    to: { from: ["$user", "hidden.name", { context: "team" }], required: true },
+    text: { linksFrom: "$user" },
+  };
+  const send = { operation: "POST /pods", input, sameRow: ["space", "pod.name"], requires: ["t", "hidden"] };
+  const spec = { paths: { "/pods": { get: { returns: listOf(row) }, post: { body } } } };
+  const { generated } = await depot({ spec, tools: { t: {}, hidden: { internal: true }, send } });
+  expect(descriptionsOf(generated.send.inputSchema)).toEqual([
+    "It must come from an earlier result of t (space). space and pod.name must come from one row.",
+    "pod.name must come from an earlier result of t (name).",
+    "It must come from the user's own words or an earlier result or the values that the host allows.",
+    "Each link in it must come from the user's own words.",
+  ]);
+  expect(generated.send.description).toBe("Works on the depot's stock. Needs an earlier successful call of t.");
 });
 
 test("a cycle is shown once, and says what repeats", async () => {

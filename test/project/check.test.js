@@ -99,3 +99,16 @@ test("a hook is checked against what it takes from the index, in any way, even b
   ]);
   expect(await errorsWith("all")).toEqual([expect.stringMatching(/'"t" \| "u" \| "v"' and '"x"' have no overlap/)]);
 });
+
+test("each convert hook is checked against its own field", async () => {
+  const hooks = `export const upper = (text: string) => text.toUpperCase();
+    export const double = (count: number) => count * 2;`;
+  const output = { id: { convert: "./hooks.ts#double" }, label: { convert: "./hooks.ts#upper" } };
+  const listed = [{ label: { convert: "./hooks.ts#upper" } }, { "keeper.name": { convert: "./hooks.ts#double" } }];
+  const project = binsProject({ tools: { t: { output }, u: { output: listed } }, files: { "hooks.ts": hooks } });
+  await generate({ config: project.config });
+  const { diagnostics } = await check({ config: project.config });
+  expect(diagnostics.map(({ place, message }) => [place.excerpt.trim(), message])).toEqual([
+    ["convert: ./hooks.ts#double", expect.stringContaining("does not fit u")],
+  ]);
+});

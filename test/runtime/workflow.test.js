@@ -213,7 +213,7 @@ test("each fault of a workflow is an error at its line", async () => {
     pong: flow({ uses: ["list", "ping"] }),
     invalid: flow({ uses: [] }),
     rules: flow({
-      args: { a: { env: "A" }, b: { maximum: 3 }, c: { enum: ["x"], default: "y" }, d: { from: "ping.id" } },
+      args: { a: { env: "A" }, b: { maxItems: 3 }, c: { enum: ["x"], default: "y" }, d: { from: "ping.id" } },
     }),
     quiet: flow({ uses: ["drop", "invalid"], approval: false }),
     absent: flow({ run: "./flows.ts#flwo" }),
@@ -230,7 +230,7 @@ test("each fault of a workflow is an error at its line", async () => {
       /^error \| env: A \| .*env cannot apply/,
       /^error \| from: ping.id \| ping is a workflow/,
       /^error \| list: \| .*already has a tool named "list"/,
-      /^error \| maximum: 3 \| b is of type string/,
+      /^error \| maxItems: 3 \| b is of type string/,
       /^error \| run: .*is not exported/,
       /^error \| uses: \[\]/,
       /^warning \| approval: false \| quiet always asks/,

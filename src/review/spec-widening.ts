@@ -89,8 +89,8 @@ function wideningsSince(base: Lock, newLock: Lock, replan: Replan): Map<string, 
 }
 
 /** After a merge conflict there are two old locks, and what either of them had accepted stays accepted. */
-export function specWidenings(old: Lock | Lock[], newLock: Lock, replan: Replan): { tool: string; message: string }[] {
-  const sides = [old].flat().map((side) => wideningsSince(side, newLock, replan));
+export function specWidenings(oldLocks: Lock[], newLock: Lock, replan: Replan): { tool: string; message: string }[] {
+  const sides = oldLocks.map((side) => wideningsSince(side, newLock, replan));
   return Object.keys(newLock.tools).flatMap((tool) => {
     const [first = [], ...others] = sides.map((side) => side.get(tool)).filter((changes) => changes !== undefined);
     return first

@@ -19,11 +19,15 @@ beforeAll(async () => {
 });
 afterAll(() => browser?.close());
 
-/** Opens the project's page. The test fails if the page logs an error or asks for anything but itself. */
 export async function open(project, options) {
   const result = await review({ config: project.config, html: true, ...options });
   expect(errorsOf(result)).toEqual([]);
-  project.write("review.html", result.html);
+  return openHtml(project, result.html);
+}
+
+/** The test fails if the page logs an error or asks for anything but itself. */
+export async function openHtml(project, html) {
+  project.write("review.html", html);
   const url = pathToFileURL(project.at("review.html")).href;
   const page = await browser.newPage({ viewport: { width: 1360, height: 900 } });
   page.setDefaultTimeout(15_000);

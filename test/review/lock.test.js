@@ -1,8 +1,8 @@
 import fs from "node:fs";
-import { diff, generate } from "toolmint";
+import { check, diff, generate } from "toolmint";
 import { describe, expect, test } from "vitest";
 import { inPath, inQuery, integer, object, string } from "../support/depot.js";
-import { scratchProject } from "../support/project.js";
+import { run, scratchProject } from "../support/project.js";
 import { errorsOf, generated, rewrite } from "./support.js";
 
 const LOCK = "toolmint.lock.json";
@@ -16,6 +16,70 @@ describe("the lock", () => {
     const one = await generated(crates({ a: string, b: string }, { timeout: "3s", retry: 1 }));
     const other = await generated(crates({ b: string, a: string }, { retry: 1, timeout: "3s" }));
     expect(other.read(LOCK)).toBe(one.read(LOCK));
+  });
+
+  test("does not change when a spec reorders fields, parameters, enums and unions", async () => {
+    const setup = (order) => {
+      const fields = Object.entries({
+        a: string,
+        b: { enum: order(["x", "y"]) },
+        c: { oneOf: order([string, integer]) },
+      });
+      const body = object(Object.fromEntries(order(fields)), { required: order(["a", "b", "c"]) });
+      const parameters = order([inQuery("q", string, { explode: false }), inQuery("n", integer, { explode: false })]);
+      return {
+        spec: { paths: { "/crates": { post: { parameters, body, returns: body } } } },
+        tool: { output: ["b", "c"] },
+      };
+    };
+    const one = await generated(setup((list) => list));
+    expect((await generated(setup((list) => list.toReversed()))).read(LOCK)).toBe(one.read(LOCK));
+  });
+
+  test("is left as a formatter has laid it out", async () => {
+    const project = await generated(crates({ a: string }));
+    const formatted = JSON.stringify(JSON.parse(project.read(LOCK)), null, "\t");
+    project.write(LOCK, formatted);
+    expect(await check({ config: project.config })).toMatchObject({ ok: true, changes: [] });
+    expect(await generate({ config: project.config })).toMatchObject({ ok: true, changes: [] });
+  });
+
+  describe("in a merge of two branches that each add a tool", () => {
+    const having = (names, fields = { name: string }) => ({
+      ...crates(fields),
+      tools: Object.fromEntries([...names].map((name) => [name, { output: ["owner.*"], description: `Bay ${name}.` }])),
+    });
+    /** Leaves git's merge of the three locks in a project that has the `merged` setup. */
+    async function merge(base, ours, theirs, merged, ...flags) {
+      const project = await generated(ours);
+      project.write("base", (await generated(base)).read(LOCK));
+      project.write("theirs", (await generated(theirs)).read(LOCK));
+      const { code } = await run("git", ["merge-file", ...flags, LOCK, "base", "theirs"], { cwd: project.dir });
+      rewrite(project, merged);
+      return { project, conflicts: code };
+    }
+
+    test("has no conflict where the whitelist has none, though their names are neighbours", async () => {
+      const { project, conflicts } = await merge(having("az"), having("maz"), having("azn"), having("mazn"));
+      expect(conflicts).toBe(0);
+      expect(project.read(LOCK)).toBe((await generated(having("mazn"))).read(LOCK));
+    });
+
+    test.for([[[]], [["--diff3"]]])("is mended by generate, which still refuses a new widening %s", async ([flags]) => {
+      const { project, conflicts } = await merge(having("a"), having("am"), having("an"), having("amn"), ...flags);
+      expect(conflicts).toBeGreaterThan(0);
+      rewrite(project, having("amn", { name: string, email: string }));
+      expect((await generate({ config: project.config })).widenings.map(({ tool }) => tool)).toEqual(["a", "m", "n"]);
+      rewrite(project, having("amn"));
+      expect(errorsOf(await generate({ config: project.config }))).toEqual([]);
+      expect(project.read(LOCK)).toBe((await generated(having("amn"))).read(LOCK));
+    });
+
+    test("keeps a widening that one branch had accepted", async () => {
+      const grown = { name: string, email: string };
+      const { project } = await merge(having("a"), having("am"), having("an", grown), having("amn", grown));
+      expect((await generate({ config: project.config })).widenings.map(({ tool }) => tool)).toEqual(["m"]);
+    });
   });
 
   test("names nothing that is withheld, and ignores other operations", async () => {

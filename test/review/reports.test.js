@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { depotFiles, inQuery, integer, listOf, object, string } from "../support/depot.js";
+import { depotFiles, inPath, inQuery, integer, listOf, object, string } from "../support/depot.js";
 import { scratchProject } from "../support/project.js";
 import { changesBetween, reviewed } from "./support.js";
 
@@ -69,4 +69,97 @@ test("limits are listed at any depth, and a union's are not taken for the whole 
     load: ['load.kind: one of "box", "sack"'],
     nest: ["maxItems 2", "each item: maxItems 2"],
   });
+});
+
+test("every format says how a tool is shaped and guarded, and what a workflow can reach", async () => {
+  const crate = object({ id: integer, label: string, tenant: string, kg: integer });
+  const one = {
+    parameters: [inPath("id", integer)],
+    get: { returns: crate },
+    put: { body: object({ label: string, kg: integer }) },
+  };
+  const flows = { clientCredentials: { tokenUrl: "http://127.0.0.1:1/t", scopes: { read: "", admin: "" } } };
+  const spec = {
+    components: { securitySchemes: { oauth: { type: "oauth2", flows } } },
+    security: [{ oauth: ["read"] }],
+    paths: {
+      "/crates": {
+        get: {
+          parameters: [inQuery("scope", { ...string, default: "mine" })],
+          returns: object({ code: integer, data: listOf(crate) }),
+        },
+      },
+      "/crates/{id}": one,
+    },
+  };
+  const tools = {
+    list: {
+      ...{ input: null, unwrap: "data", okWhen: { code: [0] }, window: true, rateLimit: "5/s" },
+      output: { id: null, label: { as: "name", maxChars: 30 }, kg: { convert: { decimals: 3 } } },
+      where: { tenant: { context: "org" }, label: { as: "has", match: "contains" } },
+    },
+    weigh: {
+      ...{
+        operation: "PUT /crates/{id}",
+        output: "none",
+        merge: true,
+        internal: true,
+        maxTotal: { kg: 50 },
+        unvouched: "ask",
+      },
+      input: { id: { from: ["list.id", "$user"] }, kg: { required: true }, label: { linksFrom: "$user" } },
+    },
+  };
+  const oauth = {
+    clientId: { env: "ID", default: "depot" },
+    clientSecret: { env: "S" },
+    scopes: ["read", "admin"],
+    audience: "yard",
+  };
+  const workflows = {
+    reweigh: { description: "Weighs every crate again.", uses: ["list", "weigh"], run: "./hooks.ts#run" },
+  };
+  const files = { "hooks.ts": "export const run = () => null;\n" };
+  const project = scratchProject(
+    depotFiles({ spec, tools, api: { auth: { oauth }, concurrency: 4 }, top: { workflows }, files }),
+  );
+  const said = [
+    ...["reads the answer inside data", "succeeds only when code = 0", "rateLimit 5/s", "concurrency 4", "with skip"],
+    ...[
+      "shows label as name, up to 30 characters",
+      "shows kg by 3 decimals",
+      "keeps only rows where tenant equals context org",
+    ],
+    ...[
+      "can keep rows where label contains argument has",
+      "first reads GET /crates/{id}",
+      "internal: the model cannot call it",
+    ],
+    ...[
+      "kg adds up to at most 50 a run",
+      "id must come from list.id or $user",
+      "each link in label must come from $user",
+    ],
+    ...[
+      "asks about a value that nothing vouches for",
+      "leaves query.scope at the API's default",
+      "audience",
+      "env ID (else",
+    ],
+    ...["can call only list, weigh", "runs ./hooks.ts#run"],
+  ];
+  const formats = ["text", "markdown", "json", "html"];
+  const reports = await Promise.all(
+    formats.map(async (format) => (await project.toolmint("review", "--format", format)).stdout),
+  );
+  expect(reports.map((report) => said.filter((phrase) => !report.includes(phrase)))).toEqual([[], [], [], []]);
+
+  const [text, markdown, json] = reports.map((report) => report.replaceAll("`", ""));
+  for (const report of [text, markdown]) {
+    expect(report).toMatch(/step:? +weigh: PUT \/crates\/\{id\}, write, sets id, .*sees nothing/);
+    expect(report).toContain("the tools need read. The whitelist asks for admin, read. No tool needs admin.");
+    expect(report).toContain("2 tools and 1 internal on 2 of 3 operations");
+  }
+  const { tools: all, tokens } = JSON.parse(json);
+  expect(tokens).toBe(all[0].tokens + all[2].tokens);
 });

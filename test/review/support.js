@@ -1,6 +1,6 @@
 import { diff, generate, review } from "toolmint";
 import { expect } from "vitest";
-import { depotFiles } from "../support/depot.js";
+import { depotFiles, depotSpec, inPath, integer, object, string } from "../support/depot.js";
 import { run, scratchProject } from "../support/project.js";
 
 export const errorsOf = ({ diagnostics }) =>
@@ -40,4 +40,35 @@ export async function commitAll(dir) {
   for (const args of ["init -q", "add -A", "commit -q --allow-empty -m Snapshot"]) {
     expect(await run("git", [...identity, ...args.split(" ")], { cwd: dir })).toMatchObject({ code: 0 });
   }
+}
+
+/** A repository with a shared API. `desk` finds crates and sees an email; `yard` scraps them. */
+export async function twoAgents() {
+  const crate = object({ id: integer, label: string, owner: object({ email: string }) });
+  const agent = (tool, top) => ({
+    ...top,
+    apis: { depot: { extends: "../../depot.yaml", tools: { [tool]: "inherit" } } },
+  });
+  const project = scratchProject({
+    "depot.json": depotSpec({
+      paths: { "/crates/{id}": { parameters: [inPath("id")], get: { returns: crate }, delete: {} } },
+    }),
+    "depot.yaml": {
+      spec: "depot.json",
+      baseUrl: "http://127.0.0.1:1",
+      tools: {
+        find_crate: {
+          operation: "GET /crates/{id}",
+          description: "Finds a crate by its id.",
+          output: ["id", "owner.email"],
+        },
+        scrap_crate: { operation: "DELETE /crates/{id}", description: "Scraps a crate for good.", output: "none" },
+      },
+    },
+    "agents/desk/toolmint.yaml": agent("find_crate"),
+    "agents/yard/toolmint.yaml": agent("scrap_crate", { review: { rules: { "output-all": "off" } } }),
+    ".gitignore": "node_modules\n",
+  });
+  await commitAll(project.dir);
+  return project;
 }

@@ -81,7 +81,3 @@ export function githubReport(agents: AgentReview[], options: ReportOptions): str
   if (isFleet(agents, options)) lines.push(fleetSummary(agents));
   return `${lines.join("\n")}\n`;
 }
-
-export const sarifLog = (agent: AgentReview, whitelist: string) => sarifReport([agent], { pathOf: () => whitelist });
-export const githubAnnotations = (agent: AgentReview, whitelist: string) =>
-  githubReport([agent], { pathOf: () => whitelist });

@@ -111,8 +111,3 @@ export function reviewsMarkdown(agents: AgentReview[], options: ReportOptions): 
     }),
   );
 }
-
-export const diffMarkdown = (agent: AgentDiff, whitelist: string) =>
-  diffsMarkdown([agent], { pathOf: () => whitelist });
-export const reviewMarkdown = (agent: AgentReview, whitelist: string) =>
-  reviewsMarkdown([agent], { pathOf: () => whitelist });

@@ -46,7 +46,7 @@ function styles(color: boolean) {
   return { paint, bare, sentence: color ? bare : (message: string) => message };
 }
 
-export function diffText(comparison: Comparison, color: boolean): string {
+function diffText(comparison: Comparison, color: boolean): string {
   const { paint, bare, sentence } = styles(color);
   const sections = sectionsOf(comparison.changes).map(({ direction, heading, tools }) => {
     const [style, mark] = LOOKS[direction];
@@ -104,6 +104,3 @@ export const diffsText = (agents: AgentDiff[], options: ReportOptions) =>
 
 export const reviewsText = (agents: AgentReview[], options: ReportOptions) =>
   fleetText(agents, (agent) => oneReview(agent, options), fleetTotal(agents), options);
-
-export const reviewText = (review: AgentReview, whitelist: string, color: boolean) =>
-  reviewsText([review], { pathOf: () => whitelist, color });

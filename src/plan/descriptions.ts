@@ -7,7 +7,7 @@ interface Budget {
   total: number;
 }
 
-const ARGUMENT: Budget = { opening: 100, total: 320 };
+const ARGUMENT: Budget = { opening: 120, total: 320 };
 const TOOL: Budget = { opening: 80, total: 280 };
 /** A later sentence says little out of its place, so only a caveat is kept. */
 const OPENING_SENTENCES = 3;

@@ -30,7 +30,7 @@ export interface LockedReview extends Omit<NonNullable<WhitelistData["review"]>,
 }
 
 export interface Lock {
-  /** As it was read. format-1.ts brings an older lock up to date before it is compared. */
+  /** As it was read. diff/format-1.ts brings an older lock up to date as it is compared. */
   format: number;
   review?: LockedReview;
   apis: Record<string, ApiSettings>;

@@ -6,7 +6,6 @@ import { renamesBetween, withNewNames } from "./diff/renames.js";
 import { type Change, type KeyedChange, RULES } from "./diff/rules.js";
 import { ownValue } from "./diff/sets.js";
 import { operationText } from "./facts.js";
-import { upgraded } from "./format-1.js";
 import { type Lock, type LockedTool, lockedReach } from "./lock.js";
 import { SETTINGS } from "./settings.js";
 import { sameJson } from "./stable-json.js";
@@ -51,9 +50,9 @@ function trimmed(old: ToolEntry, now: ToolEntry): ToolEntry {
 /** Tool → what its spec has widened, for each tool that `base` has too. */
 function wideningsSince(base: Lock, newLock: Lock, replan: Replan): Map<string, Change[]> {
   const renames = renamesBetween(base, newLock);
-  const oldLock = upgraded(withNewNames(base, newLock, renames), newLock);
+  const oldLock = withNewNames(base, newLock, renames);
   const renamed = [...renames.tools.values()].flatMap((name) => oldLock.tools[name] ?? []);
-  const compare = reachComparer(oldLock.schemas, newLock.schemas);
+  const compare = reachComparer(oldLock, newLock.schemas);
 
   function fromSpec(name: string, old: LockedTool, now: LockedTool): Change[] {
     const { api } = now.reach;
@@ -74,9 +73,9 @@ function wideningsSince(base: Lock, newLock: Lock, replan: Replan): Map<string, 
     // With no plan to go by, what no edited key could have caused is still the spec's doing.
     if (!replanned) return widenings.filter((change) => !possibleCauses(change).some(edited));
     const unedited = lockedReach(replanned.reach);
-    const bySpec = wider(reachComparer(oldLock.schemas, replanned.schemas)(name, before, unedited));
+    const bySpec = wider(reachComparer(oldLock, replanned.schemas)(name, before, unedited));
     if (bySpec.length === 0) return [];
-    const byEdit = wider(reachComparer(replanned.schemas, newLock.schemas)(name, unedited, now.reach));
+    const byEdit = wider(reachComparer(replanned, newLock.schemas)(name, unedited, now.reach));
     const [specMade, editMade] = [new Set(bySpec.map(identity)), new Set(byEdit.map(identity))];
     return widenings.filter((change) => specMade.has(identity(change)) || !editMade.has(identity(change)));
   }

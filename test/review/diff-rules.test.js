@@ -252,8 +252,8 @@ describe("each edit reports its rule, and the opposite edit its mirror", () => {
   });
 
   test("no rule is without an edit", () => {
-    // These need a repository or another API: renames.test.js and test/fleet have them.
-    const elsewhere = ["api-renamed", "whitelist-moved", "policy-loosened"];
+    // These need more than an edit: renames.test.js, upgrade.test.js and test/fleet have them.
+    const elsewhere = ["api-renamed", "whitelist-moved", "policy-loosened", "subtypes-recorded"];
     const shown = new Set([...EDITS.map(([rule]) => rule), ...elsewhere].flatMap((rule) => [rule, RULES[rule].mirror]));
     expect(Object.keys(RULES).filter((id) => !shown.has(id))).toEqual([]);
   });

@@ -1,8 +1,7 @@
-import fs from "node:fs";
 import { check, diff, generate } from "toolmint";
 import { describe, expect, test } from "vitest";
 import { inPath, inQuery, integer, object, string } from "../support/depot.js";
-import { run, scratchProject } from "../support/project.js";
+import { run } from "../support/project.js";
 import { errorsOf, generated, rewrite } from "./support.js";
 
 const LOCK = "toolmint.lock.json";
@@ -129,20 +128,6 @@ describe("the lock", () => {
     project.write(LOCK, `\ufeff${project.read(LOCK).replaceAll("\n", "\r\n")}`);
     expect(await diff({ config: project.config, base: project.at(LOCK) })).toMatchObject({ ok: true, changes: [] });
   });
-});
-
-// Never regenerate this fixture: it stands for the locks that users have committed.
-test("a format 1 lock and its whitelist still open, and mean the same", async () => {
-  const folder = new URL("fixtures/format-1/", import.meta.url);
-  const project = scratchProject(
-    Object.fromEntries(fs.readdirSync(folder).map((file) => [file, fs.readFileSync(new URL(file, folder))])),
-  );
-  expect(await diff({ config: project.config, base: project.at(LOCK) })).toMatchObject({ ok: true, changes: [] });
-
-  project.write("depot.yaml", project.read("depot.yaml").replace("city: {", "door: { type: string }\n        city: {"));
-  project.write("toolmint.yaml", project.read("toolmint.yaml").replace("maxCalls: 3", "maxCalls: 4"));
-  const { widenings } = await generate({ config: project.config });
-  expect(widenings).toEqual([{ tool: "ship_crate", message: expect.stringContaining("`address.door`") }]);
 });
 
 describe("a widening that comes from the spec", () => {

@@ -2,7 +2,6 @@
 import type { SharedSchemas } from "../../plan/types.js";
 import type { FieldPath } from "../../runtime/descriptor.js";
 import { operationText } from "../facts.js";
-import { upgraded } from "../format-1.js";
 import type { Lock } from "../lock.js";
 import { withSecretsAsIn } from "../secrets.js";
 import { SETTING_LIST } from "../settings.js";
@@ -10,13 +9,14 @@ import { factsOf } from "../summary.js";
 import { formatPattern, type ValueReader, valueReader } from "../values.js";
 import { shownText } from "../wording.js";
 import { type AnyReach, type Reaches, reachesIn, stepsOf } from "../workflows.js";
+import { isUnparsedStream, upgradedReach, upgradedRules } from "./format-1.js";
 import { inputRules } from "./input.js";
 import { subtreeRules } from "./output.js";
 import { renamesBetween, withNewNames } from "./renames.js";
 import { renamedArguments } from "./request.js";
 import { compareReviewSettings } from "./review-settings.js";
 import { type Change, changeOf, inReportOrder, type KeyedChange, type Report } from "./rules.js";
-import { graphComparer } from "./schema-graph.js";
+import { graphComparer, type SchemaRules } from "./schema-graph.js";
 import { changesThroughSources } from "./sources.js";
 
 function withArgumentsRenamed(reach: AnyReach, renames: Map<string, string>): AnyReach {
@@ -29,13 +29,15 @@ function withArgumentsRenamed(reach: AnyReach, renames: Map<string, string>): An
 }
 
 /** Compares tools of two plans. One comparer serves them all, since they share schemas. */
-export function reachComparer(oldSchemas: SharedSchemas, newSchemas: SharedSchemas) {
-  const [readOld, readNew] = [valueReader(oldSchemas), valueReader(newSchemas)];
-  const inputSchemas = graphComparer(inputRules, readOld, readNew);
-  const outputSchemas = graphComparer(subtreeRules, readOld, readNew);
+export function reachComparer(base: { schemas: SharedSchemas; format?: number }, newSchemas: SharedSchemas) {
+  const [readOld, readNew] = [valueReader(base.schemas), valueReader(newSchemas)];
+  const isFormat1 = base.format === 1;
+  const comparerOf = (rules: SchemaRules) => graphComparer(isFormat1 ? upgradedRules(rules) : rules, readOld, readNew);
+  const [inputSchemas, subtreeSchemas] = [comparerOf(inputRules), comparerOf(subtreeRules)];
 
   return (tool: string, given: AnyReach, now: AnyReach): KeyedChange[] => {
-    const oldReach: AnyReach = withSecretsAsIn(given, now);
+    const oldReach: AnyReach = withSecretsAsIn(isFormat1 ? upgradedReach(given, now, readNew) : given, now);
+    const outputSchemas = isFormat1 && isUnparsedStream(given) ? () => {} : subtreeSchemas;
     const changes = new Map<string, KeyedChange>();
     const reportIn =
       (key: keyof AnyReach): Report =>
@@ -81,9 +83,9 @@ const lostTool = (tool: string, { run, request }: AnyReach) =>
 /** The widenings first; then by tool. */
 export function compareLocks(base: Lock, newLock: Lock): Change[] {
   const renames = renamesBetween(base, newLock);
-  const oldLock = upgraded(withNewNames(base, newLock, renames), newLock);
+  const oldLock = withNewNames(base, newLock, renames);
   const [before, after] = [reachesIn(oldLock), reachesIn(newLock)];
-  const compare = reachComparer(oldLock.schemas, newLock.schemas);
+  const compare = reachComparer(oldLock, newLock.schemas);
   const read = valueReader(newLock.schemas);
 
   const wholeTools: Change[] = [];
@@ -98,7 +100,8 @@ export function compareLocks(base: Lock, newLock: Lock): Change[] {
     ...Array.from(renames.tools, ([before, after]) => changeOf(after, "tool-renamed", { before })),
     ...wholeTools,
     ...[...within, ...changesThroughSources(within, before, after)].map(({ key: _key, ...change }) => change),
-    ...compareReviewSettings(oldLock, newLock),
+    // Format 1 did not record them.
+    ...(oldLock.format === 1 ? [] : compareReviewSettings(oldLock, newLock)),
   ];
   const nameOf = ({ tool }: Change) => tool ?? "";
   return inReportOrder(changes.sort((a, b) => (nameOf(a) < nameOf(b) ? -1 : Number(nameOf(a) > nameOf(b)))));

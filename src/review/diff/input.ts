@@ -4,6 +4,7 @@ import type { ValueSchema } from "../../plan/types.js";
 import { ANY_VALUE } from "../../plan/values/alternatives.js";
 import type { FieldPath } from "../../runtime/descriptor.js";
 import { formatPath } from "../../runtime/paths.js";
+import { groupBy } from "../group-by.js";
 import { oneLineJson, sameJson } from "../stable-json.js";
 import { ANY_KEY, acceptedField, alternativeText, formatPattern, kindOf, type Value, valueText } from "../values.js";
 import { codeSpan } from "../wording.js";
@@ -11,7 +12,7 @@ import type { Compare } from "./comparisons.js";
 import { compareConstraints } from "./constraints.js";
 import { isNowBound } from "./request.js";
 import type { SchemaRules, Visit } from "./schema-graph.js";
-import { missingFrom, sideBySide } from "./sets.js";
+import { missingFrom, ownValue, sideBySide } from "./sets.js";
 import { inputWithCodes } from "./shaping.js";
 
 const jsonOrNone = (value: unknown) => (value === undefined ? undefined : oneLineJson(value));
@@ -51,14 +52,34 @@ function compareFields(old: ValueSchema, now: ValueSchema, { report, descend, re
   else if (old.additional) report("input-removed", {}, ANY_KEY);
 }
 
+/** Pair by pair, so that neither their order nor one more optional field reads as a lost rule. */
 function compareDependencies(old: ValueSchema, now: ValueSchema, { report }: Visit) {
-  const texts = ({ together }: ValueSchema) =>
-    together?.map(
-      ({ given, needs }) =>
-        `${given.map((path) => formatPath(path)).join(" or ")} needs ${needs.map((path) => formatPath(path)).join(", ")}`,
+  if (!old.together && !now.together) return;
+  const stays = ([name = ""]: FieldPath) => [old, now].every(({ properties }) => ownValue(properties, name));
+  // What is now always required needs no such rule.
+  const isOptional = (path: FieldPath) => path.length > 1 || !now.required?.includes(path[0] ?? "");
+  const pairsOf = ({ together = [] }: ValueSchema) =>
+    together.flatMap(({ given, needs }) =>
+      given
+        .filter(stays)
+        .flatMap((one) =>
+          needs.filter(isOptional).map((other) => ({ given: formatPath(one), needs: formatPath(other) })),
+        ),
     );
-  for (const subject of missingFrom(texts(now), texts(old))) report("gate-removed", { subject });
-  for (const subject of missingFrom(texts(old), texts(now))) report("gate-added", { subject });
+  const [was, is] = [pairsOf(old), pairsOf(now)];
+  for (const [rule, pairs] of [
+    ["gate-removed", missingFrom(is, was)],
+    ["gate-added", missingFrom(was, is)],
+  ] as const) {
+    for (const [needs, own] of groupBy(pairs, (pair) => pair.needs)) {
+      report(rule, {
+        subject: `${own
+          .map(({ given }) => given)
+          .sort()
+          .join(" or ")} needs ${needs}`,
+      });
+    }
+  }
 }
 
 function compareItems(old: ValueSchema, now: ValueSchema, { descend }: Visit) {

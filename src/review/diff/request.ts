@@ -102,7 +102,11 @@ function compareEncodings({ old, now, report }: Diff) {
   }
 
   const [was, is] = [old.request.body, now.request.body];
-  compare(["body"], was && { [was.kind]: was.mediaType }, is && { [is.kind]: is.mediaType });
+  compare(
+    ["body"],
+    was && { [was.kind]: was.mediaType, perItem: was.perItem },
+    is && { [is.kind]: is.mediaType, perItem: is.perItem },
+  );
   for (const [name, before, after] of sideBySide(was?.fields, is?.fields)) compare(["body", name], before, after);
   if (was?.required !== is?.required) {
     const text = (required?: true) => (required ? "sent" : "not sent");

@@ -104,6 +104,7 @@ export const RULES = {
     "ability-removed": ["narrower", "ability-added", "No longer {ability}."],
     "behaviour-changed": ["wider", "behaviour-changed", "{subject} is {after}, and was {before}."],
 
+    "subtypes-recorded": ["neutral", "subtypes-recorded", "By the spec, {subject} has subtypes that the last release's lock did not record: {after}."],
     "tool-renamed": ["neutral", "tool-renamed", "It was named {before}."],
     "api-renamed": ["neutral", "api-renamed", "The API {before} is now named {after}. A host that configures it by name must follow."],
     "whitelist-moved": ["neutral", "whitelist-moved", "The whitelist is at {after}, and was at {before}."],

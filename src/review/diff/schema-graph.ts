@@ -46,7 +46,7 @@ const namesOf = (alternative: ValueSchema, read: ValueReader) =>
   );
 
 /** The fields that can hold one value only, as a discriminator does. */
-const discriminatorsOf = (alternative: ValueSchema, read: ValueReader) =>
+export const discriminatorsOf = (alternative: ValueSchema, read: ValueReader) =>
   Object.fromEntries(
     Object.entries(alternative.properties ?? {}).flatMap(([key, field]) => {
       const { alternatives } = read.value(field);

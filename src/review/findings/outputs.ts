@@ -75,13 +75,14 @@ export function* checkOutputs(tool: ToolPlan, { read, classify }: Scope): Iterab
 const PAGE_SIZE =
   /^(limit|top|take|first|count|size|rows|n|max|per ?page)$|(page|batch) ?(size|limit)$|per page$|^max (results?|items|count|records|rows)$| limit$/;
 
+export const isPageSize = (name: string) => PAGE_SIZE.test(wordsOf(name));
+
 export function* checkListBound(tool: ToolPlan, { read }: Scope): Iterable<RawFinding> {
   const { rows, effect, paginate, request, input } = tool.reach;
   if (!rows || effect !== "read" || paginate) return;
   const lists = shownAt(tool.reach, read, rows).flatMap((schema) => read.value(schema).alternatives);
   if (lists.some((alternative) => alternative.maxItems !== undefined)) return;
 
-  const isPageSize = (name: string) => PAGE_SIZE.test(wordsOf(name));
   const size = request.inputs?.find(({ to }) => to[0] !== "path" && isPageSize(to.at(-1) ?? ""));
   const rule = "unbounded-list";
   if (size) {

@@ -36,7 +36,7 @@ function doDifferentJobs(one: Reach, other: Reach): boolean {
 
 /** Returns the check of one tool. */
 export function twinChecker({ tools, schemas }: Plan) {
-  const compare = reachComparer(schemas, schemas);
+  const compare = reachComparer({ schemas }, schemas);
   const keyOf = ({ reach, operation }: ToolPlan) => JSON.stringify([reach.baseUrl, operationText(operation)]);
   const byOperation = groupBy(tools, keyOf);
 

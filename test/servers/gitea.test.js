@@ -1,50 +1,20 @@
 // Tools made from the spec that a real Gitea serves, called against that Gitea.
-import { execFileSync } from "node:child_process";
-import fs from "node:fs";
-import path from "node:path";
 import { beforeAll, expect, test } from "vitest";
-import { condaBin, dataFolder, freePort, startServer } from "./processes.js";
+import { PASSWORD, startGitea, USER } from "./gitea-server.js";
 import { toolsetOf } from "./tools.js";
 
-const USER = "tester";
-const PASSWORD = "loopback-only-1";
-const NOBODY = 65534;
-let origin;
-let token;
-let spec;
-
-const settings = (port) => `
-server.HTTP_ADDR=127.0.0.1 server.HTTP_PORT=${port} server.ROOT_URL=http://127.0.0.1:${port}/ server.DISABLE_SSH=true
-server.OFFLINE_MODE=true database.DB_TYPE=sqlite3 security.INSTALL_LOCK=true security.DISABLE_WEBHOOKS=true
-repository.DISABLE_MIGRATIONS=true mirror.ENABLED=false cron.update_checker.ENABLED=false`;
+let server;
 
 beforeAll(async () => {
-  const [bin, cwd, port] = [condaBin("gitea=1.25.5", "git"), dataFolder(), await freePort()];
-  const ini = settings(port).replace(/\s(\S+)\.(\w+=\S+)/g, "[$1]\n$2\n");
-  fs.writeFileSync(path.join(cwd, "app.ini"), ini);
-  // Gitea refuses to run as root.
-  const user = process.getuid() === 0 ? { uid: NOBODY, gid: NOBODY } : {};
-  if (user.uid) for (const file of [cwd, path.join(cwd, "app.ini")]) fs.chownSync(file, NOBODY, NOBODY);
-  const options = { cwd, env: { HOME: cwd, USER: "gitea", PATH: `${bin}:/usr/bin:/bin` }, encoding: "utf8", ...user };
-  const place = ["--work-path", cwd, "--config", path.join(cwd, "app.ini")];
-  const gitea = (line) => execFileSync(path.join(bin, "gitea"), [...place, ...line.split(" ")], options);
-
-  gitea("migrate");
-  gitea(
-    `admin user create --admin --username ${USER} --password ${PASSWORD} --email ${USER}@example.com --must-change-password=false`,
-  );
-  token = gitea(`admin user generate-access-token --username ${USER} --scopes all --raw`).trim().split("\n").at(-1);
-  origin = `http://127.0.0.1:${port}`;
-  const stop = await startServer(path.join(bin, "gitea"), [...place, "web"], options, `${origin}/api/healthz`);
-  spec = await (await fetch(`${origin}/swagger.v1.json`)).text();
-  return stop;
+  server = await startGitea();
+  return server.stop;
 }, 600_000);
 
-const byToken = () => ({ AuthorizationHeaderToken: { value: token, prefix: "token " } });
+const byToken = () => ({ AuthorizationHeaderToken: { value: server.token, prefix: "token " } });
 const gitea = (tools, auth = byToken(), options = {}) =>
   toolsetOf(
-    { spec: "gitea.json", baseUrl: `${origin}/api/v1`, auth, tools },
-    { files: { "gitea.json": spec }, ...options },
+    { spec: "gitea.json", baseUrl: server.url, auth, tools },
+    { files: { "gitea.json": server.spec }, ...options },
   );
 
 /** A new repository, and tools that are bound to it. */

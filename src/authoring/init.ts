@@ -6,12 +6,15 @@ import { findUp, relativePath, writeFiles } from "../project/files.js";
 import type { ProjectOptions } from "../project/prepare.js";
 import { loadSpec, type Spec } from "../spec/spec.js";
 import type { Operation } from "../spec/types.js";
-import { parseWhitelist } from "../whitelist/load.js";
+import { parseWhitelist, readWhitelistText, type Whitelist } from "../whitelist/load.js";
 import { locateWhitelist } from "../whitelist/locate.js";
-import { orFault } from "./apis.js";
+import { apiFaults, orFault } from "./apis.js";
 import { authLines } from "./credentials.js";
 import { entryLines } from "./entry.js";
+import { envelopeLines } from "./envelopes.js";
 import { draftEveryOperation, type LeftOut } from "./every-operation.js";
+import { importExtensionFor } from "./import-extension.js";
+import { insertApi } from "./insert-api.js";
 import { snakeCase } from "./tool-names.js";
 import { comment, indented, inline, pair } from "./yaml-lines.js";
 
@@ -25,6 +28,8 @@ export interface InitResult {
   diagnostics: Diagnostic[];
   file: string;
   api: string;
+  /** The whitelist was there, and has gained this API. */
+  extended: boolean;
   /** The environment variables that the whitelist names. */
   env: string[];
   operations: number;
@@ -57,6 +62,7 @@ function baseUrlLines(spec: Spec, operations: Operation[], envStem: string): str
 }
 
 function headLines(dir: string): string[] {
+  const extension = importExtensionFor(dir);
   const installed = findUp("node_modules/toolmint", dir) ?? path.join(dir, "node_modules/toolmint");
   return [
     `# yaml-language-server: $schema=${relativePath(dir, installed)}/dist/whitelist.schema.json`,
@@ -64,23 +70,45 @@ function headLines(dir: string): string[] {
     "#   toolmint list <words>      finds operations",
     "#   toolmint add <operation>   appends an entry, ready to trim",
     "#   toolmint generate          writes the tools and their lock",
+    ...(extension === "js" ? [] : [pair("importExtension", extension, "As this project's compiler needs.")]),
   ];
 }
 
-/** Starts a whitelist for a spec. It never replaces one. */
+function claimPrefixed(api: string, name: string, taken: Set<string>): string {
+  const stem = `${snakeCase(api)}_${name}`.slice(0, 60);
+  let claimed = stem;
+  for (let count = 2; taken.has(claimed); count++) claimed = `${stem}_${count}`;
+  taken.add(claimed);
+  return claimed;
+}
+
+/** The whitelist that is already there, if it is sound enough to take another API. */
+function openExisting(file: string): { whitelist: Whitelist; text: string } | undefined {
+  if (!fs.lstatSync(file, { throwIfNoEntry: false })) return undefined;
+  const text = readWhitelistText(file);
+  const whitelist = parseWhitelist(file, text);
+  const [fault] = apiFaults(whitelist);
+  if (!fault) return { whitelist, text };
+  throw new DiagnosticError(`${shownPath(file)} already exists, and is at fault: ${fault.message}`, fault);
+}
+
+function refuseTwin({ file, dir, data }: Whitelist, api: string, specFile: string, isNamed: boolean) {
+  const twin = Object.entries(data.apis).find(
+    ([name, { spec }]) => name === api || (!isNamed && path.resolve(dir, spec) === path.resolve(specFile)),
+  );
+  if (!twin) return;
+  const hint = "`toolmint add` gives it more tools. To add another API, name that with --api.";
+  throw new DiagnosticError(`The API "${twin[0]}" already exists in ${shownPath(file)}.`, { hint });
+}
+
+/** Starts a whitelist for a spec, or adds its API to the one that is there. It replaces nothing. */
 export async function init(
   specFile: string,
   { config, all, api: givenName, onProgress }: InitOptions,
 ): Promise<InitResult> {
   const file = locateWhitelist(config ?? ".");
   const dir = path.dirname(file);
-  const refuseToReplace = () => {
-    if (!fs.lstatSync(file, { throwIfNoEntry: false })) return;
-    const hint =
-      "`toolmint add` extends it. Write a second API under its `apis`, or start another whitelist with --config.";
-    throw new DiagnosticError(`${shownPath(file)} already exists.`, { hint });
-  };
-  refuseToReplace();
+  const existing = openExisting(file);
   if (/^https?:\/\//i.test(specFile)) {
     const hint = "Download it and name the file. With `source: <URL>` in the whitelist, `toolmint pull` refreshes it.";
     throw new DiagnosticError("init reads a spec from a file, and not from a URL.", { hint });
@@ -93,30 +121,48 @@ export async function init(
     .map((one) => orFault(() => spec.read(one)))
     .filter((one): one is Operation => !(one instanceof Error));
   const api = givenName ?? apiNameOf(specFile, spec);
+  if (existing) refuseTwin(existing.whitelist, api, specFile, givenName !== undefined);
   const envStem = snakeCase(api).toUpperCase();
   const settingLines = [
     pair("spec", relativePath(dir, path.resolve(specFile))),
     ...baseUrlLines(spec, operations, envStem),
     ...authLines(spec, operations, envStem),
+    ...envelopeLines(operations),
   ];
-  const textWith = (toolLines: string[]) => {
-    const apiLines = [`${inline(api)}:`, ...indented([...settingLines, "tools:", ...indented(toolLines)])];
-    return `${[...headLines(dir), "apis:", ...indented(apiLines)].join("\n")}\n`;
-  };
+  const apiLines = (toolLines: string[]) => [
+    `${inline(api)}:`,
+    ...indented([...settingLines, "tools:", ...indented(toolLines)]),
+  ];
+  const newText = (head: string[], lines: string[]) => `${[...head, "apis:", ...indented(lines)].join("\n")}\n`;
 
-  const { data, diagnostics } = parseWhitelist(file, textWith([]));
+  const { data, diagnostics } = parseWhitelist(file, newText([], apiLines([])));
   const settings = data.apis[api];
   if (!settings) throw new DiagnosticError(diagnostics[0]?.message ?? "");
   if (all) onProgress?.(`Trying ${listed.length} operations`);
   const { drafts, leftOut } = all ? draftEveryOperation({ name: api, spec, settings }) : { drafts: [], leftOut: [] };
-  const content = textWith([
+  // A model tells tools apart by name alone.
+  const taken = new Set(existing?.whitelist.toolNames);
+  const names = new Set([...taken, ...drafts.map(({ name }) => name)]);
+  for (const draft of drafts.filter(({ name }) => taken.has(name))) draft.name = claimPrefixed(api, draft.name, names);
+  const lines = apiLines([
     ...leftOut.flatMap(({ operation, reason }) => comment(`Left out ${operation}: ${reason}`)),
     ...drafts.flatMap((draft) => entryLines(draft)),
   ]);
-  refuseToReplace();
-  writeFiles([{ file, action: "add", content }]);
+  const content = existing ? insertApi(existing.whitelist, existing.text, api, lines) : newText(headLines(dir), lines);
+  if (openExisting(file)?.text !== existing?.text) throw new DiagnosticError(`${shownPath(file)} changed meanwhile.`);
+  writeFiles([{ file, action: existing ? "change" : "add", content }]);
 
   const env = [...JSON.stringify(settings).matchAll(/"env":"(\w+)"/g)].map(([, name]) => name as string);
   const tools = drafts.map(({ name }) => name);
-  return { ok: true, diagnostics: [], file, api, env, operations: listed.length, tools, leftOut };
+  return {
+    ok: true,
+    diagnostics: [],
+    file,
+    api,
+    extended: existing !== undefined,
+    env,
+    operations: listed.length,
+    tools,
+    leftOut,
+  };
 }

@@ -2,7 +2,7 @@
 import type { Reach, ValueSchema } from "../plan/types.js";
 import { ANY_VALUE } from "../plan/values/alternatives.js";
 import { argumentsFilling, modelSchemasAt, placementsOf, withoutLists } from "../review/arguments.js";
-import { keptPaths } from "../review/projection.js";
+import { dataAt, keptPaths } from "../review/projection.js";
 import { formatPattern, type ValueReader } from "../review/values.js";
 import type { Placement } from "../runtime/descriptor.js";
 import { FieldSearch, fieldSteps } from "./field-search.js";
@@ -25,15 +25,13 @@ interface Reached {
 
 const NO_HIDDEN_FIELDS = /json|^text\/plain|^\*\/\*/i;
 
-/** The schemas of a part that is shown whole. `data` has the model's names, so the path is renamed on the way. */
-function schemasShownAt({ data, outputRules = [], request }: Reach, read: ValueReader, keys: string[]): ValueSchema[] {
-  const shownName = (key: string, depth: number) =>
-    outputRules.find(({ path }) => path.length === depth + 1 && path.every((step, at) => step === keys[at]))?.as ?? key;
-  const schemas = keys.map(shownName).reduce((found, key) => read.field(found, key), data ? [data] : []);
+/** The schemas of a part that is shown whole. */
+function schemasShownAt(reach: Reach, read: ValueReader, keys: string[]): ValueSchema[] {
+  const schemas = dataAt(reach, read, keys);
   // XML and CSV reach the model as text, with their fields inside.
   const isDocument =
     keys.length === 0 &&
-    request.accept?.split(", ").some((type) => !NO_HIDDEN_FIELDS.test(type)) &&
+    reach.request.accept?.split(", ").some((type) => !NO_HIDDEN_FIELDS.test(type)) &&
     read.leaves(schemas).some(({ type, format }) => type === "string" && format !== "binary");
   return schemas.length === 0 || isDocument ? [...schemas, ANY_VALUE] : schemas;
 }

@@ -1,6 +1,7 @@
 // Names a tool's entry in the lock, so that an audit record says which permissions a call was made under.
 import { createHash } from "node:crypto";
 import type { Lock } from "../review/lock.js";
+import { getOwn } from "../runtime/json.js";
 
 const REFERENCE = /"ref":"(\w+)"/g;
 
@@ -46,7 +47,7 @@ export function lockDigester(lock: Lock): (name: string) => string {
     });
 
   return (name) => {
-    const { text, refs } = describe(lock.tools[name]);
+    const { text, refs } = describe(getOwn(lock.tools, name) ?? getOwn(lock.workflows, name));
     return digestOf(text + refs.map((ref) => closureOf(ref).digest).join());
   };
 }

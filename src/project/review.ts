@@ -1,5 +1,6 @@
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import type { Plan } from "../plan/types.js";
+import type { ReviewPolicy } from "../review/findings/catalogue.js";
 import type { Comparison } from "../review/reports/views.js";
 import type { Review } from "../review/review.js";
 import { locateWhitelist, repositoryPath } from "../whitelist/locate.js";
@@ -27,29 +28,37 @@ export interface ReviewResult extends Review, Partial<Comparison> {
 const NO_REVIEW: Review = { apis: [], tools: [], tokens: 0, findings: [], waived: [], off: [] };
 const NO_PLAN: Plan = { apis: [], tools: [], workflows: [], schemas: {} };
 
-async function reviewProject({ whitelist, plan, policies: inForce }: Project): Promise<Review> {
-  const { reviewPlan } = await import("../review/review.js");
-  const { loadTokenCounter } = await import("../review/tokens.js");
-  const { breachesOf, readsMatcher } = await import("../policy/breaches.js");
-  const policies = inForce.map((policy) => ({
+async function policiesOf(project: Project | undefined): Promise<ReviewPolicy[]> {
+  const { readsMatcher } = await import("../policy/breaches.js");
+  return (project?.policies ?? []).map((policy) => ({
     name: policy.name,
     findings: policy.findings,
     personal: policy.personal ?? undefined,
     secret: policy.secret ?? undefined,
     listsAsRead: readsMatcher(policy),
   }));
+}
+
+async function reviewProject(project: Project): Promise<Review> {
+  const { reviewPlan } = await import("../review/review.js");
+  const { loadTokenCounter } = await import("../review/tokens.js");
+  const { breachesOf } = await import("../policy/breaches.js");
+  const { whitelist, plan } = project;
   const config = { settings: whitelist.data.review, placeOf: whitelist.placeOf };
-  return reviewPlan(plan, { ...config, policies, breaches: breachesOf(plan, inForce) }, await loadTokenCounter());
+  const [policies, breaches] = [await policiesOf(project), breachesOf(plan, project.policies)];
+  return reviewPlan(plan, { ...config, policies, breaches }, await loadTokenCounter());
 }
 
 async function pageOf(agents: Compared[], reviews: ReviewResult[]): Promise<string> {
   const { reviewPage } = await import("../review/reports/page.js");
   const { revisionsOf } = await import("./revision.js");
   const revisions = await revisionsOf(agents.map(({ whitelist }) => whitelist));
+  const policies = await Promise.all(agents.map(({ project }) => policiesOf(project)));
   return reviewPage(
     reviews.map((review, index) => ({
       plan: agents[index]?.project?.plan ?? NO_PLAN,
       review,
+      policies: policies[index],
       whitelist: repositoryPath(review.whitelist),
       revision: revisions[index],
     })),

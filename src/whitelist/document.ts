@@ -10,6 +10,7 @@ export type KeyPath = readonly (string | number)[];
 const MOST_VALUES = 2_000_000;
 const DEEPEST = 100;
 const QUOTE_TEMPLATE = 'Text that starts with {{ needs quotes: "{{input.name}}".';
+const QUOTE_STAR = "Text that starts with * needs quotes.";
 
 const startOf = (node: unknown) => (node as Node | null)?.range?.[0];
 
@@ -29,6 +30,7 @@ function syntaxHint({ code }: YAMLError, { excerpt, line }: Place, text: string)
   // On the faulty line it is the cause. Elsewhere it may be only part of a description.
   if (stray && placeAt("", text, stray.offset).line === line) return stray.hint;
   if (/(:|-)\s+\{\{/.test(excerpt)) return QUOTE_TEMPLATE;
+  if (/[:,[-]\s*\*[\s*.]/.test(excerpt)) return QUOTE_STAR;
   if (code === "BLOCK_AS_IMPLICIT_KEY") return 'Check the indentation. Text that contains ": " needs quotes.';
   if (/[[{].*\S[[{]/.test(excerpt)) return "Inside [ ] or { }, text that contains a bracket or a brace needs quotes.";
   return stray?.hint;
@@ -54,7 +56,7 @@ export class WhitelistDocument {
     const [fault] = [...this.yaml.errors, ...this.yaml.warnings];
     if (fault) {
       const place = placeAt(file, text, fault.pos[0]);
-      const cause = fault.code === "MULTIPLE_DOCS" ? "a whitelist is one document" : fault.message;
+      const cause = fault.code === "MULTIPLE_DOCS" ? "the file must be one document" : fault.message;
       this.#report(`This is not valid YAML: ${cause}.`, fault.pos[0], syntaxHint(fault, place, text));
       return;
     }
@@ -109,7 +111,7 @@ export class WhitelistDocument {
         this.#report(
           `No anchor &${node.source} comes before this.`,
           startOf(node),
-          "Text that starts with * needs quotes.",
+QUOTE_STAR,
         );
       },
     });
@@ -123,7 +125,7 @@ export class WhitelistDocument {
     if (depth <= DEEPEST && ++this.#values <= MOST_VALUES) return;
     const excess = depth > DEEPEST ? `is more than ${DEEPEST} levels deep` : `has more than ${MOST_VALUES} values`;
     const place = placeAt(this.#file, this.#text, startOf(node) ?? 0);
-    throw new DiagnosticError(`With its aliases expanded, the whitelist ${excess}.`, { place });
+    throw new DiagnosticError(`With its aliases expanded, the file ${excess}.`, { place });
   }
 
   /** A map's own pairs, and those that `<<` merges in. */

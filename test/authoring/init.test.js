@@ -128,3 +128,49 @@ test("--all names what it leaves out, and why", async () => {
   expect(Object.values(api.tools).map((tool) => tool.output)).toEqual([['"a.b"', '"*"', "x, y"], "none", "none"]);
   for (const where of [output, text]) expect(where).toMatch(/Left out \/gone: .*Left out GET \/bad: .*#\/nowhere/s);
 });
+
+test.each([
+  "apis:\n  first:\n    spec: first.json\n    tools:\n      TOOL: { operation: GET /a, output: none } # Mine.\n      # Later.\n\n# Where.\noutDir: out\n",
+  "apis:\r\n    first:\r\n        spec: first.json\r\n        tools:\r\n            TOOL: { operation: GET /a, output: none }",
+])("it adds a second API, and keeps every line of %j", async (layout) => {
+  const spec = depotSpec({ servers: [{ url: "https://127.0.0.1:1" }], paths: { "/a": { get: { operationId: "getA" } } } });
+  const text = layout.replace("TOOL", "get_a");
+  const project = scratchProject({ "first.json": spec, "second.json": spec, "toolmint.yaml": text });
+  expect((await project.toolmint("init", "second.json", "--all")).stdout).toContain("Added second to toolmint.yaml");
+  const edited = project.read("toolmint.yaml");
+  expect(edited.replace(/(\r?\n){2} +second:(\r?\n .*)+/, "").trimEnd()).toBe(text.trimEnd());
+  expect((await generate({ config: project.config })).tools).toEqual(["get_a", "second_get_a"]);
+  expect((await project.toolmint("init", "first.json")).stderr).toContain('"first" already exists');
+  expect(project.read("toolmint.yaml")).toBe(edited);
+});
+
+test.each([
+  [{ "tsconfig.json": { compilerOptions: { module: "nodenext" } } }, undefined],
+  [{ "tsconfig.json": { compilerOptions: { module: "nodenext", rewriteRelativeImportExtensions: true } } }, "ts"],
+  [{ "tsconfig.json": '{ "extends": "./base.json", // Shared.\n}', "base.json": { compilerOptions: { moduleResolution: "Bundler" } } }, "none"],
+  [{ "deno.json": {} }, "ts"],
+])("importExtension suits %j", async (files, extension) => {
+  const project = scratchProject({ "shop.json": shopSpec(), ...files });
+  expect((await project.toolmint("init", "shop.json")).code).toBe(0);
+  expect(parse(project.read("toolmint.yaml")).importExtension).toBe(extension);
+});
+
+const wrappingSpec = (code) => {
+  const wrapped = { get: { returns: object({ code, msg: string, data: object({ id: string }) }) } };
+  const paths = { "/a": wrapped, "/b": wrapped, "/health": { get: { returns: object({ up: string }) } } };
+  return depotSpec({ servers: [{ url: "https://127.0.0.1:1" }], paths });
+};
+
+test("an envelope that the spec makes plain is checked and unwrapped, but for operations without it", async () => {
+  const { api, project } = await initialised(wrappingSpec({ type: "integer", description: "0: success" }), "--all");
+  expect(api).toMatchObject({ okWhen: { code: [0] }, unwrap: "data" });
+  expect(api.tools.get_a.output).toEqual(["id"]);
+  expect(api.tools.get_health).toMatchObject({ output: ["up"], unwrap: false, okWhen: {} });
+  expect((await project.toolmint("add", "GET /b", "GET /health")).code).toBe(0);
+  expect(said(await generate({ config: project.config }))).toBe("");
+});
+
+test("a code whose meaning the spec does not give is left to a person", async () => {
+  const { api, text } = await initialised(wrappingSpec({ type: "integer" }));
+  expect([api.okWhen, api.unwrap, text]).toEqual([undefined, undefined, expect.stringContaining("# okWhen: { code:")]);
+});

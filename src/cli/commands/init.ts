@@ -6,13 +6,13 @@ import { progress } from "../terminal.js";
 
 export async function run(spec: string, options: CommonOptions & InitOptions) {
   const result = await init(spec, { ...options, onProgress: progress });
-  return report(result, options, ({ file, operations, tools, leftOut, env }) => {
+  return report(result, options, ({ file, api, extended, operations, tools, leftOut, env }) => {
     const next = options.all
       ? "Trim the entries to what your agent needs, then run `toolmint generate`."
       : "Find operations with `toolmint list <words>`, and allow them with `toolmint add <operation>`.";
     const lines = [
       ...leftOut.map(({ operation, reason }) => `Left out ${operation}: ${reason}`),
-      `Wrote ${shownPath(file)}, which allows ${tools.length} of ${counted(operations, "operation")}.`,
+      `${extended ? `Added ${api} to` : "Wrote"} ${shownPath(file)}, which allows ${tools.length} of ${counted(operations, "operation")}.`,
       ...(env.length > 0 ? [`Calls will read ${env.join(", ")} from the environment.`] : []),
       next,
     ];

@@ -1,0 +1,6 @@
+apis:
+  billing:
+    extends: ../../apis/billing.yaml
+    tools:
+      list_charges: inherit
+      refund: inherit

@@ -108,11 +108,7 @@ export class WhitelistDocument {
         if (!isAlias(node)) return;
         this.#targets.set(node, anchors.get(node.source));
         if (anchors.has(node.source)) return;
-        this.#report(
-          `No anchor &${node.source} comes before this.`,
-          startOf(node),
-QUOTE_STAR,
-        );
+        this.#report(`No anchor &${node.source} comes before this.`, startOf(node), QUOTE_STAR);
       },
     });
   }

@@ -133,7 +133,10 @@ test.each([
   "apis:\n  first:\n    spec: first.json\n    tools:\n      TOOL: { operation: GET /a, output: none } # Mine.\n      # Later.\n\n# Where.\noutDir: out\n",
   "apis:\r\n    first:\r\n        spec: first.json\r\n        tools:\r\n            TOOL: { operation: GET /a, output: none }",
 ])("it adds a second API, and keeps every line of %j", async (layout) => {
-  const spec = depotSpec({ servers: [{ url: "https://127.0.0.1:1" }], paths: { "/a": { get: { operationId: "getA" } } } });
+  const spec = depotSpec({
+    servers: [{ url: "https://127.0.0.1:1" }],
+    paths: { "/a": { get: { operationId: "getA" } } },
+  });
   const text = layout.replace("TOOL", "get_a");
   const project = scratchProject({ "first.json": spec, "second.json": spec, "toolmint.yaml": text });
   expect((await project.toolmint("init", "second.json", "--all")).stdout).toContain("Added second to toolmint.yaml");
@@ -147,7 +150,13 @@ test.each([
 test.each([
   [{ "tsconfig.json": { compilerOptions: { module: "nodenext" } } }, undefined],
   [{ "tsconfig.json": { compilerOptions: { module: "nodenext", rewriteRelativeImportExtensions: true } } }, "ts"],
-  [{ "tsconfig.json": '{ "extends": "./base.json", // Shared.\n}', "base.json": { compilerOptions: { moduleResolution: "Bundler" } } }, "none"],
+  [
+    {
+      "tsconfig.json": '{ "extends": "./base.json", // Shared.\n}',
+      "base.json": { compilerOptions: { moduleResolution: "Bundler" } },
+    },
+    "none",
+  ],
   [{ "deno.json": {} }, "ts"],
 ])("importExtension suits %j", async (files, extension) => {
   const project = scratchProject({ "shop.json": shopSpec(), ...files });

@@ -10,7 +10,11 @@ const names = (project, { agents }) => agents.map(({ whitelist }) => whitelist.s
 const rulesOf = ({ agents }) => agents.map(({ changes }) => changes.map(({ rule }) => rule));
 
 async function committed(files) {
-  const project = repository({ [A]: agent({ find: tool("listPeople") }), [B]: agent({ get: tool("getPerson") }), ...files });
+  const project = repository({
+    [A]: agent({ find: tool("listPeople") }),
+    [B]: agent({ get: tool("getPerson") }),
+    ...files,
+  });
   expect(errorsOf(await generateAll(project), project)).toEqual([]);
   project.commit();
   return project;
@@ -35,7 +39,10 @@ test("--all finds whitelists by any name, tracked or not, and nothing that is in
 });
 
 test("with an error in one whitelist, or two that share an outDir, generate writes nothing for any", async () => {
-  const project = repository({ [A]: agent({ t: tool("getRaw") }, { outDir: "../out" }), [B]: agent({ t: tool("nope") }) });
+  const project = repository({
+    [A]: agent({ t: tool("getRaw") }, { outDir: "../out" }),
+    [B]: agent({ t: tool("nope") }),
+  });
   const before = snapshot(project, "agents");
   expect(await project.toolmint("generate", "--all")).toMatchObject({
     code: 1,
@@ -51,7 +58,12 @@ test("whitelists that share a spec each see only their own overlays, applied onc
   const actions = [{ target: "$.paths['/people'].get.parameters", update: { name: "extra", in: "query" } }];
   const tools = { t: tool("listPeople", { input: "all" }) };
   const mended = { apis: { crm: { ...SETTINGS, overlays: ["../../apis/fix.yaml"], tools } } };
-  const files = { "apis/fix.yaml": { overlay: "1.0.0", actions }, [A]: mended, [B]: agent(tools), "agents/c/toolmint.yaml": mended };
+  const files = {
+    "apis/fix.yaml": { overlay: "1.0.0", actions },
+    [A]: mended,
+    [B]: agent(tools),
+    "agents/c/toolmint.yaml": mended,
+  };
   const project = await committed(files);
   const lock = (name) => project.read(`agents/${name}/toolmint.lock.json`);
   expect([lock("a").includes('"extra"'), lock("b").includes('"extra"'), lock("c")]).toEqual([true, false, lock("a")]);
@@ -61,14 +73,20 @@ test("whitelists that share a spec each see only their own overlays, applied onc
 test("a widening in the first of two whitelists fails the diff, in every format", async () => {
   const project = await committed();
   project.write(A, agent({ find: tool("listPeople", { output: ["name"] }) }));
-  const run = (format) => project.toolmint("diff", "-c", A, "-c", B, "--base", "HEAD", "--fail-on", "wider", "--format", format);
+  const run = (format) =>
+    project.toolmint("diff", "-c", A, "-c", B, "--base", "HEAD", "--fail-on", "wider", "--format", format);
   const [text, markdown, json] = await Promise.all(["text", "markdown", "json"].map(run));
   expect([text.code, markdown.code, json.code]).toEqual([1, 1, 1]);
   for (const { stdout } of [text, markdown]) expect(stdout).toMatch(/agents\/a\/toolmint.yaml[\s\S]*Shows `name`/);
   expect(markdown.stdout.match(/<!-- toolmint/g)).toHaveLength(1);
   expect(rulesOf(JSON.parse(json.stdout))).toEqual([["output-added"], []]);
-  expect(await project.toolmint("check", "-c", A, "-c", B)).toMatchObject({ code: 1, stderr: expect.stringContaining("agents/a/toolmint.lock.json is out of date") });
-  expect(said(await diffAll({ ...project, base: project.at("agents/a/toolmint.lock.json") }))).toContain("of one whitelist");
+  expect(await project.toolmint("check", "-c", A, "-c", B)).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("agents/a/toolmint.lock.json is out of date"),
+  });
+  expect(said(await diffAll({ ...project, base: project.at("agents/a/toolmint.lock.json") }))).toContain(
+    "of one whitelist",
+  );
 });
 
 test("one review covers every agent, and names the one that it could not read", async () => {
@@ -85,7 +103,11 @@ test("one review covers every agent, and names the one that it could not read", 
 test("a command that takes one whitelist refuses two, and --all refuses --config", async () => {
   const project = repository({});
   const twice = ["-c", A, "-c", B];
-  const runs = [["list", ...twice], ["call", "t", ...twice], ["check", "--all", "-c", A]];
+  const runs = [
+    ["list", ...twice],
+    ["call", "t", ...twice],
+    ["check", "--all", "-c", A],
+  ];
   expect(await Promise.all(runs.map(async (args) => (await project.toolmint(...args)).code))).toEqual([2, 2, 2]);
 });
 

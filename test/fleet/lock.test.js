@@ -26,7 +26,10 @@ test("tools without their lock need --accept", async () => {
   fs.rmSync(project.at(LOCK));
   widenSpec(project);
   expect(said(await generate(options))).toMatch(/no .*toolmint.lock.json .*--accept/);
-  expect([project.exists(LOCK), project.read("agents/a/generated/find.ts").includes("everyone")]).toEqual([false, false]);
+  expect([project.exists(LOCK), project.read("agents/a/generated/find.ts").includes("everyone")]).toEqual([
+    false,
+    false,
+  ]);
   expect((await generate({ ...options, accept: true })).ok).toBe(true);
   expect((await check(options)).ok).toBe(true);
 });
@@ -66,10 +69,14 @@ test.each(["merge", "diff3"])("generate mends a %s conflict, and still refuses a
 test("a tool's digest follows its own entry and the schemas that it reaches, and nothing else", async () => {
   const tools = { find, teams: tool("listTeams", { output: "all" }) };
   const { project, options } = await generated(tools);
-  const digests = () => Object.keys(tools).map((name) => /lockDigest: "(\w{12})"/.exec(project.read(`agents/a/generated/${name}.ts`))[1]);
+  const digests = () =>
+    Object.keys(tools).map((name) => /lockDigest: "(\w{12})"/.exec(project.read(`agents/a/generated/${name}.ts`))[1]);
   const [first, second] = digests();
 
-  project.write(CONFIG, agent({ folders: tool("listFolders", { output: "all" }), ...tools, find: { ...find, maxCalls: 1 } }));
+  project.write(
+    CONFIG,
+    agent({ folders: tool("listFolders", { output: "all" }), ...tools, find: { ...find, maxCalls: 1 } }),
+  );
   await generate(options);
   const [capped, same] = digests();
   expect([capped === first, same]).toEqual([false, second]);
@@ -82,7 +89,10 @@ test("a tool's digest follows its own entry and the schemas that it reaches, and
 });
 
 test("under zod 3, generate warns and check fails", async () => {
-  const project = repository({ [CONFIG]: agent({ find }), "agents/node_modules/zod/package.json": { version: "3.25.0" } });
+  const project = repository({
+    [CONFIG]: agent({ find }),
+    "agents/node_modules/zod/package.json": { version: "3.25.0" },
+  });
   const options = { config: project.at(CONFIG) };
   const results = [await generate(options), await check(options)];
   expect(results.map((result) => [result.ok, said(result).includes("zod 3.25.0 is installed")])).toEqual([

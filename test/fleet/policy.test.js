@@ -78,7 +78,9 @@ test("an input counts when the model has any say in it, under the API's name", a
       deep_map: tool("setTags", { input: "all" }),
       bad_all: tool("listPeople", { input: "all" }),
       bad_renamed: tool("listPeople", { input: { sudo: { as: "who" } } }),
-      bad_template: tool("listPeople", { input: { sudo: { template: "u-{{who}}", args: { who: { enum: ["a", "b"] } } } } }),
+      bad_template: tool("listPeople", {
+        input: { sudo: { template: "u-{{who}}", args: { who: { enum: ["a", "b"] } } } },
+      }),
       bad_copy: tool("listPeople", { input: { q: { required: true }, sudo: { sameAs: "q" } } }),
       bad_header: tool("listPeople", { input: ["X-Act-As"] }),
       bad_nested: tool("addPerson", { input: ["rights"] }),

@@ -2,14 +2,17 @@ import fs from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { type Diagnostic, DiagnosticError } from "../diagnostics/diagnostic.js";
 import { toolDescription } from "../plan/descriptions.js";
+import { nonEmpty } from "../plan/values/alternatives.js";
 import { writeFiles } from "../project/files.js";
 import type { ListedOperation } from "../spec/spec.js";
 import { loadWhitelist, parseWhitelist, readWhitelistText, type Whitelist } from "../whitelist/load.js";
-import { TOOL_NAME } from "../whitelist/schema.js";
+import { TOOL_NAME, type ToolEntry } from "../whitelist/schema.js";
 import { findOperation, type OpenApi, openApis, orThrow, toolsByOperation, tryEntries } from "./apis.js";
-import { type Draft, effectSuggestion, entryLines, selectorOf } from "./entry.js";
+import { type Draft, effectSuggestion, entryLines, mergeSuggestion, selectorOf } from "./entry.js";
+import { envelopeKeys } from "./envelopes.js";
 import { type OfferedInput, offeredInputs } from "./inputs.js";
 import { insertEntry } from "./insert.js";
+import { forLongAnswers } from "./long-answers.js";
 import { firstOutput, outputPaths } from "./outputs.js";
 import { claimToolName, snakeCase } from "./tool-names.js";
 import { comment } from "./yaml-lines.js";
@@ -38,7 +41,7 @@ function listing(label: string, names: string[]): string[] {
 
 function draftEntry(api: OpenApi, listed: ListedOperation, name: string): Draft {
   const operation = orThrow(() => api.spec.read(listed));
-  const paths = orThrow(() => outputPaths(operation, PATHS_CONSIDERED));
+  const paths = orThrow(() => outputPaths(operation, api.settings, PATHS_CONSIDERED));
   const output = firstOutput(operation, paths);
   const unchosen = paths.filter(({ path }) => !(Array.isArray(output) && output.includes(path)));
   const pathsThatAre = (isSensitive: boolean) =>
@@ -49,16 +52,23 @@ function draftEntry(api: OpenApi, listed: ListedOperation, name: string): Draft 
   const isNamed = (input: OfferedInput) =>
     listed.method === "PUT" && input.in === "body" ? input.state !== "bound" : input.isWorthNaming;
   const named = inputs.filter(isNamed).map((input) => input.name);
-  const optional = inputs.filter((input) => input.state === "optional" && !isNamed(input)).map((input) => input.name);
+  const entry: ToolEntry = {
+    operation: selectorOf(api.spec, listed),
+    description: toolDescription(operation).replace(/\s+/g, " "),
+    input: nonEmpty(named),
+    output,
+    ...envelopeKeys(operation, api.settings),
+  };
+  const { pageSize, window } = forLongAnswers(api, operation, entry, inputs);
+  const [sized, rules] = pageSize ?? [];
+  if (sized && rules) entry.input = [...named.filter((each) => each !== sized), { [sized]: rules }];
+  const optional = inputs
+    .filter((input) => input.state === "optional" && !isNamed(input) && input.name !== sized)
+    .map((input) => input.name);
 
   return {
     name,
-    entry: {
-      operation: selectorOf(api.spec, listed),
-      description: toolDescription(operation).replace(/\s+/g, " "),
-      input: named.length > 0 ? named : undefined,
-      output,
-    },
+    entry: { ...entry, window },
     comments: {
       operation: [
         ...listing("Already allowed as", toolsByOperation(api).get(listed) ?? []),
@@ -73,7 +83,7 @@ function draftEntry(api: OpenApi, listed: ListedOperation, name: string): Draft 
           : []),
       ],
     },
-    footer: effectSuggestion(listed),
+    footer: [...effectSuggestion(listed), ...mergeSuggestion(api.spec, listed)],
   };
 }
 

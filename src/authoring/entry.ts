@@ -32,6 +32,11 @@ export function effectSuggestion({ method, path, id = "", summary = "" }: Listed
   return ["# effect: read # This POST looks like a search. If it changes nothing, uncomment this."];
 }
 
+export function mergeSuggestion(spec: Spec, { method, path }: ListedOperation): string[] {
+  if (method !== "PUT" || !spec.tryOperationsAt(path)?.some((other) => other.method === "GET")) return [];
+  return ["# merge: true # Reads the record first, so that input can be trimmed without erasing the rest."];
+}
+
 export function entryLines({ name, entry, comments = {}, footer = [] }: Draft, step = 2): string[] {
   const keys = Object.entries(entry).flatMap(([key, value]) => [
     ...(comments[key as keyof ToolEntry] ?? []),

@@ -1,9 +1,10 @@
 // `init --all`: an entry for each operation that can be generated.
 import { DiagnosticError } from "../diagnostics/diagnostic.js";
-import type { ListedOperation, Spec } from "../spec/spec.js";
+import type { ListedOperation } from "../spec/spec.js";
 import type { ToolEntry } from "../whitelist/schema.js";
 import { type OpenApi, orFault, tryEntries } from "./apis.js";
 import { type Draft, routeOf, selectorOf } from "./entry.js";
+import { envelopeKeys } from "./envelopes.js";
 import { firstOutput, outputPaths } from "./outputs.js";
 import { claimToolName } from "./tool-names.js";
 import { comment } from "./yaml-lines.js";
@@ -15,13 +16,14 @@ export interface LeftOut {
   reason: string;
 }
 
-function draftOf(spec: Spec, listed: ListedOperation, name: string): Draft {
+function draftOf({ spec, settings }: Omit<OpenApi, "tools">, listed: ListedOperation, name: string): Draft {
   const output = orFault(() => {
     const operation = spec.read(listed);
-    return firstOutput(operation, outputPaths(operation, PATHS_CONSIDERED));
+    const paths = outputPaths(operation, settings, PATHS_CONSIDERED);
+    return { output: firstOutput(operation, paths), ...envelopeKeys(operation, settings) };
   });
   const entry: ToolEntry = { operation: selectorOf(spec, listed), input: "all", output: "none" };
-  if (!(output instanceof DiagnosticError)) return { name, entry: { ...entry, output } };
+  if (!(output instanceof DiagnosticError)) return { name, entry: { ...entry, ...output } };
   // The call may still work. If the fault is not in the response, planning finds it again.
   return { name, entry, comments: { output: comment(`The response cannot be read: ${output.message}`) } };
 }
@@ -31,7 +33,7 @@ export function draftEveryOperation(api: Omit<OpenApi, "tools">): { drafts: Draf
   const taken = new Set<string>();
   const tried = spec
     .operations()
-    .map((listed) => ({ listed, draft: draftOf(spec, listed, claimToolName(listed, taken)) }));
+    .map((listed) => ({ listed, draft: draftOf(api, listed, claimToolName(listed, taken)) }));
   const { errors } = tryEntries(api, Object.fromEntries(tried.map(({ draft }) => [draft.name, draft.entry])));
   const general = errors.find(({ tool }) => !tool);
   if (general) throw new DiagnosticError(general.message, general);

@@ -89,7 +89,9 @@ function openExisting(file: string): { whitelist: Whitelist; text: string } | un
   const whitelist = parseWhitelist(file, text);
   const [fault] = apiFaults(whitelist);
   if (!fault) return { whitelist, text };
-  throw new DiagnosticError(`${shownPath(file)} already exists, and is at fault: ${fault.message}`, fault);
+  throw new DiagnosticError(`${shownPath(file)} already exists, and is at fault: ${fault.message}`, {
+    place: fault.place,
+  });
 }
 
 function refuseTwin({ file, dir, data }: Whitelist, api: string, specFile: string, isNamed: boolean) {

@@ -43,7 +43,7 @@ export async function listOperations(words: string[], { config, api, allowed }: 
 export async function showOperation(selector: string, { config, api: only }: ListOptions) {
   const { api, listed } = findOperation(await openApis(loadWhitelist(config), only), selector);
   const operation = orThrow(() => api.spec.read(listed));
-  const paths = orThrow(() => outputPaths(operation, MOST_PATHS));
+  const paths = orThrow(() => outputPaths(operation, api.settings, MOST_PATHS));
   return {
     ...describer(api)(listed),
     summary: operationSummary(operation),

@@ -1,10 +1,13 @@
 // The output paths that an operation offers, and a first choice among them.
 
 import { structuredSchemas, successesOf } from "../plan/outputs/response.js";
+import { followPath, tokenize } from "../plan/paths.js";
+import { specTree } from "../plan/spec-tree.js";
 import { formatPath } from "../runtime/paths.js";
 import { isSensitiveName, wordsOf } from "../runtime/sensitive.js";
 import { throughLists } from "../spec/schema.js";
 import type { Operation, Variant } from "../spec/types.js";
+import type { ApiSettings } from "../whitelist/schema.js";
 
 export interface OutputPath {
   path: string;
@@ -33,10 +36,12 @@ function rankOf(keys: string[], isInList: boolean): number {
   return own + depth * 4;
 }
 
-/** Shallowest first, and at most `limit`. */
-export function outputPaths(operation: Operation, limit: number): OutputPath[] {
+/** Shallowest first, and at most `limit`. They start inside the API's `unwrap`, if the operation has that envelope. */
+export function outputPaths(operation: Operation, { unwrap }: ApiSettings, limit: number): OutputPath[] {
   const found = new Map<string, OutputPath>();
-  const queue = structuredSchemas(successesOf(operation)).map((schema) => ({
+  const bodies = structuredSchemas(successesOf(operation));
+  const roots = (unwrap && followPath(tokenize(unwrap), bodies, specTree)?.at(-1)?.node) || bodies;
+  const queue = roots.map((schema) => ({
     schema,
     keys: [] as string[],
     sensitive: false,

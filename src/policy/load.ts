@@ -48,6 +48,12 @@ export function parsePolicy(
   diagnostics.push(...document.diagnostics);
   if (hasErrors(document.diagnostics)) return undefined;
   const placeOf = (...keys: (string | number)[]) => document.placeOf(keys);
+  if (document.value === null)
+    diagnostics.push({
+      severity: "warning",
+      message: "This policy is empty, so it forbids nothing.",
+      place: placeOf(),
+    });
   const value = document.value ?? {};
   if (!isEntries(value)) {
     diagnostics.push({

@@ -55,7 +55,8 @@ export async function overFleet<Agent extends { ok: boolean; diagnostics: Diagno
       const message = `There is no whitelist in ${fleet.root ?? "configs"}.`;
       throw new DiagnosticError(message, { hint: "Start one with `toolmint init <spec>`." });
     }
-    const identity = ({ message, tool, place }: Diagnostic) => [message, tool, place?.file, place?.line].join("\n");
+    const identity = ({ message, hint, tool, place }: Diagnostic) =>
+      [message, hint, tool, place?.file, place?.line].join("\n");
     const all = [...own, ...agents.flatMap(({ diagnostics }) => diagnostics)];
     const diagnostics = [...new Map(all.map((diagnostic) => [identity(diagnostic), diagnostic])).values()];
     return { ok: !hasErrors(own) && agents.every(({ ok }) => ok), diagnostics, agents };

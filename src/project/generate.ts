@@ -1,6 +1,7 @@
 import { diagnosticOf } from "../diagnostics/failure.js";
 import { locateWhitelist } from "../whitelist/locate.js";
 import { uninterrupted, writeFiles } from "./files.js";
+import { cacheOutlines } from "./outline-tools.js";
 import { type ProjectOptions, type ProjectResult, prepareEach, report, withoutContent } from "./prepare.js";
 import { checkZod } from "./zod-version.js";
 
@@ -19,6 +20,7 @@ export async function generateEach(files: string[], options: GenerateOptions): P
   if (agents.every(({ result }) => result.ok)) {
     try {
       await uninterrupted(() => writeFiles(agents.flatMap(({ prepared }) => prepared?.writes ?? [])));
+      for (const { prepared } of agents) if (prepared) cacheOutlines(prepared);
       for (const { result, prepared } of agents) result.changes = withoutContent(prepared?.writes ?? []);
     } catch (error) {
       for (const { result } of agents) report(result, [diagnosticOf(error)]);

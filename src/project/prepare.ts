@@ -43,7 +43,9 @@ export interface ProjectResult {
   inputFiles: string[];
 }
 
-export interface Prepared {
+export interface Prepared extends Pick<Project, "whitelist" | "plan"> {
+  /** When the first input was read. */
+  readAt: number;
   outDir: string;
   files: Map<string, string>;
   writes: FileWrite[];
@@ -89,6 +91,7 @@ const lostLock = (file: string): Diagnostic => ({
 
 async function prepare(result: ProjectResult, { onProgress }: ProjectOptions, cache: SpecCache) {
   onProgress?.("Reading the whitelist and its specs");
+  const readAt = Date.now();
   const project = await loadProject(result.whitelist, cache);
   const { whitelist, plan } = project;
   const hooks = hooksOf(whitelist);
@@ -128,7 +131,16 @@ async function prepare(result: ProjectResult, { onProgress }: ProjectOptions, ca
   if (write?.action === "add" && compared.hasTools) unaccepted.push(lostLock(write.file));
 
   // The lock goes first, so that no tool is ever wider than the lock beside it for want of a last write.
-  return { outDir, files, writes: [...(write ? [write] : []), ...compared.changes], hooks, unaccepted };
+  return {
+    whitelist,
+    plan,
+    readAt,
+    outDir,
+    files,
+    writes: [...(write ? [write] : []), ...compared.changes],
+    hooks,
+    unaccepted,
+  };
 }
 
 export const withoutContent = (writes: FileWrite[]): FileChange[] =>

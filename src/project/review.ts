@@ -1,9 +1,10 @@
+import path from "node:path";
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import type { Plan } from "../plan/types.js";
 import type { ReviewPolicy } from "../review/findings/catalogue.js";
 import type { Comparison } from "../review/reports/views.js";
 import type { Review } from "../review/review.js";
-import { locateWhitelist, repositoryPath } from "../whitelist/locate.js";
+import { locateWhitelist, repositoryPath, repositoryRoot } from "../whitelist/locate.js";
 import type { Compared } from "./compare.js";
 import { loadEach, type Project } from "./load.js";
 import type { ProjectOptions } from "./prepare.js";
@@ -53,13 +54,16 @@ async function pageOf(agents: Compared[], reviews: ReviewResult[]): Promise<stri
   const { reviewPage } = await import("../review/reports/page.js");
   const { revisionsOf } = await import("./revision.js");
   const revisions = await revisionsOf(agents.map(({ whitelist }) => whitelist));
+  // Outside a repository, a path would tell where the page was made.
+  const nameOf = (file: string) =>
+    agents.length === 1 && !repositoryRoot(path.dirname(file)) ? path.basename(file) : repositoryPath(file);
   const policies = await Promise.all(agents.map(({ project }) => policiesOf(project)));
   return reviewPage(
     reviews.map((review, index) => ({
       plan: agents[index]?.project?.plan ?? NO_PLAN,
       review,
       policies: policies[index],
-      whitelist: repositoryPath(review.whitelist),
+      whitelist: nameOf(review.whitelist),
       revision: revisions[index],
     })),
   );

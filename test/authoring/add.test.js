@@ -2,6 +2,7 @@ import { generate } from "toolmint";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { said } from "../project/bins.js";
+import { depotSpec, inPath, inQuery, integer, listOf, object, string } from "../support/depot.js";
 import { scratchProject } from "../support/project.js";
 import { shopSpec } from "./shop.js";
 
@@ -67,6 +68,36 @@ describe("add", () => {
     "apis: { shop: { spec: shop.json, tools: {} } }",
   ])("%j takes an entry too", async (before) => {
     expect((await added(before, "createItem")).tools.create_item.input).toEqual(["name"]);
+  });
+
+  test("a long answer gets a page size within the spec's bounds or a window, and a PUT is told of merge", async () => {
+    const [row, note] = [object({ id: integer }), object({ id: integer, body: string })];
+    const paged = (size, rows) => ({ get: { parameters: [inQuery("page", integer), size], returns: listOf(rows) } });
+    const paths = {
+      "/paged": paged(inQuery("limit", integer), row),
+      "/notes": paged(inQuery("per_page", { ...integer, minimum: 5, maximum: 10 }), note),
+      "/all": { get: { returns: listOf(row) } },
+      "/log": { get: { responses: { 200: { description: "ok", content: { "text/plain": { schema: string } } } } } },
+      "/one/{id}": {
+        parameters: [inPath("id")],
+        get: { parameters: [inQuery("size", integer)], returns: row },
+        put: { body: note },
+      },
+    };
+    const project = shop();
+    project.write("shop.json", depotSpec({ servers: [{ url: "https://127.0.0.1:1" }], paths }));
+    await project.toolmint("add", ...Object.keys(paths).map((path) => `GET ${path}`), "PUT /one/{id}");
+    const text = project.read("toolmint.yaml");
+    expect(Object.values(parse(text).apis.shop.tools).map(({ input, window }) => [input, window])).toEqual([
+      [[{ limit: { minimum: 1, maximum: 50, default: 20 } }], undefined],
+      [[{ per_page: { minimum: 5, maximum: 10, default: 10 } }], true],
+      [undefined, true],
+      [undefined, true],
+      [["id"], undefined],
+      [["path.id", "body.id", "body"], undefined],
+    ]);
+    expect(text.split("\n\n").map((entry) => entry.includes("# merge: true"))).toEqual([...Array(5).fill(false), true]);
+    expect(said(await generate({ config: project.config }))).toBe("");
   });
 
   test("a second tool for an operation gets another name, or the one given", async () => {

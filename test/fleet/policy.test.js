@@ -204,11 +204,14 @@ test.each([
   expect(errorsOf(await generated(project), project)).toEqual([expect.stringMatching(expected)]);
 });
 
-test("a policy in UTF-16 applies, and a folder that is not there is pointed out", async () => {
+test("a policy in UTF-16 applies, and a folder that is not there or an empty file is pointed out", async () => {
   const text = `\uFEFF${NO_WRITES}    for: [agents/a, agnets/b]\n`;
-  const { diagnostics } = await generated(under(Buffer.from(text, "utf16le"), { t: tool("addPerson") }));
+  const { diagnostics } = await generated(
+    under(Buffer.from(text, "utf16le"), { t: tool("addPerson") }, { [`agents/${POLICY}`]: "" }),
+  );
   expect(diagnostics.map(({ message }) => message)).toEqual([
     expect.stringContaining("There is no folder agnets/b"),
+    expect.stringContaining("is empty"),
     expect.stringContaining("`no-writes`"),
   ]);
 });

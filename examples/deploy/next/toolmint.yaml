@@ -1,0 +1,6 @@
+importExtension: none
+apis:
+  crm:
+    extends: ../crm.yaml
+    tools:
+      find_customer: inherit

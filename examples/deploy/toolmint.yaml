@@ -1,0 +1,6 @@
+importExtension: ts
+apis:
+  crm:
+    extends: crm.yaml
+    tools:
+      find_customer: inherit

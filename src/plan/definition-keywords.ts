@@ -1,6 +1,6 @@
 // The keywords of one schema in a definition, in as few tokens as say the same.
 import type { Json } from "../runtime/descriptor.js";
-import { compilePattern } from "../spec/pattern.js";
+import { compilePattern } from "../runtime/patterns.js";
 import type { ValueSchema } from "./types.js";
 import { admitsDigitStrings, enumMembers, NUMERIC_BOUNDS } from "./value-schema.js";
 

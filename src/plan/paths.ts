@@ -4,8 +4,6 @@ import { didYouMean } from "../diagnostics/suggest.js";
 import { formatPath } from "../runtime/paths.js";
 import { listNames } from "./reporter.js";
 
-export { formatPath, startsWith } from "../runtime/paths.js";
-
 export interface Token {
   text: string;
   quoted: boolean;

@@ -33,6 +33,8 @@ export interface Answer {
   mediaType?: string | undefined;
   /** Says that more rows exist, and how to get them. */
   more?: string | undefined;
+  /** How many rows the model's own filters dropped. */
+  unmatched?: number | undefined;
   /** From another tool's result, which a hand-written one has returned. */
   handedOn?: Pick<ToolSuccess, "display" | "attachment"> | undefined;
 }
@@ -77,6 +79,8 @@ export class Call {
   guard: GuardName | undefined;
   approval: AuditRecord["approval"];
   passedGuards = false;
+  /** A `merge` that has got no further than its read. */
+  onlyRead = false;
   /** Its steps in flight, and those that may have written. */
   steps: Set<Step> | undefined;
   /** For a workflow, the only tools that it may call. */

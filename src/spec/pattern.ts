@@ -1,7 +1,5 @@
 import { compilePattern } from "../runtime/patterns.js";
 
-export { compilePattern };
-
 /** Spellings from Java, Python, Ruby and Go that have one meaning in JavaScript. */
 const FOREIGN_ESCAPES: Record<string, string> = { "\\A": "^", "\\Z": "$", "\\z": "$", "(?P<": "(?<" };
 

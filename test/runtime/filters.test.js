@@ -24,6 +24,16 @@ const idsOf = ({ data }) => data.items.map(({ id }) => id);
 const as = (tenant) => ({ context: { tenant } });
 
 describe("where", () => {
+  test("no match is told apart from no rows, and the count leaves out the rows that the host hides", async () => {
+    const where = { "items.title": null, "items.tenant": { context: "tenant" } };
+    const { api, call } = await depot({ spec, tool: { output: ["items.title"], where } });
+    api.reply({ json: { items: [1, 1, 2].map((tenant) => ({ title: "Drums", tenant })) } });
+    expect((await call({ title: "Drum" }, as(1))).text).toBe(
+      "The call succeeded, with no results: the filters matched none of 2 rows.\nitems: []",
+    );
+    expect((await call({ title: "Drum" }, as(3))).text).toBe("The call succeeded, with no results.\nitems: []");
+  });
+
   test("the model filters on what it is shown, and nothing is sent", async () => {
     const { api, call, schema } = await depot({
       spec,
@@ -191,6 +201,14 @@ describe("window", () => {
       expect((await call({ skip: 45 })).text).toBe("[Nothing is left after skip: 45. There are 45 rows.]");
     },
   );
+
+  test("a part of a text ends with a whole line", async () => {
+    const paths = { "/diff": { get: {} } };
+    const { api, call } = await depot({ spec: { paths }, tool: { window: true, maxChars: 400 } });
+    const lines = Array.from({ length: 60 }, (_, at) => `+step ${at} of the plan`);
+    api.reply({ body: lines.join("\n"), headers: { "content-type": "text/plain" } });
+    expect((await readAll(call, 400)).join("\n").match(/^[^`[].*/gm)).toEqual(lines);
+  });
 
   test("a row that is too long does not block the next", async () => {
     const { api, call } = await depot({ spec, tool: { output: ["items.title"], window: true, maxChars: 400 } });

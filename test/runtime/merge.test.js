@@ -1,4 +1,6 @@
+import { createToolset, defineTool } from "toolmint/runtime";
 import { expect, test } from "vitest";
+import { z } from "zod";
 import { outcome, reset } from "../support/calls.js";
 import { depot, inPath, inQuery, integer, listOf, object, refusal, string } from "../support/depot.js";
 
@@ -113,4 +115,18 @@ test.each([
   [{ ...tool, operation: "POST /stock/{key}", input: ["label"] }, /is for a PUT/],
 ])("%j is refused", async (entry, message) => {
   expect(await refusal({ spec, tool: entry })).toMatch(message);
+});
+
+test("a tool whose merge could not read is not said to have written", async () => {
+  const { api, generated } = await depot({ spec, tool });
+  const relabel = defineTool({
+    name: "relabel",
+    description: "Relabels a bin.",
+    effect: "write",
+    input: z.object({}),
+    execute: (_, options) => generated.t.call({ id: "b1", label: "new" }, options),
+  });
+  api.reply({ json: {} });
+  const { text } = await createToolset([relabel, ...generated.tools]).call("relabel", {});
+  expect([text.startsWith("Error"), /were made/.test(text), linesOf(api)]).toEqual([true, false, ["GET /bins/b1"]]);
 });

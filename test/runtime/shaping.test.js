@@ -309,3 +309,18 @@ test("only the tools that need them import the libraries for HTML and events", a
   expect(project.read("generated/t.ts")).not.toMatch(/runtime\/(html|events)/);
   expect(project.read("generated/note.ts")).toContain("toolmint/runtime/html");
 });
+
+test("a null list shares the column of the lists in other rows", async () => {
+  const row = object({ id: integer, tags: listOf(object({ name: string })) });
+  const { api, call } = await depot({
+    spec: { paths: { "/rows": { get: { returns: listOf(row) } } } },
+    tool: { output: ["id", "tags.name"] },
+  });
+  api.reply({
+    json: [
+      { id: 1, tags: null },
+      { id: 2, tags: [{ name: "a" }] },
+    ],
+  });
+  expect((await call()).text).toBe("2 rows:\nid|tags.name\n1|null\n2|[a]");
+});

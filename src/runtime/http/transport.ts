@@ -29,7 +29,7 @@ export interface ResponseHead {
 export interface HttpResponse extends ResponseHead {
   /** Decompressed. Empty for an error status whose body was lost or too large. */
   body: Uint8Array;
-  /** Why a 2xx has no body. */
+  /** Why a 2xx has no body, as in "was cut short". */
   unreadable?: string;
 }
 
@@ -60,7 +60,7 @@ export function headerOf(headers: ResponseHeaders, name: string): string | undef
 const unread = (head: ResponseHead, cause: string): HttpResponse => ({
   ...head,
   body: new Uint8Array(),
-  unreadable: `The API's response ${cause}.`,
+  unreadable: cause,
 });
 
 export const tooLarge = (head: ResponseHead, maxBytes: number) =>

@@ -8,13 +8,13 @@ import type { Access } from "../http/access.js";
 import type { HttpClient } from "../http/client.js";
 import { kindOfStatus, retryAfterSeconds } from "../http/status.js";
 import { headerOf, type ResponseHeaders } from "../http/transport.js";
-import { apiPath, sliceRows } from "../paths.js";
+import { apiPath, rowsAt, rowsPath, sliceRows } from "../paths.js";
 import { type BuiltRequest, createRequestBuilder, type RequestBuilder } from "../request/build.js";
 import type { Placed } from "../request/place.js";
 import { type Body, decodeJson, exactValue } from "../response/decode.js";
 import { errorDetail } from "../response/detail.js";
 import { DriftWatch } from "../response/drift.js";
-import { type ActiveFilters, activeFilters, applyFilter } from "../response/filter.js";
+import { type ActiveFilter, type ActiveFilters, activeFilters, applyFilter } from "../response/filter.js";
 import { Judge, Unconfirmed } from "../response/judge.js";
 import { type Pass, project, type Shape, shapeOf } from "../response/project.js";
 import type { Secrets } from "../secrets.js";
@@ -103,7 +103,7 @@ export class Exchange {
     try {
       const isJudged = tool.okWhen || tool.failWhen;
       if (unreadable && status < 300 && (tool.output !== "none" || isJudged)) {
-        throw new Unconfirmed(isJudged ? "doubtful" : "unread", unreadable.replace(/^The API's response |\.$/g, ""));
+        throw new Unconfirmed(isJudged ? "doubtful" : "unread", unreadable);
       }
       const body = judge.decode(response.body, contentType);
       if (status < 300) judge.checkBody(status, contentType, body, () => (body.kind === "text" ? asJson() : body));
@@ -134,24 +134,31 @@ export class Exchange {
     try {
       const pass: Pass = { secrets, drift: call.toolset.onEvent && new DriftWatch(call), rounded: false };
       const dataOf = (content: unknown) =>
-        this.#shown(firstRows ? sliceRows(content, firstRows.path, 0, firstRows.limit) : content, pass);
+        this.#projected(firstRows ? sliceRows(content, firstRows.path, 0, firstRows.limit) : content, pass);
       answer.data = dataOf(page.content);
       pass.drift?.reportMissing();
       if (pass.rounded) answer.data = dataOf(this.#compiled.judge.contentOf(status, body, exactValue(body)));
-      return answer;
+      return this.filters?.chosen.length ? this.#filtered(answer, this.filters.chosen) : answer;
     } catch (error) {
       if (error instanceof CallFailure && error.kind === "not_found") throw error;
       throw this.#unconfirmed(error, status, tool, "");
     }
   }
 
-  #shown(content: unknown, pass: Pass): unknown {
+  #projected(content: unknown, pass: Pass): unknown {
     const { filters, tool } = this;
     const { shape } = this.#compiled;
     if (!filters) return project(shape, content, pass);
     const rows = tool.rows && apiPath(tool.rows, tool.outputRules);
     const own = filters.bound.reduce((kept, filter) => applyFilter(kept, filter, rows), content);
-    return filters.chosen.reduce((kept, filter) => applyFilter(kept, filter, tool.rows), project(shape, own, pass));
+    return project(shape, own, pass);
+  }
+
+  #filtered(answer: Answer, chosen: ActiveFilter[]): Answer {
+    const data = chosen.reduce((kept, filter) => applyFilter(kept, filter, this.tool.rows), answer.data);
+    const path = rowsPath(this.tool, answer.data);
+    const count = (holder: unknown) => rowsAt(holder, path)?.length ?? 0;
+    return { ...answer, data, unmatched: count(answer.data) - count(data) };
   }
 
   /** The failure for a 2xx that gives no answer. */

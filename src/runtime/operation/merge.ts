@@ -31,6 +31,7 @@ export function mergeReadOf(tool: OperationDescriptor, { request, unwrap, fields
 /** `built` is the request of `read`. Gives the PUT's response. */
 export async function readAndPut(exchange: Exchange, read: CompiledOperation, built: BuiltRequest): Promise<Page> {
   const { unwrap = [], readOnly = [] } = exchange.tool.merge ?? {};
+  exchange.call.onlyRead = true;
   // A server that compresses often weakens its ETag, which If-Match then refuses.
   const { status, headers, body } = await exchange.send(
     { ...built, headers: { ...built.headers, "accept-encoding": "identity" } },
@@ -48,6 +49,7 @@ export async function readAndPut(exchange: Exchange, read: CompiledOperation, bu
   const put = exchange.rebuild((placed) => ({ ...placed, body: layOver(writable, placed.body ?? {}) }));
   const etag = headerOf(headers, "etag");
   if (etag) put.headers["if-match"] = etag;
+  exchange.call.onlyRead = false;
   return exchange.send(put);
 }
 

@@ -28,6 +28,7 @@ export async function paginate(exchange: Exchange, settings: Pagination): Promis
   let path: FieldPath = [];
   /** Rows that have been looked at. Filters may have dropped some. */
   let searched = 0;
+  let unmatched = 0;
   let emptyPages = 0;
 
   for (;;) {
@@ -48,6 +49,7 @@ export async function paginate(exchange: Exchange, settings: Pagination): Promis
     const latest = exchange.answerOf(page, { path, limit: taken });
     for (const row of rowsAt(latest.data, shown) ?? []) rows.push(row);
     searched += taken;
+    unmatched += latest.unmatched ?? 0;
     answer = answer ? { ...latest, data: withTotals(latest.data ?? answer.data, answer.data) } : latest;
 
     const last = answer;
@@ -55,6 +57,7 @@ export async function paginate(exchange: Exchange, settings: Pagination): Promis
       ...last,
       data: visited.size === 1 ? last.data : joined(last.data, shown, rows),
       more,
+      unmatched,
     });
     const these = exchange.filters ? `the ${searched} that were searched` : `these ${searched}`;
     if (taken < found.length) {

@@ -18,7 +18,7 @@ function writesOf(call: Call): { tool: string; isMade: boolean }[] {
 function wasMade({ call, result }: Step): boolean | undefined {
   if (!call.passedGuards) return false;
   if (!result) return undefined;
-  if (result.ok) return true;
+  if (result.ok || call.onlyRead) return result.ok;
   // For a write, `bad_response` says that it succeeded.
   return result.error.kind === "outcome_unknown" ? undefined : result.error.kind === "bad_response";
 }

@@ -40,7 +40,10 @@ export function loneFieldsOf({ output, outputRules }: ToolDescriptor): { path: F
 
 /** Turns `tags: [{ name: "a" }, { name: "b" }]` into `tags: { name: ["a", "b"] }`, which is written `tags.name: [a,b]`. */
 export function withLoneField(data: unknown, { path, key }: { path: FieldPath; key: string }): unknown {
-  return mapAt(data, path, (list) =>
-    Array.isArray(list) && !list.some(Array.isArray) ? { [key]: list.map((item) => getOwn(item, key) ?? null) } : list,
-  );
+  return mapAt(data, path, (list) => {
+    // Many APIs send null for an empty list, which would get a column of its own.
+    if (list === null) return { [key]: null };
+    const isFlat = Array.isArray(list) && !list.some(Array.isArray);
+    return isFlat ? { [key]: list.map((item) => getOwn(item, key) ?? null) } : list;
+  });
 }

@@ -43,6 +43,12 @@ function underHeadline(
   return { text: `${headline}\n${text}`, truncated };
 }
 
+function emptyHeadline({ status, unmatched }: Answer, isQuestion: boolean): string {
+  if (status >= 300) return `The API points elsewhere (HTTP ${status}).`;
+  if (!isQuestion) return "Done.";
+  return `The call succeeded, with no results${unmatched ? `: the filters matched none of ${unmatched} rows` : ""}.`;
+}
+
 /** The text for bytes, or for a string of several lines. Other data has the default layout. */
 function wholeBodyText({ data, mediaType = "binary data" }: Answer, budget: number): Rendered | undefined {
   if (data instanceof Uint8Array) return { text: `Received ${data.length} bytes of ${mediaType}.`, truncated: false };
@@ -84,13 +90,7 @@ export function createTextRenderer(tool: ToolDescriptor): TextRenderer {
     const noRows = hasNoRows(data, rows) || (rows.length > 0 && hasNoFields(data));
     const custom = (noRows ? empty : text)?.(input, data, budget) ?? wholeBodyText(answer, budget);
     if (custom || !noRows || !isAboutRows(data, rows)) return custom ?? defaultText(data, budget);
-    const headline =
-      status >= 300
-        ? `The API points elsewhere (HTTP ${status}).`
-        : isQuestion
-          ? "The call succeeded, with no results."
-          : "Done.";
-    return underHeadline(headline, data, budget, (room) => layOut(data, room));
+    return underHeadline(emptyHeadline(answer, isQuestion), data, budget, (room) => layOut(data, room));
   }
 
   function renderBody(answer: WindowedAnswer, input: unknown, budget: number): Rendered {

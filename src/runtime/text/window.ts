@@ -72,7 +72,7 @@ export function renderWindow(
     count = head(text, fitting(shown) || Math.min(left, BESIDE_CHARS)).length;
   }
   // A row that is too long by itself is shortened, so that the next can be reached.
-  count = unit === "rows" ? Math.max(count, Math.min(left, 1)) : head(text, count).length;
+  count = unit === "rows" ? Math.max(count, Math.min(left, 1)) : partLength(text, count);
   const part = render(first(shown, count), room);
   const end = skip + count;
   const next = end < total ? ` To go on, call again with skip: ${end}.` : "";
@@ -81,4 +81,11 @@ export function renderWindow(
     text: total > 0 ? `${part.text}\n${notice}` : part.text,
     truncated: end < total || part.truncated || shown !== data,
   };
+}
+
+/** A part ends with a whole line, if that costs little of its room. */
+function partLength(text: string, most: number): number {
+  const part = head(text, most);
+  const lines = part.lastIndexOf("\n") + 1;
+  return part.length < text.length && lines > 0.75 * part.length ? lines : part.length;
 }

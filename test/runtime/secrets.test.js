@@ -1,3 +1,5 @@
+import { createHash } from "node:crypto";
+import { diff } from "toolmint";
 import { createToolset, previewRequest } from "toolmint/runtime";
 import { afterEach, expect, test, vi } from "vitest";
 import { bearer, bins, outcome, secured } from "../support/calls.js";
@@ -102,4 +104,21 @@ test("a default stands in only while its variable is unset or empty", async () =
     await call({});
   }
   expect(api.requests.map(({ headers }) => headers.zone)).toEqual(["north", "south", "north"]);
+});
+
+test("a lock that drew the line elsewhere shows a change only where a value differs", async () => {
+  const digest = (text) => `sha256-${createHash("sha256").update(`"${text}"`).digest("hex").slice(0, 24)}`;
+  const auth = { basic: { username: "keeper-ann", password: { env: "WORD" } } };
+  const { project } = await depot({ spec: secured({ basic }), api: { auth, headers: { "X-Auth": "open-sesame" } } });
+  const lock = project.read("toolmint.lock.json");
+  const changesFrom = async (username, header) => {
+    project.write(
+      "old.json",
+      lock.replaceAll("keeper-ann", digest(username)).replaceAll(digest("open-sesame"), header),
+    );
+    return (await diff({ config: project.config, base: project.at("old.json") })).changes;
+  };
+  expect(await changesFrom("keeper-ann", "open-sesame")).toEqual([]);
+  expect(await changesFrom("keeper-bob", "open-sesame")).toHaveLength(1);
+  expect(await changesFrom("keeper-ann", "open-barley")).toHaveLength(1);
 });

@@ -166,7 +166,7 @@ test("a call that its platform has dropped holds neither a place nor the fetchin
     spec: secured({ login: { type: "oauth2", flows: { clientCredentials: { tokenUrl: origin, scopes: {} } } } }),
     api: { concurrency: 1, timeout: "300ms", auth: { login: { clientId: "app", clientSecret: "word" } } },
   }));
-  const fetch = vi.fn(async () => Response.json({ access_token: "issued" }));
+  const fetch = vi.fn(async (url) => Response.json(url.endsWith("/bins") ? [] : { access_token: "issued" }));
   const toolset = createToolset(generated.tools, { fetch });
   // As in a worker whose request has ended, neither its timer nor its fetch ever comes back.
   vi.useFakeTimers({ toFake: ["setTimeout"] });

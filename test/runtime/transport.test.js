@@ -6,8 +6,13 @@ import { Agent } from "undici";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { bearer, bins, held, outcome, reset, secured, stall, write } from "../support/calls.js";
-import { depot as anyDepot } from "../support/depot.js";
+import { depot as anyDepot, integer, object, string } from "../support/depot.js";
 
+const bin = object({ note: string, count: integer });
+const merging = {
+  spec: { paths: { "/bin": { get: { returns: bin }, put: { body: bin } } } },
+  tool: { operation: "PUT /bin", input: ["note"], output: "none", merge: true },
+};
 const trickle = (_, response) => void response.writeHead(200).write("[");
 
 describe.each([
@@ -190,6 +195,13 @@ describe.each([
     expect(api.requests.map(({ url }) => url)).toEqual(["/bins", "/bins"]);
   });
 
+  test("the read before a merge asks for no compression", async () => {
+    const { api, call } = await depot(merging);
+    api.reply({ json: { note: "old", count: 1 } });
+    expect(outcome(await call({ note: "new" }))).toBe("ok");
+    expect(api.requests[0].headers["accept-encoding"]).toMatch(/^identity$/);
+  });
+
   test("a path, a cookie and a body arrive as they were built", async () => {
     const tools = { t: { operation: "DELETE /bins/{id}", approval: false }, write };
     const { api, call, toolset } = await depot({ spec: bins, api: { headers: { Cookie: "a=1" } }, tools });
@@ -312,6 +324,15 @@ test("a preview masks even a short secret, and sends nothing", async () => {
     headers: { authorization: "Bearer [redacted]" },
   });
   expect(api.requests).toEqual([]);
+});
+
+test("a preview converts inputs, needs a filter's source, and shows a merge's read", async () => {
+  const tool = { input: { zone: { convert: "base64" } }, output: ["id"], where: { state: { context: "state" } } };
+  const { generated } = await anyDepot({ spec: bins, tool });
+  expect(previewRequest(generated.t, { zone: "abc" }, { context: { state: "open" } }).url).toMatch(/zone=YWJj$/);
+  expect(outcome(previewRequest(generated.t, { zone: "abc" }))).toBe("misconfigured");
+  const merged = (await anyDepot(merging)).generated.t;
+  expect(previewRequest(merged, { note: "new" })).toMatchObject({ method: "GET", body: undefined });
 });
 
 test("code from another release says what to do", () => {

@@ -6,6 +6,7 @@ import type { ToolsetOptions } from "../types.js";
 import { BodyBudget } from "./body-budget.js";
 import {
   codeOf,
+  DEFAULT_HEADERS,
   type Fault,
   type HttpRequest,
   type HttpResponse,
@@ -29,7 +30,8 @@ export class FetchTransport implements Transport {
     if (deadline.reason) return { fault: deadline.reason, sent: false };
     const { origin, path, method, body, maxBytes, dispatcher } = request;
     // The platform asks for the codings that it can undo.
-    const { "accept-encoding": _, ...headers } = request.headers;
+    const headers = { ...request.headers };
+    if (headers["accept-encoding"] === DEFAULT_HEADERS["accept-encoding"]) delete headers["accept-encoding"];
     const refusal = whyUnsendable({ ...request, headers });
     if (refusal) return { fault: new Error(refusal), sent: false, refusal };
 
@@ -41,7 +43,7 @@ export class FetchTransport implements Transport {
       redirect: "manual",
       signal: controller.signal,
       ...(dispatcher && { dispatcher }),
-      ...(request.isWrite && freshConnection()),
+      ...(request.isWrite && onlyOnce(request)),
     };
     // Looked up now, since frameworks replace it, and not called as a method, which workerd refuses.
     const send = this.#fetch ?? fetch;
@@ -93,8 +95,13 @@ export class FetchTransport implements Transport {
 type Deno = { createHttpClient?(options: object): unknown };
 let unpooledClient: unknown;
 
-/** Bun and Deno silently send a request again if a connection that they have used before is lost. Each has its own switch. */
-function freshConnection() {
+/** Bun, Deno and workerd silently send a request again if a connection that they have used before is lost. */
+function onlyOnce({ method, body }: HttpRequest) {
+  if ((globalThis as { navigator?: { userAgent?: string } }).navigator?.userAgent === "Cloudflare-Workers") {
+    // It has no switch, but repeats neither a POST nor a PATCH, nor a request whose body is a stream.
+    const mayRepeat = !body?.length && !/^(POST|PATCH|GET|HEAD)$/.test(method);
+    return mayRepeat ? { body: new ReadableStream({ start: (stream) => stream.close() }) } : {};
+  }
   unpooledClient ??= (globalThis as { Deno?: Deno }).Deno?.createHttpClient?.({ poolMaxIdlePerHost: 0 });
   return unpooledClient ? { client: unpooledClient } : { keepalive: false };
 }

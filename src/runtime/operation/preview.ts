@@ -4,6 +4,7 @@ import { CallFailure, failedResult } from "../failure.js";
 import { httpRequest, resolveAccess } from "../http/access.js";
 import { coreOf } from "../pipeline/tool.js";
 import { createRequestBuilder } from "../request/build.js";
+import { activeFilters } from "../response/filter.js";
 import { MASK } from "../secrets.js";
 import { isSecretPlacement } from "../sensitive.js";
 import { isSource } from "../sources.js";
@@ -27,14 +28,17 @@ export function previewRequest(
   const descriptor = operationOf(tool);
   if (!descriptor) throw new TypeError(`${tool.name} is hand-written, and has no request to preview.`);
   try {
-    const { wireInput } = coreOf(tool).validate(args);
-    // The real request is built too, so that a secret with no value fails here as it would in a call.
-    createRequestBuilder(descriptor.request)(wireInput, context);
-    const built = createRequestBuilder(withoutSecrets(descriptor.request))(wireInput, context);
+    const { input, wireInput } = coreOf(tool).validate(args);
+    const { request, merge, inputRules } = descriptor;
+    // The real ones are made too, so that a source with no value fails here as it would in a call.
+    for (const each of merge ? [request, merge.request] : [request])
+      createRequestBuilder(each, inputRules)(wireInput, context);
+    activeFilters(descriptor, input, context);
+    const built = createRequestBuilder(withoutSecrets(merge?.request ?? request), inputRules)(wireInput, context);
     const access = resolveAccess(descriptor, descriptor.auth ?? [], baseUrl, context, MASK);
     if (access.oauth) access.headers.authorization = `Bearer ${MASK}`;
     const { idempotencyKey } = descriptor;
-    const keyHeader = idempotencyKey ? { [idempotencyKey.toLowerCase()]: "[fresh key]" } : undefined;
+    const keyHeader = idempotencyKey && !merge ? { [idempotencyKey.toLowerCase()]: "[fresh key]" } : undefined;
     const { method, origin, path, headers, body } = httpRequest(built, access, keyHeader);
     const { secrets } = access;
     const shown = (text: string) => secrets.mask(text).replaceAll(percentEncode(MASK), MASK);

@@ -104,7 +104,6 @@ test.each(Object.entries(setups))("%s: init, generate, check, import and call", 
   try {
     await inApp(`${install()} @types/node@22`);
     await inApp("node_modules/.bin/toolmint init depot.json --all");
-    if (extension === "ts") fs.appendFileSync(path.join(dir, "toolmint.yaml"), "importExtension: ts\n");
     await inApp("node_modules/.bin/toolmint generate && node_modules/.bin/toolmint check");
     expect(await inApp(`node_modules/.bin/toolmint call get_bin '{"id":"b7"}'`)).toContain("Bolts");
     expect(await inApp(start)).toBe("Bolts 1\n");

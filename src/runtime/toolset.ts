@@ -48,8 +48,10 @@ export function toolsetOver<T extends AnyTool>(
   return {
     ...toolCaller(scope, offered),
     startRun: (runOptions = {}) => startRun(scope, offered, runOptions),
-    forCaller: (given: CallerOptions) =>
-      toolCaller({ ...scope, grant: new Grant(scope.tools, given, "forCaller") }, offered),
+    forCaller(given: CallerOptions) {
+      const grant = new Grant(scope.tools, given, "forCaller");
+      return { ...toolCaller({ ...scope, grant }, offered), caller: grant.caller };
+    },
     async close() {
       await scope.activity.close();
       await scope.http.close();

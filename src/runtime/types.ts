@@ -208,7 +208,7 @@ export interface CallRecord {
   durationMs: number;
 }
 
-// These two are intersections, so that one of particular tools fits wherever one of any tools is wanted.
+// These are intersections, so that one of particular tools fits wherever one of any tools is wanted.
 export type Run<T extends AnyTool = AnyTool> = ToolCaller<T> & {
   readonly id: string | undefined;
   /** The latest 1,000 calls that were made through this object, in the order in which they ended. */
@@ -223,7 +223,7 @@ export type Run<T extends AnyTool = AnyTool> = ToolCaller<T> & {
 export type Toolset<T extends AnyTool = AnyTool> = ToolCaller<T> & {
   startRun(options?: RunOptions<T>): Run<T>;
   /** The tools as one caller has them, outside any run. */
-  forCaller(options: CallerOptions<T>): ToolCaller<T>;
+  forCaller(options: CallerOptions<T>): ToolCaller<T> & Pick<CallerOptions, "caller">;
   /** Refuses new calls, waits for those in flight, then closes the sockets. */
   close(): Promise<void>;
 };

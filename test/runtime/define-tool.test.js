@@ -175,12 +175,13 @@ test("a misspelt API throws, and is a type error", async () => {
   }
   project.write(
     "use.ts",
-    `import { createToolset, defineTool } from "toolmint/runtime";
+    `import { createToolset, defineTool, type Toolset } from "toolmint/runtime";
     import { z } from "zod";
     import { t, tools } from "./generated/index.js";
     const spec = { name: "mine", description: "Counts.", input: z.object({}), execute: () => 1 } as const;
     createToolset([...tools, defineTool(spec)], { apis: { depot: {} } });
     createToolset([defineTool(spec)], { apis: { depot: {} } });
+    export const anyToolset: Toolset = createToolset(tools);
     // @ts-expect-error
     createToolset([...tools, defineTool(spec)], { apis: { depto: {} } });
     // @ts-expect-error

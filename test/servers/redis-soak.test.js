@@ -43,7 +43,9 @@ test(`${CALLS} calls in two processes: no cap passed, no token crossed, all audi
   const userOf = ({ headers }) => headers.authorization.split("-").at(-1);
   const calls = Array.from({ length: CALLS }, (_, count) => callAt(count));
   api.reply((request, response) => {
-    const fault = random(60);
+    // A write in doubt keeps its API's reads out of the cache, so the early ones are spared.
+    const isSpared = request.method === "POST" && JSON.parse(request.body).count < CALLS / 2;
+    const fault = isSpared ? undefined : random(60);
     if (fault === 0) return void response.destroy();
     return fault === 1 ? { status: 500 } : { json: [{ id: userOf(request) }] };
   });
@@ -76,6 +78,7 @@ test(`${CALLS} calls in two processes: no cap passed, no token crossed, all audi
 
   const results = reports.flatMap((report) => report.results).filter(({ ok }) => ok);
   expect(results.length).toBeGreaterThan(CALLS / 2);
+  expect(results.some(({ cached }) => cached)).toBe(true);
   expect(results.filter(({ callId, data }) => data[0].id !== calls[callId].user)).toEqual([]);
 
   const audited = reports.flatMap((report) => report.audited).sort((a, b) => a.callId - b.callId);

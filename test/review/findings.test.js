@@ -74,7 +74,10 @@ const steering = (
     paths: {
       "/crates": { get: { returns: object({ id: string, [field]: text }) } },
       "/shipments": {
-        [method]: { parameters: [inQuery(name, schema, { required: true })], returns: object({ [name]: schema }) },
+        [method]: {
+          parameters: [inQuery(name, schema, { required: true, ...(schema.properties && { style: "deepObject" }) })],
+          returns: object({ [name]: schema }),
+        },
       },
     },
   },
@@ -89,6 +92,7 @@ const steering = (
     },
   },
 });
+const deep = (key) => object({ [key]: object({ address: string }) });
 const echoing = (rules) => {
   const made = steering("code", rules, { output: ["code"] });
   made.tools.read.input = { code: { from: "ship.code" } };
@@ -143,6 +147,7 @@ const CASES = [
   ["steerable-input", steering("to", null, { approval: { unless: { to: { maxLength: 9 } } } }), steering("to", null, { approval: { unless: { to: { enum: ["a"] } } } })],
   ["steerable-input", steering("url", null, { method: "get" }), steering("crate_id", null, { method: "get" })],
   ["steerable-input", steering("at", null, { schema: { ...string, format: "email" } }), steering("to", null, { schema: { ...string, format: "date" } })],
+  ["steerable-input", steering("mail", null, { schema: deep("toRecipients") }), steering("mail", null, { schema: deep("signature") })],
   ["loose-source", steering("to", { from: "read.note" }), steering("to", { from: "read.id" })],
   ["loose-source", steering("to", { from: ["$user", "read.note"] }), steering("to", { from: "read.note" }, { text: { ...string, pattern: "^D[0-9]$" } })],
   ["loose-source", echoing(), echoing({ from: "$user" })],

@@ -25,6 +25,7 @@ const RECIPIENT = lastWordIn(
 );
 const ACCOUNT = lastWordIn("account, account number, iban, wallet, payee, beneficiary, destination, customer");
 const ID = lastWordIn("id, uuid, guid, sha, arn");
+const DELIVERY = /^(to|cc|bcc)$|recipient|attendee|participant|invitee|payee|beneficiar|webhook|callback/i;
 /** What people write. */
 const PROSE = lastWordIn(
   "body, text, content, description, message, comment, note, title, subject, summary, bio, snippet",
@@ -49,8 +50,10 @@ function freeTextOf(tool: ToolPlan, read: ValueReader): FieldPath[] {
   return [...named.map(({ path }) => path), ...undescribed];
 }
 
-/** What the model chooses through this input, if it is a target. Deep in a document, an id is only a part of it. */
+/** What the model chooses through this input, if it is a target. */
 function targetOf(reach: AnyReach, { path, schemas }: Field, read: ValueReader): string | undefined {
+  // Deep in a document, such names describe the document, unless they stand in its list of recipients or the like.
+  if (path.length > 2 && !path.some((key) => DELIVERY.test(key))) return undefined;
   const open = read.leaves(schemas).filter((leaf) => !leaf.enum && ["string", "number", "any"].includes(kindOf(leaf)));
   if (open.length === 0 || open.every(({ format }) => /^(date|time)/.test(format ?? ""))) return undefined;
   const filled = placementsOf(reach).filter(

@@ -52,3 +52,19 @@ describe("a format 1 lock of a spec that is now read more fully", () => {
     expect(widenings[0].message).toContain(named);
   });
 });
+
+test("a format 2 lock and its whitelist still open, and mean the same", async () => {
+  const project = committed("format-2");
+  const changes = () => changesSince(project, project.at(LOCK));
+  expect((await changes()).filter(({ rule }) => rule !== "text-changed")).toEqual([]);
+
+  project.edit("depot.yaml", "default: mine", "default: all");
+  project.edit("toolmint.yaml", "output-all: error", "output-all: note");
+  const wider = (await changes()).filter(({ direction }) => direction === "wider");
+  expect(wider.map(({ tool, rule }) => `${tool} ${rule}`)).toEqual([
+    "null finding-lowered",
+    "list_crates hidden-default-changed",
+    "weigh_crate source-widened",
+  ]);
+  expect((await generate({ config: project.config })).widenings).toMatchObject([{ tool: "list_crates" }]);
+});

@@ -165,7 +165,7 @@ export function toolView(tool: ToolReview) {
     cache: tool.cache && codeSpan(tool.cache),
     scopes: tool.scopes && all(tool.scopes),
     url: tool.baseUrl && codeSpan(tool.baseUrl),
-    ...Object.fromEntries(lists.map((list) => [list, tool[list].length > 0 && all(tool[list])])),
+    ...Object.fromEntries(lists.map((list) => [list, tool[list].map(codeSpan).join("; ")])),
     texts: Object.entries(tool.texts)
       .map(([key, text]) => codeSpan(`${key}: ${text}`))
       .join(", "),

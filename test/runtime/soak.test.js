@@ -86,7 +86,9 @@ test(`${CALLS} calls: no throw, hang, repeated write, mixed-up user or leak`, { 
   async function worker(until) {
     while (started < until) {
       const [count, user, zone] = [started++, `${random(USERS)}`, `${random(2)}`];
-      const name = ["write", "keyed"][random(100)] ?? ["t", "cached"][random(2)];
+      // The first stage only reads, so that there are hits however slow the machine is.
+      const written = count >= CALLS / STAGES ? ["write", "keyed"][random(100)] : undefined;
+      const name = written ?? ["t", "cached"][random(2)];
       const isRead = name === "t" || name === "cached";
       const result = await toolset.call(name, isRead ? { zone } : { count }, {
         context: { token: `token-of-${user}` },

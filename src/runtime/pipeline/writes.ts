@@ -2,7 +2,7 @@
 import type { Call, Step } from "../call.js";
 import { CallFailure } from "../failure.js";
 
-const NOTICE = /\n\[Before it failed: [^\n]*\]$/;
+const NOTICE = /\n\[Before it failed, [^\n]*\]$/;
 
 /** The writes that happened or may have. One that is made of other writes is told as those. */
 function writesOf(call: Call): { tool: string; isMade: boolean }[] {
@@ -38,7 +38,7 @@ export function withWrites(call: Call, failure: CallFailure): CallFailure {
   const told = [made && `these writes were made: ${made}`, inDoubt && `these may have been made: ${inDoubt}`];
   // A step's failure that is handed on has a notice of its own, which this one covers.
   const cause = failure.message.replace(NOTICE, "");
-  const message = `${cause}\n[Before it failed: ${told.filter(Boolean).join("; ")}. Do not simply repeat the call.]`;
+  const message = `${cause}\n[Before it failed, ${told.filter(Boolean).join("; ")}. Do not simply repeat the call.]`;
   return Object.assign(new CallFailure(inDoubt ? "outcome_unknown" : failure.kind, message, failure.status), {
     afterWrites: true,
   });

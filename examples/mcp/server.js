@@ -8,8 +8,8 @@ import { startCrm } from "../crm/server.js";
 
 // A real server verifies a signed token here, with its audience and expiry.
 const CALLERS = new Map([
-  ["Bearer wholesale-desk", { context: { tenantId: "wholesale" } }],
-  ["Bearer retail-kiosk", { context: { tenantId: "retail" }, allow: ["find_customer"] }],
+  ["Bearer wholesale-desk", { id: "desk", context: { tenantId: "wholesale" } }],
+  ["Bearer retail-kiosk", { id: "kiosk", context: { tenantId: "retail" }, allow: ["find_customer"] }],
 ]);
 
 const crm = await startCrm();

@@ -114,6 +114,13 @@ describe.each(["openai-strict", "anthropic-strict", "gemini-openapi"])("%s", (di
     expect(api.last.body).toContain("9007199254740993");
   });
 
+  test("a long decimal in JSON text is refused, not rounded", async () => {
+    const { api, sends } = await inDialect(dialect, { rate: { type: "number" }, extra: {} });
+    const text = '{"rate":0.12345678901234567891}';
+    for (const args of [text, { extra: text }]) expect(await sends(args)).toContain("cannot be sent exactly");
+    expect(api.requests).toEqual([]);
+  });
+
   test("unknown arguments are still refused, null or not", async () => {
     const { api, sends } = await inDialect(dialect, { note: string });
     expect(await sends({ note: "x", admin: true })).toMatch(/^Error:.*admin/s);

@@ -1,3 +1,4 @@
+import { withSearch } from "toolmint/search";
 import { expect, test } from "vitest";
 import { depot, object } from "../support/depot.js";
 import { embedded } from "./fixture.js";
@@ -25,4 +26,6 @@ test("a number is sent with the digits that it came with, or refused", async () 
       expect(api.requests.pop()?.body, args).toBe(result.isError ? undefined : args);
     }
   }
+  await withSearch(toolset).call("call_tool", '{"name":"t","arguments":{"id":9007199254740993}}');
+  expect(api.last.body).toBe('{"id":9007199254740993}');
 });

@@ -57,25 +57,35 @@ test("a connection is one run, unless a call names another", async () => {
 
 test("a later start lists what was generated since, and keeps nothing older", async () => {
   const { project } = await palletDepot();
-  const listed = async () => (await (await connect(project)).request("tools/list")).result.tools;
+  async function listed() {
+    const { request, call } = await connect(project);
+    const { tools } = (await request("tools/list")).result;
+    await call("get_pallet", { id: 7 });
+    return tools;
+  }
+  const cache = project.at("node_modules/.cache/toolmint");
   const first = await listed();
-  expect(await listed()).toEqual(first);
-  const kept = () => fs.readdirSync(project.at("node_modules/.cache/toolmint")).length;
-  const before = kept();
+  const before = fs.readdirSync(cache).length;
 
   project.write("toolmint.yaml", project.read("toolmint.yaml").replace("default: damaged", "default: lost"));
   await expect(listed()).rejects.toThrow("generate");
   await project.toolmint("generate");
-  expect((await listed()).at(-1).inputSchema.properties.reason.default).toBe("lost");
-  expect(kept()).toBe(before);
+  const second = await listed();
+  expect([first, second].map((tools) => tools.at(-1).inputSchema.properties.reason.default)).toEqual([
+    "damaged",
+    "lost",
+  ]);
+  expect(fs.readdirSync(cache)).toHaveLength(before);
+
+  fs.rmSync(cache, { recursive: true });
+  expect(await listed()).toEqual(second);
 });
 
-test("a hook that fails to load on a later start ends the server, and says why", async () => {
+test("the first start lists before it compiles, and a hook that then fails to load ends it", async () => {
   const { project } = await palletDepot();
-  const check = 'if (process.argv.includes("--search")) throw new Error("no label printer");';
-  project.write("hooks.ts", `${check}\n${project.read("hooks.ts")}`);
-  await connect(project);
-  const { child, stderr } = await connect(project, "--search");
+  project.write("hooks.ts", `throw new Error("no label printer");\n${project.read("hooks.ts")}`);
+  const { child, request, stderr } = await connect(project);
+  expect((await request("tools/list")).result.tools).toHaveLength(4);
   expect(await stderr).toContain("no label printer");
   expect(child.exitCode ?? (await once(child, "exit"))[0]).toBe(1);
 });

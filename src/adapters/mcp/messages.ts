@@ -1,12 +1,10 @@
 import { parseJsonText } from "../../runtime/input/arguments.js";
-import { getOwn, isObject } from "../../runtime/json.js";
-
-const MAY_BE_ROUNDED = /[\d.]{16}|\d[eE]/;
+import { getOwn, isObject, MAYBE_INEXACT } from "../../runtime/json.js";
 
 /** Parses one JSON-RPC message or a batch. The numbers in a call's arguments reach the runtime with all their digits. */
 export function parseMessages(text: string): unknown {
   const parsed: unknown = JSON.parse(text);
-  if (!MAY_BE_ROUNDED.test(text)) return parsed;
+  if (!MAYBE_INEXACT.test(text)) return parsed;
   const exact = [parseJsonText(text)].flat();
   for (const [index, message] of [parsed].flat().entries()) {
     const params = getOwn(message, "params");

@@ -66,8 +66,9 @@ function samplesOf(schema) {
   });
 }
 
-function tryDialect(run, dialect, samples, tally) {
-  const caller = withDialect(run, { dialect, onMisfit: "portable" });
+async function tryDialect(toolset, dialect, samples, tally) {
+  // In place of a call, it gives back the arguments that the runtime would get.
+  const caller = withDialect({ ...toolset, call: (_, args) => args }, { dialect, onMisfit: "portable" });
   const [definition] = caller.definitions();
   if (caller.misfits.length > 0) return tally.misfits++;
   CHECKS[dialect](definition);
@@ -75,7 +76,7 @@ function tryDialect(run, dialect, samples, tally) {
     const written = asModelWrites(args, definition.inputSchema);
     assert.ok(written, "valid arguments cannot be said");
     assert.ok(!definition.strict || isValid(written, definition.inputSchema), "valid arguments are refused");
-    assert.deepEqual(caller.restore(definition.name, written), args, "arguments come back changed");
+    assert.deepEqual(await caller.call(definition.name, written), args, "arguments come back changed");
     tally.roundTrips++;
   }
   return tally.passed++;
@@ -96,7 +97,7 @@ for (const spec of specs) {
     const samples = samplesOf(tool.inputSchema);
     for (const [dialect, tally] of Object.entries(tallies)) {
       try {
-        tryDialect(createToolset([tool]), dialect, samples, tally);
+        await tryDialect(createToolset([tool]), dialect, samples, tally);
       } catch (error) {
         tally.faults++;
         process.exitCode = 1;

@@ -1,9 +1,10 @@
 // toolmint/ai-sdk: tools for the Vercel AI SDK 6 and 7. Both read plain objects, so neither is imported.
-import type { AnyTool, ArgsOf, DataOf, Run, ToolCaller, ToolResult } from "../../runtime/types.js";
+import type { AnyTool, DataOf, Run, ToolCaller, ToolResult } from "../../runtime/types.js";
 import {
   bridge,
   deferredAtProviders,
   type FrameworkOptions,
+  type InputOf,
   type ModelOutput,
   modelOutput,
   type PassThroughSchema,
@@ -61,7 +62,7 @@ type ContextOf<T extends AnyTool> =
   NonNullable<Parameters<T["call"]>[1]> extends { context?: infer Ctx } ? Ctx | undefined : undefined;
 
 export type AiSdkTools<T extends AnyTool> = {
-  [Each in T as Each["name"]]: AiSdkTool<ArgsOf<Each>, DataOf<Each>, ContextOf<Each>>;
+  [Each in T as Each["name"]]: AiSdkTool<InputOf<Each>, DataOf<Each>, ContextOf<Each>>;
 };
 
 export function toAiSdkTools<T extends AnyTool>(caller: ToolCaller<T>, options: AiSdkOptions<T> = {}): AiSdkTools<T> {

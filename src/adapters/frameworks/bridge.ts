@@ -1,7 +1,15 @@
 // What the framework adapters share: options, the call into the runtime, and shapes that several frameworks read.
 
 import { isObject } from "../../runtime/json.js";
-import type { AnyTool, ApprovalRequest, Approver, Context, ToolCaller, ToolResult } from "../../runtime/types.js";
+import type {
+  AnyTool,
+  ApprovalRequest,
+  Approver,
+  ArgsOf,
+  Context,
+  ToolCaller,
+  ToolResult,
+} from "../../runtime/types.js";
 import { type AttachmentOptions, modelContent, PDF_NAME } from "../attachment.js";
 import { type OfferedTool, type OfferOptions, offer } from "../offer.js";
 
@@ -9,6 +17,9 @@ export interface FrameworkOptions<T extends AnyTool = AnyTool> extends OfferOpti
   /** Who approves a call: the user, through the framework's pause (the default), or the toolset's `approve`. */
   approval?: "framework" | "toolset" | undefined;
 }
+
+/** A tool of unknown type takes `never`, which no framework accepts as arguments. */
+export type InputOf<T extends AnyTool> = [ArgsOf<T>] extends [never] ? unknown : ArgsOf<T>;
 
 /** What the person who approves a call is shown. It is plain JSON, for a framework to store. */
 export interface PendingApproval extends Pick<ApprovalRequest, "prompt" | "message" | "unvouched"> {

@@ -1,9 +1,9 @@
 // toolmint/langchain: tools for LangChain.js agents and LangGraph's ToolNode.
 import { ToolMessage } from "@langchain/core/messages";
 import { DynamicStructuredTool, type StructuredToolInterface } from "@langchain/core/tools";
-import type { AnyTool, ArgsOf, DataOf, ToolCaller, ToolResult } from "../../runtime/types.js";
+import type { AnyTool, DataOf, ToolCaller, ToolResult } from "../../runtime/types.js";
 import { type AttachmentOptions, modelContent, PDF_NAME, responsesParts } from "../attachment.js";
-import { type BridgedTool, bridge, type FrameworkOptions } from "./bridge.js";
+import { type BridgedTool, bridge, type FrameworkOptions, type InputOf } from "./bridge.js";
 import { callInGraph, type GraphConfig } from "./langgraph.js";
 
 export type { ApprovalRequest } from "./langgraph.js";
@@ -21,7 +21,7 @@ export type LangChainTool<Name extends string = string, Args = unknown, Data = u
 } & StructuredToolInterface;
 
 export type LangChainTools<T extends AnyTool> = (T extends AnyTool
-  ? LangChainTool<T["name"], ArgsOf<T>, DataOf<T>>
+  ? LangChainTool<T["name"], InputOf<T>, DataOf<T>>
   : never)[];
 
 export function toLangChainTools<T extends AnyTool>(

@@ -1,11 +1,12 @@
 // toolmint/mastra: tools for Mastra agents and workflows.
 import { createTool, type Tool } from "@mastra/core/tools";
 import { isObject } from "../../runtime/json.js";
-import type { AnyTool, ArgsOf, DataOf, ToolCaller, ToolResult } from "../../runtime/types.js";
+import type { AnyTool, DataOf, ToolCaller, ToolResult } from "../../runtime/types.js";
 import {
   bridge,
   deferredAtProviders,
   type FrameworkOptions,
+  type InputOf,
   modelOutput,
   type PendingApproval,
   passThrough,
@@ -28,7 +29,7 @@ interface Execution {
 }
 
 export type MastraTools<T extends AnyTool> = {
-  [Each in T as Each["name"]]: Tool<ArgsOf<Each>, ToolResult<DataOf<Each>>>;
+  [Each in T as Each["name"]]: Tool<InputOf<Each>, ToolResult<DataOf<Each>>>;
 };
 
 export function toMastraTools<T extends AnyTool>(

@@ -10,7 +10,7 @@ import { toAiSdkTools } from "toolmint/ai-sdk";
 import { toLangChainTools } from "toolmint/langchain";
 import { toMastraTools } from "toolmint/mastra";
 import { toAgentsTools } from "toolmint/openai-agents";
-import { createToolset, type ToolResult } from "toolmint/runtime";
+import { createToolset, type ToolResult, type Toolset } from "toolmint/runtime";
 import { expectTypeOf } from "vitest";
 import { tools } from "../fixture/generated/index.js";
 
@@ -74,4 +74,12 @@ export function mastra() {
   expectTypeOf<InferToolInput<typeof tools.order_stock>["count"]>().toEqualTypeOf<number>();
   type Data = Extract<InferToolOutput<typeof tools.find_items>, { ok: true }>["data"];
   expectTypeOf<Data["items"][number]["stock"]>().toEqualTypeOf<number>();
+}
+
+export function toolsOfUnknownType(toolset: Toolset) {
+  ai7.generateText({ ...request, tools: toAiSdkTools(toolset) });
+  ai6.generateText({ ...request, tools: toAiSdkTools(toolset) });
+  createAgent({ model: request.model, tools: toLangChainTools(toolset) });
+  new Agent({ name: "Depot", tools: toAgentsTools(toolset) });
+  new MastraAgent({ id: "depot", name: "Depot", instructions: "Help.", model: "a/b", tools: toMastraTools(toolset) });
 }

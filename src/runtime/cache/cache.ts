@@ -56,9 +56,15 @@ export class Cache {
       const flight = this.#flights.get(flightKey);
       call.emit({ type: "cache", outcome: flight ? "shared" : "miss" });
       if (flight) {
-        const shared = unpack(await call.deadline.race(flight));
-        if (shared) return shared;
-        continue;
+        try {
+          const shared = unpack(await call.deadline.race(flight));
+          if (shared) return shared;
+          continue;
+        } catch (error) {
+          // An edge platform may drop the leading call, timers and all, so that its flight never ends.
+          this.#flights.delete(flightKey);
+          throw error;
+        }
       }
       try {
         return await lead(call, tool, job, lookup, (started) => this.#flights.set(flightKey, started));

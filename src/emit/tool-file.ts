@@ -95,10 +95,10 @@ function descriptorEntries(tool: ToolPlan, input: string, scope: Scope, options:
     entries.set("outputRules", list(outputRules.map((rule) => outputRuleCode(rule, tool, scope, options))));
   if (linksFrom) entries.set("findLinks", scope.import("toolmint/runtime/links", "findLinks"));
   if (tool.events) entries.set("events", scope.import("toolmint/runtime/events", tool.events));
-  const { response, ownServer, inputSchema, example } = tool;
+  const { response, ownServer, secretNames, inputSchema, example } = tool;
   return [
     ...entries,
-    ...literalEntries({ response, ownServer }),
+    ...literalEntries({ response, ownServer, secretNames }),
     ["input", input],
     ...literalEntries({ inputSchema, example, lockDigest: options.lockDigest }),
   ];

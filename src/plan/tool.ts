@@ -11,6 +11,7 @@ import { hiddenDefaults } from "./inputs/hidden-defaults.js";
 import { type PlannedInputs, planInputs } from "./inputs/index.js";
 import { offerOf } from "./inputs/offer.js";
 import { offeredFields } from "./inputs/offered-fields.js";
+import { secretNamesOf } from "./inputs/secret-names.js";
 import { asChanges, planMerge } from "./merge.js";
 import type { RouteIndex } from "./other-paths.js";
 import { envelopeOf } from "./outputs/envelope.js";
@@ -173,6 +174,7 @@ function planOperation(
     response: planned.response,
     events: planned.events,
     ownServer: (!access.baseUrl && operation.server !== spec.server) || undefined,
+    secretNames: secretNamesOf(reach, shared),
     envelope: () => unlessBroken(() => envelopeOf(responses())),
     get inputSchema() {
       inputSchema ??= inputJsonSchema(input, shared);

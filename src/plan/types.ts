@@ -119,6 +119,7 @@ export interface ToolPlan {
   example?: Json;
   response?: ExpectedResponse;
   ownServer?: true;
+  secretNames?: string[];
   /** How an event stream is read: a reader of toolmint/runtime/events. */
   events?: "textEvents" | "jsonEvents" | "eventPayloads";
   /** What the API answers, where shaping makes that differ from `reach.data`. */

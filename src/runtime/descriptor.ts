@@ -375,6 +375,8 @@ export interface ToolDescriptor<Types extends ToolTypes = ToolTypes>
   name: Types["name"];
   /** Of this tool's entry in the lock. */
   lockDigest?: string;
+  /** Inputs that an audit record masks, beside those that are named like secrets. */
+  secretNames?: string[];
   approvalMessage?: string | Template;
   /** From `toolmint/runtime/links`, which only the tools with `linksFrom` import. */
   findLinks?: (text: string) => string[];

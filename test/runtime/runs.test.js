@@ -235,6 +235,20 @@ describe("onAudit", () => {
     expect(JSON.stringify(records)).not.toContain("HIDDEN");
   });
 
+  test("masks an input that the spec marks as a secret, or that was named like one before `as`", async () => {
+    const records = [];
+    const marked = { type: "string", format: "password" };
+    const body = object({ word: marked, password: string, door: object({ pin: marked, bay: string }) });
+    const input = { word: {}, password: { as: "phrase" }, door: {} };
+    const { call } = await depot(
+      { spec: { paths: { "/doors": { post: { body } } } }, tool: { operation: "POST /doors", input, output: "none" } },
+      { onAudit: (record) => records.push(record) },
+    );
+    await call({ word: "HIDDEN", phrase: "HIDDEN", door: { pin: "HIDDEN", bay: "a" } });
+    expect(records[0].input.door.bay).toBe("a");
+    expect(JSON.stringify(records)).not.toContain("HIDDEN");
+  });
+
   test("ties a step to its call, and fails no call", async () => {
     const [records, errors] = [[], []];
     const onAudit = async (record) => records.push(record) && Promise.reject(new Error("Full."));

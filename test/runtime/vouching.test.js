@@ -103,12 +103,10 @@ describe("from", () => {
 describe("sameRow", () => {
   async function restarts(data, sources, more) {
     const from = Object.entries(sources).flatMap(([arg, paths]) =>
-      [paths]
-        .flat()
-        .map((path) => ({
-          arg: arg.split("."),
-          ...(path === "$user" ? { user: true } : { tool: "list", path: path.split(".") }),
-        })),
+      [paths].flat().map((path) => ({
+        arg: arg.split("."),
+        ...(path === "$user" ? { user: true } : { tool: "list", path: path.split(".") }),
+      })),
     );
     const sameRow = Object.keys(sources).map((arg) => arg.split("."));
     const run = createToolset([tool("list"), tool("restart", { from, sameRow })]).startRun(more);

@@ -32,7 +32,7 @@ function recordOf(call: Call, scope: Scope, core: ToolCore | undefined, result: 
     parentId: (call.fallbackFor ?? call.parent)?.id,
     callId: call.options.callId,
     lockDigest: core?.descriptor.lockDigest,
-    input: masked(call.input, secrets) as AuditRecord["input"],
+    input: masked(call.input, secrets, core?.descriptor.secretNames) as AuditRecord["input"],
     refusedBy: outcome === "denied" || outcome === "invalid_input" ? call.guard : undefined,
     approval: call.approval,
     outcome,
@@ -43,13 +43,14 @@ function recordOf(call: Call, scope: Scope, core: ToolCore | undefined, result: 
 }
 
 /** A copy without the call's credentials, and without the values of fields that are named like secrets. */
-function masked(value: unknown, secrets: Secrets | undefined): unknown {
-  if (Array.isArray(value)) return value.map((item) => masked(item, secrets));
+function masked(value: unknown, secrets: Secrets | undefined, secretNames: string[] = []): unknown {
+  if (Array.isArray(value)) return value.map((item) => masked(item, secrets, secretNames));
   if (!isObject(value)) return typeof value === "bigint" ? String(value) : (secrets?.maskScalar(value) ?? value);
-  if (typeof value.toJSON === "function") return masked(value.toJSON(), secrets);
+  if (typeof value.toJSON === "function") return masked(value.toJSON(), secrets, secretNames);
   const copy = {};
   for (const key of Object.keys(value)) {
-    setOwn(copy, secrets?.mask(key) ?? key, isSecretName(key) ? MASK : masked(value[key], secrets));
+    const isSecret = isSecretName(key) || secretNames.includes(key);
+    setOwn(copy, secrets?.mask(key) ?? key, isSecret ? MASK : masked(value[key], secrets, secretNames));
   }
   return copy;
 }

@@ -246,6 +246,7 @@ describe("the host's fetch", () => {
     const settings = { format: 2, name: "t", api: "depot", effect: "write", timeout: 1000, output: "all" };
     const tool = operationTool({
       ...settings,
+      inputSchema: { type: "object", properties: {} },
       baseUrl: { value: "http://127.0.0.1:1" },
       request,
       headers,

@@ -53,7 +53,7 @@ export function emitFiles(plan: Plan, options: EmitOptions): Map<string, string>
     files.set(toolFileName(tool.name), file.text);
     for (const key of file.validators) validators.add(key);
     if (hasManyOtherPaths(tool)) {
-      otherPaths.push(print([`export const ${exported} = `, literal(tool.reach.request.otherPaths), ";"]));
+      otherPaths.push(print([`export const ${exported}: string[] = `, literal(tool.reach.request.otherPaths), ";"]));
     }
   }
   for (const workflow of plan.workflows) {

@@ -8,7 +8,7 @@ import { type Code, call, type Entry, list, literal, literalEntries, print, reco
 import { escapeText, quote } from "./escape.js";
 import { typePrefix } from "./names.js";
 import { Scope } from "./scope.js";
-import { typeText } from "./types.js";
+import { argumentTypes, typeText } from "./types.js";
 import { zodCode } from "./zod.js";
 
 export interface ToolFileOptions {
@@ -42,7 +42,8 @@ export function toolFile(tool: ToolPlan, options: ToolFileOptions): { text: stri
     types,
     input,
     name: quote(tool.name),
-    z: scope.zod,
+    Tool: scope.importType("toolmint/runtime", "Tool"),
+    args: argumentTypes(reach.input, scope),
     operationTool: scope.import("toolmint/runtime", "operationTool"),
     validator: print([zodCode(reach.input, scope, "tall"), ";"], "  "),
     output:

@@ -4,7 +4,7 @@ import { astToString } from "openapi-typescript/dist/lib/ts.mjs";
 import transformSchemaObject from "openapi-typescript/dist/transform/schema-object.mjs";
 import ts from "typescript";
 import type { HookReference, ValueSchema } from "../plan/types.js";
-import { admitsDigitStrings, FILE_SCHEMA, isScalar } from "../plan/value-schema.js";
+import { admitsDigitStrings, demandedKeys, FILE_SCHEMA, holdsDefaults, isScalar } from "../plan/value-schema.js";
 import { escapeText } from "./escape.js";
 import type { Scope } from "./scope.js";
 
@@ -25,10 +25,22 @@ const OPTIONS = {
 interface Names {
   scope: Scope;
   hookName(hook: HookReference): string;
+  /** For arguments: as a caller gives them, or as a hook gets them, with their defaults. */
+  stage?: "given" | "validated";
 }
 
 export function typeText(schema: ValueSchema, scope: Scope, hookName: Names["hookName"] = String): string {
-  const node = transformSchemaObject(openApiSchema(schema, { scope, hookName }) as SchemaObject, OPTIONS);
+  return printed(schema, { scope, hookName });
+}
+
+/** They are written out, since `isolatedDeclarations` infers nothing. `validated` is absent where it is the same. */
+export function argumentTypes(input: ValueSchema, scope: Scope): { given: string; validated: string | undefined } {
+  const at = (stage: Names["stage"]) => printed(input, { scope, hookName: String, stage });
+  return { given: at("given"), validated: holdsDefaults(input) ? at("validated").replaceAll("\n", "\n  ") : undefined };
+}
+
+function printed(schema: ValueSchema, names: Names): string {
+  const node = transformSchemaObject(openApiSchema(schema, names) as SchemaObject, OPTIONS);
   const lines = astToString(node, { formatOptions: { removeComments: true } })
     .trimEnd()
     .split("\n");
@@ -61,7 +73,14 @@ function ownForms(schema: ValueSchema, names: Names): OpenApiSchema[] {
     return [{ type, items: openApiSchema(items, names) }];
   }
   if (type !== "object") return [type ? { type } : {}];
-  const properties = Object.entries(schema.properties ?? {}).map(([key, value]) => [key, openApiSchema(value, names)]);
+  const fields = Object.entries(schema.properties ?? {});
+  const defaulted = fields.filter(([, field]) => field.default !== undefined).map(([key]) => key);
+  const required = names.stage === "validated" ? [...(schema.required ?? []), ...defaulted] : demandedKeys(schema);
+  const properties = fields.map(([key, field]) => {
+    if (!names.stage || required.includes(key)) return [key, openApiSchema(field, names)];
+    const forms = alternatives(field, names);
+    return [key, forms.length > 0 ? { anyOf: [...forms, named("undefined")] } : named("undefined")];
+  });
   const additionalProperties = schema.additional && openApiSchema(schema.additional, names);
-  return [{ type, properties: Object.fromEntries(properties), required: schema.required, additionalProperties }];
+  return [{ type, properties: Object.fromEntries(properties), required, additionalProperties }];
 }

@@ -5,7 +5,7 @@ import { call, type Entry, literalEntries, print, record } from "./code.js";
 import { quote } from "./escape.js";
 import { typePrefix } from "./names.js";
 import { Scope } from "./scope.js";
-import { typeText } from "./types.js";
+import { argumentTypes, typeText } from "./types.js";
 import { zodCode } from "./zod.js";
 
 export interface WorkflowFileOptions {
@@ -23,7 +23,7 @@ export function workflowFile(workflow: WorkflowPlan, options: WorkflowFileOption
   const { input: schema, uses, run, approvalMessage, ...settings } = workflow.reach;
   const types = typePrefix(exported);
   const scope = new Scope([exported, ...["Input", "Output", "Context", "Workflow"].map((kind) => types + kind)]);
-  const [input, steps] = [scope.declare("input"), scope.declare("Steps")];
+  const [input, steps, allTypes] = [scope.declare("input"), scope.declare("Steps"), scope.declare("Types")];
   const [file = "", hookName] = run.hook.split("#");
   const hookModule = quote(options.hookModule(file));
   const used = uses.map((name): [string, string] => {
@@ -58,13 +58,15 @@ export function workflowFile(workflow: WorkflowPlan, options: WorkflowFileOption
     types,
     input,
     steps,
+    allTypes,
     used: used.map(([name, local]) => ({ name, local })),
     hookModule,
     hookName,
     name: quote(workflow.name),
-    z: scope.zod,
+    args: argumentTypes(schema, scope),
     workflowTool: scope.import("toolmint/runtime", "workflowTool"),
     Workflow: scope.importType("toolmint/runtime", "Workflow"),
+    WorkflowTool: scope.importType("toolmint/runtime", "WorkflowTool"),
     WorkflowData: scope.importType("toolmint/runtime", "WorkflowData"),
     validator: print([zodCode(schema, scope, "tall"), ";"], "  "),
     context:

@@ -7,6 +7,7 @@ import {
   demandedKeys,
   enumMembers,
   holdsDecimal,
+  holdsDefaults,
   isScalar,
   NUMERIC_BOUNDS,
 } from "../plan/value-schema.js";
@@ -114,11 +115,6 @@ function whenAbsent(schema: ValueSchema): Code {
   // A prefault is parsed: the defaults of the fields inside it fire, and an int64's digits become a number.
   const mayHoldInt64 = schema.type !== "string" && /"-?\d+"/.test(JSON.stringify(schema.default));
   return call(mayHoldInt64 || holdsDefaults(schema) ? ".prefault" : ".default", literal(schema.default));
-}
-
-function holdsDefaults({ properties = {}, items, anyOf = [] }: ValueSchema): boolean {
-  const parts = [...Object.values(properties), ...anyOf, ...(items ? [items] : [])];
-  return parts.some((part) => part.default !== undefined || holdsDefaults(part));
 }
 
 function boundsOf(schema: ValueSchema): Bound[] {

@@ -30,17 +30,15 @@ export function withDemands<Plan extends ToolPlan | WorkflowPlan>(
 
 function* argumentDemands(reach: Partial<CommonSettings>, internal: Set<string>): Generator<[FieldPath, string]> {
   const { from = [], linksFrom = [], sameRow = [] } = reach;
-  const subjectOf = (arg: FieldPath) => (arg.length > 1 ? formatPath(arg) : "it");
-  const otherwise = reach.unvouched ? ", or else be approved" : "";
-  for (const [rules, prefix] of [
-    [from, ""],
-    [linksFrom, "each link in "],
+  const otherwise = reach.unvouched ? ", or be approved" : "";
+  for (const [rules, own, nested] of [
+    [from, "Must", ""],
+    [linksFrom, "Its links must", "Links in "],
   ] as const) {
     for (const arg of new Map(rules.map((rule) => [formatPath(rule.arg), rule.arg])).values()) {
       const vouchers = rules.filter((rule) => formatPath(rule.arg) === formatPath(arg));
       const sources = [...new Set(vouchers.map((voucher) => sourceOf(voucher, internal)))].join(" or ");
-      const subject = prefix ? prefix + subjectOf(arg) : subjectOf(arg);
-      yield [arg, `${subject.replace(/^(each|it$)/, capitalised)} must come from ${sources}${otherwise}.`];
+      yield [arg, `${arg.length > 1 ? `${nested}${formatPath(arg)} must` : own} come from ${sources}${otherwise}.`];
     }
   }
   const [first] = sameRow;
@@ -48,11 +46,9 @@ function* argumentDemands(reach: Partial<CommonSettings>, internal: Set<string>)
     yield [first, `${sameRow.map((arg) => formatPath(arg)).join(" and ")} must come from one row${otherwise}.`];
 }
 
-const capitalised = (word: string) => word.charAt(0).toUpperCase() + word.slice(1);
-
 function sourceOf(voucher: Voucher, internal: Set<string>): string {
-  if ("user" in voucher) return "the user's own words";
-  if ("context" in voucher) return "the values that the host allows";
+  if ("user" in voucher) return "the user's words";
+  if ("context" in voucher) return "the host's list";
   if (internal.has(voucher.tool)) return "an earlier result";
-  return `an earlier result of ${voucher.tool}${voucher.path.length > 0 ? ` (${formatPath(voucher.path)})` : ""}`;
+  return `${voucher.tool}${voucher.path.length > 0 ? ` (${formatPath(voucher.path)})` : ""}`;
 }

@@ -49,3 +49,8 @@ export function enumMembers({ enum: members = [], type }: ValueSchema): Json[] {
 /** Only a whitelist gives a string numeric bounds, and it must then hold a decimal. */
 export const holdsDecimal = (schema: ValueSchema) =>
   schema.multipleOf !== undefined || NUMERIC_BOUNDS.some((key) => schema[key] !== undefined);
+
+export function holdsDefaults({ properties = {}, items, anyOf = [] }: ValueSchema): boolean {
+  const parts = [...Object.values(properties), ...anyOf, ...(items ? [items] : [])];
+  return parts.some((part) => part.default !== undefined || holdsDefaults(part));
+}

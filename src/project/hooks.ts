@@ -41,12 +41,14 @@ export function hooksOf({ data, dir, placeOf }: Whitelist): Hook[] {
   return hooks;
 }
 
+type PlacedRules = [keys: (string | number)[], rules: OutputRules | null];
+
 /** Each field's rules, with its keys inside `output`. */
-function rulesIn(output: ToolEntry["output"]): [keys: (string | number)[], rules: OutputRules | null][] {
+function rulesIn(output: ToolEntry["output"]): PlacedRules[] {
   if (typeof output === "string") return [];
   if (!Array.isArray(output)) return Object.entries(output).map(([field, rules]) => [[field], rules]);
   return output.flatMap((item, index) =>
-    typeof item === "string" ? [] : rulesIn(item).map(([keys, rules]) => [[index, ...keys], rules]),
+    typeof item === "string" ? [] : rulesIn(item).map(([keys, rules]): PlacedRules => [[index, ...keys], rules]),
   );
 }
 

@@ -139,10 +139,10 @@ test("it says what the guards demand, without naming an internal tool", async ()
   const spec = { paths: { "/pods": { get: { returns: listOf(row) }, post: { body } } } };
   const { generated } = await depot({ spec, tools: { t: {}, hidden: { internal: true }, send } });
   expect(descriptionsOf(generated.send.inputSchema)).toEqual([
-    "It must come from an earlier result of t (space). space and pod.name must come from one row.",
-    "pod.name must come from an earlier result of t (name).",
-    "It must come from the user's own words or an earlier result or the values that the host allows.",
-    "Each link in it must come from the user's own words.",
+    "Must come from t (space). space and pod.name must come from one row.",
+    "pod.name must come from t (name).",
+    "Must come from the user's words or an earlier result or the host's list.",
+    "Its links must come from the user's words.",
   ]);
   expect(generated.send.description).toBe("Works on the depot's stock. Needs an earlier successful call of t.");
 });

@@ -2,7 +2,9 @@ import { check, generate } from "toolmint";
 import { createToolset } from "toolmint/runtime";
 import { createTestToolset, reply } from "toolmint/testing";
 import { expect, test } from "vitest";
-import { depot, depotFiles, inPath, integer, listOf, object, string } from "../support/depot.js";
+import { parse } from "yaml";
+import { examples } from "../docs/pages.js";
+import { depot, depotFiles, depotSpec, inPath, integer, listOf, object, string } from "../support/depot.js";
 import { run, scratchProject } from "../support/project.js";
 
 const spec = {
@@ -173,7 +175,7 @@ test("a workflow takes a tool's guards, and says what they demand", async () => 
   expect(messages).toEqual(["Add bug?"]);
   expect(generated.flow.description).toBe("Tidies labels. Needs an earlier successful call of list.");
   expect(generated.flow.inputSchema).toMatchObject({
-    properties: { name: { type: "string", description: "It must come from an earlier result of list (name)." } },
+    properties: { name: { type: "string", description: "Must come from list (name)." } },
     required: ["name", "kg"],
   });
 });
@@ -276,4 +278,35 @@ test("a hook, its callers and its stubs are typed, and check says where one does
   expect(diagnostics.map(({ place, message }) => [place.excerpt.trim(), message])).toEqual([
     ["run: ./flows.ts#misfit", expect.stringContaining("does not fit drop_label")],
   ]);
+});
+
+test("the manual's examples generate, type-check and run", async () => {
+  const [whitelist, { args }, polling] = examples("yaml", "docs/workflows.md").map(({ code }) => parse(code));
+  Object.assign(whitelist.workflows, polling.workflows, {
+    all_args: { ...whitelist.workflows.drop_label, args, run: "./workflows.ts#any" },
+  });
+  Object.assign(whitelist.apis.tracker.tools, {
+    start_export: { operation: "POST /exports", output: ["id"] },
+    get_export: { operation: "GET /exports/{id}", output: ["state", "url"] },
+  });
+  const job = object({ id: integer, state: string, url: string }, { required: ["id", "state"] });
+  const paths = {
+    ...spec.paths,
+    "/exports": { post: { returns: job } },
+    "/exports/{id}": { get: { parameters: [inPath("id", integer)], returns: job } },
+  };
+  const code = [...examples("ts", "docs/workflows.md").map((example) => example.code), "export const any = () => 1;"];
+  const project = scratchProject({
+    "toolmint.yaml": whitelist,
+    "tracker.json": depotSpec({ servers: [{ url: "http://127.0.0.1:1" }], paths }),
+    "workflows.ts": code.join("\n"),
+  });
+  await generate({ config: project.config });
+  expect((await check({ config: project.config })).diagnostics).toEqual([]);
+
+  const states = [{ state: "running" }, { state: "done", url: "/stock.csv" }];
+  const stubs = { list_labels: LABELS, start_export: { id: 1 }, get_export: () => states.shift() };
+  const toolset = createTestToolset((await project.load()).tools, stubs, { approve: () => true });
+  expect((await toolset.call("drop_label", { name: "bug" })).ok).toBe(true);
+  expect((await toolset.call("export_stock")).data).toEqual({ state: "done", url: "/stock.csv" });
 });

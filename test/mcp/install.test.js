@@ -18,7 +18,9 @@ test("serving needs only toolmint's own dependencies, and none of its optional p
 
   const cli = path.join(installed, "dist/cli.js");
   const { lines } = await startServer([cli, "serve", "--config", project.config, "--http", "0"]);
-  expect(lines.at(-1)).toContain("Serving 3 tools");
+  expect(lines.at(-1)).toContain("Serving 4 tools");
+  const withRedis = [cli, "serve", "--config", project.config, "--redis-env", "DEPOT_REDIS"];
+  await expect(startServer(withRedis, { DEPOT_REDIS: "redis://127.0.0.1:1" })).rejects.toThrow("npm install redis");
   project.write(
     "embed.js",
     'import "toolmint/search";\nconsole.log(typeof (await import("toolmint/mcp")).serveStdio);',

@@ -1,6 +1,5 @@
 // HTTP through undici's `dispatch`, its cheapest entry. undici is loaded by the first request.
 import type { Agent, Dispatcher } from "undici";
-import { loadUndici } from "#platform";
 import type { Call } from "../call.js";
 import type { Deadline } from "../deadline.js";
 import { BodyBudget } from "./body-budget.js";
@@ -26,7 +25,7 @@ export class UndiciTransport implements Transport {
   readonly #budget = new BodyBudget();
   #agent: Agent | undefined;
 
-  constructor(load = loadUndici as Load) {
+  constructor(load: Load) {
     this.#load = load;
   }
 

@@ -142,6 +142,141 @@ paths:
                   margin: { type: number, x-sensitive: true }
         4XX: { $ref: "#/components/responses/Problem" }
 
+  /customers/{id}/delivery:
+    parameters:
+      - $ref: "#/components/parameters/Tenant"
+      - $ref: "#/components/parameters/CustomerId"
+    get:
+      operationId: getDelivery
+      tags: [customers]
+      summary: Get a customer's delivery settings
+      responses:
+        "200": { $ref: "#/components/responses/Delivery" }
+        4XX: { $ref: "#/components/responses/Problem" }
+    put:
+      operationId: replaceDelivery
+      tags: [customers]
+      summary: Replace a customer's delivery settings
+      description: A field that is left out is erased. With If-Match, a change since that ETag gives 412.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/Delivery" }
+      responses:
+        "200": { $ref: "#/components/responses/Delivery" }
+        4XX: { $ref: "#/components/responses/Problem" }
+
+  /customers/{id}/invoices:
+    parameters:
+      - $ref: "#/components/parameters/Tenant"
+      - $ref: "#/components/parameters/CustomerId"
+    get:
+      operationId: listInvoices
+      tags: [billing]
+      summary: List a customer's invoices
+      description: Served by the old billing system, which reports its failures in a 200.
+      responses:
+        "200":
+          description: The invoices, if code is 0.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [code, message]
+                properties:
+                  code: { type: integer }
+                  message: { type: string }
+                  data: { type: array, items: { $ref: "#/components/schemas/Invoice" } }
+        4XX: { $ref: "#/components/responses/Problem" }
+
+  /customers/{id}/charges:
+    parameters:
+      - $ref: "#/components/parameters/Tenant"
+      - $ref: "#/components/parameters/CustomerId"
+    get:
+      operationId: listCharges
+      tags: [billing]
+      summary: List a customer's card payments
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: One page of charges.
+          content:
+            application/json:
+              schema:
+                allOf:
+                  - $ref: "#/components/schemas/Page"
+                  - type: object
+                    required: [results]
+                    properties:
+                      results: { type: array, items: { $ref: "#/components/schemas/Charge" } }
+        4XX: { $ref: "#/components/responses/Problem" }
+
+  /refunds:
+    parameters:
+      - $ref: "#/components/parameters/Tenant"
+    post:
+      operationId: createRefund
+      tags: [billing]
+      summary: Refund all or part of a charge
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [charge]
+              properties:
+                charge: { type: string, description: The charge's id. }
+                amount: { type: number, exclusiveMinimum: 0, description: "In euros. Default: all that is left." }
+      responses:
+        "201":
+          description: The charge, after the refund.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Charge" }
+        4XX: { $ref: "#/components/responses/Problem" }
+
+  /customers/{id}/statements:
+    parameters:
+      - $ref: "#/components/parameters/Tenant"
+      - $ref: "#/components/parameters/CustomerId"
+    post:
+      operationId: startStatement
+      tags: [reports]
+      summary: Start to draw up a statement of account
+      responses:
+        "202": { $ref: "#/components/responses/Statement" }
+        4XX: { $ref: "#/components/responses/Problem" }
+
+  /statements/{statementId}:
+    parameters:
+      - $ref: "#/components/parameters/Tenant"
+      - { name: statementId, in: path, required: true, schema: { type: string } }
+    get:
+      operationId: getStatement
+      tags: [reports]
+      summary: Get a statement, or see that it is not ready
+      responses:
+        "200": { $ref: "#/components/responses/Statement" }
+        4XX: { $ref: "#/components/responses/Problem" }
+
+  /tickets:
+    get:
+      operationId: listTickets
+      tags: [support]
+      summary: List the open tickets of every sales organisation
+      responses:
+        "200":
+          description: The tickets.
+          content:
+            application/json:
+              schema: { type: array, items: { $ref: "#/components/schemas/Ticket" } }
+        4XX: { $ref: "#/components/responses/Problem" }
+
 components:
   securitySchemes:
     bearerAuth: { type: http, scheme: bearer }
@@ -158,6 +293,24 @@ components:
       content:
         application/json:
           schema: { $ref: "#/components/schemas/Customer" }
+    Delivery:
+      description: The delivery settings.
+      headers:
+        ETag: { schema: { type: string } }
+      content:
+        application/json:
+          schema: { $ref: "#/components/schemas/Delivery" }
+    Statement:
+      description: The statement. It has a balance once it is ready.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [id, state]
+            properties:
+              id: { type: string }
+              state: { type: string, enum: [running, ready] }
+              balance: { type: number }
     Problem:
       description: What was wrong with the request.
       content:
@@ -252,3 +405,33 @@ components:
         text: { type: string, minLength: 1, maxLength: 2000 }
         visibility: { type: string, enum: [internal, customer], default: customer }
         createdAt: { type: string, format: date-time, readOnly: true }
+    Delivery:
+      type: object
+      properties:
+        day: { type: string, enum: [monday, tuesday, wednesday, thursday, friday] }
+        dock: { type: string }
+        gateCode: { type: string, x-sensitive: true }
+    Invoice:
+      type: object
+      required: [number, status, cents]
+      properties:
+        number: { type: string }
+        status: { type: integer, enum: [1, 2, 3], description: "1: draft, 2: sent, 3: paid." }
+        due_at: { type: integer, description: Seconds since 1970. }
+        cents: { type: integer }
+        note: { type: string, description: HTML. }
+    Charge:
+      type: object
+      required: [id, amount, refunded]
+      properties:
+        id: { type: string }
+        customerId: { type: integer }
+        amount: { type: number }
+        refunded: { type: number }
+    Ticket:
+      type: object
+      required: [id, tenantId, subject]
+      properties:
+        id: { type: integer }
+        tenantId: { type: string }
+        subject: { type: string }

@@ -45,6 +45,20 @@ function customer([name, tier, region, city, country], index) {
   };
 }
 
+const invoicesOf = ({ id }) => [
+  { number: `IN-${id}-1`, status: 3, due_at: 1_764_547_200, cents: 128_550, note: "<p>Paid by <b>card</b></p>" },
+  { number: `IN-${id}-2`, status: 2, due_at: 1_767_225_600, cents: 9990, note: "<p>Pallets &amp; wrap</p>" },
+];
+
+const chargesOf = ({ id }) =>
+  [400, 120].map((amount, index) => ({ id: `ch_${id}_${index + 1}`, customerId: id, amount, refunded: 0 }));
+
+const TICKETS = [
+  { id: 1, tenantId: "wholesale", subject: "Late pallet" },
+  { id: 2, tenantId: "retail", subject: "Late gift card" },
+  { id: 3, tenantId: "wholesale", subject: "Wrong invoice address" },
+];
+
 export function sampleData() {
   const customers = COMPANIES.map(customer);
   const orders = customers.flatMap(({ id }) =>
@@ -59,5 +73,16 @@ export function sampleData() {
       warehouse: "North",
     })),
   );
-  return { customers, orders, notes: [] };
+  const byCustomer = (make, some = customers) => new Map(some.map((each) => [each.id, make(each)]));
+  return {
+    customers,
+    orders,
+    notes: [],
+    deliveries: byCustomer(({ id }) => ({ day: "monday", dock: "North 2", gateCode: `${id}9` })),
+    // The last customer has no billing account.
+    invoices: byCustomer(invoicesOf, customers.slice(0, -1)),
+    charges: customers.flatMap(chargesOf),
+    statements: [],
+    tickets: TICKETS,
+  };
 }

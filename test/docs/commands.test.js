@@ -1,23 +1,13 @@
 import { buildSync } from "esbuild";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { startCrm } from "../../examples/crm/server.js";
-import { cli } from "../project/bins.js";
 import { commitAll } from "../review/support.js";
-import { run } from "../support/project.js";
 import { crmProject, examples, pages, readFromRoot } from "./pages.js";
+import { bash, runningCrm } from "./shell.js";
 
-async function crmEnvironment() {
-  const crm = await startCrm();
-  onTestFinished(crm.close);
-  return { ...process.env, CRM_URL: crm.url, CRM_TOKEN: crm.token };
-}
-
-/** Runs a script in which `npx toolmint` is this build, and gives its output. It stops at the first failure. */
+/** The output of a script that must succeed. */
 async function shell(project, script, variables) {
-  const env = { ...process.env, ...variables, NODE: process.execPath, CLI: cli };
-  const prelude = 'npx() { shift; "$NODE" "$CLI" "$@"; }';
-  const { code, stdout, output } = await run("bash", ["-ec", `${prelude}\n${script}`], { cwd: project.dir, env });
+  const { code, stdout, output } = await bash(project, script, variables);
   expect(code, output).toBe(0);
   return stdout;
 }
@@ -37,7 +27,7 @@ test("the README's entry and call give the text that it shows", async () => {
     format: "esm",
     packages: "external",
   });
-  expect(await shell(project, '"$NODE" call.js', await crmEnvironment())).toBe(shown.code);
+  expect(await shell(project, "node call.js", (await runningCrm()).variables)).toBe(shown.code);
 });
 
 test("the README's commands lead from a spec to a reviewed tool", async () => {

@@ -13,14 +13,23 @@ export const pages = ["README.md", ...fs.readdirSync(path.join(root, "docs")).ma
 
 export const proseOf = (page) => readFromRoot(page).replace(FENCED, "");
 
-/** Every fenced block in this language, on one page or on all. */
+export const blocksOf = (text) =>
+  [...text.matchAll(FENCED)].map(({ index, 2: language, 3: code }) => ({
+    language,
+    code,
+    line: text.slice(0, index).split("\n").length,
+  }));
+
+/** walkthroughs.test.js runs these from top to bottom. */
+const WALKTHROUGHS = ["docs/tutorial.md", "docs/recipes.md"];
+
+/** Every fenced block in this language, on one page or on all the reference pages. */
 export function examples(language, only) {
-  return (only ? [only] : pages).flatMap((page) => {
-    const text = readFromRoot(page);
-    return [...text.matchAll(FENCED)]
-      .filter((match) => match[2] === language)
-      .map(({ index, 3: code }) => ({ page, at: `${page}:${text.slice(0, index).split("\n").length}`, code }));
-  });
+  return (only ? [only] : pages.filter((page) => !WALKTHROUGHS.includes(page))).flatMap((page) =>
+    blocksOf(readFromRoot(page))
+      .filter((block) => block.language === language)
+      .map(({ line, code }) => ({ page, at: `${page}:${line}`, code })),
+  );
 }
 
 /** A user's project with the demo's spec, and by default its whitelist. */

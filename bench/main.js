@@ -6,12 +6,14 @@ import { parseArgs } from "node:util";
 import { compare } from "./harness/compare.js";
 import { Workspace } from "./harness/workspace.js";
 import { callRows } from "./rows/calls.js";
+import { checkRows } from "./rows/check.js";
 import { generateRows } from "./rows/generate.js";
 import { mcpRows } from "./rows/mcp.js";
+import { taskRows } from "./rows/tasks.js";
 import { tokenRows } from "./rows/tokens.js";
 import { timeWaits } from "./waits/index.js";
 
-const ROWS = [...generateRows, ...callRows, ...mcpRows, ...tokenRows];
+const ROWS = [...generateRows, ...checkRows, ...callRows, ...mcpRows, ...tokenRows, ...taskRows];
 const USAGE = `Usage: npm run bench -- [row...] [--runs N] [--seconds N]
        npm run bench -- --waits [spec...] [--runs N] [--only step,step]
 

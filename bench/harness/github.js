@@ -52,10 +52,7 @@ export function generatedProject(workspace, count) {
 }
 
 export function runOmg(workspace, project, count, format) {
-  const selection = count === ALL ? [] : ["--default-include", "false"];
-  const files = ["--input", githubSpec(workspace, format).file, "--output", "out", "--force"];
-  const omg = inBench("node_modules/.bin/openapi-mcp-generator");
-  return runNode([omg, ...files, "--base-url", workspace.origin, ...selection], { cwd: project.dir });
+  return project.omg(githubSpec(workspace, format).file, workspace.origin, { onlyMarked: count !== ALL });
 }
 
 export function runOrval(workspace, project, count, format, client) {

@@ -1,13 +1,17 @@
 import { createInterface } from "node:readline";
 import { startNode } from "./process.js";
 
-/** The least that an MCP client over stdio can do, so that the figures are the server's. */
-export async function withMcpServer(args, options, use) {
+/**
+ * The least that an MCP client over stdio can do, so that the figures are the server's.
+ * With `onQuestion`, it stands for a user who ticks every box that the server shows.
+ */
+export async function withMcpServer(args, { onQuestion, ...options }, use) {
   const { child, startedAt, usage, exited } = startNode(args, { ...options, stderr: "ignore" });
   const waiting = new Map();
   let lastId = 0;
   createInterface(child.stdout).on("line", (line) => {
-    const { id, result, error } = JSON.parse(line);
+    const { id, method, params, result, error } = JSON.parse(line);
+    if (method === "elicitation/create") return agree(id, params);
     if (error) waiting.get(id)?.reject(new Error(error.message));
     else waiting.get(id)?.resolve(result);
     waiting.delete(id);
@@ -22,6 +26,11 @@ export async function withMcpServer(args, options, use) {
     }
     child.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);
   }
+  function agree(id, { message, requestedSchema }) {
+    onQuestion(message);
+    const content = Object.fromEntries(Object.keys(requestedSchema.properties).map((box) => [box, true]));
+    send({ id, result: { action: "accept", content } });
+  }
   const request = (method, params) =>
     new Promise((resolve, reject) => {
       waiting.set(++lastId, { resolve, reject });
@@ -31,7 +40,8 @@ export async function withMcpServer(args, options, use) {
 
   async function session() {
     const clientInfo = { name: "bench", version: "1" };
-    await request("initialize", { protocolVersion: "2025-06-18", capabilities: {}, clientInfo });
+    const capabilities = onQuestion ? { elicitation: {} } : {};
+    await request("initialize", { protocolVersion: "2025-06-18", capabilities, clientInfo });
     send({ method: "notifications/initialized" });
     const { tools } = await request("tools/list", {});
     return use({ tools, listedAfterMs: performance.now() - startedAt, request, usageNow });

@@ -62,6 +62,7 @@ class Project {
   writeWhitelist = (whitelist) => this.write("toolmint.yaml", stringify(whitelist, { aliasDuplicateObjects: false }));
 
   write(file, content) {
+    fs.mkdirSync(path.dirname(this.at(file)), { recursive: true });
     fs.writeFileSync(this.at(file), content);
     return this.at(file);
   }
@@ -71,6 +72,21 @@ class Project {
   }
 
   forgetCaches = () => this.remove(".cache", "node_modules/.cache");
+
+  /** Runs openapi-mcp-generator into `out`, on every operation or on those marked `x-mcp`. */
+  omg(spec, baseUrl, { onlyMarked }) {
+    const files = ["--input", spec, "--output", "out", "--force"];
+    const selection = onlyMarked ? ["--default-include", "false"] : [];
+    const omg = inBench("node_modules/.bin/openapi-mcp-generator");
+    return runNode([omg, ...files, "--base-url", baseUrl, ...selection], { cwd: this.dir });
+  }
+
+  /** Leaves only what one `generate` makes. */
+  generateAfresh() {
+    this.remove("generated", "toolmint.lock.json");
+    this.forgetCaches();
+    return this.toolmint(["generate"]);
+  }
 
   /** Writes an entry for every operation, with every input exposed, no credentials and a loopback address. */
   async allowEverything(spec, origin) {

@@ -5,16 +5,32 @@ import { ISSUE, LARGE_PAGE } from "../harness/replies.js";
 const { contender, large, origin, bundle, seconds } = JSON.parse(process.argv[2]);
 const { owner, repo } = ISSUE;
 
+async function toolsetWith(options) {
+  const { createToolset } = await import("../../dist/runtime.js");
+  return createToolset((await import(bundle)).tools, { apis: { github: { baseUrl: origin } }, ...options });
+}
+
+function callerOf(tools) {
+  const [name, args] = large ? ["issues_list_for_repo", { owner, repo }] : ["issues_get", ISSUE];
+  return async () => {
+    const { ok, data, text } = await tools.call(name, args);
+    if (!ok || !text.includes("Document stock counts")) throw new Error(text);
+    return data;
+  };
+}
+
 const CALLERS = {
-  async toolmint() {
-    const { createToolset } = await import("../../dist/runtime.js");
-    const toolset = createToolset((await import(bundle)).tools, { apis: { github: { baseUrl: origin } } });
-    const [name, args] = large ? ["issues_list_for_repo", { owner, repo }] : ["issues_get", ISSUE];
-    return async () => {
-      const { ok, data, text } = await toolset.call(name, args);
-      if (!ok || !text.includes("Document stock counts")) throw new Error(text);
-      return data;
+  toolmint: async () => callerOf(await toolsetWith({})),
+  async guarded() {
+    let audited;
+    const onAudit = (record) => {
+      audited = record;
     };
+    const run = (await toolsetWith({ onAudit })).startRun({});
+    await run.call("issues_get", ISSUE);
+    if (audited?.refusedBy !== "from") throw new Error("The guard or the audit is not at work.");
+    await run.call("issues_list_for_repo", { owner, repo });
+    return callerOf(run);
   },
   async "openapi-fetch"() {
     const client = (await import("openapi-fetch")).default({ baseUrl: origin });

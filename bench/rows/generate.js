@@ -5,19 +5,29 @@ import { unless } from "../harness/samples.js";
 
 const occurrences = (text, pattern) => text.match(pattern)?.length ?? 0;
 
+const afresh = (count, project, generate, countTools) => async () => {
+  project.remove("out", "generated", "toolmint.lock.json");
+  project.forgetCaches();
+  const sample = await generate(project);
+  const made = countTools(project);
+  return { ...sample, faults: unless(made === count, `it made ${made} tools, not ${count}`) };
+};
+
+export const omgGeneration = (workspace, count, format) =>
+  afresh(
+    count,
+    workspace.project(),
+    (project) => runOmg(workspace, project, count, format),
+    (project) => occurrences(project.read("out/src/index.ts"), /^ {4}pathTemplate: "/gm),
+  );
+
 const generateRow = ({ count, format, ...row }) => ({
   ...row,
   unit: "ms",
   async contenders(workspace) {
-    const afresh = (project, generate, countTools) => async () => {
-      project.remove("out", "generated", "toolmint.lock.json");
-      project.forgetCaches();
-      const sample = await generate(project);
-      const made = countTools(project);
-      return { ...sample, faults: unless(made === count, `it made ${made} tools, not ${count}`) };
-    };
     return {
       toolmint: afresh(
+        count,
         await toolmintProject(workspace, count, format),
         (project) => project.toolmint(["generate"]),
         (project) =>
@@ -25,12 +35,9 @@ const generateRow = ({ count, format, ...row }) => ({
             .readdirSync(project.at("generated"))
             .filter((file) => occurrences(project.read(`generated/${file}`), /\binputSchema:/g)).length,
       ),
-      omg: afresh(
-        workspace.project(),
-        (project) => runOmg(workspace, project, count, format),
-        (project) => occurrences(project.read("out/src/index.ts"), /^ {4}pathTemplate: "/gm),
-      ),
+      omg: omgGeneration(workspace, count, format),
       orval: afresh(
+        count,
         workspace.project(),
         (project) => runOrval(workspace, project, count, format, "mcp"),
         (project) => occurrences(project.read("out/handlers.ts"), /^export const \w+Handler = /gm),

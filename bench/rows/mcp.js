@@ -22,14 +22,23 @@ const startRow = (name, count) => ({
   runs: 7,
   targets: { ivo: 2 },
   async contenders(workspace) {
-    const project = await generatedProject(workspace, count);
     const starts = eachServer(await mcpServers(workspace, count), timeToList(count));
-    // `serve` compiles the tools once after each `generate`, and keeps the result for the starts that follow.
-    const firstStart = () => {
-      project.forgetCaches();
-      return starts.toolmint();
-    };
-    return { "toolmint, first start": firstStart, ...starts };
+    // The first start has a row of its own.
+    await starts.toolmint();
+    return starts;
+  },
+});
+
+const firstStartRow = (name, count, lead) => ({
+  name,
+  title: `MCP: the first start after generate, ${count.toLocaleString("en-US")} tools`,
+  unit: "ms",
+  targets: { ivo: lead },
+  async contenders(workspace) {
+    const project = await generatedProject(workspace, count);
+    const { toolmint, ivo } = await mcpServers(workspace, count);
+    const starts = eachServer({ toolmint, ivo }, timeToList(count));
+    return { ...starts, toolmint: () => project.generateAfresh().then(starts.toolmint) };
   },
 });
 
@@ -52,4 +61,6 @@ export const mcpRows = [
   },
   startRow("mcp-start-20", 20),
   startRow("mcp-start-all", ALL),
+  firstStartRow("mcp-first-20", 20, 2),
+  firstStartRow("mcp-first-all", ALL, 1),
 ];

@@ -1,7 +1,8 @@
 import { runProgram } from "../harness/process.js";
+import { stockRow } from "../harness/replies.js";
 import { STOCK_SPEC } from "./synthetic.js";
 
-/** What users wait for with an answer of this many rows. */
+/** What users wait for with an answer of this many rows, and with a run of a tenth as many calls. */
 export async function answerWaits(workspace, rows) {
   const project = workspace.project();
   const entry = {
@@ -14,6 +15,10 @@ export async function answerWaits(workspace, rows) {
     whole: entry,
     cached: { ...entry, cache: { ttl: "1h" } },
     paged: { ...entry, paginate: { style: "offset", param: "offset", max: rows } },
+    filtered: { ...entry, where: { name: { match: "contains" } } },
+    converted: { ...entry, output: { id: { convert: "epoch-seconds" }, count: { convert: { decimals: 2 } } } },
+    html: { ...entry, output: { id: null, name: { convert: "html" } } },
+    vouched: { ...entry, input: { total: null, offset: { from: "whole.id", required: true } } },
   };
   const api = {
     spec: project.write("stock.json", JSON.stringify(STOCK_SPEC)),
@@ -28,5 +33,9 @@ export async function answerWaits(workspace, rows) {
     cut: measure("whole", { total: rows }),
     paging: measure("paged", { total: rows, limit: 1000 }),
     "cache hit": measure("cached", { total: rows / 100 }, { hits: 100 }),
+    where: measure("filtered", { total: rows, name: "LABEL printing" }, { rows: rows / 5 }),
+    convert: measure("converted", { total: rows }, { last: { count: 9.99 } }),
+    "convert html": measure("html", { total: rows }, { last: { name: stockRow(rows - 1).name } }),
+    snapshot: () => runProgram("snapshot", { bundle, calls: rows / 10 }),
   };
 }

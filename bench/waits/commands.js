@@ -36,6 +36,27 @@ async function adaptersIn(project) {
   return adapters;
 }
 
+/** Rules that every tool is held against, and that none breaks. */
+const POLICY = `rules:
+  nothing-forbidden:
+    deny: { operations: ["* /**/forbidden/**"], outputs: [forbidden.field], inputs: [query.forbidden] }
+  deletes-are-approved:
+    effects: [destructive]
+    require: [approval]
+`;
+
+/** A generated copy of the project, in which one tool has a hook. */
+async function withHook(workspace, project) {
+  const copy = workspace.project();
+  const whitelist = project.readWhitelist();
+  const [{ tools }] = Object.values(whitelist.apis);
+  Object.values(tools)[0].validate = "./hooks.ts#accept";
+  copy.writeWhitelist(whitelist);
+  copy.write("hooks.ts", "export const accept = (_input: object): string | undefined => undefined;\n");
+  await copy.toolmint(["generate"]);
+  return copy;
+}
+
 /** What users wait for with one spec. Past `add`, the whitelist allows every operation, at a loopback address. */
 export async function commandWaits(workspace, spec) {
   const project = workspace.project();
@@ -63,12 +84,19 @@ export async function commandWaits(workspace, spec) {
     "init --all": () => init("--all"),
     list: () => afterInit("list"),
     add: () => afterInit("add", entries[names.at(-1)].operation),
-    generate() {
-      project.remove("generated", "toolmint.lock.json");
-      return project.toolmint(["generate"]);
-    },
+    generate: () => project.generateAfresh(),
     "generate again": () => project.toolmint(["generate"]),
     check: () => project.toolmint(["check"]),
+    "check with a hook": async () =>
+      (await workspace.shared(`hook ${spec}`, () => withHook(workspace, project))).toolmint(["check"]),
+    async "check with a policy"() {
+      project.write("toolmint.policy.yaml", POLICY);
+      return project.toolmint(["check"]).finally(() => project.remove("toolmint.policy.yaml"));
+    },
+    async who() {
+      const sample = await project.toolmint(["who", "--output", "**.id"]);
+      return { ...sample, faults: unless(/ in 1 of 1 agent/.test(sample.stdout), sample.stdout.slice(-300)) };
+    },
     diff: () => project.toolmint(["diff", "--base", "toolmint.lock.json", "--fail-on", "wider"]),
     async review() {
       const sample = await project.toolmint(["review", "--format", "json"], { exitCodes: [0, 1] });
@@ -81,10 +109,7 @@ export async function commandWaits(workspace, spec) {
         return { ...sample, faults: unless(sample.stdout.includes('"not_found"'), sample.stdout.slice(0, 300)) };
       },
     }),
-    "serve first"() {
-      project.forgetCaches();
-      return serve();
-    },
+    "serve first": () => project.generateAfresh().then(serve),
     serve,
     tsc: () => typecheck("generated/index.ts", project.dir),
     import: inProcess({}),

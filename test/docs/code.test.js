@@ -6,7 +6,9 @@ import { root, run } from "../support/project.js";
 import { crmProject, examples, readFromRoot } from "./pages.js";
 
 /** These need a framework or a provider's client. test/frameworks runs their longer forms, from examples/. */
-const needsFramework = ({ code }) => /from "ai"|\bclient\./.test(code);
+const needsFramework = ({ code }) => /from "ai"|\bclient\.|\b(generateText|buildGraph)\(/.test(code);
+/** test/runtime/workflow.test.js runs these, with a spec of their own. */
+const isWorkflow = ({ page }) => page === "docs/workflows.md";
 const isExcerpt = ({ code }) => /^\/\/ …$/m.test(code);
 
 test("the TypeScript and JavaScript examples type-check against the demo's tools", async () => {
@@ -17,7 +19,7 @@ test("the TypeScript and JavaScript examples type-check against the demo's tools
   project.write("free-names.d.ts", readFromRoot("test/docs/free-names.d.ts"));
 
   const checked = [...examples("ts"), ...examples("js")].filter(
-    (example) => !needsFramework(example) && !isExcerpt(example),
+    (example) => !needsFramework(example) && !isWorkflow(example) && !isExcerpt(example),
   );
   expect(checked.length).toBeGreaterThan(10);
   for (const { at, code } of checked) project.write(`${path.basename(at).replace(":", "-")}.ts`, code);

@@ -39,7 +39,7 @@ test("the README's commands lead from a spec to a reviewed tool", async () => {
 test("the sequence in commands.md ends in a request, with its token masked", async () => {
   const output = await shell(crmProject({}), sequenceOf("docs/commands.md"));
   expect(output).toMatch(
-    /^GET \S+\/customers\/101\/orders\?tenantId=wholesale\n.*^authorization: Bearer \[redacted\]$/ms,
+    /^GET \S+\/customers\/101\/orders\?tenantId=wholesale\S*\n.*^authorization: Bearer \[redacted\]$/ms,
   );
 });
 

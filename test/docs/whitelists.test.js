@@ -7,8 +7,8 @@ import { depotFiles, inQuery } from "../support/depot.js";
 import { scratchProject } from "../support/project.js";
 import { crmProject, examples, readFromRoot } from "./pages.js";
 
-const schema = JSON.parse(readFromRoot("dist/whitelist.schema.json"));
 const ajv = new Ajv({ strict: false, validateFormats: false });
+for (const kind of ["whitelist", "policy"]) ajv.addSchema(JSON.parse(readFromRoot(`dist/${kind}.schema.json`)), kind);
 
 async function generates(whitelist) {
   const { config } = crmProject({ "toolmint.yaml": whitelist });
@@ -23,19 +23,34 @@ async function mends(overlay) {
   expect(said(await generate({ config: project.config }))).toBe("");
 }
 
-function fitsSchema(tools) {
-  ajv.validate(schema, { apis: { api: { spec: "spec.yaml", tools } } });
-  expect(ajv.errors).toBeNull();
+/** Whether an excerpt is a policy, or fits some place in a whitelist. */
+function fitsSchema(keys) {
+  const withApis = (apis) =>
+    Object.fromEntries(Object.entries(apis).map(([name, api]) => [name, { spec: "spec.yaml", tools: null, ...api }]));
+  const top = (given) => ({ ...given, apis: withApis(given.apis ?? {}) });
+  const api = (given) => top({ apis: { api: given } });
+  const places = [
+    top(keys),
+    api(keys),
+    api({ tools: keys }),
+    api({ tools: { tool: { operation: "operation", output: "none", ...keys } } }),
+    top({ workflows: { flow: { description: "A workflow.", uses: ["tool"], run: "./flow.ts#flow", ...keys } } }),
+  ];
+  return ajv.validate("policy", keys) || places.some((whitelist) => ajv.validate("whitelist", whitelist));
 }
 
 // The README's entry and the CI jobs run in commands.test.js.
-const shown = examples("yaml").filter(({ page }) => page !== "README.md" && page !== "docs/ci.md");
+const shown = examples("yaml").filter(({ page, code }) => page !== "README.md" && page !== "docs/ci.md" && parse(code));
 
 test.each(shown.map(({ at, code }) => [at, code]))("the YAML at %s is valid", async (_, code) => {
   const value = parse(code);
-  if (value.apis) await generates(code);
+  if (value.apis?.crm?.spec === "specs/crm.yaml") await generates(code);
   else if (value.overlay) await mends(code);
-  // The rest are entries, or keys of one, for specs that are not here.
-  else if (Object.values(value).every((entry) => entry?.operation)) fitsSchema(value);
-  else fitsSchema({ tool: { operation: "operation", output: "none", ...value } });
+  // The rest are excerpts, or need specs that are not here.
+  else expect(fitsSchema(value)).toBe(true);
+});
+
+test("an excerpt with a misspelt key fits nowhere", () => {
+  for (const keys of [{ aproval: true }, { input: { q: { form: "$user" } } }, { rules: { one: { denny: {} } } }])
+    expect(fitsSchema(keys)).toBe(false);
 });

@@ -14,7 +14,7 @@ function sorted<Item>(list: Item[] | undefined, keyOf: (item: Item) => string = 
 const mapValues = <Value>(record: Record<string, Value>, change: (value: Value) => Value) =>
   Object.fromEntries(Object.entries(record).map(([key, value]) => [key, change(value)]));
 
-function orderedSchema(given: ValueSchema): ValueSchema {
+export function orderedSchema(given: ValueSchema): ValueSchema {
   const schema = { ...given };
   if (given.required) schema.required = given.required.toSorted();
   if (given.without) schema.without = given.without.toSorted();

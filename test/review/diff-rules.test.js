@@ -373,6 +373,12 @@ test("order means nothing: of fields, of enum members, of a union's members", as
   expect(await changesBetween(before, after)).toEqual([]);
 });
 
+test("a union's members that differ only deep down stay paired when their descriptions change", async () => {
+  const member = (leaf, description) => object({ a: object({ b: object({ c: leaf }) }, { description }) });
+  const told = (one, other) => field({ anyOf: [member(string, one), member(integer, other)] });
+  expect(new Set(await directions(told("First.", "Second."), told("Third.", "Fourth.")))).toEqual(new Set(["neutral"]));
+});
+
 test("fields named like Object's own are only fields", async () => {
   const changes = await changesBetween(whole(object({ a: string })), whole(object({ a: string, constructor: string })));
   expect(changes.map(({ subject }) => subject)).toEqual(["constructor"]);

@@ -1,7 +1,9 @@
 // Compares two graphs of schemas by structure. Each pair of nodes is judged once, however many tools or cycles
 // lead to it, and a tool then visits only the pairs that lead to a change.
+
 import type { ValueSchema } from "../../plan/types.js";
 import { itemsOf } from "../../plan/values/alternatives.js";
+import { orderedSchema } from "../lock-order.js";
 import { oneLineJson } from "../stable-json.js";
 import { kindOf, type Value, type ValueReader } from "../values.js";
 import type { MessageValues, RuleId } from "./rules.js";
@@ -33,12 +35,16 @@ type PathReport = (rule: RuleId, values: MessageValues, path: string[]) => void;
 
 /** Pairs an old union's members with the new one's. Those that one signature leaves unpaired try the next, looser one. */
 const SIGNATURES: ((alternative: ValueSchema, read: ValueReader) => unknown)[] = [
+  (alternative) => orderedSchema(JSON.parse(JSON.stringify(alternative, withoutProse))),
   (alternative, read) => outline(alternative, read, 2),
   (alternative, read) => outline(alternative, read, 1),
   (alternative, read) => [kindOf(alternative), discriminatorsOf(alternative, read), namesOf(alternative, read)],
   (alternative, read) => [kindOf(alternative), discriminatorsOf(alternative, read)],
   kindOf,
 ];
+
+const withoutProse = (key: string, value: unknown) =>
+  key === "description" && typeof value === "string" ? undefined : value;
 
 const namesOf = (alternative: ValueSchema, read: ValueReader) =>
   [alternative, ...itemsOf(alternative).flatMap((item) => read.value(item).alternatives)].map(({ properties }) =>

@@ -189,10 +189,10 @@ test("a lowered effect is a note where it looks like a search", async () => {
 });
 
 test("a steerable input names the text, the input and the fix, in a workflow too", async () => {
-  const made = steering("to", null, { internal: true });
+  const made = steering("to", { as: "place" }, { internal: true });
   const relay = {
     description: "Ships what a note asks for.",
-    args: { recipient: null },
+    args: { place: null, mood: null },
     uses: ["ship"],
     run: "./hooks.ts#relay",
   };
@@ -204,7 +204,7 @@ test("a steerable input names the text, the input and the fix, in a workflow too
   expect(findings).toMatchObject([
     {
       tool: "relay",
-      subject: "recipient",
+      subject: "place",
       message: expect.stringContaining("`read.note`"),
       fix: expect.stringContaining("from:"),
     },

@@ -6,6 +6,7 @@ import { formatPath } from "../../runtime/paths.js";
 import { wordsOf } from "../../runtime/sensitive.js";
 import { outputPath } from "../api-names.js";
 import { argumentsFilling, placementsOf } from "../arguments.js";
+import { ownValue } from "../diff/sets.js";
 import { groupBy } from "../group-by.js";
 import { dataAt, wholePaths } from "../projection.js";
 import { sameJson } from "../stable-json.js";
@@ -102,10 +103,18 @@ export function steeringChecker({ read, tools, reaches }: Scope) {
     Number(!PROSE.test(lastWords(path))) * 2 + Number(reaches.get(path[0] ?? "")?.effect !== "read");
   const carriers = codeSpans(seen.sort((a, b) => rank(a) - rank(b)).map(formatPattern), 3);
 
+  /** A workflow's argument is taken to go to the step's input of the same name. */
+  function targetInSteps(workflow: AnyReach, field: Field): string | undefined {
+    return stepsOf(workflow, reaches)
+      .filter(([, step]) => ownValue(step.input.properties, field.path[0] ?? "") && !isGuarded(step, field.path, ""))
+      .map(([, step]) => targetOf(step, field, read))
+      .find(Boolean);
+  }
+
   function* checkTargets({ plan, reach }: Judged): Iterable<RawFinding> {
     if (seen.length === 0 || reach.internal) return;
     for (const field of fieldsBelow(read, { path: [], schemas: [reach.input] })) {
-      const target = targetOf(reach, field, read);
+      const target = targetOf(reach, field, read) ?? targetInSteps(reach, field);
       const isFilter = reach.where?.some((each) => "arg" in each && each.arg === field.path[0]);
       if (!target || isFilter || isGuarded(reach, field.path, target)) continue;
       const subject = formatPattern(field.path);

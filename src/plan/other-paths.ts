@@ -36,9 +36,11 @@ const literalLength = (key: string) => (key.includes("{") ? key.replaceAll("{}",
 const treeKey = (segment: string) => (segment.includes("{") ? segment.replace(VARIABLE, "{}") : segment).toLowerCase();
 const newBranch = (): Branch => ({ children: new Map(), routes: [], endings: new Set() });
 
+/** Many whitelists may share one spec. */
+const trees = new WeakMap<Spec, Branch>();
+
 export class RouteIndex {
   readonly #spec: Spec;
-  #root?: Branch;
 
   constructor(spec: Spec) {
     this.#spec = spec;
@@ -46,7 +48,8 @@ export class RouteIndex {
 
   otherPaths(operation: Operation, reachOf: (variable: string) => VariableReach): string[] {
     if (!operation.template.includes("{")) return [];
-    this.#root ??= this.#build();
+    const root = trees.get(this.#spec) ?? this.#build();
+    trees.set(this.#spec, root);
     const own = segmentsOf(operation.template);
     const reaches = own.map((segment) => segment.match(VARIABLE)?.map((variable) => reachOf(variable.slice(1, -1))));
     const spanning = operation.parameters
@@ -81,7 +84,7 @@ export class RouteIndex {
         if (takesMore && key !== "") walk(child, index, isStricter, true, true);
       }
     };
-    walk(this.#root, 0, false, false);
+    walk(root, 0, false, false);
 
     const hasMethod = ({ key }: Route) =>
       this.#spec.tryOperationsAt(key)?.some(({ method }) => method === operation.method) ?? true;

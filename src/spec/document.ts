@@ -14,6 +14,7 @@ export class SpecDocument {
   readonly warning?: Diagnostic;
   readonly #text: string;
   #parsed: Parsed;
+  #mayReferToFiles?: boolean;
   #positions?: { data: unknown; offsets: Offsets };
 
   /** `parse` is `parseWhole` where a syntax error in any part must be found at once. */
@@ -36,6 +37,12 @@ export class SpecDocument {
   editableData(): unknown {
     if (this.#parsed.mayShareParts) this.#parsed = { data: deepCopy(this.data), mayShareParts: false };
     return this.data;
+  }
+
+  /** False only if every `$ref` starts with `#`. */
+  get mayReferToFiles(): boolean {
+    this.#mayReferToFiles ??= /\$ref["']?\s*:\s*["']?[^#"'\s{]/.test(this.#text);
+    return this.#mayReferToFiles;
   }
 
   /** Names what pasting left in the file, if anything. */

@@ -45,21 +45,33 @@ export function versionOf(document: SpecDocument): string {
   });
 }
 
-/** A spec with its overlays → its parsed files, those that loading it opened, and what the overlays said. */
-export type SpecCache = Map<string, { parsed: Map<string, SpecDocument>; opened: string[]; said: Diagnostic[] }>;
+interface Loaded {
+  spec: Spec;
+  /** The overlays' errors. */
+  faults: Diagnostic[];
+}
 
-/** Reads the spec's main file and applies its overlays. `faults` are the overlays' errors. */
+/** A spec with its overlays → its first reading, its parsed files, those that loading opened, and what the overlays said. */
+export type SpecCache = Map<
+  string,
+  { loaded: Loaded; parsed: Map<string, SpecDocument>; opened: string[]; said: Diagnostic[] }
+>;
+
+/** Reads the spec's main file and applies its overlays. */
 export async function loadSpec(
   { file, overlays = [], folder }: SpecFiles,
   cache: SpecCache = new Map(),
-): Promise<{ spec: Spec; faults: Diagnostic[] }> {
+): Promise<Loaded> {
+  const key = JSON.stringify([file, ...overlays]);
+  const known = cache.get(key);
+  // Where a `$ref` may lead depends on the whitelist's folder, so a spec of several files shares only its parsing.
+  if (known && ![...known.parsed.values()].some(({ mayReferToFiles }) => mayReferToFiles)) return known.loaded;
+
   const warnings = new Map<unknown, Diagnostic>();
   const warn: Warn = (node, message) => {
     const hint = `At ${node.jsonPath} in ${path.relative(folder, node.document.file)}.`;
     if (!warnings.has(hint + message)) warnings.set(hint + message, { severity: "warning", message, hint });
   };
-  const key = JSON.stringify([file, ...overlays]);
-  const known = cache.get(key);
   const { parsed, opened, said } = known ?? { parsed: new Map(), opened: [], said: [] as Diagnostic[] };
   const references = new References([folder, path.dirname(file)], warn, parsed);
   const document = references.open(file);
@@ -68,7 +80,6 @@ export async function loadSpec(
     const { applyOverlay } = await import("./overlay.js");
     said.push(...applyOverlay(overlay, document, references));
   }
-  cache.set(key, { parsed, opened: [...references.documents.keys()], said });
   const faults = said.filter(({ severity }) => severity === "error");
   for (const warning of said.filter(({ severity }) => severity === "warning")) warnings.set(warning, warning);
 
@@ -78,7 +89,9 @@ export async function loadSpec(
     ? root.get("definitions")
     : root.get("components").get("schemas");
   const schemas = new SchemaReader(references, components, isJsonSchema, warn);
-  return { spec: new Spec({ root, references, schemas, warn }, warnings), faults };
+  const loaded = { spec: new Spec({ root, references, schemas, warn }, warnings), faults };
+  cache.set(key, { loaded, parsed, opened: [...references.documents.keys()], said });
+  return loaded;
 }
 
 /** A spec of any version. Nothing in it is read, or judged, until it is asked for. */

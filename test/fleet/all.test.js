@@ -147,3 +147,16 @@ test("the example is current, keeps its policy, and raises no finding", async ()
   expect([said(checked), checked.agents.length]).toEqual(["", 2]);
   expect((await reviewAll(example)).agents.flatMap(({ findings }) => findings)).toEqual([]);
 });
+
+test("a $ref that one whitelist may follow stays closed to another", async () => {
+  const spec = crm();
+  spec.components.schemas.Person.properties.home = { $ref: "../agents/a/home.json" };
+  const one = agent({ t: tool("getPerson", { output: ["home.city"] }) });
+  const home = { type: "object", properties: { city: { type: "string" } } };
+  const project = repository({ "apis/crm.json": spec, "agents/a/home.json": home, [A]: one, [B]: one });
+  const result = await generateAll(project);
+  expect([result.agents.map(({ ok }) => ok), said(result)]).toEqual([
+    [true, false],
+    expect.stringContaining("leads out of"),
+  ]);
+});

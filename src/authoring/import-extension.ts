@@ -14,11 +14,12 @@ function neededBy(tsconfig: string): ImportExtension {
   const { ts, getCompilerOptionsFromTsConfig }: typeof Morph = createRequire(import.meta.url)("ts-morph");
   const { ModuleKind, ModuleResolutionKind } = ts;
   const { module, moduleResolution, ...options } = getCompilerOptionsFromTsConfig(tsconfig).options;
-  const isBundled =
-    moduleResolution === ModuleResolutionKind.Bundler ||
-    (moduleResolution === undefined && module === ModuleKind.Preserve);
-  // Under node10, tsc may well write modules for Node itself, which needs the extension.
-  if (isBundled || (moduleResolution === ModuleResolutionKind.Node10 && options.noEmit)) return "none";
+  const takesNone =
+    moduleResolution === undefined
+      ? module === ModuleKind.Preserve
+      : moduleResolution === ModuleResolutionKind.Bundler || moduleResolution === ModuleResolutionKind.Node10;
+  // What tsc writes itself may well be run by Node, which needs the extension.
+  if (takesNone && (options.noEmit || options.emitDeclarationOnly)) return "none";
   return options.allowImportingTsExtensions || options.rewriteRelativeImportExtensions ? "ts" : "js";
 }
 

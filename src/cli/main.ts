@@ -87,7 +87,7 @@ fleetCommand("generate", "write the tools and their lock", () => import("./comma
   .addOption(formatOption())
   .addOption(verboseOption());
 
-fleetCommand("check", "fail if the tools are out of date or do not type-check", () => import("./commands/check.js"))
+fleetCommand("check", "fail if the tools are stale, or a hook does not type-check", () => import("./commands/check.js"))
   .addOption(formatOption())
   .addOption(verboseOption());
 

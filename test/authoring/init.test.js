@@ -153,10 +153,11 @@ test.each([
   [
     {
       "tsconfig.json": '{ "extends": "./base.json", // Shared.\n}',
-      "base.json": { compilerOptions: { moduleResolution: "Bundler" } },
+      "base.json": { compilerOptions: { moduleResolution: "Bundler", noEmit: true } },
     },
     "none",
   ],
+  [{ "tsconfig.json": { compilerOptions: { moduleResolution: "bundler" } } }, undefined],
   [{ "deno.json": {} }, "ts"],
 ])("importExtension suits %j", async (files, extension) => {
   const project = scratchProject({ "shop.json": shopSpec(), ...files });

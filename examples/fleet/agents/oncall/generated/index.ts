@@ -3,6 +3,8 @@ import { listCharges } from "./list_charges.js";
 
 export * from "./list_charges.js";
 
-export const tools = [
+export const tools: readonly [
+  typeof listCharges,
+] = [
   listCharges,
-] as const;
+];

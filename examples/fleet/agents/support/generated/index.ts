@@ -5,7 +5,10 @@ import { refund } from "./refund.js";
 export * from "./list_charges.js";
 export * from "./refund.js";
 
-export const tools = [
+export const tools: readonly [
+  typeof listCharges,
+  typeof refund,
+] = [
   listCharges,
   refund,
-] as const;
+];

@@ -9,4 +9,14 @@ export * from "./find_customer.js";
 export * from "./get_forecast.js";
 export * from "./list_orders.js";
 
-export const tools = [addNote, findCustomer, getForecast, listOrders] as const;
+export const tools: readonly [
+  typeof addNote,
+  typeof findCustomer,
+  typeof getForecast,
+  typeof listOrders,
+] = [
+  addNote,
+  findCustomer,
+  getForecast,
+  listOrders,
+];

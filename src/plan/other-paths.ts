@@ -22,6 +22,7 @@ interface Route {
 }
 
 interface Branch {
+  literalLength: number;
   children: Map<string, Branch>;
   routes: Route[];
   /** The last segments of the routes here and below. */
@@ -34,7 +35,12 @@ const pathOf = (template: string) => template.replace(/\?.*/s, "");
 const segmentsOf = (template: string) => pathOf(template).replace(/\/$/, "").split("/").slice(1);
 const literalLength = (key: string) => (key.includes("{") ? key.replaceAll("{}", "") : key).length;
 const treeKey = (segment: string) => (segment.includes("{") ? segment.replace(VARIABLE, "{}") : segment).toLowerCase();
-const newBranch = (): Branch => ({ children: new Map(), routes: [], endings: new Set() });
+const newBranch = (key = ""): Branch => ({
+  literalLength: literalLength(key),
+  children: new Map(),
+  routes: [],
+  endings: new Set(),
+});
 
 /** Many whitelists may share one spec. */
 const trees = new WeakMap<Spec, Branch>();
@@ -76,12 +82,13 @@ export class RouteIndex {
         return;
       }
       const takesMore = reach.some(({ spans, holdsSlash }) => spans || holdsSlash);
+      const ownLength = literalLength(segment);
       for (const [key, child] of branch.children) {
+        if (key === "") continue;
         const fits =
           isWithin || (segment === "{}" ? key.includes("{") || reach[0]?.admits(key) : overlaps(segment, key));
-        if (fits && key !== "")
-          walk(child, index + 1, isStricter || literalLength(key) > literalLength(segment), isLonger || isWithin);
-        if (takesMore && key !== "") walk(child, index, isStricter, true, true);
+        if (fits) walk(child, index + 1, isStricter || child.literalLength > ownLength, isLonger || isWithin);
+        if (takesMore) walk(child, index, isStricter, true, true);
       }
     };
     walk(root, 0, false, false);
@@ -107,7 +114,7 @@ export class RouteIndex {
       let branch = root;
       const keys = segments.map(treeKey);
       for (const step of keys) {
-        const child = branch.children.get(step) ?? newBranch();
+        const child = branch.children.get(step) ?? newBranch(step);
         branch.children.set(step, child);
         branch = child;
         branch.endings.add(keys.at(-1) as string);

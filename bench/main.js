@@ -15,7 +15,7 @@ import { timeWaits } from "./waits/index.js";
 
 const ROWS = [...generateRows, ...checkRows, ...callRows, ...mcpRows, ...tokenRows, ...taskRows];
 const USAGE = `Usage: npm run bench -- [row...] [--runs N] [--seconds N]
-       npm run bench -- --waits [spec...] [--runs N] [--only step,step]
+       npm run bench -- --waits [spec...] [--runs N] [--table answers|specs] [--only step,step]
 
 Rows (all by default):
 ${ROWS.map(({ name, title }) => `  ${name.padEnd(20)}${title}`).join("\n")}`;
@@ -30,7 +30,7 @@ function readArguments() {
   try {
     return parseArgs({
       allowPositionals: true,
-      options: { help: flag, waits: flag, runs: text, seconds: text, only: text },
+      options: { help: flag, waits: flag, runs: text, seconds: text, table: text, only: text },
     });
   } catch (error) {
     exitWithUsage(error.message);
@@ -46,6 +46,7 @@ const runs = values.runs === undefined ? undefined : Number(values.runs);
 const seconds = Number(values.seconds ?? 2);
 if (runs !== undefined && !(Number.isInteger(runs) && runs > 0)) exitWithUsage("--runs takes a whole number from 1.");
 if (!(seconds > 0)) exitWithUsage("--seconds takes a number above 0.");
+if (![undefined, "answers", "specs"].includes(values.table)) exitWithUsage("--table takes answers or specs.");
 const unknown = !values.waits && positionals.find((given) => !ROWS.some(({ name }) => name === given));
 if (unknown) exitWithUsage(`No row is named ${unknown}.`);
 
@@ -60,7 +61,7 @@ try {
   if (values.waits) {
     // npm runs scripts in the package's folder, and says in INIT_CWD where the user was.
     const specs = positionals.map((file) => path.resolve(process.env.INIT_CWD ?? ".", file));
-    passed = await timeWaits(workspace, specs, { runs: runs ?? 3, only: values.only?.split(",") });
+    passed = await timeWaits(workspace, specs, { runs: runs ?? 3, table: values.table, only: values.only?.split(",") });
   } else {
     for (const row of ROWS.filter(({ name }) => positionals.length === 0 || positionals.includes(name))) {
       passed = (await compare(row, workspace, { runs: runs ?? row.runs ?? 5, seconds })) && passed;

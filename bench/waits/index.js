@@ -18,10 +18,14 @@ export async function timeWaits(workspace, specs, settings) {
     const spec = (operations) => () =>
       commandWaits(workspace, workspace.project().write("depot.json", JSON.stringify(syntheticSpec(operations))));
     const rows = (count) => () => answerWaits(workspace, count);
-    outcomes.push(
-      await table("Large answers", { "10,000 rows (1 MB)": rows(10_000), "100,000 rows (10 MB)": rows(100_000) }),
-      await table("Synthetic specs", { "4 operations": spec(4), "1,200": spec(1200), "12,000": spec(12_000) }),
-    );
+    if (settings.table !== "specs") {
+      const sizes = { "10,000 rows (1 MB)": rows(10_000), "100,000 rows (10 MB)": rows(100_000) };
+      outcomes.push(await table("Large answers", sizes));
+    }
+    if (settings.table !== "answers") {
+      const sizes = { "4 operations": spec(4), "1,200": spec(1200), "12,000": spec(12_000) };
+      outcomes.push(await table("Synthetic specs", sizes));
+    }
   }
   return outcomes.every(Boolean);
 }

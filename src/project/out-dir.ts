@@ -4,7 +4,7 @@ import path from "node:path";
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import { shownPath } from "../diagnostics/render.js";
 import { GENERATED_MARK } from "../emit/mark.js";
-import { SHARED_MODULE, toolFileName } from "../emit/names.js";
+import { OTHER_PATHS_MODULE, SHARED_MODULE, toolFileName } from "../emit/names.js";
 import { DESCRIPTOR_FORMAT } from "../runtime/descriptor.js";
 import type { Whitelist } from "../whitelist/load.js";
 import { type FileWrite, realPath } from "./files.js";
@@ -17,9 +17,10 @@ export const readNormalised = (file: string) =>
 
 /** A copy that someone saved under another name has our first line too, but we did not write it. */
 function hasItsOwnName(name: string, text: string): boolean {
-  // The project's formatter may have changed its quotes and its layout.
-  const tool = /^export const \w+ =[^{]*<\{\s*name: ["'](\w+)["']/m.exec(text)?.[1];
-  return tool ? toolFileName(tool) === name : name === "index.ts" || name === `${SHARED_MODULE}.ts`;
+  if (["index", SHARED_MODULE, OTHER_PATHS_MODULE].some((module) => name === `${module}.ts`)) return true;
+  // The first name in what it exports. The project's formatter may have changed its quotes and its layout.
+  const tool = /^export const [^{]*\{[^{]*?\bname: ["'](\w+)["']/m.exec(text)?.[1];
+  return tool !== undefined && toolFileName(tool) === name;
 }
 
 function ownerOf(text: string, outDir: string): string | undefined {

@@ -49,6 +49,16 @@ describe("nothing is lost", () => {
     expect(fs.readdirSync(project.at("generated"))).toEqual(["index.ts", "mine.ts", "old.js", "old_copy.ts", "t.ts"]);
   });
 
+  test("a dropped workflow's file goes", async () => {
+    const workflows = { old: { description: "Does it all.", uses: ["t"], run: "./w.js#run" } };
+    const project = binsProject({ top: { workflows }, files: { "w.js": "export const run = () => 1;" } });
+    await generate({ config: project.config });
+    expect(project.exists("generated/old.ts")).toBe(true);
+    rewrite(project, {});
+    await generate({ config: project.config });
+    expect(fs.readdirSync(project.at("generated"))).toEqual(["index.ts", "t.ts"]);
+  });
+
   test.each([
     ["that a formatter has rewritten", (text) => text.replaceAll('"', "'").replace(/^ {2}/gm, "\t")],
     ["whose output has a fixed name", (text) => text.replace("  id?:", '  name: "bin";\n  id?:')],

@@ -11,6 +11,7 @@ import {
   isScalar,
   NUMERIC_BOUNDS,
 } from "../plan/value-schema.js";
+import { isAnyValue } from "../plan/values/alternatives.js";
 import { CHECKED_FORMATS } from "../runtime/constraints.js";
 import type { Json } from "../runtime/descriptor.js";
 import { compilePattern } from "../runtime/patterns.js";
@@ -90,8 +91,13 @@ function typed(schema: ValueSchema, scope: Scope, layout?: "tall"): Code {
 
 function array({ prefixItems = [], items = {}, minItems = 0 }: ValueSchema, scope: Scope): Code {
   if (prefixItems.length === 0) return call(`${scope.zod}.array`, zodCode(items, scope));
-  // In JSON Schema a list may stop short of its prefix.
-  const places = prefixItems.map((item, index) => [zodCode(item, scope), index < minItems ? "" : ".optional()"]);
+  const places = prefixItems.map((item, index) => {
+    const code = zodCode(item, scope);
+    // In JSON Schema a list may stop short of its prefix.
+    if (index >= minItems) return [code, ".optional()"];
+    // zod would fill an absent place that admits anything.
+    return isAnyValue(item) ? [code, ".nonoptional()"] : code;
+  });
   return call(`${scope.zod}.tuple`, list(places), ...(admitsNothing(items) ? [] : [zodCode(items, scope)]));
 }
 

@@ -117,9 +117,9 @@ function planOperation(
   });
   const keyNames = schemes.filter((scheme) => scheme.type === "apiKey");
   const requesting = { operation, inputs, keyNames, routes, converter };
-  const read = entry.merge
-    ? findOperation(spec, entry.merge === true ? `GET ${operation.path}` : entry.merge, report, "merge")
-    : undefined;
+  const readSelector = entry.merge === true ? `GET ${operation.path}` : entry.merge;
+  const listedRead = readSelector ? findOperation(spec, readSelector, report, "merge") : undefined;
+  const read = listedRead && spec.read(listedRead);
 
   const reach = defined<Reach>({
     api: api.name,
@@ -132,13 +132,13 @@ function planOperation(
     input,
     request: planRequest({ ...requesting, moving: paginate?.params ?? [], accept: successes.accept }),
     inputRules: nonEmpty(inputs.inputRules),
-    hiddenDefaults: entry.merge ? undefined : hiddenDefaults(inputs, paginate?.params ?? []),
-    scopes: scopesOf(operation, auth),
+    hiddenDefaults: hiddenDefaults(inputs, paginate?.params ?? []),
+    scopes: nonEmpty([...new Set([operation, read].flatMap((each) => (each ? scopesOf(each, auth) : [])))].sort()),
     merge:
       read &&
       planMerge({
         ...requesting,
-        read: spec.read(read),
+        read,
         entry,
         settings,
         offerOf: (other) => offerOf(other, { headers, schemes }, report),
@@ -187,8 +187,8 @@ function planOperation(
 }
 
 /** The scopes of the security alternative that the tool uses, or else of the first. */
-function scopesOf({ scopes }: Operation, auth: Credential[] = []): string[] | undefined {
+function scopesOf({ scopes }: Operation, auth: Credential[] = []): string[] {
   const used =
     scopes.find((schemes) => auth.length > 0 && auth.every(({ scheme }) => schemes.has(scheme))) ?? scopes[0];
-  return nonEmpty([...new Set([...(used?.values() ?? [])].flat())].sort());
+  return [...(used?.values() ?? [])].flat();
 }

@@ -40,7 +40,9 @@ export function planWorkflows(workflows: NamedWorkflow[], tools: ToolPlan[], kno
       const inner = named.get(used);
       return planned.get(used) ?? (inner ? plan(inner, path) : []);
     });
-    const made = planWorkflow(workflow, steps, known, shared);
+    // A step's fallback is called on the workflow's behalf too.
+    const fallbacks = steps.flatMap(({ reach }) => ("fallback" in reach && planned.get(reach.fallback ?? "")) || []);
+    const made = planWorkflow(workflow, [...steps, ...fallbacks], known, shared);
     planned.set(name, made);
     return made;
   }

@@ -17,7 +17,7 @@ export interface FieldMatch {
 interface Reached {
   /** Where the field is, which a glob may say as its first step. */
   location?: string;
-  /** What stands around `keys` in the body, which a glob may give or leave out. */
+  /** What stands around `keys` in the body, of which a glob may leave out any start. */
   envelope?: string[] | undefined;
   keys: string[];
   inside?: ValueSchema[];
@@ -79,7 +79,8 @@ function inputsOf(reach: Reach, read: ValueReader): Reached[] {
 function matchIn(search: FieldSearch, { location, envelope = [], keys, inside = [] }: Reached): FieldMatch | undefined {
   const { start, steps } = search.glob;
   const namesLocation = location !== undefined && steps.length > 1 && steps[0]?.toLowerCase() === location;
-  const starts = [...start, ...search.after(start, namesLocation ? [location] : envelope)];
+  const prefixes = namesLocation ? [[location]] : envelope.map((_, at) => envelope.slice(at));
+  const starts = [...start, ...prefixes.flatMap((prefix) => search.after(start, prefix))];
   const trail = search.below(inside, search.after([...new Set(starts)], keys));
   if (!trail) return undefined;
   const field = formatPattern([...(location ? [location] : envelope), ...keys, ...trail]) || "*";

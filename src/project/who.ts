@@ -1,10 +1,12 @@
 // Which agents and tools reach a field or an operation, by the matching that policies use.
+
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import type { Plan } from "../plan/types.js";
 import { type FieldMatch, fieldGlob, fieldGlobFault } from "../policy/fields.js";
 import { operationGlob, operationGlobFault, operationReader } from "../policy/operations.js";
 import { operationText } from "../review/facts.js";
 import { valueReader } from "../review/values.js";
+import { type AnyReach, asTool, stepsOf } from "../review/workflows.js";
 import { type FleetOptions, type FleetResult, overFleet } from "./fleet.js";
 import { loadEach } from "./load.js";
 
@@ -23,7 +25,7 @@ export interface WhoTool {
   outputs: FieldMatch[];
   inputs: FieldMatch[];
   internal: boolean;
-  /** Those that can call it, directly or through others. */
+  /** Those that can call it, directly, through others, or as a fallback. */
   workflows: string[];
 }
 
@@ -34,15 +36,18 @@ export interface WhoResult {
   tools: WhoTool[];
 }
 
-function workflowsUsing({ workflows }: Plan, tool: string): string[] {
-  const users = new Set([tool]);
-  for (const used of users) for (const { name, reach } of workflows) if (reach.uses.includes(used)) users.add(name);
-  return [...users].slice(1).sort();
+/** Returns the workflows that can call a tool. */
+function workflowFinder({ tools, workflows }: Plan): (tool: string) => string[] {
+  const reaches = new Map<string, AnyReach>(tools.map(({ name, reach }) => [name, reach]));
+  for (const { name, reach } of workflows) reaches.set(name, asTool(reach));
+  const steps = workflows.map(({ name, reach }) => [name, new Map(stepsOf(reach, reaches))] as const);
+  return (tool) => steps.filter(([, called]) => called.has(tool)).map(([name]) => name);
 }
 
 function toolsReaching(plan: Plan, query: WhoQuery): WhoTool[] {
   const read = valueReader(plan.schemas);
   const calledBy = operationReader(plan);
+  const workflowsUsing = workflowFinder(plan);
   const isOperation = operationGlob(query.operation ?? "*");
   const findOutputs = query.output === undefined ? undefined : fieldGlob("outputs", query.output, read);
   const findInputs = query.input === undefined ? undefined : fieldGlob("inputs", query.input, read);
@@ -59,7 +64,7 @@ function toolsReaching(plan: Plan, query: WhoQuery): WhoTool[] {
       outputs: outputs ?? [],
       inputs: inputs ?? [],
       internal: reach.internal ?? false,
-      workflows: workflowsUsing(plan, name),
+      workflows: workflowsUsing(name),
     };
   });
 }

@@ -2,28 +2,9 @@
 
 import type { Reach } from "../plan/types.js";
 import type { FieldPath, Projection } from "../runtime/descriptor.js";
-import { startsWith } from "../runtime/paths.js";
+import { apiPath, shownPath, startsWith } from "../runtime/paths.js";
 
 type Shaping = Pick<Reach, "unwrap" | "outputRules">;
-
-const ruleAt = ({ outputRules }: Shaping, path: FieldPath) =>
-  outputRules?.find((rule) => rule.path.length === path.length && startsWith(rule.path, path));
-
-/** A path of `output` → the path that the model sees. */
-export const shownPath = (reach: Shaping, path: FieldPath) =>
-  path.map((key, index) => ruleAt(reach, path.slice(0, index + 1))?.as ?? key);
-
-/** The reverse. */
-export function outputPath({ outputRules = [] }: Shaping, shown: FieldPath): FieldPath {
-  const path: FieldPath = [];
-  for (const key of shown) {
-    const renamed = outputRules.find(
-      (rule) => rule.as === key && rule.path.length === path.length + 1 && startsWith(rule.path, path),
-    );
-    path.push(renamed?.path.at(-1) ?? key);
-  }
-  return path;
-}
 
 /** A path of `output` or `where` → its path in the whole body. */
 export const bodyPath = ({ unwrap = [] }: Shaping, path: FieldPath) => [...unwrap, ...path];
@@ -34,10 +15,10 @@ export const unwrappedPath = ({ unwrap = [] }: Shaping, path: FieldPath) =>
 
 /** What the model now calls the field that it saw at this path before. */
 export function pathNowShown(old: Shaping, now: Shaping, shown: FieldPath): FieldPath {
-  const inBody = bodyPath(old, outputPath(old, shown));
+  const inBody = bodyPath(old, apiPath(shown, old.outputRules));
   const path = unwrappedPath(now, inBody);
   // No path of `now` starts with an empty key, so a field that is out of sight matches none.
-  return path ? shownPath(now, path) : ["", ...inBody];
+  return path ? shownPath(path, now.outputRules) : ["", ...inBody];
 }
 
 /** What is kept of the whole body. */

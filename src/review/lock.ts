@@ -42,9 +42,11 @@ export interface Lock {
 export const EMPTY_LOCK: Lock = { format: LOCK_FORMAT, apis: {}, tools: {}, schemas: {} };
 
 /** `otherPaths` and `reserved` follow parts of the spec that the tool does not reach, so they stay out. */
+const lockedRequest = ({ otherPaths: _paths, reserved: _names, ...request }: Reach["request"]) => request;
+
 export function lockedReach(reach: Reach): Reach {
-  const { otherPaths: _paths, reserved: _names, ...request } = reach.request;
-  return reachWithoutSecrets({ ...reach, request });
+  const merge = reach.merge && { ...reach.merge, request: lockedRequest(reach.merge.request) };
+  return reachWithoutSecrets({ ...reach, request: lockedRequest(reach.request), merge });
 }
 
 export const lockedSettings = ({ source: _url, waive: _waivers, ...settings }: ApiSettings) =>
@@ -65,7 +67,7 @@ const keysByName = (scopes: [string, Waivers][]) =>
   );
 
 function lockedReview(
-  { apis, tools, workflows = [] }: Plan,
+  { apis, tools, workflows }: Plan,
   { waive, rules = {}, ...budgets }: WhitelistData["review"] = {},
 ) {
   return unlessEmpty<LockedReview>({
@@ -82,7 +84,7 @@ export function lockOf(plan: Plan, whitelist?: WhitelistData): Lock {
   const apis = plan.apis.map(({ name, settings }) => [name, lockedSettings(settings)]);
   const written = [...Object.values(whitelist?.apis ?? {}).map(({ tools }) => tools), whitelist?.workflows];
   const positions = new Map(written.flatMap((each) => Object.keys(each ?? {})).map((name, index) => [name, index]));
-  const inOrder = <Named extends { name: string }>(all: Named[] = []) =>
+  const inOrder = <Named extends { name: string }>(all: Named[]) =>
     all.toSorted((a, b) => (positions.get(a.name) ?? 0) - (positions.get(b.name) ?? 0));
   const tools = inOrder(plan.tools).map(({ name, reach, entry }) => [
     name,
@@ -98,7 +100,7 @@ export function lockOf(plan: Plan, whitelist?: WhitelistData): Lock {
     apis: Object.fromEntries(apis),
     tools: Object.fromEntries(tools),
     workflows: unlessEmpty(Object.fromEntries(workflows)),
-    schemas: orderedSchemas(plan.schemas ?? {}),
+    schemas: orderedSchemas(plan.schemas),
   };
 }
 

@@ -2,8 +2,7 @@
 
 import type { Reach } from "../plan/types.js";
 import type { Fields, Projection } from "../runtime/descriptor.js";
-import { formatPath } from "../runtime/paths.js";
-import { shownPath } from "./api-names.js";
+import { formatPath, shownPath } from "../runtime/paths.js";
 import type { ValueReader } from "./values.js";
 
 /** What a projection keeps at its own level: everything, scalars of some types, or fields. */
@@ -48,7 +47,8 @@ export function wholePaths(output: Reach["output"]): string[][] {
 }
 
 /** The schemas of what a tool shows at this path of its `output`. */
-export const dataAt = (reach: Reach, read: ValueReader, path: string[]) => shownAt(reach, read, shownPath(reach, path));
+export const dataAt = (reach: Reach, read: ValueReader, path: string[]) =>
+  shownAt(reach, read, shownPath(path, reach.outputRules));
 
 /** The same, at a path in the model's names. */
 export const shownAt = ({ data }: Reach, read: ValueReader, path: string[]) =>

@@ -54,13 +54,16 @@ export interface ReviewConfig {
 }
 
 export interface OperationReview extends OperationSummary {
-  /** The tools that allow it. */
+  /** The tools that call it, also as the read of a `merge`. */
   tools: string[];
 }
 
 /** Each API's operations. */
 export const operationsOf = ({ apis, tools }: Plan): OperationReview[][] => {
-  const allowing = groupBy(tools, ({ reach, operation }) => `${reach.api} ${operationText(operation)}`);
+  const calls = tools.flatMap(({ name, reach: { api, merge }, operation }) =>
+    [operation, ...(merge ? [merge.request] : [])].map((each) => ({ name, key: `${api} ${operationText(each)}` })),
+  );
+  const allowing = groupBy(calls, ({ key }) => key);
   return apis.map((api) =>
     api.operations().map((operation) => ({
       ...operation,

@@ -20,7 +20,7 @@ export const reachesIn = ({ tools, workflows = {} }: Lock): Reaches =>
   ]);
 
 /** Every tool that a workflow can call: through other workflows too, and as a fallback. */
-export function stepsOf({ uses = [] }: AnyReach, all: Reaches): [string, AnyReach][] {
+export function stepsOf({ uses = [] }: Pick<AnyReach, "uses">, all: Reaches): [string, AnyReach][] {
   const names = new Set(uses);
   for (const name of names) {
     const { uses: more = [], fallback = name } = all.get(name) ?? {};
@@ -30,4 +30,11 @@ export function stepsOf({ uses = [] }: AnyReach, all: Reaches): [string, AnyReac
     const reach = all.get(name);
     return reach && !reach.run ? [[name, reach]] : [];
   });
+}
+
+/** Through what the model's own arguments get to a tool: itself or, if it is internal, those that fall back on it. */
+export function offeredCallersOf(name: string, all: Reaches): AnyReach[] {
+  const own = all.get(name);
+  if (!own?.internal) return own ? [own] : [];
+  return [...all.values()].filter(({ internal, fallback }) => !internal && fallback === name);
 }

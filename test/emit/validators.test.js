@@ -14,6 +14,7 @@ test("each keyword compiles, takes what fits and refuses what does not", async (
       [["a"], ["a", 1]],
       [[], [true], ["a", 1, 1]],
     ],
+    open: [{ type: "array", prefixItems: [{}], items: string, minItems: 1 }, [[null], [1, "a"]], [[], [1, 1]]],
     row: [
       { type: "array", prefixItems: [string], items: integer, maxItems: 2 },
       [[], ["a", 1]],

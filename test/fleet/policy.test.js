@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { check, diff, generate, review, who } from "toolmint";
 import { describe, expect, test } from "vitest";
+import { depotSpec, object, string } from "../support/depot.js";
 import { agent, errorsOf, repository, tool } from "./support.js";
 
 const CONFIG = "agents/a/toolmint.yaml";
@@ -60,6 +61,14 @@ describe("outputs", () => {
         },
       ),
   );
+
+  test("a longer unwrap takes no field out of a glob's reach", async () => {
+    const returns = object({ data: object({ person: object({ ssn: string }) }) });
+    const spec = depotSpec({ paths: { "/me": { get: { returns } } } });
+    const tools = { me: tool("GET /me", { unwrap: "data.person", output: ["ssn"] }) };
+    const project = under({ rules: { r: { deny: { outputs: ["person.ssn"] } } } }, tools, { "apis/crm.json": spec });
+    expect(errorsOf(await generated(project), project)).toEqual([expect.stringContaining("shows `data.person.ssn`")]);
+  });
 
   test("a path through a recursive schema is followed as far as it goes", () =>
     judge(
@@ -299,4 +308,14 @@ test("who lists the agents and tools that reach a field or an operation", async 
     code: 1,
     stdout: expect.stringContaining("Could not be read: agents/c/toolmint.yaml"),
   });
+});
+
+test("who names a workflow that reaches a tool as a step's fallback", async () => {
+  const tools = { near: tool("getRaw", { fallback: "far" }), far: tool("listFolders", { internal: true }) };
+  const workflows = { look_up: { description: "Looks up.", uses: ["near"], run: "./w.js#run" } };
+  const { agents } = await who({
+    root: repository({ [CONFIG]: agent(tools, { workflows }) }).dir,
+    operation: "/folders",
+  });
+  expect(agents[0].tools).toMatchObject([{ name: "far", workflows: ["look_up"] }]);
 });

@@ -331,6 +331,67 @@ test("a workflow that loses its only write is narrower", async () => {
   expect(await directions(using(["t", "u"]), using(["u"]))).toEqual(["narrower"]);
 });
 
+test("a workflow that loses its own approval along with a write is wider", async () => {
+  const weighing = (entry) => {
+    const setup = flow(entry);
+    return { ...setup, tools: { ...setup.tools, u: { ...other.u, effect: "write" } } };
+  };
+  const changes = await changesBetween(weighing({ uses: ["t", "u"], approval: true }), weighing());
+  expect(changes.map(({ rule }) => rule)).toEqual(["approval-loosened", "step-removed"]);
+});
+
+test("a workflow asks for approval if a step's fallback can need it", async () => {
+  const falling = (approval) => ({
+    ...flow(),
+    tools: { ...two({ fallback: "u" }).tools, u: { ...other.u, approval } },
+  });
+  expect((await changesBetween(falling(false), falling(true))).map(({ tool }) => tool)).toEqual(["u", "w"]);
+});
+
+test("a source that converts its field otherwise vouches for other values", async () => {
+  const from = (id, label) => vouched("u.id", { output: { id, label } });
+  const cents = { convert: { decimals: 2 } };
+  expect((await changesBetween(from(cents, null), from(null, null)))[0]).toMatchObject({
+    tool: "t",
+    rule: "source-widened",
+    message: expect.stringContaining("The conversion of `id` is none, and was `2 decimals`."),
+  });
+  expect(await directions(from(cents, null), from(cents, { convert: "base64" }))).toEqual(["neutral"]);
+});
+
+test("new labels are wider where a guard judges the label", async () => {
+  const guarded = (labels, condition = { pattern: "^d" }) =>
+    read(
+      { input: { s: { labels } }, approval: { unless: { s: condition } } },
+      { parameters: [inPath("id"), inQuery("s", { ...string, enum: ["draft", "sent"] })] },
+    );
+  const plain = { draft: "draft", sent: "sent" };
+  expect(await directions(guarded(plain), guarded({ ...plain, sent: "done" }))).toEqual(["wider"]);
+  expect(await directions(guarded(undefined), guarded({ draft: "sent", sent: "draft" }))).toEqual(["wider"]);
+  expect(await directions(guarded(plain), guarded({ draft: "draft" }))).not.toContain("wider");
+});
+
+test("a merge records its parameters' defaults and its read's scopes, and no other operation's path", async () => {
+  const merging = ({ notify = false, scope = "r", paths }) => {
+    const setup = put({ merge: true });
+    const item = setup.spec.paths["/crates/{id}"];
+    item.put.parameters = [inQuery("notify", { type: "boolean", default: notify })];
+    item.get.security = [{ oauth: [scope] }];
+    return { ...setup, spec: { components: { securitySchemes: schemes }, paths: { ...setup.spec.paths, ...paths } } };
+  };
+  const project = await generated(merging({}));
+  const lock = project.read("toolmint.lock.json");
+  rewrite(project, merging({ paths: { "/crates/all": { get: {} } } }));
+  await generate({ config: project.config });
+  expect(project.read("toolmint.lock.json")).toBe(lock);
+  rewrite(project, merging({ notify: true, scope: "w" }));
+  const { widenings } = await generate({ config: project.config });
+  expect(widenings.map(({ message }) => message)).toEqual([
+    expect.stringContaining("query.notify"),
+    expect.stringContaining("scope `w`"),
+  ]);
+});
+
 test("binding a value that the model could not have chosen is wider", async () => {
   const narrowed = input({ q: { enum: ["a"], required: true } });
   expect(await directions(narrowed, input({ q: { value: "a" } }))).toEqual(["narrower"]);

@@ -58,6 +58,14 @@ const twins = (a, b) => ({
     b: { input: ["kg"], output: "none", description: "Loads a crate onto a van.", ...b },
   },
 });
+/** A read of one tenant's crates, beside an internal one of them all. */
+const scoped = (a) => ({
+  ...shows("site"),
+  tools: {
+    a: { input: null, output: ["id"], where: { site: { context: "site" } }, ...a },
+    b: { input: null, output: ["id"], internal: true },
+  },
+});
 const enveloped = (tool) =>
   setup(
     "get",
@@ -114,6 +122,9 @@ const CASES = [
   ["tenant-input", takes("tenantId", string, { as: "place" }), takes("tenantId", string, { context: "tenant" })],
   ["role-input", takes("role", { enum: ["guest", "admin"] }), takes("role", { enum: ["guest", "admin"] }, { enum: ["guest"], required: true })],
   ["role-input", takes("is_admin", boolean), takes("is_admin", boolean, null, "get")],
+  ["role-input", takes("role", string, { labels: { admin: "usual", guest: "visitor" } }), takes("role", string, { labels: { guest: "visitor" } })],
+  ["invisible-characters", shows("kind", string, { kind: { labels: { a: "a\u200bb" } } }), shows("kind", string, { kind: { labels: { a: "ab" } } })],
+  ["weaker-twin", scoped({ fallback: "b" }), scoped()],
   ["output-all", plain({ output: "all" }), setup("get", { returns: string }, { output: "all" })],
   ["output-subtree", shows("size", object({ w: integer }), ["size.*"]), shows("size", object({ w: integer }), ["size.w"])],
   ["input-all-write", setup("post", { body: object({ a: string }) }, { input: "all" }), plain({ input: "all" })],
@@ -181,6 +192,26 @@ test.for(CASES)("%s (%#)", async ([rule, bad, good]) => {
 
 test("no rule is without a case", () => {
   expect(new Set([...CASES.map(([rule]) => rule), "policy-breach"])).toEqual(new Set(Object.keys(REVIEW_RULES)));
+});
+
+test("an internal tool is not approved through a workflow if an offered tool falls back on it", async () => {
+  const exec = on("get", "/pods/{name}/exec");
+  const pods = { ...exec.spec.paths, ...on("get", "/pods/{name}").spec.paths };
+  const workflow = { description: "Enters a pod for staff.", uses: ["enter"], run: "./w.js#run", approval: true };
+  const reaching = (fallback) => ({
+    spec: { paths: pods },
+    tools: { enter: { ...exec.tool, internal: true }, look: { ...exec.tool, operation: "GET /pods/{name}", fallback } },
+    top: { workflows: { enter_pod: workflow } },
+  });
+  expect(await rulesOf(reaching("enter"))).toEqual(["dangerous-operation"]);
+  expect(await rulesOf(reaching(null))).toEqual([]);
+});
+
+test("the read of a merge counts among the allowed operations", async () => {
+  const crate = object({ label: string });
+  const spec = { paths: { "/crate": { get: { returns: crate }, put: { body: crate } } } };
+  const { apis } = await reviewed({ spec, tool: { operation: "PUT /crate", merge: true, output: "none" } });
+  expect(apis).toMatchObject([{ allowed: 2, available: 2 }]);
 });
 
 test("a lowered effect is a note where it looks like a search", async () => {

@@ -1,8 +1,9 @@
 // What can the agent do now that it could not before?
+
 import type { SharedSchemas } from "../../plan/types.js";
 import type { FieldPath } from "../../runtime/descriptor.js";
 import { operationText } from "../facts.js";
-import type { Lock } from "../lock.js";
+import type { Lock, LockedWorkflow } from "../lock.js";
 import { withSecretsAsIn } from "../secrets.js";
 import { SETTING_LIST } from "../settings.js";
 import { factsOf } from "../summary.js";
@@ -17,6 +18,7 @@ import { renamedArguments } from "./request.js";
 import { compareReviewSettings } from "./review-settings.js";
 import { type Change, changeOf, inReportOrder, type KeyedChange, type Report } from "./rules.js";
 import { graphComparer, type SchemaRules } from "./schema-graph.js";
+import { missingFrom, ownValue } from "./sets.js";
 import { changesThroughSources } from "./sources.js";
 
 function withArgumentsRenamed(reach: AnyReach, renames: Map<string, string>): AnyReach {
@@ -80,6 +82,12 @@ function newTool(tool: string, reach: AnyReach, all: Reaches, read: ValueReader)
 const lostTool = (tool: string, { run, request }: AnyReach) =>
   changeOf(tool, run ? "workflow-removed" : "tool-removed", { operation: operationText(request), run: run?.hook });
 
+/** Whether a workflow asked for approval only on behalf of writes that it has since lost. */
+function askedOnlyForLostSteps(old: LockedWorkflow | undefined, now: AnyReach): boolean {
+  if (!old || old.entry.approval || old.reach.effect === "read") return false;
+  return now.effect === "read" && missingFrom(now.uses, old.reach.uses).length > 0;
+}
+
 /** The widenings first; then by tool. */
 export function compareLocks(base: Lock, newLock: Lock): Change[] {
   const renames = renamesBetween(base, newLock);
@@ -92,8 +100,13 @@ export function compareLocks(base: Lock, newLock: Lock): Change[] {
   const within: KeyedChange[] = [];
   for (const tool of new Set([...before.keys(), ...after.keys()])) {
     const [old, now] = [before.get(tool), after.get(tool)];
-    if (old && now && !old.run === !now.run) within.push(...compare(tool, old, now));
-    else wholeTools.push(...(old ? [lostTool(tool, old)] : []), ...(now ? [newTool(tool, now, after, read)] : []));
+    if (old && now && !old.run === !now.run) {
+      const isExcused = askedOnlyForLostSteps(ownValue(oldLock.workflows, tool), now);
+      within.push(...compare(tool, old, now).filter(({ rule }) => !(isExcused && rule === "approval-loosened")));
+      continue;
+    }
+    if (old) wholeTools.push(lostTool(tool, old));
+    if (now) wholeTools.push(newTool(tool, now, after, read));
   }
   const changes = [
     ...Array.from(renames.apis, ([before, after]) => changeOf(null, "api-renamed", { subject: after, before, after })),

@@ -9,7 +9,7 @@ import { approvalText, credentialText, durationText, mergeText, rateText, source
 import { type Compare, cap, changed, checks, members, plainText, reworded } from "./comparisons.js";
 import { compareConstraints } from "./constraints.js";
 import { RULES } from "./rules.js";
-import { keyedBy, missingFrom, sideBySide } from "./sets.js";
+import { keyedBy, sideBySide } from "./sets.js";
 
 type Approval = Reach["approval"];
 
@@ -35,14 +35,7 @@ function approvalClause(approval: Approval, verb: "needs" | "needed") {
   return { words: `every call ${verb} approval${when === "always" ? "" : ` ${when}`}` };
 }
 
-export const compareApproval: Compare<Approval> = (old, now, { report, subject, ...sides }) => {
-  // A workflow asks on behalf of its steps, and has lost the one that did.
-  if (
-    sides.now.effect === "read" &&
-    missingFrom(sides.now.uses, sides.old.uses).length > 0 &&
-    sides.old.effect !== "read"
-  )
-    return;
+export const compareApproval: Compare<Approval> = (old, now, { report, subject }) => {
   const values = { subject, before: approvalClause(old, "needed"), after: approvalClause(now, "needs") };
   if (exemptsMore(old, now)) report("approval-loosened", values);
   else if (exemptsMore(now, old)) report("approval-tightened", values);

@@ -8,7 +8,7 @@ import { keptPaths } from "../projection.js";
 import { sameJson } from "../stable-json.js";
 import { conversionText, filterText } from "../wording.js";
 import { type Compare, cap, changed, checks, type Diff, reworded } from "./comparisons.js";
-import { keyedBy, ownValue, sideBySide } from "./sets.js";
+import { keyedBy, missingFrom, ownValue, sideBySide } from "./sets.js";
 
 /** A path of one side, as the new whitelist would write it. */
 function asWritten(side: Reach, { now }: Diff, path: FieldPath): FieldPath {
@@ -56,22 +56,37 @@ export const compareOutputRules: Compare<Reach["outputRules"]> = (old, now, diff
   }
 };
 
+type OutputRule = NonNullable<Reach["outputRules"]>[number];
 type InputRule = NonNullable<Reach["inputRules"]>[number];
 
-const labelsOf = ({ convert }: Partial<InputRule> = {}) =>
+export const labelsOf = ({ convert }: Pick<OutputRule, "convert"> = {}) =>
   typeof convert === "object" && "labels" in convert ? convert.labels : undefined;
+
+/** Whether a guard judges the argument by what the model writes. */
+function isGuardedByValue({ approval, from = [], validate }: Reach, arg: FieldPath): boolean {
+  const conditions = typeof approval === "object" ? approval.unless : [];
+  const paths = [...conditions.map(({ path }) => path), ...from.map((each) => each.arg)];
+  return validate !== undefined || paths.some((path) => sameJson(path, arg));
+}
+
+/** Whether a word that the model could write before, or that a guard passes, may now stand for another code. */
+function relabels(was: InputRule | undefined, is: InputRule | undefined, isGuarded: boolean): boolean {
+  const [before, after] = [labelsOf(was), labelsOf(is)];
+  if (isGuarded) return after ? missingFrom(before, after).length > 0 : before !== undefined;
+  const oldCodes = new Map(before?.map(([code, label]) => [label, code]));
+  return after?.some(([code, label]) => oldCodes.has(label) && oldCodes.get(label) !== code) ?? false;
+}
 
 /** Limits and approvals speak of the model's values, so to convert the same values otherwise is to lift them. */
 export const compareInputRules: Compare<Reach["inputRules"]> = (old, now, diff) => {
   const byArgument = (rules: Reach["inputRules"]) => keyedBy(rules, ({ arg }) => formatPath(arg));
   for (const [name, was, is] of sideBySide(byArgument(old), byArgument(now))) {
-    const [top = ""] = (is ?? was)?.arg ?? [];
-    if (![diff.old, diff.now].every(({ input }) => ownValue(input.properties, top))) continue;
+    const arg = (is ?? was)?.arg ?? [];
+    if (![diff.old, diff.now].every(({ input }) => ownValue(input.properties, arg[0] ?? ""))) continue;
     const [before, after] = [was && conversionText(was.convert), is && conversionText(is.convert)];
-    const movesLabel = labelsOf(was)?.some(([code, label]) =>
-      labelsOf(is)?.some(([other, same]) => same === label && other !== code),
-    );
-    if (movesLabel || [was, is].some((rule) => rule && !labelsOf(rule))) {
+    const converts = [was, is].some((rule) => rule && !labelsOf(rule));
+    const isGuarded = [diff.old, diff.now].every((side) => isGuardedByValue(side, arg));
+    if (converts || relabels(was, is, isGuarded)) {
       changed("behaviour-changed")(before, after, { ...diff, subject: `${name}: convert` });
     } else reworded(before, after, { ...diff, subject: `${name}: labels` });
   }

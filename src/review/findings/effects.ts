@@ -3,7 +3,7 @@ import type { SpecField, ToolPlan } from "../../plan/types.js";
 import { wordsOf } from "../../runtime/sensitive.js";
 import { isDestructive, operationText } from "../facts.js";
 import { approvalText, codeSpan } from "../wording.js";
-import { stepsOf } from "../workflows.js";
+import { offeredCallersOf, stepsOf } from "../workflows.js";
 import type { RawFinding } from "./catalogue.js";
 import type { Scope } from "./scope.js";
 
@@ -59,11 +59,12 @@ function dangerOf(tool: ToolPlan): string | undefined {
   return names.some((name) => ERASES.test(name)) ? "erases data" : undefined;
 }
 
-/** An internal tool is approved through the workflows that call it. */
+/** An internal tool is approved through all that call it: workflows, and tools that fall back on it. */
 function isApproved({ name, reach }: ToolPlan, { reaches }: Scope): boolean {
   if (approvalText(reach.approval) !== "never") return true;
   if (!reach.internal) return false;
-  const callers = [...reaches.values()].filter((each) => stepsOf(each, reaches).some(([step]) => step === name));
+  const workflows = [...reaches.values()].filter((each) => stepsOf(each, reaches).some(([step]) => step === name));
+  const callers = [...workflows, ...offeredCallersOf(name, reaches)];
   return callers.length > 0 && callers.every(({ approval }) => approvalText(approval) !== "never");
 }
 

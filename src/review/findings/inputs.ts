@@ -1,8 +1,10 @@
 // Rules about what the model sets.
 
-import type { ValueSchema } from "../../plan/types.js";
+import type { Reach, ValueSchema } from "../../plan/types.js";
 import { formatPath } from "../../runtime/paths.js";
 import { wordsOf } from "../../runtime/sensitive.js";
+import { labelsOf } from "../diff/shaping.js";
+import { sameJson } from "../stable-json.js";
 import { fieldsBelow, formatPattern, kindOf } from "../values.js";
 import { codeSpan } from "../wording.js";
 import type { RawFinding } from "./catalogue.js";
@@ -22,6 +24,11 @@ const holdsText = (alternative: ValueSchema) => !alternative.enum && ["string", 
 
 const hasOptionalField = ({ properties = {}, required = [], additional }: ValueSchema) =>
   additional !== undefined || Object.keys(properties).some((key) => !required.includes(key));
+
+function codesOfLabels({ inputRules }: Reach, path: string[]): Map<unknown, unknown> {
+  const labels = labelsOf(inputRules?.find(({ arg }) => sameJson(arg, path)));
+  return new Map(labels?.map(([code, label]) => [label, code]));
+}
 
 export function* checkInputs({ plan: tool, reach }: Judged, { read, classify }: Scope): Iterable<RawFinding> {
   const { input, request, effect, from = [] } = reach;
@@ -50,6 +57,10 @@ export function* checkInputs({ plan: tool, reach }: Judged, { read, classify }: 
       alternatives.some(
         (alternative) => alternative.type !== "object" && (!alternative.enum || test(alternative.enum)),
       );
+    // A label can give a role a harmless name.
+    const codes = codesOfLabels(reach, path);
+    const isHighRole = (roles: unknown[]) =>
+      HIGH_ROLE.test(roles.map((role) => `${role} ${codes.get(role) ?? ""}`).join());
     const found = (rule: RawFinding["rule"], message: string, fix: string) => {
       const place = placeOfName(tool, "input", subject, name);
       return { rule, subject, place, message: `The model ${message} through ${codeSpan(subject)}.`, fix };
@@ -61,7 +72,7 @@ export function* checkInputs({ plan: tool, reach }: Judged, { read, classify }: 
     if (isNearTop && IMPERSONATION.test(words)) yield found("impersonation-input", "chooses whom to act as", bind());
     else if (isNearTop && TENANT.test(words) && canBe(({ length }) => length > 1)) {
       yield found("tenant-input", "chooses the tenant", bind());
-    } else if (isNearTop && effect !== "read" && ROLE.test(words) && canBe((roles) => HIGH_ROLE.test(roles.join()))) {
+    } else if (isNearTop && effect !== "read" && ROLE.test(words) && canBe(isHighRole)) {
       yield found("role-input", "can grant a role", "Fix its value, narrow it to harmless ones with enum, or hide it.");
     } else if (classify.of(request.path, { path: onWire, schemas }) === "secret" && alternatives.some(holdsText)) {
       yield found("secret-input", "supplies what looks like a secret", "Bind it to env or context, or hide it.");

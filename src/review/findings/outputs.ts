@@ -1,8 +1,9 @@
 // Rules about what the model sees.
 
 import type { ApiPlan, ToolPlan, ValueSchema } from "../../plan/types.js";
+import { apiPath, shownPath } from "../../runtime/paths.js";
 import { type Sensitivity, wordsOf } from "../../runtime/sensitive.js";
-import { bodyPath, outputPath, shownPath } from "../api-names.js";
+import { bodyPath } from "../api-names.js";
 import { groupBy } from "../group-by.js";
 import { dataAt, keptPaths, keptPathText, shownAt } from "../projection.js";
 import { oneLineJson } from "../stable-json.js";
@@ -28,15 +29,15 @@ export function* checkOutputs(tool: ToolPlan, { read, classify }: Scope): Iterab
   function sensitivity({ path, schemas }: Field): Sensitivity | undefined {
     const format = formats.size > 0 ? formats.get(formatPattern(path)) : undefined;
     const judge = (named: string[]) => classify.of(request.path, { path: bodyPath(reach, named), schemas }, format);
-    return judge(path) ?? (reach.outputRules && judge(shownPath(reach, path)));
+    return judge(path) ?? (reach.outputRules && judge(shownPath(path, reach.outputRules)));
   }
 
   for (const { path, whole } of kept) {
     const field = { path, schemas: dataAt(reach, read, path) };
     const subject = keptPathText(path, whole);
     const place = placeOfName(tool, "output", subject);
-    const below = whole ? fieldsBelow(read, { ...field, path: shownPath(reach, path) }) : [];
-    const fields = [field, ...below.map((each) => ({ ...each, path: outputPath(reach, each.path) }))];
+    const below = whole ? fieldsBelow(read, { ...field, path: shownPath(path, reach.outputRules) }) : [];
+    const fields = [field, ...below.map((each) => ({ ...each, path: apiPath(each.path, reach.outputRules) }))];
     const kinds = fields.map(sensitivity);
     for (const [kind, rule, words] of KINDS) {
       const paths = fields.filter((_, index) => kinds[index] === kind).map((each) => formatPattern(each.path) || "*");

@@ -2,9 +2,8 @@
 
 import type { ToolPlan, ValueSchema } from "../../plan/types.js";
 import type { FieldPath } from "../../runtime/descriptor.js";
-import { formatPath } from "../../runtime/paths.js";
+import { apiPath, formatPath } from "../../runtime/paths.js";
 import { wordsOf } from "../../runtime/sensitive.js";
-import { outputPath } from "../api-names.js";
 import { argumentsFilling, placementsOf } from "../arguments.js";
 import { ownValue } from "../diff/sets.js";
 import { groupBy } from "../group-by.js";
@@ -135,7 +134,7 @@ export function steeringChecker({ read, tools, reaches }: Scope) {
     const loose = [...(reach.from ?? []), ...(reach.linksFrom ?? [])].flatMap((voucher) => {
       const source = "tool" in voucher && tools.get(voucher.tool);
       if (!source) return [];
-      const path = outputPath(source.reach, voucher.path);
+      const path = apiPath(voucher.path, source.reach.outputRules);
       const echoes = isEcho(source, path, read);
       if (!echoes && !freeText.get(source.name)?.some((each) => sameJson(each, path))) return [];
       const isProse = [PROSE, WRITER].some((pattern) => pattern.test(lastWords(path)));

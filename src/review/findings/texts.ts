@@ -2,6 +2,7 @@
 
 import { formatPath } from "../../runtime/paths.js";
 import { wordsOf } from "../../runtime/sensitive.js";
+import { labelsOf } from "../diff/shaping.js";
 import { operationText } from "../facts.js";
 import { invisibleIn } from "../invisible.js";
 import type { ToolReview } from "../summary.js";
@@ -63,10 +64,16 @@ function* stringsIn(value: unknown, path: string[]): Iterable<[string[], string]
 }
 
 export function* checkCharacters(
-  { plan: tool }: Judged,
+  { plan: tool, reach }: Judged,
   { definition, texts, shown }: ToolReview,
 ): Iterable<RawFinding> {
-  const read = { description: definition.description, input: definition.inputSchema, output: shown, ...texts };
+  const labels = reach.outputRules?.flatMap((rule) => labelsOf(rule)?.map(([, label]) => label) ?? []) ?? [];
+  const read = {
+    description: definition.description,
+    input: definition.inputSchema,
+    output: [...shown, ...labels],
+    ...texts,
+  };
   for (const [key, value] of Object.entries(read)) {
     for (const [path, text] of stringsIn(value, [])) {
       const characters = invisibleIn(text);

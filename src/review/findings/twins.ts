@@ -1,4 +1,5 @@
 // Finds a tool that can make another's call without its guards. What counts as losing a guard is the diff's to say.
+
 import type { Plan, Reach, ToolPlan } from "../../plan/types.js";
 import { formatPath } from "../../runtime/paths.js";
 import { placementsOf } from "../arguments.js";
@@ -9,7 +10,9 @@ import { operationText } from "../facts.js";
 import { groupBy } from "../group-by.js";
 import { sameJson } from "../stable-json.js";
 import { codeSpan, codeSpans } from "../wording.js";
+import { offeredCallersOf } from "../workflows.js";
 import type { RawFinding } from "./catalogue.js";
+import type { Scope } from "./scope.js";
 
 const GUARDS = [
   "approval",
@@ -51,8 +54,8 @@ export function twinChecker({ tools, schemas }: Plan) {
       : undefined;
   }
 
-  return function* (tool: ToolPlan): Iterable<RawFinding> {
-    if (tool.reach.internal) return;
+  return function* (tool: ToolPlan, { reaches }: Scope): Iterable<RawFinding> {
+    if (offeredCallersOf(tool.name, reaches).length === 0) return;
     for (const twin of byOperation.get(keyOf(tool)) ?? []) {
       if (twin === tool || doDifferentJobs(twin.reach, tool.reach)) continue;
       const changes = compare(tool.name, twin.reach, tool.reach);

@@ -2,9 +2,9 @@
 
 import nodePath from "node:path";
 import type { Plan, SpecField, ToolPlan, ValueSchema } from "../../plan/types.js";
-import { formatPath, startsWith } from "../../runtime/paths.js";
+import { formatPath, shownPath, startsWith } from "../../runtime/paths.js";
 import type { Sensitivity } from "../../runtime/sensitive.js";
-import { bodyPath, shownPath } from "../api-names.js";
+import { bodyPath } from "../api-names.js";
 import { argumentsFilling, limitsOf, modelSchemasAt, placementsOf, withoutLists } from "../arguments.js";
 import { REVIEW_RULES, type ReviewPolicy } from "../findings/catalogue.js";
 import { type Classifier, classifier } from "../findings/sensitivity.js";
@@ -90,7 +90,7 @@ function outputRows({ reach }: ToolPlan, fields: SpecField[], { table, classify 
     // The fields below it are not listed, and only a `*` would show them.
     const hidesMore = field.more && field.state === "shown" && !wholes.some((whole) => startsWith(path, whole));
     const below = field.fields?.map((each) => add(each, [...path, each.name]));
-    const shownAs = reach.outputRules && shownPath(reach, path).at(-1);
+    const shownAs = reach.outputRules && shownPath(path, reach.outputRules).at(-1);
     const own = {
       fields: below,
       inPart: hidesMore || undefined,

@@ -92,10 +92,12 @@ export function verdictOf({ base, baseHasLock, changes }: Comparison): string {
   if (changes.length === 0) return `No change since ${codeSpan(base)}.`;
   const byDirection = groupBy(changes, ({ direction }) => direction);
   const counts = DIRECTIONS.flatMap((key) => (byDirection.has(key) ? `${byDirection.get(key)?.length} ${key}` : []));
-  const answer = byDirection.has("wider") ? "The agent can do more than" : "The agent can do nothing new since";
-  if (!baseHasLock)
-    return `${codeSpan(base)} has no lock, so everything is new: ${counted(changes.filter(({ rule }) => rule === "tool-added").length, "tool")}.`;
-  return `${answer}${byDirection.has("wider") ? " at" : ""} ${codeSpan(base)}: ${counts.join(", ")}.`;
+  const answer = byDirection.has("wider") ? "The agent can do more than at" : "The agent can do nothing new since";
+  if (!baseHasLock) {
+    const added = changes.filter(({ rule }) => rule === "tool-added" || rule === "workflow-added");
+    return `${codeSpan(base)} has no lock, so everything is new: ${counted(added.length, "tool")}.`;
+  }
+  return `${answer} ${codeSpan(base)}: ${counts.join(", ")}.`;
 }
 
 /** By direction, then by tool. */

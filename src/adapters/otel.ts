@@ -1,5 +1,7 @@
 // A span for each call, by OpenTelemetry's conventions for GenAI tools.
+
 import { context, propagation, SpanKind, SpanStatusCode, type Tracer, trace } from "@opentelemetry/api";
+import { statusOf } from "../runtime/failure.js";
 import type { Tracing } from "../runtime/types.js";
 
 export interface OpenTelemetryOptions {
@@ -30,7 +32,7 @@ export function openTelemetry({ tracer, propagate = true }: OpenTelemetryOptions
       if (propagate) propagation.inject(propagation.deleteBaggage(trace.setSpan(context.active(), span)), headers);
       const result = await proceed(headers);
       span.setAttribute("toolmint.cached", result.ok && result.cached);
-      const { status } = result.ok ? result : result.error;
+      const status = statusOf(result);
       if (status !== undefined) span.setAttribute("http.response.status_code", status);
       if (!result.ok) span.setAttribute("error.type", result.error.kind).setStatus({ code: SpanStatusCode.ERROR });
       span.end();

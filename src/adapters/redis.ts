@@ -1,7 +1,9 @@
 // toolmint/redis: runs, rate limits and the cache in Redis, for several processes.
+
 import RateLimiterRedis from "rate-limiter-flexible/lib/RateLimiterRedis.js";
 import { sha256 } from "#platform";
 import { RUN_TTL_MS } from "../runtime/guards/run.js";
+import { rateCounter } from "../runtime/http/rate-counter.js";
 import type { CacheStore, RunCharge, RunStore } from "../runtime/types.js";
 import { CHARGE, MERGE, READ, REFUND } from "./redis-scripts.js";
 
@@ -45,7 +47,6 @@ export function redisStore(client: RedisClient, options: RedisStoreOptions = {})
     return send(() => client.eval(source, { keys, arguments: [String(runTtlMs), ...args] })) as Promise<Reply>;
   }
 
-  const limiters = new Map<string, RateLimiterRedis>();
   return {
     async readRun(run, wanted) {
       const args = wanted ? ["some", ...wanted] : ["all"];
@@ -64,21 +65,11 @@ export function redisStore(client: RedisClient, options: RedisStoreOptions = {})
       await script(REFUND, run, charges.flatMap(argumentsOf));
     },
 
-    async take(key, { calls, perMs }) {
-      const rate = `${calls}/${perMs}`;
-      const settings = { points: calls, duration: perMs / 1000, keyPrefix: `${prefix}toolmint:rate` };
-      const limiter =
-        limiters.get(rate) ?? new RateLimiterRedis({ ...settings, storeClient: client, useRedisPackage: true });
-      limiters.set(rate, limiter);
-      try {
-        await send(() => limiter.consume(key));
-        return 0;
-      } catch (refusal) {
-        const { msBeforeNext } = refusal as { msBeforeNext?: number };
-        if (msBeforeNext === undefined) throw refusal;
-        return Math.max(1, msBeforeNext);
-      }
-    },
+    ...rateCounter((rate) => {
+      const settings = { ...rate, keyPrefix: `${prefix}toolmint:rate`, storeClient: client, useRedisPackage: true };
+      const limiter = new RateLimiterRedis(settings);
+      return (key) => send(() => limiter.consume(key));
+    }),
 
     get: async (key) => (await send(() => client.get(prefix + key))) ?? undefined,
     set: (key, value, ttlMs) =>

@@ -41,7 +41,11 @@ export function reply(status: number, body?: unknown, headers: Record<string, st
     return new Reply({ status, headers: { "content-type": "application/octet-stream", ...given }, body });
   }
   const text = typeof body === "string" && given["content-type"] ? body : (writeJson(body) ?? "");
-  return new Reply({ status, headers: { "content-type": "application/json", ...given }, body: Buffer.from(text) });
+  return new Reply({
+    status,
+    headers: { "content-type": "application/json", ...given },
+    body: new TextEncoder().encode(text),
+  });
 }
 
 /** The connection is lost after the request was sent. */

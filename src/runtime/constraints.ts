@@ -1,7 +1,9 @@
 // Checks a value against constraints, wherever zod does not: for guards, generated inputs, the whitelist and the diff.
+
 import Big from "big.js";
 import type { Constraints, ScalarConstraints } from "./descriptor.js";
 import { isObject, writeJson } from "./json.js";
+import { getOrInsert } from "./maps.js";
 import { matches } from "./patterns.js";
 
 // Formats are checked only as far as every real API agrees: the server has the last word.
@@ -27,8 +29,8 @@ const formatPatterns = new Map<string, RegExp>();
 export function formatExpected(text: string, format: string): string | undefined {
   const [source, example] = (CHECKED_FORMATS.includes(format) && FORMATS[format]) || [];
   if (source === undefined) return undefined;
-  if (!formatPatterns.has(source)) formatPatterns.set(source, new RegExp(`^${source}$`, "is"));
-  return formatPatterns.get(source)?.test(text) ? undefined : example;
+  const pattern = getOrInsert(formatPatterns, source, () => new RegExp(`^${source}$`, "is"));
+  return pattern.test(text) ? undefined : example;
 }
 
 /** Large integers are digit strings, and some APIs write amounts as decimal ones. */

@@ -3,10 +3,12 @@
 // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it finds
 const UNPRINTABLE = /[\0-\x08\n-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufeff\ud800-\udfff\u{e0000}-\u{e007f}]/gu;
 
-function spellOut(character: string): string {
-  if (character < " ") return JSON.stringify(character).slice(1, -1);
-  return character.replace(/[\s\S]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
-}
+/** Each UTF-16 unit as `\u0000`. */
+export const unicodeEscapes = (text: string) =>
+  text.replace(/[\s\S]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+
+const spellOut = (character: string) =>
+  character < " " ? JSON.stringify(character).slice(1, -1) : unicodeEscapes(character);
 
 /** Spells out what would start a line, or hide what a line says. */
 export function oneLine(text: string): string {
@@ -30,6 +32,9 @@ export function clip(text: string, length: number): string {
 export function keyText(key: string): string {
   return /^(?!Error$)[\w$@-]{1,100}$/.test(key) ? key : quote(clip(key, 100));
 }
+
+/** For comparing without case, as servers do: `ß` and `SS` come out alike. */
+export const foldCase = (text: string) => text.toUpperCase().toLowerCase();
 
 export const dotted = (parent: string, key: string) => (parent ? `${parent}.${keyText(key)}` : keyText(key));
 

@@ -1,5 +1,5 @@
 // The ways in which a call fails.
-import type { ErrorKind, ToolFailure } from "./types.js";
+import type { ErrorKind, ToolFailure, ToolResult } from "./types.js";
 
 /** Ends a call. Its message is the text for the model, without the leading "Error: ". */
 export class CallFailure extends Error {
@@ -47,6 +47,10 @@ export function failedResult({ kind, message, status, afterWrites }: CallFailure
   const error = { kind, message, retryable, ...(status !== undefined && { status }) };
   return { ok: false, error, text: `Error: ${message}`, durationMs };
 }
+
+export const outcomeOf = (result: ToolResult) => (result.ok ? "ok" : result.error.kind);
+
+export const statusOf = (result: ToolResult) => (result.ok ? result.status : result.error.status);
 
 /** What a call rejects with under `onFailure: "throw"`. */
 export class ToolCallError extends Error {

@@ -27,9 +27,9 @@ export function valuesAt(data: unknown, path: FieldPath): unknown[] {
 
 /** The rows at a path, or undefined if there is no such list. A null list has no rows. */
 export function rowsAt(data: unknown, path: FieldPath): unknown[] | undefined {
-  const [key, ...rest] = path;
+  const [key] = path;
   if (data === null) return [];
-  if (!Array.isArray(data)) return key === undefined ? undefined : rowsAt(getOwn(data, key), rest);
+  if (!Array.isArray(data)) return key === undefined ? undefined : rowsAt(getOwn(data, key), path.slice(1));
   if (key === undefined || data.length === 0) return data;
   const lists = data.map((item) => rowsAt(item, path)).filter(Boolean);
   return lists.length > 0 ? lists.flat() : undefined;
@@ -51,15 +51,28 @@ export function rowsPath({ rows, output = "all" }: Pick<ToolDescriptor, "rows" |
 }
 
 function listsIn(data: unknown, kept: unknown): FieldPath[] {
-  const entries = isObject(data) && !(data instanceof Uint8Array) ? Object.entries(data) : [];
+  if (!isObject(data) || data instanceof Uint8Array) return [];
   // An empty list does not show what it would hold. Beside text, it may be one record's `tags`.
   const isEnvelope =
-    kept === "all" && !entries.some(([, value]) => value && typeof value !== "number" && !isEmpty(value));
-  return entries.flatMap(([key, value]) => {
-    const fields = [getOwn(kept, key)].flat().find(isObject);
-    if (!Array.isArray(value)) return fields ? listsIn(value, fields).map((path) => [key, ...path]) : [];
-    return (isEmpty(value) ? fields || isEnvelope : isObject(value[0])) ? [[key]] : [];
-  });
+    kept === "all" && Object.values(data).every((value) => !value || typeof value === "number" || isEmpty(value));
+  const lists: FieldPath[] = [];
+  for (const key of Object.keys(data)) {
+    const value = data[key];
+    if (typeof value !== "object" || value === null) continue;
+    const fields = fieldsIn(getOwn(kept, key));
+    if (Array.isArray(value)) {
+      if (value.length > 0 ? isObject(value[0]) : fields || isEnvelope) lists.push([key]);
+    } else if (fields) {
+      for (const path of listsIn(value, fields)) lists.push([key, ...path]);
+    }
+  }
+  return lists;
+}
+
+/** The fields that a projection keeps of an object, if it keeps any. */
+function fieldsIn(projection: unknown): object | undefined {
+  if (Array.isArray(projection)) return projection.find(isObject);
+  return isObject(projection) ? projection : undefined;
 }
 
 const isEmpty = (value: unknown) => Array.isArray(value) && value.length === 0;
@@ -76,13 +89,15 @@ export function isAboutRows(data: unknown, [key, ...rest]: FieldPath): boolean {
   return Object.keys(data).every(isBeside) && isAboutRows(getOwn(data, key), rest);
 }
 
-/** A copy with the value at a path replaced, in every item of each list on the way. What is absent stays so. */
+/** Replaces the value at a path, in every item of each list on the way, by copying. What is absent stays so. */
 export function mapAt(data: unknown, path: FieldPath, change: (value: unknown) => unknown): unknown {
-  const [key, ...rest] = path;
+  const [key] = path;
   if (key === undefined) return change(data);
   if (Array.isArray(data)) return data.map((item) => mapAt(item, path, change));
   const field = getOwn(data, key);
-  return field === undefined ? data : { ...(data as object), [key]: mapAt(field, rest, change) };
+  if (field === undefined) return data;
+  const changed = mapAt(field, path.slice(1), change);
+  return changed === field ? data : { ...(data as object), [key]: changed };
 }
 
 /** The same for each item, where the path ends at a list. */
@@ -115,8 +130,7 @@ export function withRows(data: unknown, [key, ...rest]: FieldPath, rows: unknown
 
 type Renames = Pick<OutputRule<unknown>, "path" | "as">[] | undefined;
 
-const renamedAt = (rules: Renames, path: FieldPath) =>
-  rules?.find((rule) => rule.path.length === path.length && startsWith(rule.path, path))?.as;
+const renamedAt = (rules: Renames, path: FieldPath) => rules?.find((rule) => isSamePath(rule.path, path))?.as;
 
 /** A path in the API's names, in those that the model sees. */
 export function shownPath(path: FieldPath, rules: Renames): FieldPath {
@@ -137,3 +151,5 @@ export function apiPath(shown: FieldPath, rules: Renames): FieldPath {
 
 export const startsWith = (path: readonly string[], start: readonly string[]) =>
   start.every((key, index) => path[index] === key);
+
+export const isSamePath = (a: readonly string[], b: readonly string[]) => a.length === b.length && startsWith(a, b);

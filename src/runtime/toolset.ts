@@ -8,8 +8,9 @@ import { RunState } from "./guards/run.js";
 import { createTransport } from "./http/create-transport.js";
 import type { Transport } from "./http/transport.js";
 import { callTool } from "./pipeline/call-tool.js";
+import { coreOf } from "./pipeline/core.js";
 import { coreNeedsRun, createScope, isAllowed, type Scope, type ToolCore } from "./pipeline/scope.js";
-import { coreOf, loadedApis } from "./pipeline/tool.js";
+import { loadedApis } from "./pipeline/tool.js";
 import type {
   AnyTool,
   CallerOptions,
@@ -44,17 +45,17 @@ export function toolsetOver<T extends AnyTool>(
   }
   const scope = createScope(transport, cores, options);
   checkOptions(scope);
-  const offered = Object.freeze(tools.filter(({ name }) => scope.offered.has(name)));
+  const visible = Object.freeze(tools.filter(({ name }) => scope.visible.has(name)));
   return {
-    ...toolCaller(scope, offered),
-    startRun: (runOptions = {}) => startRun(scope, offered, runOptions),
+    ...toolCaller(scope, visible),
+    startRun: (runOptions = {}) => startRun(scope, visible, runOptions),
     forCaller(given: CallerOptions) {
       const grant = new Grant(scope.tools, given, "forCaller");
-      return { ...toolCaller({ ...scope, grant }, offered), caller: grant.caller };
+      return { ...toolCaller({ ...scope, grant }, visible), caller: grant.caller };
     },
     async close() {
       await scope.activity.close();
-      await scope.http.close();
+      await transport.close();
     },
   };
 }
@@ -91,16 +92,16 @@ function startRun<T extends AnyTool>(scope: Scope, tools: readonly T[], options:
 }
 
 /** What a toolset and a run have in common. */
-function toolCaller<T extends AnyTool>(scope: Scope, offered: readonly T[]): ToolCaller<T> {
+function toolCaller<T extends AnyTool>(scope: Scope, visible: readonly T[]): ToolCaller<T> {
   const { grant, run } = scope;
-  const tools = grant?.isNarrow ? offered.filter(({ name }) => grant.allows(name)) : offered;
+  const tools = grant?.isNarrow ? visible.filter(({ name }) => grant.allows(name)) : visible;
   const call = (name: unknown, args: unknown, options?: CallOptions) => {
     const text = typeof name === "string" ? name.slice(0, LONGEST_NAME) : "";
-    return callTool(scope, text, scope.offered.get(text), args, options);
+    return callTool(scope, text, scope.visible.get(text), args, options);
   };
   /** Absent if the call could not ask. It throws if the arguments are not valid. */
   const propose = (name: string, args: unknown, options: CallOptions | undefined): Proposal | undefined => {
-    const core = scope.offered.get(name);
+    const core = scope.visible.get(name);
     if (!core || !canAsk(core.descriptor) || !isAllowed(scope, name) || (!run && coreNeedsRun(core))) return undefined;
     const context = grant?.context ?? options?.context ?? {};
     return { tool: core.descriptor, valid: core.validate(args), context, grant, run };

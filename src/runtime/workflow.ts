@@ -5,8 +5,8 @@ import type { DataIn } from "./define-tool.js";
 import type { ToolDescriptor, ToolTypes } from "./descriptor.js";
 import { checkFormat } from "./format.js";
 import { createValidator } from "./input/validate.js";
+import { coreOf } from "./pipeline/core.js";
 import { handWrittenTool } from "./pipeline/hand-written.js";
-import { coreOf } from "./pipeline/tool.js";
 import type { AnyTool, ArgsOf, Context, DataOf, Tool, ToolResult } from "./types.js";
 
 /** Its APIs are those of its steps. */

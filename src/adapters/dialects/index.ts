@@ -1,7 +1,7 @@
 // toolmint/dialects: the same tools, with definitions that a stricter provider accepts.
 
 import type { InputJsonSchema } from "../../runtime/descriptor.js";
-import type { AnyTool, CallOptions, ToolCaller, ToolDefinition, ToolResult } from "../../runtime/types.js";
+import type { AnyTool, CallOptions, Run, ToolCaller, ToolDefinition, ToolResult } from "../../runtime/types.js";
 import { BrokenJsonText, type Codec } from "./codecs.js";
 import { DIALECTS, type Dialect, type DialectName } from "./rules.js";
 import type { Schema } from "./schema.js";
@@ -75,7 +75,9 @@ export function withDialect<T extends AnyTool>(caller: ToolCaller<T>, options: D
     };
   }
 
+  const { addUserText } = caller as Partial<Run>;
   return {
+    ...(addUserText && { addUserText }),
     tools: caller.tools,
     misfits,
     definitions: () =>

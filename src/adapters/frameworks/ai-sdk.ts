@@ -1,16 +1,16 @@
 // toolmint/ai-sdk: tools for the Vercel AI SDK 6 and 7. Both read plain objects, so neither is imported.
 import type { AnyTool, DataOf, Run, ToolCaller, ToolResult } from "../../runtime/types.js";
 import {
-  bridge,
   deferredAtProviders,
   type FrameworkOptions,
+  frameworkTools,
   type InputOf,
   type ModelOutput,
   modelOutput,
   type PassThroughSchema,
   type PendingApproval,
   passThrough,
-} from "./bridge.js";
+} from "./framework-tools.js";
 
 export type { FrameworkOptions, PendingApproval };
 
@@ -72,7 +72,7 @@ export function toAiSdkTools<T extends AnyTool>(caller: ToolCaller<T>, options: 
   }
   let isVersion7 = false;
 
-  const entries = bridge(caller, options).map((tool): [string, AiSdkTool] => {
+  const entries = frameworkTools(caller, options).map((tool): [string, AiSdkTool] => {
     // The SDK closes the free-form objects of a Standard Schema, and leaves one with its own mark alone.
     const marked = { [Symbol.for("vercel.ai.schema")]: true, jsonSchema: tool.inputSchema, validate: undefined };
     const decision = (input: unknown, { messages, toolCallId }: Execution<unknown>) =>

@@ -3,7 +3,7 @@ import { ToolMessage } from "@langchain/core/messages";
 import { DynamicStructuredTool, type StructuredToolInterface } from "@langchain/core/tools";
 import type { AnyTool, DataOf, ToolCaller, ToolResult } from "../../runtime/types.js";
 import { type AttachmentOptions, modelContent, PDF_NAME, responsesParts } from "../attachment.js";
-import { type BridgedTool, bridge, type FrameworkOptions, type InputOf } from "./bridge.js";
+import { type FrameworkOptions, type FrameworkTool, frameworkTools, type InputOf } from "./framework-tools.js";
 import { callInGraph, type GraphConfig } from "./langgraph.js";
 
 export type { ApprovalRequest } from "./langgraph.js";
@@ -28,10 +28,10 @@ export function toLangChainTools<T extends AnyTool>(
   caller: ToolCaller<T>,
   options: FrameworkOptions<T> = {},
 ): LangChainTools<T> {
-  return bridge(caller, options).map((tool) => langChainTool(tool, options)) as unknown as LangChainTools<T>;
+  return frameworkTools(caller, options).map((tool) => langChainTool(tool, options)) as unknown as LangChainTools<T>;
 }
 
-function langChainTool(tool: BridgedTool, options: AttachmentOptions) {
+function langChainTool(tool: FrameworkTool, options: AttachmentOptions) {
   async function func(args: unknown, _runManager: unknown, config: GraphConfig = {}) {
     const callId = config.toolCall?.id;
     const call = (approved?: boolean) =>

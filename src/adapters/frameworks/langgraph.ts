@@ -2,7 +2,7 @@
 
 import { isObject } from "../../runtime/json.js";
 import type { ToolResult } from "../../runtime/types.js";
-import type { BridgedTool, PendingApproval } from "./bridge.js";
+import type { FrameworkTool, PendingApproval } from "./framework-tools.js";
 
 /** An interrupt's value, shaped like that of LangChain's own per-call review. Resume with `{ type: "approve" }`. */
 export interface ApprovalRequest extends PendingApproval {
@@ -19,7 +19,7 @@ export interface GraphConfig {
 }
 
 export async function callInGraph(
-  tool: BridgedTool,
+  tool: FrameworkTool,
   args: unknown,
   config: GraphConfig,
   call: (approved?: boolean) => Promise<ToolResult>,

@@ -3,14 +3,14 @@ import { createTool, type Tool } from "@mastra/core/tools";
 import { isObject } from "../../runtime/json.js";
 import type { AnyTool, DataOf, ToolCaller, ToolResult } from "../../runtime/types.js";
 import {
-  bridge,
   deferredAtProviders,
   type FrameworkOptions,
+  frameworkTools,
   type InputOf,
   modelOutput,
   type PendingApproval,
   passThrough,
-} from "./bridge.js";
+} from "./framework-tools.js";
 
 export type { FrameworkOptions };
 
@@ -36,7 +36,7 @@ export function toMastraTools<T extends AnyTool>(
   caller: ToolCaller<T>,
   options: FrameworkOptions<T> = {},
 ): MastraTools<T> {
-  const entries = bridge(caller, options).map((tool) => {
+  const entries = frameworkTools(caller, options).map((tool) => {
     // The tool suspends itself: with `requireApproval`, Mastra never tells `execute` that anyone approved.
     async function execute(args: unknown, { requestContext, abortSignal, agent }: Execution) {
       const context = Object.fromEntries(requestContext?.entries() ?? []);

@@ -3,7 +3,7 @@
 import { isObject, isUnsafe } from "../../runtime/json.js";
 import type { AnyTool, DataOf, ToolCaller, ToolResult } from "../../runtime/types.js";
 import { type Attachment, dataUrl, modelContent, PDF_NAME, withBase64 } from "../attachment.js";
-import { type BridgedTool, bridge, type FrameworkOptions, type PendingApproval } from "./bridge.js";
+import { type FrameworkOptions, type FrameworkTool, frameworkTools, type PendingApproval } from "./framework-tools.js";
 
 export type { FrameworkOptions, PendingApproval };
 
@@ -52,7 +52,7 @@ export function toAgentsTools<T extends AnyTool>(
   caller: ToolCaller<T>,
   options: FrameworkOptions<T> = {},
 ): AgentsTools<T> {
-  return bridge(caller, options).map((tool): AgentsTool => {
+  return frameworkTools(caller, options).map((tool): AgentsTool => {
     // Results wait here between `invoke` and the extractor. Call ids are unique only within a run.
     const finished = new WeakMap<RunContext, Map<string, ToolResult>>();
     return {
@@ -97,7 +97,7 @@ function filePart(file: Attachment): OutputPart {
 }
 
 /** The name under which the SDK files a decision. It differs for a deferred tool, and for one in a namespace. */
-function approvalKey({ name, deferred }: BridgedTool, namespace = name): string {
+function approvalKey({ name, deferred }: FrameworkTool, namespace = name): string {
   if (namespace !== name) return JSON.stringify(["namespaced", namespace, name]);
   return deferred ? JSON.stringify(["deferred_top_level", name]) : name;
 }

@@ -17,12 +17,14 @@ const LONGEST_WAIT_MS = 10 * 60_000;
 const MAX_WAITING = 1000;
 
 /** One request of the client's. A call that asks takes several. */
-export interface ClientRequest {
+interface ClientRequest {
   answers: Record<string, unknown> | undefined;
   /** The `requestState` of the question that it answers. */
   state: unknown;
   signal: AbortSignal;
   canAsk(): boolean;
+  /** The tool calls no other, so nothing can ask once it has begun. */
+  isSelfContained: boolean;
 }
 
 type Start = (options: Pick<CallOptions, "approve" | "declined" | "signal">) => Promise<ToolResult>;
@@ -40,8 +42,12 @@ interface Step {
 export class ClientApprovals {
   readonly #waiting = new Map<string, { call: AskingCall; step: Step; timer: ReturnType<typeof setTimeout> }>();
 
-  async call(request: ClientRequest, start: Start): Promise<Reply> {
+  call(request: ClientRequest, start: Start): Promise<Reply> {
     const key = [request.state, ...Object.keys(request.answers ?? {})].find(isStepKey);
+    return !key && request.isSelfContained ? startCall(request, start) : this.#callWithSteps(request, start, key);
+  }
+
+  async #callWithSteps(request: ClientRequest, start: Start, key: string | undefined): Promise<Reply> {
     const call = key ? this.#resume(key, isYes(request.answers, key)) : new AskingCall(request, start);
     if (!call) {
       return failedResult(outcomeUnknown("The tool had begun, and is no longer waiting here for this answer."), 0);
@@ -76,6 +82,32 @@ export class ClientApprovals {
   }
 }
 
+/** Gives the call's result, or its own question. `askStep` asks about a step, while the call waits. */
+async function startCall(
+  { answers, signal, canAsk }: ClientRequest,
+  start: Start,
+  askStep?: (prompt: string) => Promise<boolean>,
+): Promise<Reply> {
+  let asked: InputRequiredResult | undefined;
+  let couldNotAsk = false;
+
+  const approve = ({ tool, input, prompt, partOf }: ApprovalRequest) => {
+    // A digest of the call, so that an answer fits no other and any replica can check it. A signature would add
+    // nothing: only the client knows what its user said.
+    const key = CALL_KEY + sha256(JSON.stringify([tool, input]));
+    if (partOf === undefined && isYes(answers, key)) return true;
+    if (!canAsk()) couldNotAsk = true;
+    else if (partOf === undefined) asked = question(key, prompt);
+    else if (askStep) return askStep(prompt);
+    return false;
+  };
+
+  const declined = Object.keys(answers ?? {}).some((key) => key.startsWith(CALL_KEY) && !isYes(answers, key));
+  const result = await start({ approve, declined, signal });
+  if (result.ok) return result;
+  return asked ?? (couldNotAsk ? { ...result, text: `${result.text} ${CANNOT_ASK}` } : result);
+}
+
 /** A call that outlives the request that started it, for as long as its steps ask. */
 class AskingCall {
   readonly #controller = new AbortController();
@@ -83,27 +115,9 @@ class AskingCall {
   readonly #reply: Promise<Reply>;
   #onStep = () => {};
 
-  constructor({ answers, signal, canAsk }: ClientRequest, start: Start) {
-    let asked: InputRequiredResult | undefined;
-    let couldNotAsk = false;
-
-    const approve = ({ tool, input, prompt, partOf }: ApprovalRequest) => {
-      // A digest of the call, so that an answer fits no other and any replica can check it. A signature would add
-      // nothing: only the client knows what its user said.
-      const key = CALL_KEY + sha256(JSON.stringify([tool, input]));
-      if (partOf === undefined && isYes(answers, key)) return true;
-      if (!canAsk()) couldNotAsk = true;
-      else if (partOf === undefined) asked = question(key, prompt);
-      else return this.#ask(prompt);
-      return false;
-    };
-
-    if (signal.aborted) this.cancel();
-    const declined = Object.keys(answers ?? {}).some((key) => key.startsWith(CALL_KEY) && !isYes(answers, key));
-    this.#reply = start({ approve, declined, signal: this.#controller.signal }).then((result) => {
-      if (result.ok) return result;
-      return asked ?? (couldNotAsk ? { ...result, text: `${result.text} ${CANNOT_ASK}` } : result);
-    });
+  constructor(request: ClientRequest, start: Start) {
+    if (request.signal.aborted) this.cancel();
+    this.#reply = startCall({ ...request, signal: this.#controller.signal }, start, (prompt) => this.#ask(prompt));
   }
 
   readonly cancel = () => this.#controller.abort();

@@ -10,6 +10,7 @@ import {
 } from "@modelcontextprotocol/server";
 import manifest from "../../../package.json" with { type: "json" };
 import { ToolCallError } from "../../runtime/failure.js";
+import { isSelfContained } from "../../runtime/pipeline/core.js";
 import type { CallOptions, ToolCaller, ToolResult } from "../../runtime/types.js";
 import { type Attachment, jsonData, modelContent, PDF_NAME } from "../attachment.js";
 import { withSearch } from "../search/index.js";
@@ -33,7 +34,7 @@ export function createServer({ era, callerFor, approvals, run }: Connection, opt
   const { name = "toolmint", version = manifest.version, instructions, context, search } = options;
   const server = new Server({ name, version }, { capabilities: { tools: {} }, instructions });
   const toolsFor = (meta: Meta) => callerFor(runNamed(meta?.[RUN_META], run));
-  const offered = (tools: ServedTools): ServedTools =>
+  const listed = (tools: ServedTools): ServedTools =>
     search ? withSearch(tools as ToolCaller, search === true ? {} : search) : tools;
 
   const capabilitiesOf = ({ mcpReq }: ServerContext) =>
@@ -42,12 +43,12 @@ export function createServer({ era, callerFor, approvals, run }: Connection, opt
       : (mcpReq.envelope as Record<string, ClientCapabilities> | undefined)?.[CLIENT_CAPABILITIES_META_KEY];
 
   server.setRequestHandler("tools/list", ({ params }) => ({
-    tools: offered(toolsFor(params?._meta)).tools.map(listing),
+    tools: listed(toolsFor(params?._meta)).tools.map(listing),
   }));
   server.setRequestHandler("tools/call", async ({ params }, request) => {
     const { id, signal, inputResponses: answers, requestState } = request.mcpReq;
     const tools = toolsFor(params._meta);
-    const caller = offered(tools);
+    const caller = listed(tools);
     const start = (more: CallOptions) =>
       caller
         .call(params.name, params.arguments ?? {}, {
@@ -58,12 +59,16 @@ export function createServer({ era, callerFor, approvals, run }: Connection, opt
         })
         .catch(failureOf);
     const canAsk = () => showsForms(capabilitiesOf(request));
+    const tool = caller.tools.find(({ name }) => name === params.name);
     const reply = await (options.approver === "toolset"
       ? start({ signal })
-      : approvals.call({ answers, state: requestState(), signal, canAsk }, start));
+      : approvals.call(
+          { answers, state: requestState(), signal, canAsk, isSelfContained: isSelfContained(tool) },
+          start,
+        ));
 
     if ("resultType" in reply) return reply;
-    if (reply.ok || [caller, tools].some((one) => one.tools.some((tool) => tool.name === params.name))) {
+    if (reply.ok || tool || tools.tools.some(({ name }) => name === params.name)) {
       return toMcpResult(reply, options);
     }
     throw new ProtocolError(ProtocolErrorCode.InvalidParams, reply.text);

@@ -1,5 +1,5 @@
 import { serveStdio as serve } from "@modelcontextprotocol/server/stdio";
-import type { CallOptions, ToolCaller, Toolset } from "../../runtime/types.js";
+import type { ToolCaller, Toolset } from "../../runtime/types.js";
 import { ClientApprovals } from "./approval.js";
 import { type CallerFor, connectionCallers, type ListedTool } from "./runs.js";
 import { createServer } from "./server.js";
@@ -30,8 +30,13 @@ export function serveCallers(callerFor: CallerFor, options: StdioOptions): Stdio
 
 /** Lists tools from their outlines, and waits for the real ones only to call them. */
 export function lazyCallers(outlines: readonly ListedTool[], load: () => Promise<CallerFor>): CallerFor {
-  return (run) => ({
+  let loaded: CallerFor | undefined;
+  const waiting: CallerFor = (run) => ({
     tools: outlines,
-    call: async (name: string, args: unknown, options?: CallOptions) => (await load())(run).call(name, args, options),
+    async call(name, args, options) {
+      loaded = await load();
+      return loaded(run).call(name, args, options);
+    },
   });
+  return (run) => (loaded ?? waiting)(run);
 }

@@ -2,7 +2,7 @@
 import type { InputJsonSchema } from "../../runtime/descriptor.js";
 import type { AnyTool, ToolCaller } from "../../runtime/types.js";
 import { type Attachment, type ImageType, modelContent } from "../attachment.js";
-import { type OfferOptions, offer } from "../offer.js";
+import { type DefinitionOptions, defineForModel } from "../definitions.js";
 import { type Provider, provider, stopOf } from "./respond.js";
 
 export type { CallResult, RespondOptions } from "./respond.js";
@@ -26,10 +26,10 @@ type Message = { role: "user"; content: ResultBlock[] };
 /** `respond` takes the assistant's message. */
 export function forAnthropic<T extends AnyTool>(
   caller: ToolCaller<T>,
-  options: OfferOptions<T, "anthropic-strict"> = {},
+  options: DefinitionOptions<T, "anthropic-strict"> = {},
 ): Provider<T, Definition[], Turn, Message> {
-  const tools = offer(caller, options);
-  const definitions = tools.offered.map(
+  const defined = defineForModel(caller, options);
+  const definitions = defined.definitions.map(
     ({ name, description, inputSchema, strict, deferred }): Definition => ({
       name,
       description,
@@ -38,8 +38,8 @@ export function forAnthropic<T extends AnyTool>(
       ...(deferred && { defer_loading: true }),
     }),
   );
-  if (tools.offered.some((tool) => tool.deferred)) definitions.push({ ...TOOL_SEARCH });
-  return provider(tools, {
+  if (defined.definitions.some((tool) => tool.deferred)) definitions.push({ ...TOOL_SEARCH });
+  return provider(defined, {
     tools: definitions,
     stop: (turn: Turn) => stopOf(turn.stop_reason, STOP_REASONS),
     callsIn: ({ content }: Turn) =>

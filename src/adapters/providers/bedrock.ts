@@ -3,8 +3,8 @@
 import type { Json } from "../../runtime/descriptor.js";
 import type { AnyTool, ToolCaller } from "../../runtime/types.js";
 import { type Attachment, type AttachmentOptions, modelContent } from "../attachment.js";
+import { defineForModel } from "../definitions.js";
 import type { DialectOptions } from "../dialects/index.js";
-import { offer } from "../offer.js";
 import { type Provider, provider, stopOf } from "./respond.js";
 
 export type { CallResult, RespondOptions } from "./respond.js";
@@ -35,9 +35,9 @@ export function forBedrock<T extends AnyTool>(
   caller: ToolCaller<T>,
   options: BedrockOptions = {},
 ): Provider<T, Definition[], Turn, Message> {
-  const tools = offer(caller, options);
-  return provider(tools, {
-    tools: tools.offered.map(
+  const defined = defineForModel(caller, options);
+  return provider(defined, {
+    tools: defined.definitions.map(
       ({ name, description, inputSchema, strict }): Definition => ({
         toolSpec: { name, description, inputSchema: { json: inputSchema as Json }, ...(strict && { strict }) },
       }),

@@ -1,8 +1,8 @@
 // toolmint/gemini: generateContent, on the Gemini API and Vertex AI.
 import type { AnyTool, ToolCaller } from "../../runtime/types.js";
 import { type AttachmentOptions, modelContent } from "../attachment.js";
+import { defineForModel } from "../definitions.js";
 import type { DialectOptions } from "../dialects/index.js";
-import { offer } from "../offer.js";
 import { type Provider, provider, stopOf } from "./respond.js";
 
 export type { CallResult, RespondOptions } from "./respond.js";
@@ -28,13 +28,13 @@ export function forGemini<T extends AnyTool>(
   caller: ToolCaller<T>,
   options: Pick<DialectOptions<"gemini-openapi">, "dialect"> & AttachmentOptions = {},
 ): Provider<T, { functionDeclarations: Declaration[] }[], Turn, Message> {
-  const tools = offer(caller, options);
-  const functionDeclarations = tools.offered.map(({ name, description, inputSchema }): Declaration => {
+  const defined = defineForModel(caller, options);
+  const functionDeclarations = defined.definitions.map(({ name, description, inputSchema }): Declaration => {
     if (options.dialect !== "gemini-openapi") return { name, description, parametersJsonSchema: inputSchema };
     const hasArguments = Object.keys(inputSchema.properties).length > 0;
     return { name, description, ...(hasArguments && { parameters: inputSchema }) };
   });
-  return provider(tools, {
+  return provider(defined, {
     tools: functionDeclarations.length > 0 ? [{ functionDeclarations }] : [],
     limit: { tools: 512, provider: "Gemini" },
     stop: ({ functionCalls, candidates }: Turn) =>

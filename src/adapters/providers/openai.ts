@@ -2,8 +2,8 @@
 import type { InputJsonSchema } from "../../runtime/descriptor.js";
 import type { AnyTool, ToolCaller } from "../../runtime/types.js";
 import { modelContent, type ResponsesPart, responsesParts } from "../attachment.js";
+import { type DefinitionOptions, defineForModel, type ModelDefinition } from "../definitions.js";
 import type { DialectOptions } from "../dialects/index.js";
-import { type OfferedTool, type OfferOptions, offer } from "../offer.js";
 import { type Provider, provider, stopOf } from "./respond.js";
 
 export type { CallResult, RespondOptions } from "./respond.js";
@@ -45,7 +45,7 @@ type ResponsesTurn = {
 type ResponsesItem = { type: "function_call_output"; call_id: string; output: string | ResponsesPart[] };
 
 // `strict` is always stated, because Responses tries strict mode where it is left out.
-const definitionOf = ({ name, description, inputSchema, strict }: OfferedTool): FunctionDefinition => ({
+const definitionOf = ({ name, description, inputSchema, strict }: ModelDefinition): FunctionDefinition => ({
   name,
   description,
   parameters: inputSchema,
@@ -59,9 +59,9 @@ export function forOpenAIChat<T extends AnyTool>(
   caller: ToolCaller<T>,
   options: DialectOptions<"openai-strict"> = {},
 ): Provider<T, ChatTool[], ChatTurn, ChatMessage> {
-  const tools = offer(caller, options);
-  return provider(tools, {
-    tools: tools.offered.map((tool): ChatTool => ({ type: "function", function: definitionOf(tool) })),
+  const defined = defineForModel(caller, options);
+  return provider(defined, {
+    tools: defined.definitions.map((tool): ChatTool => ({ type: "function", function: definitionOf(tool) })),
     limit: { tools: 128, provider: "Chat Completions" },
     stop(turn: ChatTurn) {
       if (messageOf(turn).refusal) return "other";
@@ -82,18 +82,18 @@ export function forOpenAIChat<T extends AnyTool>(
 /** `respond` takes the response. */
 export function forOpenAIResponses<T extends AnyTool>(
   caller: ToolCaller<T>,
-  options: OfferOptions<T, "openai-strict"> = {},
+  options: DefinitionOptions<T, "openai-strict"> = {},
 ): Provider<T, ResponsesTool[], ResponsesTurn, ResponsesItem> {
-  const tools = offer(caller, options);
-  const definitions = tools.offered.map(
+  const defined = defineForModel(caller, options);
+  const definitions = defined.definitions.map(
     (tool): ResponsesTool => ({
       type: "function",
       ...definitionOf(tool),
       ...(tool.deferred && { defer_loading: true }),
     }),
   );
-  if (tools.offered.some((tool) => tool.deferred)) definitions.push({ type: "tool_search" });
-  return provider(tools, {
+  if (defined.definitions.some((tool) => tool.deferred)) definitions.push({ type: "tool_search" });
+  return provider(defined, {
     tools: definitions,
     stop: (turn: ResponsesTurn) => stopOf(turn.incomplete_details?.reason ?? turn.status, STATUSES),
     callsIn: (turn: ResponsesTurn) =>

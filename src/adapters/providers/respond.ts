@@ -1,12 +1,12 @@
 // What the provider adapters share: running the calls of one model turn.
 import { denied, failedResult } from "../../runtime/failure.js";
 import type { AnyTool, CallOptions, DataOf, ToolResult } from "../../runtime/types.js";
+import { type DefinedTools, isPlainRead } from "../definitions.js";
 import type { Misfit } from "../dialects/index.js";
-import type { Offer } from "../offer.js";
 
 export type RespondOptions = Pick<CallOptions, "context" | "signal" | "approve">;
 
-export interface ModelCall {
+interface ModelCall {
   id: string | undefined;
   name: string;
   args: unknown;
@@ -18,7 +18,7 @@ export interface ModelCall {
  * Why a turn ended. `cut-off`: at a token limit, so its last call may lack arguments and the model may try again.
  * `other`: any reason that does not ask for calls, such as a refusal or a filter.
  */
-export type Stop = "calls" | "cut-off" | "other";
+type Stop = "calls" | "cut-off" | "other";
 
 /** A turn that the host built itself may have no reason at all. Null is a stream that has not ended. */
 export function stopOf(reason: string | null | undefined, known: { calls: string[]; cutOff: string[] }): Stop {
@@ -41,7 +41,7 @@ export interface Provider<T extends AnyTool, Tools, Turn, Message> {
   respond(turn: Turn, options?: RespondOptions): Promise<{ messages: Message[]; results: CallResult<T>[] }>;
 }
 
-export type Answered<Call> = Call & { result: ToolResult };
+type Answered<Call> = Call & { result: ToolResult };
 
 interface Format<Tools, Turn, Call, Message> {
   tools: Tools;
@@ -53,17 +53,17 @@ interface Format<Tools, Turn, Call, Message> {
 }
 
 export function provider<T extends AnyTool, Tools, Turn, Call extends ModelCall, Message>(
-  { caller, offered }: Offer,
+  { caller, definitions }: DefinedTools,
   { tools, limit, callsIn, stop, messagesFor }: Format<Tools, Turn, Call, Message>,
 ): Provider<T, Tools, Turn, Message> {
-  if (limit && offered.length > limit.tools) {
+  if (limit && definitions.length > limit.tools) {
     throw new RangeError(
-      `${limit.provider} takes at most ${limit.tools} tools, and this toolset has ${offered.length}. ` +
+      `${limit.provider} takes at most ${limit.tools} tools, and this toolset has ${definitions.length}. ` +
         "Pass a run that allows fewer, or let the model search them.",
     );
   }
-  const names = new Set(offered.map((tool) => tool.name));
-  const independent = new Set(caller.tools.filter(isIndependent).map((tool) => tool.name));
+  const names = new Set(definitions.map((tool) => tool.name));
+  const plainReads = new Set(caller.tools.filter(isPlainRead).map((tool) => tool.name));
 
   async function respond(turn: Turn, { context, signal, approve }: RespondOptions = {}) {
     const pending: Promise<Answered<Call>>[] = [];
@@ -73,7 +73,8 @@ export function provider<T extends AnyTool, Tools, Turn, Call extends ModelCall,
         pending.push(Promise.resolve({ ...call, result: notMade(stopped) }));
         continue;
       }
-      const waits = !independent.has(call.name);
+      // Plain reads run side by side. Every other call keeps its place in the model's order.
+      const waits = !plainReads.has(call.name);
       if (waits) await Promise.all(pending);
       const options = { ...(context && { context }), signal, approve, callId: call.id };
       pending.push(caller.call(call.name, call.args, options).then((result) => ({ ...call, result })));
@@ -91,9 +92,6 @@ export function provider<T extends AnyTool, Tools, Turn, Call extends ModelCall,
 
   return { tools, misfits: caller.misfits, respond };
 }
-
-/** Plain reads run side by side. Every other call keeps its place in the model's order. */
-const isIndependent = (tool: AnyTool) => tool.effect === "read" && !tool.needsRun && tool.approval === "never";
 
 function notMade(stop: Stop): ToolResult {
   const reason =

@@ -1,4 +1,5 @@
 import type { InputJsonSchema } from "../../runtime/descriptor.js";
+import { CallFailure, failedResult } from "../../runtime/failure.js";
 import { parseJsonText } from "../../runtime/input/arguments.js";
 import { isObject, type JsonObject } from "../../runtime/json.js";
 import type { AnyTool, CallOptions, Run, ToolCaller, ToolDefinition, ToolResult } from "../../runtime/types.js";
@@ -15,6 +16,7 @@ export interface SearchOptions {
 const SEARCH = "search_tools";
 const CALL = "call_tool";
 const LONGEST_QUERY = 200;
+const STRONGEST_FIRST = ["destructive", "write"] as const;
 
 const SEARCH_SCHEMA: InputJsonSchema = {
   type: "object",
@@ -71,8 +73,7 @@ export function withSearch(caller: ToolCaller, { keep = [], limit = 5, about }: 
     tool(
       { name: CALL, description: `Call a tool that ${SEARCH} has found.`, inputSchema: CALL_SCHEMA },
       {
-        effect:
-          (["destructive", "write"] as const).find((worst) => all.some(({ effect }) => effect === worst)) ?? "read",
+        effect: STRONGEST_FIRST.find((strongest) => all.some(({ effect }) => effect === strongest)) ?? "read",
         approval: all.some(({ approval }) => approval !== "never") ? "conditional" : "never",
         needsRun: all.some(({ needsRun }) => needsRun),
       },
@@ -139,11 +140,4 @@ function read(args: unknown, { properties }: InputJsonSchema): JsonObject | unde
   }
 }
 
-function invalid(message: string): ToolResult {
-  return {
-    ok: false,
-    error: { kind: "invalid_input", message, retryable: false },
-    text: `Error: ${message}`,
-    durationMs: 0,
-  };
-}
+const invalid = (message: string) => failedResult(new CallFailure("invalid_input", message), 0);

@@ -1,6 +1,7 @@
 // What tells one cached answer from another.
 
 import { sha256 } from "#platform";
+import { getOrInsert } from "../maps.js";
 
 /** Also ends a cycle. */
 const MAX_DEPTH = 64;
@@ -10,16 +11,14 @@ const fingerprints = new WeakMap<object, string>();
 /** Stands for a tool's whole definition, with the source of its hooks. */
 export function fingerprintOf(tool: object): string {
   const withSource = (_: string, part: unknown) => (typeof part === "function" ? String(part) : part);
-  const fingerprint = fingerprints.get(tool) ?? sha256(JSON.stringify(tool, withSource));
-  fingerprints.set(tool, fingerprint);
-  return fingerprint;
+  return getOrInsert(fingerprints, tool, () => sha256(JSON.stringify(tool, withSource)));
 }
 
 const instances = new WeakMap<object, string>();
 
 /** Stands for this one object, which no other process has. */
 export function instanceId(object: object): string {
-  return instances.get(object) ?? (instances.set(object, crypto.randomUUID()).get(object) as string);
+  return getOrInsert(instances, object, () => crypto.randomUUID());
 }
 
 /**

@@ -4,7 +4,8 @@
 // A read notes its generations before it is sent, so an answer from before a write cannot be found after it.
 import { LRUCache } from "lru-cache";
 import type { Call } from "../call.js";
-import { Deadline } from "../deadline.js";
+import { atMost, getOrInsert } from "../maps.js";
+import { StoreTimeout } from "../store-timeout.js";
 import type { CacheStore } from "../types.js";
 
 /** What a store has for one key, in the generations that were current when it was asked. */
@@ -19,25 +20,18 @@ const MAX_BYTES = 64 * 2 ** 20;
 const LEAST_ENTRY_BYTES = 6711;
 const MAX_GROUPS = 10_000;
 
-const groupMap = <State extends object>() =>
-  new LRUCache<string, State>({ maxSize: MAX_GROUPS, sizeCalculation: () => 1 });
-
 /** For the whole process, so that a write in one toolset clears the memory of all. */
-const localGroups = /* @__PURE__ */ groupMap<{ generation: number; heldUntil: number }>();
+const localGroups = /* @__PURE__ */ new LRUCache<string, { generation: number; heldUntil: number }>(atMost(MAX_GROUPS));
 let lastGeneration = 0;
 
-function localGroup(name: string) {
-  const group = localGroups.get(name) ?? { generation: ++lastGeneration, heldUntil: 0 };
-  localGroups.set(name, group);
-  return group;
-}
+const localGroup = (name: string) =>
+  getOrInsert(localGroups, name, () => ({ generation: ++lastGeneration, heldUntil: 0 }));
 
 /** What this process has written, as one text. Undefined while a group is held. */
 export function localGeneration(names: string[]): string | undefined {
   const groups = names.map(localGroup);
-  return groups.some(({ heldUntil }) => heldUntil > Date.now())
-    ? undefined
-    : groups.map(({ generation }) => generation).join("+");
+  if (groups.some(({ heldUntil }) => heldUntil > Date.now())) return undefined;
+  return groups.map(({ generation }) => generation).join("+");
 }
 
 export function clearLocally(names: string[], holdMs: number): void {
@@ -78,16 +72,15 @@ const sharedStores = new WeakMap<CacheStore, SharedStore>();
 /** In the host's store, a generation is the time at which it began, and a random token. */
 export class SharedStore {
   readonly #store: CacheStore;
-  readonly #groups = groupMap<SharedGroup>();
-  #isHanging = false;
-  #nextProbeAt = 0;
+  readonly #groups = new LRUCache<string, SharedGroup>(atMost(MAX_GROUPS));
+  readonly #timeout = new StoreTimeout("The cache store", PROBE_MS);
 
   private constructor(store: CacheStore) {
     this.#store = store;
   }
 
   static of(store: CacheStore): SharedStore {
-    return sharedStores.get(store) ?? (sharedStores.set(store, new SharedStore(store)).get(store) as SharedStore);
+    return getOrInsert(sharedStores, store, () => new SharedStore(store));
   }
 
   /** Undefined if the store fails, or a group is held. */
@@ -95,7 +88,7 @@ export class SharedStore {
     const entryKey = `toolmint:entry:${key}`;
     const known = groups.map((name) => this.#group(name).newest);
     const keys = [entryKey, ...groups.map(generationKey), ...groups.map(holdKey)];
-    const read = await this.#briefly(call, () => Promise.all(keys.map((each) => this.#store.get(each))));
+    const read = await this.#tryStore(call, () => Promise.all(keys.map((each) => this.#store.get(each))));
     if (!read || read.slice(-groups.length).some((until) => Number(until) > Date.now())) return undefined;
 
     const current = await Promise.all(
@@ -110,7 +103,7 @@ export class SharedStore {
       generation,
       found: itsGeneration === generation && Number(expiresAt) > Date.now() ? packed : undefined,
       keep: (fresh, ttl) =>
-        this.#briefly(call, () =>
+        this.#tryStore(call, () =>
           this.#store.set(entryKey, `${generation} ${Math.ceil(Date.now() + ttl)} ${fresh}`, ttl),
         ),
     };
@@ -118,15 +111,13 @@ export class SharedStore {
 
   async clear(call: Call, groups: string[], holdMs: number): Promise<void> {
     const hold = (name: string) => this.#store.set(holdKey(name), String(Date.now() + holdMs), holdMs);
-    const held = holdMs > 0 && this.#briefly(call, () => Promise.all(groups.map(hold)));
+    const held = holdMs > 0 && this.#tryStore(call, () => Promise.all(groups.map(hold)));
     const [renewed] = await Promise.all([Promise.all(groups.map((name) => this.#renew(call, name))), held]);
     if (!renewed.includes(undefined)) call.emit({ type: "cache", outcome: "cleared" });
   }
 
   #group(name: string): SharedGroup {
-    const group = this.#groups.get(name) ?? { newest: 0, missed: false };
-    this.#groups.set(name, group);
-    return group;
+    return getOrInsert(this.#groups, name, () => ({ newest: 0, missed: false }));
   }
 
   /** The stored generation, or a new one if that is missing or older than one that was `known` before it was read. */
@@ -148,7 +139,7 @@ export class SharedStore {
     const began = Math.max(Date.now(), group.newest + 1);
     const generation = `${began}/${crypto.randomUUID()}`;
     // Keyv answers false, and does not throw, when its backend is down.
-    const saved = await this.#briefly(
+    const saved = await this.#tryStore(
       call,
       async () => (await this.#store.set(generationKey(name), generation)) !== false,
     );
@@ -158,40 +149,15 @@ export class SharedStore {
   }
 
   /** Gives nothing if the store fails or is slow. The wait is outside the deadline, so that it cannot fail the call. */
-  async #briefly<T>(call: Call, use: () => T): Promise<Awaited<T> | undefined> {
+  async #tryStore<T>(call: Call, use: () => T | Promise<T>): Promise<T | undefined> {
     const limitMs = call.toolset.cacheStoreTimeoutMs ?? DEFAULT_TIMEOUT_MS;
-    const limit = new Deadline(limitMs, undefined);
     try {
-      if (this.#isHanging) {
-        if (Date.now() < this.#nextProbeAt) throw new Error("The cache store has not answered an earlier command.");
-        this.#nextProbeAt = Date.now() + PROBE_MS;
-      }
-      const work = Promise.resolve(use());
-      const result = await call
-        .untimed(() => limit.race(work))
-        .catch((error) => {
-          if (!limit.reason) throw error;
-          this.#hangs(work);
-          throw new Error(`The cache store took over ${limitMs} ms.`);
-        });
-      this.#isHanging = false;
-      return result;
+      return await call.untimed(() => this.#timeout.within(limitMs, use));
     } catch (error) {
       call.report(error);
       call.emit({ type: "cache", outcome: "unavailable" });
       return undefined;
-    } finally {
-      limit.end();
     }
-  }
-
-  #hangs(work: Promise<unknown>): void {
-    this.#isHanging = true;
-    this.#nextProbeAt = Date.now() + PROBE_MS;
-    const answered = () => {
-      this.#isHanging = false;
-    };
-    work.then(answered, answered);
   }
 }
 

@@ -40,7 +40,7 @@ export function approvalRequest(
 }
 
 /** Waits on a person, with the call's clock stopped, for as long as the toolset is open. */
-export type Patience = <T>(call: Call, wait: () => Promise<T>) => Promise<T>;
+export type WaitForPerson = <T>(call: Call, wait: () => Promise<T>) => Promise<T>;
 
 /** Throws unless the call is approved. */
 export async function approve(
@@ -48,7 +48,7 @@ export async function approve(
   tool: ToolDescriptor,
   request: GuardRequest,
   claims: Claim[],
-  patiently: Patience,
+  waitForPerson: WaitForPerson,
 ): Promise<void> {
   const enclosing = call.enclosing;
   const workflow = enclosing.findLast((outer) => outer.isWorkflow && outer.approval?.approved);
@@ -59,7 +59,7 @@ export async function approve(
   for (const [by, approver] of [["call", own] as const, ["toolset", call.toolset.approve] as const]) {
     if (!approver) continue;
     const ask = () => approver(approvalRequest(tool, request, claims, partOf));
-    const answer = await patiently(call, () => call.askHost(ask, guardFailed));
+    const answer = await waitForPerson(call, () => call.askHost(ask, guardFailed));
     if (answer === "toolset" && by === "call") continue;
     return decide(call, by, answer === true);
   }

@@ -4,7 +4,7 @@ import type { ToolDescriptor } from "../descriptor.js";
 import { CallFailure, denied } from "../failure.js";
 import { deepFreeze } from "../json.js";
 import type { ApprovalRequest, Context, GuardName, GuardRequest } from "../types.js";
-import { approvalRequest, approve, canAsk, decide, guardFailed, isUnlessMet, type Patience } from "./approval.js";
+import { approvalRequest, approve, canAsk, decide, guardFailed, isUnlessMet, type WaitForPerson } from "./approval.js";
 import { checkConstraint } from "./constraints.js";
 import { finished } from "./facts.js";
 import type { Grant } from "./grant.js";
@@ -29,7 +29,7 @@ export interface Proposal {
 
 export interface GuardedCall extends Proposal {
   call: Call;
-  patiently: Patience;
+  waitForPerson: WaitForPerson;
   totals?: Extract<Charged, { totals: unknown }>["totals"];
   /** Ends this call's hold on its place. */
   release?: (() => void) | undefined;
@@ -172,7 +172,7 @@ function overLimit(proposal: Proposal, run: RunState, excess: Charge): CallFailu
 
 /** Counts the call before anyone is asked. Where calls that may yet be declined fill the cap, it waits for them. */
 async function takePlace(guarded: GuardedCall, run: RunState, charges: Charge[]): Promise<void> {
-  const { call, tool, patiently } = guarded;
+  const { call, tool, waitForPerson } = guarded;
   for (;;) {
     const charged = (run.stored ? await fromStore(guarded, () => run.charge(charges)) : run.charge(charges)) as Charged;
     if ("totals" in charged) {
@@ -183,7 +183,7 @@ async function takePlace(guarded: GuardedCall, run: RunState, charges: Charge[])
     const undecided = run.undecided(tool.name);
     if (!undecided) throw overLimit(guarded, run, charged.excess);
     const decided = Promise.race(undecided);
-    await patiently(call, () => call.deadline.race(decided));
+    await waitForPerson(call, () => call.deadline.race(decided));
   }
 }
 
@@ -208,6 +208,6 @@ function isRefusal(verdict: unknown): boolean {
 }
 
 function approval(guarded: GuardedCall): Promise<void> {
-  const { call, tool, patiently, unvouched = [] } = guarded;
-  return approve(call, tool, requestOf(guarded), unvouched, patiently);
+  const { call, tool, waitForPerson, unvouched = [] } = guarded;
+  return approve(call, tool, requestOf(guarded), unvouched, waitForPerson);
 }

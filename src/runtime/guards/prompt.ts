@@ -1,7 +1,7 @@
 // The one text that a person is shown for an approval. Each line's start is ours, and no value can end its line.
 import type { Input } from "../call.js";
 import type { ToolDescriptor } from "../descriptor.js";
-import { clip } from "../escape.js";
+import { clip, unicodeEscapes } from "../escape.js";
 import { mapJson } from "../json.js";
 import { fill } from "../text/custom.js";
 import type { ApprovalRequest } from "../types.js";
@@ -13,23 +13,18 @@ const HIDING =
 const PADDING = / {8,}/g;
 const LONG = 200;
 
-const spellOut = (text: string) =>
-  text.replace(/[\s\S]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
-
-const plain = (text: string) => text.replace(HIDING, spellOut).replace(PADDING, ({ length }) => ` (${length} spaces) `);
+const visible = (text: string) =>
+  text.replace(HIDING, unicodeEscapes).replace(PADDING, ({ length }) => ` (${length} spaces) `);
 
 const written = (value: unknown) =>
-  plain(JSON.stringify(value, (_, part) => (typeof part === "bigint" ? String(part) : part)) ?? "null");
+  visible(JSON.stringify(value, (_, part) => (typeof part === "bigint" ? String(part) : part)) ?? "null");
 
 /** Long values are cut, so that none crowds out the author's words. They are whole among the arguments. */
 export function messageOf({ approvalMessage }: ToolDescriptor, input: Input): string | undefined {
   if (approvalMessage === undefined) return undefined;
   const short = mapJson(input, (leaf) => (typeof leaf === "string" ? clip(leaf, LONG) : leaf));
-  return plain(
-    fill(approvalMessage, { input: short })
-      .trim()
-      .replace(/\s*\n\s*/g, " "),
-  );
+  const message = fill(approvalMessage, { input: short }).trim();
+  return visible(message.replace(/\s*\n\s*/g, " "));
 }
 
 type Question = Pick<ApprovalRequest, "tool" | "input" | "message" | "unvouched" | "partOf">;

@@ -1,14 +1,16 @@
 // A toolset's runs: what each remembers, and where that is kept.
+
 import type Big from "big.js";
 import { LRUCache } from "lru-cache";
 import type { Call } from "../call.js";
 import type { ToolDescriptor } from "../descriptor.js";
+import { outcomeOf } from "../failure.js";
 import { deepFreeze } from "../json.js";
 import type { CallRecord, Run, RunHistory, RunOptions, RunSnapshot, ToolResult, ToolsetOptions } from "../types.js";
 import { called, type Fields, finished, watchedFields } from "./facts.js";
 import { checkSnapshot, History } from "./history.js";
 import type { Charge } from "./limits.js";
-import { StoredRun, TimedStore } from "./stored-run.js";
+import { StoredRun, timedStore, type UseStore } from "./stored-run.js";
 
 export const RUN_TTL_MS = 24 * 3_600_000;
 const MAX_NAMED_RUNS = 10_000;
@@ -20,17 +22,16 @@ export class Runs {
   readonly watched: Map<string, Fields[]>;
   /** The user's words are kept only if some rule reads them. */
   readonly needsUserText: boolean;
-  readonly store: TimedStore | undefined;
+  readonly store: UseStore | undefined;
   /** By run and tool, the calls that have been counted and may yet be declined. */
   readonly undecided = new Map<string, Set<Promise<void>>>();
   #named: LRUCache<string, History> | undefined;
 
   constructor(tools: ToolDescriptor[], { runStore, runStoreTimeoutMs }: ToolsetOptions) {
     this.watched = watchedFields(tools);
-    this.needsUserText = tools.some(({ from = [], linksFrom = [] }) =>
-      [...from, ...linksFrom].some((s) => "user" in s),
-    );
-    this.store = runStore && new TimedStore(runStore, runStoreTimeoutMs);
+    const sources = tools.flatMap(({ from = [], linksFrom = [] }) => [...from, ...linksFrom]);
+    this.needsUserText = sources.some((source) => "user" in source);
+    this.store = runStore && timedStore(runStore, runStoreTimeoutMs);
   }
 
   /** The history of a named run, where there is no store. */
@@ -67,8 +68,10 @@ export class RunState {
     this.#key = id === undefined ? undefined : JSON.stringify([caller ?? null, id]);
     this.#own = this.#key === undefined || runs.store ? new History() : undefined;
     if (this.#key !== undefined && runs.store) this.stored = new StoredRun(runs.store, this.#key, this.history);
-    if (restored) this.history.merge(restored);
-    if (restored) void this.#save(restored);
+    if (restored) {
+      this.history.merge(restored);
+      void this.#save(restored);
+    }
     void this.addUserText([userText].flat());
   }
 
@@ -90,7 +93,8 @@ export class RunState {
   addUserText(texts: string[]): Promise<void> {
     if (texts.some((text) => typeof text !== "string")) throw new TypeError("The user's text must be a string.");
     const userText = texts.filter((text) => this.#runs.needsUserText && this.history.userWords.add(text));
-    return (userText.length > 0 && this.#save({ facts: [], counts: {}, userText })) || Promise.resolve();
+    const saving = userText.length > 0 ? this.#save({ facts: [], counts: {}, userText }) : undefined;
+    return saving ?? Promise.resolve();
   }
 
   async snapshot(): Promise<RunSnapshot> {
@@ -143,13 +147,17 @@ export class RunState {
 
   /** With a store, it gives the saving of what is new. That never rejects. */
   record({ name, input }: Call, result: ToolResult): Promise<void> | undefined {
-    const outcome = result.ok ? "ok" : result.error.kind;
+    const outcome = outcomeOf(result);
     this.#keep({ tool: name, input: deepFreeze(input), ok: result.ok, outcome, durationMs: result.durationMs });
     if (!result.ok) return undefined;
 
     const { facts: known } = this.history;
     const facts: string[] = [];
-    const learn = (fact: string | undefined) => fact && known.size < known.add(fact).size && facts.push(fact);
+    const learn = (fact: string | undefined) => {
+      if (fact === undefined || known.has(fact)) return;
+      known.add(fact);
+      facts.push(fact);
+    };
     learn(called(name));
     if (result.status !== 202) learn(finished(name));
     for (const fields of this.#runs.watched.get(name) ?? []) fields.factsIn(result.data).forEach(learn);
@@ -175,9 +183,10 @@ export class RunState {
 
   #keep(record: CallRecord): void {
     const records = this.#records;
-    const aged = records.push(Object.freeze(record)) - 1 - MAX_INPUTS;
-    const old = aged >= 0 ? records[aged] : undefined;
-    if (old) records[aged] = Object.freeze({ ...old, input: undefined });
+    records.push(Object.freeze(record));
+    // Only the latest records keep their arguments, which may be large.
+    const aged = records.length - 1 - MAX_INPUTS;
+    if (aged >= 0) records[aged] = Object.freeze({ ...(records[aged] as CallRecord), input: undefined });
     if (records.length >= 2 * MAX_RECORDS) records.splice(0, MAX_RECORDS);
   }
 }

@@ -1,13 +1,15 @@
 // `sameRow`: which values stand together, in an answer or in arguments.
+
 import type { FieldPath, ToolDescriptor } from "../descriptor.js";
 import { getOwn } from "../json.js";
+import { isSamePath } from "../paths.js";
+
+export { isSamePath };
 
 /** Any two or more of the arguments may be given, and a run remembers each such set. */
 export const MAX_ROW_ARGUMENTS = 5;
 /** Two lists in one row pair each item of one with each of the other. */
 const MAX_PAIRS = 10_000;
-
-export const isSamePath = (a: FieldPath, b: FieldPath) => a.length === b.length && sharedLength(a, b) === a.length;
 
 function sharedLength(a: FieldPath, b: FieldPath): number {
   const differs = a.findIndex((key, at) => key !== b[at]);

@@ -1,55 +1,27 @@
 // A run in a `runStore`. Its history here is a copy, which is brought up to date before any guard reads it.
+import { StoreTimeout } from "../store-timeout.js";
 import type { RunCharge, RunHistory, RunStore } from "../types.js";
 import type { History } from "./history.js";
 
 const DEFAULT_TIMEOUT_MS = 1000;
 
-/** A store under a time limit. One that has stalled is tried once in each such time, so that no work piles up. */
-export class TimedStore {
-  readonly store: RunStore;
-  readonly #limitMs: number;
-  #restUntil: number | undefined;
+/** Uses the store under its time limit. `late` gets an answer that came after the time was up. */
+export type UseStore = <T>(work: (store: RunStore) => Promise<T>, late?: (answer: T) => void) => Promise<T>;
 
-  constructor(store: RunStore, limitMs = DEFAULT_TIMEOUT_MS) {
-    this.store = store;
-    this.#limitMs = limitMs;
-  }
-
-  /** `late` gets an answer that came after the time was up. */
-  use<T>(work: (store: RunStore) => Promise<T>, late?: (answer: T) => void): Promise<T> {
-    return new Promise((resolve, reject) => {
-      const tooSlow = () => reject(new Error(`The run store took over ${this.#limitMs} ms.`));
-      if (this.#restUntil !== undefined) {
-        if (performance.now() < this.#restUntil) return tooSlow();
-        this.#restUntil = performance.now() + this.#limitMs;
-      }
-      const answer = Promise.resolve(work(this.store));
-      let isLate = false;
-      const timer = setTimeout(() => {
-        isLate = true;
-        this.#restUntil = performance.now() + this.#limitMs;
-        tooSlow();
-      }, this.#limitMs);
-      answer
-        .finally(() => {
-          clearTimeout(timer);
-          this.#restUntil = undefined;
-        })
-        .then((value) => (isLate ? late?.(value) : resolve(value)))
-        .catch(reject);
-    });
-  }
+export function timedStore(store: RunStore, limitMs = DEFAULT_TIMEOUT_MS): UseStore {
+  const timeout = new StoreTimeout("The run store", limitMs);
+  return (work, late) => timeout.within(limitMs, () => work(store), late);
 }
 
 export class StoredRun {
-  readonly #store: TimedStore;
+  readonly #useStore: UseStore;
   readonly #key: string;
   readonly #history: History;
   #unsaved: RunHistory[] = [];
   #saved: Promise<unknown> = Promise.resolve();
 
-  constructor(store: TimedStore, key: string, history: History) {
-    this.#store = store;
+  constructor(useStore: UseStore, key: string, history: History) {
+    this.#useStore = useStore;
     this.#key = key;
     this.#history = history;
   }
@@ -64,7 +36,7 @@ export class StoredRun {
   async read(facts?: string[]): Promise<void> {
     await this.#save();
     const unknown = facts?.filter((fact) => !this.#history.facts.has(fact));
-    const stored = await this.#store.use((store) => store.readRun(this.#key, unknown));
+    const stored = await this.#useStore((store) => store.readRun(this.#key, unknown));
     this.#history.merge(stored);
     this.#history.setCounts(stored.counts);
   }
@@ -72,7 +44,7 @@ export class StoredRun {
   /** `settled` is called while the history has the counts as this charge left them. */
   async charge<T>(charges: RunCharge[], settled: (charged: boolean) => T): Promise<T> {
     const bare = charges.map(({ name, amount, max }) => ({ name, amount, max }));
-    const { charged, counts } = await this.#store.use(
+    const { charged, counts } = await this.#useStore(
       (store) => store.chargeRun(this.#key, bare),
       // The call has been denied by then.
       (late) => late.charged && this.refund(bare).catch(() => {}),
@@ -83,7 +55,7 @@ export class StoredRun {
 
   refund(charges: RunCharge[]): Promise<void> {
     const bare = charges.map(({ name, amount }) => ({ name, amount }));
-    return this.#store.use((store) => store.refundRun(this.#key, bare));
+    return this.#useStore((store) => store.refundRun(this.#key, bare));
   }
 
   async #save(): Promise<void> {
@@ -95,7 +67,7 @@ export class StoredRun {
       userText: batch.flatMap(({ userText }) => userText),
       counts: Object.assign({}, ...batch.map(({ counts }) => counts)),
     };
-    const saving = this.#store.use((store) => store.mergeRun(this.#key, all));
+    const saving = this.#useStore((store) => store.mergeRun(this.#key, all));
     const saved = Promise.all([earlier, saving]);
     this.#saved = saved;
     saving.catch(() => this.#unsaved.push(all));

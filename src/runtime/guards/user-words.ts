@@ -1,4 +1,5 @@
 // `$user`: whether a value is one or more whole words of what the user wrote.
+import { getOrInsert } from "../maps.js";
 
 const BEFORE = /^[\p{Ps}\p{Pi}\p{Pf}"'`<¿¡]$/u;
 const AFTER = /^[\p{Pe}\p{Pi}\p{Pf}\p{Terminal_Punctuation}"'`>…]$/u;
@@ -57,9 +58,7 @@ export class UserWords {
     for (const text of this.#unread.splice(0).map(fold)) {
       const words = text.trim().split(/\s+/);
       for (const [at, word] of words.entries()) {
-        const key = bare(word);
-        if (!this.#places.has(key)) this.#places.set(key, []);
-        this.#places.get(key)?.push({ words, at, text });
+        getOrInsert(this.#places, bare(word), () => []).push({ words, at, text });
       }
     }
   }

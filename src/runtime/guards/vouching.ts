@@ -1,14 +1,16 @@
 // `from`, `linksFrom` and `sameRow`: what a call's values need, and whether anything vouches for them.
+
 import type { Input } from "../call.js";
 import type { FieldPath, ToolDescriptor, Voucher } from "../descriptor.js";
 import { clip, quote } from "../escape.js";
 import { denied, misconfigured } from "../failure.js";
 import { getOwn, mapJson, writeJson } from "../json.js";
-import { formatPath, valuesAt } from "../paths.js";
+import { getOrInsert } from "../maps.js";
+import { formatPath, isSamePath, valuesAt } from "../paths.js";
 import type { Context, UnvouchedValue } from "../types.js";
 import { Fields, keyOf } from "./facts.js";
 import type { History } from "./history.js";
-import { isSamePath, rowSourcesOf, rowsOf } from "./same-row.js";
+import { rowSourcesOf, rowsOf } from "./same-row.js";
 
 /** One argument under one rule, with all its sources. */
 interface Rule {
@@ -44,8 +46,7 @@ function compile(tool: ToolDescriptor) {
 
 export function claimsOf(tool: ToolDescriptor, input: Input): Claim[] {
   if (!tool.from && !tool.linksFrom) return [];
-  if (!compiled.has(tool)) compiled.set(tool, compile(tool));
-  const { rules, rows } = compiled.get(tool) as ReturnType<typeof compile>;
+  const { rules, rows } = getOrInsert(compiled, tool, compile);
   const claims: Claim[] = [];
   for (const { rule, arg, argument, sources, fields } of rules) {
     const values = rule === "from" ? chosenValues(tool, input, arg) : linksAt(tool, input, arg);

@@ -19,8 +19,6 @@ export class HttpClient {
   readonly #transport: Transport;
   readonly #traffic = new Traffic();
   #tokens: OAuthTokens | undefined;
-  #active = 0;
-  readonly #whenIdle: (() => void)[] = [];
 
   constructor(transport: Transport, tools: Iterable<Pick<ToolSettings, "api" | "auth">>) {
     this.credentials = new Credentials(tools);
@@ -40,7 +38,6 @@ export class HttpClient {
 
     // Once a write may have happened, a later attempt's failure cannot say that it did not.
     let inDoubt = false;
-    this.#active++;
     try {
       const send = access.oauth ? await this.#withToken(call, tool, access, access.oauth, sendOnce) : sendOnce;
       const outcome = await withRetries(call, tool, send, (earlier) => {
@@ -54,15 +51,7 @@ export class HttpClient {
     } catch (error) {
       if (!inDoubt || !(error instanceof CallFailure) || error.kind === "outcome_unknown") throw error;
       throw outcomeUnknown(`The API did not confirm the request, and a retry failed (${error.kind}).`, error.status);
-    } finally {
-      if (--this.#active === 0) for (const wake of this.#whenIdle.splice(0)) wake();
     }
-  }
-
-  /** Waits for every request, also one that is queued or between attempts. */
-  async close(): Promise<void> {
-    while (this.#active > 0) await new Promise<void>((wake) => this.#whenIdle.push(wake));
-    await this.#transport.close();
   }
 
   async #withToken(call: Call, tool: OperationDescriptor, access: Access, client: OAuthClient, send: Send) {

@@ -1,5 +1,7 @@
 // HTTP through `fetch`: the host's, or the platform's.
+
 import { loadUndici } from "#platform";
+import { concatBytes } from "../bytes.js";
 import type { Call } from "../call.js";
 import type { Deadline } from "../deadline.js";
 import type { ToolsetOptions } from "../types.js";
@@ -77,7 +79,7 @@ export class FetchTransport implements Transport {
     try {
       for (;;) {
         const { done, value } = await deadline.race(stream.read());
-        if (done) return joined(chunks, size);
+        if (done) return concatBytes(chunks);
         chunks.push(value);
         size += value.length;
         if (size > maxBytes) return undefined;
@@ -104,17 +106,6 @@ function onlyOnce({ method, body }: HttpRequest) {
   }
   unpooledClient ??= (globalThis as { Deno?: Deno }).Deno?.createHttpClient?.({ poolMaxIdlePerHost: 0 });
   return unpooledClient ? { client: unpooledClient } : { keepalive: false };
-}
-
-function joined(chunks: Uint8Array[], size: number): Uint8Array {
-  if (chunks.length === 1) return chunks[0] as Uint8Array;
-  const bytes = new Uint8Array(size);
-  let at = 0;
-  for (const chunk of chunks) {
-    bytes.set(chunk, at);
-    at += chunk.length;
-  }
-  return bytes;
 }
 
 /** An escape of a character that needs none changes nothing. */

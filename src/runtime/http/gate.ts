@@ -1,5 +1,7 @@
 // Lets so many calls through at once, and the rest by turns.
+
 import type { Deadline } from "../deadline.js";
+import { getOrInsert } from "../maps.js";
 
 /** With less time than this left, a request would only turn a clear failure into a timeout, or a write into a doubt. */
 export const LEAST_ATTEMPT_MS = 50;
@@ -52,7 +54,7 @@ export class Gate {
   queue(lane: string[], deadline: Deadline): Promise<void> {
     deadline.check();
     let lanes = this.#lanes;
-    for (const key of lane) lanes = (lanes.get(key) ?? lanes.set(key, new Map()).get(key)) as Lanes;
+    for (const key of lane) lanes = getOrInsert(lanes, key, (): Lanes => new Map()) as Lanes;
     return new Promise((admit, reject) => {
       lanes.set(admit, { deadline, admit });
       deadline.listener = reject;

@@ -1,8 +1,10 @@
 // The OAuth tokens of one toolset. This is loaded by the first call that needs one.
+
 import { LRUCache } from "lru-cache";
 import { sha256 } from "#platform";
 import type { Call } from "../call.js";
 import type { Deadline } from "../deadline.js";
+import { atMost, getOrInsert } from "../maps.js";
 import type { Access, OAuthClient } from "./access.js";
 import { isAbandoned } from "./gate.js";
 import { type Post, requestToken, type Token } from "./token-request.js";
@@ -18,22 +20,20 @@ interface Holder {
 }
 
 const MAX_TOKENS = 10_000;
-/** `max` would allocate every slot at once. */
-const bounded = { maxSize: MAX_TOKENS, sizeCalculation: () => 1 };
 
 export class OAuthTokens {
-  readonly #holders = new LRUCache<string, Holder>(bounded);
+  readonly #holders = new LRUCache<string, Holder>(atMost(MAX_TOKENS));
   /** Whether a client's server wants its secret in the form, once that is known. */
-  readonly #logins = new LRUCache<string, { inForm?: boolean }>(bounded);
+  readonly #logins = new LRUCache<string, { inForm?: boolean }>(atMost(MAX_TOKENS));
 
   /**
    * Makes `send` put a token in `access` first, and once get another if the API refuses it. `route` tells apart the
    * ways to the server, since a token may be bound to a client certificate.
    */
   withToken(call: Call, client: OAuthClient, access: Access, route: string, post: Post, send: Send): Send {
-    const holder = entryOf(this.#holders, sha256(JSON.stringify([route, client])));
+    const holder = getOrInsert(this.#holders, sha256(JSON.stringify([route, client])), (): Holder => ({}));
     const fetchToken = async () => {
-      const login = entryOf(this.#logins, `${client.tokenUrl} ${client.clientId}`);
+      const login = getOrInsert(this.#logins, `${client.tokenUrl} ${client.clientId}`, () => ({}));
       try {
         const got = await requestToken(call, client, login, post);
         if ("fault" in got) return call.deadline.reason ? undefined : got;
@@ -56,12 +56,6 @@ export class OAuthTokens {
       return attempt();
     };
   }
-}
-
-function entryOf<Entry extends object>(cache: LRUCache<string, Partial<Entry>>, key: string): Partial<Entry> {
-  const entry = cache.get(key) ?? {};
-  cache.set(key, entry);
-  return entry;
 }
 
 /** An outage of the token endpoint comes back as a fault, which the caller may retry. */

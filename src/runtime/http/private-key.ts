@@ -1,5 +1,7 @@
 // Signs a client's assertions (RFC 7523) with its private key.
+
 import { type ClientAuth, modifyAssertion, PrivateKeyJwt } from "oauth4webapi";
+import { decodeBase64 } from "../bytes.js";
 import { misconfigured } from "../failure.js";
 
 /** By their names in JOSE. A key that names none is used with the first that fits it. */
@@ -44,7 +46,7 @@ async function importAs(text: string, alg: string, algorithm: { name: string }) 
   const pem = PKCS8.exec(text)?.[1];
   if (pem) {
     // A variable often has its line breaks spelt out.
-    const der = Uint8Array.from(atob(pem.replace(/\\[rn]/g, "")), (byte) => byte.charCodeAt(0));
+    const der = decodeBase64(pem.replace(/\\[rn]/g, ""));
     return { key: await crypto.subtle.importKey("pkcs8", der, algorithm, false, ["sign"]) };
   }
   const { alg: named = alg, kid, ...jwk } = JSON.parse(text);

@@ -34,7 +34,7 @@ class SweptMap<Value> extends Map<string, Value> {
   }
 }
 
-export type Limited = Pick<OperationDescriptor, "api" | "name" | "concurrency" | "apiRateLimit" | "rateLimit">;
+type Limited = Pick<OperationDescriptor, "api" | "name" | "concurrency" | "apiRateLimit" | "rateLimit">;
 type Destination = Pick<Access, "origin" | "basePath" | "credential">;
 
 /** One request that wants to leave. */
@@ -111,8 +111,7 @@ export class Traffic {
   /** Takes one request from an allowance. The ticket has a place before and after. */
   async #take(ticket: Ticket, name: string, limit: RateLimit): Promise<void> {
     const { call } = ticket;
-    // A base URL can be a secret, and a store's keys are not.
-    const key = sha256(`${name} ${limit.perMs}`);
+    const key = `${name} ${limit.perMs}`;
     const isQueueing = this.#lines.get(key)?.gate.isEmpty === false;
     let waitMs = isQueueing ? undefined : await this.#count(call, key, limit);
     if (waitMs === 0) return;
@@ -143,9 +142,11 @@ export class Traffic {
   }
 
   async #count(call: Call, key: string, limit: RateLimit): Promise<number> {
-    const counter = call.toolset.runStore ?? this.#counter ?? (await call.untimed(() => this.#openCounter()));
+    const store = call.toolset.runStore;
+    if (!store) return (this.#counter ?? (await call.untimed(() => this.#openCounter()))).take(key, limit);
     const take = async () => {
-      const waitMs = await counter.take(key, limit);
+      // A base URL can be a secret, and a store's keys are not.
+      const waitMs = await store.take(sha256(key), limit);
       if (!(waitMs >= 0)) throw new TypeError("The store's take must give a number of milliseconds.");
       return waitMs;
     };

@@ -2,7 +2,7 @@ import type { RequestDescriptor } from "../descriptor.js";
 import { percentEncode } from "../escape.js";
 import { CallFailure, failedResult } from "../failure.js";
 import { httpRequest, resolveAccess } from "../http/access.js";
-import { coreOf } from "../pipeline/tool.js";
+import { coreOf } from "../pipeline/core.js";
 import { createRequestBuilder } from "../request/build.js";
 import { activeFilters } from "../response/filter.js";
 import { MASK } from "../secrets.js";

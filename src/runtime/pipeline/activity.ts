@@ -1,5 +1,5 @@
 import type { Call } from "../call.js";
-import type { Patience } from "../guards/approval.js";
+import type { WaitForPerson } from "../guards/approval.js";
 
 /** What a toolset has in hand, so that it can close without leaving anything half done. */
 export class Activity {
@@ -18,7 +18,7 @@ export class Activity {
   }
 
   /** A person may never answer, and nothing has been sent, so closing cancels such a wait. */
-  readonly patiently: Patience = async (call, wait) => {
+  readonly waitForPerson: WaitForPerson = async (call, wait) => {
     this.#waiting.add(call);
     if (this.isClosing) call.deadline.cancel();
     try {

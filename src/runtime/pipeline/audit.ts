@@ -1,5 +1,7 @@
 // The record of one call, for `onAudit`.
+
 import type { Call } from "../call.js";
+import { outcomeOf, statusOf } from "../failure.js";
 import { isObject, setOwn } from "../json.js";
 import { MASK, type Secrets } from "../secrets.js";
 import { sensitivityOf } from "../sensitive.js";
@@ -21,7 +23,7 @@ export function audit(call: Call, scope: Scope, core: ToolCore | undefined, resu
 }
 
 function recordOf(call: Call, scope: Scope, core: ToolCore | undefined, result: ToolResult): AuditRecord {
-  const outcome = result.ok ? "ok" : result.error.kind;
+  const outcome = outcomeOf(result);
   const secrets = call.input && (call.secrets ?? core?.secretsOf?.(call, scope));
   return {
     time: new Date(Date.now() - call.elapsedMs).toISOString(),
@@ -36,7 +38,7 @@ function recordOf(call: Call, scope: Scope, core: ToolCore | undefined, result: 
     refusedBy: outcome === "denied" || outcome === "invalid_input" ? call.guard : undefined,
     approval: call.approval,
     outcome,
-    status: (result.ok ? result : result.error).status,
+    status: statusOf(result),
     cached: result.ok && result.cached,
     durationMs: result.durationMs,
   };
@@ -60,7 +62,9 @@ const verdicts = new Map<string, boolean>();
 
 /** Remembered, since judging a name costs more than the rest of a record. */
 function isSecretName(name: string): boolean {
-  const isSecret = verdicts.get(name) ?? sensitivityOf(name) === "secret";
+  const known = verdicts.get(name);
+  if (known !== undefined) return known;
+  const isSecret = sensitivityOf(name) === "secret";
   if (verdicts.size < MAX_NAMES && name.length < 100) verdicts.set(name, isSecret);
   return isSecret;
 }

@@ -1,7 +1,7 @@
 // What surrounds a call: `onFailure`, tracing, events, the fallback, the run's record and the audit.
 
 import { Call, type Step } from "../call.js";
-import { ToolCallError } from "../failure.js";
+import { outcomeOf, statusOf, ToolCallError } from "../failure.js";
 import type { CallOptions, ToolFailure, ToolResult } from "../types.js";
 import { audit } from "./audit.js";
 import { execute } from "./execute.js";
@@ -77,9 +77,8 @@ async function recorded(call: Call, scope: Scope, core: ToolCore | undefined, ar
     if (scope.options.onAudit) audit(call, scope, core, result);
     if (scope.options.onEvent) {
       const { ok, durationMs } = result;
-      const { status } = result.ok ? result : result.error;
-      const outcome = result.ok ? "ok" : result.error.kind;
-      call.emit({ type: "end", ok, outcome, status, cached: result.ok && result.cached, durationMs });
+      const cached = result.ok && result.cached;
+      call.emit({ type: "end", ok, outcome: outcomeOf(result), status: statusOf(result), cached, durationMs });
     }
     return result;
   } finally {

@@ -33,7 +33,7 @@ export async function execute(
     const valid = core.validate(args);
     call.input = valid.input;
     const job = core.prepare(call, valid, scope);
-    await passGuards({ call, tool, valid, context: call.context, grant, run, patiently: activity.patiently });
+    await passGuards({ call, tool, valid, context: call.context, grant, run, waitForPerson: activity.waitForPerson });
     call.guard = undefined;
     call.passedGuards = true;
 
@@ -89,8 +89,8 @@ function failureOf(call: Call, error: unknown): CallFailure {
     : new CallFailure("invalid_input", "The arguments could not be checked. If they were plain JSON, tell the user.");
 }
 
-function unknownTool({ offered, grant }: Scope, name: string): CallFailure {
-  const known = [...offered.keys()].filter((other) => grant?.allows(other) ?? true);
+function unknownTool({ visible, grant }: Scope, name: string): CallFailure {
+  const known = [...visible.keys()].filter((other) => grant?.allows(other) ?? true);
   const advice =
     known.length > 0 && known.length <= MAX_NAMES_LISTED ? `: ${known.join(", ")}` : " that you were given";
   return denied(`No tool named ${JSON.stringify(name.slice(0, 80))} is available. Use one of the tools${advice}.`);

@@ -8,9 +8,10 @@ import { canAsk } from "../guards/approval.js";
 import { getOwn, isObject } from "../json.js";
 import { createTextRenderer, type TextRenderer } from "../text/success.js";
 import type { AnyTool, Context, ToolFailure, ToolSuccess } from "../types.js";
+import { coreOf } from "./core.js";
 import { cutAnswers } from "./execute.js";
 import type { Scope, ToolCore } from "./scope.js";
-import { coreOf, innerScopes, toolOf } from "./tool.js";
+import { innerScopes, toolOf } from "./tool.js";
 
 export interface HandWritten {
   descriptor: ToolDescriptor;

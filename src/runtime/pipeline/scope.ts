@@ -31,7 +31,7 @@ export interface Scope {
   /** With the internal ones, and those that are only steps of others. */
   readonly tools: ReadonlyMap<string, ToolCore>;
   /** Those that a model may be given. */
-  readonly offered: ReadonlyMap<string, ToolCore>;
+  readonly visible: ReadonlyMap<string, ToolCore>;
   readonly http: HttpClient;
   readonly cache: Cache;
   readonly runs: Runs;
@@ -47,7 +47,7 @@ export function createScope(transport: Transport, given: Map<string, ToolCore>, 
   return {
     options,
     tools: new Map([...cores.map((core) => [core.descriptor.name, core] as const), ...given]),
-    offered: new Map([...given].filter(([, { descriptor }]) => !descriptor.internal)),
+    visible: new Map([...given].filter(([, { descriptor }]) => !descriptor.internal)),
     http: new HttpClient(transport, descriptors),
     cache: new Cache(),
     runs: new Runs(descriptors, options),
@@ -67,6 +67,6 @@ export const coreNeedsRun = ({ descriptor, steps }: ToolCore): boolean =>
   needsRun(descriptor) || (steps?.some(coreNeedsRun) ?? false);
 
 /** A tool outside a caller's `allow` looks like one that does not exist. Other tools may still call it. */
-export function isAllowed({ grant, parent, offered }: Scope, name: string): boolean {
-  return !grant || parent !== undefined || !offered.has(name) || grant.allows(name);
+export function isAllowed({ grant, parent, visible }: Scope, name: string): boolean {
+  return !grant || parent !== undefined || !visible.has(name) || grant.allows(name);
 }

@@ -1,12 +1,12 @@
 // The public face of a tool.
 
+import type { ToolDescriptor } from "../descriptor.js";
+import { canAsk } from "../guards/approval.js";
 import { createTransport } from "../http/create-transport.js";
 import type { AnyTool, CallOptions } from "../types.js";
 import { callTool } from "./call-tool.js";
+import { CORE } from "./core.js";
 import { coreNeedsRun, createScope, type Scope, type ToolCore, withSteps } from "./scope.js";
-
-/** Registered, so that tools still work where a bundler has made two copies of the runtime. */
-const CORE = Symbol.for("toolmint.core");
 
 /** By the signal and context given to a hand-written tool. A call that passes either on is made in that scope. */
 export const innerScopes = new WeakMap<object, Scope>();
@@ -24,7 +24,7 @@ function scopeOf(options: CallOptions | undefined): Scope {
 }
 
 export function toolOf(core: ToolCore): AnyTool {
-  const { name, description, effect, approval, unvouched, internal, inputSchema } = core.descriptor;
+  const { name, description, effect, internal, inputSchema } = core.descriptor;
   loadedApis.add(core.descriptor.api);
   const tool = {
     name,
@@ -32,7 +32,7 @@ export function toolOf(core: ToolCore): AnyTool {
     internal: Boolean(internal),
     description,
     effect,
-    approval: approval === true ? "always" : approval || unvouched ? "conditional" : "never",
+    approval: approvalOf(core.descriptor),
     needsRun: coreNeedsRun(core),
     inputSchema,
     call: (args: unknown, options?: CallOptions) => callTool(scopeOf(options), name, core, args, options),
@@ -41,8 +41,7 @@ export function toolOf(core: ToolCore): AnyTool {
   return tool;
 }
 
-export function coreOf(tool: AnyTool): ToolCore {
-  const core = (tool as { [CORE]?: ToolCore } | undefined)?.[CORE];
-  if (!core) throw new TypeError("Expected a generated tool, or one made by defineTool.");
-  return core;
+function approvalOf(descriptor: ToolDescriptor): AnyTool["approval"] {
+  if (descriptor.approval === true) return "always";
+  return canAsk(descriptor) ? "conditional" : "never";
 }

@@ -1,6 +1,8 @@
 // Request bodies of each kind. Multipart follows RFC 7578.
+
 import { utf8fromString } from "@exodus/bytes/utf8.js";
 import { sha256 } from "#platform";
+import { concatBytes, decodeBase64 } from "../bytes.js";
 import type { Encoding, FileArgument, RequestBody } from "../descriptor.js";
 import { getOwn, isObject, type JsonObject, writeJson } from "../json.js";
 import {
@@ -18,7 +20,7 @@ import {
 } from "./styles.js";
 import type { RequestWriter } from "./writer.js";
 
-export interface EncodedBody {
+interface EncodedBody {
   content: string | Uint8Array;
   contentType: string;
 }
@@ -48,11 +50,7 @@ function objectIn(value: unknown): JsonObject {
 }
 
 function fileBytes({ content, encoding }: FileArgument): Uint8Array {
-  if (encoding !== "base64") return utf8fromString(wellFormed(content));
-  // atob forgives what people write: line breaks, missing padding and stray bits at the end.
-  return Uint8Array.from(atob(content.replaceAll("-", "+").replaceAll("_", "/").replaceAll("=", "")), (byte) =>
-    byte.charCodeAt(0),
-  );
+  return encoding === "base64" ? decodeBase64(content) : utf8fromString(wellFormed(content));
 }
 
 /** With no style, OpenAPI repeats a field for each item of a list, and writes an object as JSON. */
@@ -135,14 +133,4 @@ function multipartBody(body: RequestBody, value: unknown, writer: RequestWriter)
     content: concatBytes([...framed, utf8fromString(`--${boundary}--\r\n`)]),
     contentType: `${mediaType.split(";")[0]}; boundary=${boundary}`,
   };
-}
-
-function concatBytes(pieces: Uint8Array[]): Uint8Array {
-  const whole = new Uint8Array(pieces.reduce((size, piece) => size + piece.length, 0));
-  let at = 0;
-  for (const piece of pieces) {
-    whole.set(piece, at);
-    at += piece.length;
-  }
-  return whole;
 }

@@ -51,7 +51,8 @@ export function createRequestBuilder(request: RequestDescriptor, inputRules: Inp
     const { path, query } = fillPath(placed.path);
     const built: BuiltRequest = { method, path, query, headers: accept ? { accept } : {}, cookies: [] };
     for (const [location, add] of PARAMETER_WRITERS) {
-      for (const [name, value] of Object.entries(placed[location] ?? {})) add(writer, built, name, value);
+      const values = placed[location];
+      if (values) for (const [name, value] of Object.entries(values)) add(writer, built, name, value);
     }
 
     const value = placed.body === undefined && body?.required ? {} : placed.body;

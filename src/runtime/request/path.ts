@@ -1,5 +1,5 @@
 // Fills a path, which no value may take out of its operation.
-import { encodeLiteral, percentEncode } from "../escape.js";
+import { encodeLiteral, foldCase, percentEncode } from "../escape.js";
 import { getOwn } from "../json.js";
 import { stoppable, testSafely } from "../patterns.js";
 import { simpleText, Unsendable, verbatim } from "./styles.js";
@@ -68,10 +68,8 @@ export function createPathFiller(writer: RequestWriter): (values: unknown) => { 
 
 const WILDCARDS: Record<string, string> = { "{}": "[^/]+", "{*}": ".+" };
 
-const folded = (text: string) => text.toUpperCase().toLowerCase();
-
 function patternOf(otherPath: string): string {
-  const literal = folded(decoded(otherPath)).replace(/\/(\*\*)?$/, "");
+  const literal = foldCase(decoded(otherPath)).replace(/\/(\*\*)?$/, "");
   const source = literal.replace(/\{\*?\}|[^\w/]/g, (token) => WILDCARDS[token] ?? `\\${token}`);
   return otherPath.endsWith("/**") ? `${source}(/.*)?` : source;
 }
@@ -93,7 +91,7 @@ function refuseOtherPaths(paths: string[]): (path: string) => void {
         .map((segment) => segment.trim())
         .filter(Boolean)
         .join("/");
-    const isOther = () => readings.some((reading) => others.test(`/${folded(tidy(reading))}`));
+    const isOther = () => readings.some((reading) => others.test(`/${foldCase(tidy(reading))}`));
     if (testSafely(isOther, cost, path.length) !== false) {
       throw new Unsendable("is reserved: it would name a different operation");
     }

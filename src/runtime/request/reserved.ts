@@ -1,6 +1,6 @@
 // A name made from a key that the model chose must not pass for a declared one.
 import { EACH_ITEM, type RequestDescriptor } from "../descriptor.js";
-import { keyText } from "../escape.js";
+import { foldCase, keyText } from "../escape.js";
 import { getOwn } from "../json.js";
 import { type Pair, Unsendable } from "./styles.js";
 
@@ -8,11 +8,8 @@ export type PairLocation = "query" | "cookie" | "body";
 
 /** Servers read `A[b]`, `a.b` and `[a][b]` alike. */
 function stepsOf(name: string): string {
-  const folded = (name.split("\0")[0] as string).trim().toUpperCase().toLowerCase();
-  return `${folded
-    .split(/[[\].]/)
-    .filter(Boolean)
-    .join(".")}.`;
+  const steps = foldCase((name.split("\0")[0] as string).trim()).split(/[[\].]/);
+  return `${steps.filter(Boolean).join(".")}.`;
 }
 
 /** PHP reads a dot, a space or an unclosed bracket in a name as `_`. */

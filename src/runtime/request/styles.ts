@@ -56,7 +56,8 @@ export function contentText(value: unknown, contentType: string): string {
 /** The encoded items of a list, or the keys and values of an object. */
 function piecesOf(value: unknown, explode: boolean, encode: Encode): string[] {
   const write = (item: unknown) => encode(scalarText(item));
-  if (!isObject(value)) return itemsOf([value].flat()).map(write);
+  if (Array.isArray(value)) return itemsOf(value).map(write);
+  if (!isObject(value)) return [write(value)];
   return fieldsOf(value).flatMap(([key, field]) =>
     explode ? `${write(key)}=${write(field)}` : [write(key), write(field)],
   );
@@ -79,6 +80,7 @@ export function simpleText(name: string, value: unknown, encoding: Encoding, enc
   const { style, explode = false, contentType } = encoding;
   if (value == null) return undefined;
   if (contentType) return encode(contentText(value, contentType));
+  if (typeof value !== "object" && style !== "label" && style !== "matrix") return encode(scalarText(value));
   const pieces = piecesOf(value, explode, encode);
   if (pieces.length === 0) return undefined;
   if (style === "label") return `.${pieces.join(explode ? "." : ",")}`;

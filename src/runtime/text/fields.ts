@@ -2,7 +2,7 @@
 import type { FieldPath, Projection, ToolDescriptor } from "../descriptor.js";
 import { head } from "../escape.js";
 import { getOwn, isObject } from "../json.js";
-import { formatPath, mapAt, mapValuesAt, shownPath } from "../paths.js";
+import { isSamePath, mapAt, mapValuesAt, shownPath } from "../paths.js";
 
 /** Shortens each field that has a `maxChars` of its own, but for the one that a window reads. */
 export function clipFields(
@@ -12,8 +12,9 @@ export function clipFields(
 ): { data: unknown; clipped: boolean } {
   let clipped = false;
   for (const { path, maxChars } of outputRules) {
+    if (maxChars === undefined) continue;
     const shown = shownPath(path, outputRules);
-    if (maxChars === undefined || (spared && formatPath(spared) === formatPath(shown))) continue;
+    if (spared && isSamePath(spared, shown)) continue;
     data = mapValuesAt(data, shown, (value) => {
       if (typeof value !== "string" || value.length <= maxChars) return value;
       clipped = true;

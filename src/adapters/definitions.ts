@@ -1,4 +1,4 @@
-// What every framework and provider adapter starts from.
+// What every framework and provider adapter starts from: definitions in a dialect, and the caller that reads it.
 import type { AnyTool, ToolCaller } from "../runtime/types.js";
 import type { AttachmentOptions } from "./attachment.js";
 import {
@@ -9,23 +9,23 @@ import {
   withDialect,
 } from "./dialects/index.js";
 
-export interface OfferOptions<T extends AnyTool = AnyTool, Dialect extends DialectName = DialectName>
+export interface DefinitionOptions<T extends AnyTool = AnyTool, Dialect extends DialectName = DialectName>
   extends DialectOptions<Dialect>,
     AttachmentOptions {
   /** Tools that the provider shows to the model only once its tool search finds them: all, or those named. */
   deferLoading?: boolean | readonly T["name"][] | undefined;
 }
 
-export interface OfferedTool extends DialectDefinition {
+export interface ModelDefinition extends DialectDefinition {
   deferred: boolean;
 }
 
-export interface Offer {
+export interface DefinedTools {
   caller: DialectCaller;
-  offered: OfferedTool[];
+  definitions: ModelDefinition[];
 }
 
-export function offer<T extends AnyTool>(source: ToolCaller<T>, options: OfferOptions<T>): Offer {
+export function defineForModel<T extends AnyTool>(source: ToolCaller<T>, options: DefinitionOptions<T>): DefinedTools {
   if (typeof source?.definitions !== "function") {
     throw new TypeError(
       'Expected a toolset or a run. Wrap generated tools in createToolset() from "toolmint/runtime".',
@@ -33,9 +33,13 @@ export function offer<T extends AnyTool>(source: ToolCaller<T>, options: OfferOp
   }
   const caller = withDialect(source, options) as unknown as DialectCaller;
   const { deferLoading = false } = options;
-  const offered = caller.definitions().map((definition) => ({
+  const definitions = caller.definitions().map((definition) => ({
     ...definition,
     deferred: typeof deferLoading === "boolean" ? deferLoading : deferLoading.includes(definition.name),
   }));
-  return { caller, offered };
+  return { caller, definitions };
 }
+
+/** Such a call changes nothing, at the API or in a run, so it may be repeated or made beside others. */
+export const isPlainRead = ({ effect, needsRun, approval }: AnyTool) =>
+  effect === "read" && !needsRun && approval === "never";

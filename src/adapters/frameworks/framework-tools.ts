@@ -11,9 +11,9 @@ import type {
   ToolResult,
 } from "../../runtime/types.js";
 import { type AttachmentOptions, modelContent, PDF_NAME } from "../attachment.js";
-import { type OfferedTool, type OfferOptions, offer } from "../offer.js";
+import { type DefinitionOptions, defineForModel, isPlainRead, type ModelDefinition } from "../definitions.js";
 
-export interface FrameworkOptions<T extends AnyTool = AnyTool> extends OfferOptions<T> {
+export interface FrameworkOptions<T extends AnyTool = AnyTool> extends DefinitionOptions<T> {
   /** Who approves a call: the user, through the framework's pause (the default), or the toolset's `approve`. */
   approval?: "framework" | "toolset" | undefined;
 }
@@ -37,7 +37,7 @@ interface FrameworkCall {
   approved: boolean | undefined;
 }
 
-export interface BridgedTool extends OfferedTool {
+export interface FrameworkTool extends ModelDefinition {
   /** Whether a second call would change nothing, at the API or in the run's counts. */
   repeatable: boolean;
   /** Whether the framework should ever pause for this tool. */
@@ -47,16 +47,19 @@ export interface BridgedTool extends OfferedTool {
   call(args: unknown, call: FrameworkCall): Promise<ToolResult>;
 }
 
-export function bridge<T extends AnyTool>(source: ToolCaller<T>, options: FrameworkOptions<T>): BridgedTool[] {
-  const { caller, offered } = offer(source, options);
+export function frameworkTools<T extends AnyTool>(
+  source: ToolCaller<T>,
+  options: FrameworkOptions<T>,
+): FrameworkTool[] {
+  const { caller, definitions } = defineForModel(source, options);
   const pauses = options.approval !== "toolset";
   const toolsByName = new Map(caller.tools.map((tool) => [tool.name, tool]));
-  return offered.map((tool) => {
-    const { effect, approval, needsRun } = toolsByName.get(tool.name) as AnyTool;
-    const mayPause = pauses && approval !== "never";
+  return definitions.map((tool) => {
+    const original = toolsByName.get(tool.name) as AnyTool;
+    const mayPause = pauses && original.approval !== "never";
     return {
       ...tool,
-      repeatable: effect === "read" && approval === "never" && !needsRun,
+      repeatable: isPlainRead(original),
       mayPause,
       async pendingApproval(args, context) {
         const request = mayPause && (await caller.pendingApproval(tool.name, args, contextOption(context)));
@@ -115,6 +118,6 @@ export function modelOutput(result: ToolResult, options: AttachmentOptions): Mod
   return { type: "content", value: [{ type: "text", text }, part] };
 }
 
-export function deferredAtProviders({ deferred }: OfferedTool) {
+export function deferredAtProviders({ deferred }: ModelDefinition) {
   return deferred ? { providerOptions: { anthropic: { deferLoading: true }, openai: { deferLoading: true } } } : {};
 }

@@ -1,0 +1,16 @@
+interface Keyed<Key, Value> {
+  get(key: Key): Value | undefined;
+  set(key: Key, value: NoInfer<Value>): unknown;
+}
+
+/** The value at a key of a Map, WeakMap or LRU cache, made and stored if there is none. */
+export function getOrInsert<Key, Value extends {}>(map: Keyed<Key, Value>, key: Key, make: (key: Key) => Value): Value {
+  const known = map.get(key);
+  if (known !== undefined) return known;
+  const made = make(key);
+  map.set(key, made);
+  return made;
+}
+
+/** Options for an LRU cache of this many entries. Its own `max` would allocate every slot at once. */
+export const atMost = (entries: number) => ({ maxSize: entries, sizeCalculation: () => 1 });

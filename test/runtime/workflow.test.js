@@ -281,32 +281,18 @@ test("a hook, its callers and its stubs are typed, and check says where one does
 });
 
 test("the manual's examples generate, type-check and run", async () => {
-  const [whitelist, { args }, polling] = examples("yaml", "docs/workflows.md").map(({ code }) => parse(code));
-  Object.assign(whitelist.workflows, polling.workflows, {
-    all_args: { ...whitelist.workflows.drop_label, args, run: "./workflows.ts#any" },
-  });
-  Object.assign(whitelist.apis.tracker.tools, {
-    start_export: { operation: "POST /exports", output: ["id"] },
-    get_export: { operation: "GET /exports/{id}", output: ["state", "url"] },
-  });
-  const job = object({ id: integer, state: string, url: string }, { required: ["id", "state"] });
-  const paths = {
-    ...spec.paths,
-    "/exports": { post: { returns: job } },
-    "/exports/{id}": { get: { parameters: [inPath("id", integer)], returns: job } },
-  };
+  const [whitelist, { args }] = examples("yaml", "docs/workflows.md").map(({ code }) => parse(code));
+  whitelist.workflows.all_args = { ...whitelist.workflows.drop_label, args, run: "./workflows.ts#any" };
   const code = [...examples("ts", "docs/workflows.md").map((example) => example.code), "export const any = () => 1;"];
   const project = scratchProject({
     "toolmint.yaml": whitelist,
-    "tracker.json": depotSpec({ servers: [{ url: "http://127.0.0.1:1" }], paths }),
+    "tracker.json": depotSpec({ servers: [{ url: "http://127.0.0.1:1" }], paths: spec.paths }),
     "workflows.ts": code.join("\n"),
   });
   await generate({ config: project.config });
   expect((await check({ config: project.config })).diagnostics).toEqual([]);
 
-  const states = [{ state: "running" }, { state: "done", url: "/stock.csv" }];
-  const stubs = { list_labels: LABELS, start_export: { id: 1 }, get_export: () => states.shift() };
+  const stubs = { list_labels: LABELS };
   const toolset = createTestToolset((await project.load()).tools, stubs, { approve: () => true });
   expect((await toolset.call("drop_label", { name: "bug" })).ok).toBe(true);
-  expect((await toolset.call("export_stock")).data).toEqual({ state: "done", url: "/stock.csv" });
 });

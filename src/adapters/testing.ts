@@ -5,6 +5,7 @@ import type { Credential, OperationDescriptor, Source } from "../runtime/descrip
 import type { Fault, HttpRequest, HttpResponse } from "../runtime/http/transport.js";
 import { writeJson } from "../runtime/json.js";
 import { operationOf, operationTool } from "../runtime/operation/tool.js";
+import { apiPath, withRows } from "../runtime/paths.js";
 import { toolsetOver } from "../runtime/toolset.js";
 import type { AnyTool, ArgsOf, Context, DataOf, ToolFailure, Toolset, ToolsetOptions } from "../runtime/types.js";
 import { workflowOf, workflowTool } from "../runtime/workflow.js";
@@ -82,7 +83,8 @@ export function createTestToolset<T extends AnyTool>(
   const requests: StubbedRequest[] = [];
   const stubsByTool = new Map<string, unknown>(Object.entries(stubs));
   const copies = new Map<AnyTool, AnyTool>();
-  const examples = new Map<string, unknown>();
+  const operations = new Map<string, OperationDescriptor | undefined>();
+  const answered = new WeakSet<Call>();
 
   function offline(tool: AnyTool): AnyTool {
     const copy = copies.get(tool) ?? offlineCopy(tool);
@@ -92,7 +94,7 @@ export function createTestToolset<T extends AnyTool>(
 
   function offlineCopy(tool: AnyTool): AnyTool {
     const [operation, workflow] = [operationOf(tool), workflowOf(tool)];
-    if (operation || workflow) examples.set(tool.name, operation?.example);
+    if (operation || workflow) operations.set(tool.name, operation);
     if (!workflow) return operation ? operationTool(withoutEnvironment(operation)) : tool;
     const uses = Object.fromEntries(Object.entries(workflow.uses).map(([name, step]) => [name, offline(step)]));
     const stub = stubsByTool.get(tool.name);
@@ -102,7 +104,7 @@ export function createTestToolset<T extends AnyTool>(
 
   const offlineTools = tools.map(offline) as T[];
   for (const name of stubsByTool.keys()) {
-    if (!examples.has(name)) throw new Error(`There is a stub for ${name}, which is not a generated tool here.`);
+    if (!operations.has(name)) throw new Error(`There is a stub for ${name}, which is not a generated tool here.`);
   }
 
   async function send({ method, path, headers, body }: HttpRequest, call: Call): Promise<HttpResponse | Fault> {
@@ -110,7 +112,10 @@ export function createTestToolset<T extends AnyTool>(
     if (deadline.reason) return { fault: deadline.reason, sent: false };
     const request = { tool, input, context, method, path, headers, body };
     requests.push(request);
-    const stub = stubsByTool.has(tool) ? stubsByTool.get(tool) : examples.get(tool);
+    const operation = operations.get(tool);
+    const given = stubsByTool.has(tool) ? stubsByTool.get(tool) : operation?.example;
+    const stub = operation && answered.has(call) ? laterPageOf(operation, given) : given;
+    answered.add(call);
     try {
       return Reply.outcomeOf(await deadline.race(typeof stub === "function" ? stub(input, request) : stub));
     } catch (fault) {
@@ -119,6 +124,14 @@ export function createTestToolset<T extends AnyTool>(
   }
 
   return { ...toolsetOver({ send, close: async () => {} }, offlineTools, options), requests };
+}
+
+/** Plain data is the whole list. Where only an empty page ends the paging, the next page is one. */
+function laterPageOf(tool: OperationDescriptor, stub: unknown): unknown {
+  const { paginate, unwrap = [], rows = [], outputRules } = tool;
+  const isCounted = paginate?.style === "page" || paginate?.style === "offset";
+  if (!isCounted || typeof stub === "function" || stub instanceof Reply) return stub;
+  return withRows(stub, [...unwrap, ...apiPath(rows, outputRules)], []);
 }
 
 /** A test needs no real address or credential. What comes from its context is still required. */

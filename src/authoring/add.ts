@@ -59,7 +59,7 @@ function draftEntry(api: OpenApi, listed: ListedOperation, name: string): Draft 
     output,
     ...envelopeKeys(operation, api.settings),
   };
-  const { pageSize, window } = forLongAnswers(api, operation, entry, inputs);
+  const { pageSize, window, mover } = forLongAnswers(api, operation, entry, inputs);
   const [sized, rules] = pageSize ?? [];
   if (sized && rules) entry.input = [...named.filter((each) => each !== sized), { [sized]: rules }];
   const optional = inputs
@@ -74,7 +74,13 @@ function draftEntry(api: OpenApi, listed: ListedOperation, name: string): Draft 
         ...listing("Already allowed as", toolsByOperation(api).get(listed) ?? []),
         ...(listed.deprecated ? ["# The spec marks this operation as deprecated."] : []),
       ],
-      input: listing("Optional inputs", optional),
+      input: [
+        ...listing("Optional inputs", optional),
+        ...listing(
+          "For later pages, add paginate or list",
+          optional.filter((each) => each === mover),
+        ),
+      ],
       output: [
         ...listing("Other fields", pathsThatAre(false)),
         ...listing("Left out as sensitive", pathsThatAre(true)),

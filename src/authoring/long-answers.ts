@@ -36,8 +36,12 @@ export function forLongAnswers(api: OpenApi, operation: Operation, entry: ToolEn
     Array.isArray(entry.output) &&
     entry.output.some((path) => name.test(wordsOf(String(path).split(".").at(-1) ?? "")));
   const isText = reach.data?.type === "string" && reach.data.format !== "binary";
-  const hasPages = inputs.some(({ name }) => MOVES_PAGE.test(wordsOf(name)));
-  const isLong = isText || shows(LONG_TEXT) || (reach.rows !== undefined && (!hasPages || shows(LONG_IN_ROWS)));
+  const mover = inputs.find(({ name }) => MOVES_PAGE.test(wordsOf(name)))?.name;
+  const isLong = isText || shows(LONG_TEXT) || (reach.rows !== undefined && (!mover || shows(LONG_IN_ROWS)));
   const canSkip = !Object.hasOwn(reach.input.properties ?? {}, "skip");
-  return { pageSize: reach.rows && pageSizeOf(operation, inputs), window: (isLong && canSkip) || undefined };
+  return {
+    pageSize: reach.rows && pageSizeOf(operation, inputs),
+    window: (isLong && canSkip) || undefined,
+    mover: reach.rows && mover,
+  };
 }

@@ -25,6 +25,30 @@ import type {
 /** No tool has a longer name, and records keep what the model sent. */
 const LONGEST_NAME = 128;
 
+const CALLER_OPTIONS = { caller: 0, context: 0, allow: 0, constraints: 0 } satisfies Record<keyof CallerOptions, 0>;
+const RUN_OPTIONS = { ...CALLER_OPTIONS, id: 0, restore: 0, userText: 0 } satisfies Record<keyof RunOptions, 0>;
+const TOOLSET_OPTIONS = {
+  apis: 0,
+  approve: 0,
+  beforeCall: 0,
+  cacheStore: 0,
+  cacheStoreTimeoutMs: 0,
+  fetch: 0,
+  onAudit: 0,
+  onError: 0,
+  onEvent: 0,
+  onFailure: 0,
+  runStore: 0,
+  runStoreTimeoutMs: 0,
+  tracing: 0,
+} satisfies Record<keyof ToolsetOptions, 0>;
+
+/** In JavaScript, a misspelt `allow` or `beforeCall` would leave every tool open. */
+function refuseUnknown(options: object, known: object, method: string): void {
+  const unknown = Object.keys(options).find((key) => !Object.hasOwn(known, key));
+  if (unknown) throw new TypeError(`${method} has no option ${unknown}. It takes ${Object.keys(known).join(", ")}.`);
+}
+
 export function createToolset<T extends AnyTool>(
   tools: readonly T[],
   options: ToolsetOptions<NoInfer<NonNullable<T["apis"]>[number]>> = {},
@@ -50,6 +74,7 @@ export function toolsetOver<T extends AnyTool>(
     ...toolCaller(scope, visible),
     startRun: (runOptions = {}) => startRun(scope, visible, runOptions),
     forCaller(given: CallerOptions) {
+      refuseUnknown(given, CALLER_OPTIONS, "forCaller");
       const grant = new Grant(scope.tools, given, "forCaller");
       return { ...toolCaller({ ...scope, grant }, visible), caller: grant.caller };
     },
@@ -61,6 +86,7 @@ export function toolsetOver<T extends AnyTool>(
 }
 
 function checkOptions({ options, tools }: Scope): void {
+  refuseUnknown(options, TOOLSET_OPTIONS, "createToolset");
   if (![undefined, "return", "warn", "throw"].includes(options.onFailure)) {
     throw new TypeError('onFailure must be "return", "warn" or "throw".');
   }
@@ -75,6 +101,7 @@ function checkOptions({ options, tools }: Scope): void {
 }
 
 function startRun<T extends AnyTool>(scope: Scope, tools: readonly T[], options: RunOptions): Run<T> {
+  refuseUnknown(options, RUN_OPTIONS, "startRun");
   const grant = new Grant(scope.tools, options, "startRun");
   const run = new RunState(scope.runs, options, (error) => quietly(() => scope.options.onError?.(error, { tool: "" })));
   const handle: Run<T> = {

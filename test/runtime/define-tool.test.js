@@ -167,6 +167,11 @@ test("a cached answer is never given to a caller with another credential", async
   expect([await hits(holding("ann")), await hits(holding("bo"))]).toEqual([false, false]);
 });
 
+test("a misspelt option throws", () => {
+  expect(() => createToolset([tool()], { beforCall() {} })).toThrow(/no option beforCall.*beforeCall/);
+  expect(() => createToolset([tool()]).startRun({ alow: [] })).toThrow(/no option alow/);
+});
+
 test("a misspelt API throws, and is a type error", async () => {
   const { generated, project } = await depot({ spec: bins });
   for (const tools of [generated.tools, [tool()], [tool({ uses: [generated.t] })]]) {

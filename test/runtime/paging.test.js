@@ -1,3 +1,4 @@
+import { createTestToolset } from "toolmint/testing";
 import { expect, test } from "vitest";
 import { outcome } from "../support/calls.js";
 import { depot, inQuery, integer, listOf, object, string } from "../support/depot.js";
@@ -24,6 +25,20 @@ test.each([
   const result = await call({ at: 4 });
   expect([idsOf(result), result.truncated]).toEqual([[1, 2, 3], false]);
   expect(urlsOf(api)).toEqual(["/bins?at=4", "/bins?at=5", "/bins?at=6"]);
+});
+
+test.each(["link", "offset"])("the %s style reads next and previous in the body", async (style) => {
+  const { api, call } = await paged({ style, param: "at", max: 4 });
+  const first = page([1, 2], { next: "http://depot.invalid/bins?at=2", previous: null });
+  api.reply(first, page([3, 4], { next: null, previous: "http://depot.invalid/bins" }));
+  const result = await call();
+  expect([idsOf(result), result.truncated, urlsOf(api)]).toEqual([[1, 2, 3, 4], false, ["/bins", "/bins?at=2"]]);
+});
+
+test("a stub of plain data is the whole list", async () => {
+  const { generated } = await paged({ style: "offset", param: "at", max: 4 });
+  const result = await createTestToolset(generated.tools, { t: { rows: [{ id: 1 }] } }).call("t");
+  expect([idsOf(result), result.truncated]).toEqual([[1], false]);
 });
 
 test("offsets stop at max, and say where to go on", async () => {

@@ -125,6 +125,18 @@ describe("a 4xx's detail", () => {
     }
   });
 
+  test("has the faults of an input's own fields, and nothing of a record", async () => {
+    const body = object({ items: listOf(object({ count: integer, pin: string })) });
+    const { api, call } = await depot({
+      spec: { paths: { "/moves": { post: { body, returns: body } } } },
+      tool: { operation: "POST /moves", input: ["items"], output: ["items.count"] },
+    });
+    api.reply({ status: 400, json: { items: [{}, { count: ["Too many"] }] } });
+    expect((await call({ items: [] })).text).toContain('"items.1.count: Too many"');
+    api.reply({ status: 400, json: { items: [{ pin: "leak", count: ["leak"] }] } });
+    expect((await call({ items: [] })).text).not.toContain("leak");
+  });
+
   test("is masked before it is shortened, and stays on one line", async () => {
     const { answer } = await answering();
     const { text } = await answer({

@@ -87,7 +87,7 @@ function auditLog(file: string): ToolsetOptions["onAudit"] {
     const log = fs.openSync(file, "a", 0o600);
     return (record) => fs.appendFileSync(log, `${JSON.stringify(record)}\n`);
   } catch (error) {
-    throw new DiagnosticError(`Cannot write the audit file: ${reasonOf(error)}`);
+    throw new DiagnosticError(`Cannot write the audit file ${file}: ${reasonOf(error)}`);
   }
 }
 

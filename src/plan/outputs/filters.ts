@@ -161,11 +161,9 @@ function operandOf(
     // A string that the spec says no more about may hold a decimal or a date.
     const operands: ValueSchema[] = has("integer", "number") ? [{ type: "number" }] : [];
     if (scalars.some(({ type, enum: members }) => type === "string" && !members)) {
-      const isDate = scalars.some(({ format }) => format === "date-time");
-      operands.push(
-        { type: "string", format: "date-time" },
-        ...(isDate || operands.length > 0 ? [] : [{ type: "number" } as const]),
-      );
+      const format = scalars.find((scalar) => scalar.format?.startsWith("date"))?.format;
+      if (!format && operands.length === 0) operands.push({ type: "number" });
+      operands.unshift({ type: "string", format: format === "date" ? format : "date-time" });
     }
     if (operands.length > 0) return unionOf(operands);
   }

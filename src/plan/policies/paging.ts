@@ -70,7 +70,17 @@ function checkStyle({ style, param, next }: Paginate, report: Reporter): void {
   if (style === "cursor" && next === undefined)
     fail("style", "A cursor needs next: the response field or header that holds it, or last.<field>.");
   if (next !== undefined && (style === "page" || style === "offset"))
-    fail("next", `The ${style} style counts for itself, so it takes no next.`, "A has-more field goes in more.");
+    fail(
+      "next",
+      `The ${style} style counts for itself, so it takes no next.`,
+      "Name that field in more, if it is false or null on the last page.",
+    );
+  if (style === "page" && /^(\w+\.)?\$?(offset|skip)$/i.test(String(param)))
+    report.warn(
+      ["paginate", "style"],
+      `The page style adds 1 to ${param} for each page.`,
+      "If it counts rows, use style: offset.",
+    );
   if (style !== "link" && [param].flat().length > 1) fail("param", `The ${style} style moves one input.`);
 }
 

@@ -65,8 +65,10 @@ export function classifier(read: ValueReader, policies: ReviewPolicy[] = []): Cl
   function of(operationPath: string, { path, schemas }: Field, format?: string) {
     const kind = named(operationPath, path);
     const isMarked = (schema: ValueSchema) => schema.sensitive || read.value(schema).sensitive;
+    // Specs mark many switches `writeOnly`, only to say that responses lack them.
+    const isSwitch = () => read.leaves(schemas).every(({ type }) => type === "boolean" || type === "null");
     if (schemas.some((schema) => isMarked(schema) || read.value(schema).alternatives.some(isMarked)))
-      return kind ?? "secret";
+      return isSwitch() ? undefined : (kind ?? "secret");
     if (!kind) return format?.endsWith("email") ? "personal" : undefined;
     if (byPolicy(path)) return kind;
     const holdsIt = (alternative: ValueSchema) =>

@@ -24,7 +24,7 @@ const RECIPIENT = lastWordIn(
   invitee, assignee, reviewer, member, collaborator, user, user ?name, login, channel, room`,
 );
 const ACCOUNT = lastWordIn("account, account number, iban, wallet, payee, beneficiary, destination, customer");
-const ID = lastWordIn("id, uuid, guid, sha, arn");
+const ID = lastWordIn("id, pk, uuid, guid, sha, arn");
 const DELIVERY = /^(to|cc|bcc)$|recipient|attendee|participant|invitee|payee|beneficiar|webhook|callback/i;
 /** What people write. */
 const PROSE = lastWordIn(
@@ -34,7 +34,7 @@ const PROSE = lastWordIn(
 const WRITER = lastWordIn("sender, from, author, reply to");
 /** Specs seldom pin these down, but the API does: it assigns them, or checks their form. */
 const CHECKED = lastWordIn(
-  "id, uuid, guid, sha, arn, key, slug, number, code, e ?mail, iban, phone, login, user ?name, at, date, time, timestamp",
+  "id, pk, uuid, guid, sha, arn, key, slug, number, code, e ?mail, iban, phone, login, user ?name, at, date, time, timestamp",
 );
 
 const lastWords = (path: FieldPath) => wordsOf(path.at(-1) ?? "");

@@ -42,7 +42,9 @@ export function chargesOf(tool: ToolDescriptor, input: Input): Charge[] {
     if (charges.some((charge) => charge.name === counter)) continue;
     const argument = formatPath(path);
     if (max !== undefined && !isSummable(input, path)) {
-      throw denied(`${argument} counts towards a limit in this run, so it must be given, as a plain number.`);
+      throw denied(
+        `${argument} counts towards a limit in this run, so the call needs at least one, and only decimal amounts.`,
+      );
     }
     const sum = valuesAt(input, path).reduce<Big>((so, value) => so.plus(decimalOf(value)?.abs() ?? 0), new Big(0));
     charges.push({ name: counter, amount: sum.toFixed(), max: max === undefined ? undefined : exact(max), argument });

@@ -161,11 +161,12 @@ export function unvouchedFailure({ rule, argument, value, parts }: Claim) {
     return denied(`${argument} must come from one row of ${tools}, and ${shown} do not. Use the values of one row.`);
   }
   const allowed = [...new Set(sources.map(describe))].join(", or ");
+  const orAsk = sources.some((source) => "user" in source) ? ", or ask the user" : "";
   if (rule === "linksFrom") {
-    return denied(`Each link in ${argument} must be ${allowed}, and ${shown} is not. Leave it out, or ask the user.`);
+    return denied(`Each link in ${argument} must be ${allowed}, and ${shown} is not. Leave it out${orAsk}.`);
   }
   const advice = tools ? `Call ${tools} and use one of those` : "Use one of those";
-  return denied(`${argument} must be ${allowed}, and ${shown} is not. ${advice}, or ask the user.`);
+  return denied(`${argument} must be ${allowed}, and ${shown} is not. ${advice}${orAsk}.`);
 }
 
 function describe(source: Voucher): string {

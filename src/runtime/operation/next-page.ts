@@ -21,6 +21,8 @@ const END: Next = { certain: false };
 const LINK = /<([^<>]*)>((?:[^<"]|"[^"]*")*)/g;
 const REL = /;\s*rel\s*=\s*(?:"([^"]*)"|([^\s;,]*))/i;
 
+const URL_WITH_QUERY = /^(https?:\/)?\/.*\?/;
+
 const isCursor = (value: unknown): value is string | number =>
   typeof value === "number" || (typeof value === "string" && value !== "");
 
@@ -63,9 +65,12 @@ function pointerOf({ next }: Pagination, page: Page): unknown {
   return pageLinks(page).get("next");
 }
 
-/** The URLs of a Link header (RFC 8288) that are about paging, by relation. */
-function pageLinks({ headers }: Page): Map<string, string> {
+/** The links to other pages, by relation: a Link header's (RFC 8288), or the body's `next` and `previous`. */
+function pageLinks({ headers, body }: Page): Map<string, string> {
   const links = new Map<string, string>();
+  const [next, previous] = [getOwn(body.value, "next"), getOwn(body.value, "previous")];
+  if (typeof next === "string" && URL_WITH_QUERY.test(next)) links.set("next", next);
+  if (next === null && previous !== undefined) links.set("previous", String(previous));
   for (const [, url = "", parameters = ""] of (headerOf(headers, "link") ?? "").matchAll(LINK)) {
     const [, quoted, bare] = REL.exec(parameters) ?? [];
     for (const relation of (quoted ?? bare ?? "").toLowerCase().split(/\s+/)) {

@@ -75,6 +75,16 @@ function errorPartOf(object: JsonObject): JsonObject {
   return isError ? object : Object.fromEntries(Object.entries(object).filter(([key]) => /^err/i.test(key)));
 }
 
+/** Faults of the fields inside an input, as in `[{}, { quantity: ["Too many"] }]`. Undefined for anything else. */
+function nestedFaults(value: unknown, subject: string, depth = 0): string[] | undefined {
+  if (typeof value !== "object" || value === null || depth > MAX_DEPTH) return undefined;
+  const faults = Object.entries(value).map(([key, field]) => {
+    if (typeof field === "string") return Array.isArray(value) && depth > 0 ? [`${subject}: ${field}`] : undefined;
+    return nestedFaults(field, `${subject}.${key}`, depth + 1);
+  });
+  return faults.includes(undefined) ? undefined : (faults as string[][]).flat();
+}
+
 function messagesIn({ body, status, contentType = "", tool, isGuess }: DetailSource): Set<string> {
   const found = new Set<string>();
   if (body.kind === "text") {
@@ -85,13 +95,12 @@ function messagesIn({ body, status, contentType = "", tool, isGuess }: DetailSou
     const inputs = (tool.request.inputs ?? []).flatMap((placement) => ("arg" in placement ? [placement.to[1]] : []));
     const isByInput = isObject(body.value) && Object.keys(body.value).every((key) => inputs.includes(key));
     const byField = isByInput ? "any" : isFaultMap(body.value) ? "lists" : undefined;
-    collect(
-      isGuess ? errorPartOf(value as JsonObject) : value,
-      "",
-      0,
-      found,
-      status === 400 || status === 422 ? byField : undefined,
-    );
+    const isInvalid = status === 400 || status === 422;
+    collect(isGuess ? errorPartOf(value as JsonObject) : value, "", 0, found, isInvalid ? byField : undefined);
+    if (isInvalid && isByInput) {
+      const nested = Object.entries(body.value as JsonObject).flatMap(([key, field]) => nestedFaults(field, key) ?? []);
+      for (const fault of nested.slice(0, MAX_MESSAGES)) found.add(fault);
+    }
   }
   return found;
 }

@@ -36,7 +36,7 @@ export interface Answer {
   /** How many rows the model's own filters dropped. */
   unmatched?: number | undefined;
   /** From another tool's result, which a hand-written one has returned. */
-  handedOn?: Pick<ToolSuccess, "display" | "attachment"> | undefined;
+  handedOn?: Pick<ToolSuccess, "display" | "attachment" | "fallback"> | undefined;
 }
 
 /** One call's work, fixed before any guard is asked about it. */

@@ -1,21 +1,28 @@
 // Between what an API writes and what a model does, in both directions. Nothing is rounded or made up.
+
 import { fromBase64any, toBase64 } from "@exodus/bytes/base64.js";
 import { utf8fromString, utf8toString } from "@exodus/bytes/utf8.js";
 import Big from "big.js";
 import { decimalOf } from "./constraints.js";
-import type { Conversion, InputRule } from "./descriptor.js";
+import type { Conversion, InputRule, Scalar } from "./descriptor.js";
 import { invalidInput } from "./failure.js";
 import { isExact, isUnsafe, type JsonObject } from "./json.js";
+import { getOrInsert } from "./maps.js";
 import { formatPath, mapValuesAt } from "./paths.js";
 
+const EXPECTED_INSTANT = "expected a real date, or a time with its offset, such as 2031-03-04T09:00:00Z";
 const MS_PER_UNIT = { "epoch-seconds": 1000, "epoch-millis": 1 };
 const INSTANT = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d)?)(?:[.,](\d+))? ?(Z|[+-]\d\d)(?::?(\d\d))?)?$/i;
+
+type Labels = [Scalar, string][];
+const labelMaps = new WeakMap<Labels, Map<string, string>>();
+const labelsByCode = (labels: Labels) => new Map(labels.map(([code, label]) => [String(code), label]));
 
 /** The API's value as the model sees it, or undefined if it cannot be converted. */
 export function toModel(value: unknown, conversion: Conversion): unknown {
   if (conversion === "base64") return typeof value === "string" ? textOfBase64(value) : undefined;
   if (typeof conversion === "object" && "labels" in conversion) {
-    return conversion.labels.find(([code]) => String(code) === String(value))?.[1];
+    return getOrInsert(labelMaps, conversion.labels, labelsByCode).get(String(value));
   }
   const amount = decimalOf(value);
   if (!amount) return undefined;
@@ -57,14 +64,8 @@ function toApi(value: unknown, conversion: Conversion, refuse: (fault: string) =
   }
   const amount =
     typeof conversion === "object"
-      ? decimalOf(value)?.times(`1e${conversion.decimals}`)
-      : millisecondsOf(String(value))?.times(1 / MS_PER_UNIT[conversion]);
-  if (!amount)
-    return refuse(
-      typeof conversion === "object"
-        ? "expected a number"
-        : "expected a real date, or a time with its offset, such as 2031-03-04T09:00:00Z",
-    );
+      ? (decimalOf(value) ?? refuse("expected a number")).times(`1e${conversion.decimals}`)
+      : (millisecondsOf(String(value)) ?? refuse(EXPECTED_INSTANT)).times(1 / MS_PER_UNIT[conversion]);
   if (!amount.round().eq(amount)) return refuse("is more precise than the API can take");
   return isUnsafe(amount.toNumber()) ? BigInt(amount.toFixed()) : amount.toNumber();
 }

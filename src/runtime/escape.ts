@@ -1,4 +1,5 @@
 // Keeps outside text from being read as anything else, in a line of text or in a URL.
+import { mapJson } from "./json.js";
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it finds
 const UNPRINTABLE = /[\0-\x08\n-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufeff\ud800-\udfff\u{e0000}-\u{e007f}]/gu;
@@ -27,6 +28,10 @@ export function head(text: string, length: number): string {
 export function clip(text: string, length: number): string {
   return text.length > length ? `${head(text, length - 1)}…` : text;
 }
+
+/** A copy in which every string is clipped. */
+export const clipStrings = (data: unknown, length: number) =>
+  mapJson(data, (leaf) => (typeof leaf === "string" ? clip(leaf, length) : leaf));
 
 /** A key, quoted unless it can only be read as a key. */
 export function keyText(key: string): string {

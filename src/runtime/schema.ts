@@ -2,7 +2,7 @@
 import * as z from "zod";
 import { brokenKeyword, canonicalJson, decimalOf, formatExpected, hasRepeats, isMultiple } from "./constraints.js";
 import type { Constraints, FileArgument, Json, ScalarConstraints } from "./descriptor.js";
-import { keyText } from "./escape.js";
+import { foldCase, keyText } from "./escape.js";
 import { LargeInteger, realKey, restoreArguments } from "./input/arguments.js";
 import { listOf } from "./input/faults.js";
 import { getOwn, isObject, isUnsafe } from "./json.js";
@@ -84,14 +84,10 @@ export function propertyCount({ min = 0, max = Number.POSITIVE_INFINITY }: { min
 
 /** Refuses these keys in any case, since many servers match keys so. */
 export function withoutKeys(names: readonly string[]): Check {
-  const fold = (key: string) => key.toUpperCase().toLowerCase();
-  const refused = new Set(names.map(fold));
+  const refused = new Set(names.map(foldCase));
   return check((value) => {
-    const found = isObject(value)
-      ? Object.keys(value)
-          .map(realKey)
-          .filter((key) => refused.has(fold(key)))
-      : [];
+    const keys = isObject(value) ? Object.keys(value).map(realKey) : [];
+    const found = keys.filter((key) => refused.has(foldCase(key)));
     return found.length > 0 && `${listOf(found.map(keyText))} cannot be set`;
   });
 }

@@ -9,7 +9,7 @@ export function readSource(source: Source, context: Context | undefined, label: 
   return source.prefix ? `${source.prefix}${value}` : value;
 }
 
-export type HostSource = Exclude<Source, { value: Json }>;
+type HostSource = Exclude<Source, { value: Json }>;
 
 /** What the source holds now, unchecked and without its prefix. */
 export function peek(source: Source, context: Context | undefined): unknown {

@@ -1,50 +1,15 @@
 // The runtime's public types.
+
 import type { Dispatcher } from "undici";
 import type { z } from "zod";
-import type { Effect, InputJsonSchema, RateLimit } from "./descriptor.js";
+import type { Effect, InputJsonSchema } from "./descriptor.js";
+import type { AuditRecord, CallRecord, ToolEvent, Tracing } from "./types/records.js";
+import type { ToolResult } from "./types/results.js";
+import type { CacheStore, RunSnapshot, RunStore } from "./types/stores.js";
 
-export type ErrorKind =
-  | "invalid_input"
-  | "denied"
-  | "misconfigured"
-  | "unauthorized"
-  | "not_found"
-  | "conflict"
-  | "rate_limited"
-  | "rejected"
-  | "unavailable"
-  | "timeout"
-  | "cancelled"
-  | "outcome_unknown"
-  | "bad_response";
-
-export interface ToolSuccess<Data = unknown> {
-  ok: true;
-  /** For the program. */
-  data: Data;
-  /** For the model. */
-  text: string;
-  status: number;
-  cached: boolean;
-  truncated: boolean;
-  durationMs: number;
-  headers?: Record<string, string>;
-  /** For the user. */
-  display?: string;
-  /** With `attach`: an image or PDF for the model, beside the text. */
-  attachment?: { mediaType: string; bytes: Uint8Array };
-  /** The tool that answered in this one's place. `data` then has that tool's shape. */
-  fallback?: string;
-}
-
-export interface ToolFailure {
-  ok: false;
-  error: { kind: ErrorKind; message: string; retryable: boolean; status?: number };
-  text: string;
-  durationMs: number;
-}
-
-export type ToolResult<Data = unknown> = ToolSuccess<Data> | ToolFailure;
+export type * from "./types/records.js";
+export type * from "./types/results.js";
+export type * from "./types/stores.js";
 
 export type Context = Readonly<Record<string, unknown>>;
 
@@ -186,28 +151,6 @@ export interface RunOptions<T extends AnyTool = AnyTool> extends CallerOptions<T
   userText?: string | readonly string[] | undefined;
 }
 
-export interface RunHistory {
-  /** Which tools have succeeded, and the values that they returned for `from`. */
-  facts: string[];
-  /** Calls and sums, as decimals. */
-  counts: Record<string, string>;
-  userText: string[];
-}
-
-/** A run's history, as plain JSON. */
-export interface RunSnapshot extends RunHistory {
-  version: 1;
-}
-
-export interface CallRecord {
-  tool: string;
-  /** Absent if the arguments were never accepted, and in all but the latest 100 records. */
-  input: Readonly<Record<string, unknown>> | undefined;
-  ok: boolean;
-  outcome: "ok" | ErrorKind;
-  durationMs: number;
-}
-
 // These are intersections, so that one of particular tools fits wherever one of any tools is wanted.
 export type Run<T extends AnyTool = AnyTool> = ToolCaller<T> & {
   readonly id: string | undefined;
@@ -244,93 +187,6 @@ export interface ApiOptions {
   dispatcher?: Dispatcher | undefined;
 }
 
-/** The part of Keyv that the cache uses. */
-export interface CacheStore {
-  get(key: string): unknown;
-  set(key: string, value: string, ttlMs?: number): unknown;
-}
-
-/** Runs around each call. `proceed` takes headers to add to the call's requests, and never rejects. */
-export type Tracing = (
-  call: {
-    tool: string;
-    description: string | undefined;
-    callId: string | undefined;
-    /** The call's own option. Absent for a call that another makes, whose parent is that one. */
-    traceContext: Record<string, string> | undefined;
-  },
-  proceed: (headers?: Record<string, string>) => Promise<ToolResult>,
-) => Promise<ToolResult>;
-
-/** Counts requests against rate limits, in this process or across several. */
-export interface RateCounter {
-  /** Takes one request from the allowance of `key`. Gives 0, or the milliseconds until there is room. */
-  take(key: string, limit: RateLimit): Promise<number>;
-}
-
-/** An amount to add to one of a run's counts. Both numbers are decimals of any length, and never negative. */
-export interface RunCharge {
-  name: string;
-  amount: string;
-  max?: string | undefined;
-}
-
-/** Keeps runs and rate limits for several processes. Each method is atomic, and a run that it lacks is empty. */
-export interface RunStore extends RateCounter {
-  /** With `facts`, it gives only those of them that the run has. */
-  readRun(run: string, facts?: readonly string[]): Promise<RunHistory>;
-  /** Adds the facts and texts that are new, and raises each count that is lower. */
-  mergeRun(run: string, history: RunHistory): Promise<void>;
-  /** Adds every amount, or none if a count would pass its `max`. Gives the counts afterwards. */
-  chargeRun(run: string, charges: readonly RunCharge[]): Promise<{ charged: boolean; counts: RunHistory["counts"] }>;
-  /** Takes the amounts off again, down to zero at most. */
-  refundRun(run: string, charges: readonly RunCharge[]): Promise<void>;
-}
-
-/** The guards, in the order in which a call meets them. */
-export type GuardName =
-  | "allow"
-  | "run"
-  | "input"
-  | "validate"
-  | "runStore"
-  | "requires"
-  | "from"
-  | "linksFrom"
-  | "sameRow"
-  | "maxCalls"
-  | "maxTotal"
-  | "constraints"
-  | "beforeCall"
-  | "approval";
-
-/** One call, refused or made. It never holds the answer or the context. */
-export interface AuditRecord {
-  /** When the call began, in ISO 8601. */
-  time: string;
-  caller: string | undefined;
-  /** The run's id, or a random one if it was given none. */
-  run: string | undefined;
-  tool: string;
-  /** As in events. */
-  id: number;
-  /** The `id` of the call that made this one, or whose fallback it is. */
-  parentId: number | undefined;
-  callId: string | undefined;
-  /** Of the tool's entry in the lock. */
-  lockDigest: string | undefined;
-  /** Validated, with secrets masked. Absent if the arguments were never accepted. */
-  input: Record<string, unknown> | undefined;
-  /** The guard that refused the call. */
-  refusedBy: GuardName | undefined;
-  /** Who decided: the call's `approve`, the toolset's, or the approval of a call that this one is part of. */
-  approval: { by: "call" | "toolset" | "parent"; approved: boolean } | undefined;
-  outcome: "ok" | ErrorKind;
-  status: number | undefined;
-  cached: boolean;
-  durationMs: number;
-}
-
 export interface ToolsetOptions<Api extends string = string> {
   runStore?: RunStore | undefined;
   /** How long the run store may take before a guarded call is denied. Default: 1000. */
@@ -352,30 +208,3 @@ export interface ToolsetOptions<Api extends string = string> {
   fetch?: ((url: string, init: RequestInit) => Promise<Response>) | undefined;
   apis?: { [Name in Api]?: ApiOptions | undefined } | undefined;
 }
-
-/** What `onEvent` hears. No event holds context, arguments, data or a host name. */
-export type ToolEventDetail =
-  | { type: "start" }
-  /** `attempt` failed, and the next one follows after `delayMs`. */
-  | { type: "retry"; attempt: number; delayMs: number; status: number | undefined }
-  /** `shared`: it waits for an identical call in flight. `unavailable`: the store failed or was slow. */
-  | { type: "cache"; outcome: "hit" | "miss" | "shared" | "cleared" | "unavailable" }
-  /** The response differs from its spec at this output path. */
-  | { type: "drift"; path: string; expected: string; received: string }
-  | { type: "fallback"; to: string }
-  | {
-      type: "end";
-      ok: boolean;
-      outcome: "ok" | ErrorKind;
-      status: number | undefined;
-      cached: boolean;
-      durationMs: number;
-    };
-
-export type ToolEvent = ToolEventDetail & {
-  tool: string;
-  /** Unique in this process, and the same on every event of one call. */
-  id: number;
-  /** The model's id for the call, if the host passed one. */
-  callId: string | undefined;
-};

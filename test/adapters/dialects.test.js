@@ -1,7 +1,10 @@
 import Ajv from "ajv/dist/2020.js";
 import fc from "fast-check";
+import { toAiSdkTools } from "toolmint/ai-sdk";
 import { DialectError, withDialect } from "toolmint/dialects";
+import { createToolset, defineTool } from "toolmint/runtime";
 import { describe, expect, test } from "vitest";
+import { z } from "zod";
 import { depot, integer, listOf, object, string } from "../support/depot.js";
 import { asModelWrites } from "./obedient-model.js";
 
@@ -175,4 +178,14 @@ test("tools past a request's allowance are named, or stay portable", async () =>
 test("an unknown dialect is refused with the known ones", async () => {
   const { toolset } = await depot({ spec: { paths: { "/item": patch({}) } } });
   expect(() => withDialect(toolset, { dialect: "strict" })).toThrow(/Unknown dialect "strict".*openai-strict/);
+});
+
+test("a run in a dialect still takes the user's text, as the AI SDK's adapter gives it", async () => {
+  const input = z.object({ to: z.string() });
+  const from = [{ arg: ["to"], user: true }];
+  const send = defineTool({ name: "send", description: "Sends.", input, from, execute: () => "sent" });
+  const run = withDialect(createToolset([send]).startRun(), { dialect: "openai-strict" });
+  const messages = [{ role: "user", content: "Write to dock@example.com" }];
+  const result = await toAiSdkTools(run).send.execute({ to: "dock@example.com" }, { toolCallId: "1", messages });
+  expect(result.data).toBe("sent");
 });

@@ -182,7 +182,7 @@ describe("window", () => {
       const { text, truncated } = await call({ skip });
       expect(text.length).toBeLessThanOrEqual(maxChars);
       texts.push(text);
-      skip = Number(/call again with skip: (\d+)\.\]$/.exec(text)?.[1] ?? -1);
+      skip = Number(/call again with skip: (\d+)\.\]$/m.exec(text)?.[1] ?? -1);
       if (skip >= 0) expect(truncated).toBe(true);
     }
     return texts;
@@ -208,6 +208,30 @@ describe("window", () => {
     const lines = Array.from({ length: 60 }, (_, at) => `+step ${at} of the plan`);
     api.reply({ body: lines.join("\n"), headers: { "content-type": "text/plain" } });
     expect((await readAll(call, 400)).join("\n").match(/^[^`[].*/gm)).toEqual(lines);
+  });
+
+  test("with pages, it warns that the next would pass over rows, and that its skip is not theirs", async () => {
+    const paginate = { style: "page", param: "page", max: 20 };
+    const { api, call } = await depot({
+      spec,
+      tool: { output: ["items.title"], window: true, maxChars: 900, paginate },
+    });
+    api.reply({ json: { items: Array.from({ length: 20 }, (_, at) => ({ title: `${at}`.repeat(60) })) } });
+    const texts = await readAll(call, 900);
+    expect(texts.length).toBeGreaterThan(1);
+    for (const text of texts.slice(0, -1)) expect(text).toContain("The next cursor or page would skip the rest.");
+    expect(texts.at(-1)).not.toContain("would skip the rest");
+    expect(texts.at(-1)).toContain("call again with page: 2, and no skip.");
+  });
+
+  test("a long text beside the rows does not crowd them out of every part", async () => {
+    const tool = { operation: "GET /invoice", output: ["title", "lines.id"], window: true, maxChars: 1000 };
+    const { api, call } = await depot({ spec, tool });
+    const lines = Array.from({ length: 100 }, (_, at) => ({ id: `line-${at}-of-the-invoice` }));
+    api.reply({ json: { title: "Ten pallets. ".repeat(100), lines } });
+    const texts = await readAll(call, 1000);
+    expect(texts.length).toBeLessThan(8);
+    expect(texts.join().match(/line-\d+-of-the-invoice/g)).toEqual(lines.map(({ id }) => id));
   });
 
   test("a row that is too long does not block the next", async () => {
@@ -249,4 +273,11 @@ describe("window", () => {
     api.reply({ json: { items: [{ id: "i1" }] } });
     expect(await call()).toMatchObject({ text: "items (1 row):\nid\ni1", truncated: false });
   });
+});
+
+test("a first page that is longer than `max` is not offered again, since it would be cut at the same row", async () => {
+  const paginate = { style: "page", param: "page", max: 2 };
+  const { api, call } = await depot({ spec, tool: { output: ["items.id"], paginate } });
+  api.reply({ json: { items: ["a", "b", "c"].map((id) => ({ id })) } });
+  expect((await call({})).text).toMatch(/More rows exist after these 2.* narrow the request\.\]$/);
 });

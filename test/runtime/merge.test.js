@@ -130,3 +130,16 @@ test("a tool whose merge could not read is not said to have written", async () =
   const { text } = await createToolset([relabel, ...generated.tools]).call("relabel", {});
   expect([text.startsWith("Error"), /were made/.test(text), linesOf(api)]).toEqual([true, false, ["GET /bins/b1"]]);
 });
+
+test("parallel merges of one resource keep each other's changes, and one that fails blocks none", async () => {
+  const { api, call } = await depot({ spec, tool });
+  let record = { label: "old", pin: "1", place: { bay: "a", row: 1 } };
+  api.reply({ status: 404 }, ({ method, body }) => {
+    if (method === "PUT") record = JSON.parse(body);
+    return { json: record };
+  });
+  const changes = [{ label: "lost" }, { label: "new" }, { place: { bay: "b" } }];
+  const results = await Promise.all(changes.map((change) => call({ id: "b1", ...change })));
+  expect(results.map(outcome)).toEqual(["not_found", "ok", "ok"]);
+  expect(record).toEqual({ label: "new", pin: "1", place: { bay: "b", row: 1 } });
+});

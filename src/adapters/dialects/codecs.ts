@@ -2,10 +2,10 @@
 
 import { parseJsonText } from "../../runtime/input/arguments.js";
 import { isObject } from "../../runtime/json.js";
-import { alternativesOf, hasType, type Schema } from "./schema.js";
+import { alternativesOf, hasType, type JsonSchema } from "./schema.js";
 
 export interface Codec {
-  schema: Schema;
+  schema: JsonSchema;
   /** Whether the model meant this codec, among a union's. Validation is the runtime's job. */
   fits(value: unknown): boolean;
   /** The value as the tool's own schema has it. What makes no sense is left for the runtime to refuse. */
@@ -30,7 +30,7 @@ function unquoted(value: unknown): unknown {
   return parsed === undefined ? value : parsed;
 }
 
-export function scalarCodec(schema: Schema, original: Schema): Codec {
+export function scalarCodec(schema: JsonSchema, original: JsonSchema): Codec {
   return {
     schema,
     fits: (value) => hasType(value, original.type) && (original.enum?.includes(value) ?? true),
@@ -39,7 +39,7 @@ export function scalarCodec(schema: Schema, original: Schema): Codec {
 }
 
 /** A value that the dialect has no words for, sent as a string of JSON. */
-export function jsonTextCodec(original: Schema): Codec {
+export function jsonTextCodec(original: JsonSchema): Codec {
   const { description, ...rules } = original;
   const what = Object.keys(rules).length === 0 ? "any value" : `this schema: ${JSON.stringify(rules)}`;
   return {
@@ -57,7 +57,7 @@ export function jsonTextCodec(original: Schema): Codec {
   };
 }
 
-export function listCodec(schema: Schema, item: Codec): Codec {
+export function listCodec(schema: JsonSchema, item: Codec): Codec {
   return {
     schema: { ...schema, items: item.schema },
     fits: (value) => Array.isArray(value) && value.every(item.fits),
@@ -68,7 +68,7 @@ export function listCodec(schema: Schema, item: Codec): Codec {
   };
 }
 
-export function objectCodec(schema: Schema, fields: Map<string, Field>): Codec {
+export function objectCodec(schema: JsonSchema, fields: Map<string, Field>): Codec {
   const entries = [...fields];
   const required = entries.filter(([, field]) => field.required || field.nullMeansAbsent).map(([key]) => key);
   const properties = Object.fromEntries(entries.map(([key, field]) => [key, field.codec.schema]));
@@ -108,7 +108,7 @@ export function setNullCodec(key: string): Codec {
   };
 }
 
-export function unionCodec(schema: Schema, branches: Codec[]): Codec {
+export function unionCodec(schema: JsonSchema, branches: Codec[]): Codec {
   return {
     schema,
     fits: (value) => branches.some((branch) => branch.fits(value)),

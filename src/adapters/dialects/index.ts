@@ -4,7 +4,7 @@ import type { InputJsonSchema } from "../../runtime/descriptor.js";
 import type { AnyTool, CallOptions, Run, ToolCaller, ToolDefinition, ToolResult } from "../../runtime/types.js";
 import { BrokenJsonText, type Codec } from "./codecs.js";
 import { DIALECTS, type Dialect, type DialectName } from "./rules.js";
-import type { Schema } from "./schema.js";
+import type { JsonSchema } from "./schema.js";
 import { translations } from "./translate.js";
 
 export type { DialectName };
@@ -99,7 +99,7 @@ function fitAll(definitions: ToolDefinition[], dialect: Dialect) {
   const misfits: Misfit[] = [];
   const allowances = dialect.perRequest.map((limit) => ({ ...limit, left: limit.max }));
   for (const { name, inputSchema } of definitions) {
-    const codec = fitOne(inputSchema as Schema, dialect);
+    const codec = fitOne(inputSchema as JsonSchema, dialect);
     if (typeof codec === "string") {
       misfits.push({ tool: name, reason: codec });
       continue;
@@ -118,7 +118,7 @@ function fitAll(definitions: ToolDefinition[], dialect: Dialect) {
 }
 
 /** The fullest translation within the limits of one tool, or why there is none. */
-function fitOne(schema: Schema, dialect: Dialect): Codec | string {
+function fitOne(schema: JsonSchema, dialect: Dialect): Codec | string {
   let reason = "";
   for (const codec of translations(schema, dialect)) {
     const passed = dialect.perTool.find(({ count, max }) => count(codec.schema) > max);

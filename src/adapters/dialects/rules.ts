@@ -1,12 +1,12 @@
 // What each dialect can express, and how much of it. docs/providers.md has the same as a table.
-import { type Schema, subschemas } from "./schema.js";
+import { type JsonSchema, subschemas } from "./schema.js";
 
 export type DialectName = "portable" | "openai-strict" | "anthropic-strict" | "gemini-openapi";
 
 interface Limit {
   max: number;
   of: string;
-  count(schema: Schema): number;
+  count(schema: JsonSchema): number;
 }
 
 export interface Dialect {
@@ -30,8 +30,9 @@ const UNSUPPORTED_REGEX = /\(\?[^:]|\\[1-9bBkpP]/;
 
 const sum = (numbers: number[]) => numbers.reduce((total, number) => total + number, 0);
 const characters = (values: unknown[]) => sum(values.map((value) => String(value).length));
-const keysOf = (schema: Schema) => Object.keys(schema.properties ?? {});
-const throughout = (count: (schema: Schema) => number) => (root: Schema) => sum([...subschemas(root)].map(count));
+const keysOf = (schema: JsonSchema) => Object.keys(schema.properties ?? {});
+const throughout = (count: (schema: JsonSchema) => number) => (root: JsonSchema) =>
+  sum([...subschemas(root)].map(count));
 
 const openaiStrict: Dialect = {
   strict: true,

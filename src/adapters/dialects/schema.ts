@@ -1,12 +1,12 @@
 // Reading the JSON Schema of a tool definition.
 
-export interface Schema {
+export interface JsonSchema {
   type?: string | string[];
   description?: string;
   enum?: unknown[];
-  anyOf?: Schema[];
-  items?: Schema;
-  properties?: Record<string, Schema>;
+  anyOf?: JsonSchema[];
+  items?: JsonSchema;
+  properties?: Record<string, JsonSchema>;
   required?: string[];
   [keyword: string]: unknown;
 }
@@ -30,14 +30,14 @@ export const hasType = (value: unknown, type: unknown) =>
   type === "integer" ? Number.isInteger(value) : typeOf(value) === type;
 
 /** The same values as a flat list of schemas, each with one type, or with none where any value goes. */
-export function alternativesOf({ anyOf, ...schema }: Schema): Schema[] {
+export function alternativesOf({ anyOf, ...schema }: JsonSchema): JsonSchema[] {
   if (anyOf) return anyOf.flatMap((branch) => alternativesOf({ ...schema, ...branch }));
   const { const: only, ...rest } = schema;
   const values = "const" in schema ? [only] : schema.enum;
   const types = schema.type ? [schema.type].flat() : [...new Set(values?.map(typeOf))];
   if (!schema.type && !values) return [schema];
   return types
-    .map((type): Schema => {
+    .map((type): JsonSchema => {
       const applies = ([keyword]: [string, unknown]) =>
         !TYPED_KEYWORDS.has(keyword) || KEYWORDS_BY_TYPE[type]?.includes(keyword);
       const listed = values && { enum: values.filter((value) => hasType(value, type)) };
@@ -47,7 +47,7 @@ export function alternativesOf({ anyOf, ...schema }: Schema): Schema[] {
 }
 
 /** A schema and every schema inside it. */
-export function* subschemas(schema: Schema): Generator<Schema> {
+export function* subschemas(schema: JsonSchema): Generator<JsonSchema> {
   yield schema;
   const children = [...Object.values(schema.properties ?? {}), ...(schema.anyOf ?? []), schema.items];
   for (const child of children) if (child) yield* subschemas(child);

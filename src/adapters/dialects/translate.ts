@@ -11,13 +11,13 @@ import {
   unionCodec,
 } from "./codecs.js";
 import type { Dialect } from "./rules.js";
-import { alternativesOf, type Schema } from "./schema.js";
+import { alternativesOf, type JsonSchema } from "./schema.js";
 
 const STRUCTURE = ["type", "description", "items", "properties", "required", "additionalProperties"];
 const NULL = scalarCodec({ type: "null" }, { type: "null" });
 
 /** Ever plainer translations, for a tool that is too large: long enums become text first, then deep values. */
-export function* translations(root: Schema, dialect: Dialect): Generator<Codec> {
+export function* translations(root: JsonSchema, dialect: Dialect): Generator<Codec> {
   yield translateObject(root, dialect, 1);
   for (const longest of [100, 10, 1]) {
     const keeps: Dialect["keeps"] = (keyword, value) =>
@@ -29,7 +29,7 @@ export function* translations(root: Schema, dialect: Dialect): Generator<Codec> 
 }
 
 /** The schema's own keywords, without its children. */
-function keywordsOf(schema: Schema, dialect: Dialect): Schema {
+function keywordsOf(schema: JsonSchema, dialect: Dialect): JsonSchema {
   const rules = Object.entries(schema).filter(([keyword]) => !STRUCTURE.includes(keyword));
   const kept = rules.filter(([keyword, value]) => dialect.keeps(keyword, value));
   const moved = rules.filter((rule) => !kept.includes(rule)).map(([key, value]) => `${key}: ${JSON.stringify(value)}`);
@@ -42,7 +42,7 @@ function joined(...sentences: (string | undefined)[]): { description?: string } 
   return description ? { description } : {};
 }
 
-function isExpressible(schema: Schema, dialect: Dialect, depth: number): boolean {
+function isExpressible(schema: JsonSchema, dialect: Dialect, depth: number): boolean {
   if (schema.type !== "object" && schema.type !== "array") return schema.type !== undefined;
   if (depth > dialect.maxDepth || schema.enum) return false;
   if (schema.type === "array") return !schema.prefixItems && Object.keys(schema.items ?? {}).length > 0;
@@ -51,7 +51,7 @@ function isExpressible(schema: Schema, dialect: Dialect, depth: number): boolean
   );
 }
 
-function translateObject(schema: Schema, dialect: Dialect, depth: number): Codec {
+function translateObject(schema: JsonSchema, dialect: Dialect, depth: number): Codec {
   const fields = Object.entries(schema.properties ?? {}).map(([key, value]): [string, Field] => {
     const required = schema.required?.includes(key) ?? false;
     const nullMeansAbsent = !required && dialect.nullMeansAbsent === true;
@@ -61,14 +61,14 @@ function translateObject(schema: Schema, dialect: Dialect, depth: number): Codec
   return objectCodec({ ...keywordsOf(schema, dialect), ...closed }, new Map(fields));
 }
 
-function translateAlternative(schema: Schema, dialect: Dialect, depth: number): Codec {
+function translateAlternative(schema: JsonSchema, dialect: Dialect, depth: number): Codec {
   if (!isExpressible(schema, dialect, depth)) return jsonTextCodec(schema);
   if (schema.type === "object") return translateObject(schema, dialect, depth);
   if (schema.items) return listCodec(keywordsOf(schema, dialect), translateValue(schema.items, dialect, depth + 1));
   return scalarCodec(keywordsOf(schema, dialect), schema);
 }
 
-function translateValue(schema: Schema, dialect: Dialect, depth: number, nullMeansAbsent = false): Codec {
+function translateValue(schema: JsonSchema, dialect: Dialect, depth: number, nullMeansAbsent = false): Codec {
   const { description, default: fallback, ...rules } = schema;
   const alternatives = alternativesOf(rules);
   const values = alternatives.filter(({ type }) => type !== "null");
@@ -92,7 +92,7 @@ function translateValue(schema: Schema, dialect: Dialect, depth: number, nullMea
   return unionCodec(described, takesNull ? [...branches, NULL] : branches);
 }
 
-function unionSchema(branches: Codec[], takesNull: boolean, dialect: Dialect): Schema {
+function unionSchema(branches: Codec[], takesNull: boolean, dialect: Dialect): JsonSchema {
   const schemas = branches.map((branch) => branch.schema);
   const only = schemas.length === 1 ? schemas[0] : undefined;
   if (!takesNull) return only ?? { anyOf: schemas };
@@ -102,6 +102,6 @@ function unionSchema(branches: Codec[], takesNull: boolean, dialect: Dialect): S
   return isPlainScalar ? { ...only, type: [String(only.type), "null"] } : { anyOf: [...schemas, NULL.schema] };
 }
 
-function unusedKey(objects: Schema[], key = "set_null"): string {
+function unusedKey(objects: JsonSchema[], key = "set_null"): string {
   return objects.some(({ properties = {} }) => Object.hasOwn(properties, key)) ? unusedKey(objects, `${key}_`) : key;
 }

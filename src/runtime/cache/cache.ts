@@ -17,14 +17,21 @@ type Flight = Promise<string | undefined>;
 export interface CachedJob extends Job {
   /** With the API's name, it says whose entries these are. Without it, they are those of every API of that name. */
   baseUrl?: (() => string) | undefined;
+  /** The APIs of its steps. A write to any of them ends its entries too. */
+  stepApis?: string[];
 }
+
+const everyWrite = (api: string) => `${api}:any`;
 
 /** The groups whose clearing ends a read's entry, and those that a write clears. */
 function groupsOf(api: string, job: CachedJob): { read: string[]; write: string[] } {
-  const [everyWrite, everyRead] = [`${api}:any`, `${api}:all`];
-  if (!job.baseUrl) return { read: [everyWrite], write: [everyWrite, everyRead] };
+  const everyRead = `${api}:all`;
+  if (!job.baseUrl) {
+    const apis = new Set([api, ...(job.stepApis ?? [])]);
+    return { read: [...apis].map(everyWrite), write: [everyWrite(api), everyRead] };
+  }
   const own = `${api}:at:${job.baseUrl()}`;
-  return { read: [own, everyRead], write: [own, everyWrite] };
+  return { read: [own, everyRead], write: [own, everyWrite(api)] };
 }
 
 /** The cache of one toolset. */

@@ -27,11 +27,11 @@ export interface Proposal {
   charges?: Charge[];
 }
 
-export interface GuardedCall extends Proposal {
+interface GuardedCall extends Proposal {
   call: Call;
   waitForPerson: WaitForPerson;
   totals?: Extract<Charged, { totals: unknown }>["totals"];
-  /** Ends this call's hold on its place. */
+  /** Tells the calls that wait for a cap that this one has been approved or declined. */
   release?: (() => void) | undefined;
 }
 
@@ -48,7 +48,7 @@ const GUARDS: [GuardName, Guard][] = [
   ["maxCalls", checkLimits],
   ["constraints", (guarded) => hasConstraint(guarded) && guarded.call.deadline.race(checkConstraints(guarded))],
   ["beforeCall", (guarded) => guarded.call.toolset.beforeCall && beforeCall(guarded)],
-  ["maxCalls", (guarded) => guarded.run && guarded.charges?.length && takePlace(guarded, guarded.run, guarded.charges)],
+  ["maxCalls", (guarded) => guarded.run && guarded.charges?.length && reserve(guarded, guarded.run, guarded.charges)],
   ["approval", (guarded) => asks(guarded, guarded.totals) && approval(guarded)],
 ];
 
@@ -155,7 +155,7 @@ function checkVouching(proposal: Proposal): void {
   throw unvouchedFailure(first);
 }
 
-/** Refuses early what cannot fit, so that no hook hears of it. `takePlace` has the last word. */
+/** Refuses early what cannot fit, so that no hook hears of it. `reserve` has the last word. */
 function checkLimits(proposal: Proposal): void {
   const { tool, valid, run } = proposal;
   if (!run || (tool.maxCalls === undefined && !tool.maxTotal && !tool.approval)) return;
@@ -171,7 +171,7 @@ function overLimit(proposal: Proposal, run: RunState, excess: Charge): CallFailu
 }
 
 /** Counts the call before anyone is asked. Where calls that may yet be declined fill the cap, it waits for them. */
-async function takePlace(guarded: GuardedCall, run: RunState, charges: Charge[]): Promise<void> {
+async function reserve(guarded: GuardedCall, run: RunState, charges: Charge[]): Promise<void> {
   const { call, tool, waitForPerson } = guarded;
   for (;;) {
     const charged = (run.stored ? await fromStore(guarded, () => run.charge(charges)) : run.charge(charges)) as Charged;

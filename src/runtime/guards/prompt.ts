@@ -1,8 +1,7 @@
 // The one text that a person is shown for an approval. Each line's start is ours, and no value can end its line.
 import type { Input } from "../call.js";
 import type { ToolDescriptor } from "../descriptor.js";
-import { clip, unicodeEscapes } from "../escape.js";
-import { mapJson } from "../json.js";
+import { clipStrings, unicodeEscapes } from "../escape.js";
 import { fill } from "../text/custom.js";
 import type { ApprovalRequest } from "../types.js";
 
@@ -22,7 +21,7 @@ const written = (value: unknown) =>
 /** Long values are cut, so that none crowds out the author's words. They are whole among the arguments. */
 export function messageOf({ approvalMessage }: ToolDescriptor, input: Input): string | undefined {
   if (approvalMessage === undefined) return undefined;
-  const short = mapJson(input, (leaf) => (typeof leaf === "string" ? clip(leaf, LONG) : leaf));
+  const short = clipStrings(input, LONG);
   const message = fill(approvalMessage, { input: short }).trim();
   return visible(message.replace(/\s*\n\s*/g, " "));
 }

@@ -87,7 +87,7 @@ export class RunState {
   }
 
   get calls(): CallRecord[] {
-    return this.#records.slice(-MAX_RECORDS);
+    return this.#records.slice(-MAX_RECORDS).map((record) => ({ ...record }));
   }
 
   addUserText(texts: string[]): Promise<void> {
@@ -183,10 +183,10 @@ export class RunState {
 
   #keep(record: CallRecord): void {
     const records = this.#records;
-    records.push(Object.freeze(record));
+    records.push(record);
     // Only the latest records keep their arguments, which may be large.
-    const aged = records.length - 1 - MAX_INPUTS;
-    if (aged >= 0) records[aged] = Object.freeze({ ...(records[aged] as CallRecord), input: undefined });
+    const aged = records.at(-1 - MAX_INPUTS);
+    if (aged) aged.input = undefined;
     if (records.length >= 2 * MAX_RECORDS) records.splice(0, MAX_RECORDS);
   }
 }

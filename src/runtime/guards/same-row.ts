@@ -41,7 +41,7 @@ export function rowsOf(data: unknown, paths: FieldPath[]): unknown[][] | undefin
   }
 }
 
-export interface RowSource {
+interface RowSource {
   /** Two or more of the `sameRow` arguments. */
   args: FieldPath[];
   tool: string;

@@ -60,7 +60,7 @@ export function resolveAccess(
   };
   const secretValues = secretSourcesOf({ ...settings, auth: credentials }).map((source) => peek(source, context));
   for (const value of secretValues) secrets.addValue(value);
-  const names = credentials.map((one) => (one.type === "basic" ? one.username : one.type === "oauth" && one.clientId));
+  const names = credentials.map(accountOf);
   const identity = [...secretValues, ...names.map((source) => source && peek(source, context))];
 
   if (baseUrl === undefined && !settings.baseUrl) throw misconfigured(`the API ${settings.api} has no base URL`);
@@ -129,6 +129,11 @@ export function resolveAccess(
     }
   }
   return access;
+}
+
+function accountOf(credential: Credential): Source | undefined {
+  if (credential.type === "basic") return credential.username;
+  return credential.type === "oauth" ? credential.clientId : undefined;
 }
 
 export function basicLogin(username: string, password: string): string {

@@ -5,7 +5,7 @@ export const SMALL_BODY_BYTES = 2 ** 20;
 const BUDGET_BYTES = 16 * 2 ** 20;
 
 /** Stands for one answer. */
-export type Reader = { held: number };
+type Reader = { held: number };
 
 /**
  * Large answers wait while they hold more than the budget. One, the leader, is read to its end outside the budget, so

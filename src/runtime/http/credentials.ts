@@ -13,8 +13,12 @@ import { type Access, basicLogin, resolveAccess } from "./access.js";
 const distinct = <T>(all: T[], keyOf: (one: T) => unknown) => [
   ...new Map(all.map((one) => [JSON.stringify(keyOf(one)), one])).values(),
 ];
-const originOf = (source: Source) =>
-  "value" in source ? [source.value] : "env" in source ? { env: source.env, or: source.default } : source.context;
+
+/** Where a source's value comes from, whatever its prefix. */
+function originOf(source: Source): object {
+  if ("value" in source) return { value: source.value };
+  return "env" in source ? { env: source.env, default: source.default } : { context: source.context };
+}
 
 export class Credentials {
   readonly #tools: (Pick<ToolSettings, "api"> & SecretHolder)[];

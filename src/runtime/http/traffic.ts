@@ -1,7 +1,7 @@
 // When a request may leave: `concurrency`, `rateLimit`, and the pause that an API asks for.
 import { sha256 } from "#platform";
 import type { Call } from "../call.js";
-import type { OperationDescriptor, RateLimit } from "../descriptor.js";
+import { DEFAULT_CONCURRENCY, type OperationDescriptor, type RateLimit } from "../descriptor.js";
 import { CallFailure } from "../failure.js";
 import type { RateCounter } from "../types.js";
 import type { Access } from "./access.js";
@@ -9,7 +9,6 @@ import { Gate, LEAST_ATTEMPT_MS } from "./gate.js";
 import { kindOfStatus, retryAfterSeconds } from "./status.js";
 import type { Fault, HttpResponse, Send } from "./transport.js";
 
-const DEFAULT_CONCURRENCY = 256;
 /** So that one wrong header cannot shut an API for good. */
 const LONGEST_PAUSE_MS = 3_600_000;
 const FIRST_SWEEP_SIZE = 1000;

@@ -22,9 +22,14 @@ const namesOf = (keys: string[]) => listOf(keys.map(nameOf));
 
 export const WITH_MESSAGES = { async: false, error: messageOf };
 
+const ABSENCES = new Map<unknown, string>([
+  [undefined, "required, "],
+  [null, "cannot be null, "],
+]);
+
 /** zod's error map. Where it returns nothing, zod's own message stands. */
 function messageOf(issue: z.core.$ZodRawIssue): string | undefined {
-  const missing = issue.input === undefined ? "required, " : issue.input === null ? "cannot be null, " : "";
+  const missing = ABSENCES.get(issue.input) ?? "";
   switch (issue.code) {
     case "unrecognized_keys": {
       const known = Object.keys(definitionOf(issue.inst as z.ZodType).shape ?? {});

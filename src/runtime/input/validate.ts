@@ -53,8 +53,9 @@ function timedPassFor(schema: z.ZodType): Pass {
 }
 
 function objectIn(args: unknown): unknown {
+  let value: unknown = args ?? {};
   // Models send no text at all for a tool that needs no arguments.
-  const value = typeof args === "string" ? (args.trim() ? parseJsonText(args) : {}) : (args ?? {});
+  if (typeof args === "string") value = args.trim() ? parseJsonText(args) : {};
   if (isObject(value)) return value;
   throw invalidInput(`The arguments must be one JSON object${value === undefined ? ", and are not valid JSON" : ""}.`);
 }

@@ -111,13 +111,9 @@ export class Exchange {
       const content = judge.contentOf(status, body, tool.where ? exactValue(body) : body.value);
       return { status, headers, body, content };
     } catch (error) {
-      if (error instanceof Unconfirmed && error.verdict === "rejected") throw failure("rejected");
-      throw this.#unconfirmed(
-        error,
-        status,
-        tool,
-        error instanceof Unconfirmed && error.verdict === "doubtful" ? detail(true) : "",
-      );
+      const verdict = error instanceof Unconfirmed && error.verdict;
+      if (verdict === "rejected") throw failure("rejected");
+      throw this.#unconfirmed(error, status, tool, verdict === "doubtful" ? detail(true) : "");
     }
   }
 
@@ -172,12 +168,10 @@ export class Exchange {
       if (status === 202) return new CallFailure("unavailable", `${NOT_FINISHED} Try again later.${said}`, status);
       return new CallFailure("bad_response", `${cause} Do not repeat the call unchanged.${said}`, status);
     }
-    if (status === 202)
-      return new CallFailure(
-        isDoubtful && detail ? "outcome_unknown" : "bad_response",
-        `${NOT_FINISHED} Its answer could not be read. Check on it, and do not repeat it.${said}`,
-        status,
-      );
+    if (status === 202) {
+      const message = `${NOT_FINISHED} Its answer could not be read. Check on it, and do not repeat it.${said}`;
+      return new CallFailure(isDoubtful && detail ? "outcome_unknown" : "bad_response", message, status);
+    }
     return isDoubtful ? outcomeUnknown(`${cause}${said}`, status) : succeededUnread(status);
   }
 }

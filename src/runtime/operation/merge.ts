@@ -1,8 +1,11 @@
 // `merge`: a PUT that changes only what its arguments name, and sends the rest back as it was read.
+
 import type { FieldPath, Merge, OperationDescriptor } from "../descriptor.js";
 import { CallFailure } from "../failure.js";
+import { Gate } from "../http/gate.js";
 import { headerOf } from "../http/transport.js";
 import { getOwn, isObject, type JsonObject, mapJson, RawNumber, replaceNumbers } from "../json.js";
+import { getOrInsert } from "../maps.js";
 import { mapValuesAt } from "../paths.js";
 import type { BuiltRequest } from "../request/build.js";
 import type { CompiledOperation, Exchange, Page } from "./exchange.js";
@@ -28,10 +31,30 @@ export function mergeReadOf(tool: OperationDescriptor, { request, unwrap, fields
   };
 }
 
-/** `built` is the request of `read`. Gives the PUT's response. */
-export async function readAndPut(exchange: Exchange, read: CompiledOperation, built: BuiltRequest): Promise<Page> {
-  const { unwrap = [], readOnly = [] } = exchange.tool.merge ?? {};
+/** By URL, the resources that are being merged in this process. */
+const merging = new Map<string, Gate>();
+
+/**
+ * `built` is the request of `read`. Gives the PUT's response. Merges of one resource take turns, since a model's
+ * parallel calls would each read the old state, and the last would undo the rest.
+ */
+export async function merge(exchange: Exchange, read: CompiledOperation, built: BuiltRequest): Promise<Page> {
+  const { deadline } = exchange.call;
   exchange.call.onlyRead = true;
+  const { origin, basePath } = await exchange.access();
+  const url = `${origin}${basePath}${exchange.built.path}`;
+  const gate = getOrInsert(merging, url, () => new Gate());
+  if (!gate.tryEnter(1, deadline)) await gate.queue([], deadline);
+  try {
+    return await readAndPut(exchange, read, built);
+  } finally {
+    gate.leave(deadline);
+    if (gate.isEmpty) merging.delete(url);
+  }
+}
+
+async function readAndPut(exchange: Exchange, read: CompiledOperation, built: BuiltRequest): Promise<Page> {
+  const { unwrap = [], readOnly = [] } = exchange.tool.merge ?? {};
   // A server that compresses often weakens its ETag, which If-Match then refuses.
   const { status, headers, body } = await exchange.send(
     { ...built, headers: { ...built.headers, "accept-encoding": "identity" } },

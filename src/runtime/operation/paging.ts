@@ -37,13 +37,8 @@ export async function paginate(exchange: Exchange, settings: Pagination): Promis
     const shown = shownPath(path, tool.outputRules);
     const found = rowsAt(page.content, path) ?? [];
     const taken = Math.min(found.length, settings.max - searched);
-    const next = nextPosition(
-      settings,
-      page,
-      [...(tool.unwrap ?? []), ...path],
-      position,
-      taken < found.length ? taken : undefined,
-    );
+    const isCut = taken < found.length;
+    const next = nextPosition(settings, page, [...(tool.unwrap ?? []), ...path], position, isCut ? taken : undefined);
     // Before the projection, which may mask the page in place.
     const fingerprint = found.length > 0 && JSON.stringify(found);
     const latest = exchange.answerOf(page, { path, limit: taken });
@@ -55,15 +50,15 @@ export async function paginate(exchange: Exchange, settings: Pagination): Promis
     const last = answer;
     const finish = (more?: string): Answer => ({
       ...last,
-      data: visited.size === 1 ? last.data : joined(last.data, shown, rows),
+      data: visited.size === 1 ? last.data : withAllRows(last.data, shown, rows),
       more,
       unmatched,
     });
     const these = exchange.filters ? `the ${searched} that were searched` : `these ${searched}`;
-    if (taken < found.length) {
-      const how = next.at
-        ? advice(exchange, settings, next.at)
-        : advice(exchange, settings, position, rowsAt(latest.data, shown)?.length);
+    if (isCut) {
+      // A first page that is asked for again would be cut at the same row.
+      const again = visited.size > 1 ? position : [];
+      const how = advice(exchange, settings, next.at ?? again, next.at ? 0 : rowsAt(latest.data, shown)?.length);
       return finish(`More rows exist after ${these}, and the API's own next page would skip some. ${how}`);
     }
     const { at, certain } = next;
@@ -88,14 +83,9 @@ export async function paginate(exchange: Exchange, settings: Pagination): Promis
 /** How many rows the API says that there are. */
 function totalOf({ body, headers }: Page): number | undefined {
   const holders = [body.value as unknown, ...Object.values(isObject(body.value) ? body.value : {})].filter(isObject);
-  const totals = holders.flatMap((holder) =>
-    Object.entries(holder)
-      .filter(([key]) => TOTAL.test(key))
-      .map(([, value]) => value),
-  );
-  return [...totals, headerOf(headers, "x-total-count")]
-    .map((value) => Number(value ?? Number.NaN))
-    .find(Number.isInteger);
+  const stated = holders.flatMap(Object.entries).filter(([key]) => TOTAL.test(key));
+  const totals = [...stated.map(([, value]) => value), headerOf(headers, "x-total-count")];
+  return totals.map((value) => Number(value ?? Number.NaN)).find(Number.isInteger);
 }
 
 const keyOf = (position: Position) => JSON.stringify(position.map((value) => value?.toString()));
@@ -122,14 +112,14 @@ function withTotals(data: unknown, earlier: unknown): unknown {
   if (!isObject(earlier) || !isObject(data ?? {})) return data;
   const totals = Object.entries(earlier).flatMap(([key, old]) => {
     const now = getOwn(data, key);
-    const value = isObject(old) ? withTotals(now, old) : /total/i.test(key) ? (now ?? old) : now;
-    return value === now ? [] : [[key, value]];
+    if (isObject(old)) return [[key, withTotals(now, old)]].filter(([, value]) => value !== now);
+    return now == null && /total/i.test(key) ? [[key, old]] : [];
   });
   return totals.length > 0 ? { ...(data as object), ...Object.fromEntries(totals) } : data;
 }
 
 /** The last page's data, whose cursors and totals are the newest, around all the rows. */
-function joined(data: unknown, path: FieldPath, rows: unknown[]): unknown {
+function withAllRows(data: unknown, path: FieldPath, rows: unknown[]): unknown {
   if (path.some((_, depth) => Array.isArray(path.slice(0, depth).reduce(getOwn, data)))) {
     throw new CallFailure("bad_response", "Rows inside a list cannot be paged. Tell the user.");
   }
@@ -137,12 +127,18 @@ function joined(data: unknown, path: FieldPath, rows: unknown[]): unknown {
 }
 
 /** A position is shown only through arguments that the model has. */
-function advice({ call, filters }: Exchange, { params, next }: Pagination, at: Position, repeated = 0): string {
+function advice({ call, filters, tool }: Exchange, { params, next }: Pagination, at: Position, repeated = 0): string {
   const moves = params.map(({ arg }, index) => ({ arg, value: at[index] })).filter(({ value }) => value !== undefined);
   // The last row's field may be that of a row which the host's filter has dropped.
   const isWithheld = filters?.bound.length && next && "lastRow" in next;
   if (isWithheld || moves.length === 0 || moves.some(({ arg }) => !arg)) return "To see others, narrow the request.";
   const written = moves.map(({ arg, value }) => `${arg}: ${typeof value === "string" ? quote(value) : value}`);
-  const overlap = repeated > 0 ? `, and skip its first ${repeated}` : "";
-  return `To go on, call again with ${call.secrets?.mask(written.join(", "))}${overlap}.`;
+  const skipped = skipAdvice(tool.window, call.input?.skip, repeated);
+  return `To go on, call again with ${call.secrets?.mask(written.join(", "))}${skipped}.`;
+}
+
+/** A window's `skip` counts from the start of each answer, so the present one must not be kept. */
+function skipAdvice(hasWindow: boolean | undefined, skip: unknown, repeated: number): string {
+  if (repeated > 0) return hasWindow ? `, skip: ${repeated}` : `, and skip its first ${repeated}`;
+  return hasWindow && skip ? ", and no skip" : "";
 }

@@ -14,7 +14,7 @@ import { createTextRenderer } from "../text/success.js";
 import { openWindow } from "../text/window.js";
 import type { AnyTool, Tool } from "../types.js";
 import { compileOperation, Exchange } from "./exchange.js";
-import { mergeReadOf, readAndPut } from "./merge.js";
+import { merge, mergeReadOf } from "./merge.js";
 import { paginate } from "./paging.js";
 
 type AnswerOf<Types extends ToolTypes> = Types extends { answer: infer Answer } ? Answer : Types["data"];
@@ -65,11 +65,10 @@ function operationCore(tool: OperationDescriptor): ToolCore {
           return JSON.stringify([await exchange.access(), exchange.built, exchange.filters, skip, sender]);
         },
         async perform() {
+          if (mergeRead && firstRead) return exchange.answerOf(await merge(exchange, mergeRead, firstRead));
           const answer = tool.paginate
             ? await paginate(exchange, tool.paginate)
-            : exchange.answerOf(
-                await (mergeRead && firstRead ? readAndPut(exchange, mergeRead, firstRead) : exchange.send()),
-              );
+            : exchange.answerOf(await exchange.send());
           return skip === undefined ? answer : openWindow(tool, answer, skip);
         },
       };

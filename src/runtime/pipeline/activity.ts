@@ -1,9 +1,10 @@
 import type { Call } from "../call.js";
 import type { WaitForPerson } from "../guards/approval.js";
 
-/** What a toolset has in hand, so that it can close without leaving anything half done. */
+/** Counts a toolset's unfinished calls and audit records, so that it can close without leaving anything half done. */
 export class Activity {
   isClosing = false;
+  isClosed = false;
   #count = 0;
   #onIdle: (() => void) | undefined;
   #closed: Promise<void> | undefined;
@@ -28,13 +29,16 @@ export class Activity {
     }
   };
 
-  /** Resolves when nothing is left in hand. */
+  /** Resolves when they have all ended. */
   close(): Promise<void> {
     this.isClosing = true;
     for (const call of this.#waiting) call.deadline.cancel();
     this.#closed ??= new Promise((resolve) => {
-      this.#onIdle = resolve;
-      if (this.#count === 0) resolve();
+      this.#onIdle = () => {
+        this.isClosed = true;
+        resolve();
+      };
+      if (this.#count === 0) this.#onIdle();
     });
     return this.#closed;
   }

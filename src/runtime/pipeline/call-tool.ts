@@ -102,6 +102,6 @@ async function fallBack(
   second.fallbackFor = call;
   const result = await traced(second, scope, core, args);
   const durationMs = call.elapsedMs;
-  if (result.ok) return { ...result, durationMs, fallback: name };
+  if (result.ok) return Object.assign(result, { durationMs });
   return { ...(result.error.kind === "cancelled" ? result : failed), durationMs };
 }

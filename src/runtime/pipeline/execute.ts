@@ -21,7 +21,9 @@ export async function execute(
   const { grant, run, cache, activity } = scope;
   try {
     call.deadline.check();
-    if (call.parent ? !call.parent.takesSteps : activity.isClosing) throw tooLate(call);
+    // A call that began before `close` may finish, with its steps.
+    if (call.parent ? activity.isClosed : activity.isClosing) throw shutDown();
+    if (call.parent?.takesSteps === false) throw tooLate(call.parent);
     call.guard = "allow";
     if (!core || !isAllowed(scope, call.name)) throw unknownTool(scope, call.name);
     if (call.parent?.uses?.includes(core) === false && !call.fallbackFor) throw notUsed(call, call.parent);
@@ -50,8 +52,9 @@ export async function execute(
 
 function successResult(call: Call, core: ToolCore, answer: Answer): ToolSuccess {
   const { data, status, headers, more, handedOn } = answer;
-  const { fallbackFor, name } = call;
-  const origin = fallbackFor && `${fallbackFor.name} was unavailable, so this answer comes from its fallback, ${name}.`;
+  const fallback = call.fallbackFor ? call.name : handedOn?.fallback;
+  const missed = call.fallbackFor?.name ?? "A step";
+  const origin = fallback && `${missed} was unavailable, so this answer comes from its fallback, ${fallback}.`;
   const shown = core.render(answer, call.input, [origin, more]);
   const { text, truncated, display = handedOn?.display, attachment = handedOn?.attachment } = shown;
   const result: ToolSuccess = {
@@ -67,6 +70,7 @@ function successResult(call: Call, core: ToolCore, answer: Answer): ToolSuccess 
   if (headers) result.headers = headers;
   if (display) result.display = display;
   if (attachment) result.attachment = attachment;
+  if (fallback) result.fallback = fallback;
   if (result.truncated) cutAnswers.set(result, { more });
   return result;
 }
@@ -102,7 +106,6 @@ const notUsed = (step: Call, workflow: Call) =>
 const outsideRun = (name: string) =>
   denied(`${name} works only inside a run, and the host started none. Tell the user that it is unavailable.`);
 
-const tooLate = ({ parent }: Call) =>
-  parent
-    ? new CallFailure("cancelled", `${parent.name} has ended, so this step was not made.`)
-    : new CallFailure("unavailable", "The tools have been shut down. Nothing was sent.");
+const tooLate = (parent: Call) => new CallFailure("cancelled", `${parent.name} has ended, so this step was not made.`);
+
+const shutDown = () => new CallFailure("unavailable", "The tools have been shut down. Nothing was sent.");

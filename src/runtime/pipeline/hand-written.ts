@@ -1,19 +1,21 @@
 // Tools whose work is the host's code: those of `defineTool`, and workflows.
 
+import type { CachedJob } from "../cache/cache.js";
 import { identityOf, instanceId } from "../cache/keys.js";
 import type { Answer, Call, ValidInput } from "../call.js";
 import type { ToolDescriptor } from "../descriptor.js";
 import { CallFailure, failedUnexpectedly, outcomeUnknown, ToolCallError } from "../failure.js";
 import { canAsk } from "../guards/approval.js";
+import { needsRun } from "../guards/guards.js";
 import { getOwn, isObject } from "../json.js";
 import { createTextRenderer, type TextRenderer } from "../text/success.js";
 import type { AnyTool, Context, ToolFailure, ToolSuccess } from "../types.js";
 import { coreOf } from "./core.js";
 import { cutAnswers } from "./execute.js";
-import type { Scope, ToolCore } from "./scope.js";
+import { type Scope, type ToolCore, withSteps } from "./scope.js";
 import { innerScopes, toolOf } from "./tool.js";
 
-export interface HandWritten {
+interface HandWritten {
   descriptor: ToolDescriptor;
   validate(args: unknown): ValidInput;
   /** The tools that it calls. */
@@ -27,16 +29,21 @@ export function handWrittenTool(spec: HandWritten): AnyTool {
   const steps = spec.uses?.map(coreOf);
   const mustAsk = spec.isWorkflow && steps?.some((step) => canAsk(step.descriptor));
   const descriptor = mustAsk ? { ...spec.descriptor, approval: true as const } : spec.descriptor;
+  const reached = withSteps(steps ?? []).map((step) => step.descriptor);
+  const stepApis = reached.map(({ api }) => api);
   let render: TextRenderer | undefined;
   const core: ToolCore = {
     descriptor,
     steps,
     validate: spec.validate,
-    prepare(call, { input }, scope) {
+    prepare(call, { input }, scope): CachedJob {
       const context = { ...call.context };
       if (spec.isWorkflow) call.uses = steps ?? [];
       return {
-        identity: () => callerIdentity(core, call, input, context),
+        stepApis,
+        // An answer from the cache would pass over its steps' guards.
+        identity: () =>
+          reached.some((step) => isGuarded(step, scope)) ? undefined : callerIdentity(core, call, input, context),
         perform: () => perform(spec, call, scope, input, context),
       };
     },
@@ -47,6 +54,9 @@ export function handWrittenTool(spec: HandWritten): AnyTool {
   };
   return toolOf(core);
 }
+
+const isGuarded = (tool: ToolDescriptor, { grant }: Scope) =>
+  canAsk(tool) || needsRun(tool) || grant?.constraints.get(tool.name) !== undefined;
 
 /**
  * Code can act as anyone, with a token from a closure, a file or the environment. So an answer belongs to this very
@@ -80,13 +90,14 @@ async function perform(spec: HandWritten, call: Call, scope: Scope, input: objec
   } catch (error) {
     if (!deadline.reason) call.report(error);
     if (spec.isWorkflow) await endSteps(call);
-    if (error instanceof ToolCallError) return answerOf(error.result);
+    if (error instanceof ToolCallError) throw failureOf(error.result.error);
     if (spec.isWorkflow || spec.descriptor.effect === "read") throw deadline.reason ?? failedUnexpectedly();
     throw outcomeUnknown(`The tool ${deadline.reason ? "was stopped" : "failed"} before it finished.`);
   }
   const unseen = spec.isWorkflow ? await endSteps(call) : undefined;
   const answer = answerOf(returned);
-  if (unseen) answerOf(unseen);
+  // A write that the hook did not wait for has failed, so its success is not true.
+  if (unseen) throw failureOf(unseen.error);
   return answer;
 }
 
@@ -113,12 +124,14 @@ function answerOf(returned: unknown): Answer {
   throw new CallFailure(told.kind ?? kindOf(told.retryable), message, told.status);
 }
 
+const failureOf = ({ kind, message, status }: ToolFailure["error"]) => new CallFailure(kind, message, status);
+
 /** The text is written anew, since the data may have been changed. All else that the result says is kept. */
 function handedOn(result: ToolSuccess): Answer {
-  const { data, status, headers, truncated, display, attachment } = result;
+  const { data, status, headers, truncated, display, attachment, fallback } = result;
   // Of a copy, it is not known why it is `truncated`.
   const { more } = cutAnswers.get(result) ?? { more: truncated ? "This may be only part of the answer." : undefined };
-  return { data, status, headers, more, mediaType: attachment?.mediaType, handedOn: { display, attachment } };
+  return { data, status, headers, more, mediaType: attachment?.mediaType, handedOn: { display, attachment, fallback } };
 }
 
 export const kindOf = (retryable: boolean | undefined) => (retryable ? "unavailable" : "rejected");

@@ -19,8 +19,18 @@ const HOST = /(?<=:\/\/)[^\s/"']+|\b(localhost|(?!\d+\.\d+:)[\w-]+(\.[\w-]+)+):\
 /** An object may map the name of an input to what is wrong with it: in lists only, or in any form. */
 type FaultsByField = "lists" | "any" | undefined;
 
-const faultsUnder = (key: string): FaultsByField =>
-  /errors$/i.test(key) ? "any" : key === "message" ? "lists" : undefined;
+function faultsUnder(key: string): FaultsByField {
+  if (/errors$/i.test(key)) return "any";
+  return key === "message" ? "lists" : undefined;
+}
+
+/** The same for a whole body, which is about the inputs only in a 400 or 422. */
+function faultsAtTop(body: unknown, { status, tool }: DetailSource): FaultsByField {
+  if (!isObject(body) || (status !== 400 && status !== 422)) return undefined;
+  const inputs = (tool.request.inputs ?? []).filter((placement) => "arg" in placement).map(({ to }) => to[1]);
+  if (Object.keys(body).every((key) => inputs.includes(key))) return "any";
+  return isFaultMap(body) ? "lists" : undefined;
+}
 
 function subjectOf(entry: unknown): string {
   const named = SUBJECT_KEYS.map((key) => getOwn(entry, key)).find(Boolean);
@@ -85,19 +95,17 @@ function nestedFaults(value: unknown, subject: string, depth = 0): string[] | un
   return faults.includes(undefined) ? undefined : (faults as string[][]).flat();
 }
 
-function messagesIn({ body, status, contentType = "", tool, isGuess }: DetailSource): Set<string> {
+function messagesIn(source: DetailSource): Set<string> {
+  const { body, status, contentType = "", tool, isGuess } = source;
   const found = new Set<string>();
   if (body.kind === "text") {
     const isPlain = /^(text\/plain|)$/.test(essenceOf(contentType)) && !/^\s*[<[{]/.test(body.value);
     if (isPlain && status >= 400 && body.value.length <= MAX_CHARS) found.add(body.value);
   } else if (body.kind === "json" && (status >= 400 || isObject(body.value))) {
     const value = withoutWithheld(body.value, contentType, tool.response ?? {});
-    const inputs = (tool.request.inputs ?? []).flatMap((placement) => ("arg" in placement ? [placement.to[1]] : []));
-    const isByInput = isObject(body.value) && Object.keys(body.value).every((key) => inputs.includes(key));
-    const byField = isByInput ? "any" : isFaultMap(body.value) ? "lists" : undefined;
-    const isInvalid = status === 400 || status === 422;
-    collect(isGuess ? errorPartOf(value as JsonObject) : value, "", 0, found, isInvalid ? byField : undefined);
-    if (isInvalid && isByInput) {
+    const byField = faultsAtTop(body.value, source);
+    collect(isGuess ? errorPartOf(value as JsonObject) : value, "", 0, found, byField);
+    if (byField === "any") {
       const nested = Object.entries(body.value as JsonObject).flatMap(([key, field]) => nestedFaults(field, key) ?? []);
       for (const fault of nested.slice(0, MAX_MESSAGES)) found.add(fault);
     }

@@ -26,12 +26,10 @@ export class DriftWatch {
   /** Sees each scalar and object, beside what the spec promised there. */
   inspect(shape: Shape, value: unknown): void {
     if (shape.fields && isObject(value)) {
-      const lacking = this.#lacking.get(shape) ?? shape.fields;
-      if (lacking.length > 0)
-        this.#lacking.set(
-          shape,
-          lacking.filter(({ key }) => !Object.hasOwn(value, key)),
-        );
+      const before = this.#lacking.get(shape) ?? shape.fields;
+      if (before.length === 0) return;
+      const lacking = before.filter(({ key }) => !Object.hasOwn(value, key));
+      this.#lacking.set(shape, lacking);
     } else if (!isPromised(shape.options, value)) {
       this.report(shape.path, kindsOf(shape), value === null ? "null" : typeof value);
     }
@@ -42,10 +40,12 @@ export class DriftWatch {
   }
 }
 
-function kindsOf({ options }: Shape): string {
-  const kinds = options.map((option) => (typeof option === "object" ? "object" : option[0] === "=" ? "enum" : option));
-  return [...new Set(kinds)].join(" or ");
+function kindOf(option: Kept): string {
+  if (typeof option === "object") return "object";
+  return option.startsWith("=") ? "enum" : option;
 }
+
+const kindsOf = ({ options }: Shape) => [...new Set(options.map(kindOf))].join(" or ");
 
 function isPromised(options: Kept[], value: unknown): boolean {
   if (value === null) return options.includes("null") || options.includes("scalar");

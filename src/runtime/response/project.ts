@@ -52,7 +52,8 @@ export function shapeOf({ output, outputRules = [] }: Pick<OperationDescriptor, 
       fields: objects.length > 0 ? fields : undefined,
     };
   }
-  return at(output === "all" ? "*" : output === "none" ? [] : output, []);
+  if (output === "none") return at([], []);
+  return at(output === "all" ? "*" : output, []);
 }
 
 /** What is kept of a body, converted, renamed and masked. */

@@ -1,7 +1,6 @@
 // Text in the whitelist's own words: a template or a hook.
 import type { Template, ToolDescriptor } from "../descriptor.js";
-import { clip } from "../escape.js";
-import { mapJson } from "../json.js";
+import { clip, clipStrings } from "../escape.js";
 import { rowsAt, rowsPath, sliceRows } from "../paths.js";
 import { largestPassing, type Rendered, rowsNotice } from "./layout.js";
 
@@ -51,9 +50,7 @@ export function dataWriterOf(tool: ToolDescriptor, words: Words): Writer {
 /** Renders again with fewer rows, or else shorter strings, until the text fits: what follows the rows survives. */
 function shorten(render: (data: unknown) => string, { total, first }: Rows, budget: number): string | undefined {
   const cut = (rows: number, cap?: number) => {
-    const shown = cap
-      ? mapJson(first(rows), (leaf) => (typeof leaf === "string" ? clip(leaf, cap) : leaf))
-      : first(rows);
+    const shown = cap ? clipStrings(first(rows), cap) : first(rows);
     return `${render(shown).trimEnd()}\n${rows < total ? rowsNotice(rows, total) : SHORTENED}`;
   };
   const rows = largestPassing(0, Math.min(total - 1, budget), (count) => cut(count).length <= budget);

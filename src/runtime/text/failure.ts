@@ -6,7 +6,7 @@ import { CallFailure, CHECK_BEFORE_REPEATING } from "../failure.js";
 import type { ErrorKind } from "../types.js";
 import { fill } from "./custom.js";
 
-export interface FailedResponse {
+interface FailedResponse {
   kind: ErrorKind;
   /** A 2xx means that `failWhen` matched. */
   status: number;

@@ -13,7 +13,7 @@ import { displayTable } from "./table.js";
 import { ValueWriter } from "./values.js";
 import { renderWindow, type WindowedAnswer } from "./window.js";
 
-export interface SuccessText extends Rendered {
+interface SuccessText extends Rendered {
   display: string | undefined;
   attachment: ToolSuccess["attachment"];
 }
@@ -96,12 +96,12 @@ export function createTextRenderer(tool: ToolDescriptor): TextRenderer {
   function renderBody(answer: WindowedAnswer, input: unknown, budget: number): Rendered {
     const { window } = answer;
     const { data, clipped } = clipFields(answer.data, tool, window?.unit === "characters" ? window.path : undefined);
-    const render = (part: unknown, room: number) => renderData({ ...answer, data: part }, input, room);
-    let body = window
-      ? renderWindow(data, window, budget, render)
-      : renderData(clipped ? { ...answer, data } : answer, input, budget);
-    if (body.lacksRows && hasPages && budget > 4 * SKIPS_ROWS.length) {
-      body = render(data, budget - SKIPS_ROWS.length);
+    const render = (part: unknown, room: number) =>
+      renderData(part === answer.data ? answer : { ...answer, data: part }, input, room);
+    const within = (room: number) => (window ? renderWindow(data, window, room, render) : render(data, room));
+    let body = within(budget);
+    if (body.lacksRows && (hasPages || (window && answer.more)) && budget > 4 * SKIPS_ROWS.length) {
+      body = within(budget - SKIPS_ROWS.length);
       body.text += SKIPS_ROWS;
     }
     return clipped ? { ...body, truncated: true } : body;

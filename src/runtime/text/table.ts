@@ -10,7 +10,7 @@ interface Column {
   inner?: Map<string, Column>;
 }
 
-export interface Columns<Cell> {
+interface Columns<Cell> {
   readonly names: string[];
   /** A field that the row lacks leaves a hole. */
   cellsOf(row: unknown): (Cell | undefined)[];

@@ -1,8 +1,8 @@
 // `window`: an answer that is too long is read in parts, each of which names the `skip` of the next.
 import type { Answer } from "../call.js";
 import type { FieldPath, ToolDescriptor } from "../descriptor.js";
-import { clip, head } from "../escape.js";
-import { getOwn, isObject, mapJson } from "../json.js";
+import { clip, clipStrings, head } from "../escape.js";
+import { getOwn, isObject } from "../json.js";
 import { isAboutRows, mapAt, rowsAt, rowsPath, sliceRows } from "../paths.js";
 import { largestPassing, type Rendered } from "./layout.js";
 
@@ -23,15 +23,14 @@ export function openWindow(tool: ToolDescriptor, answer: Answer, skip: number): 
   const rows = rowsAt(data, path);
   const longest = longestText(data, []);
   const isRows = rows && (isAboutRows(data, path) || JSON.stringify(rows).length > (longest?.text.length ?? 0));
-  if (isRows)
-    return { ...answer, data: sliceRows(data, path, skip), window: { unit: "rows", path, skip, total: rows.length } };
+  if (isRows) {
+    const window = { unit: "rows", path, skip, total: rows.length } as const;
+    return { ...answer, data: sliceRows(data, path, skip), window };
+  }
   if (!longest) return answer;
-  const rest = mapAt(data, longest.path, () => longest.text.slice(head(longest.text, skip).length));
-  return {
-    ...answer,
-    data: rest,
-    window: { unit: "characters", path: longest.path, skip, total: longest.text.length },
-  };
+  const { text } = longest;
+  const window = { unit: "characters", path: longest.path, skip, total: text.length } as const;
+  return { ...answer, data: mapAt(data, longest.path, () => text.slice(head(text, skip).length)), window };
 }
 
 /** Outside any list. */
@@ -65,10 +64,10 @@ export function renderWindow(
   const fitting = (from: unknown) =>
     largestPassing(0, Math.min(left, room), (count) => !render(first(from, count), room).truncated);
 
-  let shown = data;
+  let shown = unit === "rows" && skip > 0 ? withRoomForRows(data, room) : data;
   let count = fitting(shown);
   if (unit === "characters" && count < Math.min(left, room / 2)) {
-    shown = mapJson(data, (leaf) => (typeof leaf === "string" ? clip(leaf, BESIDE_CHARS) : leaf));
+    shown = clipStrings(data, BESIDE_CHARS);
     count = head(text, fitting(shown) || Math.min(left, BESIDE_CHARS)).length;
   }
   // A row that is too long by itself is shortened, so that the next can be reached.
@@ -80,7 +79,20 @@ export function renderWindow(
   return {
     text: total > 0 ? `${part.text}\n${notice}` : part.text,
     truncated: end < total || part.truncated || shown !== data,
+    lacksRows: unit === "rows" && end < total,
   };
+}
+
+/** A long text beside the rows was shown with the first part. In later ones, it would leave room for a row at a time. */
+function withRoomForRows(data: unknown, room: number): unknown {
+  // A cursor has no spaces, and must stay whole.
+  const isLong = (text: string) => text.length > room / 4 && /\s/.test(text);
+  const shorten = (value: unknown): unknown => {
+    if (typeof value === "string") return isLong(value) ? clip(value, BESIDE_CHARS) : value;
+    if (!isObject(value)) return value;
+    return Object.fromEntries(Object.entries(value).map(([key, field]) => [key, shorten(field)]));
+  };
+  return isLong(longestText(data, [])?.text ?? "") ? shorten(data) : data;
 }
 
 /** A part ends with a whole line, if that costs little of its room. */

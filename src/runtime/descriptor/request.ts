@@ -1,0 +1,153 @@
+// How arguments become a request, and who it is sent as.
+import type { Conversion, FieldPath, Source } from "./values.js";
+
+export type Location = "path" | "query" | "header" | "cookie" | "querystring" | "body";
+
+/** In a `Target`, stands for every item of a list. */
+export const EACH_ITEM = "[]";
+
+/** A place in the request: `["query", "q"]`, `["body"]`, `["body", "lines", "[]", "currency"]`. */
+export type Target = [Location, ...string[]];
+
+/**
+ * Puts one value in the request. Placements apply in order, later ones over earlier ones, and create parent
+ * objects, but never a list. An absent argument places nothing.
+ */
+export type Placement = {
+  to: Target;
+  /** The call is refused if this parameter or form field would put nothing on the wire. */
+  required?: true;
+} & (
+  | { arg: string }
+  /** Text from `env` or `context` is read as `type`, since JSON tells 42 from "42". */
+  | (Source & { type?: "string" | "integer" | "number" | "boolean" })
+  | { sameAs: Target; type?: "string" | "integer" | "number" | "boolean" }
+  /** Literal text and arguments, joined. Places nothing if an argument is absent. */
+  | { template: (string | { arg: string })[] }
+);
+
+/** How a value is written. Absent keys have OpenAPI's defaults. */
+export interface Encoding {
+  style?:
+    | "simple"
+    | "label"
+    | "matrix"
+    | "form"
+    | "spaceDelimited"
+    | "pipeDelimited"
+    | "tabDelimited"
+    | "deepObject"
+    | "cookie";
+  explode?: boolean;
+  allowReserved?: true;
+  /** The value is written as this media type (JSON, form or plain text), not in a style. */
+  contentType?: string;
+}
+
+export interface Parameter extends Encoding {
+  in: Exclude<Location, "body">;
+  name: string;
+  /** A path value that may span segments. */
+  slashes?: true;
+  /** The fields of a `querystring` form that differ from the default. */
+  fields?: Record<string, Encoding>;
+}
+
+export interface FileArgument {
+  name: string;
+  content: string;
+  encoding?: "text" | "base64" | undefined;
+  contentType?: string | undefined;
+}
+
+export interface RequestBody {
+  /** `binary` sends one file argument's bytes. */
+  kind: "json" | "form" | "multipart" | "text" | "binary";
+  mediaType: string;
+  /** An object body that is sent as `{}` when no placement fills it. */
+  required?: true;
+  /** Form and multipart fields that differ from the default. `file` marks a file, or a list of files. */
+  fields?: Record<string, Encoding & { file?: true }>;
+  /** As in OpenAPI 3.2, a field's `contentType` is that of each item of a list. */
+  perItem?: true;
+}
+
+export interface RequestDescriptor {
+  method: string;
+  /** With `{name}` variables. Literal text may still need percent-encoding, and may end in a fixed `?query`. */
+  path: string;
+  inputs?: Placement[];
+  /** Only the parameters that differ from their location's default. */
+  parameters?: Parameter[];
+  body?: RequestBody;
+  accept?: string;
+  /**
+   * The paths of other operations, which the filled-in path must not match, percent-decoded and ignoring case.
+   * `{}` stands for text within one segment, `{*}` for any text, and a final `/**` for any further segments, or none.
+   */
+  otherPaths?: string[];
+  /**
+   * Declared wire names, present where the model can choose keys. A name made from such a key is refused if,
+   * ignoring case, it is one of these, or nests (`a[b]`, `a.b`) in or around one that is not its own parameter.
+   */
+  reserved?: { query?: string[]; cookie?: string[]; body?: string[] };
+}
+
+export type Credential = { scheme: string } & (
+  | { type: "bearer"; token: Source }
+  | { type: "apiKey"; in: "header" | "query" | "cookie"; name: string; key: Source }
+  | { type: "basic"; username: Source; password: Source }
+  | {
+      type: "oauth";
+      clientId: Source;
+      clientSecret?: Source;
+      /** Signs a client assertion, in place of a secret. */
+      privateKey?: Source;
+      tokenUrl: Source;
+      scopes?: string[];
+      audience?: Source;
+      resource?: Source;
+      /** Each user's own token, which is exchanged for one of this API. */
+      subjectToken?: Source;
+    }
+);
+
+/** How a scheme's credential travels, for those that the host's `credentials` provider supplies. */
+export type Scheme = { scheme: string } & (
+  | { type: "bearer" | "basic" }
+  | { type: "apiKey"; in: "header" | "query" | "cookie"; name: string }
+);
+
+export interface Pagination {
+  style: "page" | "offset" | "cursor" | "link";
+  /** The inputs that move: one, or for `link` every paging parameter that a next link may supply. */
+  params: { to: Target; arg?: string }[];
+  /** The number of the first page or row, when the call gives none. */
+  first?: number;
+  /** Read from the response before projection. It holds the cursor, or a URL with it. */
+  next?: { field: FieldPath } | { lastRow: FieldPath } | { header: string };
+  more?: FieldPath;
+  max: number;
+}
+
+export interface RateLimit {
+  calls: number;
+  perMs: number;
+}
+
+export interface InputRule {
+  arg: FieldPath;
+  convert: Conversion;
+  /** The API takes the number as a string. */
+  asText?: true;
+}
+
+/** The read before a PUT, over whose answer the arguments are laid. */
+export interface Merge {
+  request: RequestDescriptor;
+  unwrap?: FieldPath;
+  /** The keys of the PUT's body, one of which the answer must have. */
+  fields: string[];
+  /** Fields that are read and cannot be sent back. */
+  readOnly?: FieldPath[];
+}

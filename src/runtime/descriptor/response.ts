@@ -1,0 +1,61 @@
+// What is expected of a response, and what is kept of it.
+import type { Conversion, FieldPath, Scalar, Source } from "./values.js";
+
+/**
+ * What is kept of a value, stepping through lists. A type name keeps any scalar, and says which one the spec
+ * promised; `=text` is one member of a string enum; `scalar` promises nothing; `*` keeps a whole object.
+ * An object keeps those fields. A list holds alternatives. Null is always kept.
+ */
+export type Kept = "string" | "number" | "integer" | "boolean" | "null" | "scalar" | "*" | `=${string}` | Fields;
+
+export type Projection = Kept | Kept[];
+
+export interface Fields {
+  [key: string]: Projection;
+}
+
+export interface FieldCondition {
+  path: FieldPath;
+  values: Scalar[];
+}
+
+/** How one kept field is shown. `Convert` is what else may convert it. */
+export interface OutputRule<Convert> {
+  /** In the API's names. */
+  path: FieldPath;
+  as?: string;
+  convert?: Conversion | Convert;
+  /** In the text only. */
+  maxChars?: number;
+}
+
+export type Match = "equals" | "contains" | "atLeast" | "atMost";
+
+/** Drops the rows whose field does not match. `path` is in the API's names, from the top of the unwrapped body. */
+export type RowFilter = { path: FieldPath; match: Match } & ({ arg: string } | Source);
+
+/** What the spec promises of a response. It tells a success from what only looks like one. */
+export interface ExpectedResponse {
+  /** Absent where the spec describes no body. `any` is a JSON schema under a wildcard, so bytes may come too. */
+  format?: "json" | "any" | "other";
+  /** Of the unwrapped body, where it has one type. */
+  type?: "list" | "object" | "string" | "scalar";
+  nullable?: true;
+  /** The keys of the shown fields that the body must have, and whether each row must have one. */
+  required?: string[];
+  rowsRequire?: true;
+  /** The other keys that the body, or each item of it, may have. */
+  declared?: string[];
+  /** It may have any key. */
+  open?: true;
+  /** Successful statuses that have no body. 0 stands for a range, or `default`. */
+  bodiless?: number[];
+  redirects?: number[];
+  /** Fields of a success that could pass for an error's message, and are not shown. A list's key ends in `[]`. */
+  withheld?: string[];
+  /** The keys of each error schema, where something is `withheld`. */
+  errorKeys?: string[][];
+}
+
+/** Reads an event stream as JSON text. `toolmint/runtime/events` has them. */
+export type EventReader = (stream: string) => string;

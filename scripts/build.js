@@ -1,4 +1,5 @@
 // Bundles every entry point of package.json into dist/. Type declarations come from `tsc`.
+
 import fs from "node:fs";
 import { build } from "esbuild";
 import { bundleClient } from "./bundle-client.js";
@@ -9,6 +10,7 @@ import { jsonAsText } from "./json-as-text.js";
 import { writeLicenceNotices } from "./licence-notices.js";
 import { precompileTemplates } from "./precompile-templates.js";
 import { requireBuiltins } from "./require-builtins.js";
+import { shareRuntime } from "./share-runtime.js";
 import { trimMcpSdk } from "./trim-mcp-sdk.js";
 import { trimOpenapiTypescript } from "./trim-openapi-typescript.js";
 import { trimTypeScript } from "./trim-typescript.js";
@@ -49,25 +51,32 @@ const platforms = await Promise.all([
   buildPlatform("node", ["@exodus/bytes"], [jsonAsText]),
   buildPlatform("undici", ["undici"], [requireBuiltins]),
 ]);
-const { metafile } = await build({
-  ...options,
-  entryPoints: [{ in: "src/cli/main.ts", out: "cli" }, ...exported],
-  outdir: "dist",
-  chunkNames: "chunks/[name]-[hash]",
-  splitting: true,
-  // The generator's other libraries are bundled: one file loads far faster than hundreds.
-  external: ["#platform", ...installed],
+const splitOptions = { ...options, outdir: "dist", chunkNames: "chunks/[name]-[hash]", splitting: true };
+const isLibraryApi = ({ out }) => out === "index";
+const runtimeEntries = exported.filter((entry) => !isLibraryApi(entry));
+
+// The generator is bundled apart, with its libraries: sharing chunks would break both it and the runtime into many small files.
+const generator = await build({
+  ...splitOptions,
+  entryPoints: [{ in: "src/cli/main.ts", out: "cli" }, ...exported.filter(isLibraryApi)],
+  external: ["#platform", ...installed.filter((name) => !["@exodus/bytes", "big.js"].includes(name))],
   plugins: [
     bundleClient,
     inlineZod,
     precompileTemplates,
     requireBuiltins,
-    trimMcpSdk,
+    shareRuntime(runtimeEntries),
     trimOpenapiTypescript,
     trimTypeScript,
   ],
 });
-for (const file of Object.keys(metafile.outputs)) dropBareImports(file);
-const inputs = [metafile, ...platforms.map((built) => built.metafile)].flatMap(({ inputs }) => Object.keys(inputs));
+const runtime = await build({
+  ...splitOptions,
+  entryPoints: runtimeEntries,
+  external: ["#platform", ...installed],
+  plugins: [inlineZod, requireBuiltins, trimMcpSdk],
+});
+for (const file of Object.keys({ ...generator.metafile.outputs, ...runtime.metafile.outputs })) dropBareImports(file);
+const inputs = [generator, runtime, ...platforms].flatMap(({ metafile }) => Object.keys(metafile.inputs));
 writeLicenceNotices(inputs, "dist/THIRD_PARTY_NOTICES.md");
 await writeEditorSchemas("dist");

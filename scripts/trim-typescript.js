@@ -6,27 +6,23 @@ import path from "node:path";
 import { version as esbuildVersion, transform } from "esbuild";
 import { patchPackage } from "./patch-package.js";
 
-/** What openapi-typescript reads from the compiler for the schemas that src/emit/types.ts gives it. */
+/** What src/emit/types.ts reads from the compiler, and openapi-typescript for the schemas that it is given there. */
 const KEPT = [
   "addSyntheticLeadingComment",
   "createPrinter",
+  "EmitHint",
   "factory",
   "isArrayTypeNode",
   "isTupleTypeNode",
   "NewLineKind",
-  "ScriptKind",
-  "ScriptTarget",
+
   "SyntaxKind",
 ];
 
-// `astToString` parses an empty file only to fill it with statements, so the factory can stand in for the parser.
 // The named exports make esbuild fail on a name that the compiler no longer declares.
 const EXPORTS = `
 export { ${KEPT} };
-export default {
-  ${KEPT},
-  createSourceFile: () => factory.createSourceFile([], factory.createToken(SyntaxKind.EndOfFileToken), 0),
-};`;
+export default { ${KEPT} };`;
 
 /** The compiler is one big function. This makes its body an ES module, from which esbuild can drop what is unused. */
 async function asModule(source) {

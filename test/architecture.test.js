@@ -11,7 +11,15 @@ const MAY_IMPORT = {
   whitelist: ["diagnostics", "runtime/duration"],
   spec: ["diagnostics", "runtime/descriptor", "runtime/json", "runtime/patterns", "plan/types"],
   plan: ["diagnostics", "runtime", "whitelist/schema", "spec"],
-  emit: ["diagnostics", "runtime", "plan/types", "plan/value-schema", "plan/values/alternatives", "whitelist/schema"],
+  emit: [
+    "diagnostics",
+    "runtime",
+    "plan/memoised",
+    "plan/types",
+    "plan/value-schema",
+    "plan/values/alternatives",
+    "whitelist/schema",
+  ],
   review: [
     "../templates",
     "diagnostics",

@@ -67,6 +67,18 @@ describe("generate", () => {
     expect([code, output]).toEqual([1, expect.stringContaining(message)]);
   });
 
+  test("refuses every tool of a chain that nests too deep, without following it for each", async () => {
+    const fields = Object.fromEntries(range(40).map((n) => [`f${n}`, string]));
+    const schemas = chain((next) => object({ ...fields, next }));
+    const paths = Object.fromEntries(range(2000).map((n) => [`/c${n}`, { get: { returns: ref(`L${n % 500}`) } }]));
+    const tools = Object.fromEntries(range(2000).map((n) => [`t${n}`, { operation: `GET /c${n}` }]));
+    const { code, output } = await capped(
+      scratchProject(depotFiles({ spec: { components: { schemas }, paths }, tools })),
+      "generate",
+    );
+    expect([code, output]).toEqual([1, expect.stringContaining("limit of 500 levels")]);
+  });
+
   test("refuses a file that is too large, without reading it", async () => {
     const project = scratchProject(depotFiles({ spec: posting(string) }));
     fs.truncateSync(project.at("depot.json"), 2 ** 31);

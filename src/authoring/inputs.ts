@@ -27,7 +27,7 @@ const STATES: Partial<Record<SpecField["state"], OfferedInput["state"]>> = { exp
 /** The planner is asked, since it knows which parameters are credentials, configured or bound. */
 export function offeredInputs(api: OpenApi, listed: ListedOperation): OfferedInput[] {
   const { tools, errors } = tryEntries(api, { tool: { operation: routeOf(listed), output: "none" } });
-  const fields = tools[0]?.fields().inputs;
+  const fields = tools[0]?.inputFields();
   if (!fields) throw new DiagnosticError(errors[0]?.message ?? "", errors[0]);
   const bodies = throughLists(api.spec.read(listed).body?.content.map(({ schema }) => schema) ?? []);
   return fields.map((field) => {

@@ -1,8 +1,4 @@
-// The package's entry point loads its spec loader too. These two files do not, but they ship without types.
+// The package's entry point loads its spec loader too. This file does not, but it ships without types.
 declare module "openapi-typescript/dist/transform/schema-object.mjs" {
   export { transformSchemaObject as default } from "openapi-typescript";
-}
-
-declare module "openapi-typescript/dist/lib/ts.mjs" {
-  export { astToString } from "openapi-typescript";
 }

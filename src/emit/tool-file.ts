@@ -1,14 +1,12 @@
 import layout from "../../templates/code/tool.ts.hbs";
 import type { HookReference, Reach, ToolPlan } from "../plan/types.js";
 import { leavesOf, unionOf, valueTree } from "../plan/values/alternatives.js";
-import { canonicalJson } from "../runtime/constraints.js";
 import { DESCRIPTOR_FORMAT } from "../runtime/descriptor.js";
-import { schemeOf } from "../runtime/http/credentials.js";
 import { type Code, call, type Entry, list, literal, literalEntries, print, record } from "./code.js";
 import { escapeText, quote } from "./escape.js";
 import { typePrefix } from "./names.js";
 import { Scope } from "./scope.js";
-import { argumentTypes, typeText } from "./types.js";
+import { argumentTypes, contextType, typeText } from "./types.js";
 import { zodCode } from "./zod.js";
 
 export interface ToolFileOptions {
@@ -31,7 +29,6 @@ export function toolFile(tool: ToolPlan, options: ToolFileOptions): { text: stri
     options.sharedModule,
   );
   const input = scope.declare("input");
-  const contextKeys = Object.keys(tool.context);
 
   const view = {
     header,
@@ -49,10 +46,7 @@ export function toolFile(tool: ToolPlan, options: ToolFileOptions): { text: stri
     output:
       reach.output === "none" ? "null" : typeText(reach.data ?? {}, scope, (hook) => importHook(hook, scope, options)),
     answer: tool.answer && typeText(tool.answer, scope),
-    context:
-      contextKeys.length > 0
-        ? typeText({ type: "object", properties: tool.context, required: contextKeys }, scope)
-        : "object",
+    context: contextType(tool.context, scope),
     descriptor: print(record(descriptorEntries(tool, input, scope, options), "tall")),
   };
   return { text: layout({ ...view, imports: scope.importLines() }), validators: scope.validators };
@@ -63,10 +57,7 @@ function descriptorEntries(tool: ToolPlan, input: string, scope: Scope, options:
   const { validate, text, cache, ...settings } = emitted;
   const { request, auth, security, approvalMessage, empty, errors, outputRules, linksFrom } = settings;
   const hookOrLiteral = (value: unknown): Code => (isHook(value) ? importHook(value, scope, options) : literal(value));
-  const words = (value: unknown): Code =>
-    typeof value === "string" && value.includes("{{")
-      ? call(`/* @__PURE__ */ ${scope.import("toolmint/runtime/templates", "template")}`, quote(value))
-      : hookOrLiteral(value);
+  const words = (value: unknown): Code => (typeof value === "string" ? textCode(value, scope) : hookOrLiteral(value));
   // `check` finds the hook that an error belongs to by its key, at the start of a line: so no shorthand.
   const entriesOf = (values: object, write: (value: unknown) => Code) =>
     Object.entries(values)
@@ -81,7 +72,7 @@ function descriptorEntries(tool: ToolPlan, input: string, scope: Scope, options:
       description: tool.fullDescription ?? settings.description,
     }),
   );
-  if (auth && canonicalJson(security) === canonicalJson([auth.map(schemeOf)])) entries.delete("security");
+  if (isOnlyAlternative(auth, security)) entries.delete("security");
   if (hasManyOtherPaths(tool)) {
     const otherPaths = scope.import(options.otherPathsModule, options.exported, "otherPaths");
     entries.set(
@@ -96,13 +87,25 @@ function descriptorEntries(tool: ToolPlan, input: string, scope: Scope, options:
     entries.set("outputRules", list(outputRules.map((rule) => outputRuleCode(rule, tool, scope, options))));
   if (linksFrom) entries.set("findLinks", scope.import("toolmint/runtime/links", "findLinks"));
   if (tool.events) entries.set("events", scope.import("toolmint/runtime/events", tool.events));
-  const { response, ownServer, secretNames, inputSchema, example } = tool;
+  const { response, ownServer, secretNames, inputSchema } = tool;
   return [
     ...entries,
     ...literalEntries({ response, ownServer, secretNames }),
     ["input", input],
-    ...literalEntries({ inputSchema, example, lockDigest: options.lockDigest }),
+    ...literalEntries({ inputSchema, example: tool.example?.(), lockDigest: options.lockDigest }),
   ];
+}
+
+/** Without `security`, the runtime takes the schemes of `auth`. */
+function isOnlyAlternative(auth: Reach["auth"], [first, second]: Reach["security"] = []): boolean {
+  if (!auth || second || first?.length !== auth.length) return false;
+  return auth.every(({ scheme }, index) => first[index]?.scheme === scheme);
+}
+
+/** Only a text with a placeholder needs the template engine. */
+export function textCode(text: string, scope: Scope): Code {
+  if (!text.includes("{{")) return quote(text);
+  return call(`/* @__PURE__ */ ${scope.import("toolmint/runtime/templates", "template")}`, quote(text));
 }
 
 function importHook({ hook }: HookReference, scope: Scope, { hookModule }: ToolFileOptions): string {

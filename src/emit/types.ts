@@ -1,8 +1,9 @@
 // Schemas as TypeScript types. openapi-typescript writes them; this file says each schema in its words.
+
 import type { SchemaObject, TransformNodeOptions } from "openapi-typescript";
-import { astToString } from "openapi-typescript/dist/lib/ts.mjs";
 import transformSchemaObject from "openapi-typescript/dist/transform/schema-object.mjs";
 import ts from "typescript";
+import { memoised } from "../plan/memoised.js";
 import type { HookReference, ValueSchema } from "../plan/types.js";
 import { admitsDigitStrings, demandedKeys, FILE_SCHEMA, holdsDefaults, isScalar } from "../plan/value-schema.js";
 import { escapeText } from "./escape.js";
@@ -21,6 +22,9 @@ const OPTIONS = {
   },
 } as unknown as TransformNodeOptions;
 
+const printer = ts.createPrinter({ newLine: ts.NewLineKind.LineFeed, removeComments: true });
+const NO_FILE = ts.factory.createSourceFile([], ts.factory.createToken(ts.SyntaxKind.EndOfFileToken), 0);
+
 /** What a type may refer to in its file. */
 interface Names {
   scope: Scope;
@@ -33,20 +37,26 @@ export function typeText(schema: ValueSchema, scope: Scope, hookName: Names["hoo
   return printed(schema, { scope, hookName });
 }
 
+export function contextType(context: Record<string, ValueSchema>, scope: Scope): string {
+  const required = Object.keys(context);
+  return required.length > 0 ? typeText({ type: "object", properties: context, required }, scope) : "object";
+}
+
 /** They are written out, since `isolatedDeclarations` infers nothing. `validated` is absent where it is the same. */
 export function argumentTypes(input: ValueSchema, scope: Scope): { given: string; validated: string | undefined } {
   const at = (stage: Names["stage"]) => printed(input, { scope, hookName: String, stage });
   return { given: at("given"), validated: holdsDefaults(input) ? at("validated").replaceAll("\n", "\n  ") : undefined };
 }
 
-function printed(schema: ValueSchema, names: Names): string {
-  const node = transformSchemaObject(openApiSchema(schema, names) as SchemaObject, OPTIONS);
-  const lines = astToString(node, { formatOptions: { removeComments: true } })
-    .trimEnd()
-    .split("\n");
+const printed = (schema: ValueSchema, names: Names) => printedJson(JSON.stringify(openApiSchema(schema, names)));
+
+/** Many tools, and many agents, have the same types. */
+const printedJson = memoised((json) => {
+  const node = transformSchemaObject(JSON.parse(json) as SchemaObject, OPTIONS);
+  const lines = printer.printNode(ts.EmitHint.Unspecified, node, NO_FILE).trimEnd().split("\n");
   // The printer indents by four.
   return lines.map((line) => escapeText(line.slice(line.search(/\S/) / 2))).join("\n");
-}
+});
 
 /** A union of one is never passed on: a list of it would lose a level if that one were a list too. */
 function openApiSchema(schema: ValueSchema, names: Names): OpenApiSchema {

@@ -1,11 +1,12 @@
 import layout from "../../templates/code/workflow.ts.hbs";
 import type { WorkflowPlan } from "../plan/types.js";
 import { DESCRIPTOR_FORMAT } from "../runtime/descriptor.js";
-import { call, type Entry, literalEntries, print, record } from "./code.js";
+import { type Entry, literalEntries, print, record } from "./code.js";
 import { quote } from "./escape.js";
 import { typePrefix } from "./names.js";
 import { Scope } from "./scope.js";
-import { argumentTypes, typeText } from "./types.js";
+import { textCode } from "./tool-file.js";
+import { argumentTypes, contextType } from "./types.js";
 import { zodCode } from "./zod.js";
 
 export interface WorkflowFileOptions {
@@ -39,11 +40,7 @@ export function workflowFile(workflow: WorkflowPlan, options: WorkflowFileOption
     ...settings,
     description,
   });
-  if (approvalMessage !== undefined) {
-    const template = () => `/* @__PURE__ */ ${scope.import("toolmint/runtime/templates", "template")}`;
-    const text = quote(approvalMessage);
-    entries.push(["approvalMessage", approvalMessage.includes("{{") ? call(template(), text) : text]);
-  }
+  if (approvalMessage !== undefined) entries.push(["approvalMessage", textCode(approvalMessage, scope)]);
   if (settings.linksFrom) entries.push(["findLinks", scope.import("toolmint/runtime/links", "findLinks")]);
   const code: Entry[] = [
     ["uses", record(used)],
@@ -51,7 +48,6 @@ export function workflowFile(workflow: WorkflowPlan, options: WorkflowFileOption
     ["input", input],
   ];
 
-  const contextKeys = Object.keys(workflow.context);
   const view = {
     header,
     exported,
@@ -69,10 +65,7 @@ export function workflowFile(workflow: WorkflowPlan, options: WorkflowFileOption
     WorkflowTool: scope.importType("toolmint/runtime", "WorkflowTool"),
     WorkflowData: scope.importType("toolmint/runtime", "WorkflowData"),
     validator: print([zodCode(schema, scope, "tall"), ";"], "  "),
-    context:
-      contextKeys.length > 0
-        ? typeText({ type: "object", properties: workflow.context, required: contextKeys }, scope)
-        : "object",
+    context: contextType(workflow.context, scope),
     descriptor: print(record([...entries, ...code, ...literalEntries({ inputSchema: workflow.inputSchema })], "tall")),
   };
   return layout({ ...view, imports: scope.importLines() });

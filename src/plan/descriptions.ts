@@ -1,5 +1,7 @@
 // A spec's prose, cut to what a model needs: what a thing is, and what would otherwise be learnt by a mistake.
+
 import type { Operation } from "../spec/types.js";
+import { memoised } from "./memoised.js";
 
 /** In characters: for the opening sentences, and for those together with the caveats of the rest. */
 interface Budget {
@@ -60,7 +62,10 @@ function clip(text: string, limit: number): string {
   return text.length <= limit ? text : `${text.slice(0, limit - 1).replace(/ \S*$|[\ud800-\udbff]$/, "")}…`;
 }
 
-const sentencesOf = (markdown = "") => paragraphsOf(markdown).flatMap((paragraph) => paragraph.split(SENTENCE_BREAK));
+/** A spec repeats its prose: for each operation that has a parameter, and each schema that has a field. */
+const sentencesOf = memoised((markdown): readonly string[] =>
+  paragraphsOf(markdown).flatMap((paragraph) => paragraph.split(SENTENCE_BREAK)),
+);
 
 /** Joins sentences, of which any but the last may lack its full stop. */
 export const joinSentences = (sentences: (string | undefined)[]) =>
@@ -72,8 +77,13 @@ export const joinSentences = (sentences: (string | undefined)[]) =>
     );
 
 /** In their order: the opening, then as many caveats as fit, surprises first. */
-function within({ opening, total }: Budget, sentences: string[], isUseful: (sentence: string) => boolean): string[] {
-  const useful = [...sentences.keys()].filter((index) => isUseful(sentences[index] ?? ""));
+function within(
+  { opening, total }: Budget,
+  sentences: readonly string[],
+  isUseful: (sentence: string) => boolean,
+): string[] {
+  const indexesOf = (test: (sentence: string, index: number) => boolean) =>
+    sentences.flatMap((sentence, index) => (test(sentence, index) && isUseful(sentence) ? index : []));
   const kept = new Map<number, string>();
   let size = 0;
   const keep = (index: number, limit: number): boolean => {
@@ -87,10 +97,11 @@ function within({ opening, total }: Budget, sentences: string[], isUseful: (sent
     for (const [each, sentence] of added) kept.set(each, sentence);
     return true;
   };
-  const first = useful.filter((index) => index < OPENING_SENTENCES);
+  const first = indexesOf((_, index) => index < OPENING_SENTENCES);
   if (opening > 0 && first[0] !== undefined) keep(first[0], total);
-  for (const caveat of [SURPRISE, LIMIT])
-    for (const index of useful) if (caveat.test(sentences[index] ?? "")) keep(index, total);
+  for (const caveat of [SURPRISE, LIMIT]) {
+    for (const index of indexesOf((sentence) => caveat.test(sentence))) keep(index, total);
+  }
   for (const index of first) if (!keep(index, opening)) break;
   return sentences.flatMap((_, index) => kept.get(index) ?? []);
 }
@@ -101,12 +112,11 @@ export function inputDescription(markdown: string | undefined): string | undefin
   return first && clip(first, MAX_SENTENCE_CHARS);
 }
 
-export function argumentDescription(markdown: string | undefined): string | undefined {
-  if (!markdown) return undefined;
+export const argumentDescription = memoised((markdown) => {
   const sentences = sentencesOf(markdown);
   const isUseful = (sentence: string) => sentence === sentences[0] || !isAside(sentence);
   return joinSentences(within(ARGUMENT, sentences, isUseful)) || undefined;
-}
+});
 
 /** One line, for lists that people read. */
 export function operationSummary({ summary, description, method, path }: Operation): string {
@@ -126,7 +136,7 @@ export function toolDescription(operation: Operation): string {
     return !sentence.startsWith("You can use ") && (stems.length === 0 || stems.some((stem) => !said.has(stem)));
   };
   const budget = summary.split(/\s+/).length <= TITLE_WORDS ? TOOL : { ...TOOL, opening: 0 };
-  const sentences = sentencesOf(operation.description);
+  const sentences = sentencesOf(operation.description ?? "");
   // Half a sentence is worth its room only where there is little else.
   const isWhole = (sentence: string) =>
     sentence.length <= MAX_SENTENCE_CHARS || !summary || sentences.length <= 2 || SURPRISE.test(sentence);

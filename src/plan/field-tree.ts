@@ -14,12 +14,14 @@ export interface FieldVisit<Choice> {
   /** The keys that the whitelist names here, which the spec may not. */
   namedIn(choice: Choice): Iterable<string>;
   enter(parent: Choice, name: string, schemas: Schema[], isRequired: boolean): Choice | undefined;
+  /** Such a field is listed, and its schema is not read. */
+  isOnlyNamed?(choice: Choice): boolean;
 }
 
 /** Past this many fields, only those that the whitelist names are opened. */
 const FIELD_BUDGET = 400;
 
-export function typeLabel(schemas: Schema[], depth = 0): string {
+function typeLabel(schemas: Schema[], depth = 0): string {
   const [only, other] = schemas.length === 1 ? intendedVariants(schemas[0] as Schema) : [];
   if (only && !other && !only.items) return only.type ?? "any";
   const labels = schemas
@@ -87,6 +89,7 @@ export function fieldTree<Choice>(
           variants.some(({ required }) => required.includes(key)),
         );
         if (child === undefined) return [];
+        if (visit.isOnlyNamed?.(child)) return [{ name: key, type: "unread", state: visit.stateOf(child) }];
         const described = describe(key, children, child);
         queue.push({ field: described, schemas: children, choice: child, around: within });
         return [described];

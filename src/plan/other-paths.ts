@@ -3,6 +3,7 @@
 import { readPathTemplate } from "../spec/path-template.js";
 import type { Spec } from "../spec/spec.js";
 import type { Operation } from "../spec/types.js";
+import { memoised } from "./memoised.js";
 
 /** What one of the tool's path variables can be. */
 export interface VariableReach {
@@ -25,8 +26,13 @@ interface Branch {
   literalLength: number;
   children: Map<string, Branch>;
   routes: Route[];
-  /** The last segments of the routes here and below. */
-  endings: Set<string>;
+  parent: Branch | undefined;
+}
+
+interface RouteTree {
+  root: Branch;
+  /** The branches that have this segment somewhere below them. */
+  above(key: string): Set<Branch>;
 }
 
 const VARIABLE = /\{[^{}]*\}/g;
@@ -35,94 +41,93 @@ const pathOf = (template: string) => template.replace(/\?.*/s, "");
 const segmentsOf = (template: string) => pathOf(template).replace(/\/$/, "").split("/").slice(1);
 const literalLength = (key: string) => (key.includes("{") ? key.replaceAll("{}", "") : key).length;
 const treeKey = (segment: string) => (segment.includes("{") ? segment.replace(VARIABLE, "{}") : segment).toLowerCase();
-const newBranch = (key = ""): Branch => ({
+const newBranch = (key: string, parent?: Branch): Branch => ({
   literalLength: literalLength(key),
   children: new Map(),
   routes: [],
-  endings: new Set(),
+  parent,
 });
 
 /** Many whitelists may share one spec. */
-const trees = new WeakMap<Spec, Branch>();
+const trees = new WeakMap<Spec, RouteTree>();
 
-export class RouteIndex {
-  readonly #spec: Spec;
+export function otherPaths(spec: Spec, operation: Operation, reachOf: (variable: string) => VariableReach): string[] {
+  if (!operation.template.includes("{")) return [];
+  const tree = trees.get(spec) ?? buildTree(spec);
+  trees.set(spec, tree);
+  const own = segmentsOf(operation.template);
+  const reaches = own.map((segment) => segment.match(VARIABLE)?.map((variable) => reachOf(variable.slice(1, -1))));
+  const takesMore = reaches.map((reach) => reach?.some(({ spans, holdsSlash }) => spans || holdsSlash));
+  const spanning = operation.parameters
+    .filter((parameter) => parameter.in === "path" && reachOf(parameter.name).spans)
+    .map(({ name }) => name);
+  const ownKeys = own.map(treeKey);
+  const ownLengths = ownKeys.map(literalLength);
+  // A longer route must still have each fixed segment that is to come, which rules out most of the tree.
+  const toCome = ownKeys.map((_, start) => ownKeys.filter((_, at) => at >= start && !reaches[at]).map(tree.above));
+  const found = new Set<Route>();
 
-  constructor(spec: Spec) {
-    this.#spec = spec;
-  }
-
-  otherPaths(operation: Operation, reachOf: (variable: string) => VariableReach): string[] {
-    if (!operation.template.includes("{")) return [];
-    const root = trees.get(this.#spec) ?? this.#build();
-    trees.set(this.#spec, root);
-    const own = segmentsOf(operation.template);
-    const reaches = own.map((segment) => segment.match(VARIABLE)?.map((variable) => reachOf(variable.slice(1, -1))));
-    const spanning = operation.parameters
-      .filter((parameter) => parameter.in === "path" && reachOf(parameter.name).spans)
-      .map(({ name }) => name);
-    const ownKeys = own.map(treeKey);
-    const ownEnding = reaches.at(-1) ? undefined : ownKeys.at(-1);
-    const found = new Set<Route>();
-
-    // `isStricter`: somewhere the other route is more specific. `isLonger`: a value has taken several segments.
-    const walk = (branch: Branch, index: number, isStricter: boolean, isLonger: boolean, isWithin = false): void => {
-      if (isLonger && ownEnding !== undefined && !branch.endings.has(ownEnding)) return;
-      const segment = ownKeys[index];
-      if (segment === undefined) {
-        if (isStricter || isLonger) for (const route of branch.routes) found.add(route);
-        return;
-      }
-      const reach = reaches[index];
-      if (!reach) {
-        for (const key of isLonger ? [segment] : [segment, "{}"]) {
-          const child = branch.children.get(key);
-          if (child) walk(child, index + 1, isStricter, isLonger);
-        }
-        return;
-      }
-      const takesMore = reach.some(({ spans, holdsSlash }) => spans || holdsSlash);
-      const ownLength = literalLength(segment);
-      for (const [key, child] of branch.children) {
-        if (key === "") continue;
-        const fits =
-          isWithin || (segment === "{}" ? key.includes("{") || reach[0]?.admits(key) : overlaps(segment, key));
-        if (fits) walk(child, index + 1, isStricter || child.literalLength > ownLength, isLonger || isWithin);
-        if (takesMore) walk(child, index, isStricter, true, true);
-      }
-    };
-    walk(root, 0, false, false);
-
-    const hasMethod = ({ key }: Route) =>
-      this.#spec.tryOperationsAt(key)?.some(({ method }) => method === operation.method) ?? true;
-    const isOwnShape = ({ segments }: Route) =>
-      segments.length === own.length && segments.every((segment, index) => treeKey(segment) === ownKeys[index]);
-    const patterns = [...found]
-      .filter((route) => !isOwnShape(route) && hasMethod(route))
-      .map((route) => patternOf(route, own.length, spanning))
-      .map((pattern) =>
-        pathOf(operation.template).endsWith("/") && !pattern.endsWith("/**") ? `${pattern}/` : pattern,
-      );
-    return [...new Set(patterns)].sort();
-  }
-
-  #build(): Branch {
-    const root = newBranch();
-    for (const key of this.#spec.paths) {
-      const { template, variables } = readPathTemplate(key);
-      const segments = segmentsOf(template);
-      let branch = root;
-      const keys = segments.map(treeKey);
-      for (const step of keys) {
-        const child = branch.children.get(step) ?? newBranch(step);
-        branch.children.set(step, child);
-        branch = child;
-        branch.endings.add(keys.at(-1) as string);
-      }
-      branch.routes.push({ key, segments, names: variables.filter(({ slashes }) => slashes).map(({ name }) => name) });
+  // `isStricter`: somewhere the other route is more specific. `isLonger`: a value has taken several segments.
+  const walk = (branch: Branch, index: number, isStricter: boolean, isLonger: boolean, isWithin = false): void => {
+    if (isLonger && toCome[index]?.some((above) => !above.has(branch))) return;
+    const segment = ownKeys[index];
+    if (segment === undefined) {
+      if (isStricter || isLonger) for (const route of branch.routes) found.add(route);
+      return;
     }
-    return root;
+    const reach = reaches[index];
+    if (!reach) {
+      for (const key of isLonger ? [segment] : [segment, "{}"]) {
+        const child = branch.children.get(key);
+        if (child) walk(child, index + 1, isStricter, isLonger);
+      }
+      return;
+    }
+
+    const ownLength = ownLengths[index] ?? 0;
+    for (const [key, child] of branch.children) {
+      if (key === "") continue;
+      const fits = isWithin || (segment === "{}" ? key.includes("{") || reach[0]?.admits(key) : overlaps(segment, key));
+      if (fits) walk(child, index + 1, isStricter || child.literalLength > ownLength, isLonger || isWithin);
+      if (takesMore[index]) walk(child, index, isStricter, true, true);
+    }
+  };
+  walk(tree.root, 0, false, false);
+
+  const hasMethod = ({ key }: Route) =>
+    spec.tryOperationsAt(key)?.some(({ method }) => method === operation.method) ?? true;
+  const isOwnShape = ({ segments }: Route) =>
+    segments.length === own.length && segments.every((segment, index) => treeKey(segment) === ownKeys[index]);
+  const patterns = [...found]
+    .filter((route) => !isOwnShape(route) && hasMethod(route))
+    .map((route) => patternOf(route, own.length, spanning))
+    .map((pattern) => (pathOf(operation.template).endsWith("/") && !pattern.endsWith("/**") ? `${pattern}/` : pattern));
+  return [...new Set(patterns)].sort();
+}
+
+function buildTree(spec: Spec): RouteTree {
+  const root = newBranch("");
+  const parents = new Map<string, Branch[]>();
+  function childOf(parent: Branch, key: string): Branch {
+    const known = parent.children.get(key);
+    if (known) return known;
+    const child = newBranch(key, parent);
+    parent.children.set(key, child);
+    if (!parents.get(key)?.push(parent)) parents.set(key, [parent]);
+    return child;
   }
+  for (const key of spec.paths) {
+    const { template, variables } = readPathTemplate(key);
+    const segments = segmentsOf(template);
+    const names = variables.filter(({ slashes }) => slashes).map(({ name }) => name);
+    segments.map(treeKey).reduce(childOf, root).routes.push({ key, segments, names });
+  }
+  const above = memoised((key) => {
+    const branches = new Set(parents.get(key));
+    for (const { parent } of branches) if (parent) branches.add(parent);
+    return branches;
+  });
+  return { root, above };
 }
 
 /** Whether some text could match both segments, judged by how they start and end. */

@@ -4,7 +4,6 @@ import type { Spec } from "../spec/spec.js";
 import type { ApiSettings, ToolEntry, WorkflowEntry } from "../whitelist/schema.js";
 import { type Access, planAccess } from "./access.js";
 import { withDemands } from "./demands.js";
-import { RouteIndex } from "./other-paths.js";
 import { type KnownTools, linkTool } from "./policies/links.js";
 import { checkTemplate } from "./policies/text-templates.js";
 import { type Keys, Reporter } from "./reporter.js";
@@ -59,14 +58,7 @@ export function planApis(
     const access = tryAccess(spec, settings, report);
     for (const [status, template] of Object.entries(settings.errors ?? {}))
       checkTemplate(template, undefined, {}, ["errors", status], report);
-    const scope: ApiScope | undefined = access && {
-      name,
-      spec,
-      settings,
-      access,
-      routes: new RouteIndex(spec),
-      converter,
-    };
+    const scope: ApiScope | undefined = access && { name, spec, settings, access, converter };
 
     for (const [toolName, entry] of Object.entries(tools)) {
       const toolReport = reporter((...keys) => placeOf("tools", toolName, ...keys), toolName);

@@ -2,10 +2,11 @@
 
 import type { Parameter, RequestBody, RequestDescriptor } from "../runtime/descriptor.js";
 import { intendedVariants, isFile, isListOnly } from "../spec/schema.js";
+import type { Spec } from "../spec/spec.js";
 import type { Operation } from "../spec/types.js";
 import type { PlannedInputs } from "./inputs/index.js";
 import type { OfferedBody } from "./inputs/offer.js";
-import type { RouteIndex, VariableReach } from "./other-paths.js";
+import { otherPaths, type VariableReach } from "./other-paths.js";
 import { reservedNames } from "./reserved-names.js";
 import { specTree } from "./spec-tree.js";
 import type { ValueSchema } from "./types.js";
@@ -20,12 +21,12 @@ export interface RequestPlanning {
   /** Query and cookie names that carry credentials. */
   keyNames: { in: string; name: string }[];
   accept: string | undefined;
-  routes: RouteIndex;
+  spec: Spec;
   converter: SchemaConverter;
 }
 
 export function planRequest(planning: RequestPlanning): RequestDescriptor {
-  const { operation, inputs, moving, keyNames, accept, routes, converter } = planning;
+  const { operation, inputs, moving, keyNames, accept, spec, converter } = planning;
   const { offer, placements, rules } = inputs;
   const targets = [...placements, ...moving].map(({ to }) => to);
   const parameters = offer.parameters.flatMap((slot): Parameter[] => {
@@ -45,7 +46,7 @@ export function planRequest(planning: RequestPlanning): RequestDescriptor {
     parameters: nonEmpty(parameters),
     body: offer.body && planBody(offer.body, targets, operation.body?.encodesItems),
     accept,
-    otherPaths: nonEmpty(routes.otherPaths(operation, reachOf)),
+    otherPaths: nonEmpty(otherPaths(spec, operation, reachOf)),
     reserved: reservedNames(operation, inputs, keyNames, converter.shared),
   });
 }

@@ -13,7 +13,6 @@ import { offerOf } from "./inputs/offer.js";
 import { offeredFields } from "./inputs/offered-fields.js";
 import { secretNamesOf } from "./inputs/secret-names.js";
 import { asChanges, planMerge } from "./merge.js";
-import type { RouteIndex } from "./other-paths.js";
 import { envelopeOf } from "./outputs/envelope.js";
 import { planFilters } from "./outputs/filters.js";
 import { planOutput } from "./outputs/index.js";
@@ -33,7 +32,7 @@ export interface ApiScope {
   spec: Spec;
   settings: ApiSettings;
   access: Access;
-  routes: RouteIndex;
+
   converter: SchemaConverter;
 }
 
@@ -82,7 +81,7 @@ function planOperation(
   entry: ToolEntry,
   report: Reporter,
 ): DraftTool {
-  const { spec, settings, access, routes, converter } = api;
+  const { spec, settings, access, converter } = api;
   const { shared } = converter;
   const operation = entry.merge ? asChanges(spec.read(listed)) : spec.read(listed);
   const effect = effectOf(operation.method, entry);
@@ -116,7 +115,7 @@ function planOperation(
     report,
   });
   const keyNames = schemes.filter((scheme) => scheme.type === "apiKey");
-  const requesting = { operation, inputs, keyNames, routes, converter };
+  const requesting = { operation, inputs, keyNames, spec, converter };
   const readSelector = entry.merge === true ? `GET ${operation.path}` : entry.merge;
   const listedRead = readSelector ? findOperation(spec, readSelector, report, "merge") : undefined;
   const read = listedRead && spec.read(listedRead);
@@ -181,7 +180,8 @@ function planOperation(
       return inputSchema;
     },
     placeOf: report.placeOf as ToolPlan["placeOf"],
-    fields: () => ({ inputs: offeredFields(offer, inputs.rules), outputs: planned.fields() }),
+    inputFields: () => offeredFields(offer, inputs.rules),
+    outputFields: planned.outputFields,
   };
   return { plan, from: inputs.from, report };
 }

@@ -116,7 +116,8 @@ export interface ToolPlan {
   fullDescription?: string;
   /** Context key → the type of its value. */
   context: Record<string, ValueSchema>;
-  example?: Json;
+  /** An answer for `toolmint/testing`. Computed on demand, since only generated code holds it. */
+  example?(): Json | undefined;
   response?: ExpectedResponse;
   ownServer?: true;
   secretNames?: string[];
@@ -128,7 +129,9 @@ export interface ToolPlan {
   /** Where the entry, or the key at this path inside it, stands in the whitelist. */
   placeOf(...keys: (string | number)[]): Place;
   /** What the spec offers. Computed on demand, since only reviews need it. */
-  fields(): { inputs: (SpecField & { in: Target[0] })[]; outputs: SpecField[] };
+  inputFields(): (SpecField & { in: Target[0] })[];
+  /** Under `shown`, a withheld field is only named: neither its type nor what is inside it is read. */
+  outputFields(extent: "all" | "shown"): SpecField[];
 }
 
 /** What a workflow adds to the reach of the tools that it uses. The lock records it. */

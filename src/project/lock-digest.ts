@@ -1,11 +1,11 @@
 // Names a tool's entry in the lock, so that an audit record says which permissions a call was made under.
-import { hash } from "node:crypto";
+import { sha256 } from "#platform";
 import type { Lock } from "../review/lock.js";
 import { getOwn } from "../runtime/json.js";
 
 const REFERENCE = /"ref":"(\w+)"/g;
 
-const digestOf = (text: string) => hash("sha256", text).slice(0, 12);
+const digestOf = (text: string) => sha256(text).slice(0, 12);
 
 function remembered<Key, Value>(known: Map<Key, Value>, key: Key, compute: () => Value): Value {
   if (!known.has(key)) known.set(key, compute());

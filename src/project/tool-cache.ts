@@ -1,5 +1,3 @@
-// What `call` and `serve` keep in node_modules/.cache/toolmint, each entry with the files that it was made from.
-import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { type FileWrite, findUp, writeFiles } from "./files.js";
@@ -10,7 +8,8 @@ export interface CacheEntry {
   inputs: Record<string, string>;
 }
 
-export const digestOf = (text: string) => createHash("sha256").update(text).digest("hex").slice(0, 24);
+/** An `import` of node:crypto would load all of WebCrypto too. */
+export const digestOf = (text: string) => process.getBuiltinModule("node:crypto").hash("sha256", text).slice(0, 24);
 
 /** How the names of a whitelist's cached files start. Undefined where it has no node_modules. */
 export function cachePrefix(whitelistFile: string, only?: string[]): string | undefined {

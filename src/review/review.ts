@@ -93,10 +93,10 @@ function* checkBudgets(tools: number, tokens: number, { settings, placeOf }: Rev
   }
 }
 
-/** Several rules read a tool's fields, which are costly to list. */
+/** Several rules read the fields that a tool shows, which are costly to list. */
 function withFieldsKept(tool: ToolPlan): ToolPlan {
-  let fields: ReturnType<ToolPlan["fields"]> | undefined;
-  return { ...tool, fields: () => (fields ??= tool.fields()) };
+  const shown = tool.outputFields("shown");
+  return { ...tool, outputFields: (extent) => (extent === "shown" ? shown : tool.outputFields(extent)) };
 }
 
 function scopesOf(own: ToolReview[], plans: ToolPlan[]): ApiReview["scopes"] {

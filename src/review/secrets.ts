@@ -1,5 +1,6 @@
 // Finds the secrets that a whitelist spells out, and stands a digest in for each.
 
+import { sha256 } from "#platform";
 import type { Reach } from "../plan/types.js";
 import {
   isSecretFilter,
@@ -9,6 +10,7 @@ import {
   isSecretPlacement,
   isSecretUrl,
 } from "../runtime/sensitive.js";
+import { isSource } from "../runtime/sources.js";
 import type { ApiSettings, ToolEntry } from "../whitelist/schema.js";
 
 /** Called with each literal secret and its keys in the whitelist. It returns what stands in its place. */
@@ -21,9 +23,7 @@ const URL_LOGIN = /^([a-z][\w+.-]*:\/\/)([^/?#]+)@/i;
 /** A digest stays as it is, so that an entry read from a lock plans to what the lock holds. */
 export function digest(secret: unknown): string {
   if (typeof secret === "string" && DIGEST.test(secret)) return secret;
-  // Most whitelists have no literal secret, and need not wait for this module.
-  const { createHash } = process.getBuiltinModule("node:crypto");
-  return `sha256-${createHash("sha256").update(JSON.stringify(secret)).digest("hex").slice(0, 24)}`;
+  return `sha256-${sha256(JSON.stringify(secret)).slice(0, 24)}`;
 }
 
 type Keys = Parameters<SecretVisitor>[1];
@@ -92,7 +92,7 @@ export function mapEntrySecrets(entry: ToolEntry, visit: SecretVisitor): ToolEnt
 const requestWithoutSecrets = (request: Reach["request"]) => ({
   ...request,
   inputs: request.inputs?.map((placement) =>
-    isSecretPlacement(placement) ? inSource(placement, [], digest) : placement,
+    isSource(placement) && isSecretPlacement(placement) ? inSource(placement, [], digest) : placement,
   ),
 });
 

@@ -87,7 +87,7 @@ export function summarise({ plan, reach }: Judged, { read, reaches }: Scope, cou
       ? { operation: plan.operation }
       : { steps: stepsOf(reach, reaches).map((step) => stepFacts(step, read)) }),
     ...facts,
-    withheld: "operation" in plan ? withheldPaths(plan.fields().outputs) : [],
+    withheld: "operation" in plan ? withheldPaths(plan.outputFields("shown")) : [],
     definition,
     tokens: countTokens(JSON.stringify(definition)),
     place: positionOf(plan.placeOf()),

@@ -101,20 +101,26 @@ function successNodes(operation: SpecNode): SpecNode[] {
   return successes.length > 0 ? successes : [responses.get("default")].filter((node) => node.exists);
 }
 
-const statusAndContent = (listed: SpecNode, operation: SpecNode, context: SpecContext): OperationResponse => ({
-  status: listed.key === "default" ? listed.key : listed.key.toUpperCase(),
-  content: readResponse(listed, operation, context),
-});
+const statusOf = ({ key }: SpecNode) => (key === "default" ? key : key.toUpperCase());
 
 export function readSuccesses(operation: SpecNode, context: SpecContext): OperationResponse[] {
-  return successNodes(operation).map((listed) => statusAndContent(listed, operation, context));
+  return successNodes(operation).map((listed) => ({
+    status: statusOf(listed),
+    content: readResponse(listed, operation, context),
+  }));
 }
 
 export function readErrorResponses(operation: SpecNode, context: SpecContext): OperationResponse[] {
   const successes = successNodes(operation).map(({ key }) => key);
   const isError = ({ key }: SpecNode) => /^([1-5](\d\d|xx)|default)$/i.test(key) && !successes.includes(key);
   const errors = operation.get("responses").children().filter(isError);
-  return errors.flatMap((listed) => unlessBroken(() => statusAndContent(listed, operation, context)) ?? []);
+  return errors.map((listed) => ({
+    status: statusOf(listed),
+    // Most tools need only the status.
+    get content() {
+      return unlessBroken(() => readResponse(listed, operation, context)) ?? [];
+    },
+  }));
 }
 
 function readResponse(listed: SpecNode, operation: SpecNode, context: SpecContext): Media[] {

@@ -229,9 +229,16 @@ export class Spec {
         id: text("operationId"),
         method,
         path: route,
-        summary: text("summary") ?? text("description"),
-        tags: node.get("tags").isFaulty ? [] : node.texts("tags"),
-        deprecated: !node.get("deprecated").isFaulty && node.flag("deprecated"),
+        // Finding an operation by its id lists them all, and needs no more of them.
+        get summary() {
+          return text("summary") ?? text("description");
+        },
+        get tags() {
+          return node.get("tags").isFaulty ? [] : node.texts("tags");
+        },
+        get deprecated() {
+          return !node.get("deprecated").isFaulty && node.flag("deprecated");
+        },
         item,
         node,
       };

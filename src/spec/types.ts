@@ -87,7 +87,7 @@ export interface Operation {
   body: OperationBody | undefined;
   /** The successful responses. */
   responses(): OperationResponse[];
-  /** The declared responses that are no success, but for any that cannot be read. */
+  /** The declared responses that are no success. One that cannot be read has no content. */
   errorResponses(): OperationResponse[];
   /** Alternatives, each the names of schemes that go together. */
   security: string[][];

@@ -73,11 +73,11 @@ test("scopes, error responses, and a querystring's encoding", async () => {
     ids: { style: "form", explode: false },
     filter: { contentType: "application/json" },
   });
-  const [refused, failed, ...others] = errorResponses();
+  const [broken, refused, failed, ...others] = errorResponses();
   expect([refused.status, refused.content[0].type, refused.content[0].schema.variants[0].type]).toEqual([
     "4XX",
     "application/problem+json",
     "object",
   ]);
-  expect([failed, others]).toEqual([{ status: "default", content: [] }, []]);
+  expect([broken, failed, others]).toEqual([{ status: "500", content: [] }, { status: "default", content: [] }, []]);
 });

@@ -31,7 +31,7 @@ const inputVisit: FieldVisit<InputChoice> = {
       : choiceOf(parent.rule?.children.get(name), isRequired, parent),
 };
 
-export function offeredFields(offer: Offer, tree: RuleTree): ReturnType<ToolPlan["fields"]>["inputs"] {
+export function offeredFields(offer: Offer, tree: RuleTree): ReturnType<ToolPlan["inputFields"]> {
   return slotsOf(offer).flatMap((slot) => {
     const field = fieldTree(
       slot.name,

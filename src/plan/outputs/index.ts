@@ -32,12 +32,11 @@ export interface OutputPlanning {
 
 export interface PlannedOutput
   extends Pick<Reach, "output" | "data" | "rows" | "unwrap" | "outputRules" | "attach">,
-    Pick<ToolPlan, "response" | "events"> {
+    Pick<ToolPlan, "response" | "events" | "outputFields"> {
   /** The schemas inside `unwrap`. */
   roots: Schema[];
   /** The named paths. Absent under `all` and `none`. */
   named?: FoundOutput[] | undefined;
-  fields(): SpecField[];
 }
 
 export function planOutput(planning: OutputPlanning): PlannedOutput {
@@ -60,7 +59,7 @@ export function planOutput(planning: OutputPlanning): PlannedOutput {
       data: undefined,
       rows: undefined,
     });
-    return { output, response, roots: [], fields: () => outputFields(successes, "none") };
+    return { output, response, roots: [], outputFields: (extent) => outputFields(successes, "none", extent) };
   }
 
   const { bodies, bodiless, redirects } = successes;
@@ -107,7 +106,7 @@ export function planOutput(planning: OutputPlanning): PlannedOutput {
     }),
     roots,
     named,
-    fields: () => outputFields(successes, selection ?? "all"),
+    outputFields: (extent) => outputFields(successes, selection ?? "all", extent),
   };
 }
 
@@ -174,11 +173,14 @@ type OutputChoice = Selection | "all" | "none";
 const outputVisit: FieldVisit<OutputChoice> = {
   stateOf: (choice) => (choice === "none" ? "withheld" : "shown"),
   namedIn: (choice) => (typeof choice === "string" ? [] : choice.children.keys()),
-  enter: (parent, name) =>
-    typeof parent === "string" ? parent : parent.isSubtree ? "all" : (parent.children.get(name) ?? "none"),
+  enter(parent, name) {
+    if (typeof parent === "string") return parent;
+    return parent.isSubtree ? "all" : (parent.children.get(name) ?? "none");
+  },
 };
 
-function outputFields({ bodies }: SuccessResponses, choice: OutputChoice): SpecField[] {
+function outputFields({ bodies }: SuccessResponses, choice: OutputChoice, extent: "all" | "shown"): SpecField[] {
   const schemas: Schema[] = bodies.length > 0 ? bodies.map(({ schema }) => schema) : [ANY_SCHEMA];
-  return fieldTree("body", schemas, choice, outputVisit).fields ?? [];
+  const isOnlyNamed = (each: OutputChoice) => extent === "shown" && each === "none";
+  return fieldTree("body", schemas, choice, { ...outputVisit, isOnlyNamed }).fields ?? [];
 }

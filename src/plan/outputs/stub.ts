@@ -2,6 +2,7 @@
 
 import type { FieldPath, Json } from "../../runtime/descriptor.js";
 import { getOwn, isObject } from "../../runtime/json.js";
+import { unlessBroken } from "../../spec/node.js";
 import { ANY_SCHEMA } from "../../spec/schema.js";
 import type { Reach, ToolPlan } from "../types.js";
 import { defined, nonEmpty } from "../values/alternatives.js";
@@ -22,9 +23,9 @@ export function planStub(
   const [first] = successes.bodies;
   const succeeding = (example: Json | undefined) =>
     okWhen.reduce((body, { path, values }) => withField(body, path, values[0] as Json), example);
-  if (output === "none") return okWhen.length > 0 ? { answer: {}, example: succeeding({}) } : {};
-  if (first?.shape === "text") return { example: "text" };
-  if (roots.length === 0 && !named) return { example: succeeding(undefined) };
+  if (output === "none") return okWhen.length > 0 ? { answer: {}, example: () => succeeding({}) } : {};
+  if (first?.shape === "text") return { example: () => "text" };
+  if (roots.length === 0 && !named) return { example: () => succeeding(undefined) };
 
   const bodies = nonEmpty(structuredSchemas(successes)) ?? [ANY_SCHEMA];
   const inside = [
@@ -36,11 +37,14 @@ export function planStub(
     ...okWhen.map(({ path }) => ({ path, isSubtree: false })),
   ];
   const selection = named || unwrap.length > 0 ? selectionOf(paths) : undefined;
-  const example = exampleOf(bodies, selection, first?.example);
+
   const differs = unwrap.length + where.length + okWhen.length > 0 || outputRules;
   return defined({
     answer: selection && differs ? asList(projectedSchema(selection, bodies, converter), first) : undefined,
-    example: succeeding(first?.shape === "lines" && example !== undefined ? [example] : example),
+    example() {
+      const one = unlessBroken(() => exampleOf(bodies, selection, first?.example));
+      return succeeding(first?.shape === "lines" && one !== undefined ? [one] : one);
+    },
   });
 }
 

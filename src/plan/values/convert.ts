@@ -33,6 +33,8 @@ export class SchemaConverter {
   readonly shared: SharedSchemas = {};
   readonly #done: Record<View, Map<Variant, Converted>> = { input: new Map(), required: new Map(), data: new Map() };
   readonly #names = new Set<string>();
+  /** The schemas that led past the depth limit. Every tool that reaches one would descend as far again. */
+  readonly #tooDeep: Record<View, Map<Variant, SpecError>> = { input: new Map(), required: new Map(), data: new Map() };
   #stack: Frame[] = [];
 
   convert(schema: Schema, view: View): ValueSchema {
@@ -54,7 +56,9 @@ export class SchemaConverter {
 
   #schema(schema: Schema, view: View): ValueSchema {
     if (this.#stack.length > MAX_DEPTH && schema.node) {
-      throw new SpecError(schema.node, `Schemas nest past the limit of ${MAX_DEPTH} levels.`);
+      const error = new SpecError(schema.node, `Schemas nest past the limit of ${MAX_DEPTH} levels.`);
+      for (const { variant } of this.#stack) this.#tooDeep[view].set(variant, error);
+      throw error;
     }
     return this.#union(view === "data" ? intendedVariants(schema) : schema.variants, view);
   }
@@ -73,6 +77,8 @@ export class SchemaConverter {
     if (variant.type !== "object" && variant.type !== "array") {
       return { schema: defined({ type: variant.type, ...constraintsIn(variant, view) }), size: 1, hasRef: false };
     }
+    const error = this.#tooDeep[view].get(variant);
+    if (error) throw error;
     const open = this.#stack.findLastIndex((frame) => frame.variant === variant);
     // A cycle is better closed at a schema that has a name.
     if (open !== -1 && (variant.name || !this.#stack.slice(open).some((frame) => frame.variant.name))) {
@@ -157,7 +163,7 @@ export function annotate(
   const sensitive = field.sensitive || undefined;
   if (view === "data") return sensitive ? { ...value, sensitive } : value;
   const serverDefault = field.default ?? undefined;
-  const prose = argumentDescription(description ?? field.description);
+  const prose = argumentDescription(description ?? field.description ?? "");
   return defined({
     ...value,
     description: joinSentences([prose, codeNames(value, field), exampleOf(value, field, example, prose)]) || undefined,

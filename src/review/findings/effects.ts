@@ -51,7 +51,7 @@ function dangerOf(tool: ToolPlan): string | undefined {
   const entered = ENTERS.exec(path)?.[1]?.toLowerCase();
   if (entered === "proxy" || entered === "portforward") return "relays requests to whatever is behind it";
   if (entered === "exec" || (entered && /\/(pods|containers)\//.test(path))) return "runs commands";
-  if (/\/secrets(\/\{[^/]+\})?$/i.test(path) && showsStoredSecrets(tool.fields().outputs))
+  if (/\/secrets(\/\{[^/]+\})?$/i.test(path) && showsStoredSecrets(tool.outputFields("shown")))
     return "shows stored secrets";
   if (SAFE_METHOD.test(method)) return undefined;
   const names = [...namesOf(tool), wordsOf(path.split("/").slice(-2).join(" "))];

@@ -17,7 +17,7 @@ function shownIn(fields: SpecField[] = [], parent: string[] = []): ShownField[] 
 }
 
 /** The fields that a tool shows, as the spec describes them. */
-export const shownFields = (tool: ToolPlan) => shownIn(tool.fields().outputs);
+export const shownFields = (tool: ToolPlan) => shownIn(tool.outputFields("shown"));
 
 /** `as` can give an input a harmless name, so this is its place in the request, where it has one. */
 export function wirePath(reach: AnyReach, [name, ...keys]: string[]): string[] {

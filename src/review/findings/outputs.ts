@@ -107,7 +107,7 @@ export function* checkListBound(tool: ToolPlan, { read }: Scope): Iterable<RawFi
     yield { rule, place: placeOfName(tool, "input", name), message, fix };
     return;
   }
-  const offered = tool.fields().inputs.find(({ name, in: location }) => location !== "path" && isPageSize(name));
+  const offered = tool.inputFields().find(({ name, in: location }) => location !== "path" && isPageSize(name));
   // A list inside one record, such as an issue's labels, is not a listing.
   if (!offered && rows.length > 0 && !/^(items|data|results|values?|records|rows|entries)$/i.test(rows.join())) return;
   yield {

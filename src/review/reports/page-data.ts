@@ -49,9 +49,10 @@ interface Drawing {
 
 function inputRows(
   tool: ToolPlan,
-  fields: ReturnType<ToolPlan["fields"]>["inputs"],
+
   { read, table, classify }: Drawing,
 ) {
+  const fields = tool.inputFields();
   const reach = lockedReach(tool.reach);
   const placements = new Map(placementsOf(reach).map((each) => [formatPath(withoutLists(each.to)), each]));
 
@@ -84,7 +85,7 @@ function inputRows(
   });
 }
 
-function outputRows({ reach }: ToolPlan, fields: SpecField[], { table, classify }: Drawing) {
+function outputRows({ reach, outputFields }: ToolPlan, { table, classify }: Drawing) {
   const wholes = wholePaths(reach.output);
   function add(field: SpecField, path: string[]): number {
     // The fields below it are not listed, and only a `*` would show them.
@@ -98,7 +99,7 @@ function outputRows({ reach }: ToolPlan, fields: SpecField[], { table, classify 
     };
     return table.add(field, classify.named(reach.request.path, bodyPath(reach, path)), own);
   }
-  return fields.map((field) => add(field, [field.name]));
+  return outputFields("all").map((field) => add(field, [field.name]));
 }
 
 /** The names inside what a tool shows whole. Field trees are cut short, so a search needs these, which are not. */
@@ -169,10 +170,10 @@ function agentData(
   }
   function fieldsOf(tool: ToolPlan | undefined) {
     if (!tool) return { inputs: [], outputs: [], subtrees: [] };
-    const { inputs, outputs } = tool.fields();
+
     return {
-      inputs: inputRows(tool, inputs, drawing),
-      outputs: outputRows(tool, outputs, drawing),
+      inputs: inputRows(tool, drawing),
+      outputs: outputRows(tool, drawing),
       subtrees: subtreesOf(tool),
     };
   }

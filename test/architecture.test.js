@@ -10,7 +10,7 @@ const MAY_IMPORT = {
   diagnostics: [],
   whitelist: ["diagnostics", "runtime/duration"],
   spec: ["diagnostics", "runtime/descriptor", "runtime/json", "runtime/patterns", "plan/types"],
-  plan: ["diagnostics", "runtime", "whitelist/schema", "spec"],
+  plan: ["diagnostics", "runtime", "whitelist/schema", "whitelist/named-rules", "spec"],
   emit: [
     "diagnostics",
     "runtime",
@@ -29,6 +29,7 @@ const MAY_IMPORT = {
     "plan/values/alternatives",
     "plan/paths",
     "whitelist/schema",
+    "whitelist/named-rules",
   ],
   policy: ["diagnostics", "runtime", "whitelist", "plan/types", "plan/paths", "plan/values/alternatives", "review"],
   authoring: ["diagnostics", "runtime", "whitelist", "spec", "plan", "review", "project"],

@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { type Diagnostic, DiagnosticError } from "../diagnostics/diagnostic.js";
+import { nonEmpty } from "../plan/compact.js";
 import { toolDescription } from "../plan/descriptions.js";
-import { nonEmpty } from "../plan/values/alternatives.js";
 import { writeFiles } from "../project/files.js";
 import type { ListedOperation } from "../spec/spec.js";
 import { loadWhitelist, parseWhitelist, readWhitelistText, type Whitelist } from "../whitelist/load.js";

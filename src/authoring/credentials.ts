@@ -18,7 +18,8 @@ const PREFIX_MENTIONS = [
 /** Lower is likelier to be what a service account is given. */
 function rankOf({ carrier, kind, name, description = "" }: SecurityScheme): number {
   if (/deprecated|sudo|impersonat|otp/i.test(`${name} ${description}`)) return 20;
-  if (carrier?.type !== "apiKey") return carrier?.type === "basic" ? 5 : kind === "oauth" ? 4 : 1;
+  if (carrier?.type === "basic") return 5;
+  if (carrier?.type !== "apiKey") return kind === "oauth" ? 4 : 1;
   return { header: /^authorization$/i.test(carrier.name) ? 2 : 3, query: 6, cookie: 7 }[carrier.in];
 }
 

@@ -5,12 +5,12 @@ import { followPath, tokenize } from "../plan/paths.js";
 import { specTree } from "../plan/spec-tree.js";
 import { groupBy } from "../review/group-by.js";
 import { formatPath } from "../runtime/paths.js";
-import { unlessBroken } from "../spec/node.js";
+import { tryRead } from "../spec/node.js";
 import type { Operation } from "../spec/types.js";
 import type { ApiSettings, ToolEntry } from "../whitelist/schema.js";
 import { comment, pair } from "./yaml-lines.js";
 
-const bodiesOf = (operation: Operation) => unlessBroken(() => structuredSchemas(successesOf(operation))) ?? [];
+const bodiesOf = (operation: Operation) => tryRead(() => structuredSchemas(successesOf(operation))) ?? [];
 
 /** The value that more than half of `total` have. */
 function usual<Item>(items: Item[], keyOf: (item: Item) => unknown, total: number): Item[] {
@@ -21,7 +21,7 @@ function usual<Item>(items: Item[], keyOf: (item: Item) => unknown, total: numbe
 /** An API's keys, where most of its answers have one envelope. */
 export function envelopeLines(operations: Operation[]): string[] {
   const answers = operations.map(bodiesOf).filter(({ length }) => length > 0);
-  const envelopes = answers.flatMap((bodies) => unlessBroken(() => envelopeOf(bodies)) ?? []);
+  const envelopes = answers.flatMap((bodies) => tryRead(() => envelopeOf(bodies)) ?? []);
   const wrapped = usual(envelopes, ({ field }) => field, answers.length);
   const field = wrapped[0]?.field;
   if (field === undefined) return [];
@@ -45,8 +45,7 @@ export function envelopeKeys(
   { unwrap, okWhen }: ApiSettings,
 ): Pick<ToolEntry, "unwrap" | "okWhen"> {
   const bodies = bodiesOf(operation);
-  const lacks = (path: string) =>
-    bodies.length > 0 && !unlessBroken(() => followPath(tokenize(path), bodies, specTree));
+  const lacks = (path: string) => bodies.length > 0 && !tryRead(() => followPath(tokenize(path), bodies, specTree));
   return {
     ...(unwrap && lacks(unwrap) && { unwrap: false }),
     ...(Object.keys(okWhen ?? {}).some(lacks) && { okWhen: {} }),

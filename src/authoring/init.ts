@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { type Diagnostic, DiagnosticError } from "../diagnostics/diagnostic.js";
-import { shownPath } from "../diagnostics/render.js";
+import { displayPath } from "../diagnostics/render.js";
 import { findUp, relativePath, writeFiles } from "../project/files.js";
 import type { ProjectOptions } from "../project/prepare.js";
 import { loadSpec, type Spec } from "../spec/spec.js";
@@ -89,7 +89,7 @@ function openExisting(file: string): { whitelist: Whitelist; text: string } | un
   const whitelist = parseWhitelist(file, text);
   const [fault] = apiFaults(whitelist);
   if (!fault) return { whitelist, text };
-  throw new DiagnosticError(`${shownPath(file)} already exists, and is at fault: ${fault.message}`, {
+  throw new DiagnosticError(`${displayPath(file)} already exists, and is at fault: ${fault.message}`, {
     place: fault.place,
   });
 }
@@ -100,7 +100,7 @@ function refuseTwin({ file, dir, data }: Whitelist, api: string, specFile: strin
   );
   if (!twin) return;
   const hint = "`toolmint add` gives it more tools. To add another API, name that with --api.";
-  throw new DiagnosticError(`The API "${twin[0]}" already exists in ${shownPath(file)}.`, { hint });
+  throw new DiagnosticError(`The API "${twin[0]}" already exists in ${displayPath(file)}.`, { hint });
 }
 
 /** Starts a whitelist for a spec, or adds its API to the one that is there. It replaces nothing. */
@@ -151,7 +151,7 @@ export async function init(
     ...drafts.flatMap((draft) => entryLines(draft)),
   ]);
   const content = existing ? insertApi(existing.whitelist, existing.text, api, lines) : newText(headLines(dir), lines);
-  if (openExisting(file)?.text !== existing?.text) throw new DiagnosticError(`${shownPath(file)} changed meanwhile.`);
+  if (openExisting(file)?.text !== existing?.text) throw new DiagnosticError(`${displayPath(file)} changed meanwhile.`);
   writeFiles([{ file, action: existing ? "change" : "add", content }]);
 
   const env = [...JSON.stringify(settings).matchAll(/"env":"(\w+)"/g)].map(([, name]) => name as string);

@@ -32,8 +32,13 @@ function rankOf(keys: string[], isInList: boolean): number {
   const words = keys.map(wordsOf);
   const last = words.pop() ?? "";
   const depth = words.filter((word, index) => !ENVELOPE.test(word) && !(index === 0 && isInList)).length;
-  const own = IDENTIFYING.test(last) ? 0 : PAGING.test(last) || TELLING.test(last) ? 1 : NOISE.test(last) ? 9 : 3;
-  return own + depth * 4;
+  return costOfName(last) + depth * 4;
+}
+
+function costOfName(name: string): number {
+  if (IDENTIFYING.test(name)) return 0;
+  if (PAGING.test(name) || TELLING.test(name)) return 1;
+  return NOISE.test(name) ? 9 : 3;
 }
 
 /** Shallowest first, and at most `limit`. They start inside the API's `unwrap`, if the operation has that envelope. */

@@ -1,6 +1,6 @@
 // Pieces of a whitelist as lines of text. Writing them by hand keeps comments where a person would put them.
 import { stringify } from "yaml";
-import { printable } from "../diagnostics/render.js";
+import { escapeInvisible } from "../diagnostics/invisible.js";
 
 const COMMENT_WIDTH = 100;
 
@@ -8,11 +8,11 @@ const COMMENT_WIDTH = 100;
 export function inline(value: unknown): string {
   const flowCollectionPadding = !Array.isArray(value);
   const text = stringify(value, { collectionStyle: "flow", lineWidth: 0, flowCollectionPadding }).trimEnd();
-  if (!text.includes("\n") && printable(text) === text) return text;
+  if (!text.includes("\n") && escapeInvisible(text) === text) return text;
   return JSON.stringify(value).replace(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 
-export const oneLine = (text: string) => printable(text.replace(/\s+/g, " ").trim());
+export const oneLine = (text: string) => escapeInvisible(text.replace(/\s+/g, " ").trim());
 
 export const pair = (key: string, value: unknown, note?: string) =>
   `${inline(key)}: ${inline(value)}${note ? ` # ${oneLine(note)}` : ""}`;

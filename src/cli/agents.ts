@@ -1,5 +1,7 @@
 // What the commands that take several whitelists share.
-import { counted, printable, shownPath } from "../diagnostics/render.js";
+
+import { escapeInvisible } from "../diagnostics/invisible.js";
+import { counted, displayPath } from "../diagnostics/render.js";
 import type { FleetResult } from "../project/fleet.js";
 import type { ProjectResult } from "../project/prepare.js";
 import type { CommonOptions } from "./options.js";
@@ -19,7 +21,7 @@ export const toolCount = ({ agents }: FleetResult<ProjectResult>) =>
 
 /** An error may stand in a shared file, so the agents that it stops are named. */
 export function failureOf({ agents, diagnostics }: FleetResult<ProjectResult>): string {
-  const failed = agents.filter(({ ok }) => !ok).map(({ whitelist }) => printable(shownPath(whitelist)));
+  const failed = agents.filter(({ ok }) => !ok).map(({ whitelist }) => escapeInvisible(displayPath(whitelist)));
   const where = `, in ${failed.length} of ${counted(agents.length, "agent")}: ${failed.join(", ")}`;
   return `${errorCount(diagnostics)}${failed.length > 0 ? where : ""}.`;
 }

@@ -2,8 +2,9 @@
 import fs from "node:fs";
 import path from "node:path";
 import { type Diagnostic, hasErrors } from "../diagnostics/diagnostic.js";
-import { printable, shownPath } from "../diagnostics/render.js";
-import { repositoryPath } from "../project/files.js";
+import { escapeInvisible } from "../diagnostics/invisible.js";
+import { displayPath } from "../diagnostics/render.js";
+import { repositoryPath } from "../whitelist/locate.js";
 import { type AgentOptions, isFleet } from "./agents.js";
 import { print, printDiagnostics, printJson, printNote, usesColor } from "./terminal.js";
 
@@ -16,11 +17,11 @@ export function deliver(report: string | object, { output }: OutputOptions) {
   if (output === undefined) return typeof report === "string" ? print(report) : printJson(report);
   fs.mkdirSync(path.dirname(output), { recursive: true });
   fs.writeFileSync(output, typeof report === "string" ? report : `${JSON.stringify(report, null, 2)}\n`);
-  printNote(`Wrote ${printable(shownPath(path.resolve(output)))}.`);
+  printNote(`Wrote ${escapeInvisible(displayPath(path.resolve(output)))}.`);
 }
 
 export const reportOptions = (options: AgentOptions & OutputOptions) => ({
-  pathOf: options.format === "text" ? shownPath : repositoryPath,
+  pathOf: options.format === "text" ? displayPath : repositoryPath,
   color: options.output === undefined && usesColor(process.stdout),
   fleet: isFleet(options),
 });

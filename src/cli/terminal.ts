@@ -1,6 +1,7 @@
 // Results go to stdout. Diagnostics and progress go to stderr, so that a pipe gets only the result.
 import { type Diagnostic, hasErrors } from "../diagnostics/diagnostic.js";
-import { counted, printable, renderDiagnostics } from "../diagnostics/render.js";
+import { escapeInvisible } from "../diagnostics/invisible.js";
+import { counted, renderDiagnostics } from "../diagnostics/render.js";
 
 export const EXIT = { ok: 0, failed: 1, usage: 2 } as const;
 
@@ -17,7 +18,7 @@ let showsProgress = false;
 /** One line on a terminal, which the next output replaces. Without `text`, it clears the line. */
 export function progress(text = "") {
   if (!process.stderr.isTTY || process.env.TERM === "dumb" || !(text || showsProgress)) return;
-  process.stderr.write(`\r\x1b[K${printable(text).slice(0, (process.stderr.columns || 80) - 1)}`);
+  process.stderr.write(`\r\x1b[K${escapeInvisible(text).slice(0, (process.stderr.columns || 80) - 1)}`);
   showsProgress = text !== "";
 }
 

@@ -1,6 +1,6 @@
 import { getSystemErrorMap } from "node:util";
 import { type Diagnostic, DiagnosticError } from "./diagnostic.js";
-import { shownPath } from "./render.js";
+import { displayPath } from "./render.js";
 
 const isSystemError = (error: unknown): error is NodeJS.ErrnoException => error instanceof Error && "syscall" in error;
 
@@ -14,6 +14,6 @@ export function reasonOf(error: unknown): string {
 export function diagnosticOf(error: unknown): Diagnostic {
   if (error instanceof DiagnosticError) return error.diagnostic;
   if (!isSystemError(error)) throw error;
-  const subject = error.path === undefined ? "" : ` ${shownPath(error.path)}`;
+  const subject = error.path === undefined ? "" : ` ${displayPath(error.path)}`;
   return { severity: "error", message: `Cannot ${error.syscall}${subject}: ${reasonOf(error)}.` };
 }

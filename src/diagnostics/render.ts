@@ -1,15 +1,9 @@
 import path from "node:path";
 import { styleText } from "node:util";
 import type { Diagnostic, Place } from "./diagnostic.js";
+import { escapeInvisible } from "./invisible.js";
 
 type Style = Parameters<typeof styleText>[0];
-
-const UNSEEN = /(?![\n\t])[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
-
-/** Spells out what a terminal would obey or hide: control, bidi and invisible characters. Keeps tabs and line ends. */
-export function printable(text: string): string {
-  return text.replace(UNSEEN, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
-}
 
 export const painter = (color: boolean) => (style: Style, text: string) =>
   color ? styleText(style, text, { validateStream: false }) : text;
@@ -17,13 +11,13 @@ export const painter = (color: boolean) => (style: Style, text: string) =>
 export const counted = (count: number, noun: string) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 /** A file's name as the user would type it here. */
-export const shownPath = (file: string) => path.relative(process.cwd(), file) || ".";
+export const displayPath = (file: string) => path.relative(process.cwd(), file) || ".";
 
 /** Later lines are indented, so that text from a spec cannot pass for a diagnostic of its own. */
-const hanging = (text: string) => printable(text).replaceAll("\n", "\n  | ");
+const hanging = (text: string) => escapeInvisible(text).replaceAll("\n", "\n  | ");
 
 function excerptLines({ line, excerpt, caret }: Place): [gutter: string, text: string][] {
-  const shown = (text: string) => printable(text).replaceAll("\t", " ");
+  const shown = (text: string) => escapeInvisible(text).replaceAll("\t", " ");
   const gutter = `  ${line}`;
   return [
     [gutter, shown(excerpt)],
@@ -34,7 +28,7 @@ function excerptLines({ line, excerpt, caret }: Place): [gutter: string, text: s
 export function renderDiagnostics(list: readonly Diagnostic[], { color = false }: { color?: boolean } = {}): string {
   const paint = painter(color);
   const render = ({ severity, message, hint, place, tool }: Diagnostic) => {
-    const where = place ? `${hanging(shownPath(place.file))}:${place.line}:${place.column}: ` : "";
+    const where = place ? `${hanging(displayPath(place.file))}:${place.line}:${place.column}: ` : "";
     const label = paint(severity === "error" ? "red" : "yellow", `${severity}:`);
     const subject =
       tool === undefined || message.split(/\W+/).includes(tool) ? "" : paint("dim", ` (tool ${hanging(tool)})`);

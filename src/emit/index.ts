@@ -10,8 +10,6 @@ import { sharedFile } from "./shared-file.js";
 import { hasManyOtherPaths, toolFile } from "./tool-file.js";
 import { workflowFile } from "./workflow-file.js";
 
-export { GENERATED_MARK };
-
 export interface EmitOptions {
   importExtension: "js" | "ts" | "none";
   whitelistName: string;

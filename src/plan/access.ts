@@ -5,8 +5,8 @@ import { isHttpUrl } from "../spec/servers.js";
 import type { Spec } from "../spec/spec.js";
 import type { Operation, SecurityScheme } from "../spec/types.js";
 import type { ApiSettings, CredentialEntry, SourceEntry } from "../whitelist/schema.js";
+import { defined, nonEmpty } from "./compact.js";
 import { listNames, type Reporter } from "./reporter.js";
-import { defined, nonEmpty } from "./values/alternatives.js";
 
 export interface Access {
   baseUrl: Source | undefined;
@@ -21,14 +21,15 @@ const sourceOf = (given: string | SourceEntry) =>
   (typeof given === "string" ? { value: given } : defined(given)) as Source;
 
 /** The text that a source gives without the host, if any: its value, or its variable's default. */
-function spelledOut(source: Source): string[] {
-  const literal = "value" in source ? source.value : "env" in source ? source.default : undefined;
+function literalTexts(source: Source): string[] {
+  if ("context" in source) return [];
+  const literal = "value" in source ? source.value : source.default;
   return literal === undefined ? [] : [`${source.prefix ?? ""}${literal}`];
 }
 
 export function planAccess(spec: Spec, settings: ApiSettings, report: Reporter): Access {
   const baseUrl = settings.baseUrl === undefined ? undefined : sourceOf(settings.baseUrl);
-  if (baseUrl && !spelledOut(baseUrl).every(isHttpUrl)) {
+  if (baseUrl && !literalTexts(baseUrl).every(isHttpUrl)) {
     report.error(
       ["baseUrl"],
       "baseUrl must be an http or https URL, without a query or fragment.",
@@ -41,7 +42,7 @@ export function planAccess(spec: Spec, settings: ApiSettings, report: Reporter):
       report.error(["headers", name], `The header ${name} belongs to the connection, and cannot be set.`);
     if (all.findIndex(([other]) => other.toLowerCase() === name.toLowerCase()) < index)
       report.error(["headers", name], `The header ${name} is given twice.`);
-    if (/[^\t -~\xa0-\xff]/.test(`${source.prefix ?? ""}${spelledOut(source)}`)) {
+    if (/[^\t -~\xa0-\xff]/.test(`${source.prefix ?? ""}${literalTexts(source)}`)) {
       report.error(
         ["headers", name],
         `The header ${name} has a line break, or another character that a header cannot hold.`,
@@ -49,8 +50,8 @@ export function planAccess(spec: Spec, settings: ApiSettings, report: Reporter):
     }
     return [name, source] as const;
   });
-  const fixedBase =
-    typeof settings.baseUrl === "string" ? settings.baseUrl : settings.baseUrl ? undefined : spec.server;
+  const base = settings.baseUrl ?? spec.server;
+  const fixedBase = typeof base === "string" ? base : undefined;
   const credentials = Object.entries(settings.auth ?? {}).map(([name, entry]) => {
     const scheme = spec.scheme(name);
     const known = spec.schemeNames;
@@ -96,7 +97,7 @@ function credentialOf(
     const url = entry.tokenUrl ?? (tokenUrl && absoluteUrl(tokenUrl, baseUrl));
     if (carrier.type !== "bearer")
       return fail(`${name} is an API key, so it takes no clientId.`, "Give it a source, such as { env: NAME }.");
-    if (url === undefined || !spelledOut(sourceOf(url)).every((text) => /^https?:\/\//i.test(text)))
+    if (url === undefined || !literalTexts(sourceOf(url)).every((text) => /^https?:\/\//i.test(text)))
       return fail(`${name} needs a tokenUrl that is an http or https URL.`);
     if (entry.clientSecret && entry.privateKey)
       return fail(`${name} has both a clientSecret and a privateKey.`, "A client signs in with one of them.");

@@ -3,10 +3,11 @@
 import { toModel } from "../runtime/convert.js";
 import type { Conversion, Json, Scalar } from "../runtime/descriptor.js";
 import { HOOK, type OutputRules } from "../whitelist/schema.js";
+import { defined } from "./compact.js";
 import { type Keys, listNames, type Reporter } from "./reporter.js";
 import type { HookReference, SharedSchemas, ValueSchema } from "./types.js";
 import { NUMERIC_BOUNDS } from "./value-schema.js";
-import { alternativesOf, defined, unionOf } from "./values/alternatives.js";
+import { alternativesOf, unionOf } from "./values/alternatives.js";
 import { violationOf } from "./values/violation.js";
 
 type Rules = Pick<OutputRules, "labels" | "convert">;

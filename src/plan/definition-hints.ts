@@ -31,7 +31,7 @@ export function codeNames(value: ValueSchema, field: Schema): string | undefined
 }
 
 /** For a string, or a list of them, that no enum or format describes. An example that would be refused is none. */
-export function exampleOf(value: ValueSchema, field: Schema, given: () => Json | undefined, prose = "") {
+export function exampleHint(value: ValueSchema, field: Schema, given: () => Json | undefined, prose = "") {
   const text = value.items ?? value;
   if (text.type !== "string" || text.enum || SHOWN_FORMATS.has(text.format ?? "") || field.sensitive) return undefined;
   const [found] = [given() ?? (value.items && itemSchemaOf(field)?.example)].flat();

@@ -1,6 +1,8 @@
 // The keywords of one schema in a definition, in as few tokens as say the same.
+
 import type { Json } from "../runtime/descriptor.js";
 import { compilePattern } from "../runtime/patterns.js";
+import { uniqueBy } from "./compact.js";
 import type { ValueSchema } from "./types.js";
 import { admitsDigitStrings, enumMembers, NUMERIC_BOUNDS } from "./value-schema.js";
 
@@ -58,9 +60,9 @@ function portablePattern(source: string): string | undefined {
 }
 
 /** Bare types fold into a list of types, and null into its one neighbour. */
-export function unionOf(forms: JsonSchema[]): JsonSchema {
+export function anyOfForms(forms: JsonSchema[]): JsonSchema {
   if (forms.length <= 1) return forms[0] ?? {};
-  const distinct = [...new Map(forms.map((form) => [JSON.stringify(form), form])).values()];
+  const distinct = uniqueBy(forms);
   if (distinct.some((form) => !form.type && !form.enum)) return {};
   const others = distinct.filter((form) => form.type !== "null");
   const [only] = others;

@@ -1,7 +1,7 @@
 // The JSON Schema that a model is shown. It keeps to what every provider takes, so it may say less than the
 // validator enforces, and never says more.
 import type { InputJsonSchema, Json } from "../runtime/descriptor.js";
-import { admitted, bounds, type JsonSchema, unionOf } from "./definition-keywords.js";
+import { admitted, anyOfForms, bounds, type JsonSchema } from "./definition-keywords.js";
 import type { SharedSchemas, ValueSchema } from "./types.js";
 import { admitsNothing, demandedKeys, FILE_SCHEMA } from "./value-schema.js";
 
@@ -58,7 +58,7 @@ class Definition {
   }
 
   #value(schema: ValueSchema, at: Position): JsonSchema {
-    const shown = unionOf(this.#alternatives(schema, at, new Set()));
+    const shown = anyOfForms(this.#alternatives(schema, at, new Set()));
     const fallback = schema.default === undefined ? schema.serverDefault : schema.default;
     if (fallback !== undefined) shown.default = fallback;
     if (schema.description) shown.description = schema.description;

@@ -1,6 +1,8 @@
 // What a tool's guards demand, in words, so that a model need not learn it by being refused.
+
 import type { CommonSettings, FieldPath, Voucher } from "../runtime/descriptor.js";
 import { formatPath } from "../runtime/paths.js";
+import { uniqueBy } from "./compact.js";
 import { inputJsonSchema } from "./definition.js";
 import { joinSentences } from "./descriptions.js";
 import type { SharedSchemas, ToolPlan, WorkflowPlan } from "./types.js";
@@ -35,7 +37,7 @@ function* argumentDemands(reach: Partial<CommonSettings>, internal: Set<string>)
     [from, "Must", ""],
     [linksFrom, "Its links must", "Links in "],
   ] as const) {
-    for (const arg of new Map(rules.map((rule) => [formatPath(rule.arg), rule.arg])).values()) {
+    for (const arg of uniqueBy(rules.map((rule) => rule.arg))) {
       const vouchers = rules.filter((rule) => formatPath(rule.arg) === formatPath(arg));
       const sources = [...new Set(vouchers.map((voucher) => sourceOf(voucher, internal)))].join(" or ");
       yield [arg, `${arg.length > 1 ? `${nested}${formatPath(arg)} must` : own} come from ${sources}${otherwise}.`];

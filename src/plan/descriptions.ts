@@ -129,7 +129,7 @@ const stemsOf = (text: string) => (text.toLowerCase().match(/[\p{L}\d]{4,}/gu) ?
 export function toolDescription(operation: Operation): string {
   const summary = operation.summary?.trim() ?? "";
   const said = new Set(stemsOf(`${summary} ${operation.path} specified given this endpoint`));
-  const isNews = (sentence: string) => {
+  const addsToSummary = (sentence: string) => {
     if (summary.includes(sentence)) return false;
     if (!summary || isCaveat(sentence)) return true;
     const stems = stemsOf(sentence);
@@ -140,6 +140,10 @@ export function toolDescription(operation: Operation): string {
   // Half a sentence is worth its room only where there is little else.
   const isWhole = (sentence: string) =>
     sentence.length <= MAX_SENTENCE_CHARS || !summary || sentences.length <= 2 || SURPRISE.test(sentence);
-  const kept = within(budget, sentences, (sentence) => isWhole(sentence) && isNews(sentence) && !isAside(sentence));
+  const kept = within(
+    budget,
+    sentences,
+    (sentence) => isWhole(sentence) && addsToSummary(sentence) && !isAside(sentence),
+  );
   return clip(joinSentences([summary, ...kept]), MAX_TOOL_CHARS) || operationSummary(operation);
 }

@@ -3,10 +3,10 @@
 import { SpecError } from "../spec/node.js";
 import { intendedVariants, throughLists } from "../spec/schema.js";
 import type { Schema, Variant } from "../spec/types.js";
+import { defined, nonEmpty } from "./compact.js";
 import { inputDescription } from "./descriptions.js";
 import { specTree } from "./spec-tree.js";
 import type { SpecField } from "./types.js";
-import { defined, nonEmpty } from "./values/alternatives.js";
 
 /** Follows a tool's choices down the tree. `Choice` is whatever it needs to know at a field. */
 export interface FieldVisit<Choice> {

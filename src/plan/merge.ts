@@ -1,11 +1,11 @@
 // `merge`: the read before a PUT, and the body as a set of changes.
 
 import type { FieldPath, Merge, Placement, Source } from "../runtime/descriptor.js";
-import { formatPath } from "../runtime/paths.js";
-import { unlessBroken } from "../spec/node.js";
+import { tryRead } from "../spec/node.js";
 import { ANY_SCHEMA, isListOnly, throughLists } from "../spec/schema.js";
 import type { Operation, Schema, Variant } from "../spec/types.js";
 import type { ApiSettings, ToolEntry } from "../whitelist/schema.js";
+import { defined, nonEmpty, uniqueBy } from "./compact.js";
 import type { PlannedInputs } from "./inputs/index.js";
 import type { Offer } from "./inputs/offer.js";
 import type { RuleTree } from "./inputs/rule-tree.js";
@@ -14,7 +14,6 @@ import { followPath, tokenize } from "./paths.js";
 import { listNames, type Reporter } from "./reporter.js";
 import { planRequest, type RequestPlanning } from "./request.js";
 import { specTree } from "./spec-tree.js";
-import { defined, nonEmpty } from "./values/alternatives.js";
 
 const optionalCopies = new WeakMap<Variant, Variant>();
 const MAX_READ_ONLY_DEPTH = 4;
@@ -28,7 +27,11 @@ export function asChanges(operation: Operation): Operation {
 function withOptionalFields(schema: Schema): Schema {
   const { node, description, enumNames, readOnly, sensitive } = schema;
   return {
-    ...{ node, description, enumNames, readOnly, sensitive },
+    node,
+    description,
+    enumNames,
+    readOnly,
+    sensitive,
     // What is left out stays as it is, and does not take the spec's default.
     default: undefined,
     get example() {
@@ -106,13 +109,7 @@ export function planMerge(planning: MergePlanning): Merge | undefined {
   }
 
   const readInputs = inputsOfRead(planning, fail);
-  const readOnly = [
-    ...new Map(
-      [body.schema, ...stored]
-        .flatMap((schema) => readOnlyPaths(schema, [], []))
-        .map((each) => [formatPath(each), each]),
-    ).values(),
-  ];
+  const readOnly = uniqueBy([body.schema, ...stored].flatMap((schema) => readOnlyPaths(schema, [], [])));
   return defined({
     request: planRequest({ ...planning, operation: read, inputs: readInputs, moving: [], accept: successes.accept }),
     unwrap: isUnwrapped ? steps.map(({ key }) => key) : undefined,
@@ -156,7 +153,7 @@ function inputsOfRead(
 }
 
 function readOnlyPaths(schema: Schema, path: FieldPath, around: Variant[]): FieldPath[] {
-  const variants = unlessBroken(() => throughLists([schema]))?.filter((variant) => !around.includes(variant)) ?? [];
+  const variants = tryRead(() => throughLists([schema]))?.filter((variant) => !around.includes(variant)) ?? [];
   return variants.flatMap((variant) =>
     [...variant.properties].flatMap(([key, field]) => {
       if (field.readOnly) return [[...path, key]];

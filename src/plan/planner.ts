@@ -4,7 +4,8 @@ import type { Spec } from "../spec/spec.js";
 import type { ApiSettings, ToolEntry, WorkflowEntry } from "../whitelist/schema.js";
 import { type Access, planAccess } from "./access.js";
 import { withDemands } from "./demands.js";
-import { type KnownTools, linkTool } from "./policies/links.js";
+import type { KnownTools } from "./policies/guards.js";
+import { linkTool } from "./policies/links.js";
 import { checkTemplate } from "./policies/text-templates.js";
 import { type Keys, Reporter } from "./reporter.js";
 import { type ApiScope, type DraftTool, planTool } from "./tool.js";
@@ -73,7 +74,7 @@ export function planApis(
           "Give the API a baseUrl, such as { env: NAME }.",
         );
     }
-    groups.push(spec.blemishes);
+    groups.push(spec.warnings);
   }
 
   const named = Object.entries(workflows.entries).flatMap(([name, entry]) => {

@@ -4,13 +4,14 @@ import type { Parameter, RequestBody, RequestDescriptor } from "../runtime/descr
 import { intendedVariants, isFile, isListOnly } from "../spec/schema.js";
 import type { Spec } from "../spec/spec.js";
 import type { Operation } from "../spec/types.js";
+import { defined, nonEmpty } from "./compact.js";
 import type { PlannedInputs } from "./inputs/index.js";
 import type { OfferedBody } from "./inputs/offer.js";
 import { otherPaths, type VariableReach } from "./other-paths.js";
 import { reservedNames } from "./reserved-names.js";
 import { specTree } from "./spec-tree.js";
 import type { ValueSchema } from "./types.js";
-import { alternativesOf, defined, nonEmpty } from "./values/alternatives.js";
+import { alternativesOf } from "./values/alternatives.js";
 import type { SchemaConverter } from "./values/convert.js";
 
 export interface RequestPlanning {

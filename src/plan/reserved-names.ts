@@ -1,12 +1,13 @@
 // Where a model chooses an object's keys, a style may turn them into names on the wire. These it must not take.
 import type { RequestDescriptor } from "../runtime/descriptor.js";
-import { unlessBroken } from "../spec/node.js";
+import { tryRead } from "../spec/node.js";
 import { readPathTemplate } from "../spec/path-template.js";
 import type { Operation } from "../spec/types.js";
+import { defined } from "./compact.js";
 import type { PlannedInputs } from "./inputs/index.js";
 import { specTree } from "./spec-tree.js";
 import type { SharedSchemas, ValueSchema } from "./types.js";
-import { alternativesOf, defined, valueTree } from "./values/alternatives.js";
+import { alternativesOf, valueTree } from "./values/alternatives.js";
 
 export function reservedNames(
   operation: Operation,
@@ -49,9 +50,7 @@ export function reservedNames(
 function explodedFields({ parameters }: Operation, location: string): string[] {
   return parameters
     .filter((one) => one.in === location && !one.contentType && one.explode !== false && one.style !== "deepObject")
-    .flatMap(
-      ({ schema }) => unlessBroken(() => schema.variants.flatMap(({ properties }) => [...properties.keys()])) ?? [],
-    );
+    .flatMap(({ schema }) => tryRead(() => schema.variants.flatMap(({ properties }) => [...properties.keys()])) ?? []);
 }
 
 function hasKeys(schema: ValueSchema, shared: SharedSchemas): boolean {

@@ -1,7 +1,7 @@
 import { throughLists, undeclaredIn } from "../spec/schema.js";
 import type { Schema } from "../spec/types.js";
+import { nonEmpty } from "./compact.js";
 import type { Tree } from "./paths.js";
-import { nonEmpty } from "./values/alternatives.js";
 
 /** The spec's fields, through lists and unions. Free-form maps have every key. */
 export const specTree: Tree<Schema[]> = {

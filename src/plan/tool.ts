@@ -1,10 +1,11 @@
 import { didYouMean } from "../diagnostics/suggest.js";
 import type { Credential } from "../runtime/descriptor.js";
-import { SpecError, unlessBroken } from "../spec/node.js";
+import { SpecError, tryRead } from "../spec/node.js";
 import type { ListedOperation, Spec } from "../spec/spec.js";
 import type { Operation } from "../spec/types.js";
 import type { ApiSettings, ToolEntry } from "../whitelist/schema.js";
 import { type Access, contextKeysOf, planSecurity } from "./access.js";
+import { defined, nonEmpty } from "./compact.js";
 import { inputJsonSchema } from "./definition.js";
 import { toolDescription } from "./descriptions.js";
 import { hiddenDefaults } from "./inputs/hidden-defaults.js";
@@ -23,7 +24,6 @@ import { planPagination } from "./policies/paging.js";
 import { listNames, type Reporter } from "./reporter.js";
 import { planRequest } from "./request.js";
 import type { Reach, ToolPlan, ValueSchema } from "./types.js";
-import { defined, nonEmpty } from "./values/alternatives.js";
 import type { SchemaConverter } from "./values/convert.js";
 
 /** What the tools of one API share. */
@@ -174,7 +174,7 @@ function planOperation(
     events: planned.events,
     ownServer: (!access.baseUrl && operation.server !== spec.server) || undefined,
     secretNames: secretNamesOf(reach, shared),
-    envelope: () => unlessBroken(() => envelopeOf(responses())),
+    envelope: () => tryRead(() => envelopeOf(responses())),
     get inputSchema() {
       inputSchema ??= inputJsonSchema(input, shared);
       return inputSchema;

@@ -41,8 +41,8 @@ export function enumMembers({ enum: members = [], type }: ValueSchema): Json[] {
   return members.filter((value) => {
     // A member past 2^53 is a string of digits.
     if (type === "integer") return Number.isInteger(value) || largeDigitsOf(String(value)) !== undefined;
-    const actual = value === null ? "null" : Array.isArray(value) ? "array" : typeof value;
-    return type === undefined || type === actual;
+    if (value === null) return type === undefined || type === "null";
+    return type === undefined || type === (Array.isArray(value) ? "array" : typeof value);
   });
 }
 

@@ -1,11 +1,11 @@
 // A workflow's `args`. No spec describes them, so their rules are all that there is.
 import { CONSTRAINT_KEYS, type InputRules, type WorkflowEntry } from "../whitelist/schema.js";
+import { defined, nonEmpty } from "./compact.js";
 import type { PlannedInputs } from "./inputs/index.js";
 import { appliesTo, listedValues, narrow } from "./inputs/narrow.js";
 import type { Keys, Reporter } from "./reporter.js";
 import type { ValueSchema } from "./types.js";
 import { NUMERIC_BOUNDS } from "./value-schema.js";
-import { defined, nonEmpty } from "./values/alternatives.js";
 import { violationOf } from "./values/violation.js";
 
 const VOUCHING = ["from", "linksFrom"] as const;

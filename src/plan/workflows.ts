@@ -1,6 +1,7 @@
 // Workflows: their own settings, and what they take on from the tools that they use.
 import type { Effect } from "../runtime/descriptor.js";
 import { durationMs, type WorkflowEntry } from "../whitelist/schema.js";
+import { defined, nonEmpty } from "./compact.js";
 import { inputJsonSchema } from "./definition.js";
 import { planApproval } from "./policies/approval.js";
 import { type KnownTools, planGuards } from "./policies/guards.js";
@@ -8,7 +9,6 @@ import { checkRequires } from "./policies/links.js";
 import { findTool } from "./policies/scalar-path.js";
 import type { Reporter } from "./reporter.js";
 import type { SharedSchemas, ToolPlan, ValueSchema, WorkflowPlan, WorkflowReach } from "./types.js";
-import { defined, nonEmpty } from "./values/alternatives.js";
 import { planArgs } from "./workflow-args.js";
 
 export interface NamedWorkflow {
@@ -89,7 +89,7 @@ function approvalOf({ name, entry, report }: NamedWorkflow, steps: Step[], input
 
 /** Every step's keys. Where steps differ on a key's type, text suits the most of them. */
 function contextOf(steps: Step[]): Record<string, ValueSchema> {
-  const rank = ({ type }: ValueSchema) => (type === "string" ? 2 : type ? 1 : 0);
+  const rank = ({ type }: ValueSchema) => Number(type !== undefined) + Number(type === "string");
   const entries = steps.flatMap(({ context }) => Object.entries(context));
   return Object.fromEntries(entries.sort(([, a], [, b]) => rank(a) - rank(b)));
 }

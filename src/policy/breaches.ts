@@ -21,7 +21,7 @@ export interface Breach {
 }
 
 /** What one tool does against one demand of a rule, and under which of its keys. */
-type Check = (tool: ToolPlan) => { deed: string; fix: string; key?: string | undefined } | undefined;
+type Check = (tool: ToolPlan) => { violation: string; fix: string; key?: string | undefined } | undefined;
 
 interface Judging {
   read: ValueReader;
@@ -38,12 +38,12 @@ function effectCheck(effect: string, denied: string[], { listsAsRead }: Judging)
   return (tool) => {
     const effects = effectsOf(tool, listsAsRead(tool));
     if (effects.find((each) => denied.includes(each)) !== effect) return undefined;
-    const deed = `calls ${codeSpan(operationText(tool.operation))}, which counts as ${effects[0]}`;
+    const violation = `calls ${codeSpan(operationText(tool.operation))}, which counts as ${effects[0]}`;
     if (listsAsRead(tool) && effect !== "read")
-      return { deed, fix: "Give the tool `effect: read`, as the policy allows." };
+      return { violation, fix: "Give the tool `effect: read`, as the policy allows." };
     const isClaim = tool.reach.effect === "read" && effect !== "read";
     const fix = isClaim ? "A policy goes by the method, unless its `reads` lists the operation." : "Remove the tool.";
-    return { deed, fix, key: "operation" };
+    return { violation, fix, key: "operation" };
   };
 }
 
@@ -52,9 +52,9 @@ function operationCheck(glob: string, { calledBy }: Judging): Check {
   return (tool) => {
     const called = calledBy(tool).find((operation) => matches(operation, tool));
     if (!called) return undefined;
-    const deed = `calls ${codeSpan(operationText(called))}`;
-    if (called === tool.operation) return { deed, fix: "Remove the tool.", key: "operation" };
-    return { deed: `${deed} for \`merge\``, fix: "Remove `merge`.", key: "merge" };
+    const violation = `calls ${codeSpan(operationText(called))}`;
+    if (called === tool.operation) return { violation, fix: "Remove the tool.", key: "operation" };
+    return { violation: `${violation} for \`merge\``, fix: "Remove `merge`.", key: "merge" };
   };
 }
 
@@ -70,10 +70,10 @@ function fieldCheck(side: "outputs" | "inputs", glob: string, { read }: Judging)
   return (tool) => {
     const matches = find(tool.reach);
     const sure = matches.filter(({ open }) => !open);
-    if (sure.length > 0) return { deed: `${verb} ${listed(sure)}`, fix, key };
+    if (sure.length > 0) return { violation: `${verb} ${listed(sure)}`, fix, key };
     if (matches.length === 0) return undefined;
-    const deed = `${verb} ${listed(matches)}, where the spec leaves room for ${codeSpan(glob)}`;
-    return { deed, fix: `Name the fields one by one in ${codeSpan(key)}, or describe them in an overlay.`, key };
+    const violation = `${verb} ${listed(matches)}, where the spec leaves room for ${codeSpan(glob)}`;
+    return { violation, fix: `Name the fields one by one in ${codeSpan(key)}, or describe them in an overlay.`, key };
   };
 }
 
@@ -87,9 +87,9 @@ function checksOf({ deny = {}, require = [] }: Rule, judging: Judging): [keys: (
     ...each(["deny", "outputs"], deny.outputs, (glob) => fieldCheck("outputs", glob, judging)),
     ...each(["deny", "inputs"], deny.inputs, (glob) => fieldCheck("inputs", glob, judging)),
     ...each(["require"], require, (guard) => (tool) => {
-      const deed = `calls ${codeSpan(operationText(tool.operation))} without ${codeSpan(guard)}`;
+      const violation = `calls ${codeSpan(operationText(tool.operation))} without ${codeSpan(guard)}`;
       const wanted = guard === "approval.always" ? "approval: true" : guard;
-      return GUARDS[guard](tool.reach) ? undefined : { deed, fix: `Give the tool ${codeSpan(wanted)}.` };
+      return GUARDS[guard](tool.reach) ? undefined : { violation, fix: `Give the tool ${codeSpan(wanted)}.` };
     }),
   ];
 }
@@ -123,7 +123,7 @@ export function breachesOf(plan: Plan, policies: Policy[]): Breach[] {
         return tools.flatMap((tool): Breach[] => {
           const found = check(tool);
           if (!found) return [];
-          const message = `${codeSpan(tool.name)} ${found.deed}, against ${source}.`;
+          const message = `${codeSpan(tool.name)} ${found.violation}, against ${source}.`;
           return [
             { tool: tool.name, subject: name, message, fix: found.fix + reason, place: placeIn(tool, found.key) },
           ];

@@ -65,10 +65,12 @@ function lost(from: Policy[], to: Policy[]) {
   // The outermost policy's `reads` also silences a finding.
   const reads = to[0] ? readsBeyond(to[0], from[0]) : [];
   const demands = from.flatMap(demandsOf).filter((demand) => {
-    const heirs = kept.filter((heir) => includes(heir, demand));
-    const exceptions = heirs.map((heir) => (heir.goesByEffect ? readsBeyond(heir.policy, demand.policy) : []));
+    const successors = kept.filter((successor) => includes(successor, demand));
+    const exceptions = successors.map((successor) =>
+      successor.goesByEffect ? readsBeyond(successor.policy, demand.policy) : [],
+    );
     if (exceptions.every(({ length }) => length > 0)) reads.push(...exceptions.flat());
-    return heirs.length === 0;
+    return successors.length === 0;
   });
   return { demands, reads };
 }

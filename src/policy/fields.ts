@@ -2,7 +2,7 @@
 import type { Reach, ValueSchema } from "../plan/types.js";
 import { ANY_VALUE } from "../plan/values/alternatives.js";
 import { argumentsFilling, modelSchemasAt, placementsOf, withoutLists } from "../review/arguments.js";
-import { dataAt, keptPaths } from "../review/projection.js";
+import { dataAt, keptOutputs } from "../review/projection.js";
 import { formatPattern, type ValueReader } from "../review/values.js";
 import type { Placement } from "../runtime/descriptor.js";
 import { FieldSearch, fieldSteps } from "./field-search.js";
@@ -38,7 +38,7 @@ function schemasShownAt(reach: Reach, read: ValueReader, keys: string[]): ValueS
 
 function outputsOf(reach: Reach, read: ValueReader): Reached[] {
   const { output, unwrap: envelope, outputRules = [], where = [], outputHeaders = [] } = reach;
-  const kept = output === "none" ? [] : keptPaths(output === "all" ? "*" : output);
+  const kept = keptOutputs(output);
   // A filter tells the model what a field holds.
   const filtered = where.filter((filter) => "arg" in filter);
   return [

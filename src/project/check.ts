@@ -1,6 +1,6 @@
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import { diagnosticOf } from "../diagnostics/failure.js";
-import { shownPath } from "../diagnostics/render.js";
+import { displayPath } from "../diagnostics/render.js";
 import { locateWhitelist } from "../whitelist/locate.js";
 import { checkTypes } from "./check-types.js";
 import type { FileChange } from "./files.js";
@@ -11,7 +11,7 @@ const STATES = { add: "is missing", change: "is out of date", remove: "belongs t
 
 function staleFile({ file, action }: FileChange, index: number, all: FileChange[]): Diagnostic {
   const hint = index === all.length - 1 && { hint: "Run `toolmint generate`, and commit what it writes." };
-  return { severity: "error", message: `${shownPath(file)} ${STATES[action]}.`, ...hint };
+  return { severity: "error", message: `${displayPath(file)} ${STATES[action]}.`, ...hint };
 }
 
 export async function checkEach(files: string[], options: ProjectOptions): Promise<ProjectResult[]> {

@@ -1,4 +1,5 @@
 // Compares whitelists with a base: their locks, the policies over them, and where they are.
+
 import path from "node:path";
 import { DiagnosticError } from "../diagnostics/diagnostic.js";
 import { diagnosticOf } from "../diagnostics/failure.js";
@@ -89,9 +90,7 @@ function compareWithFile([agent, other]: Compared[], base: string, old: Lock) {
   const { project } = agent;
   if (!project) return;
   agent.comparison = comparisonOf(base, old, lockOf(project.plan, project.whitelist.data));
-  if (project.policies.length === 0) return;
-  const [message, hint] = ["A lock holds no policy, so policies were not compared.", "Name a git ref as the base."];
-  agent.diagnostics = [...agent.diagnostics, { severity: "warning", message, hint }];
+  if (project.policies.length > 0) agent.comparison.skipsPolicies = true;
 }
 
 /** With the `root` of a whole repository, the whitelists that have been deleted from it follow the others. */
@@ -99,13 +98,16 @@ export async function compareWithBase(loaded: Loaded[], base: string, root?: str
   const agents: Compared[] = loaded.map((agent) => ({ ...agent }));
   const homeOf = ({ whitelist }: Loaded) => {
     const dir = realPath(path.dirname(whitelist));
-    return root ?? repositoryRoot(dir) ?? dir;
+    return repositoryRoot(dir) ?? dir;
   };
   const readable = agents.filter(({ project }) => project);
   try {
     const old = readBaseFile(base);
-    if (old) compareWithFile(agents, base, old);
-    const homes = old ? [] : root ? [[root, readable] as const] : groupBy(readable, homeOf);
+    if (old) {
+      compareWithFile(agents, base, old);
+      return agents;
+    }
+    const homes = root ? new Map([[root, readable]]) : groupBy(readable, homeOf);
     for (const [home, own] of homes) agents.push(...(await compareWithRef(own, base, home, root !== undefined)));
   } catch (error) {
     if (agents.length === 0) throw error;

@@ -3,8 +3,6 @@ import fs from "node:fs";
 import path from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 
-export { repositoryPath } from "../whitelist/locate.js";
-
 export interface FileChange {
   /** Absolute. */
   file: string;

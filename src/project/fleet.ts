@@ -2,7 +2,7 @@
 import path from "node:path";
 import { type Diagnostic, DiagnosticError, hasErrors } from "../diagnostics/diagnostic.js";
 import { diagnosticOf } from "../diagnostics/failure.js";
-import { shownPath } from "../diagnostics/render.js";
+import { displayPath } from "../diagnostics/render.js";
 import { locateWhitelist, repositoryRoot } from "../whitelist/locate.js";
 import type { DiffOptions, DiffResult } from "./diff.js";
 import { realPath } from "./files.js";
@@ -76,7 +76,7 @@ export async function checkAll(options: FleetOptions = {}): Promise<FleetResult<
   return overFleet(options, ({ whitelists, orphans }, diagnostics) => {
     for (const lock of orphans) {
       const hint = "If the agent is retired, remove its lock and its generated tools too.";
-      diagnostics.push({ severity: "error", message: `${shownPath(lock)} belongs to no whitelist.`, hint });
+      diagnostics.push({ severity: "error", message: `${displayPath(lock)} belongs to no whitelist.`, hint });
     }
     return checkEach(whitelists, options);
   });

@@ -1,11 +1,13 @@
 // Finds a whitelist's hooks, and checks that each exists. Their types are `check`'s business.
+
 import fs from "node:fs";
 import path from "node:path";
 import type { BuildFailure } from "esbuild";
 import type { Diagnostic, Place } from "../diagnostics/diagnostic.js";
 import { didYouMean } from "../diagnostics/suggest.js";
 import type { Whitelist } from "../whitelist/load.js";
-import { HOOK, type OutputRules, type ToolEntry } from "../whitelist/schema.js";
+import { namedRules } from "../whitelist/named-rules.js";
+import { HOOK, type OutputRules } from "../whitelist/schema.js";
 import { describeBuildFailure } from "./build-failure.js";
 
 export interface Hook {
@@ -32,24 +34,13 @@ export function hooksOf({ data, dir, placeOf }: Whitelist): Hook[] {
       add(tool, "validate", validate, [...at, "validate"]);
       add(tool, "text", text, [...at, "text"]);
       add(tool, "when", cache?.when, [...at, "cache", "when"]);
-      for (const [keys, rules] of rulesIn(output))
-        add(tool, "convert", rules?.convert, [...at, "output", ...keys, "convert"]);
+      for (const { keys, rules } of namedRules<OutputRules>(output))
+        add(tool, "convert", rules.convert, [...at, "output", ...keys, "convert"]);
     }
   }
   for (const [name, { run }] of Object.entries(data.workflows ?? {}))
     add(name, "load", run, ["workflows", name, "run"]);
   return hooks;
-}
-
-type PlacedRules = [keys: (string | number)[], rules: OutputRules | null];
-
-/** Each field's rules, with its keys inside `output`. */
-function rulesIn(output: ToolEntry["output"]): PlacedRules[] {
-  if (typeof output === "string") return [];
-  if (!Array.isArray(output)) return Object.entries(output).map(([field, rules]) => [[field], rules]);
-  return output.flatMap((item, index) =>
-    typeof item === "string" ? [] : rulesIn(item).map(([keys, rules]): PlacedRules => [[index, ...keys], rules]),
-  );
 }
 
 type Fault = Pick<Diagnostic, "message" | "hint">;

@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
-import { shownPath } from "../diagnostics/render.js";
+import { displayPath } from "../diagnostics/render.js";
 import { GENERATED_MARK } from "../emit/mark.js";
 import { OTHER_PATHS_MODULE, SHARED_MODULE, toolFileName } from "../emit/names.js";
 import { DESCRIPTOR_FORMAT } from "../runtime/descriptor.js";
@@ -12,8 +12,7 @@ import { type FileWrite, realPath } from "./files.js";
 export const outDirOf = ({ dir, data }: Whitelist) => realPath(path.resolve(dir, data.outDir ?? "generated"));
 
 /** A file's text as generated, whatever a checkout or an editor did to its line ends. */
-export const readNormalised = (file: string) =>
-  new TextDecoder().decode(fs.readFileSync(file)).replaceAll("\r\n", "\n");
+const readNormalised = (file: string) => new TextDecoder().decode(fs.readFileSync(file)).replaceAll("\r\n", "\n");
 
 /** A copy that someone saved under another name has our first line too, but we did not write it. */
 function hasItsOwnName(name: string, text: string): boolean {
@@ -50,17 +49,17 @@ export function compareOutDir(whitelist: Whitelist, files: Map<string, string>) 
     // The files of a whitelist that was renamed or removed pass to this one.
     const owner = ownerOf(text, outDir);
     if (owner && fs.existsSync(owner) && realPath(owner) !== realPath(whitelist.file)) {
-      const message = `${shownPath(outDir)} holds the tools of ${shownPath(owner)}.`;
+      const message = `${displayPath(outDir)} holds the tools of ${displayPath(owner)}.`;
       refuse(message, "An outDir belongs to one whitelist. Give this one its own.");
     }
     if (Number(/^ {2}format: (\d+),$/m.exec(text)?.[1]) > DESCRIPTOR_FORMAT) {
-      refuse(`A newer release of toolmint wrote ${shownPath(outDir)}.`, "Upgrade toolmint.");
+      refuse(`A newer release of toolmint wrote ${displayPath(outDir)}.`, "Upgrade toolmint.");
     }
   }
 
   const exists = fs.existsSync(outDir);
   if (exists && !fs.statSync(outDir).isDirectory()) {
-    refuse(`The outDir ${shownPath(outDir)} is a file.`, "Name a folder.");
+    refuse(`The outDir ${displayPath(outDir)} is a file.`, "Name a folder.");
     return { changes: [], hasTools, diagnostics: [...faults.values()] };
   }
 
@@ -73,7 +72,7 @@ export function compareOutDir(whitelist: Whitelist, files: Map<string, string>) 
     const text = generatedText(file);
     if (text === content) continue;
     if (text === undefined) {
-      const message = `${shownPath(file)} is in the way, and toolmint did not write it.`;
+      const message = `${displayPath(file)} is in the way, and toolmint did not write it.`;
       refuse(message, "Move it, or give the tools a folder of their own with outDir.");
     } else claim(text);
     writes.push({ file, action: "change", content });

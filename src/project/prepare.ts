@@ -4,7 +4,7 @@ import path from "node:path";
 import { type Diagnostic, hasErrors } from "../diagnostics/diagnostic.js";
 import { diagnosticOf } from "../diagnostics/failure.js";
 import { readText } from "../diagnostics/read-text.js";
-import { shownPath } from "../diagnostics/render.js";
+import { displayPath } from "../diagnostics/render.js";
 import { emitFiles } from "../emit/index.js";
 import { isCurrentLock, type Lock, lockOf, lockText, parseLockSides } from "../review/lock.js";
 import type { SpecCache } from "../spec/spec.js";
@@ -78,14 +78,14 @@ async function compareLock({ whitelist, replan }: Project, lock: Lock) {
   if (!fs.existsSync(file)) return { write: { file, action: "add", content } as FileWrite, widenings: [] };
   const oldText = readText(file);
   if (oldText === content || isCurrentLock(oldText, lock)) return { widenings: [] };
-  const sides = parseLockSides(oldText, shownPath(file));
+  const sides = parseLockSides(oldText, displayPath(file));
   const { specWidenings } = await import("../review/spec-widening.js");
   return { write: { file, action: "change", content } as FileWrite, widenings: specWidenings(sides, lock, replan) };
 }
 
 const lostLock = (file: string): Diagnostic => ({
   severity: "error",
-  message: `There are generated tools, and no ${shownPath(file)} to tell whether a spec has widened them.`,
+  message: `There are generated tools, and no ${displayPath(file)} to tell whether a spec has widened them.`,
   hint: "Restore the lock from version control, or start a new one with `toolmint generate --accept`.",
 });
 
@@ -167,7 +167,7 @@ export async function prepareEach(files: string[], options: ProjectOptions) {
       const owner = owners.get(output) ?? whitelist;
       owners.set(output, owner);
       if (owner === whitelist) continue;
-      const message = `${shownPath(owner)} and ${shownPath(whitelist)} would both write ${shownPath(output)}.`;
+      const message = `${displayPath(owner)} and ${displayPath(whitelist)} would both write ${displayPath(output)}.`;
       report(result, [{ severity: "error", message, hint: "Give each its own name and outDir." }]);
     }
     agents.push({ result, prepared: result.ok ? prepared : undefined });

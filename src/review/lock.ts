@@ -9,7 +9,7 @@ import { digest, mapEntrySecrets, mapSettingsSecrets, reachWithoutSecrets } from
 import { sameJson, stableJson } from "./stable-json.js";
 
 /** Raised whenever an older release would misread a lock. Every earlier format must still open. */
-export const LOCK_FORMAT = 2;
+const LOCK_FORMAT = 2;
 
 export interface LockedTool {
   /** Kept so that it can be planned again, against a later spec. Its description is in `reach`. */

@@ -37,13 +37,17 @@ export function keptPathText(path: string[], whole: boolean): string {
 export const outputPaths = (projection: Projection, root: string[] = []) =>
   keptPaths(projection, root).map(({ path, whole }) => keptPathText(path, whole));
 
-export const shownPaths = (output: Reach["output"]) =>
-  output === "all" ? ["*"] : output === "none" ? [] : outputPaths(output);
+/** What a tool's `output` keeps. `all` is the empty path, whole. */
+export function keptOutputs(output: Reach["output"]) {
+  return output === "none" ? [] : keptPaths(output === "all" ? "*" : output);
+}
 
-/** The paths below which everything is shown. `output: all` is the empty path. */
+export const shownPaths = (output: Reach["output"]) =>
+  keptOutputs(output).map(({ path, whole }) => keptPathText(path, whole));
+
+/** The paths below which everything is shown. */
 export function wholePaths(output: Reach["output"]): string[][] {
-  if (typeof output === "string") return output === "all" ? [[]] : [];
-  return keptPaths(output).flatMap(({ path, whole }) => (whole ? [path] : []));
+  return keptOutputs(output).flatMap(({ path, whole }) => (whole ? [path] : []));
 }
 
 /** The schemas of what a tool shows at this path of its `output`. */

@@ -94,7 +94,7 @@ function* checkBudgets(tools: number, tokens: number, { settings, placeOf }: Rev
 }
 
 /** Several rules read the fields that a tool shows, which are costly to list. */
-function withFieldsKept(tool: ToolPlan): ToolPlan {
+function withCachedFields(tool: ToolPlan): ToolPlan {
   const shown = tool.outputFields("shown");
   return { ...tool, outputFields: (extent) => (extent === "shown" ? shown : tool.outputFields(extent)) };
 }
@@ -110,7 +110,7 @@ function scopesOf(own: ToolReview[], plans: ToolPlan[]): ApiReview["scopes"] {
 export function reviewPlan(plan: Plan, config: ReviewConfig, countTokens: TokenCounter): Review {
   const { settings, policies = [] } = config;
   const read = valueReader(plan.schemas);
-  const plans = plan.tools.map(withFieldsKept);
+  const plans = plan.tools.map(withCachedFields);
   const all: Judged[] = [
     ...plans.map((tool) => ({ plan: tool, reach: tool.reach })),
     ...plan.workflows.map((workflow) => ({ plan: workflow, reach: asTool(workflow.reach) })),

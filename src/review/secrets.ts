@@ -110,7 +110,7 @@ export function reachWithoutSecrets(reach: Reach): Reach {
 }
 
 /** `old` with the literal of `now`, if one is the other's digest. */
-function respelt(old: unknown, now: unknown): unknown {
+function withLiteralOf(old: unknown, now: unknown): unknown {
   if (!isObject(old) || !isObject(now)) return old;
   const literal = now.value ?? now.default;
   return literal === undefined
@@ -124,11 +124,11 @@ function respelt(old: unknown, now: unknown): unknown {
  */
 export function withSecretsAsIn(old: Reach, now: Reach): Reach {
   const placements = new Map(now.request.inputs?.map((placement) => [String(placement.to), placement]));
-  const inputs = old.request.inputs?.map((placement) => respelt(placement, placements.get(String(placement.to))));
+  const inputs = old.request.inputs?.map((placement) => withLiteralOf(placement, placements.get(String(placement.to))));
   const auth = old.auth?.map((credential) => {
     const current: Loose | undefined = now.auth?.find(({ scheme }) => scheme === credential.scheme);
-    return mapEntries(credential, (part, key) => respelt(part, current?.[key]));
+    return mapEntries(credential, (part, key) => withLiteralOf(part, current?.[key]));
   });
-  const headers = mapEntries(old.headers, (source, name) => respelt(source, now.headers?.[name]));
+  const headers = mapEntries(old.headers, (source, name) => withLiteralOf(source, now.headers?.[name]));
   return { ...old, auth, headers, request: { ...old.request, inputs } } as Reach;
 }

@@ -1,7 +1,13 @@
 // Every key of a tool's reach: how the diff compares it, and what a review says of it.
 
 import type { Reach } from "../plan/types.js";
-import { DEFAULT_MAX_CHARS, DEFAULT_MAX_RESPONSE_BYTES, type FieldPath, type Source } from "../runtime/descriptor.js";
+import {
+  DEFAULT_CONCURRENCY,
+  DEFAULT_MAX_CHARS,
+  DEFAULT_MAX_RESPONSE_BYTES,
+  type FieldPath,
+  type Source,
+} from "../runtime/descriptor.js";
 import { formatPath } from "../runtime/paths.js";
 import { argumentsOf, boundInputs } from "./arguments.js";
 import { type Compare, cap, changed, checks, feature, members, reworded } from "./diff/comparisons.js";
@@ -28,7 +34,6 @@ import {
   compareRate,
   compareRows,
   compareText,
-  rowsText,
 } from "./diff/settings.js";
 import { compareInputRules, compareOutputRules, compareWhere } from "./diff/shaping.js";
 import { type AddedFacts, operationText } from "./facts.js";
@@ -49,6 +54,7 @@ import {
   otherSchemesText,
   pathsText,
   rateText,
+  rowsText,
   schemesText,
   sourceText,
   voucherText,
@@ -262,12 +268,12 @@ export const SETTINGS: { [Key in keyof Required<AnyReach>]: Setting<AnyReach[Key
     }),
     rename: (filters, renamed) =>
       filters.map((each) => ("arg" in each ? { ...each, arg: renamed([each.arg]).join() } : each)),
-    setBy: ["unwrap"],
+    setBy: ["unwrap", "rows", "output"],
     selects: true,
   },
 
   concurrency: {
-    compare: cap(256),
+    compare: cap(DEFAULT_CONCURRENCY),
     show: (max) => ({ limits: `concurrency ${max}` }),
   },
   apiRateLimit: {

@@ -1,6 +1,8 @@
 // Tells the widenings that a spec brought from those that an edit of the whitelist asked for.
+
 import type { Reach, SharedSchemas } from "../plan/types.js";
-import type { ApiSettings, ToolEntry } from "../whitelist/schema.js";
+import { type NamedRules, namedRules } from "../whitelist/named-rules.js";
+import type { ApiSettings, InputRules, OutputRules, ToolEntry } from "../whitelist/schema.js";
 import { reachComparer } from "./diff/compare.js";
 import { renamesBetween, withNewNames } from "./diff/renames.js";
 import { type Change, type KeyedChange, RULES } from "./diff/rules.js";
@@ -24,25 +26,26 @@ const identity = ({ rule, subject }: Change) => `${rule} ${subject}`;
 const possibleCauses = ({ rule, key }: KeyedChange) =>
   RULES[rule].specOnly ? ["operation"] : ["operation", key, ...(SETTINGS[key].setBy ?? [])];
 
-/** The tool of this name. A renamed tool may have been split, so its other heirs on that operation count too. */
+/** The tool of this name. A renamed tool may have been split, so its other successors on that operation count too. */
 function predecessor(name: string, { reach }: LockedTool, oldLock: Lock, renamed: LockedTool[]) {
   const isOrigin = (old: LockedTool) =>
     old.reach.api === reach.api && operationText(old.reach.request) === operationText(reach.request);
   return ownValue(oldLock.tools, name) ?? renamed.find(isOrigin);
 }
 
+function keptOf<Rules>(old: NamedRules<Rules>[], now: { name: string }[]) {
+  const names = new Set(now.map(({ name }) => name));
+  return Object.fromEntries(old.filter(({ name }) => names.has(name)).map(({ name, rules }) => [name, rules]));
+}
+
 /** `old` without the inputs and outputs that `now` has dropped, which may be what the spec has lost. */
 function trimmed(old: ToolEntry, now: ToolEntry): ToolEntry {
-  const rulesOf = (input: Exclude<ToolEntry["input"], "all">) =>
-    [input ?? []].flat().flatMap((item) => Object.entries(typeof item === "string" ? { [item]: null } : item));
   const entry = { ...old };
-  if (old.input !== "all" && now.input !== "all") {
-    const kept = new Set(rulesOf(now.input).map(([name]) => name));
-    entry.input = Object.fromEntries(rulesOf(old.input).filter(([name]) => kept.has(name)));
-  }
-  if (Array.isArray(old.output)) {
-    const paths = old.output.filter((path) => Array.isArray(now.output) && now.output.includes(path));
-    entry.output = paths.length > 0 ? paths : "none";
+  if (old.input !== "all" && now.input !== "all")
+    entry.input = keptOf(namedRules<InputRules>(old.input), namedRules(now.input));
+  if (typeof old.output !== "string") {
+    const kept = keptOf(namedRules<OutputRules>(old.output), namedRules(now.output));
+    entry.output = Object.keys(kept).length > 0 ? kept : "none";
   }
   return entry;
 }

@@ -34,18 +34,19 @@ export interface ToolReview extends Omit<Facts, "description"> {
 /** Gathers what each key of the table says. */
 export function factsOf(reach: AnyReach, read: ValueReader): Facts {
   const facts: Facts = {
-    ...{ api: reach.api, effect: reach.effect, description: "", approval: "never" },
-    ...{
-      credentials: [],
-      arguments: [],
-      bound: [],
-      vouched: [],
-      shown: [],
-      guards: [],
-      limits: [],
-      handling: [],
-      texts: {},
-    },
+    api: reach.api,
+    effect: reach.effect,
+    description: "",
+    approval: "never",
+    credentials: [],
+    arguments: [],
+    bound: [],
+    vouched: [],
+    shown: [],
+    guards: [],
+    limits: [],
+    handling: [],
+    texts: {},
   };
   for (const [key, { show }] of SETTING_LIST) {
     const value = reach[key];

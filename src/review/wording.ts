@@ -1,6 +1,7 @@
 // How a review words things. In a message, whatever comes from a spec or a whitelist stands in a code span and holds
 // no backtick, so every report can tell toolmint's words from theirs.
 
+import { escapeInvisible } from "../diagnostics/invisible.js";
 import type { HookReference, Reach } from "../plan/types.js";
 import type {
   Conversion,
@@ -17,7 +18,6 @@ import type {
 } from "../runtime/descriptor.js";
 import { formatPath } from "../runtime/paths.js";
 import { operationText } from "./facts.js";
-import { escapeInvisible } from "./invisible.js";
 import { oneLineJson } from "./stable-json.js";
 
 const LONGEST_LIST = 12;
@@ -59,15 +59,21 @@ export function sourceText(source: Source): string {
 }
 
 /** For a review, which also says where the whitelist overrules what is masked. */
-export const maskingText = ({ secret }: Pick<Source, "secret">) =>
-  secret === undefined ? "" : secret ? " (masked)" : " (not masked)";
+export function maskingText({ secret }: Pick<Source, "secret">): string {
+  if (secret === undefined) return "";
+  return secret ? " (masked)" : " (not masked)";
+}
+
+export const rowsText = (path: FieldPath) => formatPath(path.filter(Boolean)) || "the body";
 
 export const pathsText = (paths: FieldPath[]) => paths.map((path) => formatPath(path)).join(", ");
 
 export const rateText = ({ calls, perMs }: RateLimit) => `${calls}/${durationText(perMs).replace(/^1(?=\D)/, "")}`;
 
-export const voucherText = (voucher: Voucher) =>
-  "tool" in voucher ? formatPath([voucher.tool, ...voucher.path]) : "user" in voucher ? "$user" : sourceText(voucher);
+export function voucherText(voucher: Voucher): string {
+  if ("tool" in voucher) return formatPath([voucher.tool, ...voucher.path]);
+  return "user" in voucher ? "$user" : sourceText(voucher);
+}
 
 const MATCHES = { equals: "equals", contains: "contains", atLeast: "is at least", atMost: "is at most" };
 
@@ -105,8 +111,9 @@ export const conditionTexts = (conditions: FieldCondition[]) =>
 
 export function cacheText({ ttl, when }: NonNullable<Reach["cache"]>): string {
   if (when === undefined) return durationText(ttl);
-  const condition = Array.isArray(when) ? conditionTexts(when).join(", ") : typeof when === "string" ? when : when.hook;
-  return `${durationText(ttl)}, when ${condition}`;
+  const start = `${durationText(ttl)}, when `;
+  if (Array.isArray(when)) return start + conditionTexts(when).join(", ");
+  return start + (typeof when === "string" ? when : when.hook);
 }
 
 export function approvalText(approval: Reach["approval"]): string {

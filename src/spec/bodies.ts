@@ -3,7 +3,7 @@
 import type { SpecContext } from "./context.js";
 import { readEncoding } from "./encoding.js";
 import { readMedia } from "./media.js";
-import { SpecError, type SpecNode, unlessBroken } from "./node.js";
+import { SpecError, type SpecNode, tryRead } from "./node.js";
 import { inlineSchema } from "./parameters.js";
 import type { Media, OperationBody, OperationResponse } from "./types.js";
 import { readExample } from "./values.js";
@@ -84,7 +84,8 @@ function readForm(operation: SpecNode, fields: SpecNode[], consumes: string[], c
 
   const hasFile = fields.map(schemaOf).some((field) => isFile(field) || isFile(field.get("items")));
   const offered = consumes.filter((type) => type.startsWith(FORM) || type.startsWith(MULTIPART));
-  const types = hasFile ? [MULTIPART] : offered.length > 0 ? offered : [FORM];
+  const listed = offered.length > 0 ? offered : [FORM];
+  const types = hasFile ? [MULTIPART] : listed;
   return {
     required: form.required.length > 0,
     description: undefined,
@@ -118,7 +119,7 @@ export function readErrorResponses(operation: SpecNode, context: SpecContext): O
     status: statusOf(listed),
     // Most tools need only the status.
     get content() {
-      return unlessBroken(() => readResponse(listed, operation, context)) ?? [];
+      return tryRead(() => readResponse(listed, operation, context)) ?? [];
     },
   }));
 }

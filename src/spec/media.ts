@@ -3,7 +3,7 @@
 import type { Json } from "../runtime/descriptor.js";
 import type { SpecContext } from "./context.js";
 import { readFieldEncodings } from "./encoding.js";
-import { type SpecNode, unlessBroken } from "./node.js";
+import { type SpecNode, tryRead } from "./node.js";
 import { intendedVariants, schemaOf } from "./schema.js";
 import type { Media, Schema } from "./types.js";
 import { readExample } from "./values.js";
@@ -40,7 +40,7 @@ export function readMedia(listed: SpecNode, context: SpecContext): Media {
 /** Of a media type or a parameter. Swagger 2.0 specs give a parameter's as `x-example`. */
 export function firstExample(owner: SpecNode, schema: Schema, { references }: SpecContext): Json | undefined {
   const stated = [owner.get("example"), owner.get("x-example")];
-  const node = unlessBroken(() => {
+  const node = tryRead(() => {
     const direct = stated.find(({ exists }) => exists);
     const [first] = direct ? [] : owner.get("examples").children();
     const example = first && references.resolve(first);

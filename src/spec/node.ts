@@ -80,7 +80,8 @@ export class SpecNode {
   /** Unquoted YAML makes numbers of some names, so those are text too. */
   text(key: string): string | undefined {
     const value = this.fields[key];
-    return typeof value === "string" ? value : typeof value === "number" ? this.get(key).asText : undefined;
+    if (typeof value === "string") return value;
+    return typeof value === "number" ? this.get(key).asText : undefined;
   }
 
   flag(key: string): boolean {
@@ -182,7 +183,7 @@ export class FaultyEntryError extends SpecError {
 }
 
 /** Reads a part that no tool uses. Such a part is not judged, so a fault in it gives nothing. */
-export function unlessBroken<T>(read: () => T): T | undefined {
+export function tryRead<T>(read: () => T): T | undefined {
   try {
     return read();
   } catch (error) {

@@ -27,7 +27,7 @@ function withBraces(key: string): string {
     .replace(/(?<=\/)<(?:(\w+):)?(\w+)>/g, (_, type, name) => `{${type === "path" ? "*" : ""}${name}}`);
 }
 
-export const escapeRegExp = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+const escapeRegExp = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 
 export function readPathTemplate(key: string): PathTemplate {
   const variables: PathVariable[] = [];
@@ -51,14 +51,14 @@ export function readPathTemplate(key: string): PathTemplate {
   };
 }
 
+const WILDCARDS = new Map(Object.entries({ "**": ".+", "*": "[^/]+" }));
+
 function readVariable(text: string): PathVariable {
   const [, before = "", name = text, after = ""] = /^([*+]*)([^=:*+?]+)(.*)$/s.exec(text) ?? [];
   if (after.startsWith("=")) {
     // Google's resource names: `{name=sites/*/bins/*}`.
     const segments = after.slice(1).split("/");
-    const parts = segments.map((segment) =>
-      segment === "**" ? ".+" : segment === "*" ? "[^/]+" : escapeRegExp(segment),
-    );
+    const parts = segments.map((segment) => WILDCARDS.get(segment) ?? escapeRegExp(segment));
     return { name, pattern: `^${parts.join("/")}$`, ...(after !== "=*" && { slashes: true }) };
   }
   return before !== "" || /^([*+]|:path)$/.test(after) ? { name, slashes: true } : { name };

@@ -1,8 +1,15 @@
 import path from "node:path";
 import type { Scheme } from "../runtime/descriptor.js";
 import type { SpecContext } from "./context.js";
-import { SpecError, type SpecNode, unlessBroken } from "./node.js";
+import { SpecError, type SpecNode, tryRead } from "./node.js";
 import type { SecurityScheme } from "./types.js";
+
+const KINDS = new Map<string | undefined, SecurityScheme["kind"]>([
+  ["apikey", "apiKey"],
+  ["mutualtls", "mutualTLS"],
+  ["oauth2", "oauth"],
+  ["openidconnect", "oauth"],
+]);
 
 export function schemeNodes({ root }: SpecContext): SpecNode[] {
   return [...root.get("components").get("securitySchemes").children(), ...root.get("securityDefinitions").children()];
@@ -10,7 +17,7 @@ export function schemeNodes({ root }: SpecContext): SpecNode[] {
 
 /** From 3.2 on, a name that no component has may be the URI of a scheme. */
 function schemeAtUri(from: SpecNode, uri: string, { references }: SpecContext): SpecNode | undefined {
-  const node = /[#/.]/.test(uri) ? unlessBroken(() => references.resolve(references.lookUp(from, uri))) : undefined;
+  const node = /[#/.]/.test(uri) ? tryRead(() => references.resolve(references.lookUp(from, uri))) : undefined;
   return node?.text("type") ? node : undefined;
 }
 
@@ -23,14 +30,7 @@ function readScheme(name: string, listed: SpecNode, { references }: SpecContext)
   const node = references.resolve(listed);
   const type = node.text("type")?.toLowerCase();
   const flow = node.text("flow") === "application" ? node : node.get("flows").get("clientCredentials");
-  const kind =
-    type === "apikey"
-      ? "apiKey"
-      : type === "mutualtls"
-        ? "mutualTLS"
-        : type === "oauth2" || type === "openidconnect"
-          ? "oauth"
-          : "http";
+  const kind = KINDS.get(type) ?? "http";
   return {
     name,
     kind,
@@ -72,7 +72,7 @@ function schemeName(requirement: SpecNode, key: string, context: SpecContext): s
   const scheme = components.some((node) => node.key === key) ? undefined : schemeAtUri(requirement, key, context);
   if (!scheme) return key;
   const isSame = (node: SpecNode) => node.document === scheme.document && node.jsonPath === scheme.jsonPath;
-  const component = components.find((node) => unlessBroken(() => isSame(references.resolve(node))));
+  const component = components.find((node) => tryRead(() => isSame(references.resolve(node))));
   if (component || requirement.document === root.document) return component?.key ?? key;
   const file = path.relative(path.dirname(root.document.file), scheme.document.file).replaceAll(path.sep, "/");
   return `${file}#${scheme.path.map((step) => `/${step.replaceAll("~", "~0").replaceAll("/", "~1")}`).join("")}`;

@@ -22,7 +22,7 @@ export function listedServer(root: SpecNode, ...nearer: SpecNode[]): string | un
 function swaggerServer(root: SpecNode, nearer: SpecNode[]): string {
   const schemes = [...nearer, root].map((owner) => owner.texts("schemes")).find((list) => list.length > 0) ?? [];
   const scheme = schemes.includes("http") && !schemes.includes("https") ? "http" : "https";
-  const host = root.text("host")?.replace(/\/+$/, "");
-  const origin = !host ? "" : host.includes("://") ? host : `${scheme}://${host}`;
+  const host = root.text("host")?.replace(/\/+$/, "") ?? "";
+  const origin = host === "" || host.includes("://") ? host : `${scheme}://${host}`;
   return `${origin}/${root.text("basePath")?.replace(/^\/+/, "") ?? ""}`.replace(/\/+$/, "");
 }

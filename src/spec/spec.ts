@@ -4,7 +4,7 @@ import type { OperationSummary } from "../plan/types.js";
 import { readErrorResponses, readRequestBody, readSuccesses } from "./bodies.js";
 import type { SpecContext } from "./context.js";
 import type { SpecDocument } from "./document.js";
-import { FaultyEntryError, SpecError, SpecNode, unlessBroken, type Warn } from "./node.js";
+import { FaultyEntryError, SpecError, SpecNode, tryRead, type Warn } from "./node.js";
 import { declaredParameters, readParameters } from "./parameters.js";
 import { readPathTemplate } from "./path-template.js";
 import { References } from "./references.js";
@@ -51,10 +51,10 @@ interface Loaded {
   faults: Diagnostic[];
 }
 
-/** A spec with its overlays → its first reading, its parsed files, those that loading opened, and what the overlays said. */
+/** A spec with its overlays → its first reading, its parsed files, those that loading opened, and the overlays' diagnostics. */
 export type SpecCache = Map<
   string,
-  { loaded: Loaded; parsed: Map<string, SpecDocument>; opened: string[]; said: Diagnostic[] }
+  { loaded: Loaded; parsed: Map<string, SpecDocument>; opened: string[]; overlayDiagnostics: Diagnostic[] }
 >;
 
 /** Reads the spec's main file and applies its overlays. */
@@ -72,16 +72,21 @@ export async function loadSpec(
     const hint = `At ${node.jsonPath} in ${path.relative(folder, node.document.file)}.`;
     if (!warnings.has(hint + message)) warnings.set(hint + message, { severity: "warning", message, hint });
   };
-  const { parsed, opened, said } = known ?? { parsed: new Map(), opened: [], said: [] as Diagnostic[] };
+  const { parsed, opened, overlayDiagnostics } = known ?? {
+    parsed: new Map(),
+    opened: [],
+    overlayDiagnostics: [] as Diagnostic[],
+  };
   const references = new References([folder, path.dirname(file)], warn, parsed);
   const document = references.open(file);
   for (const other of opened) references.open(other);
   for (const overlay of known ? [] : overlays) {
     const { applyOverlay } = await import("./overlay.js");
-    said.push(...applyOverlay(overlay, document, references));
+    overlayDiagnostics.push(...applyOverlay(overlay, document, references));
   }
-  const faults = said.filter(({ severity }) => severity === "error");
-  for (const warning of said.filter(({ severity }) => severity === "warning")) warnings.set(warning, warning);
+  const faults = overlayDiagnostics.filter(({ severity }) => severity === "error");
+  for (const warning of overlayDiagnostics.filter(({ severity }) => severity === "warning"))
+    warnings.set(warning, warning);
 
   const isJsonSchema = /^3\.[12]/.test(versionOf(document));
   const root = SpecNode.rootOf(document);
@@ -90,7 +95,7 @@ export async function loadSpec(
     : root.get("components").get("schemas");
   const schemas = new SchemaReader(references, components, isJsonSchema, warn);
   const loaded = { spec: new Spec({ root, references, schemas, warn }, warnings), faults };
-  cache.set(key, { loaded, parsed, opened: [...references.documents.keys()], said });
+  cache.set(key, { loaded, parsed, opened: [...references.documents.keys()], overlayDiagnostics });
   return loaded;
 }
 
@@ -122,7 +127,7 @@ export class Spec {
   }
 
   /** Warnings about what has been read so far. */
-  get blemishes(): Diagnostic[] {
+  get warnings(): Diagnostic[] {
     const documents = [...this.#context.references.documents.values()];
     return [...documents.flatMap(({ warning }) => warning ?? []), ...this.#warnings.values()];
   }
@@ -150,7 +155,7 @@ export class Spec {
   }
 
   tryOperationsAt(route: string): ListedOperation[] | undefined {
-    return unlessBroken(() => this.#operationsAt(route));
+    return tryRead(() => this.#operationsAt(route));
   }
 
   /** The operations that an operationId or `METHOD /path` names: one, unless the spec repeats an id. */

@@ -3,7 +3,7 @@
 import type { JsonType } from "../plan/types.js";
 import type { Json } from "../runtime/descriptor.js";
 import { isObject, isUnsafe } from "../runtime/json.js";
-import { SpecError, type SpecNode, unlessBroken } from "./node.js";
+import { SpecError, type SpecNode, tryRead } from "./node.js";
 import { intendedVariants } from "./schema.js";
 import type { Schema, Variant } from "./types.js";
 
@@ -41,9 +41,9 @@ export function readValue(root: SpecNode, schema?: Schema): Json {
 
 /** No call depends on an example, so a broken one is no reason to refuse a tool. */
 export const readExample = (node: SpecNode | undefined, schema: Schema): Json | undefined =>
-  unlessBroken(() => (node?.exists ? readValue(node, schema) : undefined));
+  tryRead(() => (node?.exists ? readValue(node, schema) : undefined));
 
-const variantsOf = (schema: Schema | undefined) => (schema && unlessBroken(() => intendedVariants(schema))) ?? [];
+const variantsOf = (schema: Schema | undefined) => (schema && tryRead(() => intendedVariants(schema))) ?? [];
 
 const partsOf = (variants: Variant[], part: (variant: Variant) => Schema | undefined) =>
   variants.flatMap((variant) => variantsOf(part(variant)));

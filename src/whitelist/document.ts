@@ -21,7 +21,8 @@ const isMerge = ({ key }: Pair) => isScalar(key) && key.type === "PLAIN" && key.
 function scalarValue({ value, source = "" }: Scalar): unknown {
   if (typeof value !== "bigint") return value;
   // As a number, 007 would lose its zeros and a long id its last digits.
-  return /^0\d/.test(source) ? source : Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
+  if (/^0\d/.test(source)) return source;
+  return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
 }
 
 function syntaxHint({ code }: YAMLError, { excerpt, line }: Place, text: string): string | undefined {

@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { type Diagnostic, DiagnosticError } from "../diagnostics/diagnostic.js";
-import { shownPath } from "../diagnostics/render.js";
+import { displayPath } from "../diagnostics/render.js";
 import { didYouMean } from "../diagnostics/suggest.js";
 import type { KeyPath, WhitelistDocument } from "./document.js";
 import { valueAt } from "./faults.js";
@@ -39,7 +39,7 @@ const parsed = new Map<string, { text: string; document: WhitelistDocument }>();
 
 function openShared(file: string, link: Origin): Origin {
   if (!fs.statSync(file, { throwIfNoEntry: false })?.isFile()) {
-    refuse(link, `There is no file ${shownPath(file)}.`, "The path is relative to the file that has it.");
+    refuse(link, `There is no file ${displayPath(file)}.`, "The path is relative to the file that has it.");
   }
   const text = readSettings(file);
   const known = parsed.get(file);
@@ -50,7 +50,7 @@ function openShared(file: string, link: Origin): Origin {
   const keys = keysAt(document.value, []);
   if (keys.length === 0 || keys.some((key) => ["apis", "openapi", "swagger"].includes(key))) {
     const hint = "It holds what stands under apis.<name> in a whitelist: spec, auth, tools and the like.";
-    refuse(link, `${shownPath(file)} is not a shared API file.`, hint);
+    refuse(link, `${displayPath(file)} is not a shared API file.`, hint);
   }
   return { file, document, at: [] };
 }
@@ -76,7 +76,7 @@ function piecesOf(api: Origin, chain: string[], files: Set<string>): Map<string,
     if (typeof target !== "string" || target === "" || IS_URL.test(target))
       refuse(link, '"extends" must be the path of one file.');
     const file = path.resolve(path.dirname(api.file), target);
-    if (chain.includes(file)) refuse(link, `${shownPath(file)} extends itself.`);
+    if (chain.includes(file)) refuse(link, `${displayPath(file)} extends itself.`);
     files.add(file);
     pieces = piecesOf(openShared(file, link), [...chain, file], files);
   }

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { isScalar } from "yaml";
 import { type Diagnostic, DiagnosticError, type Place } from "../diagnostics/diagnostic.js";
-import { shownPath } from "../diagnostics/render.js";
+import { displayPath } from "../diagnostics/render.js";
 import type { KeyPath } from "./document.js";
 import { type MergedDocument, mergeSharedFiles } from "./extends.js";
 import { type Fault, validateWhitelist, valueAt } from "./faults.js";
@@ -27,13 +27,21 @@ export interface Whitelist {
 
 const parentOf = (root: unknown, at: KeyPath) => valueAt(root, at.slice(0, -1)) as Entries;
 const remove = (root: unknown, at: KeyPath) => delete parentOf(root, at)?.[String(at.at(-1))];
-const toolAt = ([top, second, key, name]: KeyPath) =>
-  top === "workflows" ? second : top === "apis" && key === "tools" ? name : undefined;
+function toolAt([top, second, key, name]: KeyPath) {
+  if (top === "workflows") return second;
+  return top === "apis" && key === "tools" ? name : undefined;
+}
+
+/** The path of the tool, workflow, API or top-level setting that this one is in. */
+function entryOf(at: KeyPath): KeyPath {
+  if (at[0] === "apis" && toolAt(at) !== undefined) return at.slice(0, 4);
+  return at.slice(0, at[0] === "apis" || at[0] === "workflows" ? 2 : 1);
+}
 
 export function readWhitelistText(file: string): string {
   if (!fs.existsSync(file)) {
     const hint = "Start one with `toolmint init <spec>`, or name yours with --config.";
-    throw new DiagnosticError(`There is no whitelist at ${shownPath(file)}.`, { hint });
+    throw new DiagnosticError(`There is no whitelist at ${displayPath(file)}.`, { hint });
   }
   return readSettings(file);
 }
@@ -74,8 +82,6 @@ function ambiguousNumbers(document: MergedDocument, parent: unknown, at: KeyPath
 
 /** Takes out unknown keys first, and then each tool, API or setting that is still invalid. */
 function validPart(value: unknown, faults: Fault[]): WhitelistData {
-  const entryOf = (at: KeyPath) =>
-    at.slice(0, at[0] === "apis" && toolAt(at) !== undefined ? 4 : at[0] === "apis" || at[0] === "workflows" ? 2 : 1);
   for (const { path: at, unknownKey } of faults) {
     // A tool's setting that has lost its only key would be reported again, as empty.
     const empties = at.length > 5 && toolAt(at) !== undefined && keysAt(value, at.slice(0, -1)).length === 1;
@@ -83,8 +89,8 @@ function validPart(value: unknown, faults: Fault[]): WhitelistData {
   }
   const rest = validateWhitelist(value);
   if (rest.data) return rest.data;
-  const isHopeless = rest.faults.some(({ path: at }) => at.length === 0 || (at.length === 1 && at[0] === "apis"));
-  return isHopeless ? { apis: {} } : validPart(value, rest.faults);
+  const hasNoValidPart = rest.faults.some(({ path: at }) => at.length === 0 || (at.length === 1 && at[0] === "apis"));
+  return hasNoValidPart ? { apis: {} } : validPart(value, rest.faults);
 }
 
 /** The lock holds a path in one spelling, whichever file named it. */
@@ -103,7 +109,7 @@ export function parseWhitelist(file: string, text: string): Whitelist {
   const keys = keysAt(value, []);
   const isSpec = !keys.includes("apis") && (keys.includes("openapi") || keys.includes("swagger"));
   if (isSpec) {
-    const hint = `\`toolmint init ${shownPath(file)}\` starts a whitelist for it.`;
+    const hint = `\`toolmint init ${displayPath(file)}\` starts a whitelist for it.`;
     diagnostics.push({ severity: "error", message: "This is a spec, and not a whitelist.", hint, place: placeOf() });
   }
   if (value === undefined || isSpec) return { ...whitelist, data: { apis: {} } };

@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import path from "node:path";
 
-export const DEFAULT_WHITELIST = "toolmint.yaml";
-export const POLICY_NAMES = ["toolmint.policy.yaml", "toolmint.policy.yml"];
+const DEFAULT_WHITELIST = "toolmint.yaml";
+const POLICY_NAMES = ["toolmint.policy.yaml", "toolmint.policy.yml"];
 
 /** This folder and those above it, up to the repository's root or, outside a repository, the file system's. */
 export function foldersUpFrom(dir: string): string[] {

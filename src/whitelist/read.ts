@@ -2,7 +2,7 @@
 import { DiagnosticError } from "../diagnostics/diagnostic.js";
 import { reasonOf } from "../diagnostics/failure.js";
 import { readText } from "../diagnostics/read-text.js";
-import { shownPath } from "../diagnostics/render.js";
+import { displayPath } from "../diagnostics/render.js";
 import { type KeyPath, WhitelistDocument } from "./document.js";
 import { valueAt } from "./faults.js";
 
@@ -21,7 +21,7 @@ export function readSettings(file: string): string {
     return readText(file);
   } catch (error) {
     if (error instanceof DiagnosticError) throw error;
-    throw new DiagnosticError(`Cannot read ${shownPath(file)}: ${reasonOf(error)}.`);
+    throw new DiagnosticError(`Cannot read ${displayPath(file)}: ${reasonOf(error)}.`);
   }
 }
 

@@ -13,7 +13,7 @@ const duration = z
 export const HOOK = /^(\.\.?\/[^#\n]+)#([A-Za-z_$][\w$]*)$/;
 export const INHERIT = "inherit";
 export const TOOL_NAME = /^[a-z_][a-z0-9_]{0,63}$/;
-export const ARGUMENT_NAME = /^(?!__proto__$)[A-Za-z_]\w{0,63}$/;
+const ARGUMENT_NAME = /^(?!__proto__$)[A-Za-z_]\w{0,63}$/;
 
 const text = z.string().min(1);
 const names = z.array(text);
@@ -295,11 +295,11 @@ export const whitelistSchema = z.strictObject({
 });
 
 export const toolEntrySchema = tool;
-export const apiSettingsSchema = api.omit({ tools: true, extends: true });
+
 export const apiSchema = api;
 
 export type WhitelistData = z.infer<typeof whitelistSchema>;
-export type ApiSettings = z.infer<typeof apiSettingsSchema>;
+export type ApiSettings = Omit<z.infer<typeof api>, "tools" | "extends">;
 export type ToolEntry = z.infer<typeof tool>;
 export type InputRules = z.infer<typeof inputRules>;
 export type OutputRules = z.infer<typeof outputRules>;

@@ -319,3 +319,10 @@ test("who names a workflow that reaches a tool as a step's fallback", async () =
   });
   expect(agents[0].tools).toMatchObject([{ name: "far", workflows: ["look_up"] }]);
 });
+
+test("a diff against a lock file says that it compared no policy", async () => {
+  const project = under({ secret: ["pin"] }, { raw: tool("getRaw") });
+  await generated(project);
+  const { stdout } = await project.toolmint("diff", "-c", CONFIG, "--base", "agents/a/toolmint.lock.json");
+  expect(stdout).toContain("Policies were not compared");
+});

@@ -359,6 +359,14 @@ test("a source that converts its field otherwise vouches for other values", asyn
   expect(await directions(from(cents, null), from(cents, { convert: "base64" }))).toEqual(["neutral"]);
 });
 
+test("`rows` is wider where it moves a source's filter to another list", async () => {
+  const returns = listOf(object({ id: integer, crates: listOf(object({ id: integer, site: string })) }));
+  const filtered = (rows, where) => read({ output: ["id", "crates.id"], rows, where }, { returns });
+  const where = { "crates.site": { context: "site" } };
+  expect(await directions(filtered("crates", where), filtered(null, where))).toEqual(["wider", "neutral"]);
+  expect(await directions(filtered("crates"), filtered(null))).toEqual(["neutral"]);
+});
+
 test("new labels are wider where a guard judges the label", async () => {
   const guarded = (labels, condition = { pattern: "^d" }) =>
     read(

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { type AddOptions, addOperations } from "../../authoring/add.js";
-import { printable, shownPath } from "../../diagnostics/render.js";
+import { escapeInvisible } from "../../diagnostics/invisible.js";
+import { displayPath } from "../../diagnostics/render.js";
 import type { CommonOptions } from "../options.js";
 import { report } from "../report.js";
 
@@ -23,7 +24,7 @@ export async function run(words: string[], options: CommonOptions & AddOptions, 
     ({ file, added, diagnostics }) => {
       const next = diagnostics.length > 0 ? "Settle the warnings above" : "Trim to what the model needs";
       const entries = added.map(({ text }) => text).join("\n\n");
-      return printable(`${entries}\n\nAdded to ${shownPath(file)}. ${next}, then run \`toolmint generate\`.`);
+      return escapeInvisible(`${entries}\n\nAdded to ${displayPath(file)}. ${next}, then run \`toolmint generate\`.`);
     },
   );
 }

@@ -4,7 +4,7 @@ import { text as readAll } from "node:stream/consumers";
 import { withBase64 } from "../../adapters/attachment.js";
 import { DiagnosticError } from "../../diagnostics/diagnostic.js";
 import { reasonOf } from "../../diagnostics/failure.js";
-import { printable } from "../../diagnostics/render.js";
+import { escapeInvisible } from "../../diagnostics/invisible.js";
 import { loadTools } from "../../project/load-tools.js";
 import {
   type AnyTool,
@@ -35,7 +35,7 @@ function printRequest({ body, ...request }: RequestPreview, format: string | und
   if (format === "json") return printJson({ ...request, body: text });
   const headers = Object.entries(request.headers).map(([name, value]) => `${name}: ${value}`);
   const lines = [`${request.method} ${request.url}`, ...headers, ...(text === undefined ? [] : ["", text])];
-  print(printable(lines.join("\n").replaceAll("\r\n", "\n")));
+  print(escapeInvisible(lines.join("\n").replaceAll("\r\n", "\n")));
 }
 
 /** A failure's text is for a model. This is what a person can do about it here. */
@@ -46,7 +46,7 @@ function adviceOn({ kind, message }: { kind: string; message: string }): string 
 }
 
 function printText(result: ToolResult) {
-  print(printable(result.text));
+  print(escapeInvisible(result.text));
   const advice = result.ok ? undefined : adviceOn(result.error);
   if (advice) printNote(`hint: ${advice}`);
 }
@@ -60,7 +60,7 @@ function printResult(result: ToolResult, format: string | undefined) {
 function printDrift(event: ToolEvent) {
   if (event.type !== "drift") return;
   const { tool, path, expected, received } = event;
-  printNote(printable(`drift: ${tool}: ${path || "the answer"}: expected ${expected}, received ${received}`));
+  printNote(escapeInvisible(`drift: ${tool}: ${path || "the answer"}: expected ${expected}, received ${received}`));
 }
 
 export async function run(name: string, json: string, { config, format, context = {}, dryRun, approve }: CallOptions) {
@@ -90,7 +90,7 @@ export async function run(name: string, json: string, { config, format, context 
       if (!approve) printNote(`${prompt}\n${name} needs approval. Give it with --approve.`);
       return approve === true;
     },
-    onError: (error) => printNote(printable(`Cause: ${reasonOf(error)}`)),
+    onError: (error) => printNote(escapeInvisible(`Cause: ${reasonOf(error)}`)),
   });
   try {
     // In a run, a tool with maxCalls can be called, and one with requires says what it lacks.

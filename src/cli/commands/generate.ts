@@ -1,4 +1,5 @@
-import { counted, printable, shownPath } from "../../diagnostics/render.js";
+import { escapeInvisible } from "../../diagnostics/invisible.js";
+import { counted, displayPath } from "../../diagnostics/render.js";
 import type { FleetResult } from "../../project/fleet.js";
 import { generate } from "../../project/generate.js";
 import type { ProjectResult } from "../../project/prepare.js";
@@ -8,12 +9,12 @@ import { printNote, progress } from "../terminal.js";
 
 function agentSummary({ ok, diagnostics, tools, outDir = "", changes, widenings }: ProjectResult): string {
   if (!ok) return `${errorCount(diagnostics)}. Nothing was written.`;
-  const where = `${counted(tools.length, "tool")} in ${printable(shownPath(outDir))}`;
+  const where = `${counted(tools.length, "tool")} in ${escapeInvisible(displayPath(outDir))}`;
   const counts = Object.entries({ add: "added", change: "changed", remove: "removed" }).flatMap(([kind, word]) => {
     const { length } = changes.filter(({ action }) => action === kind);
     return length > 0 ? `${counted(length, "file")} ${word}` : [];
   });
-  const accepted = widenings.map(({ tool, message }) => printable(`Accepted for ${tool}: ${message}`));
+  const accepted = widenings.map(({ tool, message }) => escapeInvisible(`Accepted for ${tool}: ${message}`));
   return [...accepted, `${where}: ${counts.join(", ") || "up to date"}.`].join("\n");
 }
 

@@ -1,5 +1,6 @@
 import { type InitOptions, init } from "../../authoring/init.js";
-import { counted, printable, shownPath } from "../../diagnostics/render.js";
+import { escapeInvisible } from "../../diagnostics/invisible.js";
+import { counted, displayPath } from "../../diagnostics/render.js";
 import type { CommonOptions } from "../options.js";
 import { report } from "../report.js";
 import { progress } from "../terminal.js";
@@ -12,10 +13,10 @@ export async function run(spec: string, options: CommonOptions & InitOptions) {
       : "Find operations with `toolmint list <words>`, and allow them with `toolmint add <operation>`.";
     const lines = [
       ...leftOut.map(({ operation, reason }) => `Left out ${operation}: ${reason}`),
-      `${extended ? `Added ${api} to` : "Wrote"} ${shownPath(file)}, which allows ${tools.length} of ${counted(operations, "operation")}.`,
+      `${extended ? `Added ${api} to` : "Wrote"} ${displayPath(file)}, which allows ${tools.length} of ${counted(operations, "operation")}.`,
       ...(env.length > 0 ? [`Calls will read ${env.join(", ")} from the environment.`] : []),
       next,
     ];
-    return printable(lines.join("\n"));
+    return escapeInvisible(lines.join("\n"));
   });
 }

@@ -6,7 +6,8 @@ import type { CallerFor } from "../../adapters/mcp/runs.js";
 import type { McpOptions } from "../../adapters/mcp/types.js";
 import { DiagnosticError } from "../../diagnostics/diagnostic.js";
 import { reasonOf } from "../../diagnostics/failure.js";
-import { counted, printable } from "../../diagnostics/render.js";
+import { escapeInvisible } from "../../diagnostics/invisible.js";
+import { counted } from "../../diagnostics/render.js";
 import { loadTools } from "../../project/load-tools.js";
 import { outlineTools } from "../../project/outline-tools.js";
 import type { AnyTool, Toolset, ToolsetOptions } from "../../runtime/types.js";
@@ -60,7 +61,7 @@ export async function run(options: ServeOptions) {
   return EXIT.ok;
 }
 
-const report = (subject: string, error: unknown) => printNote(printable(`${subject}: ${reasonOf(error)}`));
+const report = (subject: string, error: unknown) => printNote(escapeInvisible(`${subject}: ${reasonOf(error)}`));
 
 /** After the first signal, a second ends the process at once. */
 async function stopSignal(): Promise<void> {

@@ -1,11 +1,12 @@
 import type { Command } from "commander";
-import { counted, printable, shownPath } from "../../diagnostics/render.js";
+import { escapeInvisible } from "../../diagnostics/invisible.js";
+import { counted, displayPath } from "../../diagnostics/render.js";
 import { type WhoQuery, type WhoResult, type WhoTool, who } from "../../project/who.js";
 import type { AgentOptions } from "../agents.js";
 import { EXIT, print, printDiagnostics, printJson, progress } from "../terminal.js";
 
 /** A name from a spec may hold a line end. */
-const oneLine = (text: string) => printable(text).replaceAll("\n", "\\n");
+const oneLine = (text: string) => escapeInvisible(text).replaceAll("\n", "\\n");
 
 function toolLine({ name, operation, outputs, inputs, internal, workflows }: WhoTool): string {
   const fields = (matches: WhoTool["outputs"], sure: string, open: string) =>
@@ -22,10 +23,10 @@ function toolLine({ name, operation, outputs, inputs, internal, workflows }: Who
 function listing(agents: WhoResult[]): string {
   const reaching = agents.filter(({ tools }) => tools.length > 0);
   const blocks = reaching.map(({ whitelist, tools }) =>
-    [oneLine(shownPath(whitelist)), ...tools.map(toolLine)].join("\n"),
+    [oneLine(displayPath(whitelist)), ...tools.map(toolLine)].join("\n"),
   );
   const tools = counted(reaching.flatMap((agent) => agent.tools).length, "tool");
-  const unread = agents.filter(({ ok }) => !ok).map(({ whitelist }) => oneLine(shownPath(whitelist)));
+  const unread = agents.filter(({ ok }) => !ok).map(({ whitelist }) => oneLine(displayPath(whitelist)));
   const gap = unread.length > 0 ? ` Could not be read: ${unread.join(", ")}.` : "";
   return [...blocks, `${tools} in ${reaching.length} of ${counted(agents.length, "agent")}.${gap}`].join("\n\n");
 }

@@ -3,8 +3,9 @@
 import { EACH_ITEM, type Target } from "../../runtime/descriptor.js";
 import { intendedVariants, undeclaredIn } from "../../spec/schema.js";
 import type { Schema, Variant } from "../../spec/types.js";
+import { defined, nonEmpty } from "../compact.js";
 import type { ValueSchema } from "../types.js";
-import { alternativesOf, defined, nonEmpty, SCALARS, unionOf } from "../values/alternatives.js";
+import { alternativesOf, SCALARS, unionOf } from "../values/alternatives.js";
 import { constraintsIn } from "../values/convert.js";
 import type { Argument, ArgumentPath } from "./arguments.js";
 import { type Draft, type Exposure, type Field, isInText, nothingExposed, whole } from "./draft.js";

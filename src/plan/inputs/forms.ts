@@ -2,8 +2,8 @@
 
 import { intendedVariants, isFile, undeclaredIn } from "../../spec/schema.js";
 import type { Variant } from "../../spec/types.js";
+import { nonEmpty } from "../compact.js";
 import type { ValueSchema } from "../types.js";
-import { nonEmpty } from "../values/alternatives.js";
 import { constraintsIn, type SchemaConverter } from "../values/convert.js";
 import { violationOf } from "../values/violation.js";
 import type { Field } from "./draft.js";

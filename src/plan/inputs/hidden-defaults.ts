@@ -2,11 +2,11 @@
 
 import type { Json, Target } from "../../runtime/descriptor.js";
 import { formatPath, startsWith } from "../../runtime/paths.js";
-import { unlessBroken } from "../../spec/node.js";
+import { tryRead } from "../../spec/node.js";
 import { intendedVariants } from "../../spec/schema.js";
 import type { Schema } from "../../spec/types.js";
+import { nonEmpty } from "../compact.js";
 import type { Reach } from "../types.js";
-import { nonEmpty } from "../values/alternatives.js";
 import type { PlannedInputs } from "./index.js";
 import { slotsOf } from "./offer.js";
 import { isSupplied, isWhole, type RuleNode } from "./rule-tree.js";
@@ -37,6 +37,6 @@ export function hiddenDefaults(
       }
     }
   }
-  for (const slot of slotsOf(offer)) unlessBroken(() => visit(slot.target, slot.schema, rules.get(slot), false));
+  for (const slot of slotsOf(offer)) tryRead(() => visit(slot.target, slot.schema, rules.get(slot), false));
   return nonEmpty([...found].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, each]) => each));
 }

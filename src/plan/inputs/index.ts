@@ -1,10 +1,10 @@
 import type { FieldPath, InputRule, Placement } from "../../runtime/descriptor.js";
-import { unlessBroken } from "../../spec/node.js";
+import { tryRead } from "../../spec/node.js";
 import type { Operation } from "../../spec/types.js";
 import type { ApiSettings, ToolEntry } from "../../whitelist/schema.js";
+import { defined, nonEmpty, uniqueBy } from "../compact.js";
 import { listNames, type Reporter } from "../reporter.js";
 import type { ValueSchema } from "../types.js";
-import { defined, nonEmpty } from "../values/alternatives.js";
 import type { SchemaConverter } from "../values/convert.js";
 import { type ArgumentPath, nameArguments } from "./arguments.js";
 import { applyBind, checkBoundNames } from "./bind.js";
@@ -78,12 +78,12 @@ export function planInputs({ operation, offer, entry, settings, converter, repor
     ),
   });
   // Each member of a union plans the fields that it shares with the others.
-  const unique = <T>(list: T[]) => [...new Map(list.map((item) => [JSON.stringify(item), item])).values()];
-  const placements = unique(draft.placements.map(settled)).sort(
+
+  const placements = uniqueBy(draft.placements.map(settled)).sort(
     (a, b) => Number("sameAs" in a) - Number("sameAs" in b),
   );
-  const from = unique(draft.from.map(({ at, ...named }) => ({ arg: pathOf(at), ...named })));
-  const inputRules = unique(draft.conversions.map(({ at, ...rule }) => defined({ arg: pathOf(at), ...rule })));
+  const from = uniqueBy(draft.from.map(({ at, ...named }) => ({ arg: pathOf(at), ...named })));
+  const inputRules = uniqueBy(draft.conversions.map(({ at, ...rule }) => defined({ arg: pathOf(at), ...rule })));
   return { inputRules, offer, rules, boundNames, input, placements, from, context: draft.context };
 }
 
@@ -98,7 +98,7 @@ function settled(placement: DraftPlacement): Placement {
 function warnOfUnsentBody({ method }: Operation, { offer: { body }, placements, report }: Draft): void {
   if (!body || body.required || !/^(POST|PUT|PATCH)$/.test(method) || placements.some(({ to }) => to[0] === "body"))
     return;
-  const required = unlessBroken(() => body.schema.variants.flatMap((variant) => variant.required)) ?? [];
+  const required = tryRead(() => body.schema.variants.flatMap((variant) => variant.required)) ?? [];
   if (required.length === 0) return;
   const hint = `If the operation needs one, name ${listNames(required)} under input.`;
   report.warn([], "The spec marks the body as optional and no field of it is named, so none is sent.", hint);

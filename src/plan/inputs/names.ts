@@ -4,10 +4,10 @@ import { EACH_ITEM, type Target } from "../../runtime/descriptor.js";
 import { formatPath } from "../../runtime/paths.js";
 import { declares, isListOnly } from "../../spec/schema.js";
 import type { Schema } from "../../spec/types.js";
+import { nonEmpty } from "../compact.js";
 import { followPath, joinTokens, type Step, suggestPath, type Token, type Tree, tokenize } from "../paths.js";
 import type { Keys, Reporter } from "../reporter.js";
 import { specTree } from "../spec-tree.js";
-import { nonEmpty } from "../values/alternatives.js";
 import { isNamed, type Offer, type Slot, sameName } from "./offer.js";
 
 export interface NamedInput {

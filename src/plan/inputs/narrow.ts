@@ -7,10 +7,11 @@ import { largeDigitsOf } from "../../runtime/json.js";
 import { compilePattern } from "../../runtime/patterns.js";
 import { hasType, typeOfValue } from "../../spec/schemas/constraints.js";
 import { CONSTRAINT_KEYS, type ConstraintRules } from "../../whitelist/schema.js";
+import { defined } from "../compact.js";
 import { type Keys, listNames, type Reporter } from "../reporter.js";
 import type { JsonType, SharedSchemas, ValueSchema } from "../types.js";
 import { isScalar, NUMERIC_BOUNDS } from "../value-schema.js";
-import { alternativesOf, defined, isAnyValue, unionOf } from "../values/alternatives.js";
+import { alternativesOf, isAnyValue, unionOf } from "../values/alternatives.js";
 import { violationOf } from "../values/violation.js";
 
 export interface Narrowing {

@@ -14,12 +14,9 @@ export interface InputChoice {
 export function choiceOf(rule: RuleNode | undefined, isRequiredBySpec: boolean, parent?: InputChoice): InputChoice {
   if (parent && parent.state !== "exposed") return { state: parent.state, rule: undefined, isAll: false };
   const parentIsWhole = parent?.isAll ?? false;
-  const state = isSupplied(rule?.rules)
-    ? "bound"
-    : isExposed({ rule, parentIsWhole, isRequiredBySpec })
-      ? "exposed"
-      : "hidden";
-  return { state, rule, isAll: isWhole(rule, parentIsWhole) };
+  const isAll = isWhole(rule, parentIsWhole);
+  if (isSupplied(rule?.rules)) return { state: "bound", rule, isAll };
+  return { state: isExposed({ rule, parentIsWhole, isRequiredBySpec }) ? "exposed" : "hidden", rule, isAll };
 }
 
 const inputVisit: FieldVisit<InputChoice> = {

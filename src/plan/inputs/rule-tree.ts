@@ -1,6 +1,8 @@
 // The whitelist's names and rules, laid over the operation's inputs as a tree.
+
 import { isListOnly } from "../../spec/schema.js";
 import type { Schema } from "../../spec/types.js";
+import { namedRules } from "../../whitelist/named-rules.js";
 import type { InputRules, ToolEntry } from "../../whitelist/schema.js";
 import type { Keys, Reporter } from "../reporter.js";
 import { findInput, type NamedInput } from "./names.js";
@@ -45,16 +47,6 @@ export function isAlwaysSent(node: RuleNode | undefined): boolean {
 export const hasAlwaysSentField = (node: RuleNode | undefined) =>
   !!node && !node.isList && [...node.children.values()].some(isAlwaysSent);
 
-function* namedInputs(input: Exclude<ToolEntry["input"], "all">): Generator<[string, InputRules, Keys]> {
-  const items = Array.isArray(input)
-    ? input.map((item, index) => [item, ["input", index]] as const)
-    : [[input ?? {}, ["input"]] as const];
-  for (const [item, keys] of items) {
-    if (typeof item === "string") yield [item, {}, [...keys]];
-    else for (const [name, rules] of Object.entries(item)) yield [name, rules ?? {}, [...keys, name]];
-  }
-}
-
 /** The node of an input, which is made if it is new. */
 export function nodeAt(tree: RuleTree, { slot, steps }: Pick<NamedInput, "slot" | "steps">, keys: Keys): RuleNode {
   const create = (schemas: Schema[]): RuleNode => ({ keys, isList: isListOnly(schemas), children: new Map() });
@@ -74,7 +66,8 @@ export function buildRuleTree(offer: Offer, input: ToolEntry["input"], report: R
     for (const slot of slotsOf(offer)) nodeAt(tree, { slot, steps: [] }, ["input"]).rules = {};
     return tree;
   }
-  for (const [name, rules, keys] of namedInputs(input)) {
+  for (const { name, rules, keys: inside } of namedRules<InputRules>(input)) {
+    const keys = ["input", ...inside];
     const found = findInput(offer, name, keys, report);
     if (!found) continue;
     const faults = ruleFaults(name, rules, found);

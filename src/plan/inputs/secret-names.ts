@@ -1,6 +1,7 @@
 import { sensitivityOf } from "../../runtime/sensitive.js";
+import { nonEmpty } from "../compact.js";
 import type { Reach, SharedSchemas, ValueSchema } from "../types.js";
-import { alternativesOf, nonEmpty, schemasWithin } from "../values/alternatives.js";
+import { alternativesOf, schemasWithin } from "../values/alternatives.js";
 
 const isSecretName = (name: string) => sensitivityOf(name) === "secret";
 

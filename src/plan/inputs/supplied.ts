@@ -2,9 +2,9 @@
 
 import { intendedVariants } from "../../spec/schema.js";
 import type { InputRules } from "../../whitelist/schema.js";
+import { defined } from "../compact.js";
 import type { Keys } from "../reporter.js";
 import type { ValueSchema } from "../types.js";
-import { defined } from "../values/alternatives.js";
 import { violationOf } from "../values/violation.js";
 import { type Draft, type Exposure, type Field, isInText, nothingExposed } from "./draft.js";
 import { fileSchemaOf } from "./forms.js";
@@ -42,10 +42,14 @@ export function supply(draft: Draft, field: Field, rules: InputRules, keys: Keys
     );
   }
   if (rules.template !== undefined) return compose(draft, field, rules, keys);
-  const supplier = rules.sameAs !== undefined ? copied : rules.value !== undefined ? fixed : fromHost;
-  const supplied = supplier(draft, field, rules, keys);
+  const supplied = supplierOf(rules)(draft, field, rules, keys);
   if (supplied) draft.placements.push({ to: field.target, supplied: defined(supplied) });
   return nothingExposed();
+}
+
+function supplierOf({ sameAs, value }: InputRules) {
+  if (sameAs !== undefined) return copied;
+  return value === undefined ? fromHost : fixed;
 }
 
 function copied({ offer, copies, report }: Draft, field: Field, rules: InputRules, ruleKeys: Keys) {

@@ -4,9 +4,9 @@ import { didYouMean } from "../../diagnostics/suggest.js";
 import { EACH_ITEM } from "../../runtime/descriptor.js";
 import { intendedVariants } from "../../spec/schema.js";
 import type { InputRules } from "../../whitelist/schema.js";
+import { defined } from "../compact.js";
 import type { Keys } from "../reporter.js";
 import type { ValueSchema } from "../types.js";
-import { defined } from "../values/alternatives.js";
 import { violationOf } from "../values/violation.js";
 import type { Argument } from "./arguments.js";
 import { type Draft, type Exposure, type Field, whole } from "./draft.js";
@@ -23,7 +23,7 @@ const anchored = (pattern: string) => (/^\^[^|]*[^\\|]\$$/.test(pattern) ? patte
 export function compose(draft: Draft, field: Field, rules: InputRules, keys: Keys): Exposure {
   const declared = rules.args ?? {};
   const pieces = (rules.template ?? "").split(PLACEHOLDER);
-  checkTemplate(draft, field, rules, pieces, keys);
+  checkPlaceholders(draft, field, rules, pieces, keys);
 
   const lifted = Object.entries(declared).map(([name, declaration]) => {
     const at = [...keys, "args", name];
@@ -56,7 +56,7 @@ const templateArguments = ({ placements }: Draft) =>
     .flatMap((placement) => ("parts" in placement ? placement.parts : []))
     .filter((part) => typeof part !== "string");
 
-function checkTemplate({ report }: Draft, field: Field, rules: InputRules, pieces: string[], keys: Keys): void {
+function checkPlaceholders({ report }: Draft, field: Field, rules: InputRules, pieces: string[], keys: Keys): void {
   const name = labelOf(field.target);
   const [used, declared] = [pieces.filter(isPlaceholder), Object.keys(rules.args ?? {})];
   const fail = (message: string, hint?: string) => report.error([...keys, "template"], message, hint);

@@ -3,8 +3,8 @@
 import type { Scalar } from "../../runtime/descriptor.js";
 import { ANY_VARIANT, intendedVariants } from "../../spec/schema.js";
 import type { Schema } from "../../spec/types.js";
+import { defined } from "../compact.js";
 import type { Envelope } from "../types.js";
-import { defined } from "../values/alternatives.js";
 
 const STATUS_KEY = /^(ok|success|succeeded|(err(or)?|ret(urn)?|result|status|resp)?_?code|errno|ret|status|stat)$/i;
 const DATA_KEY = /^(data|results?|payload|body|response)$/i;

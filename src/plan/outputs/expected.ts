@@ -3,13 +3,14 @@
 import { EACH_ITEM, type ExpectedResponse, type FieldPath } from "../../runtime/descriptor.js";
 import { mediaKindOf } from "../../runtime/media-types.js";
 import { MESSAGE_KEY } from "../../runtime/response/detail.js";
-import { unlessBroken } from "../../spec/node.js";
+import { tryRead } from "../../spec/node.js";
 import { throughLists } from "../../spec/schema.js";
 import type { Operation, Schema } from "../../spec/types.js";
 import type { ToolEntry } from "../../whitelist/schema.js";
+import { defined, nonEmpty, uniqueBy } from "../compact.js";
 import { specTree } from "../spec-tree.js";
 import type { SharedSchemas, ValueSchema } from "../types.js";
-import { alternativesOf, defined, leavesOf, nonEmpty, valueTree } from "../values/alternatives.js";
+import { alternativesOf, leavesOf, valueTree } from "../values/alternatives.js";
 import { type ResponseBody, type SuccessResponses, structuredSchemas } from "./response.js";
 import type { Selection } from "./selection.js";
 
@@ -33,25 +34,32 @@ export interface Expecting {
 export function expectedResponse(expecting: Expecting): ExpectedResponse | undefined {
   const { successes, entry, operation } = expecting;
   const { bodies, bodiless, redirects } = successes;
-  // Under `output: none`, a broken schema is no fault, and then only its media type tells.
-  const isJson = (body: ResponseBody) =>
-    unlessBroken(() => {
-      const isText =
-        mediaKindOf(body.type) === "unknown" &&
-        !throughLists([body.schema]).some(({ type }) => type && type !== "string");
-      return (body.shape === "json" || body.shape === "lines") && !isText;
-    }) ?? mediaKindOf(body.type) === "json";
-  const isWildcard = bodies.some(({ type }) => mediaKindOf(type) === "unknown");
-  const withheld = unlessBroken(() => withheldKeys(expecting));
+  const withheld = tryRead(() => withheldKeys(expecting));
   const expected = defined<ExpectedResponse>({
-    format: bodies.length === 0 ? undefined : !bodies.every(isJson) ? "other" : isWildcard ? "any" : "json",
+    format: formatOf(bodies),
     ...(entry.output !== "none" && shapeExpected(expecting)),
     bodiless: nonEmpty(bodiless.map((status) => Number(status) || 0)),
     redirects: nonEmpty(redirects),
     withheld,
-    errorKeys: withheld && unlessBroken(() => errorKeysOf(operation, structuredSchemas(successes))),
+    errorKeys: withheld && tryRead(() => errorKeysOf(operation, structuredSchemas(successes))),
   });
   return Object.keys(expected).length > 0 ? expected : undefined;
+}
+
+function isJson(body: ResponseBody): boolean {
+  const kind = mediaKindOf(body.type);
+  const bySchema = tryRead(() => {
+    const isText = kind === "unknown" && throughLists([body.schema]).every(({ type = "string" }) => type === "string");
+    return (body.shape === "json" || body.shape === "lines") && !isText;
+  });
+  // Under `output: none`, a broken schema is no fault, and then only its media type tells.
+  return bySchema ?? kind === "json";
+}
+
+function formatOf(bodies: ResponseBody[]): ExpectedResponse["format"] {
+  if (bodies.length === 0) return undefined;
+  if (!bodies.every(isJson)) return "other";
+  return bodies.some(({ type }) => mediaKindOf(type) === "unknown") ? "any" : "json";
 }
 
 function shapeExpected({ successes, roots, selection, data = {}, rows, shared }: Expecting): ExpectedResponse {
@@ -60,7 +68,8 @@ function shapeExpected({ successes, roots, selection, data = {}, rows, shared }:
   const isDescribed = roots.length > 0 && throughLists(roots).every(({ type }) => type);
   const isList = successes.bodies.length > 0 && members.every(({ type }) => type === "array");
   const kinds = new Set(members.map(kindOf));
-  const type = isList ? "list" : (isDescribed || !selection) && kinds.size === 1 ? [...kinds][0] : undefined;
+  const onlyKind = (isDescribed || !selection) && kinds.size === 1 ? [...kinds][0] : undefined;
+  const type = isList ? "list" : onlyKind;
 
   const requiredIn = (objects: ValueSchema[]) =>
     (objects[0]?.required ?? []).filter((key) => objects.every(({ required }) => required?.includes(key)));
@@ -87,7 +96,8 @@ function shapeExpected({ successes, roots, selection, data = {}, rows, shared }:
 
 function kindOf({ type, format }: ValueSchema): ExpectedResponse["type"] {
   if (type === undefined || format === "binary") return undefined;
-  return type === "array" ? "list" : type === "object" || type === "string" ? type : "scalar";
+  if (type === "array") return "list";
+  return type === "object" || type === "string" ? type : "scalar";
 }
 
 const ENVELOPE_MESSAGE = /^(error_?)?(messages?|msg)$|^errors?$|^error_?description$/i;
@@ -133,9 +143,5 @@ function errorKeysOf(operation: Operation, successes: Schema[]): string[][] | un
     .filter((variant) => variant.properties.size > 0 && !records.includes(variant))
     .map(({ properties }) => [...properties.keys()].sort());
   const recordKeys = [...specTree.keys(successes)];
-  return nonEmpty(
-    [...new Map(lists.map((keys) => [`${keys}`, keys])).values()].filter(
-      (keys) => !recordKeys.every((key) => keys.includes(key)),
-    ),
-  );
+  return nonEmpty(uniqueBy(lists).filter((keys) => !recordKeys.every((key) => keys.includes(key))));
 }

@@ -5,10 +5,11 @@ import { isObject } from "../../runtime/json.js";
 import { formatPath, shownPath, startsWith } from "../../runtime/paths.js";
 import { throughLists } from "../../spec/schema.js";
 import type { ToolEntry } from "../../whitelist/schema.js";
+import { defined, nonEmpty } from "../compact.js";
 import { identifierOf } from "../inputs/arguments.js";
 import { type Keys, listNames, type Reporter } from "../reporter.js";
 import type { Reach, SharedSchemas, ValueSchema } from "../types.js";
-import { alternativesOf, defined, leavesOf, nonEmpty, unionOf, valueTree } from "../values/alternatives.js";
+import { alternativesOf, leavesOf, unionOf, valueTree } from "../values/alternatives.js";
 import type { PlannedOutput } from "./index.js";
 import { findOutput } from "./selection.js";
 
@@ -42,8 +43,8 @@ export function planFilters(planning: FilterPlanning): PlannedFilters {
   const required = [...(planning.input.required ?? [])];
   const where: RowFilter[] = [];
   const context: PlannedFilters["context"] = [];
-  const key = entry.where ? "where" : entry.window ? "window" : undefined;
-  if (!key) return { input: planning.input, context };
+  if (!entry.where && !entry.window) return { input: planning.input, context };
+  const key = entry.where ? "where" : "window";
   if (!isRead)
     report.error([key], `Only a read can have ${key}.`, "Set effect: read if the operation changes nothing.");
   else if (output.output === "none") report.error([key], `The output is none, so there is nothing for ${key}.`);

@@ -7,19 +7,20 @@ import { apiPath } from "../../runtime/paths.js";
 import { ANY_SCHEMA, isListOnly, throughLists } from "../../spec/schema.js";
 import type { Operation, Schema } from "../../spec/types.js";
 import type { ApiSettings, ToolEntry } from "../../whitelist/schema.js";
+import { nonEmpty } from "../compact.js";
 import { type FieldVisit, fieldTree } from "../field-tree.js";
 import { followPath, suggestPath, tokenize } from "../paths.js";
 import { listNames, type Reporter } from "../reporter.js";
 import { specTree } from "../spec-tree.js";
 import type { Reach, SpecField, ToolPlan, ValueSchema } from "../types.js";
-import { isAnyValue, nonEmpty, unionOf } from "../values/alternatives.js";
+import { isAnyValue, unionOf } from "../values/alternatives.js";
 import type { SchemaConverter } from "../values/convert.js";
 import { expectedResponse } from "./expected.js";
 import { keptFields, projectedSchema } from "./projection.js";
 import { type ResponseBody, type SuccessResponses, structuredSchemas } from "./response.js";
 import { planRows, refuseRows, warnOfUnknownRows } from "./rows.js";
 import { planOutputRules, shapedSchema } from "./rules.js";
-import { type FoundOutput, findOutputs, namedOutputs, type Selection, selectionOf } from "./selection.js";
+import { type FoundOutput, findOutputs, type Selection, selectionOf } from "./selection.js";
 
 export interface OutputPlanning {
   operation: Operation;
@@ -74,7 +75,7 @@ export function planOutput(planning: OutputPlanning): PlannedOutput {
   }
   if (output !== "all" && Object.keys(output).length === 0)
     report.error(["output"], "output names no field.", "Write output: none.");
-  const named = output === "all" ? undefined : findOutputs(isProjectable ? namedOutputs(output) : [], roots, report);
+  const named = output === "all" ? undefined : findOutputs(isProjectable ? output : [], roots, report);
   const selection = named && selectionOf(named);
   const known = roots.length > 0 ? roots : [ANY_SCHEMA];
   if (selection && throughLists(known).every(({ properties }) => properties.size === 0))

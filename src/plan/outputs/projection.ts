@@ -2,9 +2,10 @@
 import type { Fields, Kept, Projection } from "../../runtime/descriptor.js";
 import { intendedVariants, throughLists, undeclaredIn } from "../../spec/schema.js";
 import type { Schema, Variant } from "../../spec/types.js";
+import { defined, nonEmpty } from "../compact.js";
 import { specTree } from "../spec-tree.js";
 import type { ValueSchema } from "../types.js";
-import { defined, nonEmpty, SCALARS, unionOf } from "../values/alternatives.js";
+import { SCALARS, unionOf } from "../values/alternatives.js";
 import { constraintsIn, type SchemaConverter } from "../values/convert.js";
 import type { Selection } from "./selection.js";
 

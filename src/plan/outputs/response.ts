@@ -1,6 +1,6 @@
 // What an operation answers when it succeeds.
 import { type MediaKind, mediaKindOf } from "../../runtime/media-types.js";
-import { unlessBroken } from "../../spec/node.js";
+import { tryRead } from "../../spec/node.js";
 import { ANY_VARIANT, intendedVariants, isBytes, schemaOf, throughLists } from "../../spec/schema.js";
 import type { Media, Operation, OperationResponse, Schema, Variant } from "../../spec/types.js";
 import { preferredMedia } from "../media-types.js";
@@ -81,7 +81,7 @@ export function successesOf(operation: Operation): SuccessResponses {
     bodies: chosen.map((media) => ({
       type: media.type,
       schema: media.schema,
-      ...(mediaKindOf(media.type) === "events" && unlessBroken(() => eventsOf(media))),
+      ...(mediaKindOf(media.type) === "events" && tryRead(() => eventsOf(media))),
       // Read only when asked for: under `output: none`, the response's schema is not judged.
       get shape() {
         return shapeOf(media);

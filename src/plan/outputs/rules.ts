@@ -3,10 +3,10 @@
 import type { FieldPath } from "../../runtime/descriptor.js";
 import { formatPath, shownPath, startsWith } from "../../runtime/paths.js";
 import { throughLists } from "../../spec/schema.js";
+import { defined } from "../compact.js";
 import { convertedSchema, planConversion } from "../conversions.js";
 import type { Reporter } from "../reporter.js";
 import type { Reach, SharedSchemas, ValueSchema } from "../types.js";
-import { defined } from "../values/alternatives.js";
 import type { SchemaConverter } from "../values/convert.js";
 import type { FoundOutput, Selection } from "./selection.js";
 

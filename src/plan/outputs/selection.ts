@@ -5,6 +5,7 @@ import type { FieldPath } from "../../runtime/descriptor.js";
 import { formatPath } from "../../runtime/paths.js";
 import { ANY_SCHEMA, declares, throughLists } from "../../spec/schema.js";
 import type { Schema } from "../../spec/types.js";
+import { namedRules } from "../../whitelist/named-rules.js";
 import type { OutputRules, ToolEntry } from "../../whitelist/schema.js";
 import { followPath, type Step, suggestPath, tokenize } from "../paths.js";
 import { type Keys, listNames, type Reporter } from "../reporter.js";
@@ -18,29 +19,13 @@ export interface Selection {
   children: Map<string, Selection>;
 }
 
-/** One path of `output`, with its rules and its place in the whitelist. */
-export interface NamedOutput {
-  path: string;
-  rules: OutputRules;
-  keys: Keys;
-}
-
-export function namedOutputs(output: Exclude<ToolEntry["output"], string>): NamedOutput[] {
-  const items = Array.isArray(output)
-    ? output.map((item, at) => [item, ["output", at]] as const)
-    : [[output, ["output"]] as const];
-  return items.flatMap(([item, keys]) =>
-    typeof item === "string"
-      ? { path: item, rules: {}, keys: [...keys] }
-      : Object.entries(item).map(([path, rules]) => ({ path, rules: rules ?? {}, keys: [...keys, path] })),
-  );
-}
-
 /** A path of `output` that the spec has. */
-export interface FoundOutput extends Omit<NamedOutput, "path"> {
+export interface FoundOutput {
   path: FieldPath;
   isSubtree: boolean;
   schemas: Schema[];
+  rules: OutputRules;
+  keys: Keys;
 }
 
 export function selectionOf(outputs: Pick<FoundOutput, "path" | "isSubtree">[]): Selection {
@@ -68,10 +53,11 @@ export function findOutput(path: string, roots: Schema[], keys: Keys, report: Re
   );
 }
 
-export function findOutputs(named: NamedOutput[], roots: Schema[], report: Reporter): FoundOutput[] {
+export function findOutputs(output: ToolEntry["output"], roots: Schema[], report: Reporter): FoundOutput[] {
   const found: FoundOutput[] = [];
   const trusted: string[] = [];
-  for (const { path, rules, keys } of named) {
+  for (const { name: path, rules, keys: inside } of namedRules<OutputRules>(output)) {
+    const keys = ["output", ...inside];
     const isSubtree = /(?<=.)\.\*$/s.test(path);
     const steps =
       path === "*"

@@ -2,10 +2,10 @@
 
 import type { FieldPath, Json } from "../../runtime/descriptor.js";
 import { getOwn, isObject } from "../../runtime/json.js";
-import { unlessBroken } from "../../spec/node.js";
+import { tryRead } from "../../spec/node.js";
 import { ANY_SCHEMA } from "../../spec/schema.js";
+import { defined, nonEmpty } from "../compact.js";
 import type { Reach, ToolPlan } from "../types.js";
-import { defined, nonEmpty } from "../values/alternatives.js";
 import type { SchemaConverter } from "../values/convert.js";
 import { exampleOf } from "./example.js";
 import { asList, type PlannedOutput } from "./index.js";
@@ -42,7 +42,7 @@ export function planStub(
   return defined({
     answer: selection && differs ? asList(projectedSchema(selection, bodies, converter), first) : undefined,
     example() {
-      const one = unlessBroken(() => exampleOf(bodies, selection, first?.example));
+      const one = tryRead(() => exampleOf(bodies, selection, first?.example));
       return succeeding(first?.shape === "lines" && one !== undefined ? [one] : one);
     },
   });

@@ -1,7 +1,8 @@
 import { compilePattern } from "../../runtime/patterns.js";
+import { defined } from "../compact.js";
 import { appliesTo } from "../inputs/narrow.js";
 import type { Reach, ValueSchema } from "../types.js";
-import { alternativesOf, defined } from "../values/alternatives.js";
+import { alternativesOf } from "../values/alternatives.js";
 import type { PolicyPlanning } from "./index.js";
 import { ARGUMENTS, findScalar, mayHoldNumber } from "./scalar-path.js";
 

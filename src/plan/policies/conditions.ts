@@ -1,10 +1,11 @@
 // Policies that depend on the values in a response: `cache`, `failWhen` and `okWhen`.
 import type { FieldCondition, Scalar } from "../../runtime/descriptor.js";
 import { durationMs, HOOK } from "../../whitelist/schema.js";
+import { nonEmpty } from "../compact.js";
 import { findOutput } from "../outputs/selection.js";
 import { tokenize } from "../paths.js";
 import type { Reach } from "../types.js";
-import { nonEmpty, unionOf } from "../values/alternatives.js";
+import { unionOf } from "../values/alternatives.js";
 import { violationOf } from "../values/violation.js";
 import type { PolicyPlanning } from "./index.js";
 import { findScalar } from "./scalar-path.js";

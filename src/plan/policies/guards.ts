@@ -1,12 +1,12 @@
 // The guards that tools and workflows share: vouched values, totals and the approver's message.
 import type { CommonSettings, FieldPath, Voucher } from "../../runtime/descriptor.js";
-import { isSamePath, MAX_ROW_ARGUMENTS, rowSourcesOf } from "../../runtime/guards/same-row.js";
-import { formatPath } from "../../runtime/paths.js";
+import { MAX_ROW_ARGUMENTS, rowSourcesOf } from "../../runtime/guards/same-row.js";
+import { formatPath, isSamePath } from "../../runtime/paths.js";
 import type { ToolEntry } from "../../whitelist/schema.js";
+import { defined, nonEmpty } from "../compact.js";
 import type { PlannedInputs } from "../inputs/index.js";
 import { type Keys, listNames, type Reporter } from "../reporter.js";
 import type { SharedSchemas, ValueSchema } from "../types.js";
-import { defined, nonEmpty } from "../values/alternatives.js";
 import { ARGUMENTS, findPath, findScalar, findTool, mayHoldNumber } from "./scalar-path.js";
 import { checkTemplate } from "./text-templates.js";
 

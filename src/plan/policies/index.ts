@@ -3,9 +3,9 @@
 import type { Effect, RateLimit } from "../../runtime/descriptor.js";
 import type { Schema } from "../../spec/types.js";
 import { type ApiSettings, durationMs, type ToolEntry } from "../../whitelist/schema.js";
+import { nonEmpty } from "../compact.js";
 import type { Reporter } from "../reporter.js";
 import type { Reach, SharedSchemas, ValueSchema } from "../types.js";
-import { nonEmpty } from "../values/alternatives.js";
 import { planApproval } from "./approval.js";
 import { planCache, planConditions } from "./conditions.js";
 import { planTexts } from "./texts.js";
@@ -25,7 +25,9 @@ export interface PolicyPlanning {
 const DEFAULT_TIMEOUT = "10s";
 
 export function effectOf(method: string, entry: ToolEntry): Effect {
-  return entry.effect ?? (/^(GET|HEAD|QUERY)$/.test(method) ? "read" : method === "DELETE" ? "destructive" : "write");
+  if (entry.effect) return entry.effect;
+  if (/^(GET|HEAD|QUERY)$/.test(method)) return "read";
+  return method === "DELETE" ? "destructive" : "write";
 }
 
 function rateOf(text: string | undefined): RateLimit | undefined {

@@ -5,8 +5,6 @@ import type { SharedSchemas, ToolPlan } from "../types.js";
 import { type KnownTools, planGuards } from "./guards.js";
 import { findTool } from "./scalar-path.js";
 
-export type { KnownTools };
-
 /** For a tool or a workflow. */
 export function checkRequires(
   plan: { name: string; reach: { requires?: string[] } },

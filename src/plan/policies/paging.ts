@@ -4,6 +4,7 @@ import { apiPath, startsWith } from "../../runtime/paths.js";
 import { ANY_SCHEMA, declares, intendedVariants } from "../../spec/schema.js";
 import type { Schema } from "../../spec/types.js";
 import type { ToolEntry } from "../../whitelist/schema.js";
+import { defined } from "../compact.js";
 import type { PlannedInputs } from "../inputs/index.js";
 import { findInput, targetOf } from "../inputs/names.js";
 import type { PlannedOutput } from "../outputs/index.js";
@@ -12,7 +13,7 @@ import { followPath, tokenize } from "../paths.js";
 import type { Reporter } from "../reporter.js";
 import { specTree } from "../spec-tree.js";
 import type { SharedSchemas } from "../types.js";
-import { defined, valueTree } from "../values/alternatives.js";
+import { valueTree } from "../values/alternatives.js";
 
 export interface PagePlanning {
   entry: ToolEntry;

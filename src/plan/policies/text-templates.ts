@@ -62,7 +62,8 @@ export function checkTemplate(
         const [subject] = block.params;
         const isHelper = BLOCK_HELPERS.includes(helper);
         if (isHelper && block.params.length !== 1) fail(`{{#${helper}}} takes exactly one value.`);
-        const inner = isHelper ? (subject ? read(subject, scopes) : [{}]) : call(block, scopes);
+        const readSubject = () => (subject ? read(subject, scopes) : [{}]);
+        const inner = isHelper ? readSubject() : call(block, scopes);
         // `each` over an object gives its values, which a path cannot tell from the object.
         const isOverFields = helper === "each" && inner.some(({ type, ref }) => type === "object" || ref);
         const scope = { values: isOverFields || !isHelper ? [{}] : inner, names: block.program?.blockParams ?? [] };

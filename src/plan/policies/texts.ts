@@ -1,6 +1,6 @@
 // The texts that replace a tool's own: `text`, `empty` and `errors`.
 import { HOOK } from "../../whitelist/schema.js";
-import { nonEmpty } from "../values/alternatives.js";
+import { nonEmpty } from "../compact.js";
 import type { PolicyPlanning } from "./index.js";
 import { checkTemplate } from "./text-templates.js";
 

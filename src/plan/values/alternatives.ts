@@ -1,4 +1,5 @@
 // Takes value schemas apart and puts them together. Whatever walks unions, references and lists does it here.
+import { nonEmpty } from "../compact.js";
 import type { Tree } from "../paths.js";
 import type { SharedSchemas, ValueSchema } from "../types.js";
 
@@ -7,15 +8,6 @@ export const SCALARS: ValueSchema[] = [{ type: "string" }, { type: "number" }, {
 export const ANY_VALUE: ValueSchema = Object.freeze({});
 
 export const isAnyValue = (schema: ValueSchema) => !(schema.type ?? schema.ref ?? schema.anyOf ?? schema.enum);
-
-/** Plans are compared and printed, so they hold no key without a value. */
-export function defined<T extends object>(object: T): T {
-  const kept = {} as T;
-  for (const key in object) if (object[key] !== undefined) kept[key] = object[key];
-  return kept;
-}
-
-export const nonEmpty = <T>(list: T[] | undefined) => (list?.length ? list : undefined);
 
 const isPlainEnum = (schema: ValueSchema) => schema.enum !== undefined && Object.keys(schema).length === 2;
 

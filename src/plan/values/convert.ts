@@ -3,10 +3,11 @@ import { pascalCase } from "change-case";
 import { SpecError } from "../../spec/node.js";
 import { intendedVariants } from "../../spec/schema.js";
 import type { Schema, Variant } from "../../spec/types.js";
-import { codeNames, exampleOf } from "../definition-hints.js";
+import { defined, nonEmpty } from "../compact.js";
+import { codeNames, exampleHint } from "../definition-hints.js";
 import { argumentDescription, joinSentences } from "../descriptions.js";
 import type { Constraints, SharedSchemas, ValueSchema } from "../types.js";
-import { defined, nonEmpty, unionOf } from "./alternatives.js";
+import { unionOf } from "./alternatives.js";
 
 /** `input`: every writable field. `required`: only the required ones. `data`: a response, for its types. */
 export type View = "input" | "required" | "data";
@@ -166,7 +167,8 @@ export function annotate(
   const prose = argumentDescription(description ?? field.description ?? "");
   return defined({
     ...value,
-    description: joinSentences([prose, codeNames(value, field), exampleOf(value, field, example, prose)]) || undefined,
+    description:
+      joinSentences([prose, codeNames(value, field), exampleHint(value, field, example, prose)]) || undefined,
     serverDefault,
     sensitive,
   });

@@ -62,7 +62,8 @@ export function reachComparer(base: { schemas: SharedSchemas; format?: number },
 
 function newTool(tool: string, reach: AnyReach, all: Reaches, read: ValueReader): Change {
   const { effect, approval, bound, shown, description, arguments: taken } = factsOf(reach, read);
-  const approvalWords = reach.approval ? `, needs approval ${approval}` : effect === "read" ? "" : ", with no approval";
+  const unapproved = effect === "read" ? "" : ", with no approval";
+  const approvalWords = reach.approval ? `, needs approval ${approval}` : unapproved;
   const names = taken.flatMap(({ name, fields }) =>
     fields.length > 0 ? fields.map((key) => formatPattern([name, key])) : name,
   );

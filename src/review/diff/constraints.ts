@@ -19,9 +19,10 @@ function bound(inclusive: number | undefined, exclusive: number | undefined, sig
 export function compareConstraints(old: Constraints, now: Constraints, report: Report) {
   type Shown = string | number | string[] | undefined;
   const limit = (words: string, looser: boolean, tighter: boolean, before: Shown, after: Shown) => {
-    if (!looser && !tighter) return;
-    const rule = looser ? (tighter ? "input-limit-replaced" : "input-limit-loosened") : "input-limit-tightened";
-    report(rule, { limit: { words }, before, after });
+    const values = { limit: { words }, before, after };
+    if (looser && tighter) report("input-limit-replaced", values);
+    else if (looser) report("input-limit-loosened", values);
+    else if (tighter) report("input-limit-tightened", values);
   };
   const measured = (words: string, gain: number, before: Shown, after: Shown) =>
     limit(words, gain > 0, gain < 0, before, after);

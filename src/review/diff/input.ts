@@ -98,10 +98,8 @@ export const inputRules: SchemaRules = {
 
     if (!sameJson(old.default, now.default)) {
       const [before, after] = [jsonOrNone(old.default), jsonOrNone(now.default)];
-      report(before ? (after ? "input-default-changed" : "input-default-removed") : "input-default-added", {
-        before,
-        after,
-      });
+      if (before && after) report("input-default-changed", { before, after });
+      else report(after ? "input-default-added" : "input-default-removed", { before, after });
     }
     if (old.description !== now.description) {
       report("text-changed", { text: { words: "description" }, before: old.description, after: now.description });

@@ -35,7 +35,8 @@ function* uncovered(lock: Lock, other: Lock) {
   for (const { keys, tool, api } of scopes) {
     const { waived: everywhere, waivedInApis: inApis, waivedInTools: inTools } = other.review ?? {};
     const known = [everywhere, api && ownValue(inApis, api), tool && ownValue(inTools, tool)].flat();
-    const where = { words: tool ? "" : api ? ` in all of ${codeSpan(api)}` : " everywhere" };
+    const beyondTool = api ? ` in all of ${codeSpan(api)}` : " everywhere";
+    const where = { words: tool ? "" : beyondTool };
     for (const subject of keys) {
       if (!known.includes(subject) && !known.includes(subject.replace(/:.*/s, ""))) yield { tool, subject, where };
     }

@@ -3,6 +3,7 @@
 
 import type { ValueSchema } from "../../plan/types.js";
 import { itemsOf } from "../../plan/values/alternatives.js";
+import { groupBy } from "../group-by.js";
 import { orderedSchema } from "../lock-order.js";
 import { oneLineJson } from "../stable-json.js";
 import { kindOf, type Value, type ValueReader } from "../values.js";
@@ -91,11 +92,7 @@ export function graphComparer(rules: SchemaRules, readOld: ValueReader, readNew:
     const matched: [ValueSchema, ValueSchema][] = [];
     const first = lost.size === 1 && gained.size === 1 ? SIGNATURES.length - 1 : 0;
     for (let level = first; level < SIGNATURES.length && lost.size > 0 && gained.size > 0; level++) {
-      const waiting = new Map<string, ValueSchema[]>();
-      for (const alternative of lost) {
-        const key = signature(level, 0, alternative);
-        waiting.set(key, [...(waiting.get(key) ?? []), alternative]);
-      }
+      const waiting = groupBy([...lost], (alternative) => signature(level, 0, alternative));
       for (const alternative of gained) {
         const partner = waiting.get(signature(level, 1, alternative))?.shift();
         if (!partner) continue;

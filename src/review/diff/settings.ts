@@ -5,7 +5,7 @@ import type { Credential, FieldCondition, Pagination, RateLimit, ScalarConstrain
 import { formatPath } from "../../runtime/paths.js";
 import { pathNowShown } from "../api-names.js";
 import { sameJson } from "../stable-json.js";
-import { approvalText, credentialText, durationText, mergeText, rateText, sourceText } from "../wording.js";
+import { approvalText, credentialText, durationText, mergeText, rateText, rowsText, sourceText } from "../wording.js";
 import { type Compare, cap, changed, checks, members, plainText, reworded } from "./comparisons.js";
 import { compareConstraints } from "./constraints.js";
 import { RULES } from "./rules.js";
@@ -112,8 +112,6 @@ export const comparePagination: Compare<Pagination> = (old, now, diff) => {
   changed("behaviour-changed")(rest(old), rest(now), diff);
 };
 
-export const rowsText = (path: string[]) => formatPath(path.filter(Boolean)) || "the body";
-
 export const compareRows: Compare<Reach["rows"]> = (old, now, diff) => {
   // A list that comes or goes is reported as an output.
   if (old && now) changed<string[]>("setting-changed", rowsText)(pathNowShown(diff.old, diff.now, old), now, diff);
@@ -121,9 +119,12 @@ export const compareRows: Compare<Reach["rows"]> = (old, now, diff) => {
 
 export const compareRate: Compare<RateLimit | undefined> = (old, now, diff) => {
   const perMs = (rate?: RateLimit) => (rate ? rate.calls / rate.perMs : Number.POSITIVE_INFINITY);
-  const rule = perMs(now) > perMs(old) ? "cap-raised" : perMs(now) < perMs(old) ? "cap-lowered" : "setting-changed";
+
   const text = (rate?: RateLimit) => (rate ? rateText(rate) : { words: "unlimited" });
-  if (!sameJson(old, now)) diff.report(rule, { subject: diff.subject, before: text(old), after: text(now) });
+  const values = { subject: diff.subject, before: text(old), after: text(now) };
+  if (perMs(now) > perMs(old)) diff.report("cap-raised", values);
+  else if (perMs(now) < perMs(old)) diff.report("cap-lowered", values);
+  else if (!sameJson(old, now)) diff.report("setting-changed", values);
 };
 
 /** Without its read, a PUT erases the fields that it does not send. So every change is wider. */

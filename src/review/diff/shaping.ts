@@ -2,11 +2,12 @@
 
 import type { Reach, ValueSchema } from "../../plan/types.js";
 import type { FieldPath, Json, RowFilter, Scalar } from "../../runtime/descriptor.js";
-import { formatPath, startsWith } from "../../runtime/paths.js";
+import { apiPath, formatPath, startsWith } from "../../runtime/paths.js";
 import { bodyPath, bodyProjection, unwrappedPath } from "../api-names.js";
-import { keptPaths } from "../projection.js";
+import { dataAt, keptPaths } from "../projection.js";
 import { sameJson } from "../stable-json.js";
-import { conversionText, filterText } from "../wording.js";
+import type { ValueReader } from "../values.js";
+import { conversionText, filterText, rowsText } from "../wording.js";
 import { type Compare, cap, changed, checks, type Diff, reworded } from "./comparisons.js";
 import { keyedBy, missingFrom, ownValue, sideBySide } from "./sets.js";
 
@@ -14,6 +15,34 @@ import { keyedBy, missingFrom, ownValue, sideBySide } from "./sets.js";
 function asWritten(side: Reach, { now }: Diff, path: FieldPath): FieldPath {
   const inBody = bodyPath(side, path);
   return unwrappedPath(now, inBody) ?? ["(outside unwrap)", ...inBody];
+}
+
+/** The list that a filter drops rows from, in the whole body: `rows` if the field is theirs, or else the first on its path. */
+function filteredList(side: Reach, read: ValueReader, path: FieldPath): FieldPath | undefined {
+  const parents = path.map((_, length) => path.slice(0, length));
+  const rows = side.rows && apiPath(side.rows, side.outputRules);
+  const isList = (parent: FieldPath) =>
+    dataAt(side, read, parent).some((schema) => read.value(schema).alternatives.some(({ type }) => type === "array"));
+  const list = parents.find((parent) => sameJson(parent, rows)) ?? parents.find(isList);
+  return list && bodyPath(side, list);
+}
+
+/** A row is kept whole if any value in it matches, so the same filter on another list keeps other data. */
+function compareFilteredLists({ old, now, readOld, readNew, report }: Diff) {
+  const listsOf = (side: Reach, read: ValueReader) => {
+    const bound = side.where?.filter((each) => !("arg" in each)) ?? [];
+    return Object.fromEntries(
+      bound.map(({ path }) => [formatPath(bodyPath(side, path)), filteredList(side, read, path)]),
+    );
+  };
+  for (const [field, before, after] of sideBySide(listsOf(old, readOld), listsOf(now, readNew))) {
+    if (!before || !after || sameJson(before, after)) continue;
+    report("behaviour-changed", {
+      subject: `the list filtered by ${field}`,
+      before: rowsText(before),
+      after: rowsText(after),
+    });
+  }
 }
 
 /** A source's filter keeps rows from the model. Its own filters only sort out what it may see, and are inputs. */
@@ -26,6 +55,7 @@ export const compareWhere: Compare<Reach["where"]> = (_old, _now, diff) => {
     is,
     diff,
   );
+  compareFilteredLists(diff);
   const byArgument = (all: RowFilter[]) =>
     Object.fromEntries(all.flatMap((each) => ("arg" in each ? [[each.arg, filterText(each)]] : [])));
   for (const [name, before, after] of sideBySide<string>(byArgument(was), byArgument(is))) {

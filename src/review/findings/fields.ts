@@ -1,6 +1,8 @@
 // What the rules about inputs and about outputs both ask of a field.
+
 import type { Place } from "../../diagnostics/diagnostic.js";
 import type { SpecField, ToolPlan, WorkflowPlan } from "../../plan/types.js";
+import { namedRules } from "../../whitelist/named-rules.js";
 import { placementsOf, withoutLists } from "../arguments.js";
 import type { AnyReach } from "../workflows.js";
 
@@ -29,14 +31,12 @@ export function wirePath(reach: AnyReach, [name, ...keys]: string[]): string[] {
 /** The line that names an input or an output, or else the key that lets it in. */
 export function placeOfName(tool: ToolPlan | WorkflowPlan, key: "input" | "output", ...names: string[]): Place {
   if (!("operation" in tool)) return tool.placeOf("args", names[0] ?? "");
-  const written = tool.entry[key];
+  const written = namedRules<object>(tool.entry[key]);
   const isNamed = (text: string) => names.some((name) => text === name || text.endsWith(`.${name}`));
-  if (!Array.isArray(written)) {
-    const name = typeof written === "object" && written ? Object.keys(written).find(isNamed) : undefined;
-    return name === undefined ? tool.placeOf(key) : tool.placeOf(key, name);
-  }
-  const namesOf = (item: string | object) => (typeof item === "string" ? [item] : Object.keys(item));
-  const exact = written.findIndex((item) => namesOf(item).includes(names[0] ?? ""));
-  const index = exact === -1 ? written.findIndex((item) => namesOf(item).some(isNamed)) : exact;
-  return index === -1 ? tool.placeOf(key) : tool.placeOf(key, index);
+  const found = written.find(({ name }) => name === names[0]) ?? written.find(({ name }) => isNamed(name));
+  return tool.placeOf(key, ...(found?.keys ?? []));
 }
+
+/** Whether this path is in an argument that only filters rows, and is never sent. */
+export const isFilterArgument = ({ where = [] }: AnyReach, [name]: string[]) =>
+  where.some((each) => "arg" in each && each.arg === name);

@@ -8,7 +8,7 @@ import { sameJson } from "../stable-json.js";
 import { fieldsBelow, formatPattern, kindOf } from "../values.js";
 import { codeSpan } from "../wording.js";
 import type { RawFinding } from "./catalogue.js";
-import { placeOfName, wirePath } from "./fields.js";
+import { isFilterArgument, placeOfName, wirePath } from "./fields.js";
 import type { Judged, Scope } from "./scope.js";
 
 const IMPERSONATION =
@@ -44,11 +44,10 @@ export function* checkInputs({ plan: tool, reach }: Judged, { read, classify }: 
     };
   }
 
-  const isFilter = ([name]: string[]) => reach.where?.some((each) => "arg" in each && each.arg === name);
   const guarded = new Set(from.map(({ arg }) => formatPath(arg)));
   for (const { path, schemas } of fields) {
     const subject = formatPattern(path);
-    if (guarded.has(subject) || isFilter(path)) continue;
+    if (guarded.has(subject) || isFilterArgument(reach, path)) continue;
     const onWire = wirePath(reach, path);
     const name = onWire.at(-1) ?? "";
     const words = wordsOf(name);

@@ -5,7 +5,7 @@ import { apiPath, shownPath } from "../../runtime/paths.js";
 import { type Sensitivity, wordsOf } from "../../runtime/sensitive.js";
 import { bodyPath } from "../api-names.js";
 import { groupBy } from "../group-by.js";
-import { dataAt, keptPaths, keptPathText, shownAt } from "../projection.js";
+import { dataAt, keptOutputs, keptPathText, shownAt } from "../projection.js";
 import { oneLineJson } from "../stable-json.js";
 import { type Field, fieldsBelow, formatPattern, kindOf } from "../values.js";
 import { codeSpan, codeSpans } from "../wording.js";
@@ -21,7 +21,7 @@ const KINDS = [
 export function* checkOutputs(tool: ToolPlan, { read, classify }: Scope): Iterable<RawFinding> {
   const { reach } = tool;
   const { output, outputHeaders = [], request } = reach;
-  const kept = output === "none" ? [] : keptPaths(output === "all" ? "*" : output);
+  const kept = keptOutputs(output);
   const formats = new Map(
     shownFields(tool).flatMap(({ path, format }) => (format ? [[formatPattern(path), format]] : [])),
   );

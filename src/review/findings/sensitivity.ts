@@ -16,7 +16,7 @@ const PASSES = /(^| )((shared?|sharing|public|invite) ?links?|shares?|invit(e|at
 const FILLER = /^(items?|data|results?|values?|records?|rows|entries|content|list|search|all|me|\{.*\})?$/i;
 
 /** In words, what the field at this path is a field of: its parent, or else the operation's resource. */
-export function holderOf(operationPath: string, path: string[]): string {
+function holderOf(operationPath: string, path: string[]): string {
   const names = [...operationPath.split("/"), ...path.slice(0, -1)];
   return wordsOf(names.findLast((name) => name !== ANY_KEY && !FILLER.test(name)) ?? "");
 }

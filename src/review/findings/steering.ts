@@ -13,7 +13,7 @@ import { type Field, fieldsBelow, formatPattern, kindOf, type ValueReader } from
 import { codeSpan, codeSpans } from "../wording.js";
 import { type AnyReach, stepsOf } from "../workflows.js";
 import type { RawFinding } from "./catalogue.js";
-import { placeOfName, shownFields, wirePath } from "./fields.js";
+import { isFilterArgument, placeOfName, shownFields, wirePath } from "./fields.js";
 import type { Judged, Scope } from "./scope.js";
 
 const lastWordIn = (words: string) => new RegExp(`(^| )(${words.replaceAll(/,\s*/g, "|")})(e?s)?$`);
@@ -114,8 +114,8 @@ export function steeringChecker({ read, tools, reaches }: Scope) {
     if (seen.length === 0 || reach.internal) return;
     for (const field of fieldsBelow(read, { path: [], schemas: [reach.input] })) {
       const target = targetOf(reach, field, read) ?? targetInSteps(reach, field);
-      const isFilter = reach.where?.some((each) => "arg" in each && each.arg === field.path[0]);
-      if (!target || isFilter || isGuarded(reach, field.path, target)) continue;
+
+      if (!target || isFilterArgument(reach, field.path) || isGuarded(reach, field.path, target)) continue;
       const subject = formatPattern(field.path);
       const sources = target === "id" ? "<tool>.<field>" : "[$user, <tool>.<field>]";
       yield {

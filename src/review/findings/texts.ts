@@ -1,10 +1,10 @@
 // Rules about what the model is told.
 
+import { invisibleIn } from "../../diagnostics/invisible.js";
 import { formatPath } from "../../runtime/paths.js";
 import { wordsOf } from "../../runtime/sensitive.js";
 import { labelsOf } from "../diff/shaping.js";
 import { operationText } from "../facts.js";
-import { invisibleIn } from "../invisible.js";
 import type { ToolReview } from "../summary.js";
 import { codeSpan, codeSpans } from "../wording.js";
 import type { RawFinding } from "./catalogue.js";

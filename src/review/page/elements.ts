@@ -1,5 +1,5 @@
 // Text reaches the document only as text nodes, through `el`.
-import { escapeInvisible } from "../invisible.js";
+import { escapeInvisible } from "../../diagnostics/invisible.js";
 
 /** What is false or empty draws nothing. */
 export type Content = Node | string | false | undefined | null | Content[];

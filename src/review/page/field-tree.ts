@@ -1,5 +1,5 @@
 // A request's or a response's fields, used and unused.
-import { escapeInvisible } from "../invisible.js";
+import { escapeInvisible } from "../../diagnostics/invisible.js";
 import { fields } from "./data.js";
 import { code, el, foreign, joined, tag } from "./elements.js";
 import { fold } from "./lists.js";

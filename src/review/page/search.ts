@@ -23,7 +23,8 @@ function findPath(roots: number[], word: string): string | undefined {
   for (const [index, prefix] of prefixes) {
     for (const entry of shapes[index] ?? []) {
       const [key, below] = entry;
-      const path = key.toLowerCase().includes(word) ? key : steps.length > 1 ? follow(entry, steps) : undefined;
+      if (key.toLowerCase().includes(word)) return prefix + key;
+      const path = steps.length > 1 ? follow(entry, steps) : undefined;
       if (path !== undefined) return prefix + path;
       for (const next of below) if (!prefixes.has(next)) prefixes.set(next, `${prefix}${key}.`);
     }

@@ -5,13 +5,13 @@ import type { Finding } from "../findings/waivers.js";
 import { codeSpan } from "../wording.js";
 import {
   type AgentReview,
-  faultOf,
   fleetSummary,
   isFleet,
   nameOf,
   offText,
   type ReportOptions,
   reviewSummary,
+  uncheckedReason,
 } from "./views.js";
 
 /** A finding in a shared file names the agent that it is of, since the line does not. */
@@ -53,11 +53,13 @@ export function sarifReport(agents: AgentReview[], options: ReportOptions) {
     };
   });
   const notices = agents.flatMap((agent) => {
-    const text = faultOf(agent) ?? offText(agent);
+    const text = uncheckedReason(agent) ?? offText(agent);
     const locations = [{ physicalLocation: artifact(nameOf(agent, options)) }];
-    return text ? { level: faultOf(agent) ? "error" : "warning", message: { text: sarifText(text) }, locations } : [];
+    return text
+      ? { level: uncheckedReason(agent) ? "error" : "warning", message: { text: sarifText(text) }, locations }
+      : [];
   });
-  const invocation = { executionSuccessful: !agents.some(faultOf), toolConfigurationNotifications: notices };
+  const invocation = { executionSuccessful: !agents.some(uncheckedReason), toolConfigurationNotifications: notices };
   return {
     $schema: "https://json.schemastore.org/sarif-2.1.0.json",
     version: "2.1.0",
@@ -74,7 +76,7 @@ export function githubReport(agents: AgentReview[], options: ReportOptions): str
     return `::${severity === "note" ? "notice" : severity} ${where},title=toolmint ${rule}::${data(text)}`;
   });
   for (const agent of agents) {
-    const [name, fault] = [nameOf(agent, options), faultOf(agent)];
+    const [name, fault] = [nameOf(agent, options), uncheckedReason(agent)];
     if (fault) lines.push(`::error file=${property(name)},title=toolmint::${data(fault)}`);
     else lines.push(`${isFleet(agents, options) ? `${codeSpan(name)}: ` : ""}${reviewSummary(agent)}`);
   }

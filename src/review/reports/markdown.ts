@@ -10,7 +10,6 @@ import {
   type AgentReview,
   type Comparison,
   comparisonIn,
-  faultOf,
   fleetTotal,
   fleetVerdict,
   isFleet,
@@ -20,6 +19,7 @@ import {
   scopeTexts,
   sectionsOf,
   toolView,
+  uncheckedReason,
   verdictOf,
 } from "./views.js";
 
@@ -59,11 +59,13 @@ const isWider = ({ changes = [] }: Partial<Comparison>) => changes.some(({ direc
 
 /** Those that could not be checked first, and then those that are wider. */
 const byUrgency = <Each extends Agent & Partial<Comparison>>(agents: Each[]) =>
-  agents.toSorted((a, b) => Number(!faultOf(a)) - Number(!faultOf(b)) || Number(isWider(b)) - Number(isWider(a)));
+  agents.toSorted(
+    (a, b) => Number(!uncheckedReason(a)) - Number(!uncheckedReason(b)) || Number(isWider(b)) - Number(isWider(a)),
+  );
 
 export function diffsMarkdown(agents: AgentDiff[], options: ReportOptions): string {
   const many = isFleet(agents, options);
-  const isQuiet = (agent: AgentDiff) => many && agent.changes.length === 0 && !faultOf(agent);
+  const isQuiet = (agent: AgentDiff) => many && agent.changes.length === 0 && !uncheckedReason(agent);
   const unchanged = agents.filter(isQuiet).map((agent) => nameOf(agent, options));
   return fitted(Math.max(0, ...agents.map(({ changes }) => changes.length)), (shown) =>
     fleetLayout({
@@ -73,7 +75,7 @@ export function diffsMarkdown(agents: AgentDiff[], options: ReportOptions): stri
       unchanged: unchanged.length > 0 && codeSpans(unchanged, 50),
       agents: byUrgency(agents.filter((agent) => !isQuiet(agent))).map((agent) => ({
         heading: `Agent permissions in ${codeSpan(nameOf(agent, options))}`,
-        body: faultOf(agent) ?? diffLayout(changesView(agent, shown)).trimEnd(),
+        body: uncheckedReason(agent) ?? diffLayout(changesView(agent, shown)).trimEnd(),
       })),
     }),
   );
@@ -106,7 +108,7 @@ export function reviewsMarkdown(agents: AgentReview[], options: ReportOptions): 
       total: isFleet(agents, options) && fleetTotal(agents),
       agents: byUrgency(agents).map((agent) => ({
         heading: `Review of ${codeSpan(nameOf(agent, options))}`,
-        body: faultOf(agent) ?? oneReview(agent, shown, { ...options, fleet: isFleet(agents, options) }),
+        body: uncheckedReason(agent) ?? oneReview(agent, shown, { ...options, fleet: isFleet(agents, options) }),
       })),
     }),
   );

@@ -15,7 +15,15 @@ import { operationsOf } from "../review.js";
 import type { Position } from "../summary.js";
 import { ANY_KEY, type ValueReader, valueReader } from "../values.js";
 import { originText } from "../wording.js";
-import { type AgentReview, comparisonIn, faultOf, fleetTotal, reviewSummary, scopesText, verdictOf } from "./views.js";
+import {
+  type AgentReview,
+  comparisonIn,
+  fleetTotal,
+  reviewSummary,
+  scopesText,
+  uncheckedReason,
+  verdictOf,
+} from "./views.js";
 
 const LONGEST_NOTE = 200;
 
@@ -27,7 +35,8 @@ class FieldTable {
   /** `own` is what this tool makes of the field. The rows below it are already in the table. */
   add(field: SpecField, byName: Sensitivity | undefined, own: Partial<FieldRow>): number {
     const { name, type, state, description = "", more, format } = field;
-    const bySpec = field.sensitive ? "secret" : format?.endsWith("email") ? "personal" : undefined;
+    const byFormat = format?.endsWith("email") ? "personal" : undefined;
+    const bySpec = field.sensitive ? "secret" : byFormat;
     const mark = (type === "boolean" ? undefined : byName) ?? bySpec;
     const note = description.length > LONGEST_NOTE ? `${description.slice(0, LONGEST_NOTE)}…` : description;
     const row: FieldRow = { name, type, state, mark, note: note || undefined, more, ...own };
@@ -153,7 +162,7 @@ function agentData(
   const drawing = { read, table, classify: classifier(read, policies) };
   const subtreesOf = subtreeFinder(read, shapes);
   const operations = operationsOf(plan);
-  const fault = faultOf(review);
+  const fault = uncheckedReason(review);
   const comparison = fault ? undefined : comparisonIn(review);
   const plans = new Map(plan.tools.map((tool) => [tool.name, tool]));
 

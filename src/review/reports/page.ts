@@ -3,8 +3,8 @@
 import { createHash } from "node:crypto";
 import layout from "../../../templates/reports/page/layout.html.hbs";
 import style from "../../../templates/reports/page/style.css" with { type: "text" };
+import { escapeInvisible } from "../../diagnostics/invisible.js";
 import { counted } from "../../diagnostics/render.js";
-import { escapeInvisible } from "../invisible.js";
 import script from "../page/main.client.js?text";
 import { pageData, type ReviewedAgent } from "./page-data.js";
 

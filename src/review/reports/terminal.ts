@@ -1,7 +1,8 @@
 import diffLayout from "../../../templates/reports/diff.txt.hbs";
 import fleetLayout from "../../../templates/reports/fleet.txt.hbs";
 import reviewLayout from "../../../templates/reports/review.txt.hbs";
-import { painter, printable } from "../../diagnostics/render.js";
+import { escapeInvisible } from "../../diagnostics/invisible.js";
+import { painter } from "../../diagnostics/render.js";
 import { splitCodeSpans } from "../wording.js";
 import {
   type Agent,
@@ -9,7 +10,6 @@ import {
   type AgentReview,
   type Comparison,
   comparisonIn,
-  faultOf,
   fleetTotal,
   fleetVerdict,
   isFleet,
@@ -19,6 +19,7 @@ import {
   scopeTexts,
   sectionsOf,
   toolView,
+  uncheckedReason,
   verdictOf,
 } from "./views.js";
 
@@ -72,7 +73,7 @@ function oneReview(review: AgentReview, { pathOf, color = false }: ReportOptions
     })),
     diff: comparison && diffText(comparison, color),
     findings: review.findings.map(({ place, severity, tool, message, rule, fix }) => ({
-      place: paint("bold", `${printable(pathOf(place.file))}:${place.line}:${place.column}:`),
+      place: paint("bold", `${escapeInvisible(pathOf(place.file))}:${place.line}:${place.column}:`),
       severity: paint(COLORS[severity], `${severity}:`),
       tool,
       message: sentence(message),
@@ -91,10 +92,13 @@ function fleetText<Each extends Agent>(
   options: ReportOptions,
 ) {
   const { paint, sentence } = styles(options.color ?? false);
-  const bodyOf = (agent: Each) => sentence(faultOf(agent) ?? "") || render(agent).trimEnd();
+  const bodyOf = (agent: Each) => sentence(uncheckedReason(agent) ?? "") || render(agent).trimEnd();
   if (agents[0] && !isFleet(agents, options)) return `${bodyOf(agents[0])}\n`;
   return fleetLayout({
-    agents: agents.map((agent) => ({ name: paint("bold", printable(nameOf(agent, options))), body: bodyOf(agent) })),
+    agents: agents.map((agent) => ({
+      name: paint("bold", escapeInvisible(nameOf(agent, options))),
+      body: bodyOf(agent),
+    })),
     total: sentence(total),
   });
 }

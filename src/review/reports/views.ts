@@ -13,6 +13,8 @@ export interface Comparison {
   base: string;
   /** If not, every tool is new. */
   baseHasLock: boolean;
+  /** Policies apply, and the base is a lock file, which holds none to compare them with. */
+  skipsPolicies?: true | undefined;
   /** The widenings first. */
   changes: Change[];
 }
@@ -43,13 +45,13 @@ export const nameOf = ({ whitelist }: Agent, { pathOf }: ReportOptions) =>
   whitelist ? pathOf(whitelist) : "whitelist";
 
 /** Why an agent has no result. An empty result must never read as a clean one. */
-export function faultOf({ diagnostics = [] }: Agent): string | undefined {
+export function uncheckedReason({ diagnostics = [] }: Agent): string | undefined {
   const error = diagnostics.find(({ severity }) => severity === "error");
   return error && `Not checked: ${codeSpan(error.message)}`;
 }
 
 function uncheckedText(agents: Agent[]): string {
-  const count = agents.filter(faultOf).length;
+  const count = agents.filter(uncheckedReason).length;
   return count > 0 ? ` ${count} could not be checked.` : "";
 }
 
@@ -57,7 +59,7 @@ export function fleetVerdict(agents: AgentDiff[]): string {
   const having = (test: (change: Change) => boolean) => agents.filter(({ changes }) => changes.some(test)).length;
   const [wider, changed] = [having(({ direction }) => direction === "wider"), having(() => true)];
   const [all, base] = [counted(agents.length, "agent"), codeSpan(agents[0]?.base ?? "")];
-  if (changed === 0 && !agents.some(faultOf)) return `No change since ${base} in ${all}.`;
+  if (changed === 0 && !agents.some(uncheckedReason)) return `No change since ${base} in ${all}.`;
   const verdict =
     wider > 0
       ? `${wider} of ${all} can do more than at ${base}.`
@@ -79,16 +81,21 @@ export function fleetTotal(agents: AgentReview[]): string {
   const compared = agents
     .filter(({ base }) => base !== undefined)
     .map((agent) => ({ ...agent, ...comparisonIn(agent) }));
-  const verdict = compared.length > 0 && !agents.some(faultOf) ? `${fleetVerdict(compared as AgentDiff[])} ` : "";
+  const verdict =
+    compared.length > 0 && !agents.some(uncheckedReason) ? `${fleetVerdict(compared as AgentDiff[])} ` : "";
   return verdict + fleetSummary(agents);
 }
 
-export const comparisonIn = ({ base, baseHasLock = false, changes = [] }: Partial<Comparison>) =>
-  base === undefined ? undefined : { base, baseHasLock, changes };
+export const comparisonIn = ({ base, baseHasLock = false, skipsPolicies, changes = [] }: Partial<Comparison>) =>
+  base === undefined ? undefined : { base, baseHasLock, skipsPolicies, changes };
 
 const HEADINGS = { wider: "Wider", narrower: "Narrower", neutral: "Neutral" };
 
-export function verdictOf({ base, baseHasLock, changes }: Comparison): string {
+export const verdictOf = (comparison: Comparison) =>
+  changesText(comparison) +
+  (comparison.skipsPolicies ? " Policies were not compared: that needs a git ref as the base." : "");
+
+function changesText({ base, baseHasLock, changes }: Comparison): string {
   if (changes.length === 0) return `No change since ${codeSpan(base)}.`;
   const byDirection = groupBy(changes, ({ direction }) => direction);
   const counts = DIRECTIONS.flatMap((key) => (byDirection.has(key) ? `${byDirection.get(key)?.length} ${key}` : []));

@@ -46,7 +46,8 @@ function typesOf(node: SpecNode, warn: Warn): JsonType[] | undefined {
     if (!read) throw new SpecError(node, `${JSON.stringify(name)} is not a type.`, "update: { type: string }");
     const isSwaggerFile = name === "file" && SpecNode.rootOf(node.document).fields.swagger !== undefined;
     if ((read !== String(name) || read === "any") && !isSwaggerFile) {
-      warn(node, `The type ${name} is read as ${name === "file" ? "a file" : read === "any" ? "any value" : read}.`);
+      const reading = read === "any" ? "any value" : read;
+      warn(node, `The type ${name} is read as ${name === "file" ? "a file" : reading}.`);
     }
     return read;
   });

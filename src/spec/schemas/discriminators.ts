@@ -1,5 +1,5 @@
 // Which schemas a discriminator chooses among, and which of its property's values choose each one.
-import { type SpecNode, unlessBroken } from "../node.js";
+import { type SpecNode, tryRead } from "../node.js";
 import type { References } from "../references.js";
 
 export class Discriminators {
@@ -87,7 +87,7 @@ export class Discriminators {
   /** A component's name or a URI. A stale one only fails to narrow its branch. */
   #target(owner: SpecNode, ref: string): SpecNode | undefined {
     const named = this.#components.get(ref);
-    return named.exists ? named : unlessBroken(() => this.#references.lookUp(owner, ref));
+    return named.exists ? named : tryRead(() => this.#references.lookUp(owner, ref));
   }
 
   #descendantsOf(base: SpecNode): SpecNode[] {

@@ -1,5 +1,5 @@
 import type { Json } from "../../runtime/descriptor.js";
-import { type SpecNode, unlessBroken } from "../node.js";
+import { type SpecNode, tryRead } from "../node.js";
 import type { References } from "../references.js";
 import type { Schema, Variant } from "../types.js";
 import { readExample, readValue } from "../values.js";
@@ -40,7 +40,7 @@ export class LazySchema implements Schema {
   }
 
   get example(): Json | undefined {
-    const node = unlessBroken(() => {
+    const node = tryRead(() => {
       const examples = this.#annotation("examples");
       return Array.isArray(examples?.value) ? examples.get("0") : this.#annotation("example");
     });
@@ -53,7 +53,7 @@ export class LazySchema implements Schema {
         ...(depth < MAX_WRAPPERS ? namesIn(this.#wrapped(node, "enum"), depth + 1) : []),
         ...enumNamesIn(node, this),
       ]);
-    return new Map(unlessBroken(() => namesIn(this.#nodes, 0)));
+    return new Map(tryRead(() => namesIn(this.#nodes, 0)));
   }
 
   get readOnly() {
@@ -81,7 +81,7 @@ export class LazySchema implements Schema {
   #wrapped(node: SpecNode, keyword: string): SpecNode[] {
     const { $ref, allOf, anyOf, oneOf } = node.fields;
     // If the field is used, reading its variants reports a broken `$ref`.
-    if (typeof $ref === "string") return unlessBroken(() => [this.#references.target(node)]) ?? [];
+    if (typeof $ref === "string") return tryRead(() => [this.#references.target(node)]) ?? [];
     if (allOf) return node.get("allOf").children();
     if (!anyOf && !oneOf) return [];
     const branches = node

@@ -11,6 +11,6 @@ const SPELLING_OR_NOT = new RegExp(`(${SPELLING.source})|${INVISIBLE.source}|${U
 export const invisibleIn = (text: string): string[] =>
   text.search(INVISIBLE) === -1 ? [] : (text.replace(SPELLING, "").match(INVISIBLE) ?? []);
 
-/** Writes such characters as `\u{202e}`. */
+/** Spells out what a terminal or a page would obey or hide, as in `\u{202e}`. It keeps tabs and line ends. */
 export const escapeInvisible = (text: string) =>
   text.replace(SPELLING_OR_NOT, (found, spelling) => spelling ?? `\\u{${found.codePointAt(0)?.toString(16)}}`);

@@ -266,7 +266,7 @@ test("a loosened policy is wider, a tightened one narrower, and a rearranged one
   expect((await check({ config: project.at(CONFIG) })).ok).toBe(true);
 
   const byLock = await diff({ config: project.at(CONFIG), base: project.at("agents/a/toolmint.lock.json") });
-  expect(byLock.diagnostics.at(-1).message).toContain("policies were not compared");
+  expect(byLock.skipsPolicies).toBe(true);
   fs.rmSync(project.at(POLICY));
   const { code, stdout } = await project.toolmint("diff", "--all", "--base", "HEAD", "--fail-on", "wider");
   expect([code, stdout]).toEqual([1, expect.stringContaining("the rule `a` no longer denies the output `**.ssn`")]);

@@ -1,6 +1,6 @@
 // Follows the tutorial and each recipe as a reader would: saves the files, runs the commands and compares their output.
 import { describe, expect, test } from "vitest";
-import { blocksOf, crmProject, readFromRoot } from "./pages.js";
+import { blocksOf, crmProject, examples, readFromRoot } from "./pages.js";
 import { bash, runningCrm } from "./shell.js";
 
 const AUTHOR = { NAME: "Test", EMAIL: "test@example.com" };
@@ -42,10 +42,15 @@ async function follow(text) {
 const refunded = ({ data }) =>
   data.charges.filter(({ refunded }) => refunded).map(({ id, refunded }) => [id, refunded]);
 
-test("the tutorial", async () => {
+test("the tutorial, and the reviewer's checklist on its result", async () => {
   const { project, crm } = await follow(readFromRoot("docs/tutorial.md"));
   expect(refunded(crm)).toEqual([["ch_101_2", 20]]);
   expect(project.read("review.html")).toContain("<title>Agent permissions");
+
+  const [checklist] = examples("sh", "docs/reviewing.md");
+  const { code, output } = await bash(project, `git update-ref refs/remotes/origin/main HEAD\n${checklist.code}`);
+  expect(code, output).toBe(0);
+  expect(output).toContain("The agent can do more than at `origin/main`");
 }, 120_000);
 
 describe("the recipe", () => {

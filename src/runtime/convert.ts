@@ -24,13 +24,19 @@ export function toModel(value: unknown, conversion: Conversion): unknown {
   if (typeof conversion === "object" && "labels" in conversion) {
     return getOrInsert(labelMaps, conversion.labels, labelsByCode).get(String(value));
   }
-  const amount = decimalOf(value);
-  if (!amount) return undefined;
-  if (typeof conversion === "object") {
-    const text = amount.times(`1e-${conversion.decimals}`).toFixed();
-    return isExact(text) ? Number(text) : text;
-  }
-  const instant = new Date(amount.times(MS_PER_UNIT[conversion]).toNumber()).toJSON();
+  return typeof conversion === "object"
+    ? shifted(value, conversion.decimals)
+    : instantOf(value, MS_PER_UNIT[conversion]);
+}
+
+function shifted(value: unknown, decimals: number): number | string | undefined {
+  const text = decimalOf(value)?.times(`1e-${decimals}`).toFixed();
+  return text !== undefined && isExact(text) ? Number(text) : text;
+}
+
+function instantOf(value: unknown, msPerUnit: number): string | undefined {
+  const ms = Number.isInteger(value) ? Number(value) * msPerUnit : decimalOf(value)?.times(msPerUnit).toNumber();
+  const instant: string | null = new Date(ms ?? Number.NaN).toJSON();
   // Milliseconds that are taken for seconds lead past the year 9999.
   return instant?.length === 24 ? instant.replace(".000Z", "Z") : undefined;
 }

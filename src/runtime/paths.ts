@@ -14,13 +14,12 @@ const quoteIfAmbiguous = (key: string) => (/[."]|^\*?$/.test(key) ? `"${key.repl
 export function valuesAt(data: unknown, path: FieldPath): unknown[] {
   const found: unknown[] = [];
   // A stack, since a body before projection may nest deeper than calls can.
-  const pending: [value: unknown, step: number][] = [[data, 0]];
+  const pending = [{ value: data, step: 0 }];
   for (let next = pending.pop(); next; next = pending.pop()) {
-    const [value, step] = next;
-    if (Array.isArray(value)) for (let at = value.length - 1; at >= 0; at--) pending.push([value[at], step]);
-    else if (value === undefined) continue;
-    else if (step === path.length) found.push(value);
-    else pending.push([getOwn(value, path[step] as string), step + 1]);
+    let { value, step } = next;
+    while (step < path.length && isObject(value)) value = getOwn(value, path[step++] as string);
+    if (Array.isArray(value)) for (let at = value.length - 1; at >= 0; at--) pending.push({ value: value[at], step });
+    else if (value !== undefined && step === path.length) found.push(value);
   }
   return found;
 }

@@ -4,8 +4,6 @@ import type { FieldPath, ToolDescriptor } from "../descriptor.js";
 import { getOwn } from "../json.js";
 import { isSamePath } from "../paths.js";
 
-export { isSamePath };
-
 /** Any two or more of the arguments may be given, and a run remembers each such set. */
 export const MAX_ROW_ARGUMENTS = 5;
 /** Two lists in one row pair each item of one with each of the other. */

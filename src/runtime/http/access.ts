@@ -15,6 +15,8 @@ export interface Access {
   origin: string;
   hostname: string;
   basePath: string;
+  /** The API's name and base URL, to which its limits and pauses belong. */
+  destination: string;
   /** Keyed in lower case. */
   headers: Record<string, string>;
   /** Encoded `name=value` pairs. */
@@ -65,10 +67,12 @@ export function resolveAccess(
 
   if (baseUrl === undefined && !settings.baseUrl) throw misconfigured(`the API ${settings.api} has no base URL`);
   const url = httpUrl(baseUrl ?? read(settings.baseUrl as Source, "the base URL"), "the base URL");
+  const basePath = url.pathname.replace(/\/+$/, "");
   const access: Access = {
     origin: url.origin,
     hostname: url.hostname,
-    basePath: url.pathname.replace(/\/+$/, ""),
+    basePath,
+    destination: `${settings.api} ${url.origin}${basePath}`,
     headers: {},
     query: url.search ? [url.search.slice(1)] : [],
     cookies: [],

@@ -58,9 +58,9 @@ export class HttpClient {
     const { api, name, concurrency } = tool;
     const dispatcher = call.toolset.apis?.[api]?.dispatcher;
     // Each user may need a token, so these queue too. They are no part of the API's rate.
-    const endpoint = { origin: client.tokenUrl.origin, basePath: " token", credential: access.credential };
+    const endpoint = { destination: `${api} ${client.tokenUrl.origin} token`, credential: access.credential };
     const post: Post = (request) =>
-      this.#traffic.send(call, { api, name, concurrency }, endpoint, () =>
+      this.#traffic.send(call, { name, concurrency }, endpoint, () =>
         this.#transport.send({ ...request, dispatcher }, call),
       );
     const tokens = this.#tokens ?? (await call.untimed(() => this.#openTokens()));

@@ -37,7 +37,7 @@ export class Credentials {
     if (last?.sources.every((source, at) => peek(source, context) === last.values[at])) return last.access;
 
     const access = this.#resolve(call, tool, tool.auth ?? []);
-    const sources = last?.sources ?? this.#hostSourcesOf(tool);
+    const sources = last?.sources ?? this.#hostSourcesOf(call, tool);
     const values = sources.map((source) => peek(source, context));
     if (!access.oauth && values.every((value) => typeof value !== "object")) {
       this.#last.set(tool, { access, sources, values });
@@ -75,10 +75,11 @@ export class Credentials {
   }
 
   /** All that a tool's access is read from, and that can change. */
-  #hostSourcesOf(tool: OperationDescriptor): Source[] {
+  #hostSourcesOf({ toolset }: Call, tool: OperationDescriptor): Source[] {
     const { sources, logins } = this.#secrets();
     const credentialParts = [...(tool.auth ?? []), ...logins].flatMap(Object.values);
-    const own = [tool.baseUrl, ...Object.values(tool.headers ?? {}), ...credentialParts, ...secretSourcesOf(tool)];
+    const baseUrl = toolset.apis?.[tool.api]?.baseUrl ?? tool.baseUrl;
+    const own = [baseUrl, ...Object.values(tool.headers ?? {}), ...credentialParts, ...secretSourcesOf(tool)];
     return distinct([...own.filter(isSource), ...sources], originOf).filter((source) => !("value" in source));
   }
 

@@ -33,8 +33,8 @@ class SweptMap<Value> extends Map<string, Value> {
   }
 }
 
-type Limited = Pick<OperationDescriptor, "api" | "name" | "concurrency" | "apiRateLimit" | "rateLimit">;
-type Destination = Pick<Access, "origin" | "basePath" | "credential">;
+type Limited = Pick<OperationDescriptor, "name" | "concurrency" | "apiRateLimit" | "rateLimit">;
+type Destination = Pick<Access, "destination" | "credential">;
 
 /** One request that wants to leave. */
 interface Ticket {
@@ -57,8 +57,7 @@ export class Traffic {
 
   /** Waits inside the deadline for the request's turn. It throws only if nothing was sent. */
   async send(call: Call, tool: Limited, to: Destination, send: Send): Promise<HttpResponse | Fault> {
-    const api = `${tool.api} ${to.origin}${to.basePath}`;
-    const ticket: Ticket = { call, tool, api, credential: to.credential, inside: undefined };
+    const ticket: Ticket = { call, tool, api: to.destination, credential: to.credential, inside: undefined };
     try {
       const isFree = !tool.rateLimit && !tool.apiRateLimit && this.#pauseLeftMs(ticket) <= 0;
       if (!isFree || !this.#tryEnter(ticket)) await this.#admit(ticket);

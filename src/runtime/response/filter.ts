@@ -55,12 +55,12 @@ export function applyFilter(data: unknown, filter: ActiveFilter, rows: FieldPath
   const { path } = filter;
   const depthOfRows = rows && rows.length < path.length && startsWith(path, rows) ? rows.length : undefined;
   const test = testOf(filter);
-  const matches = (row: unknown, depth: number) => valuesAt(row, path.slice(depth)).some(test);
+  const matches = (row: unknown, inRow: FieldPath) => valuesAt(row, inRow).some(test);
 
   function walk(value: unknown, depth: number): unknown {
     const isAtRows = depthOfRows === undefined ? depth < path.length : depth === depthOfRows;
-    if (Array.isArray(value) && isAtRows)
-      return value.flat(Number.POSITIVE_INFINITY).filter((row) => matches(row, depth));
+    const rest = path.slice(depth);
+    if (Array.isArray(value) && isAtRows) return valuesAt(value, []).filter((row) => matches(row, rest));
     if (depthOfRows !== undefined && depth < depthOfRows) {
       return mapAt(value, [path[depth] as string], (field) => walk(field, depth + 1));
     }
@@ -69,7 +69,7 @@ export function applyFilter(data: unknown, filter: ActiveFilter, rows: FieldPath
     if (depthOfRows === undefined && depth + 1 < path.length && typeof field === "object" && field !== null) {
       return { ...(value as object), [path[depth] as string]: walk(field, depth + 1) };
     }
-    if (matches(value, depth)) return value;
+    if (matches(value, rest)) return value;
     throw new CallFailure("not_found", "Not found. Check the identifiers, or search for the right ones.");
   }
   return data === null ? data : walk(data, 0);

@@ -158,7 +158,7 @@ test("every format says how a tool is shaped and guarded, and what a workflow ca
   for (const report of [text, markdown]) {
     expect(report).toMatch(/step:? +weigh: PUT \/crates\/\{id\}, write, sets id, .*sees nothing/);
     expect(report).toContain("the tools need read. The whitelist asks for admin, read. No tool needs admin.");
-    expect(report).toContain("2 tools and 1 internal on 2 of 3 operations");
+    expect(report).toContain("2 tools and 1 internal on 3 of 3 operations");
   }
   const { tools: all, tokens } = JSON.parse(json);
   expect(tokens).toBe(all[0].tokens + all[2].tokens);

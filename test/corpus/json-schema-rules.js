@@ -32,6 +32,8 @@ export function judge({ schema, data, valid, outcome, text, sent }) {
   if (valid && outcome === "refused") {
     const hasUnknownKey = keysOf(data).some((key) => !mentions(schema, key));
     if (hasUnknownKey && /(is|are) unknown/.test(text)) return "valid: refused for a key that the schema never names";
+    if (Math.abs(data) > Number.MAX_SAFE_INTEGER && text.includes("loses digits"))
+      return "valid: refused, as a number that may have been rounded";
     if (needsRemote && schema.$schema !== DIALECT) return "valid: refused, as a custom $schema is not fetched";
   }
   if (!valid && outcome === "altered" && isDeepStrictEqual(sent, withDigitsAsNumbers(data))) return "invalid: repaired";

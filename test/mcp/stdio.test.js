@@ -2,6 +2,7 @@
 import { once } from "node:events";
 import fs from "node:fs";
 import { setTimeout } from "node:timers/promises";
+import { generate } from "toolmint";
 import { expect, test } from "vitest";
 import { scratchProject } from "../support/project.js";
 import { palletDepot } from "./fixture.js";
@@ -83,6 +84,8 @@ test("a later start lists what was generated since, and keeps nothing older", as
 
 test("the first start lists before it compiles, and a hook that then fails to load ends it", async () => {
   const { project } = await palletDepot();
+  // A whitelist that was written in the millisecond of a `generate` counts as still changing.
+  await generate({ config: project.config });
   project.write("hooks.ts", `throw new Error("no label printer");\n${project.read("hooks.ts")}`);
   const { child, request, stderr } = await connect(project);
   expect((await request("tools/list")).result.tools).toHaveLength(4);

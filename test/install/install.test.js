@@ -85,9 +85,9 @@ const setups = {
   },
 };
 
-test.each(Object.entries(setups))("%s: init, generate, check, import and call", async (_, setup) => {
+test.concurrent.for(Object.entries(setups))("%s: init, generate, check, import and call", async ([, setup], own) => {
   const { install, start, node, type = "module", extension = "js", options = nodenext } = setup;
-  const api = await mockApi();
+  const api = await mockApi(own.onTestFinished);
   api.reply({ json: { id: "b7", label: "Bolts", pin: "1234" } });
   const dir = fs.mkdtempSync(path.join(fs.mkdtempSync(path.join(os.tmpdir(), "toolmint-user-")), "app-"));
   const files = {

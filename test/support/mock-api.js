@@ -6,7 +6,7 @@ import { onTestFinished } from "vitest";
  * order, the last one repeating. A reply is `{ status, headers, json | body }`, or a function of the recorded
  * request and the raw response that returns one, or nothing if it has answered by itself.
  */
-export async function mockApi() {
+export async function mockApi(whenFinished = onTestFinished) {
   let replies = [{ json: {} }];
   const requests = [];
   const server = http.createServer(async (incoming, response) => {
@@ -21,7 +21,7 @@ export async function mockApi() {
     response.end(reply.body ?? JSON.stringify(reply.json));
   });
   await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
-  onTestFinished(() => server.close().closeAllConnections());
+  whenFinished(() => server.close().closeAllConnections());
 
   return {
     server,

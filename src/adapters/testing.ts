@@ -5,7 +5,7 @@ import type { Credential, OperationDescriptor, Source } from "../runtime/descrip
 import type { Fault, HttpRequest, HttpResponse } from "../runtime/http/transport.js";
 import { writeJson } from "../runtime/json.js";
 import { operationOf, operationTool } from "../runtime/operation/tool.js";
-import { apiPath, withRows } from "../runtime/paths.js";
+import { apiRows, withRows } from "../runtime/paths.js";
 import { toolsetOver } from "../runtime/toolset.js";
 import type { AnyTool, ArgsOf, Context, DataOf, ToolFailure, Toolset, ToolsetOptions } from "../runtime/types.js";
 import { workflowOf, workflowTool } from "../runtime/workflow.js";
@@ -128,10 +128,10 @@ export function createTestToolset<T extends AnyTool>(
 
 /** Plain data is the whole list. Where only an empty page ends the paging, the next page is one. */
 function laterPageOf(tool: OperationDescriptor, stub: unknown): unknown {
-  const { paginate, unwrap = [], rows = [], outputRules } = tool;
+  const { paginate, unwrap = [] } = tool;
   const isCounted = paginate?.style === "page" || paginate?.style === "offset";
   if (!isCounted || typeof stub === "function" || stub instanceof Reply) return stub;
-  return withRows(stub, [...unwrap, ...apiPath(rows, outputRules)], []);
+  return withRows(stub, [...unwrap, ...(apiRows(tool) ?? [])], []);
 }
 
 /** A test needs no real address or credential. What comes from its context is still required. */

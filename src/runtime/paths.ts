@@ -42,6 +42,11 @@ export function hasNoRows(data: unknown, rows: FieldPath = []): boolean {
   return true;
 }
 
+/** A tool's `rows`, in the API's names. */
+export function apiRows(tool: { rows?: FieldPath; outputRules?: Renames }): FieldPath | undefined {
+  return tool.rows && apiPath(tool.rows, tool.outputRules);
+}
+
 /** Where a tool's rows are. If its spec did not say, they are the data itself, or its one list of objects. */
 export function rowsPath({ rows, output = "all" }: Pick<ToolDescriptor, "rows" | "output">, data: unknown): FieldPath {
   if (rows) return rows;

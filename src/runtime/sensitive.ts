@@ -49,6 +49,8 @@ export function sensitivityOf(name: string): Sensitivity | undefined {
   return PERSONAL.test(words) ? "personal" : undefined;
 }
 
+export const isSecretName = (name: string) => sensitivityOf(name) === "secret";
+
 // Which of the host's values are secret. The lock, the review and masking all ask here. A source is as the whitelist
 // or a descriptor has it, so it may be a bare literal.
 
@@ -56,7 +58,7 @@ export function sensitivityOf(name: string): Sensitivity | undefined {
 function isSecret(source: unknown, isSecretPlace: boolean): boolean {
   const secret = getOwn(source, "secret");
   if (typeof secret === "boolean") return secret;
-  return isSecretPlace || sensitivityOf(hostNameOf(source)) === "secret";
+  return isSecretPlace || isSecretName(hostNameOf(source));
 }
 
 const hostNameOf = (source: unknown) => String(getOwn(source, "env") ?? getOwn(source, "context") ?? "");
@@ -65,7 +67,7 @@ const hostNameOf = (source: unknown) => String(getOwn(source, "env") ?? getOwn(s
 const SECRET_HEADER =
   /authorization|cookie|key|token|secret|password|jwt|signature|auth(entication)?$|session(-?id)?$/i;
 
-const isSecretHeaderName = (name: string) => SECRET_HEADER.test(name) || sensitivityOf(name) === "secret";
+const isSecretHeaderName = (name: string) => SECRET_HEADER.test(name) || isSecretName(name);
 
 export const isSecretHeader = (name: string, source: unknown) => isSecret(source, isSecretHeaderName(name));
 
@@ -82,7 +84,7 @@ export function isSecretInput(name: string, source: unknown, location?: string):
   const isHeader = /^x-/i.test(last) || (isHosts && location === "header");
   return isSecret(
     source,
-    [name, last].some((each) => sensitivityOf(each) === "secret") ||
+    [name, last].some(isSecretName) ||
       KEY_PARAMETER.test(wordsOf(last)) ||
       (isHeader && isSecretHeaderName(last)) ||
       (isHosts && (location === "cookie" || (location === "query" && /^(key|appid)$/i.test(name)))),

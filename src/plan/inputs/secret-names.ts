@@ -1,9 +1,7 @@
-import { sensitivityOf } from "../../runtime/sensitive.js";
+import { isSecretName } from "../../runtime/sensitive.js";
 import { nonEmpty } from "../compact.js";
 import type { Reach, SharedSchemas, ValueSchema } from "../types.js";
 import { alternativesOf, schemasWithin } from "../values/alternatives.js";
-
-const isSecretName = (name: string) => sensitivityOf(name) === "secret";
 
 /** Inputs that hold a secret though their names do not say so: the spec marks them, or `as` has renamed them. */
 export function secretNamesOf({ input, request }: Reach, shared: SharedSchemas): string[] | undefined {

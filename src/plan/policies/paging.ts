@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { EACH_ITEM, type Pagination } from "../../runtime/descriptor.js";
-import { apiPath, startsWith } from "../../runtime/paths.js";
+import { apiRows, startsWith } from "../../runtime/paths.js";
 import { ANY_SCHEMA, declares, intendedVariants } from "../../spec/schema.js";
 import type { Schema } from "../../spec/types.js";
 import type { ToolEntry } from "../../whitelist/schema.js";
@@ -116,7 +116,7 @@ function planNext(name: string, { output, responses, report }: PagePlanning): Pa
   const [roots, tokens] = [responses(), tokenize(name)];
   const isField = declares(roots, tokens[0]?.text ?? "") && followPath(tokens, roots, specTree);
   if (!isField && name.startsWith("last.")) {
-    const rows = [...(output.unwrap ?? []), ...apiPath(output.rows ?? [], output.outputRules)].reduce(
+    const rows = [...(output.unwrap ?? []), ...(apiRows(output) ?? [])].reduce(
       (node, key) => specTree.step(node, key) ?? [ANY_SCHEMA],
       roots,
     );

@@ -2,7 +2,7 @@
 
 import type { Reach, ValueSchema } from "../../plan/types.js";
 import type { FieldPath, Json, RowFilter, Scalar } from "../../runtime/descriptor.js";
-import { apiPath, formatPath, startsWith } from "../../runtime/paths.js";
+import { apiRows, formatPath, startsWith } from "../../runtime/paths.js";
 import { bodyPath, bodyProjection, unwrappedPath } from "../api-names.js";
 import { dataAt, keptPaths } from "../projection.js";
 import { sameJson } from "../stable-json.js";
@@ -20,7 +20,7 @@ function asWritten(side: Reach, { now }: Diff, path: FieldPath): FieldPath {
 /** The list that a filter drops rows from, in the whole body: `rows` if the field is theirs, or else the first on its path. */
 function filteredList(side: Reach, read: ValueReader, path: FieldPath): FieldPath | undefined {
   const parents = path.map((_, length) => path.slice(0, length));
-  const rows = side.rows && apiPath(side.rows, side.outputRules);
+  const rows = apiRows(side);
   const isList = (parent: FieldPath) =>
     dataAt(side, read, parent).some((schema) => read.value(schema).alternatives.some(({ type }) => type === "array"));
   const list = parents.find((parent) => sameJson(parent, rows)) ?? parents.find(isList);

@@ -8,7 +8,7 @@ import type { Access } from "../http/access.js";
 import type { HttpClient } from "../http/client.js";
 import { kindOfStatus, retryAfterSeconds } from "../http/status.js";
 import { headerOf, type ResponseHeaders } from "../http/transport.js";
-import { apiPath, rowsAt, rowsPath, sliceRows } from "../paths.js";
+import { apiRows, rowsAt, rowsPath, sliceRows } from "../paths.js";
 import { type BuiltRequest, createRequestBuilder, type RequestBuilder } from "../request/build.js";
 import type { Placed } from "../request/place.js";
 import { type Body, decodeJson, exactValue } from "../response/decode.js";
@@ -145,7 +145,7 @@ export class Exchange {
     const { filters, tool } = this;
     const { shape } = this.#compiled;
     if (!filters) return project(shape, content, pass);
-    const rows = tool.rows && apiPath(tool.rows, tool.outputRules);
+    const rows = apiRows(tool);
     const own = filters.bound.reduce((kept, filter) => applyFilter(kept, filter, rows), content);
     return project(shape, own, pass);
   }

@@ -4,7 +4,7 @@ import type { Answer } from "../call.js";
 import type { FieldPath } from "../descriptor.js";
 import { CallFailure } from "../failure.js";
 import { getOwn, isObject } from "../json.js";
-import { apiPath, rowsAt, rowsPath, shownPath, withRows } from "../paths.js";
+import { apiRows, rowsAt, rowsPath, shownPath, withRows } from "../paths.js";
 import type { Exchange, Page } from "./exchange.js";
 
 export class GatheredRows {
@@ -24,7 +24,7 @@ export class GatheredRows {
   /** A page's rows, where they are, and how many of them there is room for. */
   rowsOf({ content }: Page): { path: FieldPath; found: unknown[]; taken: number } {
     const { tool } = this.#exchange;
-    if (this.searched === 0) this.#path = tool.rows ? apiPath(tool.rows, tool.outputRules) : rowsPath(tool, content);
+    if (this.searched === 0) this.#path = apiRows(tool) ?? rowsPath(tool, content);
     const found = rowsAt(content, this.#path) ?? [];
     return { path: this.#path, found, taken: Math.min(found.length, this.#max - this.searched) };
   }

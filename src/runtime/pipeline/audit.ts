@@ -4,7 +4,7 @@ import type { Call } from "../call.js";
 import { outcomeOf, statusOf } from "../failure.js";
 import { isObject, setOwn } from "../json.js";
 import { MASK, type Secrets } from "../secrets.js";
-import { sensitivityOf } from "../sensitive.js";
+import { isSecretName } from "../sensitive.js";
 import type { AuditRecord, ToolResult } from "../types.js";
 import type { Scope, ToolCore } from "./scope.js";
 
@@ -51,7 +51,7 @@ function masked(value: unknown, secrets: Secrets | undefined, secretNames: strin
   if (typeof value.toJSON === "function") return masked(value.toJSON(), secrets, secretNames);
   const copy = {};
   for (const key of Object.keys(value)) {
-    const isSecret = isSecretName(key) || secretNames.includes(key);
+    const isSecret = isMaskedName(key) || secretNames.includes(key);
     setOwn(copy, secrets?.mask(key) ?? key, isSecret ? MASK : masked(value[key], secrets, secretNames));
   }
   return copy;
@@ -61,10 +61,10 @@ const MAX_NAMES = 1000;
 const verdicts = new Map<string, boolean>();
 
 /** Remembered, since judging a name costs more than the rest of a record. */
-function isSecretName(name: string): boolean {
+function isMaskedName(name: string): boolean {
   const known = verdicts.get(name);
   if (known !== undefined) return known;
-  const isSecret = sensitivityOf(name) === "secret";
+  const isSecret = isSecretName(name);
   if (verdicts.size < MAX_NAMES && name.length < 100) verdicts.set(name, isSecret);
   return isSecret;
 }

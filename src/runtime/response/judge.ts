@@ -8,7 +8,7 @@ import {
   type Scalar,
 } from "../descriptor.js";
 import { getOwn, isObject } from "../json.js";
-import { apiPath, formatPath, hasNoRows, isAboutRows, rowsAt, withRows } from "../paths.js";
+import { apiRows, formatPath, hasNoRows, isAboutRows, rowsAt, withRows } from "../paths.js";
 import { type Body, bodyValuesAt, decodeByType, decodeJson, isWebPage } from "./decode.js";
 import { hasNamedValue, type Shape, shapeAt } from "./project.js";
 
@@ -38,7 +38,7 @@ export class Judge {
     this.#tool = tool;
     this.#expected = tool.response ?? {};
     this.#shape = shape;
-    this.#rows = tool.rows && apiPath(tool.rows, tool.outputRules);
+    this.#rows = apiRows(tool);
   }
 
   /** A body is read as JSON, whatever its label, unless the tool keeps a whole one that may be something else. */

@@ -2,6 +2,7 @@
 
 import type { z } from "zod";
 import type { ApprovalCondition, Voucher } from "./descriptor/constraints.js";
+import type { Effect } from "./descriptor/effect.js";
 import type {
   Credential,
   InputRule,
@@ -22,6 +23,7 @@ import type {
 import type { FieldPath, Json, Source } from "./descriptor/values.js";
 
 export * from "./descriptor/constraints.js";
+export * from "./descriptor/effect.js";
 export * from "./descriptor/request.js";
 export * from "./descriptor/response.js";
 export * from "./descriptor/values.js";
@@ -32,8 +34,6 @@ export const DESCRIPTOR_FORMAT = 2;
 export const DEFAULT_MAX_CHARS = 8000;
 export const DEFAULT_CONCURRENCY = 256;
 export const DEFAULT_MAX_RESPONSE_BYTES = 32 * 2 ** 20;
-
-export type Effect = "read" | "write" | "destructive";
 
 export interface InputJsonSchema {
   type: "object";

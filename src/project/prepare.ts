@@ -1,30 +1,25 @@
-// Everything that `generate` and `check` share: all but writing and type-checking.
-import fs from "node:fs";
 import path from "node:path";
 import { type Diagnostic, hasErrors } from "../diagnostics/diagnostic.js";
 import { diagnosticOf } from "../diagnostics/failure.js";
-import { readText } from "../diagnostics/read-text.js";
 import { displayPath } from "../diagnostics/render.js";
 import { emitFiles } from "../emit/index.js";
-import { isCurrentLock, type Lock, lockOf, lockText, parseLockSides } from "../review/lock.js";
+import { lockOf } from "../review/lock.js";
 import type { SpecCache } from "../spec/spec.js";
 import { lockFileOf } from "../whitelist/locate.js";
 import { type FileChange, type FileWrite, realPath, relativePath } from "./files.js";
 import { checkHooksExist, type Hook, hooksOf } from "./hooks.js";
 import { loadProject, type Project } from "./load.js";
+import { checkLock, lostLock, type Widening } from "./lock-check.js";
 import { lockDigester } from "./lock-digest.js";
 import { compareOutDir, outDirOf } from "./out-dir.js";
+
+export type { Widening };
 
 export interface ProjectOptions {
   /** The whitelist. Default: the nearest toolmint.yaml, in the working folder or above it. */
   config?: string | undefined;
   /** Told what is about to be done, in words for a person. */
   onProgress?: ((step: string) => void) | undefined;
-}
-
-export interface Widening {
-  tool: string;
-  message: string;
 }
 
 export interface ProjectResult {
@@ -37,7 +32,7 @@ export interface ProjectResult {
   outDir?: string;
   /** What `generate` did, or what `check` found that it would do. */
   changes: FileChange[];
-  /** Where a change of spec alone lets a tool do more than its lock says. */
+  /** Where a tool can do more than its lock says, and no edit of the whitelist is shown to be the cause. */
   widenings: Widening[];
   /** The whitelist, shared files, policies, specs, overlays and hooks that the result depends on. */
   inputFiles: string[];
@@ -71,24 +66,6 @@ async function policyErrors({ plan, policies }: Project): Promise<Diagnostic[]> 
   }));
 }
 
-/** No write is needed if the lock on disk says the same, however it is laid out. */
-async function compareLock({ whitelist, replan }: Project, lock: Lock) {
-  const file = lockFileOf(whitelist.file);
-  const content = lockText(lock);
-  if (!fs.existsSync(file)) return { write: { file, action: "add", content } as FileWrite, widenings: [] };
-  const oldText = readText(file);
-  if (oldText === content || isCurrentLock(oldText, lock)) return { widenings: [] };
-  const sides = parseLockSides(oldText, displayPath(file));
-  const { specWidenings } = await import("../review/spec-widening.js");
-  return { write: { file, action: "change", content } as FileWrite, widenings: specWidenings(sides, lock, replan) };
-}
-
-const lostLock = (file: string): Diagnostic => ({
-  severity: "error",
-  message: `There are generated tools, and no ${displayPath(file)} to tell whether a spec has widened them.`,
-  hint: "Restore the lock from version control, or start a new one with `toolmint generate --accept`.",
-});
-
 async function prepare(result: ProjectResult, { onProgress }: ProjectOptions, cache: SpecCache) {
   onProgress?.("Reading the whitelist and its specs");
   const readAt = Date.now();
@@ -106,17 +83,8 @@ async function prepare(result: ProjectResult, { onProgress }: ProjectOptions, ca
 
   onProgress?.(`Generating ${plan.tools.length} tools`);
   const lock = lockOf(plan, whitelist.data);
-  const { write, widenings } = await compareLock(project, lock);
+  const { write, widenings, unaccepted } = await checkLock(project, lock);
   result.widenings = widenings;
-  const unaccepted = result.widenings.map(
-    ({ tool, message }): Diagnostic => ({
-      severity: "error",
-      message: `A change in the spec makes ${tool} wider than its lock: ${message}`,
-      hint: "Narrow the entry, or allow this with `toolmint generate --accept`.",
-      place: planned.find(({ name }) => name === tool)?.placeOf(),
-      tool,
-    }),
-  );
 
   const fromOutDir = (file: string) => relativePath(outDir, path.resolve(realPath(whitelist.dir), file));
   const files = emitFiles(plan, {

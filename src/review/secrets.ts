@@ -1,7 +1,7 @@
 // Finds the secrets that a whitelist spells out, and stands a digest in for each.
 
 import { sha256 } from "#platform";
-import type { Reach } from "../plan/types.js";
+import type { Plan, Reach } from "../plan/types.js";
 import {
   isSecretFilter,
   isSecretHeader,
@@ -87,6 +87,15 @@ export function mapEntrySecrets(entry: ToolEntry, visit: SecretVisitor): ToolEnt
     ? entry.input.map((item, index) => inBindings(item, ["input", index], visit))
     : inBindings(entry.input, ["input"], visit);
   return { ...entry, input, where: inBindings(entry.where, ["where"], visit) } as ToolEntry;
+}
+
+/** The secrets that a whitelist spells out, each under what a lock has in its place. */
+export function literalsByDigest({ apis, tools }: Plan): Map<unknown, unknown> {
+  const literals = new Map<unknown, unknown>();
+  const keep = (secret: unknown) => literals.set(digest(secret), secret);
+  for (const { settings } of apis) mapSettingsSecrets(settings, keep);
+  for (const { entry } of tools) mapEntrySecrets(entry, keep);
+  return literals;
 }
 
 const requestWithoutSecrets = (request: Reach["request"]) => ({

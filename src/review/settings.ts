@@ -68,24 +68,9 @@ export interface Setting<Value> {
   show(value: NonNullable<Value>, reach: AnyReach, read: ValueReader): AddedFacts;
   /** For a value that names arguments: the same with each path renamed, so that `as` alone changes nothing here. */
   rename?(value: NonNullable<Value>, renamed: (path: FieldPath) => FieldPath): Value;
-  /** The other keys of the whitelist whose edit can change it. Any other change is the spec's doing. */
-  setBy?: string[];
   /** It bears on which records come back, and so on the values that this tool vouches for. */
   selects?: true;
 }
-
-const INPUT_KEYS = [
-  "input",
-  "bind",
-  "unbound",
-  "headers",
-  "auth",
-  "contentType",
-  "paginate",
-  "merge",
-  "where",
-  "window",
-];
 
 const hostText = (source: Source) => sourceText(source) + maskingText(source);
 
@@ -107,7 +92,6 @@ const vouched = (key: keyof typeof VOUCHED): Setting<Reach["from"]> => ({
     return { vouched: inputs, guards };
   },
   rename: (all, renamed) => all.map((each) => ({ ...each, arg: renamed(each.arg) })),
-  setBy: ["input"],
   selects: true,
 });
 
@@ -126,20 +110,17 @@ export const SETTINGS: { [Key in keyof Required<AnyReach>]: Setting<AnyReach[Key
     compare: compareRequest,
     show: (_, reach) => ({ bound: boundInputs(reach) }),
     rename: renameInRequest,
-    setBy: INPUT_KEYS,
     selects: true,
   },
   input: {
     compare: compareInput,
     show: (_, reach, read) => ({ arguments: argumentsOf(reach, read) }),
     rename: renameInInput,
-    setBy: INPUT_KEYS,
     selects: true,
   },
   output: {
     compare: compareOutput,
     show: (output) => ({ shown: shownPaths(output) }),
-    setBy: ["unwrap"],
   },
   // This is the schema of what `output` keeps, so that entry covers it.
   data: { compare: () => {}, show: () => ({}) },
@@ -148,13 +129,11 @@ export const SETTINGS: { [Key in keyof Required<AnyReach>]: Setting<AnyReach[Key
     show: (all) => ({
       handling: all.map(({ to, value }) => `leaves ${formatPath(to)} at the API's default, ${oneLineJson(value)}`),
     }),
-    setBy: INPUT_KEYS,
     selects: true,
   },
   scopes: {
     compare: members("needed-scope-added", (scopes) => scopes),
     show: (scopes) => ({ scopes }),
-    setBy: ["auth"],
   },
   outputHeaders: {
     compare: members("output-added", (names) => names.map((name) => `header ${name.toLowerCase()}`)),
@@ -185,7 +164,6 @@ export const SETTINGS: { [Key in keyof Required<AnyReach>]: Setting<AnyReach[Key
     show: (headers) => ({
       bound: Object.entries(headers).map(([name, from]) => ({ target: `header.${name}`, source: hostText(from) })),
     }),
-    setBy: INPUT_KEYS,
     selects: true,
   },
 
@@ -201,7 +179,6 @@ export const SETTINGS: { [Key in keyof Required<AnyReach>]: Setting<AnyReach[Key
         ...approval,
         unless: approval.unless.map((each) => ({ ...each, path: renamed(each.path) })),
       },
-    setBy: ["effect", "input"],
   },
   requires: {
     compare: checks((tools) => tools.map((tool) => `requires: ${tool}`)),
@@ -211,7 +188,6 @@ export const SETTINGS: { [Key in keyof Required<AnyReach>]: Setting<AnyReach[Key
   approvalMessage: {
     compare: reworded,
     show: (message) => ({ texts: { "approval.message": message } }),
-    setBy: ["approval"],
   },
   from: vouched("from"),
   linksFrom: vouched("linksFrom"),
@@ -226,7 +202,6 @@ export const SETTINGS: { [Key in keyof Required<AnyReach>]: Setting<AnyReach[Key
     show: (_, { from, linksFrom }) => ({
       guards: (from ?? linksFrom) && "asks about a value that nothing vouches for",
     }),
-    setBy: ["input"],
     selects: true,
   },
   maxTotal: {
@@ -268,7 +243,6 @@ export const SETTINGS: { [Key in keyof Required<AnyReach>]: Setting<AnyReach[Key
     }),
     rename: (filters, renamed) =>
       filters.map((each) => ("arg" in each ? { ...each, arg: renamed([each.arg]).join() } : each)),
-    setBy: ["unwrap", "rows", "output"],
     selects: true,
   },
 
@@ -279,7 +253,6 @@ export const SETTINGS: { [Key in keyof Required<AnyReach>]: Setting<AnyReach[Key
   apiRateLimit: {
     compare: (old, now, diff) => compareRate(old, now, { ...diff, subject: "the API's rateLimit" }),
     show: (rate) => ({ limits: `rateLimit ${rateText(rate)} for the whole API` }),
-    setBy: ["rateLimit"],
   },
   rateLimit: {
     compare: compareRate,
@@ -305,7 +278,6 @@ export const SETTINGS: { [Key in keyof Required<AnyReach>]: Setting<AnyReach[Key
   paginate: {
     compare: feature("follows pages", comparePagination, ({ style, max }) => `by ${style}, up to ${max} rows`),
     show: ({ max }) => ({ guards: `follows pages up to ${max} rows` }),
-    setBy: ["input"],
     selects: true,
   },
   cache: {
@@ -328,7 +300,6 @@ export const SETTINGS: { [Key in keyof Required<AnyReach>]: Setting<AnyReach[Key
       reads: operationText(merge.request),
       handling: `${mergeText(merge)}, and sends the other fields back unseen`,
     }),
-    setBy: [...INPUT_KEYS, "unwrap"],
   },
   unwrap: {
     // `output` and `where` are compared in the whole body, so they report what this shows or hides.
@@ -341,7 +312,6 @@ export const SETTINGS: { [Key in keyof Required<AnyReach>]: Setting<AnyReach[Key
       handling: rules.map(({ arg, convert }) => `sends ${formatPath(arg)} by ${conversionText(convert)}`),
     }),
     rename: (rules, renamed) => rules.map((each) => ({ ...each, arg: renamed(each.arg) })),
-    setBy: ["input"],
   },
   outputRules: {
     compare: compareOutputRules,
@@ -356,7 +326,6 @@ export const SETTINGS: { [Key in keyof Required<AnyReach>]: Setting<AnyReach[Key
         return `shows ${formatPath(path)} ${ways.filter(Boolean).join(", ")}`;
       }),
     }),
-    setBy: ["output", "unwrap"],
   },
   window: {
     compare: feature("reads on past its budget"),

@@ -1,30 +1,32 @@
-// Tells the widenings that a spec brought from those that an edit of the whitelist asked for.
+// Tells the widenings that a spec brought from those that an edit of the whitelist asked for. The edit is credited
+// only with what it is shown to do: the old entry is planned against today's spec, and compared with the new one.
 
 import type { Reach, SharedSchemas } from "../plan/types.js";
-import { type NamedRules, namedRules } from "../whitelist/named-rules.js";
-import type { ApiSettings, InputRules, OutputRules, ToolEntry } from "../whitelist/schema.js";
-import { reachComparer } from "./diff/compare.js";
+import type { ApiSettings } from "../whitelist/schema.js";
+import { compareLocks, reachComparer } from "./diff/compare.js";
 import { renamesBetween, withNewNames } from "./diff/renames.js";
-import { type Change, type KeyedChange, RULES } from "./diff/rules.js";
+import type { Change } from "./diff/rules.js";
 import { ownValue } from "./diff/sets.js";
 import { operationText } from "./facts.js";
 import { type Lock, type LockedTool, lockedReach } from "./lock.js";
-import { SETTINGS } from "./settings.js";
 import { sameJson } from "./stable-json.js";
 
+export interface Widening {
+  tool: string;
+  message: string;
+  /** Its old entry no longer fits the spec, so an edit may be the cause. */
+  uncertain?: true;
+}
+
+/** Plans a locked entry against the spec that this API has today. Undefined if it does not fit. */
 export type Replan = (
   api: string,
   settings: ApiSettings,
   name: string,
-  entry: ToolEntry,
+  entry: LockedTool["entry"],
 ) => { reach: Reach; schemas: SharedSchemas } | undefined;
 
-const wider = (changes: KeyedChange[]) => changes.filter(({ direction }) => direction === "wider");
-const identity = ({ rule, subject }: Change) => `${rule} ${subject}`;
-
-/** The keys of the whitelist whose edit could have made this change. */
-const possibleCauses = ({ rule, key }: KeyedChange) =>
-  RULES[rule].specOnly ? ["operation"] : ["operation", key, ...(SETTINGS[key].setBy ?? [])];
+const wider = <Each extends Change>(changes: Each[]) => changes.filter(({ direction }) => direction === "wider");
 
 /** The tool of this name. A renamed tool may have been split, so its other successors on that operation count too. */
 function predecessor(name: string, { reach }: LockedTool, oldLock: Lock, renamed: LockedTool[]) {
@@ -33,70 +35,53 @@ function predecessor(name: string, { reach }: LockedTool, oldLock: Lock, renamed
   return ownValue(oldLock.tools, name) ?? renamed.find(isOrigin);
 }
 
-function keptOf<Rules>(old: NamedRules<Rules>[], now: { name: string }[]) {
-  const names = new Set(now.map(({ name }) => name));
-  return Object.fromEntries(old.filter(({ name }) => names.has(name)).map(({ name, rules }) => [name, rules]));
-}
+/** Naming another spec or overlay is a change of spec. */
+const writtenFor = ({ entry, reach }: LockedTool, { apis }: Lock) => [
+  entry,
+  { ...ownValue(apis, reach.api), spec: undefined, overlays: undefined },
+];
 
-/** `old` without the inputs and outputs that `now` has dropped, which may be what the spec has lost. */
-function trimmed(old: ToolEntry, now: ToolEntry): ToolEntry {
-  const entry = { ...old };
-  if (old.input !== "all" && now.input !== "all")
-    entry.input = keptOf(namedRules<InputRules>(old.input), namedRules(now.input));
-  if (typeof old.output !== "string") {
-    const kept = keptOf(namedRules<OutputRules>(old.output), namedRules(now.output));
-    entry.output = Object.keys(kept).length > 0 ? kept : "none";
-  }
-  return entry;
-}
+/** What an entry says of other tools is no spec's doing, and cannot be planned without them. */
+const linksOf = ({ requires, fallback, from, linksFrom, sameRow }: Reach) => ({
+  requires,
+  fallback,
+  from,
+  linksFrom,
+  sameRow,
+});
 
-/** Tool → what its spec has widened, for each tool that `base` has too. */
-function wideningsSince(base: Lock, newLock: Lock, replan: Replan): Map<string, Change[]> {
+function wideningsSince(base: Lock, newLock: Lock, replan: Replan): Widening[] {
   const renames = renamesBetween(base, newLock);
   const oldLock = withNewNames(base, newLock, renames);
   const renamed = [...renames.tools.values()].flatMap((name) => oldLock.tools[name] ?? []);
   const compare = reachComparer(oldLock, newLock.schemas);
 
-  function fromSpec(name: string, old: LockedTool, now: LockedTool): Change[] {
+  return Object.entries(newLock.tools).flatMap(([tool, now]): Widening[] => {
+    const old = predecessor(tool, now, oldLock, renamed);
+    if (!old) return [];
     const { api } = now.reach;
     const before = { ...old.reach, api };
-    const widenings = wider(compare(name, before, now.reach));
-    if (widenings.length === 0) return [];
-    const oldSettings = oldLock.apis[old.reach.api];
-    const settings = newLock.apis[api];
-    const edited = (key: string) =>
-      !sameJson(Reflect.get(old.entry, key), Reflect.get(now.entry, key)) ||
-      !sameJson(Reflect.get(oldSettings ?? {}, key), Reflect.get(settings ?? {}, key));
-    const keys = Object.keys({ ...old.entry, ...now.entry, ...oldSettings, ...settings });
-    if (!oldSettings || !keys.some((key) => key !== "spec" && key !== "overlays" && edited(key))) return widenings;
+    const widenings = wider(compare(tool, before, now.reach)).map(({ message }) => ({ tool, message }));
+    if (widenings.length === 0 || sameJson(writtenFor(old, oldLock), writtenFor(now, newLock))) return widenings;
 
-    const entry = { ...old.entry, description: before.description };
-    const replanned =
-      replan(api, oldSettings, name, entry) ?? replan(api, oldSettings, name, trimmed(entry, now.entry));
-    // With no plan to go by, what no edited key could have caused is still the spec's doing.
-    if (!replanned) return widenings.filter((change) => !possibleCauses(change).some(edited));
-    const unedited = lockedReach(replanned.reach);
-    const bySpec = wider(reachComparer(oldLock, replanned.schemas)(name, before, unedited));
-    if (bySpec.length === 0) return [];
-    const byEdit = wider(reachComparer(replanned, newLock.schemas)(name, unedited, now.reach));
-    const [specMade, editMade] = [new Set(bySpec.map(identity)), new Set(byEdit.map(identity))];
-    return widenings.filter((change) => specMade.has(identity(change)) || !editMade.has(identity(change)));
-  }
-
-  const found = Object.entries(newLock.tools).flatMap(([tool, now]) => {
-    const old = predecessor(tool, now, oldLock, renamed);
-    return old ? [[tool, fromSpec(tool, old, now)] as const] : [];
+    const settings = ownValue(oldLock.apis, old.reach.api);
+    const replanned = settings && replan(api, settings, tool, old.entry);
+    if (!replanned) return widenings.map((widening) => ({ ...widening, uncertain: true }));
+    const unedited = { ...lockedReach(replanned.reach), ...linksOf(before) };
+    if (wider(reachComparer(oldLock, replanned.schemas)(tool, before, unedited)).length === 0) return [];
+    // A message has the values on both sides, so it is the same only if the spec added nothing to that change.
+    const byEdit = reachComparer(replanned, newLock.schemas)(tool, unedited, now.reach).map(({ message }) => message);
+    return widenings.filter(({ message }) => !byEdit.includes(message));
   });
-  return new Map(found);
 }
 
-/** After a merge conflict there are two old locks, and what either of them had accepted stays accepted. */
-export function specWidenings(oldLocks: Lock[], newLock: Lock, replan: Replan): { tool: string; message: string }[] {
-  const sides = oldLocks.map((side) => wideningsSince(side, newLock, replan));
-  return Object.keys(newLock.tools).flatMap((tool) => {
-    const [first = [], ...others] = sides.map((side) => side.get(tool)).filter((changes) => changes !== undefined);
-    return first
-      .filter((change) => others.every((changes) => changes.some((other) => identity(other) === identity(change))))
-      .map(({ message }) => ({ tool, message }));
+/** After a merge conflict there are two old locks, and what the other one already has stays accepted. */
+export function specWidenings(oldLocks: Lock[], newLock: Lock, replan: Replan): Widening[] {
+  const identity = ({ tool, message }: Pick<Change, "tool" | "message">) => `${tool} ${message}`;
+  const found = oldLocks.flatMap((side) => {
+    const others = oldLocks.filter((other) => other !== side);
+    const accepted = new Set(others.flatMap((other) => compareLocks(side, other)).map(identity));
+    return wideningsSince(side, newLock, replan).filter((widening) => !accepted.has(identity(widening)));
   });
+  return [...new Map(found.map((widening) => [identity(widening), widening])).values()];
 }

@@ -74,6 +74,15 @@ describe("the lock", () => {
       expect(project.read(LOCK)).toBe((await generated(having("amn"))).read(LOCK));
     });
 
+    test("refuses a widening of what one branch showed, though the other branch had not shown it", async () => {
+      const showing = (output, fields = { name: string }) => crates(fields, { output });
+      const [ours, merged] = [showing(["owner.*"]), showing(["owner.*"], { name: string, email: string })];
+      const { project } = await merge(showing(["id"]), ours, showing(["owner.name"]), merged);
+      expect((await generate({ config: project.config })).widenings).toEqual([
+        { tool: "t", message: expect.stringContaining("`owner.email`") },
+      ]);
+    });
+
     test("keeps a widening that one branch had accepted", async () => {
       const grown = { name: string, email: string };
       const { project } = await merge(having("a"), having("am"), having("an", grown), having("amn", grown));
@@ -177,24 +186,75 @@ describe("a widening that comes from the spec", () => {
     expect(await refused(linked({ name: string }, ["owner.*"]), grown)).toEqual(email);
   });
 
-  test("is found when the old entry no longer fits the spec", async () => {
-    const before = crates({ name: string }, { ...subtree, input: ["q"] });
-    const after = crates({ name: string, email: string }, { ...subtree, input: ["query"] }, [inQuery("query")]);
-    expect(await refused(before, after)).toEqual(email);
-  });
-
-  test("is found beside an input that the spec and the entry both lost", async () => {
+  describe("cannot be told from an edit where the old entry no longer fits, so every widening needs --accept", () => {
     const state = (...members) => inQuery("state", { ...string, enum: members });
-    const before = crates({}, { output: ["id"], input: ["q", "state"] }, [inQuery("q"), state("open")]);
-    const after = crates({}, { output: ["id"], input: ["state"] }, [state("open", "lost")]);
-    expect(await refused(before, after)).toEqual([expect.stringContaining("lost")]);
+    const limited = (minimum, maximum) => inQuery("n", { ...integer, minimum, maximum });
+    const taking = (input, parameters, more) => crates({}, { output: ["id"], input, ...more }, parameters);
+    const withId = (operationId, parameters, input) => {
+      const setup = taking(input, parameters, { operation: operationId });
+      setup.spec.paths["/crates"].get.operationId = operationId;
+      return setup;
+    };
+
+    test.for([
+      ["an input is renamed", taking(["q"], [inQuery("q")]), taking(["query"], [inQuery("query")]), ["`query`"]],
+      [
+        "an input is lost",
+        taking(["q", "state"], [inQuery("q"), state("open")]),
+        taking(["state"], [state("open", "lost")]),
+        ["lost"],
+      ],
+      [
+        "a fixed value is refused",
+        taking({ n: { value: 1 }, state: null }, [limited(0, 5), state("open")]),
+        taking({ n: { value: 2 }, state: null }, [limited(2, 5), state("open", "lost")]),
+        ["`query.n`", "lost"],
+      ],
+      [
+        "the operation is renamed",
+        withId("list", [state("open")], ["state"]),
+        withId("listCrates", [state("open", "lost")], { state: { description: "Where it is." } }),
+        ["lost"],
+      ],
+      ["but the edit only narrows", taking(["q"], [inQuery("q")]), taking(null, [inQuery("query")]), []],
+    ])("%s", async ([, before, after, named]) => {
+      const project = await generated(before);
+      rewrite(project, after);
+      const { ok, widenings, diagnostics } = await generate({ config: project.config });
+      expect(widenings).toEqual(
+        named.map((text) => ({ tool: "t", message: expect.stringContaining(text), uncertain: true })),
+      );
+      expect(ok).toBe(named.length === 0);
+      expect(diagnostics.map(({ message, hint }) => `${message} ${hint}`)).toEqual(
+        named.map(() => expect.stringMatching(/no longer fits.*cannot tell.*--accept/)),
+      );
+      expect(await generate({ config: project.config, accept: true })).toMatchObject({ ok: true });
+    });
   });
 
-  test("is found even when no part of the old entry can be planned", async () => {
-    const limited = (minimum, maximum) => [inQuery("n", { ...integer, minimum, maximum })];
-    const before = crates({ name: string }, { ...subtree, input: { n: { value: 1 } } }, limited(0, 5));
-    const after = crates({ name: string, email: string }, { ...subtree, input: { n: { value: 2 } } }, limited(2, 5));
-    expect(await refused(before, after)).toEqual(email);
+  test("is not excused by an edit that loosens the same input in another way", async () => {
+    const limited = (maximum, rules) =>
+      crates({}, { output: ["id"], input: { n: rules } }, [inQuery("n", { ...integer, maximum })]);
+    expect(
+      await refused(limited(5, { minimum: 2, default: 2 }), limited(9, { as: "size", minimum: 1, default: 2 })),
+    ).toEqual([expect.stringContaining("maximum")]);
+  });
+
+  test("is not suspected of an entry that holds a secret, or names tools that have been renamed", async () => {
+    const parameters = [inQuery("q"), inQuery("api_key", { ...string, pattern: "^dummy" })];
+    const linked = (source, output) => ({
+      ...crates({ name: string }, {}, parameters),
+      tools: {
+        [source]: { input: ["q"], output: ["id"] },
+        t: {
+          input: { q: { from: `${source}.id`, required: true }, api_key: { value: "dummy-key" } },
+          output,
+          requires: [source],
+          fallback: source,
+        },
+      },
+    });
+    expect(await refused(linked("u", ["id"]), linked("v", ["id", "owner.name"]))).toEqual([]);
   });
 
   test("is found under a renamed argument, and in a renamed tool", async () => {

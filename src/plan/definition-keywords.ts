@@ -1,10 +1,11 @@
 // The keywords of one schema in a definition, in as few tokens as say the same.
 
+import { decimalOf } from "../runtime/constraints.js";
 import type { Json } from "../runtime/descriptor.js";
 import { compilePattern } from "../runtime/patterns.js";
 import { uniqueBy } from "./compact.js";
 import type { ValueSchema } from "./types.js";
-import { admitsDigitStrings, enumMembers, NUMERIC_BOUNDS } from "./value-schema.js";
+import { admitsDigitStrings, enumMembers, holdsDecimal, NUMERIC_BOUNDS } from "./value-schema.js";
 
 export type JsonSchema = Record<string, Json>;
 
@@ -15,6 +16,13 @@ export const SHOWN_FORMATS = new Set("date-time date time duration email hostnam
 const UNPORTABLE_PATTERN = /\(\?[^:]|\\[1-9kpP]|\\u\{/;
 
 const NUMBER_KEYWORDS = [...NUMERIC_BOUNDS, "multipleOf"] as const;
+const NUMBER_WORDS = {
+  minimum: "at least",
+  maximum: "at most",
+  exclusiveMinimum: "above",
+  exclusiveMaximum: "below",
+  multipleOf: "a multiple of",
+};
 const BOUNDS_BY_TYPE = {
   string: ["minLength", "maxLength"],
   number: NUMBER_KEYWORDS,
@@ -49,7 +57,17 @@ export function bounds(schema: ValueSchema): JsonSchema {
   // A narrowing pattern comes before the spec's, and says more.
   const pattern = schema.patterns?.map(portablePattern).find((source) => source !== undefined);
   if (pattern) shown.pattern = pattern;
+  if (holdsDecimal(schema)) shown.description = decimalBounds(schema);
   return shown;
+}
+
+/** JSON Schema's numeric keywords say nothing of a string, so these go in words. */
+function decimalBounds(schema: ValueSchema): string {
+  const rules = NUMBER_KEYWORDS.flatMap((keyword) => {
+    const limit = decimalOf(schema[keyword]);
+    return limit ? `${NUMBER_WORDS[keyword]} ${limit.toFixed()}` : [];
+  });
+  return `A decimal: ${rules.join(", ")}.`;
 }
 
 /** JSON Schema reads a pattern with the `u` flag and no other, so one that is enforced otherwise is left out. */

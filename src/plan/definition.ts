@@ -2,6 +2,7 @@
 // validator enforces, and never says more.
 import type { InputJsonSchema, Json } from "../runtime/descriptor.js";
 import { admitted, anyOfForms, bounds, type JsonSchema } from "./definition-keywords.js";
+import { joinSentences } from "./descriptions.js";
 import type { SharedSchemas, ValueSchema } from "./types.js";
 import { admitsNothing, demandedKeys, FILE_SCHEMA } from "./value-schema.js";
 
@@ -39,6 +40,11 @@ export function inputJsonSchema(input: ValueSchema, schemas: SharedSchemas): Inp
   return { type: "object", properties: {}, ...shown };
 }
 
+/** The schema's own description goes before what its form says in words. */
+function describe(shown: JsonSchema, { description }: ValueSchema): void {
+  if (description) shown.description = joinSentences([description, shown.description as string | undefined]);
+}
+
 /** One rendering of an input, with every field down to `levels`. */
 class Definition {
   readonly #schemas: SharedSchemas;
@@ -61,7 +67,7 @@ class Definition {
     const shown = anyOfForms(this.#alternatives(schema, at, new Set()));
     const fallback = schema.default === undefined ? schema.serverDefault : schema.default;
     if (fallback !== undefined) shown.default = fallback;
-    if (schema.description) shown.description = schema.description;
+    describe(shown, schema);
     this.#budget -= CHARS_PER_SCHEMA + at.key.length + (schema.description?.length ?? 0);
     if (this.#budget < 0) throw new OverBudget();
     return shown;
@@ -79,7 +85,7 @@ class Definition {
 
   #member(member: ValueSchema, at: Position, listed: Set<string>): JsonSchema[] {
     const forms = this.#alternatives(member, at, listed);
-    if (forms[0] && member.description) forms[0].description = member.description;
+    if (forms[0]) describe(forms[0], member);
     this.#budget -= CHARS_PER_SCHEMA + (member.description?.length ?? 0);
     return forms;
   }

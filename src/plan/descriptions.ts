@@ -26,14 +26,17 @@ const SURPRISE =
   /\b(silently|(?<!Moved )permanent(ly)?|irreversibl[ey]|undone|warning|caution|deprecated|(ignor|discard|dropp|replac|overwrit|overrid|clear|eras|truncat)(e|es|s|ed|ten|den)?|(is|are|be|also) (deleted|removed|reset|lost))\b/i;
 const LIMIT =
   /\b(not|never|only|must|cannot|unless|except|otherwise|requires?|required|at (most|least)|up to|max(imum)?|excludes?|separated|(milli)?seconds|cents|UTC|case[- ]sensitive)\b|n['’]t\b/i;
-/** What no call can act on: pointers, reassurance, what a failure will say, and the host's credentials and media types. */
+const POINTER = /^\(?(for (more|further) (information|details|info)|(learn|read) more|for details)/i;
+/** What else no call can act on: reassurance, what a failure will say, and the host's credentials and media types. */
 const ASIDE =
-  /^\(?(for (more|further) (information|details|info)|(please )?see |(learn|read) more|for details)|\bnot case[- ]sensitive|\b(access|app|OAuth) tokens?\b|\b(read|write|pull|push|triage|admin)`? (access|permissions?)\b|\brequires? authentication\b|\bbe authenticated\b|\b[345]\d\d [a-z ]+`? status\b|\bmedia types?\b/i;
+  /^\(?(please )?see |\bnot case[- ]sensitive|\b(access|app|OAuth) tokens?\b|\b(read|write|pull|push|triage|admin)`? (access|permissions?)\b|\brequires? authentication\b|\bbe authenticated\b|\b[345]\d\d [a-z ]+`? status\b|\bmedia types?\b/i;
 /** It leans on the sentence before it. */
 const DEPENDENT = /^(otherwise|instead|however|in (that|this) case|if (so|not))\b|\botherwise\W*$/i;
+/** Words that open most descriptions and add nothing: "The name of…", "A list of…", "Indicates whether…". */
+const LEAD_IN = /^(?:The|An?(?= [a-z]+ of )|(?:Specifies|Indicates|Determines)(?: the|(?= wh))) ([a-z])(?=[a-z]+[ ,])/;
 
 const isCaveat = (sentence: string) => SURPRISE.test(sentence) || LIMIT.test(sentence);
-const isAside = (sentence: string) => ASIDE.test(sentence) && !SURPRISE.test(sentence);
+const isAside = (sentence: string) => (POINTER.test(sentence) || ASIDE.test(sentence)) && !SURPRISE.test(sentence);
 
 function paragraphsOf(markdown: string): string[] {
   const text = markdown
@@ -112,11 +115,16 @@ export function inputDescription(markdown: string | undefined): string | undefin
   return first && clip(first, MAX_SENTENCE_CHARS);
 }
 
-export const argumentDescription = memoised((markdown) => {
+/** The first sentence says what the argument is, even if that is an access token or a media type. */
+export const argumentSentences = memoised((markdown): readonly string[] => {
   const sentences = sentencesOf(markdown);
-  const isUseful = (sentence: string) => sentence === sentences[0] || !isAside(sentence);
-  return joinSentences(within(ARGUMENT, sentences, isUseful)) || undefined;
+  const isUseful = (sentence: string) => !isAside(sentence) || (sentence === sentences[0] && !POINTER.test(sentence));
+  return within(ARGUMENT, sentences, isUseful).map((sentence, index) =>
+    index === 0 ? sentence.replace(LEAD_IN, (_, initial: string) => initial.toUpperCase()) : sentence,
+  );
 });
+
+export const argumentDescription = (markdown: string) => joinSentences([...argumentSentences(markdown)]) || undefined;
 
 /** One line, for lists that people read. */
 export function operationSummary({ summary, description, method, path }: Operation): string {

@@ -65,13 +65,19 @@ test("a description keeps its caveats wherever they stand, and drops what no cal
       /^Owner\. .{0,80}Send a login\. It is dropped otherwise\.$/,
     ],
     ["Page. For more information, see [paging](https://docs.example/p).", "Page."],
+    ["For more information, visit https://docs.example/p", undefined],
+    ["The access token of a bin.", "Access token of a bin."],
+    ["A list of bins. The first is used.", "List of bins. The first is used."],
+    ["Indicates whether it is cold.", "Whether it is cold."],
+    ["The bin_id of a row.", "The bin_id of a row."],
+    ["A partir de hoy.", "A partir de hoy."],
     ["Größe in Kilo. Wird aufgerundet.", "Größe in Kilo. Wird aufgerundet."],
     [`Size. ${"It must be small. ".repeat(200)}`, /^.{200,360}$/],
   ];
   const { schema } = await depot({
     spec: querying(texts.map(([description], index) => inQuery(`p${index}`, string, { description }))),
   });
-  expect(descriptionsOf(schema)).toEqual(texts.map(([, kept]) => (kept.test ? expect.stringMatching(kept) : kept)));
+  expect(descriptionsOf(schema)).toEqual(texts.map(([, kept]) => (kept?.test ? expect.stringMatching(kept) : kept)));
 });
 
 test("a tool is described by its summary, and by what its description adds", async () => {
@@ -110,6 +116,24 @@ test("it gives an example and the names of codes, where those help and are allow
 
   const own = await depot({ spec: querying([inQuery("month", string, { example: "203104" })]) });
   expect(descriptionsOf(own.schema)).toEqual(['Example: "203104"']);
+});
+
+test("a decimal string's bounds are given in words", async () => {
+  const price = { ...string, description: "Price" };
+  const fields = { price, fee: { ...price, type: ["string", "null"] }, parts: listOf(string) };
+  const body = object(fields, { required: Object.keys(fields) });
+  const input = {
+    price: { minimum: 0.5, maximum: 500, multipleOf: 0.00000001 },
+    fee: { exclusiveMinimum: 0, exclusiveMaximum: 9 },
+    parts: { items: { maximum: 2 } },
+  };
+  const { schema } = await depot({ ...posting(body), tool: { input } });
+  expect(descriptionsOf(schema)).toEqual([
+    "Price. A decimal: at least 0.5, at most 500, a multiple of 0.00000001.",
+    "Price. A decimal: above 0, below 9.",
+    undefined,
+  ]);
+  expect(schema.properties.parts.items).toEqual({ type: "string", description: "A decimal: at most 2." });
 });
 
 test("an int64 is a plain integer under a bound, and shows the whitelist's pattern", async () => {
@@ -154,6 +178,12 @@ test("a cycle is shown once, and says what repeats", async () => {
     type: "object",
     description: "Same shape as the enclosing crate.",
   });
+});
+
+test("a field that repeats a cycle keeps its own description too", async () => {
+  const Crate = object({ lid: { ...ref("Crate"), description: "Lid" } });
+  const { schema } = await depot(posting(object({ crate: ref("Crate") }), { Crate }));
+  expect(schema.properties.crate.properties.lid.description).toBe("Lid. Same shape as the enclosing crate.");
 });
 
 test("a huge input loses its deepest optional fields in the definition, and none in validation", async () => {

@@ -30,7 +30,8 @@ apis:
         operation: issueGetIssue
         description: Read an issue or pull request.
         input:
-          index: &number { as: issue, minimum: 1, maximum: 1000000, description: Its number. }
+          # Under a maximum, the model is offered an int64 as a plain integer.
+          index: &number { as: issue, maximum: 1000000, description: Its number. }
         output: [title, state, user.login, labels.name, assignees.login, comments, body]
         window: true
 
@@ -40,6 +41,8 @@ apis:
         input:
           index: *number
         output: [user.login, created_at, body]
+        # Threads, files and diffs are read to the end, and each further window costs a turn.
+        maxChars: &long 32000
         window: true
         waive:
           unbounded-list: Gitea cannot page an issue's comments. The model reads them a window at a time.
@@ -50,6 +53,7 @@ apis:
         input:
           filepath: { as: path, slashes: true, description: From the repository's root. }
         output: all
+        maxChars: *long
         window: true
 
       read_diff:
@@ -59,6 +63,7 @@ apis:
           index: { <<: *number, as: pull }
           diffType: { value: diff }
         output: all
+        maxChars: *long
         window: true
 
       add_comment:

@@ -5,7 +5,7 @@
 import assert from "node:assert/strict";
 import { FILE } from "./triage-repository.js";
 
-async function readToEnd(turn, [tool, args], ...alongside) {
+export async function readToEnd(turn, [tool, args], ...alongside) {
   const [text] = await turn([tool, args], ...alongside);
   const skip = /skip: (\d+)\.\]$/.exec(text)?.[1];
   if (skip) await readToEnd(turn, [tool, { ...args, skip: Number(skip) }]);
@@ -15,7 +15,7 @@ const numberOf = (title, table) => Number(new RegExp(`^(\\d+)\\|${title}\\|`, "m
 
 const BETWEEN_WINDOWS = /\n```\n\[Characters .*\]\n```\n/g;
 
-function assertRead(read, facts, count) {
+export function assertRead(read, facts, count) {
   assert.ok(facts.length >= count, `Gitea has only ${facts.length} of ${count}`);
   const whole = read.replace(BETWEEN_WINDOWS, "");
   const missing = facts.filter((fact) => !whole.includes(fact));

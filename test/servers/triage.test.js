@@ -7,7 +7,7 @@ import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { root, scratchProject } from "../support/project.js";
 import { startGitea, USER } from "./gitea-server.js";
 import { createRepository, createTeam } from "./triage-repository.js";
-import { TASKS } from "./triage-tasks.js";
+import { assertRead, readToEnd, TASKS } from "./triage-tasks.js";
 
 let gitea;
 let api;
@@ -44,6 +44,17 @@ async function runFor(userText, agrees) {
   return { asked, run: toolset.startRun({ context: { owner: USER, repo: "depot" }, userText }) };
 }
 
+/** Makes a turn's calls, which must succeed, and adds their texts to `read`. */
+const turnIn =
+  (run, read) =>
+  async (...calls) => {
+    const results = await Promise.all(calls.map((call) => run.call(...call)));
+    expect(results.filter(({ ok }) => !ok)).toEqual([]);
+    const texts = results.map(({ text }) => text);
+    read.push(...texts);
+    return texts;
+  };
+
 test("its workflows type-check, and its review has no finding", async () => {
   const project = await exampleProject();
   expect(await project.toolmint("check")).toMatchObject({ code: 0 });
@@ -53,15 +64,19 @@ test("its workflows type-check, and its review has no finding", async () => {
 test.each(TASKS)("task: $name", async ({ name, request, solve, check }) => {
   const { run, asked } = await runFor(request, true);
   const read = [];
-  await solve(async (...calls) => {
-    const results = await Promise.all(calls.map((call) => run.call(...call)));
-    expect(results.filter(({ ok }) => !ok)).toEqual([]);
-    const texts = results.map(({ text }) => text);
-    read.push(...texts);
-    return texts;
-  });
+  await solve(turnIn(run, read));
   await check(api, read.join("\n"));
   expect(asked.map(({ message }) => message)).toEqual(name === "close a duplicate" ? ["Close issue 7?"] : []);
+});
+
+test("reads a file of several windows to its end", async () => {
+  const lines = Array.from({ length: 4000 }, (_, at) => `Bin ${at} was counted.`);
+  await api("/contents/counts.txt", { content: btoa(lines.join("\n")) });
+  const { run } = await runFor("Read counts.txt.", false);
+  const read = [];
+  await readToEnd(turnIn(run, read), ["read_file", { path: "counts.txt" }]);
+  expect(read).toHaveLength(3);
+  assertRead(read.join("\n"), lines, 4000);
 });
 
 test("changes nothing that the user neither named nor agreed to", async () => {

@@ -282,6 +282,14 @@ describe("statuses", () => {
     expect(outcome(await call())).toBe("ok");
   });
 
+  test("a call ends under the fake timers of a host's test", async () => {
+    const { api, call } = await anyDepot({ spec: bins });
+    api.reply({ json: [] });
+    vi.useFakeTimers({ toFake: ["setImmediate"] });
+    onTestFinished(() => void vi.useRealTimers());
+    expect(outcome(await call())).toBe("ok");
+  });
+
   test("a date in Retry-After is GMT in each of its forms", async () => {
     const { api, call } = await anyDepot({ spec: bins });
     vi.stubEnv("TZ", "America/New_York");

@@ -2,6 +2,7 @@
 import type { Agent, Dispatcher } from "undici";
 import type { Call } from "../call.js";
 import type { Deadline } from "../deadline.js";
+import { Arrivals } from "./arrivals.js";
 import { BodyBudget } from "./body-budget.js";
 import { unpack } from "./decompress.js";
 import { forAnyUndici, globalDispatcher } from "./dispatchers.js";
@@ -23,6 +24,7 @@ type Load = () => Promise<{ Agent: typeof Agent }>;
 export class UndiciTransport implements Transport {
   readonly #load: Load;
   readonly #budget = new BodyBudget();
+  readonly #arrivals = new Arrivals();
   #agent: Agent | undefined;
 
   constructor(load: Load) {
@@ -38,7 +40,11 @@ export class UndiciTransport implements Transport {
     // follow redirects.
     const options = { origin, path, method, headers, body, headersTimeout: 0, bodyTimeout: 0, maxRedirections: 0 };
     const dispatch: Dispatch = (handler) => dispatcher.dispatch(options, hosts ? forAnyUndici(handler) : handler);
-    return await new Promise((resolve) => receive(dispatch, maxBytes, this.#budget, call.deadline, resolve));
+    return await new Promise((resolve) =>
+      receive(dispatch, maxBytes, this.#budget, call.deadline, (outcome) =>
+        this.#arrivals.add("body" in outcome ? outcome.body.length : 0, () => resolve(outcome)),
+      ),
+    );
   }
 
   async close(): Promise<void> {

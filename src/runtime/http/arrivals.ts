@@ -1,0 +1,27 @@
+// Hands on together the responses that arrive in one turn of the event loop.
+import { SMALL_BODY_BYTES } from "./body-budget.js";
+
+// Taken now, so that the fake timers of a host's tests hold no response back.
+const { setImmediate } = globalThis;
+
+/**
+ * Calls that go on one by one, each between two reads of a socket, take far more CPU than those that pass through
+ * the same code side by side. No response waits for any other to arrive.
+ */
+export class Arrivals {
+  #waiting: (() => void)[] = [];
+  #bytes = 0;
+
+  add(bytes: number, handOn: () => void): void {
+    this.#waiting.push(handOn);
+    this.#bytes += bytes;
+    // Their parsed bodies are all in memory at once.
+    if (this.#bytes > SMALL_BODY_BYTES) this.#flush();
+    else if (this.#waiting.length === 1) setImmediate(this.#flush);
+  }
+
+  readonly #flush = () => {
+    this.#bytes = 0;
+    for (const handOn of this.#waiting.splice(0)) handOn();
+  };
+}

@@ -130,32 +130,42 @@ export class Judge {
 
   #checkContent(content: unknown): unknown {
     const { type } = this.#expected;
-    const isList = Array.isArray(content);
-    if (typeof content !== "object") {
-      // Text that was sent without its quotes may read as a number.
-      if (type === "string") return String(content);
-      if (this.#tool.output === "all" && type !== "list" && type !== "object") return content;
-      throw new Unconfirmed("doubtful", "is a single value, where fields were expected");
-    }
+    if (typeof content !== "object") return this.#checkScalar(content);
     if (type === "string" || type === "scalar")
       throw new Unconfirmed("doubtful", "has fields, where a single value was expected");
-    if (isList && type === "object") {
-      // PHP writes an empty object so.
-      if (content.length === 0) return this.#checkContent({});
-      throw new Unconfirmed("unread", "is a list, where its spec has one object");
-    }
-    if (isList) return this.#checkRows(content, []);
+    if (!Array.isArray(content))
+      return type === "list" ? this.#asList(content as object) : this.#checkObject(content as object);
+    if (type !== "object") return this.#checkRows(content, []);
+    // PHP writes an empty object so.
+    if (content.length === 0) return this.#checkObject({});
+    throw new Unconfirmed("unread", "is a list, where its spec has one object");
+  }
 
-    if (this.#tool.output === "all" && !type) return content;
-    const hasNamed = this.#hasNamed(this.#shape, content);
+  #checkScalar(content: unknown): unknown {
+    const { type } = this.#expected;
+    // Text that was sent without its quotes may read as a number.
+    if (type === "string") return String(content);
+    if (this.#tool.output === "all" && type !== "list" && type !== "object") return content;
+    throw new Unconfirmed("doubtful", "is a single value, where fields were expected");
+  }
+
+  /** For an object where the spec has a list. */
+  #asList(content: object): unknown[] {
     // Some APIs leave the brackets off a list of one.
-    if (type === "list" && hasNamed) return [content];
-    const keys = Object.keys(content as object);
+    if (this.#hasNamed(this.#shape, content)) return [content];
     // Lua writes an empty list so.
-    if (type === "list" && keys.length === 0 && !this.#expected.rowsRequire) return [];
-    const isForeign = keys.length > 0 && !keys.some((key) => this.#declares(key));
-    const isLacking = type === "list" || this.#expected.required?.length || isForeign || this.#isError(content);
-    if (!hasNamed && isLacking) throw new Unconfirmed("doubtful", NO_FIELDS);
+    if (Object.keys(content).length === 0 && !this.#expected.rowsRequire) return [];
+    throw new Unconfirmed("doubtful", NO_FIELDS);
+  }
+
+  #checkObject(content: object): unknown {
+    const { type, required = [] } = this.#expected;
+    if (this.#tool.output === "all" && !type) return content;
+    if (!this.#hasNamed(this.#shape, content)) {
+      const keys = Object.keys(content);
+      const isForeign = keys.length > 0 && !keys.some((key) => this.#declares(key));
+      if (required.length > 0 || isForeign || this.#isError(content)) throw new Unconfirmed("doubtful", NO_FIELDS);
+    }
     return this.#rows?.length ? this.#withCheckedRows(content, this.#rows) : content;
   }
 

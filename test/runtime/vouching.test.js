@@ -69,9 +69,11 @@ describe("from", () => {
     expect([await call("a", "ab"), await call("undefined"), await call({}, {})]).toEqual(Array(3).fill("denied"));
   });
 
-  const USER = `Pay "Kim Lee" (kim.lee@depot.example), 12.50 for .env and set it to 'pa55!'. Dalton Street 1, Köln?`;
+  const USER = `Pay "Kim Lee" (kim.lee@depot.example), 12.50 for .env and set it to 'pa55!'. Dalton Street 1, Köln? Give #31 (not yard#7) to @bo.`;
   test.each([
     ...["kim lee", "KIM.LEE@depot.example", "12.50", "pa55!", "pa55", "Dalton Street 1, KÖLN", 1].map((v) => [v, "ok"]),
+    ...[31, "#31", "bo", "@Bo", "Give #31"].map((value) => [value, "ok"]),
+    ...[7, "#7", "@31", "#bo", "@kim", "depot.example", "@depot.example"].map((value) => [value, "denied"]),
     ...[
       "lee@depot.example",
       "12",

@@ -12,7 +12,8 @@ export function boundsOf(word: string): [start: number, end: number] {
   return [start, end];
 }
 
-const bare = (word: string) => word.slice(...boundsOf(word));
+/** People write `#3` and `@kim` for what an API calls 3 and kim. */
+const bare = (word: string) => word.slice(...boundsOf(word)).replace(/^[#@](?=[\p{L}\p{N}_])/u, "");
 
 /** Lower case, but the Kelvin sign and its like stay apart from the letters that they would turn into. */
 function fold(text: string): string {

@@ -1,6 +1,6 @@
 // Hand-written tools that call others, with the cache, fallbacks and `close`.
 import { createToolset, defineTool } from "toolmint/runtime";
-import { expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { bins, outcome, write } from "../support/calls.js";
 import { depot, inQuery, integer, listOf, object, string } from "../support/depot.js";
@@ -28,21 +28,43 @@ test("a cached answer ends with a write to the API of a tool in `uses`", async (
   expect(await isCached()).toBe(false);
 });
 
-test.each([
-  ["approval", { approval: true }, {}],
-  ["requires", { requires: ["other"] }, {}],
-  ["a run's constraints", {}, { constraints: { t: { required: ["zone"] } } }],
-])("the cache does not get a call past a step's %s", async (_, guard, secondRun) => {
-  const { api, generated } = await depot({ spec: bins, tools: { t: guard, other: {} } });
-  const answers = [true, false];
-  const mine = composed(generated.t, { cache: { ttl: "1m" } });
-  const toolset = createToolset([mine, generated.other], { approve: () => answers.shift() });
-  onTestFinished(() => toolset.close());
-  api.reply({ json: [] });
-  const first = toolset.startRun();
-  await first.call("other");
-  expect(outcome(await first.call("mine"))).toBe("ok");
-  expect(outcome(await toolset.startRun(secondRun).call("mine"))).toBe("denied");
+const cache = { ttl: "1m" };
+
+describe.each([
+  ["in `uses`", (step) => composed(step, { cache })],
+  ["that is not in `uses`", (step) => composed(step, { cache, uses: undefined })],
+  ["of a step", (step) => composed(composed(step, { name: "inner", cache, uses: undefined }), { cache })],
+])("the cache gets no call past the guards of a step %s", (_, cachedOver) => {
+  async function guarded(guard, answers) {
+    const { api, generated } = await depot({ spec: bins, tools: { t: guard, other: {} } });
+    const tools = [cachedOver(generated.t), generated.t, generated.other];
+    const toolset = createToolset(tools, { approve: () => answers.shift() });
+    onTestFinished(() => toolset.close());
+    api.reply({ json: [] });
+    return toolset;
+  }
+  const narrow = { constraints: { t: { required: ["zone"] } } };
+
+  test.each([
+    ["approval", { approval: true }, {}],
+    ["requires", { requires: ["other"] }, {}],
+    ["a run's constraints", {}, narrow],
+  ])("%s", async (_, guard, secondRun) => {
+    const toolset = await guarded(guard, [true, false]);
+    const first = toolset.startRun();
+    await first.call("other");
+    expect(outcome(await first.call("mine"))).toBe("ok");
+    expect(outcome(await toolset.startRun(secondRun).call("mine"))).toBe("denied");
+  });
+
+  test.each([
+    [{}, narrow, ["ok", "denied"]],
+    [narrow, {}, ["denied", "ok"]],
+  ])("when its first two calls come at once (%#)", async (first, second, expected) => {
+    const toolset = await guarded({}, []);
+    const results = await Promise.all([first, second].map((options) => toolset.startRun(options).call("mine")));
+    expect(results.map(outcome)).toEqual(expected);
+  });
 });
 
 test("a step's result that is handed on still says that a fallback gave it", async () => {

@@ -19,6 +19,8 @@ export interface CachedJob extends Job {
   baseUrl?: (() => string) | undefined;
   /** The APIs of its steps. A write to any of them ends its entries too. */
   stepApis?: string[];
+  /** Another call's answer would pass over their guards. A step may come to light only as the work is done. */
+  hasGuardedSteps?(): boolean;
 }
 
 const everyWrite = (api: string) => `${api}:any`;
@@ -41,7 +43,7 @@ export class Cache {
 
   /** Answers a read from the cache, from an identical call in flight, or by doing the work. */
   async read(call: Call, tool: ToolDescriptor, job: CachedJob): Promise<Answer> {
-    const identity = await job.identity();
+    const identity = job.hasGuardedSteps?.() ? undefined : await job.identity();
     if (identity === undefined) return job.perform();
     const key = sha256(fingerprintOf(tool) + identity);
     const groups = groupsOf(tool.api, job).read;
@@ -52,6 +54,7 @@ export class Cache {
       if (local === undefined) return job.perform();
       const lookup = store ? await store.lookUp(call, groups, key) : this.#memory.lookUp(local, key);
       call.deadline.check();
+      if (job.hasGuardedSteps?.()) return job.perform();
       const hit = unpack(lookup?.found);
       if (hit) {
         call.emit({ type: "cache", outcome: "hit" });
@@ -65,7 +68,7 @@ export class Cache {
       if (flight) {
         try {
           const shared = unpack(await call.deadline.race(flight));
-          if (shared) return shared;
+          if (shared && !job.hasGuardedSteps?.()) return shared;
           continue;
         } catch (error) {
           // An edge platform may drop the leading call, timers and all, so that its flight never ends.
@@ -109,16 +112,18 @@ export class Cache {
 async function lead(
   call: Call,
   tool: ToolDescriptor,
-  job: Job,
+  job: CachedJob,
   lookup: Lookup | undefined,
   share: (flight: Flight) => void,
 ) {
-  const performed = job.perform().then((answer) => ({ answer, packed: pack(call, answer) }));
+  const performed = job
+    .perform()
+    .then((answer) => ({ answer, packed: job.hasGuardedSteps?.() ? undefined : pack(call, answer) }));
   const flight = performed.then(
     ({ packed }) => packed,
     (error) => {
-      // This call's deadline and signal are its own: the others try again.
-      if (error instanceof CallFailure && error !== call.deadline.reason) throw error;
+      // This call's deadline, signal and guards are its own: the others try again.
+      if (error instanceof CallFailure && error !== call.deadline.reason && !job.hasGuardedSteps?.()) throw error;
       return undefined;
     },
   );

@@ -27,6 +27,7 @@ export async function execute(
     call.guard = "allow";
     if (!core || !isAllowed(scope, call.name)) throw unknownTool(scope, call.name);
     if (call.parent?.uses?.includes(core) === false && !call.fallbackFor) throw notUsed(call, call.parent);
+    scope.called?.set(call.name, core);
     const tool = core.descriptor;
     call.guard = "run";
     if (!run && coreNeedsRun(core)) throw outsideRun(call.name);

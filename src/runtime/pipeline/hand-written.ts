@@ -29,22 +29,23 @@ export function handWrittenTool(spec: HandWritten): AnyTool {
   const steps = spec.uses?.map(coreOf);
   const mustAsk = spec.isWorkflow && steps?.some((step) => canAsk(step.descriptor));
   const descriptor = mustAsk ? { ...spec.descriptor, approval: true as const } : spec.descriptor;
-  const reached = withSteps(steps ?? []).map((step) => step.descriptor);
-  const stepApis = reached.map(({ api }) => api);
+  const stepApis = withSteps(steps ?? []).map((step) => step.descriptor.api);
+  const called = new Map<string, ToolCore>();
   let render: TextRenderer | undefined;
   const core: ToolCore = {
     descriptor,
     steps,
+    called,
     validate: spec.validate,
     prepare(call, { input }, scope): CachedJob {
       const context = { ...call.context };
       if (spec.isWorkflow) call.uses = steps ?? [];
       return {
         stepApis,
-        // An answer from the cache would pass over its steps' guards.
-        identity: () =>
-          reached.some((step) => isGuarded(step, scope)) ? undefined : callerIdentity(core, call, input, context),
-        perform: () => perform(spec, call, scope, input, context),
+        hasGuardedSteps: () =>
+          withSteps(knownSteps(core), knownSteps).some((step) => isGuarded(step.descriptor, scope)),
+        identity: () => callerIdentity(core, call, input, context),
+        perform: () => perform(spec, call, { ...scope, parent: call, called }, input, context),
       };
     },
     render(answer, ...rest) {
@@ -54,6 +55,8 @@ export function handWrittenTool(spec: HandWritten): AnyTool {
   };
   return toolOf(core);
 }
+
+const knownSteps = ({ steps = [], called }: ToolCore) => [...steps, ...(called?.values() ?? [])];
 
 const isGuarded = (tool: ToolDescriptor, { grant }: Scope) =>
   canAsk(tool) || needsRun(tool) || grant?.constraints.get(tool.name) !== undefined;
@@ -79,10 +82,9 @@ async function callerIdentity(core: ToolCore, call: Call, input: object, context
   }
 }
 
-async function perform(spec: HandWritten, call: Call, scope: Scope, input: object, context: Context): Promise<Answer> {
+async function perform(spec: HandWritten, call: Call, inner: Scope, input: object, context: Context): Promise<Answer> {
   const { deadline } = call;
   const { signal } = deadline;
-  const inner = { ...scope, parent: call };
   innerScopes.set(signal, inner).set(context, inner);
   let returned: unknown;
   try {

@@ -18,6 +18,8 @@ export interface ToolCore {
   readonly descriptor: ToolDescriptor;
   /** The tools that a workflow or a hand-written tool says that it calls. */
   readonly steps?: readonly ToolCore[] | undefined;
+  /** By name, the tools that it has called so far, whether it said so or not. */
+  readonly called?: ReadonlyMap<string, ToolCore>;
   validate(args: unknown): ValidInput;
   prepare(call: Call, valid: ValidInput, scope: Scope): Job;
   render: TextRenderer;
@@ -39,6 +41,8 @@ export interface Scope {
   readonly grant?: Grant | undefined;
   readonly run?: RunState | undefined;
   readonly parent?: Call | undefined;
+  /** The `called` of the parent's tool. */
+  readonly called?: Map<string, ToolCore>;
 }
 
 export function createScope(transport: Transport, given: Map<string, ToolCore>, options: ToolsetOptions): Scope {
@@ -56,9 +60,9 @@ export function createScope(transport: Transport, given: Map<string, ToolCore>, 
 }
 
 /** These tools, and their steps at any depth. */
-export function withSteps(cores: Iterable<ToolCore>): ToolCore[] {
+export function withSteps(cores: Iterable<ToolCore>, stepsOf = ({ steps = [] }: ToolCore) => steps): ToolCore[] {
   const all = new Set(cores);
-  for (const core of all) for (const step of core.steps ?? []) all.add(step);
+  for (const core of all) for (const step of stepsOf(core)) all.add(step);
   return [...all];
 }
 

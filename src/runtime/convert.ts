@@ -6,13 +6,13 @@ import Big from "big.js";
 import { decimalOf } from "./constraints.js";
 import type { Conversion, InputRule, Scalar } from "./descriptor.js";
 import { invalidInput } from "./failure.js";
+import { readInstant } from "./instant.js";
 import { isExact, isUnsafe, type JsonObject } from "./json.js";
 import { getOrInsert } from "./maps.js";
 import { formatPath, mapValuesAt } from "./paths.js";
 
 const EXPECTED_INSTANT = "expected a real date, or a time with its offset, such as 2031-03-04T09:00:00Z";
 const MS_PER_UNIT = { "epoch-seconds": 1000, "epoch-millis": 1 };
-const INSTANT = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d)?)(?:[.,](\d+))? ?(Z|[+-]\d\d)(?::?(\d\d))?)?$/i;
 
 type Labels = [Scalar, string][];
 const labelMaps = new WeakMap<Labels, Map<string, string>>();
@@ -76,11 +76,8 @@ function toApi(value: unknown, conversion: Conversion, refuse: (fault: string) =
   return isUnsafe(amount.toNumber()) ? BigInt(amount.toFixed()) : amount.toNumber();
 }
 
-/** A date alone starts at midnight UTC. A time with no offset could mean any instant of a day. */
+/** A time with no offset could mean any instant of a day. */
 function millisecondsOf(text: string): Big | undefined {
-  const [, date, time = "00:00", fraction = "0", hours = "Z", minutes = "00"] = INSTANT.exec(text) ?? [];
-  const ms = Date.parse(`${date}T${time}${/z/i.test(hours) ? "Z" : `${hours}:${minutes}`}`);
-  // JavaScript would take 30 February for a day in March.
-  const isReal = !Number.isNaN(ms) && new Date(date as string).toJSON()?.startsWith(date as string);
-  return isReal ? new Big(`0.${fraction}`).times(1000).plus(ms) : undefined;
+  const instant = readInstant(text);
+  return instant && !instant.lacksOffset ? new Big(instant.fraction).times(1000).plus(instant.ms) : undefined;
 }

@@ -27,6 +27,7 @@ export const denied = (message: string) => new CallFailure("denied", message);
 
 export const failedUnexpectedly = () => new CallFailure("bad_response", "The tool failed unexpectedly. Tell the user.");
 
+export const CHECK_IDENTIFIERS = "Check the identifiers, or search for the right ones.";
 export const CHECK_BEFORE_REPEATING = "It may have taken effect: check before you repeat it.";
 
 /** For a write that may or may not have happened. */

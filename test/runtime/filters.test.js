@@ -76,6 +76,30 @@ describe("where", () => {
     expect(new Set(api.requests.map(({ url }) => url))).toEqual(new Set(["/invoices"]));
   });
 
+  test("times compare as instants, however the API writes them", async () => {
+    const where = { "items.title": { as: "since", match: "atLeast" } };
+    const dated = {
+      paths: {
+        "/": {
+          get: {
+            returns: object({ items: listOf(object({ id: string, title: { ...string, format: "date-time" } })) }),
+          },
+        },
+      },
+    };
+    const { api, call } = await depot({ spec: dated, tool: { output: ["items.id", "items.title"], where } });
+    const later = [
+      "2027-03-01 10:00:00+01",
+      "2027-03-01 09:00:00 UTC",
+      "2027-03-01T09:00:00,5",
+      "2027-03-01T10:00+01:00[Europe/Paris]",
+      "2027-03-01T04:00:00.000001-0500",
+    ];
+    const others = ["2027-03-01 10:00:00+02", "2027-03-01T08:59:59.999999Z", "2027-02-30T12:00:00Z", "soon"];
+    api.reply({ json: { items: [...later, ...others].map((title) => ({ id: title, title })) } });
+    expect(idsOf(await call({ since: "2027-03-01T09:00:00Z" }))).toEqual(later);
+  });
+
   const bound = { output: ["items.id"], where: { "items.tenant": { context: "tenant" } } };
 
   test("the host's filter holds in the cache, and for every digit", async () => {

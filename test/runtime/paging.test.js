@@ -35,6 +35,13 @@ test.each(["link", "offset"])("the %s style reads next and previous in the body"
   expect([idsOf(result), result.truncated, urlsOf(api)]).toEqual([[1, 2, 3, 4], false, ["/bins", "/bins?at=2"]]);
 });
 
+test("a next link that has no query cannot be followed, and the result says that rows remain", async () => {
+  const { api, call } = await paged({ style: "link", param: "at", max: 4 });
+  api.reply(page([1, 2], { next: "http://depot.invalid/bins/page/2", previous: null }));
+  expect(await call()).toMatchObject({ truncated: true, text: expect.stringContaining("More rows exist") });
+  expect(api.requests).toHaveLength(1);
+});
+
 test("a stub of plain data is the whole list", async () => {
   const { generated } = await paged({ style: "offset", param: "at", max: 4 });
   const result = await createTestToolset(generated.tools, { t: { rows: [{ id: 1 }] } }).call("t");

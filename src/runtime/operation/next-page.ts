@@ -21,7 +21,8 @@ const END: Next = { certain: false };
 const LINK = /<([^<>]*)>((?:[^<"]|"[^"]*")*)/g;
 const REL = /;\s*rel\s*=\s*(?:"([^"]*)"|([^\s;,]*))/i;
 
-const URL_WITH_QUERY = /^(https?:\/)?\/.*\?/;
+/** A bare path is not one: a cursor in base64 may start with a slash. */
+const PAGE_URL = /^https?:\/\/|^\/.*\?/;
 
 const isCursor = (value: unknown): value is string | number =>
   typeof value === "number" || (typeof value === "string" && value !== "");
@@ -69,7 +70,7 @@ function pointerOf({ next }: Pagination, page: Page): unknown {
 function pageLinks({ headers, body }: Page): Map<string, string> {
   const links = new Map<string, string>();
   const [next, previous] = [getOwn(body.value, "next"), getOwn(body.value, "previous")];
-  if (typeof next === "string" && URL_WITH_QUERY.test(next)) links.set("next", next);
+  if (typeof next === "string" && PAGE_URL.test(next)) links.set("next", next);
   if (next === null && previous !== undefined) links.set("previous", String(previous));
   for (const [, url = "", parameters = ""] of (headerOf(headers, "link") ?? "").matchAll(LINK)) {
     const [, quoted, bare] = REL.exec(parameters) ?? [];
@@ -91,5 +92,5 @@ function positionIn(pointer: string | number, { style, params }: Pagination): Po
     return to[0] === "body" && style === "link" && String(Number(value)) === value ? Number(value) : value;
   });
   if (position.some((value) => value !== undefined)) return position;
-  return style === "link" || /^https?:\/\/|^\/.*\?/.test(text) ? undefined : [pointer];
+  return style === "link" || PAGE_URL.test(text) ? undefined : [pointer];
 }

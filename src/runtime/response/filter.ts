@@ -3,7 +3,8 @@
 import type { Input } from "../call.js";
 import { decimalOf } from "../constraints.js";
 import type { FieldPath, Match, OperationDescriptor } from "../descriptor.js";
-import { CallFailure, misconfigured } from "../failure.js";
+import { CallFailure, CHECK_IDENTIFIERS, misconfigured } from "../failure.js";
+import { readInstant } from "../instant.js";
 import { getOwn, isObject } from "../json.js";
 import { formatPath, mapAt, shownPath, startsWith, valuesAt } from "../paths.js";
 import { readSource } from "../sources.js";
@@ -70,7 +71,7 @@ export function applyFilter(data: unknown, filter: ActiveFilter, rows: FieldPath
       return { ...(value as object), [path[depth] as string]: walk(field, depth + 1) };
     }
     if (matches(value, rest)) return value;
-    throw new CallFailure("not_found", "Not found. Check the identifiers, or search for the right ones.");
+    throw new CallFailure("not_found", `Not found. ${CHECK_IDENTIFIERS}`);
   }
   return data === null ? data : walk(data, 0);
 }
@@ -90,10 +91,10 @@ function testOf({ match, wanted }: ActiveFilter): (value: unknown) => boolean {
   return (value) => !isObject(value) && tests.some((test) => test(value));
 }
 
-const DATE = /^\d{4}-\d\d-\d\d/;
-/** A time with no offset is read as UTC, so that the host's zone changes nothing. */
-const instantOf = (text: string) =>
-  Date.parse(text.length === 10 || /(Z|[+-]\d\d:?\d\d)$/i.test(text) ? text : `${text}Z`);
+function millisecondsOf(text: string): number {
+  const instant = readInstant(text);
+  return instant ? instant.ms + Number(instant.fraction) * 1000 : Number.NaN;
+}
 
 /** How a value compares with a number or a date. NaN, which matches nothing, if it is of another kind. */
 function orderAgainst(limit: unknown): (value: unknown) => number {
@@ -105,9 +106,8 @@ function orderAgainst(limit: unknown): (value: unknown) => number {
         : (decimalOf(value)?.cmp(amount) ?? Number.NaN);
   }
   const text = String(limit);
-  const instant = DATE.test(text) ? instantOf(text) : Number.NaN;
+  const instant = millisecondsOf(text);
   // A date alone stands for its whole day.
   const length = text.length === 10 ? 10 : undefined;
-  return (value) =>
-    typeof value === "string" && DATE.test(value) ? instantOf(value.slice(0, length)) - instant : Number.NaN;
+  return (value) => (typeof value === "string" ? millisecondsOf(value.slice(0, length)) - instant : Number.NaN);
 }

@@ -2,7 +2,7 @@
 
 import { DEFAULT_MAX_CHARS, type OperationDescriptor, type Template } from "../descriptor.js";
 import { clip, quote } from "../escape.js";
-import { CallFailure, CHECK_BEFORE_REPEATING } from "../failure.js";
+import { CallFailure, CHECK_BEFORE_REPEATING, CHECK_IDENTIFIERS } from "../failure.js";
 import type { ErrorKind } from "../types.js";
 import { fill } from "./custom.js";
 
@@ -18,7 +18,7 @@ interface FailedResponse {
 
 const WORDING: Partial<Record<ErrorKind, [happened: string, next: string]>> = {
   unauthorized: ["The API refused access", "Repeating the call will not help. Tell the user."],
-  not_found: ["Not found", "Check the identifiers, or search for the right ones."],
+  not_found: ["Not found", CHECK_IDENTIFIERS],
   conflict: ["The request conflicts with the current state", "Read that state before you try again."],
   rate_limited: ["Too many requests", "Wait before you try again."],
   rejected: ["The API rejected the request", "Do not repeat it unchanged."],

@@ -5,18 +5,20 @@ import { operationText } from "../review/facts.js";
 import { type ValueReader, valueReader } from "../review/values.js";
 import { codeSpan, codeSpans } from "../review/wording.js";
 import { type FieldMatch, fieldGlob } from "./fields.js";
-import { GUARDS } from "./guards.js";
+import { isExclusion, matchesAnyFolder } from "./folders.js";
+import { REQUIREMENTS } from "./guards.js";
 import type { Policy } from "./load.js";
 import { type Called, effectsOf, operationGlob, operationReader } from "./operations.js";
 import type { Rule } from "./schema.js";
 
 export interface Breach {
-  tool: string;
+  /** Absent where the rule itself is at fault. */
+  tool?: string;
   /** The rule's name. */
   subject: string;
   message: string;
   fix: string;
-  /** In the whitelist. The message has the place in the policy. */
+  /** A tool's is in the whitelist, and its message has the place in the policy. */
   place: Place;
 }
 
@@ -27,11 +29,6 @@ interface Judging {
   read: ValueReader;
   calledBy(tool: ToolPlan): Called[];
   listsAsRead(tool: ToolPlan): boolean;
-}
-
-export function readsMatcher({ reads }: Policy): (tool: ToolPlan) => boolean {
-  const globs = (reads ?? []).map(operationGlob);
-  return (tool) => globs.some((matches) => matches(tool.operation, tool));
 }
 
 function effectCheck(effect: string, denied: string[], { listsAsRead }: Judging): Check {
@@ -89,7 +86,9 @@ function checksOf({ deny = {}, require = [] }: Rule, judging: Judging): [keys: (
     ...each(["require"], require, (guard) => (tool) => {
       const violation = `calls ${codeSpan(operationText(tool.operation))} without ${codeSpan(guard)}`;
       const wanted = guard === "approval.always" ? "approval: true" : guard;
-      return GUARDS[guard](tool.reach) ? undefined : { violation, fix: `Give the tool ${codeSpan(wanted)}.` };
+      return REQUIREMENTS.get(guard)?.(tool.reach)
+        ? undefined
+        : { violation, fix: `Give the tool ${codeSpan(wanted)}.` };
     }),
   ];
 }
@@ -109,26 +108,43 @@ function placeIn(tool: ToolPlan, key: string | undefined): Place {
   return exact.file === entry.file ? exact : entry;
 }
 
+/** A slip in a folder's name would leave its agents unguarded. One in an exclusion only guards more. */
+function* unmatchedFolders({ file, allRules, placeOf }: Policy): Iterable<Breach> {
+  for (const [name, { for: globs = [], allowUnmatched }] of allRules) {
+    for (const [index, glob] of globs.entries()) {
+      if (allowUnmatched || isExclusion(glob) || matchesAnyFolder(glob, file)) continue;
+      yield {
+        subject: name,
+        message: `No folder matches ${codeSpan(glob)}, so this part of the rule ${codeSpan(name)} guards nothing.`,
+        fix: "Name it from the policy's own folder. If it is not meant to exist yet, give the rule `allowUnmatched: true`.",
+        place: placeOf("rules", name, "for", index),
+      };
+    }
+  }
+}
+
+function* toolBreaches(policy: Policy, tools: ToolPlan[], judging: Judging): Iterable<Breach> {
+  for (const [name, rule] of policy.rules) {
+    const covered = toolsUnder(rule, tools, judging);
+    const reason = rule.description ? ` The policy says: ${codeSpan(rule.description)}` : "";
+    for (const [keys, check] of checksOf(rule, judging)) {
+      for (const tool of covered) {
+        const found = check(tool);
+        if (!found) continue;
+        const { line, column } = policy.placeOf("rules", name, ...keys);
+        const source = `the rule ${codeSpan(name)} at ${codeSpan(`${policy.name}:${line}:${column}`)}`;
+        const message = `${codeSpan(tool.name)} ${found.violation}, against ${source}.`;
+        yield { tool: tool.name, subject: name, message, fix: found.fix + reason, place: placeIn(tool, found.key) };
+      }
+    }
+  }
+}
+
 /** Internal tools are judged like any other, which also judges every workflow: it reaches only what they do. */
 export function breachesOf(plan: Plan, policies: Policy[]): Breach[] {
   const shared = { read: valueReader(plan.schemas), calledBy: operationReader(plan) };
-  return policies.flatMap((policy) => {
-    const judging = { ...shared, listsAsRead: readsMatcher(policy) };
-    return policy.rules.flatMap(([name, rule]) => {
-      const tools = toolsUnder(rule, plan.tools, judging);
-      return checksOf(rule, judging).flatMap(([keys, check]) => {
-        const { line, column } = policy.placeOf("rules", name, ...keys);
-        const source = `the rule ${codeSpan(name)} at ${codeSpan(`${policy.name}:${line}:${column}`)}`;
-        const reason = rule.description ? ` The policy says: ${codeSpan(rule.description)}` : "";
-        return tools.flatMap((tool): Breach[] => {
-          const found = check(tool);
-          if (!found) return [];
-          const message = `${codeSpan(tool.name)} ${found.violation}, against ${source}.`;
-          return [
-            { tool: tool.name, subject: name, message, fix: found.fix + reason, place: placeIn(tool, found.key) },
-          ];
-        });
-      });
-    });
-  });
+  return policies.flatMap((policy) => [
+    ...unmatchedFolders(policy),
+    ...toolBreaches(policy, plan.tools, { ...shared, listsAsRead: policy.listsAsRead }),
+  ]);
 }

@@ -38,8 +38,8 @@ function demandsOf(policy: Policy): Demand[] {
   return [
     ...ofRules,
     ...Object.entries(policy.findings).map(([id, severity]) => own(`holds the finding ${codeSpan(id)}`, severity)),
-    ...(policy.personal ?? []).map((name) => own(`counts ${codeSpan(name)} as personal`)),
-    ...(policy.secret ?? []).map((name) => own(`counts ${codeSpan(name)} as secret`)),
+    ...policy.personal.map((name) => own(`counts ${codeSpan(name)} as personal`)),
+    ...policy.secret.map((name) => own(`counts ${codeSpan(name)} as secret`)),
   ];
 }
 
@@ -57,7 +57,7 @@ function textOf({ what, operation, effect, severity }: Demand): string {
 }
 
 const readsBeyond = (policy: Policy, other: Policy | undefined) =>
-  (policy.reads ?? []).filter((read) => !other?.reads?.includes(read)).map((read) => ({ policy, read }));
+  policy.reads.filter((read) => !other?.reads.includes(read)).map((read) => ({ policy, read }));
 
 /** What `from` demands and `to` does not, and what only `to` lets count as a read. */
 function lost(from: Policy[], to: Policy[]) {

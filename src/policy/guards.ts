@@ -1,22 +1,19 @@
-// What a policy can require of a tool.
+// What a policy can require of a tool: any guard, and a few settings that are none.
 import type { Reach } from "../plan/types.js";
+import { GUARD_SETTINGS } from "../review/settings/guards.js";
+import type { GuardSetting } from "../review/settings/setting.js";
 
-const has = (list: readonly unknown[] | undefined) => Boolean(list?.length);
+type Requirement = (reach: Reach) => boolean;
 
-export const GUARDS = {
-  approval: ({ approval }) => approval !== undefined,
-  "approval.always": ({ approval }) => approval === true,
-  maxTotal: ({ maxTotal }) => has(maxTotal),
-  maxCalls: ({ maxCalls }) => maxCalls !== undefined,
-  requires: ({ requires }) => has(requires),
-  from: ({ from }) => has(from),
-  linksFrom: ({ linksFrom }) => has(linksFrom),
-  sameRow: ({ sameRow }) => has(sameRow),
-  validate: ({ validate }) => validate !== undefined,
-  idempotencyKey: ({ idempotencyKey }) => idempotencyKey !== undefined,
-  rateLimit: ({ rateLimit, apiRateLimit }) => (rateLimit ?? apiRateLimit) !== undefined,
-  where: ({ where = [] }) => where.some((filter) => !("arg" in filter)),
-  internal: ({ internal }) => internal === true,
-} satisfies Record<string, (reach: Reach) => boolean>;
+const guards = (Object.entries(GUARD_SETTINGS) as [keyof Reach, GuardSetting<unknown>][]).flatMap(
+  ([key, { meetsPolicy }]): [string, Requirement][] =>
+    meetsPolicy ? [[key, (reach) => reach[key] !== undefined && meetsPolicy(reach[key])]] : [],
+);
 
-export type Guard = keyof typeof GUARDS;
+export const REQUIREMENTS: ReadonlyMap<string, Requirement> = new Map([
+  ...guards,
+  ["approval.always", ({ approval }) => approval === true],
+  ["idempotencyKey", ({ idempotencyKey }) => idempotencyKey !== undefined],
+  ["rateLimit", ({ rateLimit, apiRateLimit }) => (rateLimit ?? apiRateLimit) !== undefined],
+  ["internal", ({ internal }) => internal === true],
+]);

@@ -1,93 +1,91 @@
 // Reads policies, and keeps of each the rules that cover one whitelist.
-import fs from "node:fs";
-import path from "node:path";
-import picomatch from "picomatch";
 import { type Diagnostic, hasErrors, type Place } from "../diagnostics/diagnostic.js";
 import { diagnosticOf } from "../diagnostics/failure.js";
-import type { Severity } from "../review/findings/catalogue.js";
+import type { ReviewPolicy } from "../review/findings/catalogue.js";
 import { validate } from "../whitelist/faults.js";
 import { repositoryPath } from "../whitelist/locate.js";
 import { isAnchorHolder, isEntries, parseYaml, readSettings } from "../whitelist/read.js";
+import { covers } from "./folders.js";
+import { operationGlob } from "./operations.js";
 import { type PolicyData, policySchema, type Rule } from "./schema.js";
 
-export interface Policy extends Omit<PolicyData, "rules" | "findings"> {
+export interface Policy extends ReviewPolicy {
   file: string;
-  /** Its path as reports give it. */
-  name: string;
-  findings: Record<string, Severity>;
-  /** Those that cover the whitelist. */
+  /** Those that cover the whitelist, and those of the whole file. */
   rules: [name: string, rule: Rule][];
+  allRules: Policy["rules"];
+  reads: string[];
   placeOf(...keys: (string | number)[]): Place;
 }
 
-const folderGlob = (glob: string) =>
-  path.posix.normalize(glob.replaceAll("\\", "/").replace(/^!?\/*/, "")).replace(/\/$/, "");
-
-/** A folder covers all that is below it. A glob that starts with `!` leaves folders out. */
-function covers(globs: string[], policyFile: string, whitelistFile: string): boolean {
-  const dir = path.dirname(policyFile);
-  const isInside = whitelistFile.startsWith(path.join(dir, path.sep));
-  const steps = path.relative(dir, isInside ? whitelistFile : fs.realpathSync(whitelistFile)).split(path.sep);
-  const paths = steps.map((_, depth) => steps.slice(0, depth + 1).join("/"));
-  const matches = (glob: string) => {
-    const isMatch = picomatch(folderGlob(glob), { dot: true, nocase: true });
-    return folderGlob(glob) === "." || paths.some((each) => isMatch(each));
-  };
-  const [included, excluded] = [globs.filter((glob) => glob[0] !== "!"), globs.filter((glob) => glob[0] === "!")];
-  return (included.length === 0 || included.some(matches)) && !excluded.some(matches);
+interface Parsed {
+  /** Absent if any part of it is at fault. */
+  policy?: Policy;
+  diagnostics: Diagnostic[];
 }
 
-/** Undefined, with errors in `diagnostics`, if any part of it is at fault. */
-export function parsePolicy(
-  file: string,
-  text: string,
-  whitelistFile: string,
-  diagnostics: Diagnostic[],
-): Policy | undefined {
+function policyOf(file: string, data: PolicyData, placeOf: Policy["placeOf"]): Policy {
+  const rules = Object.entries(data.rules ?? {});
+  const reads = data.reads ?? [];
+  const readGlobs = reads.map(operationGlob);
+  return {
+    file,
+    name: repositoryPath(file),
+    rules,
+    allRules: rules,
+    reads,
+    listsAsRead: (tool) => readGlobs.some((matches) => matches(tool.operation, tool)),
+    findings: (data.findings ?? {}) as Policy["findings"],
+    personal: data.personal ?? [],
+    secret: data.secret ?? [],
+    placeOf,
+  };
+}
+
+export function parsePolicy(file: string, text: string): Parsed {
   const document = parseYaml(file, text);
-  diagnostics.push(...document.diagnostics);
-  if (hasErrors(document.diagnostics)) return undefined;
+  const diagnostics = [...document.diagnostics];
+  if (hasErrors(diagnostics)) return { diagnostics };
   const placeOf = (...keys: (string | number)[]) => document.placeOf(keys);
-  if (document.value === null)
-    diagnostics.push({
-      severity: "warning",
-      message: "This policy is empty, so it forbids nothing.",
-      place: placeOf(),
-    });
+  const tell = (severity: Diagnostic["severity"], message: string) =>
+    diagnostics.push({ severity, message, place: placeOf() });
+
+  if (document.value === null) tell("warning", "This policy is empty, so it forbids nothing.");
   const value = document.value ?? {};
   if (!isEntries(value)) {
-    diagnostics.push({
-      severity: "error",
-      message: "A policy must be a map, with keys such as rules.",
-      place: placeOf(),
-    });
-    return undefined;
+    tell("error", "A policy must be a map, with keys such as rules.");
+    return { diagnostics };
   }
   for (const key of Object.keys(value)) if (isAnchorHolder(document, key)) delete value[key];
   const { data, faults } = validate(policySchema, value);
-  for (const { path: at, message, hint } of faults)
-    diagnostics.push({ severity: "error", message, hint, place: placeOf(...at) });
-  if (!data) return undefined;
+  for (const { path, message, hint } of faults)
+    diagnostics.push({ severity: "error", message, hint, place: placeOf(...path) });
+  return { policy: data && policyOf(file, data, placeOf), diagnostics };
+}
 
-  const rules = Object.entries(data.rules ?? {});
-  for (const [name, rule] of rules) {
-    for (const [index, glob] of (rule.for ?? []).entries()) {
-      const { base } = picomatch.scan(folderGlob(glob));
-      if (fs.existsSync(path.join(path.dirname(file), base))) continue;
-      const message = `There is no folder ${base}, so this part of the rule "${name}" covers nothing.`;
-      const hint = "A folder is named from the policy's own.";
-      diagnostics.push({ severity: "warning", message, hint, place: placeOf("rules", name, "for", index) });
-    }
-  }
-  const findings = (data.findings ?? {}) as Policy["findings"];
-  const covering = rules.filter(([, rule]) => !rule.for || covers(rule.for, file, whitelistFile));
-  return { ...data, file, name: repositoryPath(file), rules: covering, findings, placeOf };
+/** The policy with only the rules that cover this whitelist. */
+export const policyOver = (whitelistFile: string, policy: Policy): Policy => ({
+  ...policy,
+  rules: policy.rules.filter(([, rule]) => !rule.for || covers(rule.for, policy.file, whitelistFile)),
+});
+
+/** The whitelists of a repository share their policies, so a file is parsed again only if its text differs. */
+const lastParsed = new Map<string, Parsed & { text: string }>();
+
+function readPolicy(file: string): Parsed {
+  const text = readSettings(file);
+  const known = lastParsed.get(file);
+  const parsed = known?.text === text ? known : { text, ...parsePolicy(file, text) };
+  lastParsed.set(file, parsed);
+  return parsed;
 }
 
 export function loadPolicies(files: string[], whitelistFile: string, diagnostics: Diagnostic[]): Policy[] {
   return files.flatMap((file) => {
     try {
-      return parsePolicy(file, readSettings(file), whitelistFile, diagnostics) ?? [];
+      const { policy, diagnostics: faults } = readPolicy(file);
+      diagnostics.push(...faults);
+      return policy ? policyOver(whitelistFile, policy) : [];
     } catch (error) {
       diagnostics.push(diagnosticOf(error));
       return [];

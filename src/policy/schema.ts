@@ -2,7 +2,7 @@
 import * as z from "zod";
 import { REVIEW_RULES, SEVERITIES } from "../review/findings/catalogue.js";
 import { fieldGlobFault } from "./fields.js";
-import { GUARDS, type Guard } from "./guards.js";
+import { REQUIREMENTS } from "./guards.js";
 import { operationGlobFault } from "./operations.js";
 
 const text = z.string().trim().min(1);
@@ -28,11 +28,12 @@ const rule = z
   .strictObject({
     description: text.optional().describe("Why the rule exists. It is shown with a breach."),
     for: z.array(text).min(1).optional().describe("Globs of folders, from this file's. Default: all."),
+    allowUnmatched: z.boolean().optional().describe("A glob under for may match no folder. Default: that is an error."),
     operations: operations.min(1).optional().describe("The rule covers only tools that call one of these."),
     effects: effects.min(1).optional().describe("The rule covers only tools with one of these effects."),
     deny: deny.optional(),
     require: z
-      .array(z.enum(Object.keys(GUARDS) as Guard[]))
+      .array(z.enum([...REQUIREMENTS.keys()]))
       .optional()
       .describe("Guards that each tool must have."),
   })

@@ -28,14 +28,14 @@ function comparisonOf(base: string, old: Lock | undefined, now: Lock, more: Chan
 async function policyChanges(snapshot: Snapshot, oldWhitelist: string, now: Policy[]): Promise<Change[]> {
   const files = policyFilesOver(oldWhitelist, (file) => snapshot.files.has(file));
   if (files.length === 0 && now.length === 0) return [];
-  const { parsePolicy } = await import("../policy/load.js");
+  const { parsePolicy, policyOver } = await import("../policy/load.js");
   const { comparePolicies } = await import("../policy/compare.js");
   const before: Policy[] = [];
   const unknown: Change[] = [];
   for (const file of files) {
-    const policy = parsePolicy(file, await snapshot.read(file), oldWhitelist, []);
+    const { policy } = parsePolicy(file, await snapshot.read(file));
     const what = { words: "for all that can be told, since the base's copy has errors" };
-    if (policy) before.push(policy);
+    if (policy) before.push(policyOver(oldWhitelist, policy));
     else unknown.push(changeOf(null, "policy-loosened", { subject: repositoryPath(file), what }));
   }
   return [...unknown, ...comparePolicies(before, now)];

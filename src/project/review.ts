@@ -1,7 +1,6 @@
 import path from "node:path";
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import type { Plan } from "../plan/types.js";
-import type { ReviewPolicy } from "../review/findings/catalogue.js";
 import type { Comparison } from "../review/reports/views.js";
 import type { Review } from "../review/review.js";
 import { locateWhitelist, repositoryPath, repositoryRoot } from "../whitelist/locate.js";
@@ -29,25 +28,13 @@ export interface ReviewResult extends Review, Partial<Comparison> {
 const NO_REVIEW: Review = { apis: [], tools: [], tokens: 0, findings: [], waived: [], off: [] };
 const NO_PLAN: Plan = { apis: [], tools: [], workflows: [], schemas: {} };
 
-async function policiesOf(project: Project | undefined): Promise<ReviewPolicy[]> {
-  const { readsMatcher } = await import("../policy/breaches.js");
-  return (project?.policies ?? []).map((policy) => ({
-    name: policy.name,
-    findings: policy.findings,
-    personal: policy.personal ?? undefined,
-    secret: policy.secret ?? undefined,
-    listsAsRead: readsMatcher(policy),
-  }));
-}
-
 async function reviewProject(project: Project): Promise<Review> {
   const { reviewPlan } = await import("../review/review.js");
   const { loadTokenCounter } = await import("../review/tokens.js");
   const { breachesOf } = await import("../policy/breaches.js");
-  const { whitelist, plan } = project;
-  const config = { settings: whitelist.data.review, placeOf: whitelist.placeOf };
-  const [policies, breaches] = [await policiesOf(project), breachesOf(plan, project.policies)];
-  return reviewPlan(plan, { ...config, policies, breaches }, await loadTokenCounter());
+  const { whitelist, plan, policies } = project;
+  const config = { settings: whitelist.data.review, placeOf: whitelist.placeOf, policies };
+  return reviewPlan(plan, { ...config, breaches: breachesOf(plan, policies) }, await loadTokenCounter());
 }
 
 async function pageOf(agents: Compared[], reviews: ReviewResult[]): Promise<string> {
@@ -57,12 +44,11 @@ async function pageOf(agents: Compared[], reviews: ReviewResult[]): Promise<stri
   // Outside a repository, a path would tell where the page was made.
   const nameOf = (file: string) =>
     agents.length === 1 && !repositoryRoot(path.dirname(file)) ? path.basename(file) : repositoryPath(file);
-  const policies = await Promise.all(agents.map(({ project }) => policiesOf(project)));
   return reviewPage(
     reviews.map((review, index) => ({
       plan: agents[index]?.project?.plan ?? NO_PLAN,
       review,
-      policies: policies[index],
+      policies: agents[index]?.project?.policies,
       whitelist: nameOf(review.whitelist),
       revision: revisions[index],
     })),

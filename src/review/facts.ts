@@ -1,4 +1,4 @@
-// What a review can say of a tool. Each key of settings.ts adds to these, and every format prints them.
+// What a review can say of a tool. Each key of settings/ adds to these, and every format prints them.
 // The page's script imports this file, so it needs nothing of Node.
 import type { Effect } from "../runtime/descriptor.js";
 

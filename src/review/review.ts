@@ -48,7 +48,7 @@ export interface ReviewConfig {
   settings: WhitelistData["review"];
   /** The outermost first. */
   policies?: ReviewPolicy[];
-  breaches?: (Pick<RawFinding, "subject" | "message" | "fix" | "place"> & { tool: string })[];
+  breaches?: (Pick<RawFinding, "subject" | "message" | "fix" | "place"> & { tool?: string })[];
   /** A place in the whitelist, from its root. */
   placeOf(...keys: string[]): Place;
 }
@@ -132,11 +132,13 @@ export function reviewPlan(plan: Plan, config: ReviewConfig, countTokens: TokenC
     keyOf,
   );
   const breaches = groupBy(config.breaches ?? [], ({ tool }) => tool);
+  const breachesOf = (tool?: string) =>
+    breaches.get(tool)?.map((breach): RawFinding => ({ ...breach, rule: "policy-breach" })) ?? [];
   const [checkTwins, checkSteering] = [twinChecker({ ...plan, tools: plans }), steeringChecker(scope)];
 
   function* check(judged: Judged, summary: ToolReview): Iterable<RawFinding> {
     const { plan: tool, reach } = judged;
-    for (const breach of breaches.get(tool.name) ?? []) yield { ...breach, rule: "policy-breach" };
+    yield* breachesOf(tool.name);
     yield* checkInputs(judged, scope);
     if ("operation" in tool) {
       for (const rule of [checkEffect, checkOperation, checkOutputs, checkListBound, checkTwins])
@@ -151,7 +153,7 @@ export function reviewPlan(plan: Plan, config: ReviewConfig, countTokens: TokenC
   const root: WaiverScope = {
     waive: settings?.waive,
     placeOf: (...keys) => config.placeOf("review", ...keys),
-    found: [...checkBudgets(offered(tools).length, tokens, config)],
+    found: [...breachesOf(), ...checkBudgets(offered(tools).length, tokens, config)],
   };
   const byApi = groupBy(plans, ({ reach }) => reach.api);
   const apiScopes = new Map(

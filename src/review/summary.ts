@@ -7,7 +7,7 @@ import { formatPath } from "../runtime/paths.js";
 import { type Facts, operationText } from "./facts.js";
 import type { Judged, Scope } from "./findings/scope.js";
 import { lockedReach } from "./lock.js";
-import { SETTING_LIST } from "./settings.js";
+import { SETTING_LIST } from "./settings/index.js";
 import type { TokenCounter } from "./tokens.js";
 import type { ValueReader } from "./values.js";
 import { type AnyReach, stepsOf } from "./workflows.js";

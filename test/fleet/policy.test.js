@@ -157,7 +157,7 @@ test.each([
   [["**/a"], true],
   [["."], true],
   [["!agents/b"], true],
-  [["agents/b"], false],
+  [["apis"], false],
   [["agents/*", "!agents/a"], false],
 ])("for: %j", async (folders, covers) => {
   const found = await breaching({ for: folders, deny: { effects: ["read"] } }, { t: tool("getRaw") });
@@ -213,16 +213,54 @@ test.each([
   expect(errorsOf(await generated(project), project)).toEqual([expect.stringMatching(expected)]);
 });
 
-test("a policy in UTF-16 applies, and a folder that is not there or an empty file is pointed out", async () => {
-  const text = `\uFEFF${NO_WRITES}    for: [agents/a, agnets/b]\n`;
-  const { diagnostics } = await generated(
-    under(Buffer.from(text, "utf16le"), { t: tool("addPerson") }, { [`agents/${POLICY}`]: "" }),
-  );
+test("a policy in UTF-16 applies, and an empty file is pointed out", async () => {
+  const text = Buffer.from(`\uFEFF${NO_WRITES}`, "utf16le");
+  const { diagnostics } = await generated(under(text, { t: tool("addPerson") }, { [`agents/${POLICY}`]: "" }));
   expect(diagnostics.map(({ message }) => message)).toEqual([
-    expect.stringContaining("There is no folder agnets/b"),
     expect.stringContaining("is empty"),
     expect.stringContaining("`no-writes`"),
   ]);
+});
+
+describe("a glob under `for` that matches no folder", () => {
+  const policy = (globs, more) => ({ rules: { r: { for: globs, deny: { effects: ["write"] }, ...more } } });
+  const beside = () => under({}, { t: tool("getRaw") }, { "teams/sre/oncall-eu/README.md": "Soon." });
+  async function said(project, globs, more) {
+    project.write(POLICY, policy(globs, more));
+    return (await generated(project)).diagnostics.map(({ severity, message }) => `${severity} ${message}`);
+  }
+
+  test("is an error, unless the rule allows it or it only leaves a folder out", async () => {
+    const project = beside();
+    for (const glob of ["agnets/a", "agents/b*", "**/oncal-*", "oncall-eu", "../app"]) {
+      expect(await said(project, ["agents/a", glob])).toEqual([
+        expect.stringContaining(`error No folder matches \`${glob}\`,`),
+      ]);
+      expect(await said(project, [glob], { allowUnmatched: true })).toEqual([]);
+    }
+    expect(await said(project, [".", "teams/", "**/oncall-*", "{agents,bots}/*", "!agents/b"])).toEqual([]);
+  });
+
+  test("fails check and review too", async () => {
+    const project = beside();
+    await generated(project);
+    project.write(POLICY, policy(["agnets/a"]));
+    const config = project.at(CONFIG);
+    expect(errorsOf(await check({ config }), project)).toEqual([
+      expect.stringMatching(/^toolmint.policy.yaml:4 .*allowUnmatched/),
+    ]);
+    const { ok, findings } = await review({ config });
+    expect([ok, findings[0]]).toMatchObject([false, { rule: "policy-breach", tool: null, subject: "r" }]);
+  });
+
+  test("is not one that a sparse checkout leaves out", async () => {
+    const project = beside();
+    await said(project, ["teams/sre", "**/oncall-*"]);
+    project.commit();
+    project.git("sparse-checkout", "set", "agents", "apis");
+    expect(project.exists("teams")).toBe(false);
+    expect(await said(project, ["teams/sre", "**/oncall-*"])).toEqual([]);
+  });
 });
 
 test("findings, personal, secret and reads reach the review", async () => {

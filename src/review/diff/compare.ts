@@ -5,7 +5,7 @@ import type { FieldPath } from "../../runtime/descriptor.js";
 import { operationText } from "../facts.js";
 import type { Lock, LockedWorkflow } from "../lock.js";
 import { withSecretsAsIn } from "../secrets.js";
-import { SETTING_LIST } from "../settings.js";
+import { SETTING_LIST } from "../settings/index.js";
 import { factsOf } from "../summary.js";
 import { formatPattern, type ValueReader, valueReader } from "../values.js";
 import { shownText } from "../wording.js";

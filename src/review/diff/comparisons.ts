@@ -1,4 +1,4 @@
-// The ways to compare a setting's old and new value, from which settings.ts picks one for each key.
+// The ways to compare a setting's old and new value, from which settings/ picks one for each key.
 
 import { oneLineJson, sameJson } from "../stable-json.js";
 import type { ValueReader } from "../values.js";

@@ -1,4 +1,4 @@
-// The settings whose comparison takes more than a line of ../settings.ts.
+// The settings whose comparison takes more than a line of ../settings/.
 
 import type { Reach } from "../../plan/types.js";
 import type { Credential, FieldCondition, Pagination, RateLimit, ScalarConstraints } from "../../runtime/descriptor.js";

@@ -3,7 +3,7 @@ import type { Reach } from "../../plan/types.js";
 import type { FieldPath } from "../../runtime/descriptor.js";
 import { apiPath, formatPath } from "../../runtime/paths.js";
 import { bodyPath } from "../api-names.js";
-import { SETTINGS } from "../settings.js";
+import { SETTINGS } from "../settings/index.js";
 import { sameJson } from "../stable-json.js";
 import { codeSpan, conversionText } from "../wording.js";
 import type { Reaches } from "../workflows.js";

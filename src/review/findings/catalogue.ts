@@ -186,7 +186,8 @@ export const REVIEW_RULES = {
   "policy-breach": {
     severity: "error",
     title: "A tool breaks a policy",
-    description: "A tool does what a rule of a `toolmint.policy.yaml` denies, or lacks a guard that the rule requires.",
+    description:
+      "A tool does what a rule of a `toolmint.policy.yaml` denies, or lacks a guard that the rule requires. Or a rule is `for` a folder that does not exist.",
     help: "Narrow the tool, or ask the policy's owners to change the rule. A whitelist cannot lower or waive this.",
   },
   "unknown-rule": {
@@ -215,10 +216,10 @@ export interface ReviewPolicy {
   /** Its path, as reports show it. */
   name: string;
   /** The mildest severity of each rule, which no whitelist can lower or waive. */
-  findings?: Record<string, Severity> | undefined;
+  findings: Record<string, Severity>;
   /** More names of fields. */
-  personal?: string[] | undefined;
-  secret?: string[] | undefined;
+  personal: string[];
+  secret: string[];
   /** Whether its `reads` lets this tool claim `effect: read`. */
   listsAsRead(tool: ToolPlan): boolean;
 }

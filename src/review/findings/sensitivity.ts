@@ -41,7 +41,7 @@ export interface Classifier {
 export function classifier(read: ValueReader, policies: ReviewPolicy[] = []): Classifier {
   const listed = new Map(
     (["personal", "secret"] as const).flatMap((kind) =>
-      policies.flatMap((policy) => (policy[kind] ?? []).map((name) => [folded(name), kind] as const)),
+      policies.flatMap((policy) => policy[kind].map((name) => [folded(name), kind] as const)),
     ),
   );
   const byPolicy = (path: string[]) => (listed.size > 0 ? listed.get(folded(path.at(-1) ?? "")) : undefined);

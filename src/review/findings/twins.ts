@@ -8,24 +8,12 @@ import type { KeyedChange } from "../diff/rules.js";
 import { keyedBy, sideBySide } from "../diff/sets.js";
 import { operationText } from "../facts.js";
 import { groupBy } from "../group-by.js";
+import { GUARD_SETTINGS } from "../settings/guards.js";
 import { sameJson } from "../stable-json.js";
 import { codeSpan, codeSpans } from "../wording.js";
 import { offeredCallersOf } from "../workflows.js";
 import type { RawFinding } from "./catalogue.js";
 import type { Scope } from "./scope.js";
-
-const GUARDS = [
-  "approval",
-  "requires",
-  "validate",
-  "maxCalls",
-  "maxTotal",
-  "from",
-  "linksFrom",
-  "sameRow",
-  "unvouched",
-  "where",
-];
 
 /** One operation often serves several jobs, as PATCH both closes and retitles. They fix a value differently, or set other things. */
 function doDifferentJobs(one: Reach, other: Reach): boolean {
@@ -45,7 +33,7 @@ export function twinChecker({ tools, schemas }: Plan) {
 
   function lostGuard({ direction, key, rule, subject }: KeyedChange, guarded: Reach): string | undefined {
     if (direction !== "wider") return undefined;
-    if (GUARDS.includes(key)) return key;
+    if (key in GUARD_SETTINGS) return key;
     const isScoped = placementsOf(guarded).some(
       (each) => formatPath(each.to) === subject && ("context" in each || "env" in each),
     );

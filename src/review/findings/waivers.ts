@@ -54,7 +54,7 @@ export function applyWaivers(
   const waived: WaivedFinding[] = [];
   const used = new Map(scopes.map((scope) => [scope, new Set<string>()]));
 
-  const policiesOn = (rule: string) => policies.filter((policy) => Object.hasOwn(policy.findings ?? {}, rule));
+  const policiesOn = (rule: string) => policies.filter((policy) => Object.hasOwn(policy.findings, rule));
 
   function useWaiver(scope: WaiverScope | undefined, keys: string[]): string | undefined {
     if (!scope) return undefined;
@@ -69,9 +69,7 @@ export function applyWaivers(
     if (rule === "policy-breach") return void findings.push({ ...finding, severity: "error" });
     const own = severities[rule] ?? (minor ? "note" : REVIEW_RULES[rule].severity);
     const fixing = policiesOn(rule);
-    const severity = SEVERITIES.find(
-      (each) => each === own || fixing.some((policy) => policy.findings?.[rule] === each),
-    );
+    const severity = SEVERITIES.find((each) => each === own || fixing.some((policy) => policy.findings[rule] === each));
     if (!severity) return;
     if (reason === undefined) findings.push({ ...finding, severity });
     else if (!fixing[0]) waived.push({ ...finding, severity, reason });

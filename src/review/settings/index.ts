@@ -1,29 +1,20 @@
 // Every key of a tool's reach: how the diff compares it, and what a review says of it.
 
-import type { Reach } from "../plan/types.js";
+import type { Reach } from "../../plan/types.js";
 import {
   DEFAULT_CONCURRENCY,
   DEFAULT_MAX_CHARS,
   DEFAULT_MAX_RESPONSE_BYTES,
-  type FieldPath,
   type Source,
-} from "../runtime/descriptor.js";
-import { formatPath } from "../runtime/paths.js";
-import { argumentsOf, boundInputs } from "./arguments.js";
-import { type Compare, cap, changed, checks, feature, members, reworded } from "./diff/comparisons.js";
+} from "../../runtime/descriptor.js";
+import { formatPath } from "../../runtime/paths.js";
+import { argumentsOf, boundInputs } from "../arguments.js";
+import { cap, changed, checks, feature, members, reworded } from "../diff/comparisons.js";
+import { compareOkWhen } from "../diff/guards.js";
+import { compareInput, renameInInput } from "../diff/input.js";
+import { compareOutput } from "../diff/output.js";
+import { compareHiddenDefaults, compareRequest, renameInRequest } from "../diff/request.js";
 import {
-  compareOkWhen,
-  compareSameRow,
-  compareTotals,
-  compareUnvouched,
-  compareVouchers,
-  type VOUCHED,
-} from "./diff/guards.js";
-import { compareInput, renameInInput } from "./diff/input.js";
-import { compareOutput } from "./diff/output.js";
-import { compareHiddenDefaults, compareRequest, renameInRequest } from "./diff/request.js";
-import {
-  compareApproval,
   compareAuth,
   compareCache,
   compareEffect,
@@ -34,68 +25,33 @@ import {
   compareRate,
   compareRows,
   compareText,
-} from "./diff/settings.js";
-import { compareInputRules, compareOutputRules, compareWhere } from "./diff/shaping.js";
-import { type AddedFacts, operationText } from "./facts.js";
-import { groupBy } from "./group-by.js";
-import { shownPaths } from "./projection.js";
-import { oneLineJson } from "./stable-json.js";
-import type { ValueReader } from "./values.js";
+} from "../diff/settings.js";
+import { compareInputRules, compareOutputRules } from "../diff/shaping.js";
+import { operationText } from "../facts.js";
+import { shownPaths } from "../projection.js";
+import { oneLineJson } from "../stable-json.js";
 import {
-  approvalText,
   cacheText,
   conditionTexts,
   conversionText,
   credentialText,
   durationText,
-  filterText,
   maskingText,
   mergeText,
   otherSchemesText,
-  pathsText,
   rateText,
   rowsText,
   schemesText,
   sourceText,
-  voucherText,
-} from "./wording.js";
-import type { AnyReach } from "./workflows.js";
+} from "../wording.js";
+import type { AnyReach } from "../workflows.js";
 
-export interface Setting<Value> {
-  /** Reports what changed, in which direction. diff/comparisons.ts has the usual ways. */
-  compare: Compare<Value>;
-  /** What every review format says, where the key is set. */
-  show(value: NonNullable<Value>, reach: AnyReach, read: ValueReader): AddedFacts;
-  /** For a value that names arguments: the same with each path renamed, so that `as` alone changes nothing here. */
-  rename?(value: NonNullable<Value>, renamed: (path: FieldPath) => FieldPath): Value;
-  /** It bears on which records come back, and so on the values that this tool vouches for. */
-  selects?: true;
-}
+import { GUARD_SETTINGS } from "./guards.js";
+import type { Setting } from "./setting.js";
 
 const hostText = (source: Source) => sourceText(source) + maskingText(source);
 
-const vouched = (key: keyof typeof VOUCHED): Setting<Reach["from"]> => ({
-  compare: compareVouchers(key),
-  show(all) {
-    const inputs = Array.from(
-      groupBy(all, ({ arg }) => formatPath(arg)),
-      ([input, vouchers]) => ({
-        input,
-        ...(key === "linksFrom" && { links: true as const }),
-        sources: vouchers.map((each) => ({ text: voucherText(each), ...("tool" in each && { tool: each.tool }) })),
-      }),
-    );
-    const guards = inputs.map(
-      ({ input, links, sources }) =>
-        `${links ? "each link in " : ""}${input} must come from ${sources.map(({ text }) => text).join(" or ")}`,
-    );
-    return { vouched: inputs, guards };
-  },
-  rename: (all, renamed) => all.map((each) => ({ ...each, arg: renamed(each.arg) })),
-  selects: true,
-});
-
-/** Typed so that a new key of `Reach` does not compile until it has an entry. Reports follow this order. */
+/** A new key of `Reach` does not compile until it has an entry: a guard in guards.ts, any other here. Reports follow this order. */
 export const SETTINGS: { [Key in keyof Required<AnyReach>]: Setting<AnyReach[Key]> } = {
   run: {
     compare: changed<AnyReach["run"]>("behaviour-changed", ({ hook }) => hook),
@@ -171,56 +127,14 @@ export const SETTINGS: { [Key in keyof Required<AnyReach>]: Setting<AnyReach[Key
     compare: compareEffect,
     show: (effect) => ({ effect }),
   },
-  approval: {
-    compare: compareApproval,
-    show: (approval) => ({ approval: approvalText(approval) }),
-    rename: (approval, renamed) =>
-      approval === true || {
-        ...approval,
-        unless: approval.unless.map((each) => ({ ...each, path: renamed(each.path) })),
-      },
-  },
-  requires: {
-    compare: checks((tools) => tools.map((tool) => `requires: ${tool}`)),
-    show: (tools) => ({ guards: tools.map((tool) => `only after ${tool} has succeeded`) }),
-    selects: true,
-  },
+  ...GUARD_SETTINGS,
   approvalMessage: {
     compare: reworded,
     show: (message) => ({ texts: { "approval.message": message } }),
   },
-  from: vouched("from"),
-  linksFrom: vouched("linksFrom"),
-  sameRow: {
-    compare: compareSameRow,
-    show: (paths) => ({ guards: `${pathsText(paths)} must come from one row` }),
-    rename: (paths, renamed) => paths.map(renamed),
-    selects: true,
-  },
-  unvouched: {
-    compare: compareUnvouched,
-    show: (_, { from, linksFrom }) => ({
-      guards: (from ?? linksFrom) && "asks about a value that nothing vouches for",
-    }),
-    selects: true,
-  },
-  maxTotal: {
-    compare: compareTotals,
-    show: (caps) => ({ guards: caps.map(({ path, max }) => `${formatPath(path)} adds up to at most ${max} a run`) }),
-    rename: (caps, renamed) => caps.map((each) => ({ ...each, path: renamed(each.path) })),
-  },
   internal: {
     compare: (old, now, { report }) => old !== now && report(now ? "tool-made-internal" : "tool-offered", {}),
     show: () => ({ internal: true, guards: "internal: the model cannot call it" }),
-    selects: true,
-  },
-  maxCalls: {
-    compare: cap(Number.POSITIVE_INFINITY),
-    show: (max) => ({ guards: `at most ${max} a run` }),
-  },
-  validate: {
-    compare: checks(({ hook }) => [`validate: ${hook}`]),
-    show: ({ hook }) => ({ guards: `checked by ${hook}` }),
     selects: true,
   },
   failWhen: {
@@ -232,18 +146,6 @@ export const SETTINGS: { [Key in keyof Required<AnyReach>]: Setting<AnyReach[Key
     show: (conditions) => ({
       guards: conditions.map((each) => `succeeds only when ${conditionTexts([each]).join(" or ")}`),
     }),
-  },
-  where: {
-    compare: compareWhere,
-    show: (filters) => ({
-      guards: filters.flatMap((each) =>
-        "arg" in each ? [] : `keeps only rows where ${filterText(each)}${maskingText(each)}`,
-      ),
-      handling: filters.flatMap((each) => ("arg" in each ? `can keep rows where ${filterText(each)}` : [])),
-    }),
-    rename: (filters, renamed) =>
-      filters.map((each) => ("arg" in each ? { ...each, arg: renamed([each.arg]).join() } : each)),
-    selects: true,
   },
 
   concurrency: {

@@ -1,0 +1,106 @@
+// The keys that keep a call from being made, or rows from being seen. Beside the diff and the reviews, this table
+// gives policies what they can `require`, and the finding `weaker-twin` what a second tool must not lack.
+
+import type { Reach } from "../../plan/types.js";
+import { formatPath } from "../../runtime/paths.js";
+import { cap, checks } from "../diff/comparisons.js";
+import { compareSameRow, compareTotals, compareUnvouched, compareVouchers, type VOUCHED } from "../diff/guards.js";
+import { compareApproval } from "../diff/settings.js";
+import { compareWhere } from "../diff/shaping.js";
+import { groupBy } from "../group-by.js";
+import { approvalText, filterText, maskingText, pathsText, voucherText } from "../wording.js";
+
+import type { GuardSetting } from "./setting.js";
+
+const always = () => true;
+
+const vouched = (key: keyof typeof VOUCHED): GuardSetting<Reach["from"]> => ({
+  compare: compareVouchers(key),
+  show(all) {
+    const inputs = Array.from(
+      groupBy(all, ({ arg }) => formatPath(arg)),
+      ([input, vouchers]) => ({
+        input,
+        ...(key === "linksFrom" && { links: true as const }),
+        sources: vouchers.map((each) => ({ text: voucherText(each), ...("tool" in each && { tool: each.tool }) })),
+      }),
+    );
+    const guards = inputs.map(
+      ({ input, links, sources }) =>
+        `${links ? "each link in " : ""}${input} must come from ${sources.map(({ text }) => text).join(" or ")}`,
+    );
+    return { vouched: inputs, guards };
+  },
+  rename: (all, renamed) => all.map((each) => ({ ...each, arg: renamed(each.arg) })),
+  selects: true,
+  meetsPolicy: always,
+});
+
+const guardTable = <Key extends keyof Reach>(table: { [Each in Key]: GuardSetting<Reach[Each]> }) => table;
+
+export const GUARD_SETTINGS = guardTable({
+  approval: {
+    compare: compareApproval,
+    show: (approval) => ({ approval: approvalText(approval) }),
+    rename: (approval, renamed) =>
+      approval === true || {
+        ...approval,
+        unless: approval.unless.map((each) => ({ ...each, path: renamed(each.path) })),
+      },
+    meetsPolicy: always,
+  },
+  requires: {
+    compare: checks((tools) => tools.map((tool) => `requires: ${tool}`)),
+    show: (tools) => ({ guards: tools.map((tool) => `only after ${tool} has succeeded`) }),
+    selects: true,
+    meetsPolicy: always,
+  },
+  from: vouched("from"),
+  linksFrom: vouched("linksFrom"),
+  sameRow: {
+    compare: compareSameRow,
+    show: (paths) => ({ guards: `${pathsText(paths)} must come from one row` }),
+    rename: (paths, renamed) => paths.map(renamed),
+    selects: true,
+    meetsPolicy: always,
+  },
+  unvouched: {
+    compare: compareUnvouched,
+    show: (_, { from, linksFrom }) => ({
+      guards: (from ?? linksFrom) && "asks about a value that nothing vouches for",
+    }),
+    selects: true,
+    // It loosens `from` and `linksFrom`.
+    meetsPolicy: null,
+  },
+  maxTotal: {
+    compare: compareTotals,
+    show: (caps) => ({ guards: caps.map(({ path, max }) => `${formatPath(path)} adds up to at most ${max} a run`) }),
+    rename: (caps, renamed) => caps.map((each) => ({ ...each, path: renamed(each.path) })),
+    meetsPolicy: always,
+  },
+  maxCalls: {
+    compare: cap(Number.POSITIVE_INFINITY),
+    show: (max) => ({ guards: `at most ${max} a run` }),
+    meetsPolicy: always,
+  },
+  validate: {
+    compare: checks(({ hook }) => [`validate: ${hook}`]),
+    show: ({ hook }) => ({ guards: `checked by ${hook}` }),
+    selects: true,
+    meetsPolicy: always,
+  },
+  where: {
+    compare: compareWhere,
+    show: (filters) => ({
+      guards: filters.flatMap((each) =>
+        "arg" in each ? [] : `keeps only rows where ${filterText(each)}${maskingText(each)}`,
+      ),
+      handling: filters.flatMap((each) => ("arg" in each ? `can keep rows where ${filterText(each)}` : [])),
+    }),
+    rename: (filters, renamed) =>
+      filters.map((each) => ("arg" in each ? { ...each, arg: renamed([each.arg]).join() } : each)),
+    selects: true,
+    meetsPolicy: (filters) => filters.some((each) => !("arg" in each)),
+  },
+});

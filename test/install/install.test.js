@@ -7,6 +7,7 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { condaBin } from "../servers/processes.js";
 import { depotSpec, inPath, object, string } from "../support/depot.js";
 import { mockApi } from "../support/mock-api.js";
+import { pack } from "../support/pack.js";
 import { root, run } from "../support/project.js";
 
 const home = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "toolmint-install-")));
@@ -25,11 +26,7 @@ async function must(line, cwd, env = {}) {
 }
 
 beforeAll(async () => {
-  const report = await must(
-    `npm pack --json --ignore-scripts --foreground-scripts=false --pack-destination "${home}"`,
-    root,
-  );
-  [packed] = Object.values(JSON.parse(report));
+  packed = pack(home, userEnv);
   tarball = path.join(home, packed.filename);
   await must("npm install --no-save --prefix . pnpm@10 publint@0.3 @arethetypeswrong/cli@0.18", home);
 });

@@ -4,6 +4,7 @@ import os from "node:os";
 import path from "node:path";
 import { expect } from "vitest";
 import { parse, stringify } from "yaml";
+import { pack } from "../support/pack.js";
 import { root, run } from "../support/project.js";
 import { probeApi, probeSpec } from "./probes.js";
 
@@ -47,9 +48,8 @@ export async function install() {
   }
   // npm hands its own settings to scripts, and they would point it at this checkout.
   const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^npm_/.test(name)));
-  const npm = (line, cwd) => must("npm", [...line, "--ignore-scripts", "--no-update-notifier"], cwd, env);
-  const [{ filename }] = Object.values(JSON.parse(await npm(["pack", "--json", "--pack-destination", home], root)));
-  await npm(["install", "--prefer-offline", "--no-audit", "--no-fund", `./${filename}`], home);
+  const flags = ["--prefer-offline", "--no-audit", "--no-fund", "--ignore-scripts", "--no-update-notifier"];
+  await must("npm", ["install", ...flags, `./${pack(home, env).filename}`], home, env);
 
   fs.writeFileSync(path.join(home, "probes.json"), JSON.stringify(probeSpec));
   for (const folder of [example, path.join(example, "next")]) {

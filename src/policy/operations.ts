@@ -1,5 +1,7 @@
 // Which operations a tool calls, and what they do.
+import { unescape as decoded } from "node:querystring";
 import type { Plan, ToolPlan } from "../plan/types.js";
+import { fixedUrl } from "../review/fixed-url.js";
 import type { Effect } from "../runtime/descriptor.js";
 import { isLiteral, nameMatcher, PathGlob } from "./globs.js";
 
@@ -32,10 +34,7 @@ export function operationGlobFault(glob: string): string | undefined {
   return isMethod ? undefined : `has the unknown method ${first}; * stands for any`;
 }
 
-function serverPath({ reach: { baseUrl } }: ToolPlan): string {
-  const url = baseUrl && "value" in baseUrl ? String(baseUrl.value) : "";
-  return /^https?:\/\/[^/]+(\/[^?#]+)/i.exec(url)?.[1] ?? "";
-}
+const serverPath = ({ reach }: ToolPlan) => decoded(fixedUrl(reach.baseUrl)?.pathname ?? "").replace(/\/$/, "");
 
 /** `METHOD /path`, `/path` for any method, or an operationId. */
 export function operationGlob(glob: string): OperationGlob {

@@ -2,7 +2,7 @@
 
 import type { Reach } from "../plan/types.js";
 import type { FieldPath, Projection } from "../runtime/descriptor.js";
-import { apiPath, shownPath, startsWith } from "../runtime/paths.js";
+import { apiPath, startsWith } from "../runtime/paths.js";
 
 type Shaping = Pick<Reach, "unwrap" | "outputRules">;
 
@@ -13,13 +13,15 @@ export const bodyPath = ({ unwrap = [] }: Shaping, path: FieldPath) => [...unwra
 export const unwrappedPath = ({ unwrap = [] }: Shaping, path: FieldPath) =>
   startsWith(path, unwrap) ? path.slice(unwrap.length) : undefined;
 
-/** What the model now calls the field that it saw at this path before. */
-export function pathNowShown(old: Shaping, now: Shaping, shown: FieldPath): FieldPath {
-  const inBody = bodyPath(old, apiPath(shown, old.outputRules));
-  const path = unwrappedPath(now, inBody);
-  // No path of `now` starts with an empty key, so a field that is out of sight matches none.
-  return path ? shownPath(path, now.outputRules) : ["", ...inBody];
+/** A path of one side's `output` or `where`, as `now` would write it. One that `now` cannot write matches none of its own. */
+export function writtenIn(now: Shaping, side: Shaping, path: FieldPath): FieldPath {
+  const inBody = bodyPath(side, path);
+  return unwrappedPath(now, inBody) ?? ["(outside unwrap)", ...inBody];
 }
+
+/** The same for a path in the names that one side shows, which may mean another field on the other side. */
+export const shownFieldIn = (now: Shaping, side: Shaping, shown: FieldPath) =>
+  writtenIn(now, side, apiPath(shown, side.outputRules));
 
 /** What is kept of the whole body. */
 export function bodyProjection({ output, unwrap = [] }: Reach): Projection {

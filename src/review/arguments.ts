@@ -3,10 +3,9 @@
 import type { Reach, ValueSchema } from "../plan/types.js";
 import { demandedKeys } from "../plan/value-schema.js";
 import { itemsOf } from "../plan/values/alternatives.js";
-import { EACH_ITEM, type Placement } from "../runtime/descriptor.js";
+import { EACH_ITEM, type FieldPath, type Placement } from "../runtime/descriptor.js";
 import { formatPath, startsWith } from "../runtime/paths.js";
 import { isSource } from "../runtime/sources.js";
-import { ownValue } from "./diff/sets.js";
 import type { ArgumentFacts, Facts } from "./facts.js";
 import { groupBy } from "./group-by.js";
 import { oneLineJson } from "./stable-json.js";
@@ -16,12 +15,22 @@ import { maskingText, originText } from "./wording.js";
 export const placementsOf = ({ request }: Reach) => request.inputs ?? [];
 export const withoutLists = (path: readonly string[]) => path.filter((key) => key !== EACH_ITEM);
 
+/** The path in the arguments that fills a place of the request, if the model's value is the last one put there. */
+export function argumentPathAt(reach: Reach, target: readonly string[]): FieldPath | undefined {
+  const last = placementsOf(reach).findLast(({ to }) => startsWith(target, to));
+  return last && "arg" in last ? [last.arg, ...withoutLists(target.slice(last.to.length))] : undefined;
+}
+
 /** The schemas of what the model may put at a place of the request. There are none if it has no say there. */
 export function modelSchemasAt(reach: Reach, read: ValueReader, target: readonly string[]): ValueSchema[] {
-  const last = placementsOf(reach).findLast(({ to }) => to.every((key, index) => key === target[index]));
-  const argument = last && "arg" in last && ownValue(reach.input.properties, last.arg);
-  if (!last || !argument) return [];
-  return withoutLists(target.slice(last.to.length)).reduce((found, key) => read.field(found, key), [argument]);
+  const path = argumentPathAt(reach, target);
+  return path ? read.at([reach.input], path) : [];
+}
+
+/** The place of the request that this path in the arguments fills directly, stepping through lists. */
+export function targetOfArgument(reach: Reach, [name, ...keys]: FieldPath): string[] | undefined {
+  const placement = placementsOf(reach).find((each) => "arg" in each && each.arg === name);
+  return placement && [...withoutLists(placement.to), ...keys];
 }
 
 /** The arguments whose values reach this placement: directly, through its template, or through the place it copies. */

@@ -55,5 +55,4 @@ export const dataAt = (reach: Reach, read: ValueReader, path: string[]) =>
   shownAt(reach, read, shownPath(path, reach.outputRules));
 
 /** The same, at a path in the model's names. */
-export const shownAt = ({ data }: Reach, read: ValueReader, path: string[]) =>
-  path.reduce((schemas, key) => read.field(schemas, key), data ? [data] : []);
+export const shownAt = ({ data }: Reach, read: ValueReader, path: string[]) => read.at(data ? [data] : [], path);

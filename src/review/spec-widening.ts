@@ -4,7 +4,7 @@
 import type { Reach, SharedSchemas } from "../plan/types.js";
 import type { ApiSettings } from "../whitelist/schema.js";
 import { compareLocks, reachComparer } from "./diff/compare.js";
-import { renamesBetween, withNewNames } from "./diff/renames.js";
+import { aligned } from "./diff/renames.js";
 import type { Change } from "./diff/rules.js";
 import { ownValue } from "./diff/sets.js";
 import { operationText } from "./facts.js";
@@ -50,9 +50,8 @@ const linksOf = ({ requires, fallback, from, linksFrom, sameRow }: Reach) => ({
   sameRow,
 });
 
-function wideningsSince(base: Lock, newLock: Lock, replan: Replan): Widening[] {
-  const renames = renamesBetween(base, newLock);
-  const oldLock = withNewNames(base, newLock, renames);
+function wideningsSince(base: Lock, current: Lock, replan: Replan): Widening[] {
+  const { renames, oldLock, newLock } = aligned(base, current);
   const renamed = [...renames.tools.values()].flatMap((name) => oldLock.tools[name] ?? []);
   const compare = reachComparer(oldLock, newLock.schemas);
 

@@ -24,8 +24,8 @@ export interface ValueReader {
   value(schema: ValueSchema): Value;
   /** The alternatives of these schemas, stepping through lists. Null is left out. */
   leaves(schemas: ValueSchema[]): ValueSchema[];
-  /** The schemas at one key, stepping through lists. */
-  field(schemas: ValueSchema[], key: string): ValueSchema[];
+  /** The schemas at a path, stepping through lists. */
+  at(schemas: ValueSchema[], path: readonly string[]): ValueSchema[];
   /** The keys that a value may have, stepping through lists. */
   keys(schema: ValueSchema): string[];
 }
@@ -51,7 +51,8 @@ export function valueReader(shared: SharedSchemas): ValueReader {
       return value;
     },
     leaves,
-    field: (schemas, key) => leaves(schemas).flatMap((leaf) => acceptedField(leaf, key) ?? []),
+    at: (schemas, path) =>
+      path.reduce((found, key) => leaves(found).flatMap((leaf) => acceptedField(leaf, key) ?? []), schemas),
     keys(schema) {
       const keys = leaves([schema])
         .filter(({ file }) => !file)

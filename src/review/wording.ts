@@ -109,12 +109,15 @@ export function originText(placement: Placement): string {
 export const conditionTexts = (conditions: FieldCondition[]) =>
   conditions.flatMap(({ path, values }) => values.map((value) => `${formatPath(path)} = ${oneLineJson(value)}`));
 
-export function cacheText({ ttl, when }: NonNullable<Reach["cache"]>): string {
-  if (when === undefined) return durationText(ttl);
-  const start = `${durationText(ttl)}, when `;
-  if (Array.isArray(when)) return start + conditionTexts(when).join(", ");
-  return start + (typeof when === "string" ? when : when.hook);
+type Cache = NonNullable<Reach["cache"]>;
+
+export function cacheConditionText(when: NonNullable<Cache["when"]>): string {
+  if (Array.isArray(when)) return conditionTexts(when).sort().join(", ");
+  return typeof when === "string" ? when : when.hook;
 }
+
+export const cacheText = ({ ttl, when }: Cache) =>
+  durationText(ttl) + (when === undefined ? "" : `, when ${cacheConditionText(when)}`);
 
 export function approvalText(approval: Reach["approval"]): string {
   if (typeof approval !== "object") return approval ? "always" : "never";

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { check, diff, generate, review, who } from "toolmint";
 import { describe, expect, test } from "vitest";
 import { depotSpec, object, string } from "../support/depot.js";
-import { agent, errorsOf, repository, tool } from "./support.js";
+import { agent, errorsOf, repository, SETTINGS, tool } from "./support.js";
 
 const CONFIG = "agents/a/toolmint.yaml";
 const POLICY = "toolmint.policy.yaml";
@@ -363,4 +363,17 @@ test("a diff against a lock file says that it compared no policy", async () => {
   await generated(project);
   const { stdout } = await project.toolmint("diff", "-c", CONFIG, "--base", "agents/a/toolmint.lock.json");
   expect(stdout).toContain("Policies were not compared");
+});
+
+test("an operation's glob sees the path of a base URL, however that is spelt out", async () => {
+  const project = under({ rules: { r: { deny: { operations: ["/admin/**"] } } } }, {});
+  const url = "https://127.0.0.1:1/admin";
+  for (const baseUrl of [
+    { env: "URL", default: url },
+    { prefix: url, value: "/v1" },
+    { prefix: `${url}/`, env: "V" },
+  ]) {
+    project.write(CONFIG, { apis: { crm: { ...SETTINGS, baseUrl, tools: { t: tool("getRaw") } } } });
+    expect(errorsOf(await generated(project), project)).toEqual([expect.stringContaining("against the rule `r`")]);
+  }
 });

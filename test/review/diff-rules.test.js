@@ -269,9 +269,9 @@ describe("each edit reports its rule, and the opposite edit its mirror", () => {
 
 const directions = async (before, after) => (await changesBetween(before, after)).map(({ direction }) => direction);
 
-test("a guard that goes with its argument is not wider, nor is `ask` beside a new `from`", async () => {
+test("a source that goes with its argument is not wider, nor is `ask` beside a new `from`", async () => {
   const guarded = vouched("$user", {}, { maxTotal: { limit: 5 } });
-  const optional = { input: { q: { from: "$user", required: false }, limit: null }, maxTotal: { limit: 5 } };
+  const optional = { input: { q: { from: "$user", required: false }, limit: null } };
   expect(await directions(read(optional), read())).toEqual(["narrower", "narrower"]);
   guarded.tools.t.unvouched = "ask";
   expect(await directions(vouched(undefined), guarded)).not.toContain("wider");

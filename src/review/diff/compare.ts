@@ -13,7 +13,7 @@ import { type AnyReach, type Reaches, reachesIn, stepsOf } from "../workflows.js
 import { isUnparsedStream, upgradedReach, upgradedRules } from "./format-1.js";
 import { inputRules } from "./input.js";
 import { subtreeRules } from "./output.js";
-import { renamesBetween, withNewNames } from "./renames.js";
+import { aligned } from "./renames.js";
 import { renamedArguments } from "./request.js";
 import { compareReviewSettings } from "./review-settings.js";
 import { type Change, changeOf, inReportOrder, type KeyedChange, type Report } from "./rules.js";
@@ -90,9 +90,8 @@ function askedOnlyForLostSteps(old: LockedWorkflow | undefined, now: AnyReach): 
 }
 
 /** The widenings first; then by tool. */
-export function compareLocks(base: Lock, newLock: Lock): Change[] {
-  const renames = renamesBetween(base, newLock);
-  const oldLock = withNewNames(base, newLock, renames);
+export function compareLocks(base: Lock, current: Lock): Change[] {
+  const { renames, oldLock, newLock } = aligned(base, current);
   const [before, after] = [reachesIn(oldLock), reachesIn(newLock)];
   const compare = reachComparer(oldLock, newLock.schemas);
   const read = valueReader(newLock.schemas);

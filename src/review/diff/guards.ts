@@ -6,14 +6,12 @@ import { groupBy } from "../group-by.js";
 import { oneLineJson } from "../stable-json.js";
 import { pathsText, voucherText } from "../wording.js";
 import { type Compare, cap, type Diff, feature } from "./comparisons.js";
+import { isNowBound } from "./request.js";
 import { keyedBy, missingFrom, sideBySide } from "./sets.js";
 
-/** A guard that comes or goes with its argument is no change of its own. */
-function isOnBothSides(path: FieldPath, { old, now, readOld, readNew }: Diff): boolean {
-  const has = ({ input }: Reach, read: Diff["readOld"]) =>
-    path.reduce((schemas, key) => read.field(schemas, key), [input]).length > 0;
-  return has(old, readOld) && has(now, readNew);
-}
+/** A source that comes or goes with its argument is no change of its own. */
+const isOnBothSides = (path: FieldPath, { old, now, readOld, readNew }: Diff) =>
+  readOld.at([old.input], path).length > 0 && readNew.at([now.input], path).length > 0;
 
 export const VOUCHED = { from: "The value of", linksFrom: "A link in" };
 
@@ -51,7 +49,7 @@ export const compareUnvouched: Compare<Reach["unvouched"]> = (old, now, diff) =>
 
 export const compareSameRow: Compare<Reach["sameRow"]> = (old, now, diff) => {
   const tied = (paths: FieldPath[] = []) => {
-    const kept = paths.filter((path) => isOnBothSides(path, diff));
+    const kept = paths.filter((path) => isOnBothSides(path, diff) || isNowBound(diff.old, diff.now, path));
     return kept.length > 1 ? kept : [];
   };
   const [was, is] = [tied(old), tied(now)];
@@ -59,12 +57,9 @@ export const compareSameRow: Compare<Reach["sameRow"]> = (old, now, diff) => {
   if (missingFrom(was, is).length > 0) diff.report("gate-added", { subject: `sameRow: ${pathsText(is)}` });
 };
 
+/** A cap counts even where it goes with its argument, since to many APIs no amount means all of it. */
 export const compareTotals: Compare<Reach["maxTotal"]> = (old, now, diff) => {
-  const byArgument = (caps: Reach["maxTotal"]) =>
-    keyedBy(
-      caps?.filter(({ path }) => isOnBothSides(path, diff)),
-      ({ path }) => formatPath(path),
-    );
+  const byArgument = (caps: Reach["maxTotal"]) => keyedBy(caps, ({ path }) => formatPath(path));
   for (const [name, was, is] of sideBySide(byArgument(old), byArgument(now))) {
     cap(Number.POSITIVE_INFINITY)(was?.max, is?.max, { ...diff, subject: `maxTotal.${name}` });
   }

@@ -1,6 +1,6 @@
 // Tells which APIs and tools of two locks are the same under other names.
 import type { Voucher } from "../../runtime/descriptor.js";
-import { pathNowShown } from "../api-names.js";
+import { shownFieldIn } from "../api-names.js";
 import { operationText } from "../facts.js";
 import { groupBy } from "../group-by.js";
 import type { Lock, LockedTool } from "../lock.js";
@@ -9,7 +9,7 @@ import type { AnyReach } from "../workflows.js";
 import { ownValue } from "./sets.js";
 
 /** Old name → new name. */
-export interface Renames {
+interface Renames {
   apis: Map<string, string>;
   /** Workflows too. */
   tools: Map<string, string>;
@@ -67,7 +67,7 @@ function renamedApis(old: Lock, now: Lock): Map<string, string> {
 }
 
 /** A pair is compared in full, so a wrong guess can cost a clear report, but hides nothing. */
-export function renamesBetween(old: Lock, now: Lock): Renames {
+function renamesBetween(old: Lock, now: Lock): Renames {
   const apis = renamedApis(old, now);
   const apiOf = ({ reach: { api } }: LockedTool, side: Lock) => (side === old ? (apis.get(api) ?? api) : api);
   const tools = pairUp(old, now, (lock) => lock.tools, [
@@ -84,17 +84,14 @@ export function renamesBetween(old: Lock, now: Lock): Renames {
 const withKeys = <Value>(record: Record<string, Value> | undefined, names: Map<string, string>) =>
   Object.fromEntries(Object.entries(record ?? {}).map(([name, value]) => [names.get(name) ?? name, value]));
 
-/**
- * The old lock, as it would be had only names changed: those of APIs, of tools, and of the fields that `from` names.
- * Entries stay as they were written.
- */
-export function withNewNames(old: Lock, now: Lock, { apis, tools }: Renames): Lock {
+/** One side's lock in the names of `now`. Entries stay as they were written. */
+function withNewNames(old: Lock, now: Lock, { apis, tools }: Renames): Lock {
   const toolName = (name: string) => tools.get(name) ?? name;
   function inVoucher<Each extends Voucher>(voucher: Each): Each {
     if (!("tool" in voucher)) return voucher;
     const tool = toolName(voucher.tool);
     const [was, is] = [ownValue(old.tools, voucher.tool), ownValue(now.tools, tool)];
-    return { ...voucher, tool, path: was && is ? pathNowShown(was.reach, is.reach, voucher.path) : voucher.path };
+    return { ...voucher, tool, path: was ? shownFieldIn((is ?? was).reach, was.reach, voucher.path) : voucher.path };
   }
   const inReach = <Each extends Partial<AnyReach>>(reach: Each): Each => ({
     ...reach,
@@ -120,4 +117,11 @@ export function withNewNames(old: Lock, now: Lock, { apis, tools }: Renames): Lo
     tools: renamed(old.tools),
     workflows: renamed(old.workflows),
   };
+}
+
+/** Two locks in which one name means one thing: APIs and tools have their new names, and fields under `from` the API's. */
+export function aligned(base: Lock, now: Lock) {
+  const renames = renamesBetween(base, now);
+  const none = { apis: new Map(), tools: new Map() };
+  return { renames, oldLock: withNewNames(base, now, renames), newLock: withNewNames(now, now, none) };
 }

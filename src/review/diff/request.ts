@@ -2,13 +2,14 @@
 
 import type { Reach, ValueSchema } from "../../plan/types.js";
 import { brokenKeyword } from "../../runtime/constraints.js";
-import type { FieldPath, Json, Placement, RequestDescriptor, RowFilter } from "../../runtime/descriptor.js";
+import type { FieldPath, Json, Placement, RequestDescriptor, RowFilter, Target } from "../../runtime/descriptor.js";
 import { formatPath, startsWith } from "../../runtime/paths.js";
 import { secretSourcesOf } from "../../runtime/secrets.js";
 import { isSource } from "../../runtime/sources.js";
 import { bodyPath } from "../api-names.js";
-import { modelSchemasAt, placementsOf, withoutLists } from "../arguments.js";
+import { argumentPathAt, modelSchemasAt, placementsOf, targetOfArgument, withoutLists } from "../arguments.js";
 import { operationText } from "../facts.js";
+import { inputWithCodes, labelsOf } from "../labels.js";
 import { oneLineJson, sameJson } from "../stable-json.js";
 import { kindOf, type ValueReader } from "../values.js";
 import { originText, sourceText } from "../wording.js";
@@ -40,19 +41,27 @@ export const renameInRequest = (request: RequestDescriptor, renamed: (path: Fiel
 });
 
 /** Whether the host now fills the place that this path of the old arguments filled. */
-export function isNowBound(old: Reach, now: Reach, [name, ...keys]: string[]): boolean {
-  const filled = placementsOf(old).find((each) => "arg" in each && each.arg === name);
-  const target = filled && [...withoutLists(filled.to), ...keys];
+export function isNowBound(old: Reach, now: Reach, path: FieldPath): boolean {
+  const target = targetOfArgument(old, path);
   return placementsOf(now).some((each) => isBound(each) && sameJson(withoutLists(each.to), target));
+}
+
+/** Whether more than its schema decides which of the model's values reach this place. */
+function isJudgedFurther(reach: Reach, target: Target): boolean {
+  const { from = [], linksFrom = [], inputRules = [], validate } = reach;
+  const path = argumentPathAt(reach, target) ?? [];
+  const rules = [...from, ...linksFrom, ...inputRules.filter((rule) => !labelsOf(rule))];
+  return validate !== undefined || rules.some(({ arg }) => startsWith(path, arg) || startsWith(arg, path));
 }
 
 /** Whether the model could have chosen what this placement sends. A value from `env` or `context` is taken to fit. */
 function couldChoose(reach: Reach, read: ValueReader, placement: Placement): boolean {
   if (!isBound(placement) || "sameAs" in placement) return false;
-  const alternatives = modelSchemasAt(reach, read, placement.to).flatMap((schema) => read.value(schema).alternatives);
+  const schemas = modelSchemasAt({ ...reach, input: inputWithCodes(reach) }, read, placement.to);
+  const alternatives = schemas.flatMap((schema) => read.value(schema).alternatives);
   if (!("value" in placement)) return alternatives.length > 0;
   const value = placement.prefix ? `${placement.prefix}${placement.value}` : placement.value;
-  return alternatives.some((alternative) => surelyAccepts(alternative, value));
+  return !isJudgedFurther(reach, placement.to) && alternatives.some((alternative) => surelyAccepts(alternative, value));
 }
 
 /** In doubt, no: the binding is then reported as wider. Lists, objects and strings with a format are in doubt. */

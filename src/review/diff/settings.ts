@@ -1,12 +1,21 @@
 // The settings whose comparison takes more than a line of ../settings/.
 
 import type { Reach } from "../../plan/types.js";
-import type { Credential, FieldCondition, Pagination, RateLimit, ScalarConstraints } from "../../runtime/descriptor.js";
+import type { Credential, Pagination, RateLimit, ScalarConstraints } from "../../runtime/descriptor.js";
 import { formatPath } from "../../runtime/paths.js";
-import { pathNowShown } from "../api-names.js";
+import { shownFieldIn } from "../api-names.js";
 import { sameJson } from "../stable-json.js";
-import { approvalText, credentialText, durationText, mergeText, rateText, rowsText, sourceText } from "../wording.js";
-import { type Compare, cap, changed, checks, members, plainText, reworded } from "./comparisons.js";
+import {
+  approvalText,
+  cacheConditionText,
+  credentialText,
+  durationText,
+  mergeText,
+  rateText,
+  rowsText,
+  sourceText,
+} from "../wording.js";
+import { type Compare, cap, changed, checks, members, reworded } from "./comparisons.js";
 import { compareConstraints } from "./constraints.js";
 import { RULES } from "./rules.js";
 import { keyedBy, sideBySide } from "./sets.js";
@@ -97,9 +106,16 @@ export const compareText: Compare<Reach["text"]> = (old, now, diff) => {
 
 export const compareCache: Compare<NonNullable<Reach["cache"]>> = (old, now, diff) => {
   cap(0, durationText)(old.ttl, now.ttl, { ...diff, subject: "cache.ttl" });
-  const asNowShown = (each: FieldCondition) => ({ ...each, path: pathNowShown(diff.old, diff.now, each.path) });
-  const before = Array.isArray(old.when) ? old.when.map(asNowShown) : old.when;
-  checks((when) => [`cache.when: ${plainText(when)}`])(before, now.when, diff);
+  const whenOf = (side: Reach) => {
+    const when = side.cache?.when;
+    if (!Array.isArray(when)) return when;
+    return when.map((each) => ({ ...each, path: shownFieldIn(diff.now, side, each.path) }));
+  };
+  checks<typeof old.when>((when) => [`cache.when: ${cacheConditionText(when)}`])(
+    whenOf(diff.old),
+    whenOf(diff.now),
+    diff,
+  );
 };
 
 export const comparePagination: Compare<Pagination> = (old, now, diff) => {
@@ -114,12 +130,13 @@ export const comparePagination: Compare<Pagination> = (old, now, diff) => {
 
 export const compareRows: Compare<Reach["rows"]> = (old, now, diff) => {
   // A list that comes or goes is reported as an output.
-  if (old && now) changed<string[]>("setting-changed", rowsText)(pathNowShown(diff.old, diff.now, old), now, diff);
+  if (!old || !now) return;
+  const [before, after] = [shownFieldIn(diff.now, diff.old, old), shownFieldIn(diff.now, diff.now, now)];
+  changed<string[]>("setting-changed", rowsText)(before, after, diff);
 };
 
 export const compareRate: Compare<RateLimit | undefined> = (old, now, diff) => {
   const perMs = (rate?: RateLimit) => (rate ? rate.calls / rate.perMs : Number.POSITIVE_INFINITY);
-
   const text = (rate?: RateLimit) => (rate ? rateText(rate) : { words: "unlimited" });
   const values = { subject: diff.subject, before: text(old), after: text(now) };
   if (perMs(now) > perMs(old)) diff.report("cap-raised", values);

@@ -1,10 +1,10 @@
 // Follows `from`: a tool that can return more records vouches for more values, in every tool that relies on it.
 import type { Reach } from "../../plan/types.js";
 import type { FieldPath } from "../../runtime/descriptor.js";
-import { apiPath, formatPath } from "../../runtime/paths.js";
+import { formatPath, isSamePath } from "../../runtime/paths.js";
 import { bodyPath } from "../api-names.js";
+import { groupBy } from "../group-by.js";
 import { SETTINGS } from "../settings/index.js";
-import { sameJson } from "../stable-json.js";
 import { codeSpan, conversionText } from "../wording.js";
 import type { Reaches } from "../workflows.js";
 import { VOUCHED } from "./guards.js";
@@ -18,7 +18,7 @@ interface Link {
   key: keyof typeof VOUCHED;
   subject: string;
   source: string;
-  /** The field of the source, as the model sees it now. */
+  /** The field of the source, as its `output` now names it. */
   path: FieldPath;
 }
 
@@ -38,9 +38,9 @@ function keptLinks(old: Reaches, now: Reaches): Link[] {
 function conversionChange({ source, path }: Link, old: Reaches, now: Reaches): string | undefined {
   const [was, is] = [old.get(source), now.get(source)];
   if (!was || !is) return undefined;
-  const field = bodyPath(is, apiPath(path, is.outputRules));
+  const field = bodyPath(is, path);
   const conversionIn = (side: Reach) => {
-    const convert = side.outputRules?.find((rule) => sameJson(bodyPath(side, rule.path), field))?.convert;
+    const convert = side.outputRules?.find((rule) => isSamePath(bodyPath(side, rule.path), field))?.convert;
     return convert ? codeSpan(conversionText(convert)) : "none";
   };
   const [before, after] = [conversionIn(was), conversionIn(is)];
@@ -69,9 +69,10 @@ export function changesThroughSources(changes: KeyedChange[], old: Reaches, now:
     const why = conversionChange(link, old, now);
     if (why) follow(link, "wider", why);
   }
+  const bySource = groupBy(links, ({ source }) => source);
   for (const { tool, direction, why } of pending) {
     if (direction === "neutral") continue;
-    for (const link of links) if (link.source === tool && link.tool !== tool) follow(link, direction, why);
+    for (const link of bySource.get(tool ?? "") ?? []) if (link.tool !== tool) follow(link, direction, why);
   }
   return [...followed.values()];
 }

@@ -4,6 +4,7 @@ import type { ApiPlan, ToolPlan } from "../../plan/types.js";
 import type { Source } from "../../runtime/descriptor.js";
 import { secretSourcesOf } from "../../runtime/secrets.js";
 import { operationText } from "../facts.js";
+import { fixedUrl } from "../fixed-url.js";
 import { mapEntrySecrets, mapSettingsSecrets, type SecretVisitor } from "../secrets.js";
 import { codeSpan } from "../wording.js";
 import type { RawFinding } from "./catalogue.js";
@@ -41,10 +42,7 @@ export function* checkOperation(tool: ToolPlan): Iterable<RawFinding> {
 
 /** The origin of a fixed URL that is neither encrypted nor on this machine. */
 function exposedOrigin(source: Source | undefined): string | undefined {
-  if (!source) return undefined;
-  const url = URL.parse(
-    `${source.prefix ?? ""}${"value" in source ? source.value : ("env" in source && source.default) || "host"}`,
-  );
+  const url = fixedUrl(source);
   return url?.protocol === "http:" && !LOOPBACK.test(url.hostname) ? url.origin : undefined;
 }
 

@@ -3,7 +3,7 @@
 import type { Place } from "../../diagnostics/diagnostic.js";
 import type { SpecField, ToolPlan, WorkflowPlan } from "../../plan/types.js";
 import { namedRules } from "../../whitelist/named-rules.js";
-import { placementsOf, withoutLists } from "../arguments.js";
+import { targetOfArgument } from "../arguments.js";
 import type { AnyReach } from "../workflows.js";
 
 export interface ShownField extends SpecField {
@@ -22,10 +22,9 @@ function shownIn(fields: SpecField[] = [], parent: string[] = []): ShownField[] 
 export const shownFields = (tool: ToolPlan) => shownIn(tool.outputFields("shown"));
 
 /** `as` can give an input a harmless name, so this is its place in the request, where it has one. */
-export function wirePath(reach: AnyReach, [name, ...keys]: string[]): string[] {
-  const placement = placementsOf(reach).find((each) => "arg" in each && each.arg === name);
-  const place = placement && withoutLists(placement.to).slice(1);
-  return [...(place?.length ? place : [name ?? ""]), ...keys];
+export function wirePath(reach: AnyReach, path: string[]): string[] {
+  const [, ...place] = targetOfArgument(reach, path.slice(0, 1)) ?? [];
+  return place.length > 0 ? [...place, ...path.slice(1)] : path;
 }
 
 /** The line that names an input or an output, or else the key that lets it in. */

@@ -3,7 +3,7 @@
 import type { Reach, ValueSchema } from "../../plan/types.js";
 import { formatPath } from "../../runtime/paths.js";
 import { wordsOf } from "../../runtime/sensitive.js";
-import { labelsOf } from "../diff/shaping.js";
+import { labelsOf } from "../labels.js";
 import { sameJson } from "../stable-json.js";
 import { fieldsBelow, formatPattern, kindOf } from "../values.js";
 import { codeSpan } from "../wording.js";

@@ -3,8 +3,8 @@
 import { invisibleIn } from "../../diagnostics/invisible.js";
 import { formatPath } from "../../runtime/paths.js";
 import { wordsOf } from "../../runtime/sensitive.js";
-import { labelsOf } from "../diff/shaping.js";
 import { operationText } from "../facts.js";
+import { labelsOf } from "../labels.js";
 import type { ToolReview } from "../summary.js";
 import { codeSpan, codeSpans } from "../wording.js";
 import type { RawFinding } from "./catalogue.js";

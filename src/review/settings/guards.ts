@@ -4,9 +4,9 @@
 import type { Reach } from "../../plan/types.js";
 import { formatPath } from "../../runtime/paths.js";
 import { cap, checks } from "../diff/comparisons.js";
+import { compareWhere } from "../diff/filters.js";
 import { compareSameRow, compareTotals, compareUnvouched, compareVouchers, type VOUCHED } from "../diff/guards.js";
 import { compareApproval } from "../diff/settings.js";
-import { compareWhere } from "../diff/shaping.js";
 import { groupBy } from "../group-by.js";
 import { approvalText, filterText, maskingText, pathsText, voucherText } from "../wording.js";
 

@@ -1,0 +1,59 @@
+// Compares `where`: which rows of an answer are kept.
+
+import type { Reach } from "../../plan/types.js";
+import type { FieldPath, RowFilter } from "../../runtime/descriptor.js";
+import { apiRows, formatPath, isSamePath } from "../../runtime/paths.js";
+import { bodyPath, writtenIn } from "../api-names.js";
+import { dataAt } from "../projection.js";
+import type { ValueReader } from "../values.js";
+import { filterText, rowsText } from "../wording.js";
+import { type Compare, changed, checks, type Diff } from "./comparisons.js";
+import { sideBySide } from "./sets.js";
+
+/** The list that a filter drops rows from, in the whole body: `rows` if the field is theirs, or else the first on its path. */
+function filteredList(side: Reach, read: ValueReader, path: FieldPath): FieldPath | undefined {
+  const parents = path.map((_, length) => path.slice(0, length));
+  const rows = apiRows(side);
+  const isList = (parent: FieldPath) =>
+    dataAt(side, read, parent).some((schema) => read.value(schema).alternatives.some(({ type }) => type === "array"));
+  const list = parents.find((parent) => rows && isSamePath(parent, rows)) ?? parents.find(isList);
+  return list && bodyPath(side, list);
+}
+
+/** A row is kept whole if any value in it matches, so the same filter on another list keeps other data. */
+function compareFilteredLists({ old, now, readOld, readNew, report }: Diff) {
+  const listsOf = (side: Reach, read: ValueReader) => {
+    const bound = side.where?.filter((each) => !("arg" in each)) ?? [];
+    return Object.fromEntries(
+      bound.map(({ path }) => [formatPath(bodyPath(side, path)), filteredList(side, read, path)]),
+    );
+  };
+  for (const [field, before, after] of sideBySide(listsOf(old, readOld), listsOf(now, readNew))) {
+    if (!before || !after || isSamePath(before, after)) continue;
+    report("behaviour-changed", {
+      subject: `the list filtered by ${field}`,
+      before: rowsText(before),
+      after: rowsText(after),
+    });
+  }
+}
+
+/** A source's filter keeps rows from the model. Its own filters only sort out what it may see, and are inputs. */
+export const compareWhere: Compare<Reach["where"]> = (_old, _now, diff) => {
+  const filtersOf = (side: Reach) =>
+    side.where?.map((each) => ({ ...each, path: writtenIn(diff.now, side, each.path) })) ?? [];
+  const [was, is] = [filtersOf(diff.old), filtersOf(diff.now)];
+  checks<RowFilter[]>((all) => all.flatMap((each) => ("arg" in each ? [] : `where: ${filterText(each)}`)))(
+    was,
+    is,
+    diff,
+  );
+  compareFilteredLists(diff);
+  const byArgument = (all: RowFilter[]) =>
+    Object.fromEntries(all.flatMap((each) => ("arg" in each ? [[each.arg, filterText(each)]] : [])));
+  for (const [name, before, after] of sideBySide<string>(byArgument(was), byArgument(is))) {
+    // One that must be given is what keeps the model from listing every row.
+    const rule = diff.old.input.required?.includes(name) ? "behaviour-changed" : "setting-changed";
+    if (before && after) changed(rule)(before, after, { ...diff, subject: `the filter ${name}` });
+  }
+};

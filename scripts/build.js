@@ -59,6 +59,8 @@ const runtimeEntries = exported.filter((entry) => !isLibraryApi(entry));
 const generator = await build({
   ...splitOptions,
   entryPoints: [{ in: "src/cli/main.ts", out: "cli" }, ...exported.filter(isLibraryApi)],
+  // The package's own ES modules, which it offers to every platform but Node. Unused parts can be dropped from those.
+  alias: { yaml: "./node_modules/yaml/browser/index.js" },
   external: ["#platform", ...installed.filter((name) => !["@exodus/bytes", "big.js"].includes(name))],
   plugins: [
     bundleClient,

@@ -9,7 +9,7 @@ const MAY_IMPORT = {
   adapters: ["runtime", "diagnostics/render"],
   diagnostics: [],
   whitelist: ["diagnostics", "runtime/duration"],
-  spec: ["diagnostics", "runtime/descriptor", "runtime/json", "runtime/patterns", "plan/types"],
+  spec: ["diagnostics", "runtime/descriptor", "runtime/json", "runtime/maps", "runtime/patterns", "plan/types"],
   plan: ["diagnostics", "runtime", "whitelist/schema", "whitelist/named-rules", "spec"],
   emit: [
     "diagnostics",
@@ -34,7 +34,7 @@ const MAY_IMPORT = {
   policy: ["diagnostics", "runtime", "whitelist", "plan/types", "plan/paths", "plan/values/alternatives", "review"],
   authoring: ["diagnostics", "runtime", "whitelist", "spec", "plan", "review", "project"],
   project: ["diagnostics", "runtime", "whitelist", "spec", "plan", "emit", "review", "policy", "authoring"],
-  cli: ["diagnostics", "whitelist/locate", "runtime", "adapters", "project", "authoring", "review"],
+  cli: ["diagnostics", "whitelist/locate", "spec/listing", "runtime", "adapters", "project", "authoring", "review"],
 };
 
 const source = path.join(root, "src");

@@ -4,7 +4,7 @@ import { type Diagnostic, DiagnosticError } from "../diagnostics/diagnostic.js";
 import { nonEmpty } from "../plan/compact.js";
 import { toolDescription } from "../plan/descriptions.js";
 import { writeFiles } from "../project/files.js";
-import type { ListedOperation } from "../spec/spec.js";
+import type { ListedOperation } from "../spec/listing.js";
 import { loadWhitelist, parseWhitelist, readWhitelistText, type Whitelist } from "../whitelist/load.js";
 import { TOOL_NAME, type ToolEntry } from "../whitelist/schema.js";
 import { findOperation, type OpenApi, openApis, orThrow, toolsByOperation, tryEntries } from "./apis.js";
@@ -72,7 +72,7 @@ function draftEntry(api: OpenApi, listed: ListedOperation, name: string): Draft 
     comments: {
       operation: [
         ...listing("Already allowed as", toolsByOperation(api).get(listed) ?? []),
-        ...(listed.deprecated ? ["# The spec marks this operation as deprecated."] : []),
+        ...(operation.deprecated ? ["# The spec marks this operation as deprecated."] : []),
       ],
       input: [
         ...listing("Optional inputs", optional),

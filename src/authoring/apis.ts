@@ -3,11 +3,11 @@ import path from "node:path";
 import { type Diagnostic, DiagnosticError } from "../diagnostics/diagnostic.js";
 import { didYouMean } from "../diagnostics/suggest.js";
 import { planApis } from "../plan/planner.js";
-import { SpecError } from "../spec/node.js";
-import { type ListedOperation, loadSpec, type Spec } from "../spec/spec.js";
+import { type ListedOperation, routeOf } from "../spec/listing.js";
+import { loadSpec } from "../spec/load.js";
+import type { Spec } from "../spec/spec.js";
 import type { Whitelist } from "../whitelist/load.js";
 import type { ApiSettings, ToolEntry } from "../whitelist/schema.js";
-import { routeOf } from "./entry.js";
 
 export interface OpenApi {
   name: string;
@@ -47,7 +47,6 @@ export function orFault<T>(read: () => T): T | DiagnosticError {
   try {
     return read();
   } catch (error) {
-    if (error instanceof SpecError) return new DiagnosticError(error.message, error.toDiagnostic());
     if (error instanceof DiagnosticError) return error;
     throw error;
   }

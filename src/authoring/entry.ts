@@ -1,6 +1,7 @@
 // A first whitelist entry for an operation.
 import { wordsOf } from "../runtime/sensitive.js";
-import type { ListedOperation, Spec } from "../spec/spec.js";
+import { type ListedOperation, routeOf, summaryOf } from "../spec/listing.js";
+import type { Spec } from "../spec/spec.js";
 import type { ToolEntry } from "../whitelist/schema.js";
 import { indented, inline, pair } from "./yaml-lines.js";
 
@@ -16,8 +17,6 @@ export interface Draft {
 const SEARCHING = /(^| )(search|query|find|filter|lookup|list|count|read)( |$)/;
 const CHANGING = /(^| )(create|add|save|saved|update|set|delete|remove|mark|import|execute|run|start)( |$)/;
 
-export const routeOf = ({ method, path }: { method: string; path: string }) => `${method} ${path}`;
-
 /** The operationId, unless the spec has none or repeats it. */
 export function selectorOf(spec: Spec, listed: ListedOperation): string {
   const named = listed.id ? spec.find(listed.id) : [];
@@ -25,7 +24,8 @@ export function selectorOf(spec: Spec, listed: ListedOperation): string {
 }
 
 /** Only a person can say that a POST changes nothing, so this is a comment. */
-export function effectSuggestion({ method, path, id = "", summary = "" }: ListedOperation): string[] {
+export function effectSuggestion(listed: ListedOperation): string[] {
+  const { method, path, id = "", summary = "" } = summaryOf(listed);
   const [name, verb] = [wordsOf(id), wordsOf(summary).split(" ")[0] ?? ""];
   const searches = [wordsOf(path.split("/").at(-1) ?? ""), name, verb].some((words) => SEARCHING.test(words));
   if (method !== "POST" || !searches || CHANGING.test(`${name} ${verb}`)) return [];

@@ -1,9 +1,9 @@
 // `init --all`: an entry for each operation that can be generated.
 import { DiagnosticError } from "../diagnostics/diagnostic.js";
-import type { ListedOperation } from "../spec/spec.js";
+import { type ListedOperation, routeOf } from "../spec/listing.js";
 import type { ToolEntry } from "../whitelist/schema.js";
 import { type OpenApi, orFault, tryEntries } from "./apis.js";
-import { type Draft, routeOf, selectorOf } from "./entry.js";
+import { type Draft, selectorOf } from "./entry.js";
 import { envelopeKeys } from "./envelopes.js";
 import { firstOutput, outputPaths } from "./outputs.js";
 import { claimToolName } from "./tool-names.js";

@@ -1,10 +1,9 @@
 import { DiagnosticError } from "../diagnostics/diagnostic.js";
 import type { SpecField } from "../plan/types.js";
 import { formatPath } from "../runtime/paths.js";
+import { type ListedOperation, routeOf } from "../spec/listing.js";
 import { throughLists } from "../spec/schema.js";
-import type { ListedOperation } from "../spec/spec.js";
 import { type OpenApi, tryEntries } from "./apis.js";
-import { routeOf } from "./entry.js";
 
 export interface InputField {
   /** As a whitelist names it. */

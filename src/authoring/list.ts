@@ -1,6 +1,6 @@
 import { operationSummary } from "../plan/descriptions.js";
 import type { OperationSummary } from "../plan/types.js";
-import type { ListedOperation } from "../spec/spec.js";
+import { type ListedOperation, summaryOf } from "../spec/listing.js";
 import { loadWhitelist } from "../whitelist/load.js";
 import { findOperation, type OpenApi, openApis, orThrow, toolsByOperation } from "./apis.js";
 import { offeredInputs } from "./inputs.js";
@@ -23,7 +23,7 @@ export interface FoundOperation extends OperationSummary {
 function describer(open: OpenApi): (listed: ListedOperation) => FoundOperation {
   const allowing = toolsByOperation(open);
   return (listed) => {
-    const { item: _item, node: _node, summary, ...rest } = listed;
+    const { summary, ...rest } = summaryOf(listed);
     return { api: open.name, ...rest, summary: summary?.trim().split("\n", 1)[0], tools: allowing.get(listed) ?? [] };
   };
 }

@@ -7,9 +7,8 @@ import { writeFiles } from "../project/files.js";
 import type { ProjectOptions } from "../project/prepare.js";
 import { isObject } from "../runtime/json.js";
 import { MAX_SPEC_BYTES, SpecDocument } from "../spec/document.js";
+import { versionOf } from "../spec/load.js";
 import { SpecNode } from "../spec/node.js";
-import { parseWhole } from "../spec/parse/index.js";
-import { versionOf } from "../spec/spec.js";
 import { loadWhitelist } from "../whitelist/load.js";
 import { apiFaults, chooseApis } from "./apis.js";
 
@@ -43,7 +42,7 @@ async function download(source: string): Promise<Buffer> {
 
 /** A login page or a broken file that arrives with a 200 must not replace a good spec. */
 function assertIsSpec(file: string, content: Buffer) {
-  const document = new SpecDocument(file, content, parseWhole);
+  const document = new SpecDocument(file, content, { isWhole: true });
   versionOf(document);
   const { paths, components, webhooks } = SpecNode.rootOf(document).fields;
   if (![paths, components, webhooks].some(isObject)) throw new Error("the answer has no paths");

@@ -1,6 +1,6 @@
 // Readable snake_case names for operations.
-import type { OperationSummary } from "../plan/types.js";
 import { wordsOf } from "../runtime/sensitive.js";
+import type { ListedOperation } from "../spec/listing.js";
 
 const LONGEST = 64;
 const BARE_VERB = /^(get|list|find|create|add|save|update|edit|patch|delete|remove|reset)(_\d+)?$/;
@@ -17,7 +17,7 @@ function shortened(name: string, room = LONGEST): string {
   return words.join("_").slice(0, room);
 }
 
-function nameFromId({ id = "", method, path }: OperationSummary): string {
+function nameFromId({ id = "", method, path }: ListedOperation): string {
   // FastAPI appends the path and the method to the function's name, and NestJS starts with the class.
   const appended = `${path.replace(/\W/g, "_")}_${method.toLowerCase()}`;
   const own = id.endsWith(appended) ? id.slice(0, -appended.length) : id;
@@ -31,7 +31,7 @@ function nameFromId({ id = "", method, path }: OperationSummary): string {
   return verb && subject ? snakeCase(`${verb} ${subject}`) : name;
 }
 
-function namesFromPath({ method, path }: OperationSummary): string[] {
+function namesFromPath({ method, path }: ListedOperation): string[] {
   const segments = path.split("/").filter((segment) => segment && !FILLER.test(segment));
   const words = segments.map((segment) => segment.replace(/\{([^{}]*)\}/g, " by $1 "));
   const brief = words.filter((word, index) => !/^ by \S+ $/.test(word) || index === words.length - 1);
@@ -39,7 +39,7 @@ function namesFromPath({ method, path }: OperationSummary): string[] {
 }
 
 /** A name that is not in `taken`, and now is. */
-export function claimToolName(operation: OperationSummary, taken: Set<string>): string {
+export function claimToolName(operation: ListedOperation, taken: Set<string>): string {
   const candidates = [nameFromId(operation), ...namesFromPath(operation)].filter(Boolean);
   let name = candidates.map((candidate) => shortened(candidate)).find((candidate) => !taken.has(candidate));
   for (let count = 2; !name || taken.has(name); count++)

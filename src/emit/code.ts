@@ -39,9 +39,15 @@ export function literal(value: unknown): Code {
 }
 
 export function literalEntries(object: object): Entry[] {
-  return Object.entries(object)
-    .filter(([, value]) => value !== undefined)
-    .map(([key, value]) => [key, literal(value)]);
+  return entriesOf(object, literal);
+}
+
+/** Each key that has a value, with the code that `write` makes of that. */
+export function entriesOf(object: object, write: (value: unknown) => Code): Entry[] {
+  const values = object as Record<string, unknown>;
+  return Object.keys(values)
+    .filter((key) => values[key] !== undefined)
+    .map((key) => [key, write(values[key])]);
 }
 
 /** The code on one line, if that takes no more than `room`. */
@@ -81,7 +87,7 @@ export function print(code: Code, indent = ""): string {
   const short = oneLine(code, LINE_WIDTH - indent.length);
   if (short !== undefined) return indent + short;
 
-  const pieces = ([code] as unknown[]).flat(Number.POSITIVE_INFINITY) as (string | Brackets)[];
+  const pieces = piecesOf(code);
   const inner = indent + INDENT;
   let done = "";
   let line = indent;
@@ -99,6 +105,12 @@ export function print(code: Code, indent = ""): string {
     line = indent + close;
   }
   return done + line;
+}
+
+function piecesOf(code: Code, pieces: (string | Brackets)[] = []) {
+  if (!Array.isArray(code)) pieces.push(code);
+  else for (const part of code) piecesOf(part, pieces);
+  return pieces;
 }
 
 /** The width of the text that must follow a piece on its line. */

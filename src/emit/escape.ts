@@ -1,6 +1,7 @@
 // Characters that end a line, reorder it, or cannot be seen in a review.
 const UNSEEN = /[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/gu;
-const PLAIN = /^[ -~]*$/;
+/** Printable ASCII but for `"` and `\`. */
+const PLAIN = /^[ !#-[\]-~]*$/;
 
 /** The one way by which outside text enters code: the result is safe in a line comment, and between quotes. */
 export function escapeText(text: string): string {
@@ -9,7 +10,7 @@ export function escapeText(text: string): string {
 }
 
 export function quote(text: string): string {
-  return escapeText(JSON.stringify(text));
+  return PLAIN.test(text) ? `"${text}"` : escapeText(JSON.stringify(text));
 }
 
 export function propertyKey(key: string): string {

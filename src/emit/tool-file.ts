@@ -2,7 +2,7 @@ import layout from "../../templates/code/tool.ts.hbs";
 import type { HookReference, Reach, ToolPlan } from "../plan/types.js";
 import { leavesOf, unionOf, valueTree } from "../plan/values/alternatives.js";
 import { DESCRIPTOR_FORMAT } from "../runtime/descriptor.js";
-import { type Code, call, type Entry, list, literal, literalEntries, print, record } from "./code.js";
+import { type Code, call, type Entry, entriesOf, list, literal, literalEntries, print, record } from "./code.js";
 import { escapeText, quote } from "./escape.js";
 import { typePrefix } from "./names.js";
 import { Scope } from "./scope.js";
@@ -48,21 +48,20 @@ export function toolFile(tool: ToolPlan, options: ToolFileOptions): { text: stri
     answer: tool.answer && typeText(tool.answer, scope),
     context: contextType(tool.context, scope),
     descriptor: print(record(descriptorEntries(tool, input, scope, options), "tall")),
+    // Last, since the others add to them.
+    imports: scope.importLines(),
   };
-  return { text: layout({ ...view, imports: scope.importLines() }), validators: scope.validators };
+  return { text: layout(view), validators: scope.validators };
 }
 
 function descriptorEntries(tool: ToolPlan, input: string, scope: Scope, options: ToolFileOptions): Entry[] {
   const { input: _input, data: _data, hiddenDefaults: _defaults, scopes: _scopes, ...emitted } = tool.reach;
   const { validate, text, cache, ...settings } = emitted;
   const { request, auth, security, approvalMessage, empty, errors, outputRules, linksFrom } = settings;
-  const hookOrLiteral = (value: unknown): Code => (isHook(value) ? importHook(value, scope, options) : literal(value));
-  const words = (value: unknown): Code => (typeof value === "string" ? textCode(value, scope) : hookOrLiteral(value));
   // `check` finds the hook that an error belongs to by its key, at the start of a line: so no shorthand.
-  const entriesOf = (values: object, write: (value: unknown) => Code) =>
-    Object.entries(values)
-      .filter(([, value]) => value !== undefined)
-      .map(([key, value]): Entry => [key, [write(value)]]);
+  const hookOrLiteral = (value: unknown): Code =>
+    isHook(value) ? [importHook(value, scope, options)] : literal(value);
+  const words = (value: unknown): Code => (typeof value === "string" ? textCode(value, scope) : hookOrLiteral(value));
 
   const entries = new Map(
     literalEntries({

@@ -67,6 +67,8 @@ export function workflowFile(workflow: WorkflowPlan, options: WorkflowFileOption
     validator: print([zodCode(schema, scope, "tall"), ";"], "  "),
     context: contextType(workflow.context, scope),
     descriptor: print(record([...entries, ...code, ...literalEntries({ inputSchema: workflow.inputSchema })], "tall")),
+    // Last, since the others add to them.
+    imports: scope.importLines(),
   };
-  return layout({ ...view, imports: scope.importLines() });
+  return layout(view);
 }

@@ -26,6 +26,7 @@ export function planConversion(
   leaves: ValueSchema[],
   { name, keys, report }: { name: string; keys: Keys; report: Reporter },
 ): PlannedConversion | undefined {
+  if (!labels && convert === undefined) return undefined;
   const key = labels ? "labels" : "convert";
   const fail = (message: string, hint?: string) => report.error([...keys, key], message, hint);
   if (labels && convert) return fail(`${name} has both labels and convert.`);
@@ -41,7 +42,6 @@ export function planConversion(
     const pairs = refuseUnless([...NUMBERS, "boolean"]) ? labelPairs(labels, leaves, name, fail) : undefined;
     return pairs && { convert: { labels: pairs }, asText: false };
   }
-  if (convert === undefined) return undefined;
   if (typeof convert === "string" && HOOK.test(convert))
     return refuseUnless([...NUMBERS, "boolean"]) ? { convert: { hook: convert }, asText } : undefined;
   const isText = convert === "base64" || convert === "html";

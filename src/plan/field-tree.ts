@@ -1,10 +1,11 @@
 // A schema as a tree of fields, for people to read.
 
 import { SpecError } from "../spec/node.js";
-import { intendedVariants, throughLists } from "../spec/schema.js";
+import { throughLists, variantsOf } from "../spec/schema.js";
 import type { Schema, Variant } from "../spec/types.js";
 import { defined, nonEmpty } from "./compact.js";
 import { inputDescription } from "./descriptions.js";
+import { memoisedByObject } from "./memoised.js";
 import { specTree } from "./spec-tree.js";
 import type { SpecField } from "./types.js";
 
@@ -22,25 +23,19 @@ export interface FieldVisit<Choice> {
 const FIELD_BUDGET = 400;
 
 function typeLabel(schemas: Schema[], depth = 0): string {
-  const [only, other] = schemas.length === 1 ? intendedVariants(schemas[0] as Schema) : [];
+  const [only, other] = variantsOf(schemas);
   if (only && !other && !only.items) return only.type ?? "any";
-  const labels = schemas
-    .flatMap(intendedVariants)
-    .map(({ type = "any", items }) => (items && depth < 3 ? `list of ${typeLabel([items], depth + 1)}` : type));
+  const labels = variantsOf(schemas).map(({ type = "any", items }) =>
+    items && depth < 3 ? `list of ${typeLabel([items], depth + 1)}` : type,
+  );
   return [...new Set(labels)].sort((a, b) => Number(a === "null") - Number(b === "null")).join(" or ") || "nothing";
 }
 
 /** A field's words and marks, which are the same in every tool that reaches it. */
-const traits = new WeakMap<Schema, Pick<SpecField, "description" | "sensitive">>();
-
-function traitsOf(schema: Schema) {
-  const known = traits.get(schema) ?? {
-    description: inputDescription(schema.description),
-    sensitive: schema.sensitive || undefined,
-  };
-  traits.set(schema, known);
-  return known;
-}
+const traitsOf = memoisedByObject((schema: Schema) => ({
+  description: inputDescription(schema.description),
+  sensitive: schema.sensitive,
+}));
 
 export function fieldTree<Choice>(
   name: string,

@@ -1,3 +1,5 @@
+import { getOrInsert } from "../runtime/maps.js";
+
 /** Keeps `generate --watch` from growing without end. */
 const MAX_ENTRIES = 10_000;
 
@@ -11,4 +13,10 @@ export function memoised<Result>(compute: (text: string) => Result): (text: stri
     known.set(text, result);
     return result;
   };
+}
+
+/** A pure function of a part of a spec, which many tools or whitelists may reach. */
+export function memoisedByObject<Part extends object, Result extends {}>(compute: (part: Part) => Result) {
+  const known = new WeakMap<Part, Result>();
+  return (part: Part) => getOrInsert(known, part, compute);
 }

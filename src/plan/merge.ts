@@ -9,13 +9,13 @@ import { defined, nonEmpty, uniqueBy } from "./compact.js";
 import type { PlannedInputs } from "./inputs/index.js";
 import type { Offer } from "./inputs/offer.js";
 import type { RuleTree } from "./inputs/rule-tree.js";
+import { memoisedByObject } from "./memoised.js";
 import { structuredSchemas, successesOf } from "./outputs/response.js";
 import { followPath, tokenize } from "./paths.js";
 import { listNames, type Reporter } from "./reporter.js";
 import { planRequest, type RequestPlanning } from "./request.js";
 import { specTree } from "./spec-tree.js";
 
-const optionalCopies = new WeakMap<Variant, Variant>();
 const MAX_READ_ONLY_DEPTH = 4;
 
 /** A PUT in whose body no field is required, since what is left out is read first. Lists are still sent whole. */
@@ -43,22 +43,18 @@ function withOptionalFields(schema: Schema): Schema {
   };
 }
 
-function optionalCopy(variant: Variant): Variant {
+const optionalCopy = memoisedByObject((variant: Variant): Variant => {
   if (variant.type !== "object") return variant;
-  const known = optionalCopies.get(variant);
-  if (known) return known;
   const properties = new Map([...variant.properties].map(([key, field]) => [key, withOptionalFields(field)]));
   const { minProperties: _, ...constraints } = variant.constraints;
-  const copy: Variant = {
+  return {
     ...variant,
     name: variant.name && `${variant.name}Changes`,
     constraints,
     properties,
     required: [],
   };
-  optionalCopies.set(variant, copy);
-  return copy;
-}
+});
 
 export interface MergePlanning extends Omit<RequestPlanning, "moving" | "accept"> {
   /** The operation that `merge` names. */

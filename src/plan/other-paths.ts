@@ -1,9 +1,10 @@
 // The operations that a path value could turn a request into.
 
+import { getOrInsert } from "../runtime/maps.js";
 import { readPathTemplate } from "../spec/path-template.js";
 import type { Spec } from "../spec/spec.js";
 import type { Operation } from "../spec/types.js";
-import { memoised } from "./memoised.js";
+import { memoised, memoisedByObject } from "./memoised.js";
 
 /** What one of the tool's path variables can be. */
 export interface VariableReach {
@@ -11,7 +12,10 @@ export interface VariableReach {
   spans: boolean;
   /** It can hold an encoded slash, which some servers decode before they route. */
   holdsSlash: boolean;
-  admits(text: string): boolean;
+  /** Its values in lower case, where they are listed. */
+  words: string[];
+  /** What else it can be. */
+  others: "text" | "numbers" | "nothing";
 }
 
 interface Route {
@@ -48,19 +52,29 @@ const newBranch = (key: string, parent?: Branch): Branch => ({
   parent,
 });
 
-/** Many whitelists may share one spec. */
-const trees = new WeakMap<Spec, RouteTree>();
+const admits = ({ words, others }: VariableReach, text: string) =>
+  others === "text" || words.includes(text) || (others === "numbers" && !Number.isNaN(Number(text)));
+
+/** Many whitelists may share one spec, and allow the same operations of it. */
+const treeOf = memoisedByObject(buildTree);
+const answersFor = memoisedByObject((_: Operation) => new Map<string, string[]>());
 
 export function otherPaths(spec: Spec, operation: Operation, reachOf: (variable: string) => VariableReach): string[] {
-  if (!operation.template.includes("{")) return [];
-  const tree = trees.get(spec) ?? buildTree(spec);
-  trees.set(spec, tree);
+  const names = operation.parameters.filter((parameter) => parameter.in === "path").map(({ name }) => name);
+  if (names.length === 0) return [];
+  const variables = new Map(names.map((name) => [name, reachOf(name)]));
+  const question = JSON.stringify([...variables.values()]);
+  return getOrInsert(answersFor(operation), question, () => search(spec, operation, variables));
+}
+
+function search(spec: Spec, operation: Operation, variables: Map<string, VariableReach>): string[] {
+  const tree = treeOf(spec);
   const own = segmentsOf(operation.template);
-  const reaches = own.map((segment) => segment.match(VARIABLE)?.map((variable) => reachOf(variable.slice(1, -1))));
+  const reaches = own.map((segment) =>
+    segment.match(VARIABLE)?.map((variable) => variables.get(variable.slice(1, -1)) as VariableReach),
+  );
   const takesMore = reaches.map((reach) => reach?.some(({ spans, holdsSlash }) => spans || holdsSlash));
-  const spanning = operation.parameters
-    .filter((parameter) => parameter.in === "path" && reachOf(parameter.name).spans)
-    .map(({ name }) => name);
+  const spanning = [...variables].filter(([, { spans }]) => spans).map(([name]) => name);
   const ownKeys = own.map(treeKey);
   const ownLengths = ownKeys.map(literalLength);
   // A longer route must still have each fixed segment that is to come, which rules out most of the tree.
@@ -87,7 +101,9 @@ export function otherPaths(spec: Spec, operation: Operation, reachOf: (variable:
     const ownLength = ownLengths[index] ?? 0;
     for (const [key, child] of branch.children) {
       if (key === "") continue;
-      const fits = isWithin || (segment === "{}" ? key.includes("{") || reach[0]?.admits(key) : overlaps(segment, key));
+      const fits =
+        isWithin ||
+        (segment === "{}" ? key.includes("{") || reach.some((each) => admits(each, key)) : overlaps(segment, key));
       if (fits) walk(child, index + 1, isStricter || child.literalLength > ownLength, isLonger || isWithin);
       if (takesMore[index]) walk(child, index, isStricter, true, true);
     }
@@ -109,12 +125,10 @@ function buildTree(spec: Spec): RouteTree {
   const root = newBranch("");
   const parents = new Map<string, Branch[]>();
   function childOf(parent: Branch, key: string): Branch {
-    const known = parent.children.get(key);
-    if (known) return known;
-    const child = newBranch(key, parent);
-    parent.children.set(key, child);
-    if (!parents.get(key)?.push(parent)) parents.set(key, [parent]);
-    return child;
+    return getOrInsert(parent.children, key, () => {
+      getOrInsert(parents, key, () => []).push(parent);
+      return newBranch(key, parent);
+    });
   }
   for (const key of spec.paths) {
     const { template, variables } = readPathTemplate(key);
@@ -140,8 +154,8 @@ function overlaps(a: string, b: string): boolean {
 }
 
 function patternOf({ segments, names }: Route, ownLength: number, spanning: string[]): string {
-  const spanned = new Set([...names, ...spanning].map((name) => `{${name}}`));
-  const plain = `/${segments.join("/")}`.replace(VARIABLE, (variable) => (spanned.has(variable) ? "{*}" : "{}"));
+  const spans = (name: string) => names.includes(name) || spanning.includes(name);
+  const plain = `/${segments.join("/")}`.replace(VARIABLE, (variable) => (spans(variable.slice(1, -1)) ? "{*}" : "{}"));
   // Only an encoded slash leads below the tool's own depth, so one pattern can stand for a whole family there.
   const family = plain.split("/", ownLength + 2).join("/");
   const isFamily = spanning.length === 0 && segments[ownLength]?.includes("{") === false && !family.includes("{*}");

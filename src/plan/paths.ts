@@ -2,6 +2,7 @@
 
 import { didYouMean } from "../diagnostics/suggest.js";
 import { formatPath } from "../runtime/paths.js";
+import { memoised } from "./memoised.js";
 import { listNames } from "./reporter.js";
 
 export interface Token {
@@ -20,13 +21,13 @@ export interface Step<Node> {
   node: Node;
 }
 
-export function tokenize(path: string): Token[] {
-  return [...path.matchAll(/(?:^|\.)(?:"((?:[^"\\]|\\.)*)"(?=\.|$)|([^.]*))/gs)].map(([, quoted, plain]) =>
+export const tokenize = memoised((path): Token[] =>
+  [...path.matchAll(/(?:^|\.)(?:"((?:[^"\\]|\\.)*)"(?=\.|$)|([^.]*))/gs)].map(([, quoted, plain]) =>
     quoted === undefined
       ? { text: plain ?? "", quoted: false }
       : { text: quoted.replace(/\\(.)/gs, "$1"), quoted: true },
-  );
-}
+  ),
+);
 
 export const joinTokens = (tokens: Token[]) => tokens.map(({ text }) => text).join(".");
 

@@ -1,4 +1,5 @@
 import type { Diagnostic, Place } from "../diagnostics/diagnostic.js";
+import { summaryOf } from "../spec/listing.js";
 import { SpecError } from "../spec/node.js";
 import type { Spec } from "../spec/spec.js";
 import type { ApiSettings, ToolEntry, WorkflowEntry } from "../whitelist/schema.js";
@@ -117,7 +118,7 @@ function apiPlanOf({ name, spec, settings, placeOf }: ApiRequest): ApiPlan {
     title: spec.title,
     settings,
     placeOf: placeOf as ApiPlan["placeOf"],
-    operations: () => spec.operations().map(({ item: _item, node: _node, ...summary }) => summary),
+    operations: () => spec.operations().map(summaryOf),
   };
 }
 

@@ -88,14 +88,13 @@ function variableReach(name: string, parameters: Parameter[], { inputs, converte
   const members = alternativesOf(schema ?? {}, converter.shared);
   const isFree = ({ type = "string", enum: values, format }: ValueSchema) =>
     !/integer|number|boolean/.test(type) && !values && format !== "uuid";
+  const isNumber = ({ type }: ValueSchema) => type === "integer" || type === "number";
+  const unlisted = members.filter((member) => !member.enum);
   const isModels = !!placement && ("arg" in placement || "template" in placement || "sameAs" in placement);
   return {
     spans: parameters.some((parameter) => parameter.in === "path" && parameter.name === name && parameter.slashes),
     holdsSlash: isModels && members.some(isFree),
-    admits: (text) =>
-      members.some((member) => {
-        if (member.enum) return member.enum.some((value) => String(value).toLowerCase() === text);
-        return member.type === "integer" || member.type === "number" ? !Number.isNaN(Number(text)) : true;
-      }),
+    words: members.flatMap((member) => member.enum ?? []).map((value) => String(value).toLowerCase()),
+    others: unlisted.length === 0 ? "nothing" : unlisted.every(isNumber) ? "numbers" : "text",
   };
 }

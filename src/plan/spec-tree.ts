@@ -1,16 +1,23 @@
 import { throughLists, undeclaredIn } from "../spec/schema.js";
-import type { Schema } from "../spec/types.js";
+import type { Schema, Variant } from "../spec/types.js";
 import { nonEmpty } from "./compact.js";
+import { memoisedByObject } from "./memoised.js";
 import type { Tree } from "./paths.js";
+
+/** The schemas of a key: those that declare it, or else those of any further key. */
+export function fieldSchemas(variants: readonly Variant[], key: string): Schema[] | undefined {
+  const declared = variants.map(({ properties }) => properties.get(key)).filter((field) => field !== undefined);
+  return nonEmpty(declared) ?? nonEmpty(variants.map(undeclaredIn).filter((field) => field !== undefined));
+}
+
+const keysOf = memoisedByObject(
+  (variants: readonly Variant[]) => new Set(variants.flatMap(({ properties }) => [...properties.keys()])),
+);
 
 /** The spec's fields, through lists and unions. Free-form maps have every key. */
 export const specTree: Tree<Schema[]> = {
   step(schemas, key) {
-    const variants = throughLists(schemas);
-    return (
-      nonEmpty(variants.flatMap(({ properties }) => properties.get(key) ?? [])) ??
-      nonEmpty(variants.flatMap((variant) => undeclaredIn(variant) ?? []))
-    );
+    return fieldSchemas(throughLists(schemas), key);
   },
-  keys: (schemas) => new Set(throughLists(schemas).flatMap(({ properties }) => [...properties.keys()])),
+  keys: (schemas) => keysOf(throughLists(schemas)),
 };

@@ -1,7 +1,8 @@
 import { didYouMean } from "../diagnostics/suggest.js";
 import type { Credential } from "../runtime/descriptor.js";
+import { type ListedOperation, routeOf } from "../spec/listing.js";
 import { SpecError, tryRead } from "../spec/node.js";
-import type { ListedOperation, Spec } from "../spec/spec.js";
+import type { Spec } from "../spec/spec.js";
 import type { Operation } from "../spec/types.js";
 import type { ApiSettings, ToolEntry } from "../whitelist/schema.js";
 import { type Access, contextKeysOf, planSecurity } from "./access.js";
@@ -13,6 +14,7 @@ import { type PlannedInputs, planInputs } from "./inputs/index.js";
 import { offerOf } from "./inputs/offer.js";
 import { offeredFields } from "./inputs/offered-fields.js";
 import { secretNamesOf } from "./inputs/secret-names.js";
+import { memoisedByObject } from "./memoised.js";
 import { asChanges, planMerge } from "./merge.js";
 import { envelopeOf } from "./outputs/envelope.js";
 import { planFilters } from "./outputs/filters.js";
@@ -43,6 +45,8 @@ export interface DraftTool {
   report: Reporter;
 }
 
+const descriptionOf = memoisedByObject(toolDescription);
+
 /** With errors reported, the plan is only as good as it can be, or absent. */
 export function planTool(api: ApiScope, name: string, entry: ToolEntry, report: Reporter): DraftTool | undefined {
   try {
@@ -57,15 +61,14 @@ export function planTool(api: ApiScope, name: string, entry: ToolEntry, report: 
 
 function findOperation(spec: Spec, selector: string, report: Reporter, key = "operation"): ListedOperation | undefined {
   const found = spec.find(selector);
-  const label = ({ method, path }: ListedOperation) => `${method} ${path}`;
   if (found.length === 1) return found[0];
   if (found.length > 1)
     return report.error(
       [key],
       `Several operations have the id ${selector}.`,
-      `Write one of ${listNames(found.map(label))}.`,
+      `Write one of ${listNames(found.map(routeOf))}.`,
     );
-  const known = spec.operations().flatMap((listed) => [...(listed.id ? [listed.id] : []), label(listed)]);
+  const known = spec.operations().flatMap((listed) => [...(listed.id ? [listed.id] : []), routeOf(listed)]);
   const samePath = known.filter((other) => other.endsWith(` ${selector.replace(/^\S+\s+/, "")}`));
   const hint =
     samePath.length > 0
@@ -122,7 +125,7 @@ function planOperation(
 
   const reach = defined<Reach>({
     api: api.name,
-    description: entry.description ?? toolDescription(operation),
+    description: entry.description ?? descriptionOf(operation),
     effect,
     baseUrl,
     auth,

@@ -4,7 +4,7 @@ import { diagnosticOf } from "../diagnostics/failure.js";
 import { displayPath } from "../diagnostics/render.js";
 import { emitFiles } from "../emit/index.js";
 import { lockOf } from "../review/lock.js";
-import type { SpecCache } from "../spec/spec.js";
+import type { SpecCache } from "../spec/load.js";
 import { lockFileOf } from "../whitelist/locate.js";
 import { type FileChange, type FileWrite, realPath, relativePath } from "./files.js";
 import { checkHooksExist, type Hook, hooksOf } from "./hooks.js";

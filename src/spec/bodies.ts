@@ -4,6 +4,7 @@ import type { SpecContext } from "./context.js";
 import { readEncoding } from "./encoding.js";
 import { readMedia } from "./media.js";
 import { SpecError, type SpecNode, tryRead } from "./node.js";
+import { once } from "./once.js";
 import { inlineSchema } from "./parameters.js";
 import type { Media, OperationBody, OperationResponse } from "./types.js";
 import { readExample } from "./values.js";
@@ -107,7 +108,7 @@ const statusOf = ({ key }: SpecNode) => (key === "default" ? key : key.toUpperCa
 export function readSuccesses(operation: SpecNode, context: SpecContext): OperationResponse[] {
   return successNodes(operation).map((listed) => ({
     status: statusOf(listed),
-    content: readResponse(listed, operation, context),
+    content: once(() => readResponse(listed, operation, context)),
   }));
 }
 
@@ -118,9 +119,7 @@ export function readErrorResponses(operation: SpecNode, context: SpecContext): O
   return errors.map((listed) => ({
     status: statusOf(listed),
     // Most tools need only the status.
-    get content() {
-      return tryRead(() => readResponse(listed, operation, context)) ?? [];
-    },
+    content: once(() => tryRead(() => readResponse(listed, operation, context)) ?? []),
   }));
 }
 
@@ -140,9 +139,7 @@ function readResponse(listed: SpecNode, operation: SpecNode, context: SpecContex
   return produces.map((type) => ({
     type,
     schema: body,
-    get example() {
-      return readExample(response.get("examples").get(type), body);
-    },
+    example: () => readExample(response.get("examples").get(type), body),
   }));
 }
 

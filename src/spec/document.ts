@@ -1,7 +1,9 @@
+import { isUtf8 } from "node:buffer";
 import fs from "node:fs";
 import { type Diagnostic, DiagnosticError, type Place, placeAt } from "../diagnostics/diagnostic.js";
 import { decodeText, REPLACEMENT_CHARACTER, SAVE_AS_UTF8 } from "../diagnostics/read-text.js";
 import { findStrayText } from "../diagnostics/stray-text.js";
+import { byteTextOf, decoded } from "./parse/byte-text.js";
 import { containersIn, deepCopy, isContainer, noteFault, type Offsets, PROSE_KEYS } from "./parse/entries.js";
 import { type Parsed, parseLazily, parseWhole } from "./parse/index.js";
 
@@ -12,21 +14,28 @@ export class SpecDocument {
   readonly file: string;
   /** Present if the file has invalid bytes. */
   readonly warning?: Diagnostic;
-  readonly #text: string;
+  readonly #byteText: string;
+  #decoded?: string;
   #parsed: Parsed;
   #mayReferToFiles?: boolean;
   #positions?: { data: unknown; offsets: Offsets };
 
-  /** `parse` is `parseWhole` where a syntax error in any part must be found at once. */
-  constructor(file: string, bytes: Uint8Array = readBytes(file), parse = parseLazily) {
-    const { text, invalidAt } = decodeText(bytes);
+  /** `isWhole`: a syntax error in any part must be found at once. */
+  constructor(file: string, bytes = readBytes(file), { isWhole = false } = {}) {
+    const recoded = isUtf8(bytes) ? undefined : decodeText(bytes);
     this.file = file;
-    this.#text = text;
-    this.#parsed = parse(file, text);
-    if (invalidAt === undefined) return;
+    this.#byteText = byteTextOf(recoded ? Buffer.from(recoded.text) : bytes);
+    this.#parsed = isWhole ? parseWhole(file, this.#text) : parseLazily(file, this.#byteText);
+    if (recoded?.invalidAt === undefined) return;
     noteInvalidBytes(this.data);
     const message = `This file has bytes that are not valid UTF-8, and they are read as ${REPLACEMENT_CHARACTER}.`;
-    this.warning = { severity: "warning", message, hint: SAVE_AS_UTF8, place: placeAt(file, text, invalidAt) };
+    const place = placeAt(file, recoded.text, recoded.invalidAt);
+    this.warning = { severity: "warning", message, hint: SAVE_AS_UTF8, place };
+  }
+
+  get #text(): string {
+    this.#decoded ??= decoded(this.#byteText);
+    return this.#decoded;
   }
 
   get data(): unknown {
@@ -41,7 +50,7 @@ export class SpecDocument {
 
   /** False only if every `$ref` starts with `#`. */
   get mayReferToFiles(): boolean {
-    this.#mayReferToFiles ??= /\$ref["']?\s*:\s*["']?[^#"'\s{]/.test(this.#text);
+    this.#mayReferToFiles ??= /\$ref["']?\s*:\s*["']?[^#"'\s{]/.test(this.#byteText);
     return this.#mayReferToFiles;
   }
 
@@ -78,7 +87,7 @@ export class SpecDocument {
   }
 }
 
-function readBytes(file: string): Uint8Array {
+function readBytes(file: string): Buffer {
   const stats = fs.statSync(file, { throwIfNoEntry: false });
   if (!stats?.isFile()) throw new DiagnosticError(`There is no file ${file}.`);
   if (stats.size > MAX_SPEC_BYTES) throw new DiagnosticError(`${file} is larger than the limit of 256 MiB for a spec.`);

@@ -4,6 +4,7 @@ import type { Json } from "../runtime/descriptor.js";
 import type { SpecContext } from "./context.js";
 import { readFieldEncodings } from "./encoding.js";
 import { type SpecNode, tryRead } from "./node.js";
+import { once } from "./once.js";
 import { intendedVariants, schemaOf } from "./schema.js";
 import type { Media, Schema } from "./types.js";
 import { readExample } from "./values.js";
@@ -18,23 +19,20 @@ export function readMedia(listed: SpecNode, context: SpecContext): Media {
     type: listed.key,
     schema,
     encoding: readFieldEncodings(resolved, context),
-    get eventData() {
-      const property = (owner: SpecNode) =>
-        context.references.resolve(context.references.resolve(owner).get("properties").get("data"));
-      const branches = ["oneOf", "anyOf", "allOf"].flatMap((key) =>
-        context.references.resolve(schemaNode).get(key).children(),
-      );
-      const described = [schemaNode, ...branches]
-        .map((node) => property(node).get("contentSchema"))
-        .filter(({ exists }) => exists);
-      return described.length > 0
-        ? schemaOf(...described.flatMap((node) => intendedVariants(context.schemas.read(node))))
-        : undefined;
-    },
-    get example() {
-      return firstExample(resolved, schema, context);
-    },
+    eventData: () => eventDataOf(schemaNode, context),
+    example: once(() => firstExample(resolved, schema, context)),
   };
+}
+
+function eventDataOf(event: SpecNode, { references, schemas }: SpecContext): Schema | undefined {
+  const dataOf = (owner: SpecNode) => references.resolve(references.resolve(owner).get("properties").get("data"));
+  const branches = ["oneOf", "anyOf", "allOf"].flatMap((key) => references.resolve(event).get(key).children());
+  const described = [event, ...branches]
+    .map((node) => dataOf(node).get("contentSchema"))
+    .filter(({ exists }) => exists);
+  return described.length > 0
+    ? schemaOf(...described.flatMap((node) => intendedVariants(schemas.read(node))))
+    : undefined;
 }
 
 /** Of a media type or a parameter. Swagger 2.0 specs give a parameter's as `x-example`. */

@@ -2,6 +2,7 @@ import type { SpecContext } from "./context.js";
 import { readEncoding, readFieldEncodings, STYLES_IN } from "./encoding.js";
 import { firstExample } from "./media.js";
 import { SpecError, type SpecNode } from "./node.js";
+import { once } from "./once.js";
 import type { PathTemplate, PathVariable } from "./path-template.js";
 import type { OperationParameter } from "./types.js";
 
@@ -103,8 +104,9 @@ function readParameter(node: SpecNode, context: SpecContext, variable?: PathVari
     ...(spansSegments && { slashes: true }),
     ...(content ? { contentType: content.key } : readEncoding(node, location, context)),
     ...(encoding && { encoding }),
-    example: () =>
-      firstExample(node, schema, context) ?? (media && firstExample(media, schema, context)) ?? schema.example,
+    example: once(
+      () => firstExample(node, schema, context) ?? (media && firstExample(media, schema, context)) ?? schema.example,
+    ),
   };
 }
 

@@ -18,6 +18,10 @@ export const ANY_SCHEMA: Schema = {
 export const intendedVariants = ({ variants }: Schema) =>
   variants.length > 1 ? variants.filter((variant) => !variant.implied) : variants;
 
+/** Those of several schemas, each once. */
+export const variantsOf = (schemas: readonly Schema[]): Variant[] =>
+  schemas.length === 1 ? intendedVariants(schemas[0] as Schema) : [...new Set(schemas.flatMap(intendedVariants))];
+
 /** Cached, since every step of every field path asks this, mostly of the same few schemas. */
 const itemVariantsCache = new WeakMap<Schema, readonly Variant[]>();
 
@@ -46,7 +50,7 @@ export const declares = (schemas: Schema[], key: string) =>
 
 /** A path steps into a list only where the value cannot be an object. */
 export function isListOnly(schemas: Schema[]): boolean {
-  const types = schemas.flatMap(intendedVariants).map(({ type }) => type);
+  const types = variantsOf(schemas).map(({ type }) => type);
   return types.includes("array") && !types.includes("object");
 }
 

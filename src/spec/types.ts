@@ -50,9 +50,9 @@ export interface OperationParameter extends Parameter {
 export interface Media {
   type: string;
   schema: Schema;
-  example?: Json;
+  example?(): Json | undefined;
   /** In an event stream, the JSON that each event's `data` holds. */
-  eventData?: Schema | undefined;
+  eventData?(): Schema | undefined;
   /** Field name → how a form writes it. */
   encoding?: Map<string, Encoding>;
 }
@@ -69,7 +69,7 @@ export interface OperationResponse {
   /** A code, a range such as `4XX`, or `default`. */
   status: string;
   /** Empty if it has no body. */
-  content: Media[];
+  content(): Media[];
 }
 
 export interface Operation {

@@ -1,6 +1,6 @@
 // The parts of the normal form that are read for other stages, checked where they are made.
 import { expect, test } from "vitest";
-import { loadSpec } from "../../src/spec/spec.ts";
+import { loadSpec } from "../../src/spec/load.ts";
 import { scratchProject } from "../support/project.js";
 
 async function operation(body) {
@@ -74,10 +74,10 @@ test("scopes, error responses, and a querystring's encoding", async () => {
     filter: { contentType: "application/json" },
   });
   const [broken, refused, failed, ...others] = errorResponses();
-  expect([refused.status, refused.content[0].type, refused.content[0].schema.variants[0].type]).toEqual([
+  expect([refused.status, refused.content()[0].type, refused.content()[0].schema.variants[0].type]).toEqual([
     "4XX",
     "application/problem+json",
     "object",
   ]);
-  expect([broken, failed, others]).toEqual([{ status: "500", content: [] }, { status: "default", content: [] }, []]);
+  expect([broken.status, broken.content(), failed.status, failed.content(), others]).toEqual(["500", [], "default", [], []]);
 });

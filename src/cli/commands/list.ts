@@ -1,8 +1,8 @@
 import type { Command } from "commander";
-import { routeOf } from "../../authoring/entry.js";
 import { type FoundOperation, type ListOptions, listOperations, showOperation } from "../../authoring/list.js";
 import { oneLine } from "../../authoring/yaml-lines.js";
 import { counted } from "../../diagnostics/render.js";
+import { routeOf } from "../../spec/listing.js";
 import type { CommonOptions } from "../options.js";
 import { print, printJson, printNote } from "../terminal.js";
 

@@ -1,5 +1,6 @@
 // The flat arguments of a tool, and their names.
 import type { Location } from "../../runtime/descriptor.js";
+import { memoised } from "../memoised.js";
 import type { Keys, Reporter } from "../reporter.js";
 import type { ValueSchema } from "../types.js";
 
@@ -26,7 +27,7 @@ const LOCATIONS: Location[] = ["path", "query", "querystring", "header", "cookie
 /** Filters such as `sent<` and `sent>` differ only in these. */
 const OPERATORS: Record<string, string> = { "<": "lt", "<=": "lte", ">": "gt", ">=": "gte", "!": "not", "!=": "not" };
 
-export function identifierOf(wireName: string): string {
+export const identifierOf = memoised((wireName) => {
   const name = wireName
     .normalize("NFKD")
     .replace(/\p{M}/gu, "")
@@ -35,7 +36,7 @@ export function identifierOf(wireName: string): string {
     .replace(/\W+/g, "_")
     .replace(/^\d/, "_$&");
   return (name === "__proto__" ? "proto" : name).slice(0, MAX_LENGTH);
-}
+});
 
 export function nameArguments(list: Argument[], report: Reporter): void {
   const taken = new Map<string, Argument>();

@@ -51,7 +51,7 @@ export interface Field {
   /** Its parent is in every request, or in every item of its list. */
   parentIsSent: boolean;
   /** The argument that holds its parent. Without one, it is an argument itself. */
-  holder?: ArgumentPath | undefined;
+  holder: ArgumentPath | undefined;
 }
 
 export interface Exposure {

@@ -1,6 +1,6 @@
 // Walks an operation's inputs with the whitelist's rules, and decides what the model controls.
 
-import { EACH_ITEM, type Target } from "../../runtime/descriptor.js";
+import { EACH_ITEM } from "../../runtime/descriptor.js";
 import { intendedVariants, undeclaredIn } from "../../spec/schema.js";
 import type { Schema, Variant } from "../../spec/types.js";
 import { defined, nonEmpty } from "../compact.js";
@@ -18,6 +18,9 @@ import { supply } from "./supplied.js";
 type RuledField = Field & { rule: RuleNode };
 
 const ANY_BUT_AN_OBJECT: ValueSchema[] = [{ type: "array", items: {} }, ...SCALARS];
+
+/** A value of which nothing becomes a flat argument. */
+const inPlace = (schema: ValueSchema | undefined): Exposure => ({ schema, lifted: [], needs: [] });
 
 export function exposeField(draft: Draft, field: Field): Exposure {
   const { rules = {}, keys = [] } = field.rule ?? {};
@@ -100,7 +103,7 @@ function requireTogether(draft: Draft, inner: Exposure, holder?: ArgumentPath, i
 function exposeValue(draft: Draft, field: Field): Exposure {
   const { rule, target } = field;
   const file = fileSchemaOf(draft.offer, field);
-  if (file) return { ...nothingExposed(), schema: file };
+  if (file) return inPlace(file);
 
   const variants = formsOf(field);
   if (rule && rule.children.size > 0) return exposeParts(draft, variants, { ...field, rule });
@@ -109,7 +112,7 @@ function exposeValue(draft: Draft, field: Field): Exposure {
   const isAll = isWhole(rule, field.parentIsWhole);
   const schema = draft.converter.convertVariants(variants, isAll ? "input" : "required");
   const isSentEmpty = !isAll && isEmptyObject(schema) && field.parentIsSent && !target.includes(EACH_ITEM);
-  if (!isSentEmpty) return { ...nothingExposed(), schema };
+  if (!isSentEmpty) return inPlace(schema);
   if (variants.some(({ properties, additional }) => properties.size > 0 || additional)) {
     const message = `${shortLabelOf(target)} is required and has no required fields, so it is sent empty.`;
     draft.report.warn([], message, "Name it, or fields inside it, under input.");
@@ -135,7 +138,7 @@ function exposeWholeBody(draft: Draft, variants: Variant[], field: Field): Expos
     if (variant.type === "object") return exposeObject(draft, variant, field).schema as ValueSchema;
     return variant.type ? draft.converter.convertVariants([variant], view) : exposeAny(variant);
   });
-  return { ...nothingExposed(), schema: members.every(isEmptyObject) ? undefined : unionOf(members) };
+  return inPlace(members.every(isEmptyObject) ? undefined : unionOf(members));
 }
 
 /** A value with rules on fields inside it. */
@@ -183,10 +186,18 @@ function exposeObject(draft: Draft, variant: Variant, field: Field): Exposure {
 
   for (const name of names) {
     const schema = (variant.properties.get(name) ?? undeclared) as Schema;
-    const child = { rule: rule?.children.get(name), parentIsWhole, isRequiredBySpec: variant.required.includes(name) };
+    const child: Field = {
+      name,
+      target: [...field.target, name],
+      schema,
+      rule: rule?.children.get(name),
+      isRequiredBySpec: variant.required.includes(name),
+      parentIsWhole,
+      parentIsSent: field.parentIsSent,
+      holder,
+    };
     if (!isExposed(child) || schema.readOnly) continue;
-    const target: Target = [...field.target, name];
-    const part = exposeField(draft, { ...child, name, target, schema, holder, parentIsSent: field.parentIsSent });
+    const part = exposeField(draft, child);
     exposure.lifted.push(...part.lifted);
     exposure.needs.push(...part.needs);
     if (part.schema) properties.set(name, part.schema);

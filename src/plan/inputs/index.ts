@@ -9,7 +9,7 @@ import type { SchemaConverter } from "../values/convert.js";
 import { type ArgumentPath, nameArguments } from "./arguments.js";
 import { applyBind, checkBoundNames } from "./bind.js";
 import { settleCopies } from "./copies.js";
-import type { Draft, DraftPlacement, NamedVoucher } from "./draft.js";
+import type { Draft, DraftPlacement, Field, NamedVoucher } from "./draft.js";
 import { exposeField } from "./expose.js";
 import { type Offer, slotsOf } from "./offer.js";
 import { checkOmit } from "./omit.js";
@@ -53,12 +53,18 @@ export function planInputs({ operation, offer, entry, settings, converter, repor
     context: new Map(),
   };
   for (const slot of slotsOf(offer)) {
-    const field = {
-      ...slot,
+    const { name, target, schema, description, example } = slot;
+    const field: Field = {
+      name,
+      target,
+      schema,
+      description,
+      example,
       rule: rules.get(slot),
       isRequiredBySpec: slot.required,
       parentIsWhole: false,
       parentIsSent: true,
+      holder: undefined,
     };
     for (const argument of exposeField(draft, field).needs) argument.required = true;
   }
@@ -78,7 +84,6 @@ export function planInputs({ operation, offer, entry, settings, converter, repor
     ),
   });
   // Each member of a union plans the fields that it shares with the others.
-
   const placements = uniqueBy(draft.placements.map(settled)).sort(
     (a, b) => Number("sameAs" in a) - Number("sameAs" in b),
   );

@@ -12,6 +12,8 @@ export interface Slot {
   required: boolean;
   schema: Schema;
   description: string | undefined;
+  /** A parameter's own. */
+  example?: OperationParameter["example"];
 }
 
 export interface OfferedBody extends Slot {
@@ -59,7 +61,7 @@ export function offerOf(
   return {
     parameters: operation.parameters
       .filter((parameter) => !isWithheld(parameter))
-      .map((parameter) => ({ ...parameter, location: parameter.in, target: [parameter.in, parameter.name] })),
+      .map((parameter) => ({ location: parameter.in, target: [parameter.in, parameter.name], ...parameter })),
     withheld: operation.parameters.filter(isWithheld),
     body: offeredBody(operation, contentType, report),
   };

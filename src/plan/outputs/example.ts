@@ -2,7 +2,7 @@
 
 import type { Json } from "../../runtime/descriptor.js";
 import { isObject } from "../../runtime/json.js";
-import { intendedVariants } from "../../spec/schema.js";
+import { variantsOf } from "../../spec/schema.js";
 import { hasType } from "../../spec/schemas/constraints.js";
 import type { Schema, Variant } from "../../spec/types.js";
 import { specTree } from "../spec-tree.js";
@@ -35,7 +35,7 @@ export function exampleOf(
   const isKept = ({ type }: Variant) =>
     type !== "null" &&
     (isAll || type === "array" || !type || (type === "object" ? selection.children.size > 0 : selection.isLeaf));
-  const variants = schemas.flatMap(intendedVariants).filter(isKept);
+  const variants = variantsOf(schemas).filter(isKept);
   const variant = variants.find(({ type }) => type && hasType(example, type)) ?? variants[0];
   if (!variant) return undefined;
 

@@ -50,7 +50,7 @@ function isJson(body: ResponseBody): boolean {
   const kind = mediaKindOf(body.type);
   const bySchema = tryRead(() => {
     const isText = kind === "unknown" && throughLists([body.schema]).every(({ type = "string" }) => type === "string");
-    return (body.shape === "json" || body.shape === "lines") && !isText;
+    return (body.shape() === "json" || body.shape() === "lines") && !isText;
   });
   // Under `output: none`, a broken schema is no fault, and then only its media type tells.
   return bySchema ?? kind === "json";
@@ -137,7 +137,7 @@ function withheldKeys({
 function errorKeysOf(operation: Operation, successes: Schema[]): string[][] | undefined {
   const records = throughLists(successes);
   const variants = throughLists(
-    operation.errorResponses().flatMap(({ content }) => content.map(({ schema }) => schema)),
+    operation.errorResponses().flatMap(({ content }) => content().map(({ schema }) => schema)),
   );
   const lists = variants
     .filter((variant) => variant.properties.size > 0 && !records.includes(variant))

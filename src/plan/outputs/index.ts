@@ -1,7 +1,5 @@
 // What a tool shows of a response, and the type of that.
 
-import type { Json } from "../../runtime/descriptor.js";
-import { getOwn } from "../../runtime/json.js";
 import { mediaKindOf } from "../../runtime/media-types.js";
 import { apiPath } from "../../runtime/paths.js";
 import { ANY_SCHEMA, isListOnly, throughLists } from "../../spec/schema.js";
@@ -114,7 +112,7 @@ export function planOutput(planning: OutputPlanning): PlannedOutput {
 /** The responses as they are inside `unwrap`. An API's is passed over where there is no JSON to unwrap. */
 function unwrapped({ successes, entry, settings, report }: OutputPlanning) {
   const name = entry.output === "none" ? false : (entry.unwrap ?? settings.unwrap);
-  const isJson = ({ shape }: ResponseBody) => shape === "json";
+  const isJson = ({ shape }: ResponseBody) => shape() === "json";
   if (!name) return { successes };
   if (successes.bodies.length > 0 && !successes.bodies.some(isJson)) {
     if (entry.unwrap)
@@ -134,8 +132,7 @@ function unwrapped({ successes, entry, settings, report }: OutputPlanning) {
   const unwrap = steps.map(({ key }) => key);
   const bodies = successes.bodies.flatMap((body): ResponseBody[] => {
     const inner = unwrap.reduce<Schema[] | undefined>((node, key) => node && specTree.step(node, key), [body.schema]);
-    const example = unwrap.reduce<unknown>(getOwn, body.example) as Json | undefined;
-    return isJson(body) ? (inner ?? []).map((schema) => ({ type: body.type, shape: "json", schema, example })) : [body];
+    return isJson(body) ? (inner ?? []).map((schema) => ({ type: body.type, shape: body.shape, schema })) : [body];
   });
   return { unwrap, successes: { ...successes, bodies } };
 }
@@ -144,7 +141,7 @@ function planAttach({ entry, successes, report }: OutputPlanning): true | undefi
   if (!entry.attach) return undefined;
   if (entry.output !== "all")
     return report.error(["attach"], "attach hands on the whole body, so it needs output: all.");
-  const mayBeBytes = ({ type, shape }: ResponseBody) => shape === "binary" || mediaKindOf(type) === "unknown";
+  const mayBeBytes = ({ type, shape }: ResponseBody) => shape() === "binary" || mediaKindOf(type) === "unknown";
   const offered = successes.bodies;
   if (offered.length === 0 || offered.some(mayBeBytes)) return true;
   return report.error(
@@ -154,13 +151,13 @@ function planAttach({ entry, successes, report }: OutputPlanning): true | undefi
 }
 
 export const asList = (value: ValueSchema, body: ResponseBody | undefined): ValueSchema =>
-  body?.shape === "lines" ? { type: "array", items: value } : value;
+  body?.shape() === "lines" ? { type: "array", items: value } : value;
 
 /** The data under `output: all`. */
 function wholeSchema(bodies: ResponseBody[], converter: SchemaConverter): ValueSchema {
   const schemas = bodies.map((body): ValueSchema => {
-    if (body.shape === "text") return { type: "string" };
-    if (body.shape === "binary") return { type: "string", format: "binary" };
+    if (body.shape() === "text") return { type: "string" };
+    if (body.shape() === "binary") return { type: "string", format: "binary" };
     return asList(converter.convert(body.schema, "data"), body);
   });
   return schemas.length > 0 ? unionOf(schemas) : {};

@@ -1,9 +1,10 @@
 // A selection as the runtime applies it, and as the type of what it leaves.
 import type { Fields, Kept, Projection } from "../../runtime/descriptor.js";
-import { intendedVariants, throughLists, undeclaredIn } from "../../spec/schema.js";
+import { setOwn } from "../../runtime/json.js";
+import { throughLists, variantsOf } from "../../spec/schema.js";
 import type { Schema, Variant } from "../../spec/types.js";
 import { defined, nonEmpty } from "../compact.js";
-import { specTree } from "../spec-tree.js";
+import { fieldSchemas, specTree } from "../spec-tree.js";
 import type { ValueSchema } from "../types.js";
 import { SCALARS, unionOf } from "../values/alternatives.js";
 import { constraintsIn, type SchemaConverter } from "../values/convert.js";
@@ -43,7 +44,7 @@ export function projectedSchema(
   converter: SchemaConverter,
   around: Variant[] = [],
 ): ValueSchema {
-  const variants = [...new Set(schemas.flatMap(intendedVariants))];
+  const variants = variantsOf(schemas);
   const objects = variants.filter(({ type = "object" }) => type === "object");
   const lists = variants.filter((variant) => variant.type === "array" && !around.includes(variant));
   const members: ValueSchema[] = [];
@@ -68,19 +69,17 @@ export function projectedSchema(
 
 /** The members of a union become one object, since a projection may leave nothing that tells them apart. */
 function projectedObject(selection: Selection, objects: Variant[], converter: SchemaConverter): ValueSchema {
-  const fields = [...selection.children].flatMap(([key, child]) => {
-    const declared = objects.flatMap(({ properties }) => properties.get(key) ?? []);
-    const schemas = nonEmpty(declared) ?? objects.flatMap((variant) => undeclaredIn(variant) ?? []);
-    if (schemas.length === 0) return [];
+  const properties: Record<string, ValueSchema> = {};
+  const required: string[] = [];
+  for (const [key, child] of selection.children) {
+    const schemas = fieldSchemas(objects, key);
+    if (!schemas) continue;
+    setOwn(properties, key, projectedSchema(child, schemas, converter));
     // A field is dropped when it comes in a form that the selection does not keep.
     const isKept = ({ type }: Variant) =>
       type === "null" || (type === "object" ? child.isSubtree || child.children.size > 0 : !!type && child.isLeaf);
-    const isRequired = objects.every(({ required }) => required.includes(key)) && throughLists(schemas).every(isKept);
-    return [{ key, schema: projectedSchema(child, schemas, converter), isRequired }];
-  });
-  return defined({
-    type: "object",
-    properties: Object.fromEntries(fields.map(({ key, schema }) => [key, schema])),
-    required: nonEmpty(fields.filter(({ isRequired }) => isRequired).map(({ key }) => key)),
-  });
+    if (objects.every((object) => object.required.includes(key)) && throughLists(schemas).every(isKept))
+      required.push(key);
+  }
+  return defined({ type: "object", properties, required: nonEmpty(required) });
 }

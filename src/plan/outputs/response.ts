@@ -1,9 +1,11 @@
 // What an operation answers when it succeeds.
 import { type MediaKind, mediaKindOf } from "../../runtime/media-types.js";
 import { tryRead } from "../../spec/node.js";
+import { once } from "../../spec/once.js";
 import { ANY_VARIANT, intendedVariants, isBytes, schemaOf, throughLists } from "../../spec/schema.js";
 import type { Media, Operation, OperationResponse, Schema, Variant } from "../../spec/types.js";
 import { preferredMedia } from "../media-types.js";
+import { memoisedByObject } from "../memoised.js";
 import { specTree } from "../spec-tree.js";
 import type { ToolPlan } from "../types.js";
 
@@ -19,9 +21,12 @@ const RESPONSE_KINDS: MediaKind[] = [
   "binary",
 ];
 
+/** `lines`: a list of values, as JSON lines or events, which `schema` describes one by one. */
+type Shape = "json" | "lines" | "text" | "binary";
+
 export interface ResponseBody extends Media {
-  /** `lines`: a list of values, as JSON lines or events, which `schema` describes one by one. */
-  shape: "json" | "lines" | "text" | "binary";
+  /** Read only when asked for: under `output: none`, the response's schema is not judged. */
+  shape(): Shape;
   events?: ToolPlan["events"];
 }
 
@@ -34,7 +39,7 @@ export interface SuccessResponses {
   accept: string | undefined;
 }
 
-function shapeOf({ type, schema }: Media): ResponseBody["shape"] {
+function shapeOf({ type, schema }: Media): Shape {
   const kind = mediaKindOf(type);
   const variants = intendedVariants(schema);
   if (kind === "events") return "lines";
@@ -58,7 +63,7 @@ function eventsOf({ schema, eventData }: Media): { schema: Schema; events: ToolP
   if (objects.length > 0 && !objects.every(isEvent)) return { schema: schemaOf(...objects), events: "eventPayloads" };
   const declared = specTree.step([schemaOf(...objects)], "data")?.flatMap(intendedVariants) ?? [];
   const json =
-    eventData ??
+    eventData?.() ??
     (declared.some(({ type }) => type === "object" || type === "array") ? schemaOf(...declared) : undefined);
   const name = specTree.step([schemaOf(...objects)], "event")?.flatMap(intendedVariants);
   const properties = new Map([
@@ -70,10 +75,10 @@ function eventsOf({ schema, eventData }: Media): { schema: Schema; events: ToolP
   return { schema: schemaOf(event), events: json ? "jsonEvents" : "textEvents" };
 }
 
-export function successesOf(operation: Operation): SuccessResponses {
+export const successesOf = memoisedByObject((operation: Operation): SuccessResponses => {
   const successes = operation.responses();
   const failures = operation.errorResponses();
-  const chosen = successes.flatMap(({ content }) => preferredMedia(content, RESPONSE_KINDS) ?? []);
+  const chosen = successes.flatMap(({ content }) => preferredMedia(content(), RESPONSE_KINDS) ?? []);
   const redirects = failures
     .map(({ status }) => Number(status))
     .filter((status) => status >= 300 && status < 400 && status !== 304);
@@ -81,24 +86,19 @@ export function successesOf(operation: Operation): SuccessResponses {
     bodies: chosen.map((media) => ({
       type: media.type,
       schema: media.schema,
+      example: media.example,
       ...(mediaKindOf(media.type) === "events" && tryRead(() => eventsOf(media))),
-      // Read only when asked for: under `output: none`, the response's schema is not judged.
-      get shape() {
-        return shapeOf(media);
-      },
-      get example() {
-        return media.example;
-      },
+      shape: once(() => shapeOf(media)),
     })),
-    bodiless: successes.filter(({ content }) => content.length === 0).map(({ status }) => status),
+    bodiless: successes.filter(({ content }) => content().length === 0).map(({ status }) => status),
     redirects,
     accept: acceptOf(chosen, successes, failures),
   };
-}
+});
 
 function acceptOf(chosen: Media[], successes: OperationResponse[], failures: OperationResponse[]): string | undefined {
   const ofKind = (responses: OperationResponse[], kind: MediaKind) =>
-    responses.flatMap(({ content }) => content).filter(({ type }) => mediaKindOf(type) === kind);
+    responses.flatMap(({ content }) => content()).filter(({ type }) => mediaKindOf(type) === kind);
   const kinds = chosen.map(({ type }) => mediaKindOf(type));
   const isJson = kinds.length > 0 && kinds.every((kind) => kind === "json");
   const types = [...chosen, ...(isJson ? [] : ofKind(successes, "binary"))].map(({ type }) =>
@@ -115,4 +115,4 @@ function acceptOf(chosen: Media[], successes: OperationResponse[], failures: Ope
 
 /** The schemas of the bodies that have fields. */
 export const structuredSchemas = ({ bodies }: SuccessResponses): Schema[] =>
-  bodies.filter(({ shape }) => shape === "json" || shape === "lines").map(({ schema }) => schema);
+  bodies.filter(({ shape }) => shape() === "json" || shape() === "lines").map(({ schema }) => schema);

@@ -64,14 +64,15 @@ export function findOutputs(output: ToolEntry["output"], roots: Schema[], report
         ? report.error(keys, "* is not a field path.", "To keep the whole body, write output: all.")
         : findOutput(isSubtree ? path.slice(0, -2) : path, roots, keys, report);
     if (!steps) continue;
-    const label = formatPath(steps.map(({ key }) => key));
-    checkEnd(label, steps.at(-1)?.node ?? [], isSubtree, keys, report);
+    const [followed, schemas] = [steps.map(({ key }) => key), steps.at(-1)?.node ?? []];
+    const label = formatPath(followed);
+    checkEnd(label, schemas, isSubtree, keys, report);
 
     const guess = firstGuess(steps, roots);
     const similar = guess && didYouMean(guess.key, specTree.keys(guess.parent));
     if (similar) report.warn(keys, `The spec does not describe ${label}, so it is taken on trust.`, similar);
     else if (guess) trusted.push(label);
-    found.push({ path: steps.map(({ key }) => key), isSubtree, schemas: steps.at(-1)?.node ?? [], rules, keys });
+    found.push({ path: followed, isSubtree, schemas, rules, keys });
   }
   if (trusted.length > 0) {
     const subject = trusted.length > 1 ? "they are" : "it is";
@@ -103,6 +104,6 @@ function checkEnd(label: string, schemas: Schema[], isSubtree: boolean, keys: Ke
 /** The first step of a path that the spec says nothing about. */
 function firstGuess(steps: Step<Schema[]>[], roots: Schema[]) {
   return steps
-    .map((step, depth) => ({ ...step, parent: steps[depth - 1]?.node ?? roots }))
+    .map(({ key, node }, depth) => ({ key, node, parent: steps[depth - 1]?.node ?? roots }))
     .find(({ key, node, parent }) => !declares(parent, key) && throughLists(node).some(({ type }) => !type));
 }

@@ -24,7 +24,7 @@ export function planStub(
   const succeeding = (example: Json | undefined) =>
     okWhen.reduce((body, { path, values }) => withField(body, path, values[0] as Json), example);
   if (output === "none") return okWhen.length > 0 ? { answer: {}, example: () => succeeding({}) } : {};
-  if (first?.shape === "text") return { example: () => "text" };
+  if (first?.shape() === "text") return { example: () => "text" };
   if (roots.length === 0 && !named) return { example: () => succeeding(undefined) };
 
   const bodies = nonEmpty(structuredSchemas(successes)) ?? [ANY_SCHEMA];
@@ -42,8 +42,8 @@ export function planStub(
   return defined({
     answer: selection && differs ? asList(projectedSchema(selection, bodies, converter), first) : undefined,
     example() {
-      const one = tryRead(() => exampleOf(bodies, selection, first?.example));
-      return succeeding(first?.shape === "lines" && one !== undefined ? [one] : one);
+      const one = tryRead(() => exampleOf(bodies, selection, first?.example?.()));
+      return succeeding(first?.shape() === "lines" && one !== undefined ? [one] : one);
     },
   });
 }

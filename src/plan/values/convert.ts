@@ -165,11 +165,6 @@ export function annotate(
   if (view === "data") return sensitive ? { ...value, sensitive } : value;
   const serverDefault = field.default ?? undefined;
   const prose = argumentDescription(description ?? field.description ?? "");
-  return defined({
-    ...value,
-    description:
-      joinSentences([prose, codeNames(value, field), exampleHint(value, field, example, prose)]) || undefined,
-    serverDefault,
-    sensitive,
-  });
+  const text = joinSentences([prose, codeNames(value, field), exampleHint(value, field, example, prose)]);
+  return defined({ ...value, description: text || undefined, serverDefault, sensitive });
 }

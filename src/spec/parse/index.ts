@@ -2,6 +2,7 @@
 import type { YAMLException } from "js-yaml";
 import { DiagnosticError, placeAt } from "../../diagnostics/diagnostic.js";
 import { findStrayText, hasMisplacedSpace } from "../../diagnostics/stray-text.js";
+import { byteTextOf, decoded } from "./byte-text.js";
 import type { Container, Offsets } from "./entries.js";
 import { JsonSyntaxError, parseJson, parseJsonWithOffsets } from "./json.js";
 import { splitJson } from "./json-parts.js";
@@ -9,6 +10,7 @@ import { parseYaml, parseYamlWithOffsets } from "./yaml.js";
 import { splitYaml } from "./yaml-parts.js";
 
 const LARGE = 100_000;
+const NO_BREAK_SPACE = byteTextOf(Buffer.from("\u00a0"));
 
 const startsAsJson = (text: string) => /^\s*([{[]|\/[/*])/.test(text);
 
@@ -46,21 +48,23 @@ export function parseWhole(file: string, text: string, offsets?: Offsets): Parse
  * Gives what `parseWhole` would. Tools reach little of a large spec, so each part of one is parsed when it is first
  * read, and a syntax error in a part is thrown then.
  */
-export function parseLazily(file: string, text: string): Parsed {
-  const isJson = startsAsJson(text);
+export function parseLazily(file: string, byteText: string): Parsed {
+  const isJson = startsAsJson(byteText);
+  const parseAll = () => parseWhole(file, decoded(byteText));
   // A no-break space where YAML needs a plain one hides where a part starts.
-  if (text.length <= LARGE || (!isJson && hasMisplacedSpace(text))) return parseWhole(file, text);
+  const hidesParts = !isJson && byteText.includes(NO_BREAK_SPACE) && hasMisplacedSpace(decoded(byteText));
+  if (byteText.length <= LARGE || hidesParts) return parseAll();
   let whole: Parsed | undefined;
   const orFromWhole = (parse: (part: string) => unknown) => (part: string, path: string[]) => {
     try {
-      return parse(part);
+      return parse(decoded(part));
     } catch {
       // The part has an alias of another part, or a fault whose line only the whole file can tell.
-      whole ??= parseWhole(file, text);
+      whole ??= parseAll();
       return path.reduce((value, key) => (value as Container | undefined)?.[key], whole.data);
     }
   };
   const parseYamlEntry = (entry: string) => Object.values(parseYaml(entry) as Container)[0];
-  const data = isJson ? splitJson(text, orFromWhole(parseJson)) : splitYaml(text, orFromWhole(parseYamlEntry));
-  return data ? { data, mayShareParts: !isJson } : parseWhole(file, text);
+  const data = isJson ? splitJson(byteText, orFromWhole(parseJson)) : splitYaml(byteText, orFromWhole(parseYamlEntry));
+  return data ? { data, mayShareParts: !isJson } : parseAll();
 }

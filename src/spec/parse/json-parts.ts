@@ -1,4 +1,5 @@
 // Finds where each part of a large JSON spec starts and ends, which is quicker than parsing and checking it.
+import { decoded } from "./byte-text.js";
 import { type Container, setLazyEntry } from "./entries.js";
 
 /** How many levels of objects under a top-level key are taken apart. Listing an operation needs few of its keys. */
@@ -8,6 +9,7 @@ const LEVELS = new Map([
   ["paths", 3],
 ]);
 const KEY = /[ \t\r\n]*"([^"\\\n]*(?:\\.[^"\\\n]*)*)"[ \t\r\n]*:[ \t\r\n]*/y;
+const ENCODED = /[\\\x80-\xff]/;
 const SEPARATOR = /[ \t\r\n]*[,}]/y;
 const SCALAR = /"[^"\\]*(?:\\.[^"\\]*)*"|[\w.+-]+/y;
 /** Up to and including the next bracket outside a string. A comment or a single quote may hide one, and is no match. */
@@ -15,15 +17,15 @@ const TO_BRACKET = /[ \t\r\n\w,:.+-]*(?:"[^"\\]*(?:\\.[^"\\]*)*"[ \t\r\n\w,:.+-]
 
 type ParsePart = (part: string, path: string[]) => unknown;
 
-/** An object whose parts are parsed on demand, or nothing unless the text is laid out as strict JSON. */
+/** An object whose parts are parsed on demand, or nothing unless the byte text is laid out as strict JSON. */
 export function splitJson(text: string, parsePart: ParsePart): Container | undefined {
   const split = (start: number, path: string[]): { object: Container; end: number } | undefined => {
     if (text[start] !== "{") return undefined;
     const object: Container = Object.create(null);
     for (let at: number | undefined = start + 1; at !== undefined; ) {
       KEY.lastIndex = at;
-      const [, escaped] = KEY.exec(text) ?? [];
-      const key: string | undefined = escaped?.includes("\\") ? JSON.parse(`"${escaped}"`) : escaped;
+      const written = KEY.exec(text)?.[1];
+      const key: string | undefined = written && ENCODED.test(written) ? JSON.parse(`"${decoded(written)}"`) : written;
       // The parser of the whole object takes note of a repeated key.
       if (key === undefined || key in object) return undefined;
 

@@ -12,7 +12,10 @@ export class LazySchema implements Schema {
   readonly #nodes: SpecNode[];
   readonly #references: References;
   readonly #readVariants: () => Variant[];
+  // Every tool that reaches a field asks for these.
   #variants?: Variant[];
+  #sensitive?: boolean;
+  #example?: { value: Json | undefined };
 
   constructor(nodes: SpecNode[], references: References, readVariants: () => Variant[]) {
     this.#nodes = nodes;
@@ -40,6 +43,11 @@ export class LazySchema implements Schema {
   }
 
   get example(): Json | undefined {
+    this.#example ??= { value: this.#readExample() };
+    return this.#example.value;
+  }
+
+  #readExample(): Json | undefined {
     const node = tryRead(() => {
       const examples = this.#annotation("examples");
       return Array.isArray(examples?.value) ? examples.get("0") : this.#annotation("example");
@@ -61,10 +69,10 @@ export class LazySchema implements Schema {
   }
 
   get sensitive() {
-    return (
+    this.#sensitive ??=
       this.#annotation("format")?.value === "password" ||
-      Boolean(this.#annotation("writeOnly")?.value || this.#annotation("x-sensitive")?.value)
-    );
+      Boolean(this.#annotation("writeOnly")?.value || this.#annotation("x-sensitive")?.value);
+    return this.#sensitive;
   }
 
   /** The first value of an annotation keyword, looking through wrappers such as `$ref` and `X | null`. */

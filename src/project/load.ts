@@ -2,14 +2,13 @@ import path from "node:path";
 import { type Diagnostic, DiagnosticError, hasErrors } from "../diagnostics/diagnostic.js";
 import { diagnosticOf } from "../diagnostics/failure.js";
 import { type ApiRequest, planApis } from "../plan/planner.js";
-import type { Plan, Reach, SharedSchemas } from "../plan/types.js";
+import type { Plan } from "../plan/types.js";
 import { SchemaConverter } from "../plan/values/convert.js";
 import type { Policy } from "../policy/load.js";
 import { loadSpec, type SpecCache } from "../spec/load.js";
 import type { Spec } from "../spec/spec.js";
 import { loadWhitelist, type Whitelist } from "../whitelist/load.js";
 import { policyFilesOver } from "../whitelist/locate.js";
-import type { ApiSettings, ToolEntry } from "../whitelist/schema.js";
 
 export interface Project {
   whitelist: Whitelist;
@@ -21,13 +20,6 @@ export interface Project {
   policies: Policy[];
   /** Every file that the plan depends on. */
   inputFiles: string[];
-  /** Plans any entry against today's spec, as far as it can be planned. */
-  replan(
-    api: string,
-    settings: ApiSettings,
-    name: string,
-    entry: ToolEntry,
-  ): { reach: Reach; schemas: SharedSchemas } | undefined;
 }
 
 /** Reads a whitelist and its specs, and plans its tools. Throws `DiagnosticError` if the whitelist cannot be read. */
@@ -66,38 +58,19 @@ export async function loadProject(config?: string, cache?: SpecCache): Promise<P
       ? (await import("../policy/load.js")).loadPolicies(policyFiles, whitelist.file, diagnostics)
       : [];
 
-  const converter = new SchemaConverter();
-  const planned = planApis(requests, whitelist.toolNames, converter, {
+  const planned = planApis(requests, whitelist.toolNames, new SchemaConverter(), {
     entries: whitelist.data.workflows ?? {},
     placeOf: (...keys) => whitelist.placeOf("workflows", ...keys),
   });
-  const { plan } = planned;
-  const specs = new Map(requests.map(({ name, spec }) => [name, spec]));
   return {
     whitelist,
-    plan,
-    specs,
+    plan: planned.plan,
+    specs: new Map(requests.map(({ name, spec }) => [name, spec])),
     policies,
     diagnostics: [...diagnostics, ...planned.diagnostics],
     inputFiles: [
       ...new Set([...whitelist.files, ...policyFiles, ...named, ...requests.flatMap(({ spec }) => spec.files)]),
     ],
-    replan(api, settings, name, entry) {
-      const spec = specs.get(api);
-      // The tools that it takes values from are planned with it, since their outputs settle its `from` paths.
-      const rules = JSON.stringify(entry.input ?? {});
-      const sources = plan.tools.filter((tool) => tool.name !== name && rules.includes(`"${tool.name}.`));
-      const others = requests.map((request) => ({
-        ...request,
-        tools: Object.fromEntries(
-          sources.filter((tool) => tool.reach.api === request.name).map((tool) => [tool.name, tool.entry]),
-        ),
-      }));
-      const again =
-        spec && planApis([...others, { name: api, spec, settings, tools: { [name]: entry } }], [], converter).plan;
-      const reach = again?.tools.find((tool) => tool.name === name)?.reach;
-      return again && reach && { reach, schemas: again.schemas };
-    },
   };
 }
 

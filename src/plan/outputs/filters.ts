@@ -32,7 +32,7 @@ type FilterEntry = NonNullable<NonNullable<ToolEntry["where"]>[string]>;
 const SKIP: ValueSchema = {
   type: "integer",
   minimum: 0,
-  description: "Where to go on reading. An answer that was cut names the value.",
+  description: "Only to continue a cut answer.",
 };
 const ID: ValueSchema = { anyOf: [{ type: "string" }, { type: "number" }, { type: "boolean" }] };
 const ONE_OR_MORE: ValueSchema = { anyOf: [...(ID.anyOf ?? []), { type: "array", items: ID }] };

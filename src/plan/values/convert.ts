@@ -4,8 +4,7 @@ import { SpecError } from "../../spec/node.js";
 import { intendedVariants } from "../../spec/schema.js";
 import type { Schema, Variant } from "../../spec/types.js";
 import { defined, nonEmpty } from "../compact.js";
-import { codeNames, exampleHint } from "../definition-hints.js";
-import { argumentDescription, joinSentences } from "../descriptions.js";
+import { valueDescription } from "../definition-hints.js";
 import type { Constraints, SharedSchemas, ValueSchema } from "../types.js";
 import { unionOf } from "./alternatives.js";
 
@@ -164,7 +163,10 @@ export function annotate(
   const sensitive = field.sensitive || undefined;
   if (view === "data") return sensitive ? { ...value, sensitive } : value;
   const serverDefault = field.default ?? undefined;
-  const prose = argumentDescription(description ?? field.description ?? "");
-  const text = joinSentences([prose, codeNames(value, field), exampleHint(value, field, example, prose)]);
-  return defined({ ...value, description: text || undefined, serverDefault, sensitive });
+  return defined({
+    ...value,
+    description: valueDescription(value, field, description ?? field.description ?? "", example),
+    serverDefault,
+    sensitive,
+  });
 }

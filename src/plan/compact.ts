@@ -9,6 +9,5 @@ export function defined<T extends object>(object: T): T {
 export const nonEmpty = <T>(list: T[] | undefined) => (list?.length ? list : undefined);
 
 /** One item for each key, in the order in which the keys first appear. */
-export const uniqueBy = <T>(list: T[], keyOf: (item: T) => unknown = JSON.stringify): T[] => [
-  ...new Map(list.map((item) => [keyOf(item), item])).values(),
-];
+export const uniqueBy = <T>(list: T[], keyOf: (item: T) => unknown = JSON.stringify): T[] =>
+  list.length < 2 ? [...list] : [...new Map(list.map((item) => [keyOf(item), item])).values()];

@@ -33,14 +33,15 @@ export function valueDescription(
 function repeatsSchema(sentence: string, field: Schema): boolean {
   const stated = field.default != null && STATES_DEFAULT.exec(sentence)?.[1];
   if (stated) return unquoted(stated) === String(field.default);
-  const listed = LISTS_MEMBERS.exec(sentence)?.[1]?.split(/,? or |,? and |, /);
+  const hasEnum = field.variants.some(({ constraints }) => constraints.enum);
+  const listed = hasEnum && LISTS_MEMBERS.exec(sentence)?.[1]?.split(/,? or |,? and |, /);
   if (!listed) return false;
   const members = field.variants.flatMap(({ constraints }) => constraints.enum ?? []).filter((each) => each !== null);
   return listed.length === members.length && members.every((member) => listed.map(unquoted).includes(String(member)));
 }
 
 /** `1 = Ambient, 2 = Chilled`, for the codes that are still allowed and do not speak for themselves. */
-export function codeNames(value: ValueSchema, field: Schema): string | undefined {
+function codeNames(value: ValueSchema, field: Schema): string | undefined {
   const codes = (value.items ?? value).enum;
   if (!codes) return undefined;
   const names = (value.items ? itemSchemaOf(field) : field)?.enumNames;
@@ -58,7 +59,7 @@ export function codeNames(value: ValueSchema, field: Schema): string | undefined
 }
 
 /** For a string, or a list of them, that no enum or format describes. An example that would be refused is none. */
-export function exampleHint(value: ValueSchema, field: Schema, given: () => Json | undefined, prose = "") {
+function exampleHint(value: ValueSchema, field: Schema, given: () => Json | undefined, prose: string) {
   const text = value.items ?? value;
   if (text.type !== "string" || text.enum || SHOWN_FORMATS.has(text.format ?? "") || field.sensitive) return undefined;
   const [found] = [given() ?? (value.items && itemSchemaOf(field)?.example)].flat();

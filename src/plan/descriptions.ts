@@ -124,8 +124,6 @@ export const argumentSentences = memoised((markdown): readonly string[] => {
   );
 });
 
-export const argumentDescription = (markdown: string) => joinSentences([...argumentSentences(markdown)]) || undefined;
-
 /** One line, for lists that people read. */
 export function operationSummary({ summary, description, method, path }: Operation): string {
   return clip(summary?.trim() || inputDescription(description) || `${method} ${path}`, MAX_TOOL_CHARS);

@@ -80,6 +80,21 @@ test("a description keeps its caveats wherever they stand, and drops what no cal
   expect(descriptionsOf(schema)).toEqual(texts.map(([, kept]) => (kept?.test ? expect.stringMatching(kept) : kept)));
 });
 
+test("a sentence that only repeats the spec's enum or default is left out, since the whitelist may change them", async () => {
+  const grade = { ...string, enum: ["a", "b", "c"], default: "a" };
+  const cases = {
+    narrowed: [{ ...grade, description: "Grade. One of `a`, `b`, or `c`. Defaults to 'a'." }, "Grade."],
+    size: [{ ...integer, default: 20, description: "Size. Default: 20." }, "Size."],
+    some: [{ ...grade, description: "Grade. Must be a or b." }, "Grade. Must be a or b."],
+    meant: [{ ...grade, description: "Either a (best), b or c." }, "Either a (best), b or c."],
+    free: [{ ...string, description: "Either a or b. Defaults to a." }, "Either a or b. Defaults to a."],
+  };
+  const body = object(Object.fromEntries(Object.entries(cases).map(([name, [field]]) => [name, field])));
+  const input = { narrowed: { enum: ["b"], default: "b" }, size: null, some: null, meant: null, free: null };
+  const { schema } = await depot({ ...posting(body), tool: { input } });
+  expect(descriptionsOf(schema)).toEqual(Object.values(cases).map(([, description]) => description));
+});
+
 test("a tool is described by its summary, and by what its description adds", async () => {
   const sentence = "Returns each label that has been put on a bin of this depot";
   const cases = [

@@ -56,3 +56,8 @@ test("the AI SDK finds an attachment in a result that has been stored as JSON", 
   const output = JSON.parse(JSON.stringify(await toolset.call("get_scan")));
   expect(toAiSdkTools(toolset).get_scan.toModelOutput({ output }).value[1].data).toBe(SCAN.base64);
 });
+
+test("a misspelt `approval` is refused", async () => {
+  const { toolset } = await depot();
+  expect(() => toAiSdkTools(toolset, { approval: "toolSet" })).toThrow("approval must be");
+});

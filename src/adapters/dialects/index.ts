@@ -1,13 +1,13 @@
 // toolmint/dialects: the same tools, with definitions that a stricter provider accepts.
 
 import type { InputJsonSchema } from "../../runtime/descriptor.js";
-import type { AnyTool, CallOptions, Run, ToolCaller, ToolDefinition, ToolResult } from "../../runtime/types.js";
+import type { AnyTool, CallOptions, ToolCaller, ToolDefinition, ToolResult } from "../../runtime/types.js";
+import { type InnerCall, passedOn } from "../wrapped-caller.js";
 import { BrokenJsonText, type Codec } from "./codecs.js";
-import { DIALECTS, type Dialect, type DialectName } from "./rules.js";
-import type { JsonSchema } from "./schema.js";
-import { translations } from "./translate.js";
+import { fitAll, type Misfit } from "./fit.js";
+import { DIALECTS, type DialectName } from "./rules.js";
 
-export type { DialectName };
+export type { DialectName, Misfit };
 
 export interface DialectOptions<Name extends DialectName = DialectName> {
   /** How schemas are written. Default: `portable`, which is not strict. */
@@ -18,11 +18,6 @@ export interface DialectOptions<Name extends DialectName = DialectName> {
 
 export interface DialectDefinition extends ToolDefinition {
   strict: boolean;
-}
-
-export interface Misfit {
-  tool: string;
-  reason: string;
 }
 
 export interface DialectCaller<T extends AnyTool = AnyTool> extends ToolCaller<T> {
@@ -55,12 +50,13 @@ export function withDialect<T extends AnyTool>(caller: ToolCaller<T>, options: D
   if (misfits.length > 0 && onMisfit !== "portable") throw new DialectError(dialect, misfits);
 
   /** Arguments that cannot be restored become broken JSON as a whole, so the runtime refuses and records the call. */
-  function read(name: string, args: unknown): { args: unknown; fault?: string } {
+  function read(name: string, args: unknown): InnerCall & { fault?: string } {
     const codec = codecs.get(name);
     try {
-      return { args: codec ? codec.decode(args, "") : args };
+      return { name, args: codec ? codec.decode(args, "") : args };
     } catch (error) {
-      return { args: "{", fault: error instanceof BrokenJsonText ? error.message : "The arguments are too large." };
+      const fault = error instanceof BrokenJsonText ? error.message : "The arguments are too large.";
+      return { name, args: "{", fault };
     }
   }
 
@@ -75,9 +71,8 @@ export function withDialect<T extends AnyTool>(caller: ToolCaller<T>, options: D
     };
   }
 
-  const { addUserText } = caller as Partial<Run>;
   return {
-    ...(addUserText && { addUserText }),
+    ...passedOn(caller, read),
     tools: caller.tools,
     misfits,
     definitions: () =>
@@ -88,42 +83,5 @@ export function withDialect<T extends AnyTool>(caller: ToolCaller<T>, options: D
         return { ...definition, inputSchema, strict: translated !== undefined && rules?.strict === true };
       }),
     call: call as ToolCaller<T>["call"],
-    needsApproval: (name, args, callOptions) => caller.needsApproval(name, read(name, args).args, callOptions),
-    pendingApproval: (name, args, callOptions) => caller.pendingApproval(name, read(name, args).args, callOptions),
   };
-}
-
-/** Tools take from the request's allowance in order, so one that is too large does not shut out those after it. */
-function fitAll(definitions: ToolDefinition[], dialect: Dialect) {
-  const codecs = new Map<string, Codec>();
-  const misfits: Misfit[] = [];
-  const allowances = dialect.perRequest.map((limit) => ({ ...limit, left: limit.max }));
-  for (const { name, inputSchema } of definitions) {
-    const codec = fitOne(inputSchema as JsonSchema, dialect);
-    if (typeof codec === "string") {
-      misfits.push({ tool: name, reason: codec });
-      continue;
-    }
-    const spent = allowances.find(({ count, left }) => count(codec.schema) > left);
-    if (spent) {
-      const { max, of, left, count } = spent;
-      const reason = `a request allows ${max} ${of}; it needs ${count(codec.schema)}, and ${left} are left`;
-      misfits.push({ tool: name, reason });
-      continue;
-    }
-    for (const allowance of allowances) allowance.left -= allowance.count(codec.schema);
-    codecs.set(name, codec);
-  }
-  return { codecs, misfits };
-}
-
-/** The fullest translation within the limits of one tool, or why there is none. */
-function fitOne(schema: JsonSchema, dialect: Dialect): Codec | string {
-  let reason = "";
-  for (const codec of translations(schema, dialect)) {
-    const passed = dialect.perTool.find(({ count, max }) => count(codec.schema) > max);
-    if (!passed) return codec;
-    reason = `it has ${passed.count(codec.schema)} ${passed.of}, and the limit is ${passed.max}`;
-  }
-  return reason;
 }

@@ -21,7 +21,7 @@ const KEYWORDS_BY_TYPE: Record<string, string[]> = {
 };
 const TYPED_KEYWORDS = new Set(Object.values(KEYWORDS_BY_TYPE).flat());
 
-export function typeOf(value: unknown): string {
+function typeOf(value: unknown): string {
   if (value === null) return "null";
   return Array.isArray(value) ? "array" : typeof value;
 }

@@ -1,4 +1,4 @@
-// What the framework adapters share: options, the call into the runtime, and shapes that several frameworks read.
+// What the framework adapters share: options, and the call into the runtime.
 
 import { isObject } from "../../runtime/json.js";
 import type {
@@ -10,7 +10,6 @@ import type {
   ToolCaller,
   ToolResult,
 } from "../../runtime/types.js";
-import { type AttachmentOptions, modelContent, PDF_NAME } from "../attachment.js";
 import { type DefinitionOptions, defineForModel, isPlainRead, type ModelDefinition } from "../definitions.js";
 
 export interface FrameworkOptions<T extends AnyTool = AnyTool> extends DefinitionOptions<T> {
@@ -52,7 +51,9 @@ export function frameworkTools<T extends AnyTool>(
   options: FrameworkOptions<T>,
 ): FrameworkTool[] {
   const { caller, definitions } = defineForModel(source, options);
-  const pauses = options.approval !== "toolset";
+  const { approval = "framework" } = options;
+  const pauses = approval === "framework";
+  if (!pauses && approval !== "toolset") throw new TypeError('approval must be "framework" or "toolset".');
   const toolsByName = new Map(caller.tools.map((tool) => [tool.name, tool]));
   return definitions.map((tool) => {
     const original = toolsByName.get(tool.name) as AnyTool;
@@ -83,41 +84,3 @@ const contextOption = (context: unknown) => (isObject(context) ? { context: cont
 
 /** The person saw the outermost call, and none of its steps. Those are left to the toolset's approver. */
 const approveAsShown: Approver = ({ partOf }) => (partOf === undefined ? true : "toolset");
-
-/** A Standard Schema that shows the real schema and accepts anything, so that the model gets the runtime's feedback. */
-export interface PassThroughSchema<Args = unknown> {
-  readonly "~standard": {
-    readonly version: 1;
-    readonly vendor: string;
-    readonly validate: (value: unknown) => { value: Args };
-    readonly jsonSchema: Record<"input" | "output", () => Record<string, unknown>>;
-    readonly types?: { input: Args; output: Args };
-  };
-}
-
-export function passThrough(schema: Record<string, unknown>): PassThroughSchema {
-  const copy = () => structuredClone(schema);
-  const jsonSchema = { input: copy, output: copy };
-  return { "~standard": { version: 1, vendor: "toolmint", validate: (value) => ({ value }), jsonSchema } };
-}
-
-/** A result in the words of the AI SDK's models, which Mastra uses too. */
-export type ModelOutput =
-  | { type: "text" | "error-text"; value: string }
-  | { type: "content"; value: ({ type: "text"; text: string } | FilePart)[] };
-type FilePart = { type: "image-data" | "file-data"; data: string; mediaType: string; filename?: string };
-
-export function modelOutput(result: ToolResult, options: AttachmentOptions): ModelOutput {
-  const { text, file } = modelContent(result, options);
-  if (!file) return { type: result.ok ? "text" : "error-text", value: text };
-  const { kind, base64: data, mediaType } = file;
-  const part: FilePart =
-    kind === "image"
-      ? { type: "image-data", data, mediaType }
-      : { type: "file-data", data, mediaType, filename: PDF_NAME };
-  return { type: "content", value: [{ type: "text", text }, part] };
-}
-
-export function deferredAtProviders({ deferred }: ModelDefinition) {
-  return deferred ? { providerOptions: { anthropic: { deferLoading: true }, openai: { deferLoading: true } } } : {};
-}

@@ -2,15 +2,8 @@
 import { createTool, type Tool } from "@mastra/core/tools";
 import { isObject } from "../../runtime/json.js";
 import type { AnyTool, DataOf, ToolCaller, ToolResult } from "../../runtime/types.js";
-import {
-  deferredAtProviders,
-  type FrameworkOptions,
-  frameworkTools,
-  type InputOf,
-  modelOutput,
-  type PendingApproval,
-  passThrough,
-} from "./framework-tools.js";
+import { deferredAtProviders, modelOutput, passThrough } from "./ai-sdk-shapes.js";
+import { type FrameworkOptions, frameworkTools, type InputOf, type PendingApproval } from "./framework-tools.js";
 
 export type { FrameworkOptions };
 

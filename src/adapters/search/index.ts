@@ -1,8 +1,9 @@
-import type { InputJsonSchema } from "../../runtime/descriptor.js";
+import { type InputJsonSchema, strongestEffect } from "../../runtime/descriptor.js";
 import { CallFailure, failedResult } from "../../runtime/failure.js";
 import { parseJsonText } from "../../runtime/input/arguments.js";
 import { isObject, type JsonObject } from "../../runtime/json.js";
-import type { AnyTool, CallOptions, Run, ToolCaller, ToolDefinition, ToolResult } from "../../runtime/types.js";
+import type { AnyTool, CallOptions, ToolCaller, ToolDefinition, ToolResult } from "../../runtime/types.js";
+import { type InnerCall, passedOn } from "../wrapped-caller.js";
 
 export interface SearchOptions {
   /** Tools that stay in the model's list, for those it needs in most turns. */
@@ -16,7 +17,6 @@ export interface SearchOptions {
 const SEARCH = "search_tools";
 const CALL = "call_tool";
 const LONGEST_QUERY = 200;
-const STRONGEST_FIRST = ["destructive", "write"] as const;
 
 const SEARCH_SCHEMA: InputJsonSchema = {
   type: "object",
@@ -48,8 +48,7 @@ export function withSearch(caller: ToolCaller, { keep = [], limit = 5, about }: 
 
   async function call(name: string, args?: unknown, options?: CallOptions): Promise<ToolResult> {
     if (name === SEARCH) return search(all, args, limit);
-    if (name !== CALL) return caller.call(name, args, options);
-    const inner = innerCall(args);
+    const inner = innerCall(name, args);
     if (inner) return caller.call(inner.name, inner.args, options);
     return invalid(
       `${CALL} takes "name", a tool's name, and "arguments", an object that holds all of that tool's arguments.`,
@@ -73,7 +72,7 @@ export function withSearch(caller: ToolCaller, { keep = [], limit = 5, about }: 
     tool(
       { name: CALL, description: `Call a tool that ${SEARCH} has found.`, inputSchema: CALL_SCHEMA },
       {
-        effect: STRONGEST_FIRST.find((strongest) => all.some(({ effect }) => effect === strongest)) ?? "read",
+        effect: strongestEffect(all.map(({ effect }) => effect)),
         approval: all.some(({ approval }) => approval !== "never") ? "conditional" : "never",
         needsRun: all.some(({ needsRun }) => needsRun),
       },
@@ -81,26 +80,11 @@ export function withSearch(caller: ToolCaller, { keep = [], limit = 5, about }: 
     ...all.filter(({ name }) => keep.includes(name)),
   ];
 
-  /** The call of `caller` that this one stands for. */
-  function target(name: string, args: unknown) {
-    if (name === SEARCH) return undefined;
-    return name === CALL ? innerCall(args) : { name, args };
-  }
-
-  const { addUserText } = caller as Partial<Run>;
   return {
-    ...(addUserText && { addUserText }),
+    ...passedOn(caller, innerCall),
     tools,
     definitions: () => tools.map(definitionOf),
     call: call as ToolCaller["call"],
-    needsApproval(name, args, options) {
-      const inner = target(name, args);
-      return inner !== undefined && caller.needsApproval(inner.name, inner.args, options);
-    },
-    async pendingApproval(name, args, options) {
-      const inner = target(name, args);
-      return inner && caller.pendingApproval(inner.name, inner.args, options);
-    },
   };
 }
 
@@ -124,8 +108,9 @@ async function search(tools: readonly AnyTool[], args: unknown, limit: number): 
 
 const definitionOf = ({ name, description, inputSchema }: AnyTool) => ({ name, description, inputSchema });
 
-/** The inner arguments pass through untouched: the runtime repairs and judges them. */
-function innerCall(args: unknown): { name: string; args: unknown } | undefined {
+/** The call that this one stands for. Its arguments pass through untouched: the runtime repairs and judges them. */
+function innerCall(name: string, args: unknown): InnerCall | undefined {
+  if (name !== CALL) return name === SEARCH ? undefined : { name, args };
   const input = read(args, CALL_SCHEMA);
   return typeof input?.name === "string" ? { name: input.name, args: input.arguments ?? {} } : undefined;
 }

@@ -4,6 +4,7 @@ import http from "node:http";
 import net from "node:net";
 import { json } from "node:stream/consumers";
 import { createHttpHandler, serveHttp, sharedToken } from "toolmint/mcp";
+import { Response as OtherResponse } from "undici";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { embedded, palletDepot, serveArgs, startServer } from "./fixture.js";
 import { call, JSON_RPC, list, message, namesAt, post } from "./json-rpc.js";
@@ -122,7 +123,7 @@ test("the verified caller decides the context and the tools, in a search too", a
 test("`authenticate` admits only with a caller, and what it throws stays on the server", async () => {
   const { toolset } = await palletDepot();
   const statusWith = async (authenticate) => (await list(await embedded(toolset, { authenticate }))).status;
-  for (const answer of [undefined, null, false, true, "denied"]) expect(await statusWith(() => answer)).toBe(401);
+  for (const answer of [undefined, null, false, true, "denied", []]) expect(await statusWith(() => answer)).toBe(401);
   expect(await statusWith(() => new Response(null, { status: 429 }))).toBe(429);
 
   const errors = [];
@@ -131,6 +132,19 @@ test("`authenticate` admits only with a caller, and what it throws stays on the 
   expect(failed.status).toBe(500);
   expect(JSON.stringify(failed)).not.toContain("key server");
   expect(errors).toEqual(["the key server is down"]);
+});
+
+test("what only looks like a caller admits nobody, and the host is told", async () => {
+  const { toolset } = await palletDepot();
+  const run = toolset.startRun({ allow: ["get_pallet"] });
+  const answers = [{ error: "expired" }, { allowed: ["get_pallet"] }, run, { run, allow: [] }, new Error("expired")];
+  answers.push(new OtherResponse(null, { status: 403 }));
+  const errors = [];
+  const url = await embedded(toolset, { authenticate: () => answers.shift(), onError: (error) => errors.push(error) });
+  while (answers.length > 0) expect((await list(url)).status).toBe(500);
+  expect(errors).toHaveLength(6);
+  expect(errors[1].message).toContain('returned the key "allowed"');
+  await expect(embedded(toolset, { approver: "toolSet" })).rejects.toThrow("approver must be");
 });
 
 test("tools that need a run are served in a run that the host keeps, and not outside one", async () => {

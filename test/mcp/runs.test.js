@@ -54,9 +54,16 @@ test("a run belongs to its caller: by id, or else by token and context", async (
 
 test("callers that differ only inside an object need an id", async () => {
   const { toolset } = await palletDepot();
-  const url = await embedded(toolset, { authenticate: () => ({ context: { session: new Map() } }) });
-  expect((await call(url, "get_pallet", { id: 7 }, { "toolmint-run": "a" })).error.message).toContain("`id`");
-  expect((await call(url, "get_pallet", { id: 7 })).result.isError).toBeUndefined();
+  let context;
+  const url = await embedded(toolset, { authenticate: () => ({ context }) });
+  const inRun = () => call(url, "get_pallet", { id: 7 }, { "toolmint-run": "a" });
+  for (context of [{ session: new Map() }, { user: { sessions: [new Map()] } }, { user: { token: () => "t" } }]) {
+    expect((await inRun()).error.message).toContain("`id`");
+    expect((await call(url, "get_pallet", { id: 7 })).result.isError).toBeUndefined();
+  }
+  context = { user: { name: "ann", since: new Date(0) } };
+  context.user.manager = context.user;
+  expect((await inRun()).result.isError).toBeUndefined();
 });
 
 test("a hand-written tool does not get a fresh run with each request", async () => {

@@ -4,6 +4,7 @@ import { type InputRequiredResult, inputRequired, inputResponse } from "@modelco
 import { sha256 } from "#platform";
 import { failedResult, outcomeUnknown } from "../../runtime/failure.js";
 import type { ApprovalRequest, CallOptions, ToolResult } from "../../runtime/types.js";
+import type { McpOptions } from "./types.js";
 
 const FORM = {
   type: "object" as const,
@@ -16,6 +17,11 @@ const STEP_KEY = "step-";
 const LONGEST_WAIT_MS = 10 * 60_000;
 const MAX_WAITING = 1000;
 
+/** In JavaScript, a misspelt "toolset" would leave approval to a client that the host does not trust. */
+export function checkApprover({ approver = "client" }: McpOptions): void {
+  if (approver !== "client" && approver !== "toolset") throw new TypeError('approver must be "client" or "toolset".');
+}
+
 /** One request of the client's. A call that asks takes several. */
 interface ClientRequest {
   answers: Record<string, unknown> | undefined;
@@ -27,7 +33,7 @@ interface ClientRequest {
   isSelfContained: boolean;
 }
 
-type Start = (options: Pick<CallOptions, "approve" | "declined" | "signal">) => Promise<ToolResult>;
+export type Start = (options: Pick<CallOptions, "approve" | "declined" | "signal">) => Promise<ToolResult>;
 type Reply = ToolResult | InputRequiredResult;
 
 interface Step {
@@ -43,7 +49,8 @@ export class ClientApprovals {
   readonly #waiting = new Map<string, { call: AskingCall; step: Step; timer: ReturnType<typeof setTimeout> }>();
 
   call(request: ClientRequest, start: Start): Promise<Reply> {
-    const key = [request.state, ...Object.keys(request.answers ?? {})].find(isStepKey);
+    const { state, answers } = request;
+    const key = isStepKey(state) ? state : answers && Object.keys(answers).find(isStepKey);
     return !key && request.isSelfContained ? startCall(request, start) : this.#callWithSteps(request, start, key);
   }
 
@@ -102,7 +109,7 @@ async function startCall(
     return false;
   };
 
-  const declined = Object.keys(answers ?? {}).some((key) => key.startsWith(CALL_KEY) && !isYes(answers, key));
+  const declined = answers && Object.keys(answers).some((key) => key.startsWith(CALL_KEY) && !isYes(answers, key));
   const result = await start({ approve, declined, signal });
   if (result.ok) return result;
   return asked ?? (couldNotAsk ? { ...result, text: `${result.text} ${CANNOT_ASK}` } : result);

@@ -9,8 +9,9 @@ import {
   readRequestBody,
   validateHostHeader,
 } from "@modelcontextprotocol/server";
+import { isObject } from "../../runtime/json.js";
 import type { Toolset } from "../../runtime/types.js";
-import { ClientApprovals } from "./approval.js";
+import { ClientApprovals, checkApprover } from "./approval.js";
 import { parseMessages } from "./messages.js";
 import { nodeHandler } from "./node-handler.js";
 import { httpCallers, RUN_HEADER } from "./runs.js";
@@ -23,6 +24,7 @@ export function createHttpHandler(toolset: Toolset, options: HttpHandlerOptions)
   if (typeof authenticate !== "function") {
     throw new TypeError("createHttpHandler needs `authenticate`, since it cannot tell who is able to reach it.");
   }
+  checkApprover(options);
   const hosts = withLoopback(options.allowedHosts);
   const origins = withLoopback(options.allowedOrigins);
   const metadataUrl = resourceMetadata && getOAuthProtectedResourceMetadataUrl(new URL(resourceMetadata.resource));
@@ -49,9 +51,10 @@ export function createHttpHandler(toolset: Toolset, options: HttpHandlerOptions)
     }
     const caller = await authenticate(request);
     if (caller instanceof Response) return caller;
-    if (typeof caller !== "object" || caller === null) {
+    if (!isObject(caller)) {
       return refusal(401, "This server needs a valid bearer token.", { headers: { "www-authenticate": challenge } });
     }
+    checkCaller(caller);
     const hasBody = request.method === "POST" && isJsonContentType(request.headers.get("content-type"));
     const parsedBody = parsedByHost ?? (hasBody ? await readMessages(request, maxBodyBytes) : undefined);
     if (parsedBody instanceof Response) return parsedBody;
@@ -72,6 +75,16 @@ export function createHttpHandler(toolset: Toolset, options: HttpHandlerOptions)
       return mcp.close();
     },
   };
+}
+
+/** An error, another library's `Response`, a bare run or a misspelt `allow` would otherwise get every tool. */
+function checkCaller(caller: Caller): void {
+  const known = caller.run ? ["run"] : ["id", "context", "allow"];
+  const [unknown] = Object.entries(caller).find(([key, value]) => value !== undefined && !known.includes(key)) ?? [];
+  const kind = Object.prototype.toString.call(caller);
+  if (unknown === undefined && kind === "[object Object]") return;
+  const given = unknown === undefined ? kind : `the key "${unknown}"`;
+  throw new TypeError(`authenticate returned ${given}. A caller is { id, context, allow } or { run }.`);
 }
 
 /** The parsed body, or the response that refuses it. */

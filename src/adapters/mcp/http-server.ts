@@ -4,6 +4,7 @@ import type { Toolset } from "../../runtime/types.js";
 import { createHttpHandler, hostNameOf } from "./http-handler.js";
 import type { HttpServer, HttpServerOptions } from "./types.js";
 
+const DEFAULT_HOST = "127.0.0.1";
 const ENDPOINT = "/mcp";
 const METADATA = "/.well-known/oauth-protected-resource";
 /** How long a client may take to read its answer, once the server is closing. */
@@ -11,7 +12,7 @@ const READING_MS = 2000;
 
 /** Listens for stateless Streamable HTTP at `/mcp`. */
 export async function serveHttp(toolset: Toolset, options: HttpServerOptions): Promise<HttpServer> {
-  const { port, host = "127.0.0.1", authenticate = () => ({}) } = options;
+  const { port, host = DEFAULT_HOST, authenticate = () => ({}) } = options;
   const exposed = options.authenticate ? undefined : firstNonLoopback(options);
   if (exposed) throw new Error(`Serving ${exposed} needs \`authenticate\`, since it reaches beyond this machine.`);
 
@@ -56,7 +57,7 @@ export async function serveHttp(toolset: Toolset, options: HttpServerOptions): P
 
 /** An allowed host or origin counts as much as the address: it lets a proxy or a web page bring strangers in. */
 export function firstNonLoopback(options: Omit<HttpServerOptions, "port">): string | undefined {
-  const { host = "127.0.0.1", allowedHosts = [], allowedOrigins = [] } = options;
+  const { host = DEFAULT_HOST, allowedHosts = [], allowedOrigins = [] } = options;
   return [bracketed(host), ...allowedHosts, ...allowedOrigins].find((address) => {
     const name = hostNameOf(address);
     return !(name === "localhost" || name === "[::1]" || /^127(\.\d+){3}$/.test(name));

@@ -1,6 +1,7 @@
 // Which run a request is part of, and whose it is.
 import { ProtocolError, ProtocolErrorCode } from "@modelcontextprotocol/server";
 import { sha256 } from "#platform";
+import { getOrInsert } from "../../runtime/maps.js";
 import type { AnyTool, CallOptions, Context, ToolCaller, ToolResult, Toolset } from "../../runtime/types.js";
 import type { Caller } from "./types.js";
 
@@ -38,6 +39,12 @@ function isData(value: unknown): boolean {
   return Array.isArray(value) || [Object.prototype, null].includes(Object.getPrototypeOf(value));
 }
 
+/** Whether a digest of it says all that it holds, at any depth. */
+function isAllData(value: unknown, seen = new Set<unknown>()): boolean {
+  if (Object(value) !== value || value instanceof Date || seen.has(value)) return true;
+  return isData(value) && Object.values(value as object).every((part) => isAllData(part, seen.add(value)));
+}
+
 /** Stands for a caller that has no `id`: its token, and the plain data in its context. */
 function callerDigest(context: Context = {}, authorization: string | null = null): string {
   const seen = new Set<unknown>();
@@ -57,7 +64,11 @@ export function httpCallers(toolset: Toolset, verified: Caller, headers: Headers
     const authorization = headers.get("authorization");
     const granted = { caller: verified.id ?? callerDigest(context, authorization), context, allow: verified.allow };
     if (id === undefined) return withoutRunTools(toolset.forCaller(granted));
-    if (verified.id === undefined && !authorization && !Object.values(verified.context ?? {}).every(isData)) {
+    if (
+      verified.id === undefined &&
+      !authorization &&
+      !Object.values(verified.context ?? {}).every((value) => isAllData(value))
+    ) {
       throw invalid("This server cannot tell its callers' runs apart. Its `authenticate` must give each an `id`.");
     }
     return toolset.startRun({ ...granted, id });
@@ -71,7 +82,9 @@ export function connectionCallers(toolset: Toolset, context: Context | undefined
   return (id) => (id === undefined ? connection : toolset.startRun({ id, caller, context }));
 }
 
+const runlessTools = new WeakMap<readonly AnyTool[], AnyTool[]>();
+
 /** Outside a run, the tools that need one are denied, so the model is not shown them. */
 function withoutRunTools({ tools, call }: ToolCaller): ServedTools {
-  return { tools: tools.filter(({ needsRun }) => !needsRun), call };
+  return { tools: getOrInsert(runlessTools, tools, () => tools.filter(({ needsRun }) => !needsRun)), call };
 }

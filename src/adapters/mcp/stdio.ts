@@ -1,6 +1,6 @@
 import { serveStdio as serve } from "@modelcontextprotocol/server/stdio";
 import type { ToolCaller, Toolset } from "../../runtime/types.js";
-import { ClientApprovals } from "./approval.js";
+import { ClientApprovals, checkApprover } from "./approval.js";
 import { type CallerFor, connectionCallers, type ListedTool } from "./runs.js";
 import { createServer } from "./server.js";
 import { StdioTransport } from "./stdio-transport.js";
@@ -14,6 +14,7 @@ export function serveStdio(tools: ToolCaller | Toolset, options: StdioOptions = 
 }
 
 export function serveCallers(callerFor: CallerFor, options: StdioOptions): StdioServer {
+  checkApprover(options);
   const { stdin = process.stdin, stdout = process.stdout, onError: onerror } = options;
   const transport = new StdioTransport(stdin, stdout);
   const approvals = new ClientApprovals();

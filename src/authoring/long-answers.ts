@@ -1,5 +1,5 @@
 // What a first entry says where a read's answer can be long: a page size, and `window`.
-import { isPageSize } from "../review/findings/outputs.js";
+import { isPageSize } from "../review/findings/lists.js";
 import { wordsOf } from "../runtime/sensitive.js";
 import { intendedVariants } from "../spec/schema.js";
 import type { Operation } from "../spec/types.js";

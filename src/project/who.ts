@@ -6,7 +6,7 @@ import { type FieldMatch, fieldGlob, fieldGlobFault } from "../policy/fields.js"
 import { operationGlob, operationGlobFault, operationReader } from "../policy/operations.js";
 import { operationText } from "../review/facts.js";
 import { valueReader } from "../review/values.js";
-import { type AnyReach, asTool, stepsOf } from "../review/workflows.js";
+import { asTool, callersIn } from "../review/workflows.js";
 import { type FleetOptions, type FleetResult, overFleet } from "./fleet.js";
 import { loadEach } from "./load.js";
 
@@ -36,18 +36,15 @@ export interface WhoResult {
   tools: WhoTool[];
 }
 
-/** Returns the workflows that can call a tool. */
-function workflowFinder({ tools, workflows }: Plan): (tool: string) => string[] {
-  const reaches = new Map<string, AnyReach>(tools.map(({ name, reach }) => [name, reach]));
-  for (const { name, reach } of workflows) reaches.set(name, asTool(reach));
-  const steps = workflows.map(({ name, reach }) => [name, new Map(stepsOf(reach, reaches))] as const);
-  return (tool) => steps.filter(([, called]) => called.has(tool)).map(([name]) => name);
-}
-
 function toolsReaching(plan: Plan, query: WhoQuery): WhoTool[] {
   const read = valueReader(plan.schemas);
   const calledBy = operationReader(plan);
-  const workflowsUsing = workflowFinder(plan);
+  const callers = callersIn(
+    new Map([
+      ...plan.tools.map(({ name, reach }) => [name, reach] as const),
+      ...plan.workflows.map(({ name, reach }) => [name, asTool(reach)] as const),
+    ]),
+  );
   const isOperation = operationGlob(query.operation ?? "*");
   const findOutputs = query.output === undefined ? undefined : fieldGlob("outputs", query.output, read);
   const findInputs = query.input === undefined ? undefined : fieldGlob("inputs", query.input, read);
@@ -64,7 +61,7 @@ function toolsReaching(plan: Plan, query: WhoQuery): WhoTool[] {
       outputs: outputs ?? [],
       inputs: inputs ?? [],
       internal: reach.internal ?? false,
-      workflows: workflowsUsing(name),
+      workflows: callers.workflows(name),
     };
   });
 }

@@ -6,6 +6,7 @@ import { itemsOf } from "../plan/values/alternatives.js";
 import { EACH_ITEM, type FieldPath, type Placement } from "../runtime/descriptor.js";
 import { formatPath, startsWith } from "../runtime/paths.js";
 import { isSource } from "../runtime/sources.js";
+import { keyedBy } from "./diff/sets.js";
 import type { ArgumentFacts, Facts } from "./facts.js";
 import { groupBy } from "./group-by.js";
 import { oneLineJson } from "./stable-json.js";
@@ -13,6 +14,7 @@ import { fieldsBelow, formatPattern, type ValueReader, valueText } from "./value
 import { maskingText, originText } from "./wording.js";
 
 export const placementsOf = ({ request }: Reach) => request.inputs ?? [];
+export const placementsByTarget = (reach: Reach) => keyedBy(placementsOf(reach), ({ to }) => formatPath(to));
 export const withoutLists = (path: readonly string[]) => path.filter((key) => key !== EACH_ITEM);
 
 /** The path in the arguments that fills a place of the request, if the model's value is the last one put there. */

@@ -7,12 +7,13 @@ import type { ValueReader } from "./values.js";
 
 /** What a projection keeps at its own level: everything, scalars of some types, or fields. */
 export function keptBy(projection: Projection): { whole: boolean; types: string[]; fields: Fields } {
-  const alternatives = [projection].flat();
+  const alternatives = Array.isArray(projection) ? projection : [projection];
   const fields = new Map<string, Projection>();
   const types = new Set<string>();
   for (const kept of alternatives) {
     if (typeof kept === "object") {
-      for (const [key, field] of Object.entries(kept)) fields.set(key, [fields.get(key) ?? [], field].flat());
+      for (const [key, field] of Object.entries(kept))
+        fields.set(key, fields.has(key) ? [fields.get(key) ?? [], field].flat() : field);
     } else if (kept !== "*") types.add(kept.startsWith("=") ? "string" : kept);
   }
   // Beside fields, `null` keeps no other scalar.
@@ -20,8 +21,14 @@ export function keptBy(projection: Projection): { whole: boolean; types: string[
   return { whole: alternatives.includes("*"), types: [...types].sort(), fields: Object.fromEntries(fields) };
 }
 
-/** Each path that ends at a scalar or, with `whole`, at a subtree. */
-export function keptPaths(projection: Projection, path: string[] = []): { path: string[]; whole: boolean }[] {
+/** A path that ends at a scalar or, with `whole`, at a subtree. */
+export interface KeptPath {
+  path: string[];
+  whole: boolean;
+}
+
+export function keptPaths(projection: Projection, path: string[] = []): KeptPath[] {
+  if (typeof projection === "string") return [{ path, whole: projection === "*" }];
   const { whole, types, fields } = keptBy(projection);
   if (whole) return [{ path, whole }];
   const below = Object.entries(fields).flatMap(([key, field]) => keptPaths(field, [...path, key]));

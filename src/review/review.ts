@@ -7,19 +7,20 @@ import { offered, operationText } from "./facts.js";
 import { checkApi, checkOperation } from "./findings/access.js";
 import { DEFAULT_BUDGETS, type RawFinding, type ReviewPolicy } from "./findings/catalogue.js";
 import { checkEffect } from "./findings/effects.js";
+import { checkExemptions } from "./findings/exemptions.js";
+import { freeTextIn } from "./findings/free-text.js";
 import { checkInputs } from "./findings/inputs.js";
-import { checkEnvelopes, checkListBound, checkOutputs } from "./findings/outputs.js";
-import type { Judged, Scope } from "./findings/scope.js";
-import { classifier } from "./findings/sensitivity.js";
-import { steeringChecker } from "./findings/steering.js";
-import { checkCharacters, checkDescription, descriptionKey } from "./findings/texts.js";
+import { checkListBound } from "./findings/lists.js";
+import { checkEnvelopes, checkOutputs } from "./findings/outputs.js";
+import { isTool, type Judged, scopeOf } from "./findings/scope.js";
+import { checkSources } from "./findings/sources.js";
+import { checkSteering } from "./findings/steering.js";
+import { checkCharacters, descriptionChecker } from "./findings/texts.js";
 import { twinChecker } from "./findings/twins.js";
 import { applyWaivers, type Finding, type WaivedFinding, type WaiverScope } from "./findings/waivers.js";
 import { groupBy } from "./group-by.js";
 import { summarise, type ToolReview } from "./summary.js";
 import type { TokenCounter } from "./tokens.js";
-import { valueReader } from "./values.js";
-import { asTool } from "./workflows.js";
 
 export interface ApiReview {
   name: string;
@@ -93,12 +94,6 @@ function* checkBudgets(tools: number, tokens: number, { settings, placeOf }: Rev
   }
 }
 
-/** Several rules read the fields that a tool shows, which are costly to list. */
-function withCachedFields(tool: ToolPlan): ToolPlan {
-  const shown = tool.outputFields("shown");
-  return { ...tool, outputFields: (extent) => (extent === "shown" ? shown : tool.outputFields(extent)) };
-}
-
 function scopesOf(own: ToolReview[], plans: ToolPlan[]): ApiReview["scopes"] {
   const sorted = (scopes: string[]) => [...new Set(scopes)].sort();
   const credentials = plans.flatMap(({ reach }) => reach.auth ?? []);
@@ -109,53 +104,30 @@ function scopesOf(own: ToolReview[], plans: ToolPlan[]): ApiReview["scopes"] {
 
 export function reviewPlan(plan: Plan, config: ReviewConfig, countTokens: TokenCounter): Review {
   const { settings, policies = [] } = config;
-  const read = valueReader(plan.schemas);
-  const plans = plan.tools.map(withCachedFields);
-  const all: Judged[] = [
-    ...plans.map((tool) => ({ plan: tool, reach: tool.reach })),
-    ...plan.workflows.map((workflow) => ({ plan: workflow, reach: asTool(workflow.reach) })),
-  ];
-  const scope: Scope = {
-    read,
-    policies,
-    classify: classifier(read, policies),
-    tools: new Map(plans.map((tool) => [tool.name, tool])),
-    reaches: new Map(all.map(({ plan: { name }, reach }) => [name, reach])),
-  };
-  const summaries = new Map(all.map((judged) => [judged, summarise(judged, scope, countTokens)]));
+  const scope = scopeOf(plan, policies);
+  const summaries = new Map(scope.all.map((judged) => [judged, summarise(judged, scope, countTokens)]));
   const tools = [...summaries.values()];
   const tokens = offered(tools).reduce((sum, tool) => sum + tool.tokens, 0);
 
-  const keyOf = ({ reach }: Judged) => descriptionKey(reach.description);
-  const byDescription = groupBy(
-    all.filter(({ reach }) => !reach.internal),
-    keyOf,
-  );
   const breaches = groupBy(config.breaches ?? [], ({ tool }) => tool);
   const breachesOf = (tool?: string) =>
     breaches.get(tool)?.map((breach): RawFinding => ({ ...breach, rule: "policy-breach" })) ?? [];
-  const [checkTwins, checkSteering] = [twinChecker({ ...plan, tools: plans }), steeringChecker(scope)];
-
-  function* check(judged: Judged, summary: ToolReview): Iterable<RawFinding> {
-    const { plan: tool, reach } = judged;
-    yield* breachesOf(tool.name);
-    yield* checkInputs(judged, scope);
-    if ("operation" in tool) {
-      for (const rule of [checkEffect, checkOperation, checkOutputs, checkListBound, checkTwins])
-        yield* rule(tool, scope);
-    }
-    yield* checkSteering(judged);
-    if (!reach.internal)
-      yield* checkDescription(judged, byDescription.get(keyOf(judged))?.map((each) => each.plan.name) ?? []);
-    yield* checkCharacters(judged, summary);
-  }
+  const freeText = freeTextIn(scope);
+  const checks = [checkInputs, checkExemptions, checkSteering, checkSources, descriptionChecker(scope)];
+  const toolChecks = [checkEffect, checkOperation, checkOutputs, checkListBound, twinChecker(plan)];
+  const findingsIn = (judged: Judged, summary: ToolReview) => [
+    ...breachesOf(judged.plan.name),
+    ...(isTool(judged) ? toolChecks.flatMap((check) => [...check(judged, scope)]) : []),
+    ...checks.flatMap((check) => [...check(judged, scope, freeText)]),
+    ...checkCharacters(judged, summary),
+  ];
 
   const root: WaiverScope = {
     waive: settings?.waive,
     placeOf: (...keys) => config.placeOf("review", ...keys),
     found: [...breachesOf(), ...checkBudgets(offered(tools).length, tokens, config)],
   };
-  const byApi = groupBy(plans, ({ reach }) => reach.api);
+  const byApi = groupBy(plan.tools, ({ reach }) => reach.api);
   const apiScopes = new Map(
     plan.apis.map((api): [string, WaiverScope] => {
       const own = byApi.get(api.name) ?? [];
@@ -168,7 +140,7 @@ export function reviewPlan(plan: Plan, config: ReviewConfig, countTokens: TokenC
     tool: judged.plan.name,
     waive: judged.plan.entry.waive,
     placeOf: judged.plan.placeOf,
-    found: [...check(judged, summary)],
+    found: findingsIn(judged, summary),
   }));
 
   const operations = operationsOf(plan);

@@ -5,7 +5,7 @@ import type { SpecField, ToolPlan } from "../plan/types.js";
 import type { InputJsonSchema } from "../runtime/descriptor.js";
 import { formatPath } from "../runtime/paths.js";
 import { type Facts, operationText } from "./facts.js";
-import type { Judged, Scope } from "./findings/scope.js";
+import { isTool, type Judged, type Scope } from "./findings/scope.js";
 import { lockedReach } from "./lock.js";
 import { SETTING_LIST } from "./settings/index.js";
 import type { TokenCounter } from "./tokens.js";
@@ -78,17 +78,18 @@ function stepFacts([name, reach]: [string, AnyReach], read: ValueReader) {
   };
 }
 
-export function summarise({ plan, reach }: Judged, { read, reaches }: Scope, countTokens: TokenCounter): ToolReview {
+export function summarise(judged: Judged, { read, reaches }: Scope, countTokens: TokenCounter): ToolReview {
+  const { plan, reach } = judged;
   const { name, inputSchema, fullDescription } = plan;
   const { description, ...facts } = factsOf(lockedReach(reach), read);
   const definition = { name, description: fullDescription ?? description, inputSchema };
   return {
     name,
-    ...("operation" in plan
-      ? { operation: plan.operation }
+    ...(isTool(judged)
+      ? { operation: judged.plan.operation }
       : { steps: stepsOf(reach, reaches).map((step) => stepFacts(step, read)) }),
     ...facts,
-    withheld: "operation" in plan ? withheldPaths(plan.outputFields("shown")) : [],
+    withheld: isTool(judged) ? withheldPaths(judged.response) : [],
     definition,
     tokens: countTokens(JSON.stringify(definition)),
     place: positionOf(plan.placeOf()),

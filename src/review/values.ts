@@ -77,6 +77,9 @@ export function kindOf({ file, type, enum: members }: ValueSchema): string {
   return types.size === 1 && !types.has("object") ? [...types].join() : "enum";
 }
 
+export const isOpenText = (alternative: ValueSchema) =>
+  !alternative.enum && ["string", "any"].includes(kindOf(alternative));
+
 /** For people: `string`, `"open"`, `object with id, name`. */
 export function alternativeText({ file, type, enum: members, properties = {} }: ValueSchema): string {
   if (members) return members.map(oneLineJson).join(" or ");

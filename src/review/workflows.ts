@@ -1,5 +1,6 @@
 // A workflow is one tool to the model, so it is compared and described as a tool that sends no request of its own.
 import type { Reach, WorkflowReach } from "../plan/types.js";
+import { groupBy } from "./group-by.js";
 import type { Lock } from "./lock.js";
 
 /** A tool's reach or, with `run`, a workflow's. */
@@ -32,9 +33,20 @@ export function stepsOf({ uses = [] }: Pick<AnyReach, "uses">, all: Reaches): [s
   });
 }
 
-/** Through what the model's own arguments get to a tool: itself or, if it is internal, those that fall back on it. */
-export function offeredCallersOf(name: string, all: Reaches): AnyReach[] {
-  const own = all.get(name);
-  if (!own?.internal) return own ? [own] : [];
-  return [...all.values()].filter(({ internal, fallback }) => !internal && fallback === name);
+/** Who can call a tool, by name. */
+export interface Callers {
+  /** Directly, through other workflows, or as a step's fallback. */
+  workflows(tool: string): string[];
+  /** Through what the model's own arguments get to it: itself or, if it is internal, the tools that fall back on it. */
+  offered(tool: string): string[];
+}
+
+export function callersIn(all: Reaches): Callers {
+  const steps = [...all].flatMap(([workflow, reach]) => stepsOf(reach, all).map(([step]) => ({ workflow, step })));
+  const byStep = groupBy(steps, ({ step }) => step);
+  const byFallback = groupBy([...all], ([, { internal, fallback }]) => !internal && fallback);
+  return {
+    workflows: (tool) => byStep.get(tool)?.map(({ workflow }) => workflow) ?? [],
+    offered: (tool) => (all.get(tool)?.internal ? (byFallback.get(tool)?.map(([name]) => name) ?? []) : [tool]),
+  };
 }

@@ -108,6 +108,21 @@ const echoing = (rules) => {
   return made;
 };
 
+/** A read of notes, and a write of this body to this path. */
+const posting = (path, body, tool) => {
+  const made = steering("x", null, { operation: `POST ${path}`, input: Object.keys(body), ...tool });
+  made.spec.paths[path] = { post: { body: object(body) } };
+  return made;
+};
+const comment = (rules, tool) => posting("/comments", { body: string }, { input: { body: rules }, ...tool });
+const letter = (rules) =>
+  posting("/mail", { letter: object({ parts: object({ text: string }) }) }, { input: { letter: rules } });
+const exempting = (body, unless, tool) =>
+  setup("post", { body: object(body) }, { input: Object.keys(body), approval: { unless }, ...tool });
+const small = { maximum: 5 };
+const lines = (rules, more, tool) =>
+  exempting({ lines: { ...listOf(object({ kg: integer })), ...more } }, { "lines.kg": rules }, tool);
+
 /** The rule, a setup that breaks only it, and a near one that breaks none. */
 // biome-ignore format: one case a line
 const CASES = [
@@ -159,6 +174,19 @@ const CASES = [
   ["steerable-input", steering("url", null, { method: "get" }), steering("crate_id", null, { method: "get" })],
   ["steerable-input", steering("at", null, { schema: { ...string, format: "email" } }), steering("to", null, { schema: { ...string, format: "date" } })],
   ["steerable-input", steering("mail", null, { schema: deep("toRecipients") }), steering("mail", null, { schema: deep("signature") })],
+  ["steerable-link", comment(null), comment({ linksFrom: "$user" })],
+  ["steerable-link", comment({ as: "x" }), comment(null, { approval: true })],
+  ["steerable-link", comment({ maxLength: 99, required: true }), comment({ enum: ["Done."], required: true })],
+  ["steerable-link", posting("/issues", { title: string }), posting("/issue-types", { title: string })],
+  ["steerable-link", letter(null), letter({ linksFrom: "$user" })],
+  ["steerable-link", posting("/slips", { cc: { enum: ["desk"] }, note: string }), posting("/slips", { note: string })],
+  ["uncapped-exemption", lines(small), lines({ ...small, total: 9 })],
+  ["uncapped-exemption", lines(small, {}, { maxCalls: 1 }), lines(small, {}, { maxTotal: { "lines.kg": 50 } })],
+  ["uncapped-exemption", lines({ exclusiveMaximum: 5 }), lines(small, { maxItems: 3 })],
+  ["uncapped-exemption", exempting({ kg: listOf(integer) }, { kg: small }), exempting({ kg: listOf(integer) }, { kg: { ...small, maxItems: 2 } })],
+  ["uncapped-exemption", exempting({ amount: integer }, { amount: small }), exempting({ amount: integer }, { amount: small }, { maxCalls: 2 })],
+  ["uncapped-exemption", exempting({ price: string }, { price: small }), exempting({ priority: integer }, { priority: small })],
+  ["invisible-characters", told("Counts the\u001b crates."), told("Counts the\\u crates.")],
   ["loose-source", steering("to", { from: "read.note" }), steering("to", { from: "read.id" })],
   ["loose-source", steering("to", { from: ["$user", "read.note"] }), steering("to", { from: "read.note" }, { text: { ...string, pattern: "^D[0-9]$" } })],
   ["loose-source", echoing(), echoing({ from: "$user" })],
@@ -217,6 +245,26 @@ test("the read of a merge counts among the allowed operations", async () => {
 test("a lowered effect is a note where it looks like a search", async () => {
   const severityOf = async (path) => (await reviewed(on("post", path, {}, { effect: "read" }))).findings[0].severity;
   expect([await severityOf("/crates/search"), await severityOf("/crates")]).toEqual(["note", "warning"]);
+});
+
+test("an uncapped exemption is a warning in a list, and a note where it takes many calls", async () => {
+  const found = async (given) => (await reviewed(given)).findings;
+  expect(await found(lines(small))).toMatchObject([
+    { severity: "warning", subject: "lines.kg", fix: expect.stringContaining("total") },
+  ]);
+  expect(await found(exempting({ amount: integer }, { amount: small }))).toMatchObject([{ severity: "note" }]);
+});
+
+test("a workflow's text is steerable unless it or its step vouches for the links", async () => {
+  const relaying = (own, inStep) => ({
+    ...comment(inStep, { internal: true }),
+    top: {
+      workflows: { relay: { description: "Answers a note.", args: { body: own }, uses: ["ship"], run: "./w.ts#run" } },
+    },
+  });
+  const vouched = { linksFrom: "$user" };
+  expect(await rulesOf(relaying(null, null))).toEqual(["steerable-link"]);
+  expect([await rulesOf(relaying(vouched, null)), await rulesOf(relaying(null, vouched))]).toEqual([[], []]);
 });
 
 test("a steerable input names the text, the input and the fix, in a workflow too", async () => {

@@ -7,7 +7,14 @@ import { formatPath, startsWith } from "../../runtime/paths.js";
 import { secretSourcesOf } from "../../runtime/secrets.js";
 import { isSource } from "../../runtime/sources.js";
 import { bodyPath } from "../api-names.js";
-import { argumentPathAt, modelSchemasAt, placementsOf, targetOfArgument, withoutLists } from "../arguments.js";
+import {
+  argumentPathAt,
+  modelSchemasAt,
+  placementsByTarget,
+  placementsOf,
+  targetOfArgument,
+  withoutLists,
+} from "../arguments.js";
 import { operationText } from "../facts.js";
 import { inputWithCodes, labelsOf } from "../labels.js";
 import { oneLineJson, sameJson } from "../stable-json.js";
@@ -16,7 +23,6 @@ import { originText, sourceText } from "../wording.js";
 import type { Compare, Diff } from "./comparisons.js";
 import { keyedBy, missingFrom, ownValue, sideBySide } from "./sets.js";
 
-const byTarget = (reach: Reach) => keyedBy(placementsOf(reach), ({ to }) => formatPath(to));
 const hasArgument = ({ input }: Reach, name: string) => ownValue(input.properties, name) !== undefined;
 const isBound = (placement: Placement) => !("arg" in placement || "template" in placement);
 
@@ -24,7 +30,7 @@ const isBound = (placement: Placement) => !("arg" in placement || "template" in 
 export function renamedArguments(old: Reach, now: Reach): Map<string, string> {
   const renames = new Map<string, string>();
   const placesOf = (reach: Reach): Record<string, Placement | RowFilter> => ({
-    ...byTarget(reach),
+    ...placementsByTarget(reach),
     ...keyedBy(reach.where, ({ path }) => `where ${formatPath(bodyPath(reach, path))}`),
   });
   for (const [, before, after] of sideBySide(placesOf(old), placesOf(now))) {
@@ -73,7 +79,7 @@ function surelyAccepts(schema: ValueSchema, value: Json): boolean {
 }
 
 function comparePlacements({ old, now, readOld, readNew, report }: Diff) {
-  for (const [subject, was, is] of sideBySide(byTarget(old), byTarget(now))) {
+  for (const [subject, was, is] of sideBySide(placementsByTarget(old), placementsByTarget(now))) {
     const [before, after] = [was && originText(was), is && originText(is)];
     if (was && is && before === after) {
       const isRequired = ({ input }: Reach) => "arg" in is && input.required?.includes(is.arg) === true;

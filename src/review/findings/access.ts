@@ -8,6 +8,7 @@ import { fixedUrl } from "../fixed-url.js";
 import { mapEntrySecrets, mapSettingsSecrets, type SecretVisitor } from "../secrets.js";
 import { codeSpan } from "../wording.js";
 import type { RawFinding } from "./catalogue.js";
+import type { JudgedTool } from "./scope.js";
 
 const LOOPBACK = /^(localhost\.?|.+\.localhost|127(\.\d+){3}|\[::1\])$/;
 
@@ -27,7 +28,7 @@ function literalSecrets(walk: (visit: SecretVisitor) => unknown, placeOf: (...ke
   return found;
 }
 
-export function* checkOperation(tool: ToolPlan): Iterable<RawFinding> {
+export function* checkOperation({ plan: tool }: JudgedTool): Iterable<RawFinding> {
   const operation = codeSpan(operationText(tool.operation));
   if (tool.operation.deprecated) {
     yield {

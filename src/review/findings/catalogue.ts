@@ -79,6 +79,13 @@ export const REVIEW_RULES = {
     description: "A destructive tool, or any DELETE, never needs approval.",
     help: "Set `approval: true`, or exempt only harmless calls with `approval.unless`.",
   },
+  "uncapped-exemption": {
+    severity: "warning",
+    title: "Many small amounts need no approval",
+    description:
+      "`approval.unless` bounds each value and not their sum, so a list of small amounts passes unasked. It is a note where that takes many calls.",
+    help: "Give the condition a `total`, or the tool a `maxTotal`.",
+  },
   "lowered-effect": {
     severity: "warning",
     title: "A write's method is marked as a read",
@@ -106,6 +113,13 @@ export const REVIEW_RULES = {
     description:
       "The agent reads free text, which an attacker may have written, and the model chooses a write's recipient, account or id, or any tool's URL, with no `from`, enum or approval.",
     help: "Say with `from` what must vouch for the value, narrow it with `enum`, bind it, or set `approval: true`.",
+  },
+  "steerable-link": {
+    severity: "warning",
+    title: "Text that the agent reads can plant a link",
+    description:
+      "The agent reads free text, which an attacker may have written, and writes a message, comment or invitation for other people, with no `linksFrom` or approval. A link in it can phish them, or carry data off when a client fetches it.",
+    help: "Say with `linksFrom` what must vouch for each link, or set `approval: true`.",
   },
   "loose-source": {
     severity: "warning",

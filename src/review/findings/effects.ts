@@ -2,25 +2,21 @@
 import type { SpecField, ToolPlan } from "../../plan/types.js";
 import { wordsOf } from "../../runtime/sensitive.js";
 import { isDestructive, operationText } from "../facts.js";
-import { approvalText, codeSpan } from "../wording.js";
-import { offeredCallersOf, stepsOf } from "../workflows.js";
+import { codeSpan } from "../wording.js";
 import type { RawFinding } from "./catalogue.js";
-import type { Scope } from "./scope.js";
+import { operationNames } from "./fields.js";
+import type { JudgedTool, Scope } from "./scope.js";
 
 const SAFE_METHOD = /^(GET|HEAD|QUERY|OPTIONS|TRACE|PROPFIND|REPORT|SEARCH)$/;
 const SEARCH =
   /^(get|list|read|check|fetch|retrieve|describe|view|show)\b|(^| )(search\w*|query|find|lookup|look up|filter|count|match|preview|validate|statistics|stats)\b/;
 const CHANGE = /(^| )(create|add|update|set|save|delete|remove|send|replace|merge)\b/;
 
-/** The operation's id and the last fixed segment of its path, each in words. */
-const namesOf = ({ operation: { id = "", path } }: ToolPlan) =>
-  [id, path.split("/").findLast((segment) => /^[^{]/.test(segment)) ?? ""].map(wordsOf);
-
 function* checkLoweredEffect(tool: ToolPlan, { policies: [outermost] }: Scope): Iterable<RawFinding> {
   const { method } = tool.operation;
   // A nearer policy can only add to the outermost, so it cannot excuse what that one does not.
   if (tool.reach.effect !== "read" || SAFE_METHOD.test(method) || outermost?.listsAsRead(tool)) return;
-  const names = namesOf(tool);
+  const names = operationNames(tool.operation);
   const minor =
     method === "POST" && names.some((name) => SEARCH.test(name)) && !names.some((name) => CHANGE.test(name));
   yield {
@@ -46,34 +42,32 @@ const showsStoredSecrets = (fields: SpecField[]): boolean =>
     return (/^(string)?data$/i.test(name) && isMap) || showsStoredSecrets(below ?? []);
   });
 
-function dangerOf(tool: ToolPlan): string | undefined {
+function dangerOf({ plan: tool, response }: JudgedTool): string | undefined {
   const { method, path } = tool.operation;
   const entered = ENTERS.exec(path)?.[1]?.toLowerCase();
   if (entered === "proxy" || entered === "portforward") return "relays requests to whatever is behind it";
   if (entered === "exec" || (entered && /\/(pods|containers)\//.test(path))) return "runs commands";
-  if (/\/secrets(\/\{[^/]+\})?$/i.test(path) && showsStoredSecrets(tool.outputFields("shown")))
-    return "shows stored secrets";
+  if (/\/secrets(\/\{[^/]+\})?$/i.test(path) && showsStoredSecrets(response)) return "shows stored secrets";
   if (SAFE_METHOD.test(method)) return undefined;
-  const names = [...namesOf(tool), wordsOf(path.split("/").slice(-2).join(" "))];
+  const names = [...operationNames(tool.operation), wordsOf(path.split("/").slice(-2).join(" "))];
   if (names.some((name) => RUNS.test(name))) return "runs commands";
   return names.some((name) => ERASES.test(name)) ? "erases data" : undefined;
 }
 
 /** An internal tool is approved through all that call it: workflows, and tools that fall back on it. */
-function isApproved({ name, reach }: ToolPlan, { reaches }: Scope): boolean {
-  if (approvalText(reach.approval) !== "never") return true;
-  if (!reach.internal) return false;
-  const workflows = [...reaches.values()].filter((each) => stepsOf(each, reaches).some(([step]) => step === name));
-  const callers = [...workflows, ...offeredCallersOf(name, reaches)];
-  return callers.length > 0 && callers.every(({ approval }) => approvalText(approval) !== "never");
+function isApproved({ name, reach }: ToolPlan, { callers, reaches }: Scope): boolean {
+  if (reach.approval) return true;
+  const through = reach.internal ? [...callers.workflows(name), ...callers.offered(name)] : [];
+  return through.length > 0 && through.every((caller) => reaches.get(caller)?.approval);
 }
 
-export function* checkEffect(tool: ToolPlan, scope: Scope): Iterable<RawFinding> {
+export function* checkEffect(judged: JudgedTool, scope: Scope): Iterable<RawFinding> {
+  const tool = judged.plan;
   yield* checkLoweredEffect(tool, scope);
   if (isApproved(tool, scope)) return;
   const operation = codeSpan(operationText(tool.operation));
   const fix = "Set `approval: true`, or exempt only harmless calls with `approval.unless`.";
-  const danger = dangerOf(tool);
+  const danger = dangerOf(judged);
   if (isDestructive({ effect: tool.reach.effect, operation: tool.operation })) {
     const place = tool.placeOf(tool.entry.approval === undefined ? "effect" : "approval");
     const message = `The model can call ${operation}, which is destructive, with no approval.`;

@@ -1,25 +1,17 @@
-// What the rules about inputs and about outputs both ask of a field.
+// What several rules ask of a name: what the API calls it, and where the whitelist has it.
 
 import type { Place } from "../../diagnostics/diagnostic.js";
-import type { SpecField, ToolPlan, WorkflowPlan } from "../../plan/types.js";
+import type { ToolPlan, WorkflowPlan } from "../../plan/types.js";
+import { wordsOf } from "../../runtime/sensitive.js";
 import { namedRules } from "../../whitelist/named-rules.js";
 import { targetOfArgument } from "../arguments.js";
+import { formatPattern } from "../values.js";
 import type { AnyReach } from "../workflows.js";
+import type { Judged } from "./scope.js";
 
-export interface ShownField extends SpecField {
-  /** In the API's names, inside `unwrap`. */
-  path: string[];
-}
-
-function shownIn(fields: SpecField[] = [], parent: string[] = []): ShownField[] {
-  return fields.flatMap((field) => {
-    const path = [...parent, field.name];
-    return field.state === "shown" ? [{ ...field, path }, ...shownIn(field.fields, path)] : [];
-  });
-}
-
-/** The fields that a tool shows, as the spec describes them. */
-export const shownFields = (tool: ToolPlan) => shownIn(tool.outputFields("shown"));
+/** An operation's id and the last fixed segment of its path, each in words. */
+export const operationNames = ({ id = "", path }: { id?: string | undefined; path: string }) =>
+  [id, path.split("/").findLast((segment) => /^[^{]/.test(segment)) ?? ""].map(wordsOf);
 
 /** `as` can give an input a harmless name, so this is its place in the request, where it has one. */
 export function wirePath(reach: AnyReach, path: string[]): string[] {
@@ -35,6 +27,9 @@ export function placeOfName(tool: ToolPlan | WorkflowPlan, key: "input" | "outpu
   const found = written.find(({ name }) => name === names[0]) ?? written.find(({ name }) => isNamed(name));
   return tool.placeOf(key, ...(found?.keys ?? []));
 }
+
+export const placeOfInput = ({ plan, reach }: Judged, path: string[]) =>
+  placeOfName(plan, "input", formatPattern(path), wirePath(reach, path).at(-1) ?? "");
 
 /** Whether this path is in an argument that only filters rows, and is never sent. */
 export const isFilterArgument = ({ where = [] }: AnyReach, [name]: string[]) =>

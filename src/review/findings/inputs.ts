@@ -1,14 +1,13 @@
 // Rules about what the model sets.
 
 import type { Reach, ValueSchema } from "../../plan/types.js";
-import { formatPath } from "../../runtime/paths.js";
+import { formatPath, isSamePath } from "../../runtime/paths.js";
 import { wordsOf } from "../../runtime/sensitive.js";
 import { labelsOf } from "../labels.js";
-import { sameJson } from "../stable-json.js";
-import { fieldsBelow, formatPattern, kindOf } from "../values.js";
+import { formatPattern, isOpenText } from "../values.js";
 import { codeSpan } from "../wording.js";
 import type { RawFinding } from "./catalogue.js";
-import { isFilterArgument, placeOfName, wirePath } from "./fields.js";
+import { isFilterArgument, placeOfInput, wirePath } from "./fields.js";
 import type { Judged, Scope } from "./scope.js";
 
 const IMPERSONATION =
@@ -19,22 +18,19 @@ const ROLE =
   /^(user |member |new |org |account )?(role|privilege|permission)s?( (id|name)s?)?$|^(is )?(admin|super ?user|staff)$/;
 const HIGH_ROLE = /admin|owner|root|super|manage|maintain|write/i;
 
-/** Specs mark many switches and ids `writeOnly`, only to say that responses lack them. */
-const holdsText = (alternative: ValueSchema) => !alternative.enum && ["string", "any"].includes(kindOf(alternative));
-
 const hasOptionalField = ({ properties = {}, required = [], additional }: ValueSchema) =>
   additional !== undefined || Object.keys(properties).some((key) => !required.includes(key));
 
 function codesOfLabels({ inputRules }: Reach, path: string[]): Map<unknown, unknown> {
-  const labels = labelsOf(inputRules?.find(({ arg }) => sameJson(arg, path)));
+  const labels = labelsOf(inputRules?.find(({ arg }) => isSamePath(arg, path)));
   return new Map(labels?.map(([code, label]) => [label, code]));
 }
 
-export function* checkInputs({ plan: tool, reach }: Judged, { read, classify }: Scope): Iterable<RawFinding> {
+export function* checkInputs(judged: Judged, { read, classify }: Scope): Iterable<RawFinding> {
+  const { plan: tool, reach, inputs: fields } = judged;
   const { input, request, effect, from = [] } = reach;
-  const root = { path: [], schemas: [input] };
-  const fields = fieldsBelow(read, root);
-  const hasOptionalInput = () => [root, ...fields].some(({ schemas }) => read.leaves(schemas).some(hasOptionalField));
+  const hasOptionalInput = () =>
+    read.leaves([input, ...fields.flatMap(({ schemas }) => schemas)]).some(hasOptionalField);
   if ("operation" in tool && tool.entry.input === "all" && effect !== "read" && hasOptionalInput()) {
     yield {
       rule: "input-all-write",
@@ -61,7 +57,7 @@ export function* checkInputs({ plan: tool, reach }: Judged, { read, classify }: 
     const isHighRole = (roles: unknown[]) =>
       HIGH_ROLE.test(roles.map((role) => `${role} ${codes.get(role) ?? ""}`).join());
     const found = (rule: RawFinding["rule"], message: string, fix: string) => {
-      const place = placeOfName(tool, "input", subject, name);
+      const place = placeOfInput(judged, path);
       return { rule, subject, place, message: `The model ${message} through ${codeSpan(subject)}.`, fix };
     };
     const bind = () => `Bind it, as in ${codeSpan(`${name}: { context: ${path.at(-1)} }`)}, or hide it.`;
@@ -73,7 +69,8 @@ export function* checkInputs({ plan: tool, reach }: Judged, { read, classify }: 
       yield found("tenant-input", "chooses the tenant", bind());
     } else if (isNearTop && effect !== "read" && ROLE.test(words) && canBe(isHighRole)) {
       yield found("role-input", "can grant a role", "Fix its value, narrow it to harmless ones with enum, or hide it.");
-    } else if (classify.of(request.path, { path: onWire, schemas }) === "secret" && alternatives.some(holdsText)) {
+    } else if (classify.of(request.path, { path: onWire, schemas }) === "secret" && alternatives.some(isOpenText)) {
+      // Only text: specs mark many switches and ids `writeOnly`, only to say that responses lack them.
       yield found("secret-input", "supplies what looks like a secret", "Bind it to env or context, or hide it.");
     }
   }

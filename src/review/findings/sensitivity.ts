@@ -1,7 +1,7 @@
 // What a field is likely to hold. The runtime's words also decide what it masks, so those of the review alone are here.
 import type { ValueSchema } from "../../plan/types.js";
 import { type Sensitivity, sensitivityOf, wordsOf } from "../../runtime/sensitive.js";
-import { ANY_KEY, type Field, kindOf, type ValueReader } from "../values.js";
+import { ANY_KEY, type Field, isOpenText, type ValueReader } from "../values.js";
 import type { ReviewPolicy } from "./catalogue.js";
 
 const PERSONAL =
@@ -72,10 +72,10 @@ export function classifier(read: ValueReader, policies: ReviewPolicy[] = []): Cl
     if (!kind) return format?.endsWith("email") ? "personal" : undefined;
     if (byPolicy(path)) return kind;
     const holdsIt = (alternative: ValueSchema) =>
-      !alternative.enum &&
-      (["string", "any"].includes(kindOf(alternative)) ||
-        (alternative.type === "object" && !alternative.properties) ||
-        (kind === "personal" && alternative.type !== "boolean"));
+      isOpenText(alternative) ||
+      (!alternative.enum &&
+        ((alternative.type === "object" && !alternative.properties) ||
+          (kind === "personal" && alternative.type !== "boolean")));
     const alternatives = read.leaves(schemas);
     // A string that can expand to an object is that object's id.
     if (kind === "secret" && alternatives.some((alternative) => alternative.properties)) return undefined;

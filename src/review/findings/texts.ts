@@ -4,23 +4,30 @@ import { invisibleIn } from "../../diagnostics/invisible.js";
 import { formatPath } from "../../runtime/paths.js";
 import { wordsOf } from "../../runtime/sensitive.js";
 import { operationText } from "../facts.js";
+import { groupBy } from "../group-by.js";
 import { labelsOf } from "../labels.js";
 import type { ToolReview } from "../summary.js";
 import { codeSpan, codeSpans } from "../wording.js";
 import type { RawFinding } from "./catalogue.js";
-import type { Judged } from "./scope.js";
+import type { Judged, Scope } from "./scope.js";
 
 const FILLER = new Set("a an the of for to by this tool api endpoint operation".split(" "));
 const UNSPACED_SCRIPT = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/u;
 
-export const descriptionKey = (text: string) =>
+const descriptionKey = (text: string) =>
   text
     .toLowerCase()
     .replace(/[^\p{L}\p{N}]+/gu, " ")
     .trim();
 
-/** `sameDescription` are the tools with the same description, this one included. */
-export function* checkDescription({ plan: tool, reach }: Judged, sameDescription: string[]): Iterable<RawFinding> {
+/** Returns the check of one tool's description. */
+export function descriptionChecker({ all }: Scope): (judged: Judged) => Iterable<RawFinding> {
+  const told = all.filter(({ reach }) => !reach.internal);
+  const byDescription = groupBy(told, ({ reach }) => descriptionKey(reach.description));
+  return (judged) => (judged.reach.internal ? [] : checkDescription(judged, byDescription));
+}
+
+function* checkDescription({ plan: tool, reach }: Judged, byDescription: Map<string, Judged[]>): Iterable<RawFinding> {
   const { description } = tool.reach;
   const place = tool.placeOf("description");
   const fix = "Write a description: what the tool does, when to use it, and what it returns.";
@@ -40,28 +47,31 @@ export function* checkDescription({ plan: tool, reach }: Judged, sameDescription
       message: `${codeSpan(description)} adds little to the tool's name.`,
     };
   }
-  if (sameDescription.length > 1) {
+  const others = byDescription.get(key)?.flatMap(({ plan }) => (plan === tool ? [] : plan.name)) ?? [];
+  if (others.length > 0) {
     yield {
       rule: "duplicate-description",
       place,
-      message: `Its description is also that of ${codeSpans(
-        sameDescription.filter((name) => name !== tool.name),
-        3,
-      )}.`,
+      message: `Its description is also that of ${codeSpans(others, 3)}.`,
       fix: "Say how it differs, so that the model can choose.",
     };
   }
 }
 
-function* stringsIn(value: unknown, path: string[]): Iterable<[string[], string]> {
-  if (typeof value === "string") yield [path, value];
-  else if (typeof value === "object" && value !== null) {
-    for (const [key, inner] of Object.entries(value)) {
-      yield [path, key];
-      yield* stringsIn(inner, [...path, key]);
-    }
+/** The texts and keys in a value that hold such characters. */
+function invisibleBelow(value: unknown, path: string[] = []): { path: string[]; characters: string[] }[] {
+  if (typeof value === "object" && value !== null) {
+    return Object.entries(value).flatMap(([key, inner]) => [
+      ...invisibleBelow(key, path),
+      ...invisibleBelow(inner, [...path, key]),
+    ]);
   }
+  const characters = typeof value === "string" ? invisibleIn(value) : [];
+  return characters.length > 0 ? [{ path, characters }] : [];
 }
+
+/** JSON writes control characters as escapes, and the others as they are. */
+const mayHoldInvisible = (value: unknown) => /[^ -~]|\\[ubf]/.test(JSON.stringify(value));
 
 export function* checkCharacters(
   { plan: tool, reach }: Judged,
@@ -74,10 +84,9 @@ export function* checkCharacters(
     output: [...shown, ...labels],
     ...texts,
   };
+  if (!mayHoldInvisible(read)) return;
   for (const [key, value] of Object.entries(read)) {
-    for (const [path, text] of stringsIn(value, [])) {
-      const characters = invisibleIn(text);
-      if (characters.length === 0) continue;
+    for (const { path, characters } of invisibleBelow(value)) {
       const subject = path.length > 0 ? `${key}.${formatPath(path.filter((step) => step !== "properties"))}` : key;
       yield {
         rule: "invisible-characters",

@@ -2,23 +2,21 @@
 
 import type { Plan, Reach, ToolPlan } from "../../plan/types.js";
 import { formatPath } from "../../runtime/paths.js";
-import { placementsOf } from "../arguments.js";
+import { placementsByTarget, placementsOf } from "../arguments.js";
 import { reachComparer } from "../diff/compare.js";
 import type { KeyedChange } from "../diff/rules.js";
-import { keyedBy, sideBySide } from "../diff/sets.js";
+import { sideBySide } from "../diff/sets.js";
 import { operationText } from "../facts.js";
 import { groupBy } from "../group-by.js";
 import { GUARD_SETTINGS } from "../settings/guards.js";
 import { sameJson } from "../stable-json.js";
 import { codeSpan, codeSpans } from "../wording.js";
-import { offeredCallersOf } from "../workflows.js";
 import type { RawFinding } from "./catalogue.js";
-import type { Scope } from "./scope.js";
+import type { JudgedTool, Scope } from "./scope.js";
 
 /** One operation often serves several jobs, as PATCH both closes and retitles. They fix a value differently, or set other things. */
 function doDifferentJobs(one: Reach, other: Reach): boolean {
-  const placesOf = (reach: Reach) => keyedBy(placementsOf(reach), ({ to }) => formatPath(to));
-  const places = sideBySide(placesOf(one), placesOf(other));
+  const places = sideBySide(placementsByTarget(one), placementsByTarget(other));
   if (places.some(([, a, b]) => a && b && "value" in a && "value" in b && !sameJson(a.value, b.value))) return true;
   // The path names the record, and what the host sets alike in both is no part of either's job.
   const own = places.filter(([, a, b]) => (a ?? b)?.to[0] !== "path" && !(a && !("arg" in a) && sameJson(a, b)));
@@ -42,8 +40,8 @@ export function twinChecker({ tools, schemas }: Plan) {
       : undefined;
   }
 
-  return function* (tool: ToolPlan, { reaches }: Scope): Iterable<RawFinding> {
-    if (offeredCallersOf(tool.name, reaches).length === 0) return;
+  return function* ({ plan: tool }: JudgedTool, { callers }: Scope): Iterable<RawFinding> {
+    if (callers.offered(tool.name).length === 0) return;
     for (const twin of byOperation.get(keyOf(tool)) ?? []) {
       if (twin === tool || doDifferentJobs(twin.reach, tool.reach)) continue;
       const changes = compare(tool.name, twin.reach, tool.reach);

@@ -1,0 +1,57 @@
+// Which of the text that an agent reads an outsider may have written, and which names stand for such text.
+
+import type { ValueSchema } from "../../plan/types.js";
+import type { FieldPath } from "../../runtime/descriptor.js";
+import { wordsOf } from "../../runtime/sensitive.js";
+import { dataAt } from "../projection.js";
+import { formatPattern, isOpenText, type ValueReader } from "../values.js";
+import { codeSpans } from "../wording.js";
+import type { JudgedTool, Scope } from "./scope.js";
+
+/** Tests whether a path's last key ends in one of these words, which are what says what a field holds. */
+export function endingIn(words: string): (path: readonly string[]) => boolean {
+  const pattern = new RegExp(`(^| )(${words.replaceAll(/,\s*/g, "|")})(e?s)?$`);
+  return (path) => pattern.test(wordsOf(path.at(-1) ?? ""));
+}
+
+/** What people write. */
+export const isProse = endingIn(
+  "body, text, content, description, message, comment, note, title, subject, summary, bio, snippet, html, markdown",
+);
+/** Specs seldom pin these down, but the API does: it assigns them, or checks their form. */
+const isChecked = endingIn(
+  "id, pk, uuid, guid, sha, arn, key, slug, number, code, e ?mail, iban, phone, login, user ?name, at, date, time, timestamp",
+);
+
+export const isFreeText = (leaf: ValueSchema) => isOpenText(leaf) && !leaf.format;
+
+/** The strings that a tool shows and that nothing pins down. The empty path is the whole response. */
+function freeTextOf({ reach, kept, shown }: JudgedTool, read: ValueReader): FieldPath[] {
+  const isMap = (leaf: ValueSchema) => leaf.additional && read.leaves([leaf.additional]).some(isFreeText);
+  const holdsText = (path: FieldPath) =>
+    read.leaves(dataAt(reach, read, path)).some((leaf) => isFreeText(leaf) || isMap(leaf));
+  const named = shown.filter(({ field, path }) => field.freeText && !isChecked(path));
+  const undescribed = kept.filter(({ whole, path }) => whole && holdsText(path));
+  return [...named, ...undescribed].map(({ path }) => path);
+}
+
+export interface FreeText {
+  byTool: ReadonlyMap<string, FieldPath[]>;
+  /** For a message: the likeliest of the fields that reach the model. Absent if none does. */
+  carriers: string | undefined;
+}
+
+export function freeTextIn({ tools, read, callers }: Scope): FreeText {
+  const byTool = new Map(Array.from(tools, ([name, tool]) => [name, freeTextOf(tool, read)]));
+  const seen = [...tools]
+    .filter(([name]) => callers.offered(name).length + callers.workflows(name).length > 0)
+    .flatMap(([name, { reach }]) =>
+      (byTool.get(name) ?? []).map((path) => ({
+        text: formatPattern([name, ...path]),
+        // First what people write, as a read shows it.
+        rank: Number(!isProse([name, ...path])) * 2 + Number(reach.effect !== "read"),
+      })),
+    );
+  const texts = seen.sort((a, b) => a.rank - b.rank).map(({ text }) => text);
+  return { byTool, carriers: texts.length > 0 ? codeSpans(texts, 3) : undefined };
+}

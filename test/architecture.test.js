@@ -8,7 +8,7 @@ const MAY_IMPORT = {
   runtime: [],
   adapters: ["runtime", "diagnostics/render"],
   diagnostics: [],
-  whitelist: ["diagnostics", "runtime/duration"],
+  whitelist: ["diagnostics", "runtime/duration", "runtime/json"],
   spec: ["diagnostics", "runtime/descriptor", "runtime/json", "runtime/maps", "runtime/patterns", "plan/types"],
   plan: ["diagnostics", "runtime", "whitelist/schema", "whitelist/named-rules", "spec"],
   emit: [

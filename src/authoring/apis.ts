@@ -1,10 +1,9 @@
 // A whitelist's APIs and their operations, as the authoring commands find them.
-import path from "node:path";
 import { type Diagnostic, DiagnosticError } from "../diagnostics/diagnostic.js";
 import { didYouMean } from "../diagnostics/suggest.js";
 import { planApis } from "../plan/planner.js";
+import { openSpec } from "../project/open-spec.js";
 import { type ListedOperation, routeOf } from "../spec/listing.js";
-import { loadSpec } from "../spec/load.js";
 import type { Spec } from "../spec/spec.js";
 import type { Whitelist } from "../whitelist/load.js";
 import type { ApiSettings, ToolEntry } from "../whitelist/schema.js";
@@ -32,12 +31,10 @@ export async function openApis(whitelist: Whitelist, only: string | undefined): 
     if (fault) throw new DiagnosticError(fault.message, fault);
   };
   fail(apiFaults(whitelist));
-  const { dir: folder } = whitelist;
   const opening = chooseApis(whitelist, only).map(async ([name, { tools, ...settings }]) => {
-    const overlays = settings.overlays?.map((overlay) => path.resolve(folder, overlay));
-    const { spec, faults } = await loadSpec({ file: path.resolve(folder, settings.spec), overlays, folder });
+    const { spec, faults } = await openSpec(whitelist, name, settings);
     fail(faults);
-    return { name, spec, settings, tools: tools ?? {} };
+    return { name, spec: spec as Spec, settings, tools: tools ?? {} };
   });
   return Promise.all(opening);
 }

@@ -4,6 +4,7 @@ import path from "node:path";
 import type * as Morph from "ts-morph";
 import { type Diagnostic, placeAt } from "../diagnostics/diagnostic.js";
 import { toolFileName } from "../emit/names.js";
+import { groupBy } from "../review/group-by.js";
 import { findUp } from "./files.js";
 import type { Hook } from "./hooks.js";
 import { neededFiles } from "./needed-files.js";
@@ -32,13 +33,9 @@ const INHERITED = [
 
 /** Each project's errors. Those under one tsconfig share a program, and those without hooks need none. */
 export function checkTypes(projects: Checked[]): Diagnostic[][] {
-  const byTsconfig = new Map<string | undefined, Checked[]>();
-  for (const project of projects.filter(({ hooks }) => hooks.length > 0)) {
-    const tsconfig = findUp("tsconfig.json", project.outDir);
-    byTsconfig.set(tsconfig, [...(byTsconfig.get(tsconfig) ?? []), project]);
-  }
+  const hooked = projects.filter(({ hooks }) => hooks.length > 0);
   const errors = new Map<Checked, Diagnostic[]>();
-  for (const [tsconfig, group] of byTsconfig) {
+  for (const [tsconfig, group] of groupBy(hooked, ({ outDir }) => findUp("tsconfig.json", outDir))) {
     const program = programOf(group, tsconfig);
     for (const project of group) errors.set(project, errorsOf(project, program));
   }

@@ -5,9 +5,11 @@ import path from "node:path";
 import type { BuildFailure } from "esbuild";
 import type { Diagnostic, Place } from "../diagnostics/diagnostic.js";
 import { didYouMean } from "../diagnostics/suggest.js";
+import type { KeyPath } from "../whitelist/document.js";
+import { hookPlaces } from "../whitelist/hook-places.js";
+import { valueAt } from "../whitelist/key-paths.js";
 import type { Whitelist } from "../whitelist/load.js";
-import { namedRules } from "../whitelist/named-rules.js";
-import { HOOK, type OutputRules } from "../whitelist/schema.js";
+import { HOOK } from "../whitelist/schema.js";
 import { describeBuildFailure } from "./build-failure.js";
 
 export interface Hook {
@@ -23,23 +25,18 @@ export interface Hook {
 
 export function hooksOf({ data, dir, placeOf }: Whitelist): Hook[] {
   const hooks: Hook[] = [];
-  const add = (tool: string, key: Hook["key"], value: unknown, keys: (string | number)[]) => {
+  const add = (tool: string, at: KeyPath, key = at.at(-1)) => {
+    const value = valueAt(data, at);
     const [reference, file, exportName] = (typeof value === "string" && HOOK.exec(value)) || [];
     if (!reference || !file || !exportName) return;
-    hooks.push({ tool, key, reference, file: path.resolve(dir, file), exportName, place: placeOf(...keys) });
+    const place = placeOf(...at);
+    hooks.push({ tool, key: key as Hook["key"], reference, file: path.resolve(dir, file), exportName, place });
   };
   for (const [api, { tools }] of Object.entries(data.apis)) {
-    for (const [tool, { validate, text, cache, output }] of Object.entries(tools ?? {})) {
-      const at = ["apis", api, "tools", tool];
-      add(tool, "validate", validate, [...at, "validate"]);
-      add(tool, "text", text, [...at, "text"]);
-      add(tool, "when", cache?.when, [...at, "cache", "when"]);
-      for (const { keys, rules } of namedRules<OutputRules>(output))
-        add(tool, "convert", rules.convert, [...at, "output", ...keys, "convert"]);
-    }
+    for (const [tool, entry] of Object.entries(tools ?? {}))
+      for (const at of hookPlaces(entry)) add(tool, ["apis", api, "tools", tool, ...at]);
   }
-  for (const [name, { run }] of Object.entries(data.workflows ?? {}))
-    add(name, "load", run, ["workflows", name, "run"]);
+  for (const name of Object.keys(data.workflows ?? {})) add(name, ["workflows", name, "run"], "load");
   return hooks;
 }
 

@@ -1,14 +1,14 @@
-import path from "node:path";
-import { type Diagnostic, DiagnosticError, hasErrors } from "../diagnostics/diagnostic.js";
+import { type Diagnostic, hasErrors } from "../diagnostics/diagnostic.js";
 import { diagnosticOf } from "../diagnostics/failure.js";
 import { type ApiRequest, planApis } from "../plan/planner.js";
 import type { Plan } from "../plan/types.js";
 import { SchemaConverter } from "../plan/values/convert.js";
 import type { Policy } from "../policy/load.js";
-import { loadSpec, type SpecCache } from "../spec/load.js";
+import type { SpecCache } from "../spec/load.js";
 import type { Spec } from "../spec/spec.js";
 import { loadWhitelist, type Whitelist } from "../whitelist/load.js";
 import { policyFilesOver } from "../whitelist/locate.js";
+import { openSpec } from "./open-spec.js";
 
 export interface Project {
   whitelist: Whitelist;
@@ -31,25 +31,10 @@ export async function loadProject(config?: string, cache?: SpecCache): Promise<P
 
   for (const [name, { tools, ...settings }] of Object.entries(whitelist.data.apis)) {
     const placeOf = (...keys: (string | number)[]) => whitelist.placeOf("apis", name, ...keys);
-    const [file = "", ...overlays] = [settings.spec, ...(settings.overlays ?? [])].map((given) =>
-      path.resolve(whitelist.dir, given),
-    );
-    named.push(file, ...overlays);
-    try {
-      if (/^https?:\/\//i.test(settings.spec)) {
-        throw new DiagnosticError("spec must be a file.", {
-          hint: "Put the URL in source and a path in spec, then run toolmint pull.",
-        });
-      }
-      const { spec, faults } = await loadSpec({ file, overlays, folder: whitelist.dir }, cache);
-      diagnostics.push(...faults);
-      requests.push({ name, spec, settings, tools: tools ?? {}, placeOf });
-    } catch (error) {
-      if (!(error instanceof DiagnosticError)) throw error;
-      const key = overlays.some((overlay) => error.message.includes(overlay)) ? "overlays" : "spec";
-      const message = error.message.replaceAll(whitelist.dir + path.sep, "");
-      diagnostics.push({ ...error.diagnostic, message, place: error.diagnostic.place ?? placeOf(key) });
-    }
+    const { spec, faults, files } = await openSpec(whitelist, name, settings, cache);
+    named.push(...files);
+    diagnostics.push(...faults);
+    if (spec) requests.push({ name, spec, settings, tools: tools ?? {}, placeOf });
   }
 
   const policyFiles = policyFilesOver(whitelist.file);

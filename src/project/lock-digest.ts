@@ -2,15 +2,11 @@
 import { sha256 } from "#platform";
 import type { Lock } from "../review/lock.js";
 import { getOwn } from "../runtime/json.js";
+import { getOrInsert } from "../runtime/maps.js";
 
 const REFERENCE = /"ref":"(\w+)"/g;
 
 const digestOf = (text: string) => sha256(text).slice(0, 12);
-
-function remembered<Key, Value>(known: Map<Key, Value>, key: Key, compute: () => Value): Value {
-  if (!known.has(key)) known.set(key, compute());
-  return known.get(key) as Value;
-}
 
 /** A digest covers the entry and every shared schema that it reaches, and nothing of any other tool. */
 export function lockDigester(lock: Lock): (name: string) => string {
@@ -20,14 +16,14 @@ export function lockDigester(lock: Lock): (name: string) => string {
   };
   const schemas = new Map<string, { digest: string; refs: string[] }>();
   const schemaOf = (name: string) =>
-    remembered(schemas, name, () => {
+    getOrInsert(schemas, name, () => {
       const { text, refs } = describe(lock.schemas[name]);
       return { digest: digestOf(name + text), refs };
     });
 
   const closures = new Map<string, { names: Set<string>; digest: string }>();
   const closureOf = (root: string) =>
-    remembered(closures, root, () => {
+    getOrInsert(closures, root, () => {
       const names = new Set([root]);
       for (const name of names) {
         // Schemas that reach each other reach the same ones.

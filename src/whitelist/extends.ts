@@ -4,9 +4,11 @@ import path from "node:path";
 import { type Diagnostic, DiagnosticError } from "../diagnostics/diagnostic.js";
 import { displayPath } from "../diagnostics/render.js";
 import { didYouMean } from "../diagnostics/suggest.js";
+import { isObject } from "../runtime/json.js";
 import type { KeyPath, WhitelistDocument } from "./document.js";
-import { valueAt } from "./faults.js";
-import { type Entries, isAnchorHolder, isEntries, keysAt, parseYaml, readSettings } from "./read.js";
+import { hookPlaces } from "./hook-places.js";
+import { type Entries, keysAt, setAt, valueAt } from "./key-paths.js";
+import { isAnchorHolder, parseYaml, readSettings } from "./read.js";
 import { HOOK, INHERIT } from "./schema.js";
 
 /** A whitelist with its shared files merged in. Paths are the whitelist's, wherever their keys stand. */
@@ -62,7 +64,7 @@ function ownPieces(api: Origin): Piece[] {
     const piece = { ...below(api, key), key };
     const value = writtenAt(piece);
     if (!BY_NAME.includes(key)) return piece;
-    if (value !== null && !isEntries(value)) refuse(piece, `"${key}" must be a map.`);
+    if (value !== null && !isObject(value)) refuse(piece, `"${key}" must be a map.`);
     return [piece, ...Object.keys(value ?? {}).map((name) => ({ ...below(piece, name), key, name }))];
   });
 }
@@ -97,16 +99,11 @@ function rebased(piece: Piece, dir: string): unknown {
   };
   if (piece.key === "spec") return moved(value);
   if (piece.key === "overlays") return Array.isArray(value) ? value.map(moved) : value;
-  if (piece.key !== "tools" || !isEntries(value)) return value;
-
-  const moveHook = (holder: unknown, key: string) => {
-    const [, file, name] = (isEntries(holder) && typeof holder[key] === "string" && HOOK.exec(holder[key])) || [];
-    if (file) (holder as Entries)[key] = `${String(moved(file)).replace(/^(?!\.\.\/)/, "./")}#${name}`;
-  };
-  moveHook(value, "validate");
-  moveHook(value, "text");
-  moveHook(value.cache, "when");
-  for (const rules of [value.output].flat().filter(isEntries).flatMap(Object.values)) moveHook(rules, "convert");
+  for (const at of piece.key === "tools" ? hookPlaces(value) : []) {
+    const hook = valueAt(value, at);
+    const [, file, name] = (typeof hook === "string" && HOOK.exec(hook)) || [];
+    if (file) setAt(value, at, `${String(moved(file)).replace(/^(?!\.\.\/)/, "./")}#${name}`);
+  }
   return value;
 }
 

@@ -3,6 +3,7 @@ import { snakeCase } from "change-case";
 import type { z } from "zod";
 import { closest } from "../diagnostics/suggest.js";
 import type { KeyPath } from "./document.js";
+import { valueAt } from "./key-paths.js";
 import { apiSchema, TOOL_NAME, toolEntrySchema, whitelistSchema } from "./schema.js";
 
 type Issue = z.core.$ZodIssue;
@@ -46,12 +47,19 @@ const MAP_HINTS: [RegExp, string][] = [
   ],
   [/ input (\d+ )?[^ ]+$/, "To fix its value, write { value: … }. To let the model set it, write nothing."],
   [/ cache$/, "Write { ttl: 60s }."],
+  [/ maxTotal$/, "Name the argument whose sum it caps: { amount: 50 }. To cap the calls, write maxCalls."],
+  [/ unless$/, "Name each argument, with its limits: { amount: { maximum: 50 } }."],
+  [/ unless [^ ]+$/, "Give it limits, such as { maximum: 50 } or { const: draft }."],
+  [/ labels$/, "Write each of the API's codes, then its label: { 1: draft, 2: sent }."],
+  [/ (okWhen|failWhen)$/, "Name a field of the response, with its values: { code: [0] }."],
+  [/ errors$/, "Write each status, then its text: { 404: There is no such order. }."],
+  [/ where$/, "Name each field, with any rules: { state: {}, owner: { context: user } }."],
+  [/ where [^ ]+$/, "To fix its value, write { value: … }. To let the model set it, write nothing."],
+  [/ paginate$/, "Write { style: page, param: page, max: 100 }, or the style offset, cursor or link."],
+  [/ waive$/, "Write each rule's id, then why its finding is acceptable."],
 ];
 
 const either = (words: string[]) => new Intl.ListFormat("en", { type: "disjunction" }).format(new Set(words));
-
-export const valueAt = (root: unknown, path: KeyPath): unknown =>
-  path.reduce((value, key) => (value as Record<string, unknown> | undefined)?.[key], root);
 
 /** What a schema without a message of its own says. For unknown keys, it hands on the known ones. */
 const wording: z.core.$ZodErrorMap = (issue) => {

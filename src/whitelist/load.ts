@@ -5,9 +5,10 @@ import { type Diagnostic, DiagnosticError, type Place } from "../diagnostics/dia
 import { displayPath } from "../diagnostics/render.js";
 import type { KeyPath } from "./document.js";
 import { type MergedDocument, mergeSharedFiles } from "./extends.js";
-import { type Fault, validateWhitelist, valueAt } from "./faults.js";
+import { type Fault, validateWhitelist } from "./faults.js";
+import { keysAt, removeAt, setAt, valueAt } from "./key-paths.js";
 import { locateWhitelist } from "./locate.js";
-import { type Entries, isAnchorHolder, keysAt, parseYaml, readSettings } from "./read.js";
+import { isAnchorHolder, parseYaml, readSettings } from "./read.js";
 import type { WhitelistData } from "./schema.js";
 
 export interface Whitelist {
@@ -25,8 +26,6 @@ export interface Whitelist {
   placeOf(...path: (string | number)[]): Place;
 }
 
-const parentOf = (root: unknown, at: KeyPath) => valueAt(root, at.slice(0, -1)) as Entries;
-const remove = (root: unknown, at: KeyPath) => delete parentOf(root, at)?.[String(at.at(-1))];
 function toolAt([top, second, key, name]: KeyPath) {
   if (top === "workflows") return second;
   return top === "apis" && key === "tools" ? name : undefined;
@@ -50,7 +49,7 @@ export function readWhitelistText(file: string): string {
 function restoreText(document: MergedDocument, at: KeyPath, types: string[]): boolean {
   const node = document.nodeAt(at);
   if (!isScalar(node) || at.length === 0 || !types.includes(typeof valueAt(document.value, at))) return false;
-  parentOf(document.value, at)[String(at.at(-1))] = node.source;
+  setAt(document.value, at, node.source);
   return true;
 }
 
@@ -85,7 +84,7 @@ function validPart(value: unknown, faults: Fault[]): WhitelistData {
   for (const { path: at, unknownKey } of faults) {
     // A tool's setting that has lost its only key would be reported again, as empty.
     const empties = at.length > 5 && toolAt(at) !== undefined && keysAt(value, at.slice(0, -1)).length === 1;
-    if (at.length > 0) remove(value, unknownKey && !empties ? at : entryOf(at));
+    if (at.length > 0) removeAt(value, unknownKey && !empties ? at : entryOf(at));
   }
   const rest = validateWhitelist(value);
   if (rest.data) return rest.data;
@@ -102,7 +101,7 @@ export function parseWhitelist(file: string, text: string): Whitelist {
   const { value, diagnostics } = own;
   const namedTools = keysAt(value, ["apis"]).flatMap((api) => keysAt(value, ["apis", api, "tools"]));
   const toolNames = [...new Set([...namedTools, ...keysAt(value, ["workflows"])])];
-  for (const key of keysAt(value, [])) if (isAnchorHolder(own, key)) remove(value, [key]);
+  for (const key of keysAt(value, [])) if (isAnchorHolder(own, key)) removeAt(value, [key]);
   const document = mergeSharedFiles(file, own, diagnostics);
   const placeOf = (...at: KeyPath) => document.placeOf(at);
   const whitelist = { file, dir: path.dirname(file), files: document.files, diagnostics, toolNames, placeOf };

@@ -3,18 +3,7 @@ import { DiagnosticError } from "../diagnostics/diagnostic.js";
 import { reasonOf } from "../diagnostics/failure.js";
 import { readText } from "../diagnostics/read-text.js";
 import { displayPath } from "../diagnostics/render.js";
-import { type KeyPath, WhitelistDocument } from "./document.js";
-import { valueAt } from "./faults.js";
-
-export type Entries = Record<string, unknown>;
-
-export const isEntries = (value: unknown): value is Entries =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
-
-export function keysAt(root: unknown, at: KeyPath): string[] {
-  const value = valueAt(root, at);
-  return isEntries(value) ? Object.keys(value) : [];
-}
+import { WhitelistDocument } from "./document.js";
 
 export function readSettings(file: string): string {
   try {
@@ -31,3 +20,4 @@ export const parseYaml = (file: string, text: string) => new WhitelistDocument(f
 /** A top-level `x-` key may give an anchor somewhere to stand, and means nothing else. */
 export const isAnchorHolder = (document: WhitelistDocument, key: string) =>
   key.startsWith("x-") && document.holdsAnchor([key]);
+export { isObject as isEntries } from "../runtime/json.js";

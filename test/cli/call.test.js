@@ -3,6 +3,7 @@ import fs from "node:fs";
 import { generate, loadTools } from "toolmint";
 import { describe, expect, test } from "vitest";
 import { binsProject, cli, said, spec, toolmintWith } from "../project/bins.js";
+import { integer, listOf, object } from "../support/depot.js";
 import { mockApi } from "../support/mock-api.js";
 
 async function callable(setup = {}) {
@@ -24,6 +25,17 @@ test("it prints the model's text, or the whole result, and needs no spec", async
     ok: true,
     data: [{ id: 1, label: "bolts" }],
   });
+});
+
+test("drift that every page has is told once", async () => {
+  const page = { name: "page", in: "query", schema: integer };
+  const { api, call } = await callable({
+    spec: { paths: { "/bins": { get: { parameters: [page], returns: listOf(object({ id: integer })) } } } },
+    tool: { operation: "GET /bins", output: ["id"], paginate: { style: "page", param: "page", max: 2 } },
+  });
+  api.reply({ json: [{ id: "a" }] }, { json: [{ id: "b" }] });
+  expect((await call("t")).stderr).toBe("drift: t: id: expected integer, received string\n");
+  expect(api.requests).toHaveLength(2);
 });
 
 test("a failure exits 1", async () => {

@@ -57,10 +57,15 @@ function printResult(result: ToolResult, format: string | undefined) {
   return result.ok ? EXIT.ok : EXIT.failed;
 }
 
-function printDrift(event: ToolEvent) {
-  if (event.type !== "drift") return;
-  const { tool, path, expected, received } = event;
-  printNote(escapeInvisible(`drift: ${tool}: ${path || "the answer"}: expected ${expected}, received ${received}`));
+/** Each page, and each step of a workflow, reports its own. */
+function driftPrinter(): (event: ToolEvent) => void {
+  const printed = new Set<string>();
+  return (event) => {
+    if (event.type !== "drift") return;
+    const line = `drift: ${event.tool}: ${event.path || "the answer"}: expected ${event.expected}, received ${event.received}`;
+    if (!printed.has(line)) printNote(escapeInvisible(line));
+    printed.add(line);
+  };
 }
 
 export async function run(name: string, json: string, { config, format, context = {}, dryRun, approve }: CallOptions) {
@@ -85,7 +90,7 @@ export async function run(name: string, json: string, { config, format, context 
 
   await followEnvProxy();
   const toolset = createToolset(tools, {
-    onEvent: printDrift,
+    onEvent: driftPrinter(),
     approve({ prompt }) {
       if (!approve) printNote(`${prompt}\n${name} needs approval. Give it with --approve.`);
       return approve === true;

@@ -76,8 +76,11 @@ function ownForms(schema: ValueSchema, names: Names): OpenApiSchema[] {
   if (schema.returnedBy) return [named(`ReturnType<typeof ${names.hookName(schema.returnedBy)}>`)];
   if (schema.file) return ownForms(FILE_SCHEMA, names);
   if (schema.enum?.every(isScalar)) return schema.enum.map((value) => ({ enum: [value] }));
-  if (admitsDigitStrings(schema)) return [{ type }, { type: "string" }];
+  // Beside `string`, the compiler would forget the labels, and an editor would not offer them.
+  const text = schema.unlabelled ? named("(string & {})") : { type: "string" };
+  if (admitsDigitStrings(schema)) return [{ type }, text];
   if (type === "string" && format === "binary") return [named("Uint8Array")];
+  if (type === "string") return [text];
   if (type === "array") {
     const items = { anyOf: [...(schema.prefixItems ?? []), schema.items ?? {}] };
     return [{ type, items: openApiSchema(items, names) }];

@@ -39,7 +39,9 @@ export function planConversion(
   const asText = types.length > 0 && types.every((type) => type === "string");
 
   if (labels) {
-    const pairs = refuseUnless([...NUMBERS, "boolean"]) ? labelPairs(labels, leaves, name, fail) : undefined;
+    const pairs = refuseUnless([...NUMBERS, "boolean"]) ? labelPairs(labels, unionOf(leaves), name, fail) : undefined;
+    if (pairs?.every(([code, label]) => plainValueOf(String(code)) === undefined && plainValueOf(label) !== undefined))
+      report.warn([...keys, key], `The labels of ${name} look like codes, and its codes like labels.`, swapped(labels));
     return pairs && { convert: { labels: pairs }, asText: false };
   }
   if (typeof convert === "string" && HOOK.test(convert))
@@ -54,7 +56,7 @@ export function planConversion(
 
 function labelPairs(
   labels: Record<string, string>,
-  leaves: ValueSchema[],
+  codes: ValueSchema,
   name: string,
   fail: (message: string, hint?: string) => undefined,
 ): [Scalar, string][] | undefined {
@@ -62,23 +64,29 @@ function labelPairs(
   if (words.length === 0) return fail(`The labels of ${name} are empty.`, "Write { code: label }.");
   const repeated = words.find((label, at) => words.indexOf(label) < at);
   if (repeated !== undefined) return fail(`Two codes of ${name} have the label ${repeated}.`);
+  const codeOf = (text: string) => [plainValueOf(text) ?? text, text].find((code) => !violationOf(code, codes, {}));
   const pairs: [Scalar, string][] = [];
   for (const [text, label] of Object.entries(labels)) {
-    const readings: Scalar[] = [
-      ...(/^(true|false|-?\d{1,15}(\.\d+)?)$/.test(text) &&
-      String(JSON.parse(text.replace(/^(-?)0+(?=\d)/, "$1"))) === text
-        ? [JSON.parse(text)]
-        : []),
-      text,
-    ];
-    const code = readings.find((reading) => !violationOf(reading, unionOf(leaves), {}));
-    if (code === undefined)
-      return fail(
-        `${name} ${violationOf(readings[0] ?? text, unionOf(leaves), {})}, so ${text} is not one of its codes.`,
-      );
+    const code = codeOf(text);
+    if (code === undefined) {
+      const reason = violationOf(plainValueOf(text) ?? text, codes, {});
+      const hint = codeOf(label) === undefined ? undefined : swapped(labels);
+      return fail(`${name} ${reason}, so ${text} is not one of its codes.`, hint);
+    }
     pairs.push([code, label]);
   }
   return pairs;
+}
+
+/** The number or boolean that prints as this text. A map's keys are all text. */
+function plainValueOf(text: string): number | boolean | undefined {
+  const value = /^(true|false|-?(0|[1-9]\d{0,14})(\.\d+)?)$/.test(text) ? JSON.parse(text) : undefined;
+  return String(value) === text ? value : undefined;
+}
+
+function swapped(labels: Record<string, string>): string {
+  const pairs = Object.entries(labels).map(([label, code]) => `${code}: ${label}`);
+  return `The API's code comes first: { ${listNames(pairs)} }.`;
 }
 
 /** The schema with each scalar in it, or in its lists, as the model has it. */
@@ -110,12 +118,8 @@ function convertedScalar(
   if (typeof convert === "string") return [{ type: "string", format: "date-time" }];
   if ("hook" in convert) return [];
   if ("labels" in convert) {
-    const unlabelled =
-      side === "data" ? api.enum?.filter((code) => !convert.labels.some(([known]) => known === code)) : [];
-    return [
-      { type: "string", enum: convert.labels.map(([, label]) => label) },
-      ...(unlabelled?.length ? [{ type: api.type, enum: unlabelled }] : []),
-    ];
+    const labels: ValueSchema = { type: "string", enum: convert.labels.map(([, label]) => label) };
+    return side === "data" ? [labels, ...unlabelledCodes(api, convert.labels)] : [labels];
   }
   if (side === "data") {
     // An amount with more digits than a number holds arrives as a string.
@@ -131,5 +135,16 @@ function convertedScalar(
       enum: api.enum?.map(scaled) as Json[] | undefined,
       multipleOf: scaled(api.multipleOf ?? 1),
     }),
+  ];
+}
+
+/** A code with no label is passed on, whether or not the spec lists it. */
+function unlabelledCodes({ type, format, enum: members }: ValueSchema, labels: [Scalar, string][]): ValueSchema[] {
+  const lacksLabel = (code: Json) => !labels.some(([labelled]) => labelled === code);
+  const listed = members?.filter(lacksLabel) ?? [];
+  const others = type === "boolean" ? [true, false].filter(lacksLabel) : undefined;
+  return [
+    ...(listed.length > 0 ? [{ type, enum: listed }] : []),
+    ...(others?.length === 0 ? [] : [defined<ValueSchema>({ type, format, enum: others, unlabelled: true })]),
   ];
 }

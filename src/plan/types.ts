@@ -19,6 +19,9 @@ export type JsonType = "string" | "number" | "integer" | "boolean" | "null" | "a
 
 export type { Constraints };
 
+/** The same object with its optional keys spelt out, so that a new one cannot be forgotten. */
+export type EveryKey<Settings> = Settings & Record<keyof Settings, unknown>;
+
 /**
  * A value that a tool takes or shows. It is exactly one of: a `ref` to a shared schema, an `anyOf` (empty: no
  * value at all), one `type`, a bare `enum`, or nothing, which is any value.
@@ -49,6 +52,8 @@ export interface ValueSchema extends Constraints {
   serverDefault?: Json;
   /** The spec's own mark: `format: password`, `writeOnly` or `x-sensitive`. */
   sensitive?: true;
+  /** Data that stands beside `labels`: any code that has none. */
+  unlabelled?: true;
   /** Data that is whatever this `convert` hook returns. */
   returnedBy?: HookReference;
 }

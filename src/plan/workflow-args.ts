@@ -37,7 +37,9 @@ function planArg(name: string, rules: InputRules, report: Reporter): ValueSchema
   }
   const typed = withType(name, rules, keys, report);
   const schema = typed ? narrow({}, typed, { name, keys, report, shared: {} }) : {};
-  if (rules.required && schema.type === "array") schema.minItems ||= 1;
+  // An empty list would come from nowhere.
+  const mustBeVouched = rules.from !== undefined && (rules.required !== false || rules.default !== undefined);
+  if ((rules.required || mustBeVouched) && schema.type === "array") schema.minItems ||= 1;
 
   if (rules.default !== undefined) {
     const reason = rules.required ? "would never be used, as it is required" : violationOf(rules.default, schema, {});

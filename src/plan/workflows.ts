@@ -1,14 +1,14 @@
 // Workflows: their own settings, and what they take on from the tools that they use.
-import type { Effect } from "../runtime/descriptor.js";
+import { strongestEffect } from "../runtime/descriptor.js";
 import { durationMs, type WorkflowEntry } from "../whitelist/schema.js";
 import { defined, nonEmpty } from "./compact.js";
 import { inputJsonSchema } from "./definition.js";
 import { planApproval } from "./policies/approval.js";
-import { type KnownTools, planGuards } from "./policies/guards.js";
+import { type LinkedGuard, planGuards } from "./policies/guards.js";
+import { findTool, type KnownTools } from "./policies/known-tools.js";
 import { checkRequires } from "./policies/links.js";
-import { findTool } from "./policies/scalar-path.js";
 import type { Reporter } from "./reporter.js";
-import type { SharedSchemas, ToolPlan, ValueSchema, WorkflowPlan, WorkflowReach } from "./types.js";
+import type { EveryKey, SharedSchemas, ToolPlan, ValueSchema, WorkflowPlan, WorkflowReach } from "./types.js";
 import { planArgs } from "./workflow-args.js";
 
 export interface NamedWorkflow {
@@ -19,7 +19,6 @@ export interface NamedWorkflow {
 
 type Step = ToolPlan | WorkflowPlan;
 
-const STRONGEST_FIRST: Effect[] = ["destructive", "write"];
 const LEAST_DEFAULT_TIMEOUT_MS = 10_000;
 
 /** `tools` must have their guards planned. */
@@ -53,10 +52,9 @@ export function planWorkflows(workflows: NamedWorkflow[], tools: ToolPlan[], kno
 function planWorkflow(workflow: NamedWorkflow, steps: Step[], known: KnownTools, shared: SharedSchemas): WorkflowPlan {
   const { name, entry, report } = workflow;
   const { input, from } = planArgs(entry.args, report);
-  const effect = STRONGEST_FIRST.find((strong) => steps.some(({ reach }) => reach.effect === strong)) ?? "read";
-  const reach = defined<WorkflowReach>({
+  const reach: WorkflowReach = defined<EveryKey<Omit<WorkflowReach, LinkedGuard>>>({
     description: entry.description,
-    effect,
+    effect: strongestEffect(steps.map((step) => step.reach.effect)),
     input,
     uses: [...new Set(entry.uses)].sort(),
     run: { hook: entry.run },

@@ -104,6 +104,27 @@ test("arguments, data and context are typed as the whitelist has them", async ()
   expect(await project.typecheck("use.ts")).toMatchObject({ code: 0, output: "" });
 });
 
+test("a field with labels is typed with the codes that have none, which a filter does not offer", async () => {
+  const fields = { state: integer, kind: string, big: int64, on: { type: "boolean" } };
+  const row = object(fields, { required: Object.keys(fields) });
+  const one = { labels: { 1: "one" } };
+  const output = { state: { labels: { 1: "draft", 2: "sent" } }, kind: one, big: one, on: { labels: { true: "yes" } } };
+  const use = `import type { TOutput } from "./generated/index.js";
+    type Same<A, B> = [A, B] extends [B, A] ? true : false;
+    type Row = TOutput[number];
+    true satisfies Same<Row["state"], "draft" | "sent" | number>;
+    true satisfies Same<Row["on"], "yes" | false>;
+    true satisfies Same<Extract<Row["kind"] | Row["big"], "one">, "one">;
+    "other" satisfies Row["kind"] & Row["big"];`;
+  const { project, schema } = await depot({
+    spec: { paths: { "/bins": { get: { returns: listOf(row) } } } },
+    tool: { output, where: { state: {} } },
+    files: { "use.ts": use },
+  });
+  expect(await project.typecheck("use.ts")).toMatchObject({ code: 0, output: "" });
+  expect(schema.properties.state).toMatchObject({ type: "string", enum: ["draft", "sent"] });
+});
+
 test("a hook is checked against its tool, and sees defaults as present", async () => {
   const tool = {
     ...listBins,

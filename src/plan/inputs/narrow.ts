@@ -71,6 +71,12 @@ export function narrow(schema: ValueSchema, rules: ConstraintRules, at: Narrowin
   const specTypes = listNames(offered.map(({ type }) => String(type)));
   const listHint = specTypes.includes("array") ? "To constrain each item, put the rule under items." : undefined;
 
+  if (rules.type && !offered.some((member) => narrowedType(member, rules))) {
+    const isDecimal = NUMERIC.some((key) => given.includes(key)) && offered.some(({ type }) => type === "string");
+    const hint = isDecimal ? "Leave type out. With a numeric bound, a string must hold a decimal." : listHint;
+    return fail("type", `${name} is of type ${specTypes} in the spec, so this type cannot apply to it.`, hint);
+  }
+
   const keywords = given.filter((key) => key !== "type" && key !== "enum" && key !== "const");
   const governed = governedMembers(offered, rules, keywords);
   const stray =
@@ -102,18 +108,24 @@ function anyOfType(type: JsonType): ValueSchema {
   return type === "array" ? { type, items: {} } : { type };
 }
 
+/** What `type` leaves of a member's own, if anything. */
+function narrowedType({ type }: ValueSchema, { type: wanted }: ConstraintRules): JsonType | undefined {
+  if (!wanted || wanted === type) return type;
+  return [type, wanted].every((each) => each === "number" || each === "integer") ? "integer" : undefined;
+}
+
 /** A member of a union that the rules say nothing about would be a way around them. */
 function governedMembers(members: ValueSchema[], rules: ConstraintRules, keywords: string[]): ValueSchema[] {
   const hasNumber = members.some(({ type }) => type === "number" || type === "integer");
   const keepsNull = listedValues(rules)?.includes(null) ?? (!rules.type && !limitsValue(rules));
   return members.flatMap((member) => {
     if (member.type === "null") return keepsNull ? [member] : [];
-    const type = rules.type === "integer" && member.type === "number" ? "integer" : (member.type as JsonType);
-    const isWanted = !rules.type || type === rules.type || (rules.type === "number" && type === "integer");
+    const type = narrowedType(member, rules);
+    if (!type) return [];
     // Where a number is on offer, numeric bounds are about that.
     const isMeant = (key: string) => !(type === "string" && hasNumber && (NUMERIC as readonly string[]).includes(key));
     const isGoverned = keywords.length === 0 || keywords.some((key) => appliesTo(key, type) && isMeant(key));
-    return isWanted && isGoverned ? [{ ...member, type }] : [];
+    return isGoverned ? [{ ...member, type }] : [];
   });
 }
 

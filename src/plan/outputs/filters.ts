@@ -138,7 +138,7 @@ function shownLeaves(
   if (!isInList && output.response?.type) {
     return report.error(keys, `${name} is not a field of a list's rows, so the model has nothing to filter.`);
   }
-  return leavesOf(schemas, shared);
+  return leavesOf(schemas, shared).filter(({ unlabelled }) => !unlabelled);
 }
 
 /** What such a field can be compared with. */

@@ -6,15 +6,13 @@ import type { ToolEntry } from "../../whitelist/schema.js";
 import { defined, nonEmpty } from "../compact.js";
 import type { PlannedInputs } from "../inputs/index.js";
 import { type Keys, listNames, type Reporter } from "../reporter.js";
-import type { SharedSchemas, ValueSchema } from "../types.js";
-import { ARGUMENTS, findPath, findScalar, findTool, mayHoldNumber } from "./scalar-path.js";
+import type { EveryKey, SharedSchemas, ValueSchema } from "../types.js";
+import { findTool, type KnownTools } from "./known-tools.js";
+import { ARGUMENTS, findPath, findScalar, mayHoldNumber } from "./scalar-path.js";
 import { checkTemplate } from "./text-templates.js";
 
-/** Every tool and workflow that the whitelist names. One that could not be planned has been reported. */
-export type KnownTools = ReadonlyMap<
-  string,
-  { reach: { requires?: string[]; data?: ValueSchema; uses?: string[] } } | undefined
->;
+/** What `planGuards` sets, once every tool is known. */
+export type LinkedGuard = "from" | "linksFrom" | "sameRow" | "unvouched" | "maxTotal" | "approvalMessage";
 
 export interface GuardPlanning {
   entry: Pick<ToolEntry, "approval" | "maxTotal" | "sameRow" | "unvouched">;
@@ -53,7 +51,7 @@ export function planGuards(planning: GuardPlanning, tools: KnownTools, shared: S
   delete reach.unvouched;
   Object.assign(
     reach,
-    defined<Partial<CommonSettings>>({
+    defined<EveryKey<Pick<CommonSettings, LinkedGuard>>>({
       from: nonEmpty(from),
       linksFrom: nonEmpty(sources("linksFrom")),
       sameRow: planSameRow(planning, from, shared),
@@ -84,7 +82,8 @@ function voucherOf(named: Named, tools: KnownTools, shared: SharedSchemas, repor
     return report.error(keys, `${source} is not a source.`, "Write $user, tool.output.path or { context: key }.");
   }
   const [, name = source, path] = /^([^.]+)\.(.+)$/s.exec(source) ?? [];
-  const tool = findTool(name, tools, keys, report);
+  const tool = findTool(name, tools, keys, report, source);
+  if (!tools.has(name)) return undefined;
   if (path === undefined) return report.error(keys, `${rule} needs a tool and an output path, such as ${name}.id.`);
   if (tool?.reach.uses) {
     const hint = "Name the tool that it gets the value from.";

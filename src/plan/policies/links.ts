@@ -2,8 +2,8 @@
 import { listNames, type Reporter } from "../reporter.js";
 import type { DraftTool } from "../tool.js";
 import type { SharedSchemas, ToolPlan } from "../types.js";
-import { type KnownTools, planGuards } from "./guards.js";
-import { findTool } from "./scalar-path.js";
+import { planGuards } from "./guards.js";
+import { findTool, type KnownTools } from "./known-tools.js";
 
 /** For a tool or a workflow. */
 export function checkRequires(

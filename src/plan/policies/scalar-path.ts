@@ -1,5 +1,4 @@
 // Finds what a guard names.
-import { didYouMean } from "../../diagnostics/suggest.js";
 import { CHECKED_FORMATS, decimalOf } from "../../runtime/constraints.js";
 import { followPath, suggestPath, tokenize } from "../paths.js";
 import type { Keys, Reporter } from "../reporter.js";
@@ -7,11 +6,6 @@ import type { SharedSchemas, ValueSchema } from "../types.js";
 import { leavesOf, valueTree } from "../values/alternatives.js";
 
 export const ARGUMENTS = "this tool's arguments";
-
-export function findTool<T>(name: string, tools: ReadonlyMap<string, T>, keys: Keys, report: Reporter): T | undefined {
-  if (!tools.has(name)) report.error(keys, `The whitelist has no tool ${name}.`, didYouMean(name, tools.keys()));
-  return tools.get(name);
-}
 
 /** Follows a path in a tool's arguments or data. */
 export function findPath(

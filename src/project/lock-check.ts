@@ -5,7 +5,7 @@ import { readText } from "../diagnostics/read-text.js";
 import { displayPath } from "../diagnostics/render.js";
 import { planApis } from "../plan/planner.js";
 import { SchemaConverter } from "../plan/values/convert.js";
-import { isCurrentLock, type Lock, lockText, parseLockSides } from "../review/lock.js";
+import { isCurrentLock, type Lock, lockText } from "../review/lock.js";
 import { literalsByDigest, mapEntrySecrets, mapSettingsSecrets } from "../review/secrets.js";
 import type { Replan, Widening } from "../review/spec-widening.js";
 import { lockFileOf } from "../whitelist/locate.js";
@@ -59,6 +59,7 @@ export async function checkLock(project: Project, lock: Lock): Promise<LockCheck
   if (oldText !== undefined && isCurrentLock(oldText, lock)) return { widenings: [], unaccepted: [] };
   const content = lockText(lock);
   if (oldText === undefined) return { write: { file, action: "add", content }, widenings: [], unaccepted: [] };
+  const { parseLockSides } = await import("../review/parse-lock.js");
   const sides = parseLockSides(oldText, displayPath(file));
   const { specWidenings } = await import("../review/spec-widening.js");
   const widenings = specWidenings(sides, lock, replanner(project, sides));

@@ -4,6 +4,7 @@ import path from "node:path";
 import { DiagnosticError } from "../diagnostics/diagnostic.js";
 import { operationText } from "../review/facts.js";
 import type { Lock } from "../review/lock.js";
+import { bestPairs } from "../review/pairing.js";
 import type { Snapshot } from "./base.js";
 
 export interface Locked {
@@ -43,12 +44,8 @@ export function pairMoves(gone: Locked[], fresh: Locked[]): Map<string, Locked> 
       return { now, old, likeness, nearness: old.file.split(path.sep).filter((step) => steps.includes(step)).length };
     });
   });
-  const moves = new Map<string, Locked>();
-  const taken = new Set<Locked>();
-  for (const { now, old, likeness } of pairs.sort((a, b) => b.likeness - a.likeness || b.nearness - a.nearness)) {
-    if (likeness < LEAST_LIKENESS || moves.has(now.file) || taken.has(old)) continue;
-    moves.set(now.file, old);
-    taken.add(old);
-  }
-  return moves;
+  const ranked = pairs
+    .filter(({ likeness }) => likeness >= LEAST_LIKENESS)
+    .sort((a, b) => b.likeness - a.likeness || b.nearness - a.nearness);
+  return new Map(bestPairs(ranked).map(({ now, old }) => [now.file, old]));
 }

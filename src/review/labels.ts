@@ -2,7 +2,7 @@
 
 import type { Reach, ValueSchema } from "../plan/types.js";
 import type { FieldPath, Json, Scalar } from "../runtime/descriptor.js";
-import { ownValue } from "./diff/sets.js";
+import { ownValue } from "./sets.js";
 import { sameJson } from "./stable-json.js";
 
 type OutputRule = NonNullable<Reach["outputRules"]>[number];

@@ -3,16 +3,14 @@
 import type { Reach, SharedSchemas, ValueSchema } from "../plan/types.js";
 import type { Fields, Placement, Projection } from "../runtime/descriptor.js";
 import { startsWith } from "../runtime/paths.js";
-import { oneLineJson } from "./stable-json.js";
+import { mapValues } from "./sets.js";
+import { byText, oneLineJson } from "./stable-json.js";
 
 function sorted<Item>(list: Item[] | undefined, keyOf: (item: Item) => string = oneLineJson): Item[] | undefined {
   if (!list || list.length < 2) return list;
   const keyed = list.map((item) => ({ item, key: keyOf(item) }));
-  return keyed.sort((a, b) => (a.key < b.key ? -1 : Number(a.key > b.key))).map(({ item }) => item);
+  return keyed.sort((a, b) => byText(a.key, b.key)).map(({ item }) => item);
 }
-
-const mapValues = <Value>(record: Record<string, Value>, change: (value: Value) => Value) =>
-  Object.fromEntries(Object.entries(record).map(([key, value]) => [key, change(value)]));
 
 export function orderedSchema(given: ValueSchema): ValueSchema {
   const schema = { ...given };

@@ -2,6 +2,7 @@
 
 import { sha256 } from "#platform";
 import type { Plan, Reach } from "../plan/types.js";
+import { isObject } from "../runtime/json.js";
 import {
   isSecretFilter,
   isSecretHeader,
@@ -12,6 +13,7 @@ import {
 } from "../runtime/sensitive.js";
 import { isSource } from "../runtime/sources.js";
 import type { ApiSettings, ToolEntry } from "../whitelist/schema.js";
+import { mapValues } from "./sets.js";
 
 /** Called with each literal secret and its keys in the whitelist. It returns what stands in its place. */
 export type SecretVisitor = (secret: unknown, keys: (string | number)[]) => unknown;
@@ -27,11 +29,9 @@ export function digest(secret: unknown): string {
 }
 
 type Keys = Parameters<SecretVisitor>[1];
-type Loose = Record<string, unknown>;
 
-const isObject = (value: unknown): value is Loose => typeof value === "object" && value !== null;
 const mapEntries = (object: unknown, change: (value: unknown, key: string) => unknown) =>
-  isObject(object) ? Object.fromEntries(Object.entries(object).map(([key, v]) => [key, change(v, key)])) : object;
+  isObject(object) ? mapValues(object, change) : object;
 
 /** Changes the text that a source spells out: all of it, its `value`, or the `default` of its variable. */
 function mapLiteral(source: unknown, change: (literal: unknown) => unknown): unknown {
@@ -135,7 +135,7 @@ export function withSecretsAsIn(old: Reach, now: Reach): Reach {
   const placements = new Map(now.request.inputs?.map((placement) => [String(placement.to), placement]));
   const inputs = old.request.inputs?.map((placement) => withLiteralOf(placement, placements.get(String(placement.to))));
   const auth = old.auth?.map((credential) => {
-    const current: Loose | undefined = now.auth?.find(({ scheme }) => scheme === credential.scheme);
+    const current: Record<string, unknown> | undefined = now.auth?.find(({ scheme }) => scheme === credential.scheme);
     return mapEntries(credential, (part, key) => withLiteralOf(part, current?.[key]));
   });
   const headers = mapEntries(old.headers, (source, name) => withLiteralOf(source, now.headers?.[name]));

@@ -6,9 +6,9 @@ import type { ApiSettings } from "../whitelist/schema.js";
 import { compareLocks, reachComparer } from "./diff/compare.js";
 import { aligned } from "./diff/renames.js";
 import type { Change } from "./diff/rules.js";
-import { ownValue } from "./diff/sets.js";
 import { operationText } from "./facts.js";
 import { type Lock, type LockedTool, lockedReach } from "./lock.js";
+import { ownValue } from "./sets.js";
 import { sameJson } from "./stable-json.js";
 
 export interface Widening {

@@ -1,5 +1,7 @@
 // JSON whose text depends only on its content, laid out so that one change touches few lines.
 
+import { getOwn, isObject } from "../runtime/json.js";
+
 const WIDTH = 100;
 /** These keys come first, as a reader would look for them. The rest are alphabetical. */
 const LEADING =
@@ -8,8 +10,9 @@ const RANK = new Map(LEADING.split(" ").map((key, index) => [key, index]));
 /** Characters that would hide or reorder text in a pull request's diff. */
 const UNSEEN = /[\u007f-\u009f\u2028\u2029\p{Default_Ignorable_Code_Point}]/gu;
 
-const byRank = (a: string, b: string) =>
-  (RANK.get(a) ?? RANK.size) - (RANK.get(b) ?? RANK.size) || (a < b ? -1 : Number(a > b));
+/** The same in every locale. */
+export const byText = (a: string, b: string) => (a < b ? -1 : Number(a > b));
+const byRank = (a: string, b: string) => (RANK.get(a) ?? RANK.size) - (RANK.get(b) ?? RANK.size) || byText(a, b);
 const escapeUnits = (character: string) =>
   character.replace(/[\s\S]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
 
@@ -38,5 +41,14 @@ export const stableJson = (value: unknown) => print(value, "", WIDTH).replace(UN
 
 export const oneLineJson = (value: unknown) => print(value, "", Number.POSITIVE_INFINITY);
 
-export const sameJson = (a: unknown, b: unknown) =>
-  a === b || (a !== undefined && b !== undefined && oneLineJson(a) === oneLineJson(b));
+/** Whether the two would be written alike. */
+export function sameJson(a: unknown, b: unknown): boolean {
+  if (a === b) return true;
+  if (Array.isArray(a) && Array.isArray(b))
+    return a.length === b.length && a.every((item, index) => sameJson(item ?? null, b[index] ?? null));
+  if (!isObject(a) || !isObject(b)) return JSON.stringify(a) === JSON.stringify(b);
+  return (
+    Object.keys(a).every((key) => sameJson(a[key], getOwn(b, key))) &&
+    Object.keys(b).every((key) => b[key] === undefined || Object.hasOwn(a, key))
+  );
+}

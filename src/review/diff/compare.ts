@@ -5,7 +5,9 @@ import type { FieldPath } from "../../runtime/descriptor.js";
 import { operationText } from "../facts.js";
 import type { Lock, LockedWorkflow } from "../lock.js";
 import { withSecretsAsIn } from "../secrets.js";
+import { missingFrom, ownValue, sideBySide } from "../sets.js";
 import { SETTING_LIST } from "../settings/index.js";
+import { byText, sameJson } from "../stable-json.js";
 import { factsOf } from "../summary.js";
 import { formatPattern, type ValueReader, valueReader } from "../values.js";
 import { shownText } from "../wording.js";
@@ -18,7 +20,6 @@ import { renamedArguments } from "./request.js";
 import { compareReviewSettings } from "./review-settings.js";
 import { type Change, changeOf, inReportOrder, type KeyedChange, type Report } from "./rules.js";
 import { graphComparer, type SchemaRules } from "./schema-graph.js";
-import { missingFrom, ownValue } from "./sets.js";
 import { changesThroughSources } from "./sources.js";
 
 function withArgumentsRenamed(reach: AnyReach, renames: Map<string, string>): AnyReach {
@@ -37,7 +38,10 @@ export function reachComparer(base: { schemas: SharedSchemas; format?: number },
   const comparerOf = (rules: SchemaRules) => graphComparer(isFormat1 ? upgradedRules(rules) : rules, readOld, readNew);
   const [inputSchemas, subtreeSchemas] = [comparerOf(inputRules), comparerOf(subtreeRules)];
 
+  const schemasAgree = sideBySide(base.schemas, newSchemas).every(([, was, is]) => !was || !is || sameJson(was, is));
+
   return (tool: string, given: AnyReach, now: AnyReach): KeyedChange[] => {
+    if (schemasAgree && sameJson(given, now)) return [];
     const oldReach: AnyReach = withSecretsAsIn(isFormat1 ? upgradedReach(given, now, readNew) : given, now);
     const outputSchemas = isFormat1 && isUnparsedStream(given) ? () => {} : subtreeSchemas;
     const changes = new Map<string, KeyedChange>();
@@ -116,6 +120,5 @@ export function compareLocks(base: Lock, current: Lock): Change[] {
     // Format 1 did not record them.
     ...(oldLock.format === 1 ? [] : compareReviewSettings(oldLock, newLock)),
   ];
-  const nameOf = ({ tool }: Change) => tool ?? "";
-  return inReportOrder(changes.sort((a, b) => (nameOf(a) < nameOf(b) ? -1 : Number(nameOf(a) > nameOf(b)))));
+  return inReportOrder(changes.sort((a, b) => byText(a.tool ?? "", b.tool ?? "")));
 }

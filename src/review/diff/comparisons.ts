@@ -1,12 +1,12 @@
 // The ways to compare a setting's old and new value, from which settings/ picks one for each key.
 
+import { missingFrom } from "../sets.js";
 import { oneLineJson, sameJson } from "../stable-json.js";
 import type { ValueReader } from "../values.js";
 import { codeSpan } from "../wording.js";
 import type { AnyReach } from "../workflows.js";
 import { type Report, RULES, type RuleId } from "./rules.js";
 import type { GraphComparer } from "./schema-graph.js";
-import { missingFrom } from "./sets.js";
 
 /** The comparison of one key of one tool. */
 export interface Diff {

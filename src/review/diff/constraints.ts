@@ -1,9 +1,9 @@
 // Compares the limits on one value, keyword by keyword.
 import type { Constraints } from "../../plan/types.js";
 import { isMultiple } from "../../runtime/constraints.js";
+import { missingFrom } from "../sets.js";
 import { oneLineJson } from "../stable-json.js";
 import type { Report } from "./rules.js";
-import { missingFrom } from "./sets.js";
 
 const LEAST = ["minLength", "minItems", "minProperties"] as const;
 const MOST = ["maxLength", "maxItems", "maxProperties"] as const;

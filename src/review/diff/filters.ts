@@ -5,10 +5,10 @@ import type { FieldPath, RowFilter } from "../../runtime/descriptor.js";
 import { apiRows, formatPath, isSamePath } from "../../runtime/paths.js";
 import { bodyPath, writtenIn } from "../api-names.js";
 import { dataAt } from "../projection.js";
+import { sideBySide } from "../sets.js";
 import type { ValueReader } from "../values.js";
 import { filterText, rowsText } from "../wording.js";
 import { type Compare, changed, checks, type Diff } from "./comparisons.js";
-import { sideBySide } from "./sets.js";
 
 /** The list that a filter drops rows from, in the whole body: `rows` if the field is theirs, or else the first on its path. */
 function filteredList(side: Reach, read: ValueReader, path: FieldPath): FieldPath | undefined {

@@ -3,10 +3,10 @@
 // the upgrade can have done, and the rest is compared as ever.
 import type { Reach, ValueSchema } from "../../plan/types.js";
 import type { Json, Placement, RequestDescriptor } from "../../runtime/descriptor.js";
+import { ownValue } from "../sets.js";
 import { sameJson } from "../stable-json.js";
 import { alternativeText, type ValueReader } from "../values.js";
 import { discriminatorsOf, type SchemaRules } from "./schema-graph.js";
-import { ownValue } from "./sets.js";
 
 /** The JSON type of an operation's errors, which `Accept` now ends in where its successes have none. */
 const FOR_ERRORS = /^[^,]*json$|, [^,]*json;q=0\.5$/;

@@ -3,11 +3,11 @@ import type { Reach } from "../../plan/types.js";
 import type { FieldCondition, FieldPath } from "../../runtime/descriptor.js";
 import { formatPath } from "../../runtime/paths.js";
 import { groupBy } from "../group-by.js";
+import { keyedBy, missingFrom, sideBySide } from "../sets.js";
 import { oneLineJson } from "../stable-json.js";
 import { pathsText, voucherText } from "../wording.js";
 import { type Compare, cap, type Diff, feature } from "./comparisons.js";
 import { isNowBound } from "./request.js";
-import { keyedBy, missingFrom, sideBySide } from "./sets.js";
 
 /** A source that comes or goes with its argument is no change of its own. */
 const isOnBothSides = (path: FieldPath, { old, now, readOld, readNew }: Diff) =>

@@ -6,6 +6,7 @@ import type { FieldPath } from "../../runtime/descriptor.js";
 import { formatPath } from "../../runtime/paths.js";
 import { groupBy } from "../group-by.js";
 import { inputWithCodes } from "../labels.js";
+import { missingFrom, ownValue, sideBySide } from "../sets.js";
 import { oneLineJson, sameJson } from "../stable-json.js";
 import { ANY_KEY, acceptedField, alternativeText, formatPattern, kindOf, type Value, valueText } from "../values.js";
 import { codeSpan } from "../wording.js";
@@ -13,7 +14,6 @@ import type { Compare } from "./comparisons.js";
 import { compareConstraints } from "./constraints.js";
 import { isNowBound } from "./request.js";
 import type { SchemaRules, Visit } from "./schema-graph.js";
-import { missingFrom, ownValue, sideBySide } from "./sets.js";
 
 const jsonOrNone = (value: unknown) => (value === undefined ? undefined : oneLineJson(value));
 const acceptsAnything = (alternative: ValueSchema) => kindOf(alternative) === "any";

@@ -6,10 +6,10 @@ import type { Fields, Projection } from "../../runtime/descriptor.js";
 import { formatPath } from "../../runtime/paths.js";
 import { bodyProjection, unwrappedPath } from "../api-names.js";
 import { dataAt, keptBy, outputPaths } from "../projection.js";
+import { sideBySide } from "../sets.js";
 import { ANY_KEY, alternativeText, formatPattern, kindOf, type ValueReader, valueText } from "../values.js";
 import type { Compare } from "./comparisons.js";
 import type { SchemaRules } from "./schema-graph.js";
-import { sideBySide } from "./sets.js";
 
 /** Those of these alternatives, or of their items, that are objects or may be. */
 const structures = (alternatives: ValueSchema[], read: ValueReader) =>

@@ -4,9 +4,10 @@ import { shownFieldIn } from "../api-names.js";
 import { operationText } from "../facts.js";
 import { groupBy } from "../group-by.js";
 import type { Lock, LockedTool } from "../lock.js";
+import { bestPairs, pairBySignatures, type Side } from "../pairing.js";
+import { ownValue } from "../sets.js";
 import { oneLineJson } from "../stable-json.js";
 import type { AnyReach } from "../workflows.js";
-import { ownValue } from "./sets.js";
 
 /** Old name → new name. */
 interface Renames {
@@ -15,31 +16,18 @@ interface Renames {
   tools: Map<string, string>;
 }
 
-type Signature<Item> = (item: Item, name: string, side: Lock) => unknown;
-
-/** Pairs names that are gone with new ones. Those that one signature leaves unpaired try the next, looser one. */
-function pairUp<Item>(
-  old: Lock,
-  now: Lock,
-  itemsOf: (lock: Lock) => Record<string, Item>,
-  signatures: Signature<Item>[],
-) {
-  const only = (lock: Lock, other: Lock) =>
-    new Map(Object.entries(itemsOf(lock)).filter(([name]) => !Object.hasOwn(itemsOf(other), name)));
-  const [gone, added] = [only(old, now), only(now, old)];
-  const renames = new Map<string, string>();
-  for (const signature of signatures) {
-    if (gone.size === 0 || added.size === 0) break;
-    const waiting = groupBy([...gone], ([name, item]) => oneLineJson(signature(item, name, old)));
-    for (const [name, item] of added) {
-      const [partner] = waiting.get(oneLineJson(signature(item, name, now)))?.shift() ?? [];
-      if (partner === undefined) continue;
-      renames.set(partner, name);
-      gone.delete(partner);
-      added.delete(name);
-    }
-  }
-  return renames;
+/** Old name → new name, among the names that only one of the two has. */
+function renamedIn<Item>(
+  old: Record<string, Item> = {},
+  now: Record<string, Item> = {},
+  signatures: ((item: Item, side: Side) => unknown)[],
+): [string, string][] {
+  const only = (own: typeof old, other: typeof old) =>
+    Object.entries(own).filter(([name]) => !Object.hasOwn(other, name));
+  const texts = signatures.map(
+    (signature) => (entry: [string, Item], side: Side) => oneLineJson(signature(entry[1], side)),
+  );
+  return pairBySignatures(only(old, now), only(now, old), texts).pairs.map(([[before], [after]]) => [before, after]);
 }
 
 /** The new API that has most of a lost one's operations. */
@@ -56,28 +44,25 @@ function renamedApis(old: Lock, now: Lock): Map<string, string> {
     return added.map(([after, tools]) => {
       const shared = tools.filter((tool) => keysOf(tool).some((key) => known.has(key))).length;
       const isSameHost = oneLineJson(oldTools[0]?.reach.baseUrl) === oneLineJson(tools[0]?.reach.baseUrl);
-      return { before, after, likeness: shared && shared + Number(isSameHost) / 2 };
+      return { old: before, now: after, likeness: shared && shared + Number(isSameHost) / 2 };
     });
   });
-  const renames = new Map<string, string>();
-  for (const { before, after, likeness } of candidates.sort((a, b) => b.likeness - a.likeness)) {
-    if (likeness > 0 && !renames.has(before) && ![...renames.values()].includes(after)) renames.set(before, after);
-  }
-  return renames;
+  const ranked = candidates.filter(({ likeness }) => likeness > 0).sort((a, b) => b.likeness - a.likeness);
+  return new Map(bestPairs(ranked).map((pair) => [pair.old, pair.now]));
 }
 
 /** A pair is compared in full, so a wrong guess can cost a clear report, but hides nothing. */
 function renamesBetween(old: Lock, now: Lock): Renames {
   const apis = renamedApis(old, now);
-  const apiOf = ({ reach: { api } }: LockedTool, side: Lock) => (side === old ? (apis.get(api) ?? api) : api);
-  const tools = pairUp(old, now, (lock) => lock.tools, [
-    (tool, _, side) => [apiOf(tool, side), tool.entry, tool.reach.description],
-    (tool, _, side) => [apiOf(tool, side), tool.entry],
-    (tool, _, side) => [apiOf(tool, side), operationText(tool.reach.request), tool.reach.description],
-    (tool, _, side) => [apiOf(tool, side), operationText(tool.reach.request)],
-    (tool, _, side) => [apiOf(tool, side), tool.entry.operation],
+  const apiOf = ({ reach: { api } }: LockedTool, side: Side) => (side === "old" ? (apis.get(api) ?? api) : api);
+  const tools = renamedIn(old.tools, now.tools, [
+    (tool, side) => [apiOf(tool, side), tool.entry, tool.reach.description],
+    (tool, side) => [apiOf(tool, side), tool.entry],
+    (tool, side) => [apiOf(tool, side), operationText(tool.reach.request), tool.reach.description],
+    (tool, side) => [apiOf(tool, side), operationText(tool.reach.request)],
+    (tool, side) => [apiOf(tool, side), tool.entry.operation],
   ]);
-  const workflows = pairUp(old, now, (lock) => lock.workflows ?? {}, [({ entry }) => entry, ({ reach }) => reach.run]);
+  const workflows = renamedIn(old.workflows, now.workflows, [({ entry }) => entry, ({ reach }) => reach.run]);
   return { apis, tools: new Map([...tools, ...workflows]) };
 }
 

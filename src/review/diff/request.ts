@@ -17,11 +17,11 @@ import {
 } from "../arguments.js";
 import { operationText } from "../facts.js";
 import { inputWithCodes, labelsOf } from "../labels.js";
+import { keyedBy, missingFrom, ownValue, sideBySide } from "../sets.js";
 import { oneLineJson, sameJson } from "../stable-json.js";
 import { kindOf, type ValueReader } from "../values.js";
 import { originText, sourceText } from "../wording.js";
 import type { Compare, Diff } from "./comparisons.js";
-import { keyedBy, missingFrom, ownValue, sideBySide } from "./sets.js";
 
 const hasArgument = ({ input }: Reach, name: string) => ownValue(input.properties, name) !== undefined;
 const isBound = (placement: Placement) => !("arg" in placement || "template" in placement);

@@ -1,9 +1,9 @@
 // Compares what two whitelists do to their own review. Whatever lets a finding go unseen is wider.
 import { DEFAULT_BUDGETS, defaultSeverity, SEVERITIES } from "../findings/catalogue.js";
 import type { Lock } from "../lock.js";
+import { ownValue, sideBySide } from "../sets.js";
 import { codeSpan } from "../wording.js";
 import { type Change, changeOf } from "./rules.js";
-import { ownValue, sideBySide } from "./sets.js";
 
 const MILDNESS: string[] = [...SEVERITIES, "off"];
 

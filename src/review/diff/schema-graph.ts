@@ -3,8 +3,9 @@
 
 import type { ValueSchema } from "../../plan/types.js";
 import { itemsOf } from "../../plan/values/alternatives.js";
-import { groupBy } from "../group-by.js";
+import { getOrInsert } from "../../runtime/maps.js";
 import { orderedSchema } from "../lock-order.js";
+import { pairBySignatures, type Side } from "../pairing.js";
 import { oneLineJson } from "../stable-json.js";
 import { kindOf, type Value, type ValueReader } from "../values.js";
 import type { MessageValues, RuleId } from "./rules.js";
@@ -34,7 +35,7 @@ interface Pair {
 
 type PathReport = (rule: RuleId, values: MessageValues, path: string[]) => void;
 
-/** Pairs an old union's members with the new one's. Those that one signature leaves unpaired try the next, looser one. */
+/** What pairs an old union's members with the new one's, the strictest first. */
 const SIGNATURES: ((alternative: ValueSchema, read: ValueReader) => unknown)[] = [
   (alternative) => orderedSchema(JSON.parse(JSON.stringify(alternative, withoutProse))),
   (alternative, read) => outline(alternative, read, 2),
@@ -78,31 +79,13 @@ export type GraphComparer = (old: ValueSchema, now: ValueSchema, rootPath: strin
 export function graphComparer(rules: SchemaRules, readOld: ValueReader, readNew: ValueReader): GraphComparer {
   const pending: (() => void)[] = [];
   const changed: Pair[] = [];
-  const signatureCaches = SIGNATURES.map(() => [new Map<ValueSchema, string>(), new Map<ValueSchema, string>()]);
-
-  function signature(level: number, side: 0 | 1, alternative: ValueSchema): string {
-    const cache = signatureCaches[level]?.[side];
-    const text = cache?.get(alternative) ?? oneLineJson(SIGNATURES[level]?.(alternative, side ? readNew : readOld));
-    cache?.set(alternative, text);
-    return text;
-  }
-
-  function match(oldAlternatives: ValueSchema[], newAlternatives: ValueSchema[]) {
-    const [lost, gained] = [new Set(oldAlternatives), new Set(newAlternatives)];
-    const matched: [ValueSchema, ValueSchema][] = [];
-    const first = lost.size === 1 && gained.size === 1 ? SIGNATURES.length - 1 : 0;
-    for (let level = first; level < SIGNATURES.length && lost.size > 0 && gained.size > 0; level++) {
-      const waiting = groupBy([...lost], (alternative) => signature(level, 0, alternative));
-      for (const alternative of gained) {
-        const partner = waiting.get(signature(level, 1, alternative))?.shift();
-        if (!partner) continue;
-        matched.push([partner, alternative]);
-        lost.delete(partner);
-        gained.delete(alternative);
-      }
-    }
-    return { matched, lost: [...lost], gained: [...gained] };
-  }
+  const signatures = SIGNATURES.map((signatureOf) => {
+    const known = { old: new Map<ValueSchema, string>(), now: new Map<ValueSchema, string>() };
+    return (alternative: ValueSchema, side: Side) =>
+      getOrInsert(known[side], alternative, () =>
+        oneLineJson(signatureOf(alternative, side === "old" ? readOld : readNew)),
+      );
+  });
 
   function link(parent: Pair, pair: Pair, key?: string) {
     parent.children.push({ pair, key });
@@ -136,9 +119,14 @@ export function graphComparer(rules: SchemaRules, readOld: ValueReader, readNew:
   const alternativePair = oncePerPair((old, now, pair) => rules.alternative(old, now, visitOf(pair)));
   const valuePair = oncePerPair((oldSchema, newSchema, pair) => {
     const [old, now] = [readOld.value(oldSchema), readNew.value(newSchema)];
-    const { matched, ...unmatched } = match(old.alternatives, now.alternatives);
+    const isUnion = old.alternatives.length > 1 || now.alternatives.length > 1;
+    const { pairs, ...unmatched } = pairBySignatures(
+      old.alternatives,
+      now.alternatives,
+      isUnion ? signatures : [kindOf],
+    );
     rules.value(old, now, unmatched, visitOf(pair));
-    for (const alternatives of matched) link(pair, alternativePair(...alternatives));
+    for (const alternatives of pairs) link(pair, alternativePair(...alternatives));
   });
 
   return (old, now, rootPath, report) => {

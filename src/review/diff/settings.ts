@@ -2,8 +2,10 @@
 
 import type { Reach } from "../../plan/types.js";
 import type { Credential, Pagination, RateLimit, ScalarConstraints } from "../../runtime/descriptor.js";
+import { strongestEffect } from "../../runtime/descriptor.js";
 import { formatPath } from "../../runtime/paths.js";
 import { shownFieldIn } from "../api-names.js";
+import { keyedBy, sideBySide } from "../sets.js";
 import { sameJson } from "../stable-json.js";
 import {
   approvalText,
@@ -18,7 +20,6 @@ import {
 import { type Compare, cap, changed, checks, members, reworded } from "./comparisons.js";
 import { compareConstraints } from "./constraints.js";
 import { RULES } from "./rules.js";
-import { keyedBy, sideBySide } from "./sets.js";
 
 type Approval = Reach["approval"];
 
@@ -50,13 +51,10 @@ export const compareApproval: Compare<Approval> = (old, now, { report, subject }
   else if (exemptsMore(now, old)) report("approval-tightened", values);
 };
 
-const EFFECTS = ["read", "write", "destructive"];
-
 export const compareEffect: Compare<Reach["effect"]> = (before, after, { report, subject, now }) => {
   // A workflow has the effect of its steps, whose own changes are reported.
-  if (now.run) return;
-  const rise = EFFECTS.indexOf(after) - EFFECTS.indexOf(before);
-  if (rise !== 0) report(rise > 0 ? "effect-raised" : "effect-lowered", { subject, before, after });
+  if (now.run || before === after) return;
+  report(strongestEffect([before, after]) === after ? "effect-raised" : "effect-lowered", { subject, before, after });
 };
 
 const compareCredential = changed<Credential>("credential-changed", credentialText);

@@ -6,9 +6,9 @@ import { formatPath, isSamePath, startsWith } from "../../runtime/paths.js";
 import { bodyPath, bodyProjection, writtenIn } from "../api-names.js";
 import { labelsOf } from "../labels.js";
 import { keptPaths } from "../projection.js";
+import { keyedBy, missingFrom, ownValue, sideBySide } from "../sets.js";
 import { conversionText } from "../wording.js";
 import { type Compare, cap, changed, reworded } from "./comparisons.js";
-import { keyedBy, missingFrom, ownValue, sideBySide } from "./sets.js";
 
 export const compareOutputRules: Compare<Reach["outputRules"]> = (old, now, diff) => {
   if (!old && !now) return;

@@ -3,7 +3,7 @@
 import type { FieldPath } from "../../runtime/descriptor.js";
 import { isSamePath, startsWith } from "../../runtime/paths.js";
 import { argumentsFilling, placementsOf } from "../arguments.js";
-import { ownValue } from "../diff/sets.js";
+import { ownValue } from "../sets.js";
 import { type Field, formatPattern, kindOf, type ValueReader } from "../values.js";
 import { codeSpan } from "../wording.js";
 import { type AnyReach, stepsOf } from "../workflows.js";

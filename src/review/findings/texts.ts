@@ -29,11 +29,16 @@ export function descriptionChecker({ all }: Scope): (judged: Judged) => Iterable
 
 function* checkDescription({ plan: tool, reach }: Judged, byDescription: Map<string, Judged[]>): Iterable<RawFinding> {
   const { description } = tool.reach;
-  const place = tool.placeOf("description");
+  const place = () => tool.placeOf("description");
   const fix = "Write a description: what the tool does, when to use it, and what it returns.";
   const key = descriptionKey(description);
   if (key === "" || description === operationText(reach.request)) {
-    yield { rule: "missing-description", place, fix, message: "Neither the whitelist nor the spec describes it." };
+    yield {
+      rule: "missing-description",
+      place: place(),
+      fix,
+      message: "Neither the whitelist nor the spec describes it.",
+    };
     return;
   }
   const words = key.split(" ").filter((word) => !FILLER.has(word));
@@ -42,7 +47,7 @@ function* checkDescription({ plan: tool, reach }: Judged, byDescription: Map<str
   if (isShort || (words.length < 3 && words.every((word) => inName.has(word))) || /^(todo|tbd|fixme)\b/.test(key)) {
     yield {
       rule: "vague-description",
-      place,
+      place: place(),
       fix,
       message: `${codeSpan(description)} adds little to the tool's name.`,
     };
@@ -51,7 +56,7 @@ function* checkDescription({ plan: tool, reach }: Judged, byDescription: Map<str
   if (others.length > 0) {
     yield {
       rule: "duplicate-description",
-      place,
+      place: place(),
       message: `Its description is also that of ${codeSpans(others, 3)}.`,
       fix: "Say how it differs, so that the model can choose.",
     };

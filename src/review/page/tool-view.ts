@@ -19,7 +19,7 @@ function responseCard({ shown, outputs }: PageTool) {
 /** Each input, and what stands between it and text that the model has read. */
 function vouchingCard(tool: PageTool) {
   const steerable = new Set(
-    findingsOf(tool).flatMap(({ rule, subject }) => (rule === "steerable-input" && subject) || []),
+    findingsOf(tool).flatMap(({ rule, subject }) => (rule.startsWith("steerable-") && subject) || []),
   );
   const named = [...tool.arguments.map(({ name }) => name), ...tool.vouched.map(({ input }) => input), ...steerable];
   const rows = [...new Set(named)].sort().map((input) => {

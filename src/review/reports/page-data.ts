@@ -56,11 +56,7 @@ interface Drawing {
   classify: Classifier;
 }
 
-function inputRows(
-  tool: ToolPlan,
-
-  { read, table, classify }: Drawing,
-) {
+function inputRows(tool: ToolPlan, { read, table, classify }: Drawing) {
   const fields = tool.inputFields();
   const reach = lockedReach(tool.reach);
   const placements = new Map(placementsOf(reach).map((each) => [formatPath(withoutLists(each.to)), each]));
@@ -179,7 +175,6 @@ function agentData(
   }
   function fieldsOf(tool: ToolPlan | undefined) {
     if (!tool) return { inputs: [], outputs: [], subtrees: [] };
-
     return {
       inputs: inputRows(tool, drawing),
       outputs: outputRows(tool, drawing),

@@ -1,4 +1,6 @@
-import { oneLineJson } from "../stable-json.js";
+// Compares and changes lists and records, whose keys may be any text.
+import { setOwn } from "../runtime/json.js";
+import { oneLineJson } from "./stable-json.js";
 
 /** The items of `list` that `other` lacks, compared by content. */
 export function missingFrom<Item>(other: readonly Item[] | undefined, list: readonly Item[] | undefined): Item[] {
@@ -20,3 +22,9 @@ export function sideBySide<Value>(before: Keyed<Value>, after: Keyed<Value>) {
 
 export const keyedBy = <Item>(list: readonly Item[] | undefined, keyOf: (item: Item) => string) =>
   Object.fromEntries((list ?? []).map((item) => [keyOf(item), item]));
+
+export function mapValues<Value>(record: Record<string, Value>, change: (value: Value, key: string) => Value) {
+  const changed: Record<string, Value> = {};
+  for (const key of Object.keys(record)) setOwn(changed, key, change(record[key] as Value, key));
+  return changed;
+}

@@ -78,6 +78,17 @@ export function writeJson(value: unknown): string {
   return `{${keys.map((key) => `${JSON.stringify(key)}:${writeJson(value[key])}`)}}`;
 }
 
+/** The host's own data as JSON, in which a date or a map would otherwise look empty. Bytes stay as they are. */
+export function asJson(data: unknown): unknown {
+  if (data instanceof Uint8Array) return data;
+  const json = JSON.stringify(data, (_, part) => {
+    if (part instanceof Map) return Object.fromEntries(part);
+    if (part instanceof Set) return [...part];
+    return typeof part === "bigint" ? String(part) : part;
+  });
+  return JSON.parse(json ?? "null");
+}
+
 export function deepFreeze<T>(value: T): T {
   if (typeof value !== "object" || value === null || ArrayBuffer.isView(value) || Object.isFrozen(value)) return value;
   Object.values(Object.freeze(value)).forEach(deepFreeze);

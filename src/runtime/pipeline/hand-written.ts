@@ -7,7 +7,7 @@ import type { ToolDescriptor } from "../descriptor.js";
 import { CallFailure, failedUnexpectedly, outcomeUnknown, ToolCallError } from "../failure.js";
 import { canAsk } from "../guards/approval.js";
 import { needsRun } from "../guards/guards.js";
-import { getOwn, isObject } from "../json.js";
+import { asJson, getOwn, isObject } from "../json.js";
 import { createTextRenderer, type TextRenderer } from "../text/success.js";
 import type { AnyTool, Context, ToolFailure, ToolSuccess } from "../types.js";
 import { coreOf } from "./core.js";
@@ -137,14 +137,3 @@ function handedOn(result: ToolSuccess): Answer {
 }
 
 export const kindOf = (retryable: boolean | undefined) => (retryable ? "unavailable" : "rejected");
-
-/** The default text is written from JSON, in which a date or a map would otherwise look empty. */
-function asJson(data: unknown): unknown {
-  if (data instanceof Uint8Array) return data;
-  const json = JSON.stringify(data, (_, part) => {
-    if (part instanceof Map) return Object.fromEntries(part);
-    if (part instanceof Set) return [...part];
-    return typeof part === "bigint" ? String(part) : part;
-  });
-  return JSON.parse(json ?? "null");
-}

@@ -2,9 +2,8 @@
 import type { Place } from "../diagnostics/diagnostic.js";
 import type { Plan, ToolPlan } from "../plan/types.js";
 import { operationText } from "../review/facts.js";
-import { type ValueReader, valueReader } from "../review/values.js";
 import { codeSpan, codeSpans } from "../review/wording.js";
-import { type FieldMatch, fieldGlob } from "./fields.js";
+import { type FieldMatch, type FieldSide, fieldGlobs } from "./fields.js";
 import { isExclusion, matchesAnyFolder } from "./folders.js";
 import { REQUIREMENTS } from "./guards.js";
 import type { Policy } from "./load.js";
@@ -26,7 +25,7 @@ export interface Breach {
 type Check = (tool: ToolPlan) => { violation: string; fix: string; key?: string | undefined } | undefined;
 
 interface Judging {
-  read: ValueReader;
+  fieldGlob: ReturnType<typeof fieldGlobs>;
   calledBy(tool: ToolPlan): Called[];
   listsAsRead(tool: ToolPlan): boolean;
 }
@@ -60,8 +59,8 @@ const FIELD_WORDS = {
   inputs: { key: "input", verb: "lets the model set", fix: "Leave it out of `input`, or bind it to a value." },
 };
 
-function fieldCheck(side: "outputs" | "inputs", glob: string, { read }: Judging): Check {
-  const find = fieldGlob(side, glob, read);
+function fieldCheck(side: FieldSide, glob: string, { fieldGlob }: Judging): Check {
+  const find = fieldGlob(side, glob);
   const { key, verb, fix } = FIELD_WORDS[side];
   const listed = (matches: FieldMatch[]) => codeSpans(matches.map(({ field }) => field));
   return (tool) => {
@@ -142,7 +141,7 @@ function* toolBreaches(policy: Policy, tools: ToolPlan[], judging: Judging): Ite
 
 /** Internal tools are judged like any other, which also judges every workflow: it reaches only what they do. */
 export function breachesOf(plan: Plan, policies: Policy[]): Breach[] {
-  const shared = { read: valueReader(plan.schemas), calledBy: operationReader(plan) };
+  const shared = { fieldGlob: fieldGlobs(plan.schemas), calledBy: operationReader(plan) };
   return policies.flatMap((policy) => [
     ...unmatchedFolders(policy),
     ...toolBreaches(policy, plan.tools, { ...shared, listsAsRead: policy.listsAsRead }),

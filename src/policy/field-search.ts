@@ -41,13 +41,17 @@ export class FieldSearch {
 
   /** A match covers all that is inside it, so the end is never left. */
   after(positions: number[], keys: readonly string[]): number[] {
-    const { glob } = this;
-    return keys.flatMap(partsOf).reduce((at, part) => (at.some(glob.isEnd) ? at : glob.step(at, part)), positions);
+    let reached = positions;
+    for (const key of keys) {
+      for (const part of partsOf(key)) if (!reached.some(this.glob.isEnd)) reached = this.glob.step(reached, part);
+    }
+    return reached;
   }
 
   /** The keys down to a match inside these schemas, one of the nearest. */
   below(schemas: ValueSchema[], positions: number[]): string[] | undefined {
     if (positions.some(this.glob.isEnd)) return [];
+    if (schemas.length === 0 || positions.length === 0) return undefined;
     const queue: Visit[] = schemas.flatMap((schema) => positions.map((position) => ({ schema, position })));
     const seen = this.glob.steps.map(() => new Set<ValueSchema>());
     for (const visit of queue) {

@@ -1,10 +1,12 @@
 // The fields that a model sees and sets through a tool, in the API's own names.
-import type { Reach, ValueSchema } from "../plan/types.js";
+import type { Reach, SharedSchemas, ValueSchema } from "../plan/types.js";
 import { ANY_VALUE } from "../plan/values/alternatives.js";
 import { argumentsFilling, modelSchemasAt, placementsOf, withoutLists } from "../review/arguments.js";
 import { dataAt, keptOutputs } from "../review/projection.js";
-import { formatPattern, type ValueReader } from "../review/values.js";
+import { formatPattern, type ValueReader, valueReader } from "../review/values.js";
 import type { Placement } from "../runtime/descriptor.js";
+import { getOrInsert } from "../runtime/maps.js";
+import { essenceOf, mediaKindOf } from "../runtime/media-types.js";
 import { FieldSearch, fieldSteps } from "./field-search.js";
 
 export interface FieldMatch {
@@ -66,12 +68,18 @@ function spreadParameters({ request }: Reach, read: ValueReader, { to }: Placeme
   return [{ location: where, keys, inside: objects }];
 }
 
+/** The model writes a body such as XML or CSV whole, with whatever fields it likes. */
+function sendsDocument({ request: { body } }: Reach): boolean {
+  if (body?.kind !== "text" && body?.kind !== "binary") return false;
+  return essenceOf(body.mediaType) !== "text/plain" && !["binary", "unknown"].includes(mediaKindOf(body.mediaType));
+}
+
 function inputsOf(reach: Reach, read: ValueReader): Reached[] {
   const filled = placementsOf(reach).filter((placement) => argumentsFilling(reach, placement).length > 0);
   return filled.flatMap((placement) => {
     const [location, ...keys] = withoutLists(placement.to);
     const source = "sameAs" in placement ? placement.sameAs : placement.to;
-    const inside = modelSchemasAt(reach, read, source);
+    const inside = location === "body" && sendsDocument(reach) ? [ANY_VALUE] : modelSchemasAt(reach, read, source);
     return [{ location, keys, inside }, ...spreadParameters(reach, read, placement, inside)];
   });
 }
@@ -80,8 +88,9 @@ function matchIn(search: FieldSearch, { location, envelope = [], keys, inside = 
   const { start, steps } = search.glob;
   const namesLocation = location !== undefined && steps.length > 1 && steps[0]?.toLowerCase() === location;
   const prefixes = namesLocation ? [[location]] : envelope.map((_, at) => envelope.slice(at));
-  const starts = [...start, ...prefixes.flatMap((prefix) => search.after(start, prefix))];
-  const trail = search.below(inside, search.after([...new Set(starts)], keys));
+  const starts = new Set(start);
+  for (const prefix of prefixes) for (const position of search.after(start, prefix)) starts.add(position);
+  const trail = search.below(inside, search.after([...starts], keys));
   if (!trail) return undefined;
   const field = formatPattern([...(location ? [location] : envelope), ...keys, ...trail]) || "*";
   return { field, ...(search.assumesWorst && { open: true }) };
@@ -93,21 +102,28 @@ export const fieldGlobFault = (glob: string) =>
     ? "must be names joined by dots, as in **.ssn"
     : undefined;
 
-export type FieldGlob = (reach: Reach) => FieldMatch[];
+export type FieldSide = "outputs" | "inputs";
 
 /** Gives each named field that matches, and one match for each part that is reached whole. */
-export function fieldGlob(side: "outputs" | "inputs", glob: string, read: ValueReader): FieldGlob {
-  const steps = fieldSteps(glob);
-  // A bare name is found at any depth. Further down it must be declared, or every free-form map would match.
-  const searches = [
-    new FieldSearch(steps.length === 1 ? ["**", ...steps] : steps, read, false),
-    new FieldSearch(steps, read, true),
-  ];
-  return (reach) => {
-    const matches = (side === "outputs" ? outputsOf : inputsOf)(reach, read).flatMap(
-      (reached) =>
-        searches.reduce<FieldMatch | undefined>((found, each) => found ?? matchIn(each, reached), undefined) ?? [],
-    );
-    return [...new Map(matches.map((match) => [match.field, match])).values()];
+export type FieldGlob = (reach: Reach) => FieldMatch[];
+
+/** Returns the maker of globs for one plan. What a tool reaches is listed once, however many globs ask. */
+export function fieldGlobs(schemas: SharedSchemas): (side: FieldSide, glob: string) => FieldGlob {
+  const read = valueReader(schemas);
+  const listed = { outputs: new Map<Reach, Reached[]>(), inputs: new Map<Reach, Reached[]>() };
+  return (side, glob) => {
+    const steps = fieldSteps(glob);
+    // A bare name is found at any depth. Further down it must be declared, or every free-form map would match.
+    const declared = new FieldSearch(steps.length === 1 ? ["**", ...steps] : steps, read, false);
+    const possible = new FieldSearch(steps, read, true);
+    return (reach) => {
+      const matches = new Map<string, FieldMatch>();
+      const list = side === "outputs" ? outputsOf : inputsOf;
+      for (const reached of getOrInsert(listed[side], reach, () => list(reach, read))) {
+        const match = matchIn(declared, reached) ?? matchIn(possible, reached);
+        if (match) matches.set(match.field, match);
+      }
+      return [...matches.values()];
+    };
   };
 }

@@ -19,15 +19,13 @@ export function nameMatcher(glob: string): (name: string) => boolean {
 /** A position counts the steps of the glob that have been matched. `**` takes any number of names, or none. */
 export class PathGlob {
   readonly steps: string[];
+  readonly start: number[];
   readonly #matchers: ((name: string) => boolean)[];
 
   constructor(steps: string[]) {
     this.steps = steps;
     this.#matchers = steps.map(nameMatcher);
-  }
-
-  get start(): number[] {
-    return this.#from(0);
+    this.start = this.#from(0);
   }
 
   isEnd = (position: number) => position === this.steps.length;
@@ -39,7 +37,13 @@ export class PathGlob {
   }
 
   step(positions: number[], name: string): number[] {
-    return [...new Set(positions.flatMap((at) => this.advance(at, this.#matchers[at]?.(name) ?? false)))];
+    const reached: number[] = [];
+    for (const at of positions) {
+      for (const next of this.advance(at, this.#matchers[at]?.(name) ?? false)) {
+        if (!reached.includes(next)) reached.push(next);
+      }
+    }
+    return reached;
   }
 
   matches(names: string[]): boolean {

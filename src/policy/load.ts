@@ -2,9 +2,10 @@
 import { type Diagnostic, hasErrors, type Place } from "../diagnostics/diagnostic.js";
 import { diagnosticOf } from "../diagnostics/failure.js";
 import type { ReviewPolicy } from "../review/findings/catalogue.js";
+import { isObject } from "../runtime/json.js";
 import { validate } from "../whitelist/faults.js";
 import { repositoryPath } from "../whitelist/locate.js";
-import { isAnchorHolder, isEntries, parseYaml, readSettings } from "../whitelist/read.js";
+import { isAnchorHolder, parseYaml, readSettings } from "../whitelist/read.js";
 import { covers } from "./folders.js";
 import { operationGlob } from "./operations.js";
 import { type PolicyData, policySchema, type Rule } from "./schema.js";
@@ -52,7 +53,7 @@ export function parsePolicy(file: string, text: string): Parsed {
 
   if (document.value === null) tell("warning", "This policy is empty, so it forbids nothing.");
   const value = document.value ?? {};
-  if (!isEntries(value)) {
+  if (!isObject(value)) {
     tell("error", "A policy must be a map, with keys such as rules.");
     return { diagnostics };
   }

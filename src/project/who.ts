@@ -2,10 +2,9 @@
 
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import type { Plan } from "../plan/types.js";
-import { type FieldMatch, fieldGlob, fieldGlobFault } from "../policy/fields.js";
+import { type FieldMatch, fieldGlobFault, fieldGlobs } from "../policy/fields.js";
 import { operationGlob, operationGlobFault, operationReader } from "../policy/operations.js";
 import { operationText } from "../review/facts.js";
-import { valueReader } from "../review/values.js";
 import { asTool, callersIn } from "../review/workflows.js";
 import { type FleetOptions, type FleetResult, overFleet } from "./fleet.js";
 import { loadEach } from "./load.js";
@@ -37,7 +36,7 @@ export interface WhoResult {
 }
 
 function toolsReaching(plan: Plan, query: WhoQuery): WhoTool[] {
-  const read = valueReader(plan.schemas);
+  const fieldGlob = fieldGlobs(plan.schemas);
   const calledBy = operationReader(plan);
   const callers = callersIn(
     new Map([
@@ -46,8 +45,8 @@ function toolsReaching(plan: Plan, query: WhoQuery): WhoTool[] {
     ]),
   );
   const isOperation = operationGlob(query.operation ?? "*");
-  const findOutputs = query.output === undefined ? undefined : fieldGlob("outputs", query.output, read);
-  const findInputs = query.input === undefined ? undefined : fieldGlob("inputs", query.input, read);
+  const findOutputs = query.output === undefined ? undefined : fieldGlob("outputs", query.output);
+  const findInputs = query.input === undefined ? undefined : fieldGlob("inputs", query.input);
   return plan.tools.flatMap((tool) => {
     const { name, reach } = tool;
     const called = calledBy(tool).find((operation) => isOperation(operation, tool));

@@ -377,3 +377,23 @@ test("an operation's glob sees the path of a base URL, however that is spelt out
     expect(errorsOf(await generated(project), project)).toEqual([expect.stringContaining("against the rule `r`")]);
   }
 });
+
+test("a body that the model writes as a document may hold any input", async () => {
+  const schema = object({ name: string, sudo: string });
+  const others = { "text/plain": { schema: string }, "image/png": {}, "text/csv": { schema: string } };
+  const content = { "application/json": { schema }, "application/xml": { schema: string }, ...others };
+  const spec = depotSpec({ paths: { "/people": { post: { requestBody: { required: true, content } } } } });
+  const sending = (contentType, input) => tool("POST /people", { contentType, input });
+  const tools = {
+    json: sending("application/json", ["name"]),
+    plain: sending("text/plain"),
+    png: sending("image/png"),
+    xml: sending("application/xml"),
+    csv: sending("text/csv"),
+  };
+  const project = under({ rules: { r: { deny: { inputs: ["sudo"] } } } }, tools, { "apis/crm.json": spec });
+  expect(errorsOf(await generated(project), project)).toEqual([
+    expect.stringMatching(/`csv` .*leaves room for `sudo`/),
+    expect.stringMatching(/`xml` .*leaves room for `sudo`/),
+  ]);
+});

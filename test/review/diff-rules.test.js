@@ -365,6 +365,8 @@ test("`rows` is wider where it moves a source's filter to another list", async (
   const where = { "crates.site": { context: "site" } };
   expect(await directions(filtered("crates", where), filtered(null, where))).toEqual(["wider", "neutral"]);
   expect(await directions(filtered("crates"), filtered(null))).toEqual(["neutral"]);
+  const required = { "crates.id": { as: "crate", required: true } };
+  expect(await directions(filtered("crates", required), filtered(null, required))).toContain("wider");
 });
 
 test("new labels are wider where a guard judges the label", async () => {

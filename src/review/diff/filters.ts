@@ -10,6 +10,9 @@ import type { ValueReader } from "../values.js";
 import { filterText, rowsText } from "../wording.js";
 import { type Compare, changed, checks, type Diff } from "./comparisons.js";
 
+/** A filter that must be given is what keeps the model from listing every row. */
+const isRequired = ({ input }: Reach, name: string) => input.required?.includes(name) === true;
+
 /** The list that a filter drops rows from, in the whole body: `rows` if the field is theirs, or else the first on its path. */
 function filteredList(side: Reach, read: ValueReader, path: FieldPath): FieldPath | undefined {
   const parents = path.map((_, length) => path.slice(0, length));
@@ -23,9 +26,9 @@ function filteredList(side: Reach, read: ValueReader, path: FieldPath): FieldPat
 /** A row is kept whole if any value in it matches, so the same filter on another list keeps other data. */
 function compareFilteredLists({ old, now, readOld, readNew, report }: Diff) {
   const listsOf = (side: Reach, read: ValueReader) => {
-    const bound = side.where?.filter((each) => !("arg" in each)) ?? [];
+    const enforced = side.where?.filter((each) => !("arg" in each) || isRequired(side, each.arg)) ?? [];
     return Object.fromEntries(
-      bound.map(({ path }) => [formatPath(bodyPath(side, path)), filteredList(side, read, path)]),
+      enforced.map(({ path }) => [formatPath(bodyPath(side, path)), filteredList(side, read, path)]),
     );
   };
   for (const [field, before, after] of sideBySide(listsOf(old, readOld), listsOf(now, readNew))) {
@@ -52,8 +55,7 @@ export const compareWhere: Compare<Reach["where"]> = (_old, _now, diff) => {
   const byArgument = (all: RowFilter[]) =>
     Object.fromEntries(all.flatMap((each) => ("arg" in each ? [[each.arg, filterText(each)]] : [])));
   for (const [name, before, after] of sideBySide<string>(byArgument(was), byArgument(is))) {
-    // One that must be given is what keeps the model from listing every row.
-    const rule = diff.old.input.required?.includes(name) ? "behaviour-changed" : "setting-changed";
+    const rule = isRequired(diff.old, name) ? "behaviour-changed" : "setting-changed";
     if (before && after) changed(rule)(before, after, { ...diff, subject: `the filter ${name}` });
   }
 };

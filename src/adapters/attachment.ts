@@ -1,5 +1,6 @@
 // A result's image or PDF, in the forms that models and JSON can carry.
 import { toBase64 } from "@exodus/bytes/base64.js";
+import { asJson } from "../runtime/json.js";
 import type { ToolResult } from "../runtime/types.js";
 
 export interface AttachmentOptions {
@@ -60,4 +61,5 @@ export function withBase64(result: ToolResult): object {
   return { ...result, ...file, data: jsonData(data) };
 }
 
-export const jsonData = (data: unknown) => (data instanceof Uint8Array ? toBase64(data) : data);
+/** A hand-written tool's data may hold a bigint or a map. */
+export const jsonData = (data: unknown) => (data instanceof Uint8Array ? toBase64(data) : asJson(data));

@@ -6,6 +6,7 @@ import { toAiSdkTools } from "toolmint/ai-sdk";
 import { toLangChainTools } from "toolmint/langchain";
 import { toMastraTools } from "toolmint/mastra";
 import { toAgentsTools } from "toolmint/openai-agents";
+import { createToolset, defineTool } from "toolmint/runtime";
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { context, depot, PROJECTED } from "./support/depot.js";
@@ -60,4 +61,14 @@ test("the AI SDK finds an attachment in a result that has been stored as JSON", 
 test("a misspelt `approval` is refused", async () => {
   const { toolset } = await depot();
   expect(() => toAiSdkTools(toolset, { approval: "toolSet" })).toThrow("approval must be");
+});
+
+test("openaiAgents: a hand-written tool's data need not be JSON", async () => {
+  const execute = () => ({ total: 9007199254740993n });
+  const [count] = toAgentsTools(
+    createToolset([defineTool({ name: "count", description: "Count.", input: z.object({}), execute })]),
+  );
+  const [runContext, toolCall] = [new RunContext(), { callId: "1" }];
+  await count.invoke(runContext, "{}", { toolCall });
+  expect(count.customDataExtractor({ runContext, toolCall }).result.data).toEqual({ total: "9007199254740993" });
 });

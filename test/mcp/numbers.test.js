@@ -1,8 +1,10 @@
+import { createToolset, defineTool } from "toolmint/runtime";
 import { withSearch } from "toolmint/search";
 import { expect, test } from "vitest";
+import { z } from "zod";
 import { depot, object } from "../support/depot.js";
 import { embedded } from "./fixture.js";
-import { connect, post } from "./json-rpc.js";
+import { call, connect, post } from "./json-rpc.js";
 
 const body = object({ id: { type: "integer", format: "int64" }, rate: { type: "number" } });
 const request = (name, args) =>
@@ -28,4 +30,11 @@ test("a number is sent with the digits that it came with, or refused", async () 
   }
   await withSearch(toolset).call("call_tool", '{"name":"t","arguments":{"id":9007199254740993}}');
   expect(api.last.body).toBe('{"id":9007199254740993}');
+});
+
+test("a hand-written tool's data is sent as its text has it, though it is not JSON", async () => {
+  const execute = () => ({ total: 9007199254740993n, bays: new Set(["B2"]) });
+  const toolset = createToolset([defineTool({ name: "count", description: "Count.", input: z.object({}), execute })]);
+  const { result } = await call(await embedded(toolset, { structuredContent: true }), "count", {});
+  expect(result.structuredContent).toEqual({ data: { total: "9007199254740993", bays: ["B2"] } });
 });

@@ -25,7 +25,7 @@ export function toMcpResult(result: ToolResult, { structuredContent }: McpOption
   const answered: CallToolResult = { content };
   if (structuredContent) {
     const { data, headers } = result;
-    answered.structuredContent = { data: jsonData(data) ?? null, ...(headers && { headers }) };
+    answered.structuredContent = { data: jsonData(data), ...(headers && { headers }) };
   }
   if (result.display) answered._meta = { "toolmint/display": result.display };
   return answered;

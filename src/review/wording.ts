@@ -26,10 +26,11 @@ const LONGEST_LIST = 12;
 export const codeSpan = (text: string) =>
   `\`${escapeInvisible(text).replaceAll("`", "\u02cb").replaceAll("\n", "\\n").replaceAll("\t", "\\t") || '""'}\``;
 
-export function codeSpans(items: readonly string[], longest = LONGEST_LIST): string {
-  if (items.length === 0) return "nothing";
+/** `count` is for a caller that gives only the start of a long list. */
+export function codeSpans(items: readonly string[], longest = LONGEST_LIST, count = items.length): string {
+  if (count === 0) return "nothing";
   const shown = items.slice(0, longest).map(codeSpan).join(", ");
-  return items.length > longest ? `${shown} and ${items.length - longest} more` : shown;
+  return count > longest ? `${shown} and ${count - longest} more` : shown;
 }
 
 /** A message's own words and its code spans, in order. */

@@ -247,6 +247,15 @@ test("a lowered effect is a note where it looks like a search", async () => {
   expect([await severityOf("/crates/search"), await severityOf("/crates")]).toEqual(["note", "warning"]);
 });
 
+test("a shared description names three other tools, and counts the rest", async () => {
+  const tools = Object.fromEntries([..."abcde"].map((name) => [name, plain().tool]));
+  const { findings } = await reviewed(plain({}, { tools }));
+  expect([findings[0].message, findings[4].message]).toEqual([
+    "Its description is also that of `b`, `c`, `d` and 1 more.",
+    "Its description is also that of `a`, `b`, `c` and 1 more.",
+  ]);
+});
+
 test("an uncapped exemption is a warning in a list, and a note where it takes many calls", async () => {
   const found = async (given) => (await reviewed(given)).findings;
   expect(await found(lines(small))).toMatchObject([

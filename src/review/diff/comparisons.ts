@@ -25,7 +25,7 @@ export interface Diff {
 
 export type Compare<Value> = (old: Value, now: Value, diff: Diff) => void;
 
-export const plainText = (value: unknown) => (typeof value === "string" ? value : oneLineJson(value));
+const plainText = (value: unknown) => (typeof value === "string" ? value : oneLineJson(value));
 
 /** Any difference is reported under this rule: `behaviour-changed` is wider, and `setting-changed` is neutral. */
 export const changed =

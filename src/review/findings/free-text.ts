@@ -2,6 +2,7 @@
 
 import type { ValueSchema } from "../../plan/types.js";
 import type { FieldPath } from "../../runtime/descriptor.js";
+import { getOrInsert } from "../../runtime/maps.js";
 import { wordsOf } from "../../runtime/sensitive.js";
 import { dataAt } from "../projection.js";
 import { formatPattern, isOpenText, type ValueReader } from "../values.js";
@@ -11,7 +12,8 @@ import type { JudgedTool, Scope } from "./scope.js";
 /** Tests whether a path's last key ends in one of these words, which are what says what a field holds. */
 export function endingIn(words: string): (path: readonly string[]) => boolean {
   const pattern = new RegExp(`(^| )(${words.replaceAll(/,\s*/g, "|")})(e?s)?$`);
-  return (path) => pattern.test(wordsOf(path.at(-1) ?? ""));
+  const known = new Map<string, boolean>();
+  return (path) => getOrInsert(known, path.at(-1) ?? "", (name) => pattern.test(wordsOf(name)));
 }
 
 /** What people write. */
@@ -47,11 +49,12 @@ export function freeTextIn({ tools, read, callers }: Scope): FreeText {
     .filter(([name]) => callers.offered(name).length + callers.workflows(name).length > 0)
     .flatMap(([name, { reach }]) =>
       (byTool.get(name) ?? []).map((path) => ({
-        text: formatPattern([name, ...path]),
+        path: [name, ...path],
         // First what people write, as a read shows it.
         rank: Number(!isProse([name, ...path])) * 2 + Number(reach.effect !== "read"),
       })),
     );
-  const texts = seen.sort((a, b) => a.rank - b.rank).map(({ text }) => text);
-  return { byTool, carriers: texts.length > 0 ? codeSpans(texts, 3) : undefined };
+  const likeliest = seen.sort((a, b) => a.rank - b.rank).slice(0, 3);
+  const texts = likeliest.map(({ path }) => formatPattern(path));
+  return { byTool, carriers: seen.length > 0 ? codeSpans(texts, 3, seen.length) : undefined };
 }

@@ -52,12 +52,13 @@ function* checkDescription({ plan: tool, reach }: Judged, byDescription: Map<str
       message: `${codeSpan(description)} adds little to the tool's name.`,
     };
   }
-  const others = byDescription.get(key)?.flatMap(({ plan }) => (plan === tool ? [] : plan.name)) ?? [];
-  if (others.length > 0) {
+  const alike = byDescription.get(key) ?? [];
+  if (alike.length > 1) {
+    const others = alike.slice(0, 4).flatMap(({ plan }) => (plan === tool ? [] : plan.name));
     yield {
       rule: "duplicate-description",
       place: place(),
-      message: `Its description is also that of ${codeSpans(others, 3)}.`,
+      message: `Its description is also that of ${codeSpans(others, 3, alike.length - 1)}.`,
       fix: "Say how it differs, so that the model can choose.",
     };
   }

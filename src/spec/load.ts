@@ -77,7 +77,7 @@ export async function loadSpec(
     ? root.get("definitions")
     : root.get("components").get("schemas");
   const schemas = new SchemaReader(references, components, isJsonSchema, warn);
-  const loaded = { spec: new Spec({ root, references, schemas, warn }, warnings), faults };
+  const loaded = { spec: new Spec({ root, references, schemas, parameters: new WeakMap(), warn }, warnings), faults };
   cache.set(key, { loaded, parsed, opened: [...references.documents.keys()], overlayDiagnostics });
   return loaded;
 }

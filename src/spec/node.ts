@@ -122,14 +122,15 @@ const overlayHint = (node: SpecNode, action: string) =>
 
 /** A fault in a spec that has no single reading. */
 export class SpecError extends DiagnosticError {
-  readonly node: SpecNode;
-  readonly #action: string;
+  readonly #node: SpecNode;
+  protected hint: string | undefined;
+  protected isAtKey = false;
 
   /** `action` is the overlay action that would fix it. */
   constructor(node: SpecNode, message: string, action = "update: { … }") {
     super(message);
-    this.node = node;
-    this.#action = action;
+    this.#node = node;
+    this.hint = `Fix the spec, or ${overlayHint(node, action)}`;
   }
 
   override get diagnostic(): Diagnostic {
@@ -137,14 +138,14 @@ export class SpecError extends DiagnosticError {
   }
 
   toDiagnostic(tool?: string): Diagnostic {
-    const { node } = this;
+    const [node, atKey] = [this.#node, this.isAtKey];
     return {
       severity: "error",
       message: this.message,
-      hint: `Fix the spec, or ${overlayHint(node, this.#action)}`,
+      hint: this.hint,
       tool,
       get place() {
-        return node.document.placeOf(node.path);
+        return node.document.placeOf(node.path, { atKey });
       },
     };
   }
@@ -160,25 +161,11 @@ const ENTRY_FAULTS: Record<EntryFault, (key: string, node: SpecNode) => [message
 };
 
 export class FaultyEntryError extends SpecError {
-  readonly #hint: string | undefined;
-
   constructor(node: SpecNode, kind: EntryFault) {
     const [message, hint] = ENTRY_FAULTS[kind](JSON.stringify(node.key), node);
     super(node, message);
-    this.#hint = hint;
-  }
-
-  override toDiagnostic(tool?: string): Diagnostic {
-    const { node } = this;
-    return {
-      severity: "error",
-      message: this.message,
-      hint: this.#hint,
-      tool,
-      get place() {
-        return node.document.placeOf(node.path, { atKey: true });
-      },
-    };
+    this.hint = hint;
+    this.isAtKey = true;
   }
 }
 

@@ -1,3 +1,4 @@
+import { getOrInsert } from "../runtime/maps.js";
 import type { SpecContext } from "./context.js";
 import { readEncoding, readFieldEncodings, STYLES_IN } from "./encoding.js";
 import { firstExample } from "./media.js";
@@ -81,6 +82,12 @@ function readPathParameters(
 }
 
 function readParameter(node: SpecNode, context: SpecContext, variable?: PathVariable): OperationParameter {
+  const read = () => parameterOf(node, context, variable);
+  const isShapedByPath = variable && (variable.pattern ?? variable.slashes ?? variable.name !== node.text("name"));
+  return isShapedByPath ? read() : getOrInsert(context.parameters, node.value as object, read);
+}
+
+function parameterOf(node: SpecNode, context: SpecContext, variable: PathVariable | undefined): OperationParameter {
   const location = node.text("in") as OperationParameter["in"];
   if (!Object.hasOwn(STYLES_IN, location)) {
     throw new SpecError(node, `A parameter cannot be in ${location}.`, "update: { in: query }");

@@ -2,6 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { DiagnosticError } from "../diagnostics/diagnostic.js";
+import { getOrInsert } from "../runtime/maps.js";
 import { SpecDocument } from "./document.js";
 import { SpecError, SpecNode, type Warn } from "./node.js";
 
@@ -50,8 +51,7 @@ export class References {
   }
 
   open(file: string): SpecDocument {
-    const document = this.#parsed.get(file) ?? new SpecDocument(file);
-    this.#parsed.set(file, document);
+    const document = getOrInsert(this.#parsed, file, () => new SpecDocument(file));
     this.documents.set(file, document);
     return document;
   }
@@ -72,9 +72,7 @@ export class References {
   /** What this node's own `$ref` names. */
   target(node: SpecNode): SpecNode {
     const { fields } = node;
-    const target = this.#targets.get(fields) ?? this.lookUp(node, fields.$ref as string);
-    this.#targets.set(fields, target);
-    return target;
+    return getOrInsert(this.#targets, fields, () => this.lookUp(node, fields.$ref as string));
   }
 
   lookUp(from: SpecNode, ref: string): SpecNode {

@@ -2,7 +2,7 @@
 // number, so the schema's type decides what was meant.
 import type { JsonType } from "../plan/types.js";
 import type { Json } from "../runtime/descriptor.js";
-import { isObject, isUnsafe } from "../runtime/json.js";
+import { isObject, isUnsafe, setOwn } from "../runtime/json.js";
 import { SpecError, type SpecNode, tryRead } from "./node.js";
 import { intendedVariants } from "./schema.js";
 import type { Schema, Variant } from "./types.js";
@@ -29,7 +29,9 @@ export function readValue(root: SpecNode, schema?: Schema): Json {
     }
     if (isObject(value)) {
       const field = (key: string) => () => partsOf(variants(), (map) => map.properties.get(key) ?? map.additional);
-      return Object.fromEntries(node.children().map((at) => [at.key, read(at, field(at.key), depth + 1, true)]));
+      const copy: Record<string, Json> = {};
+      for (const key of Object.keys(value)) setOwn(copy, key, read(node.get(key), field(key), depth + 1, true));
+      return copy;
     }
     if (typeof value !== "number" && typeof value !== "boolean") return value as Json;
     // An example holds fields that no tool uses, and reading their schemas would warn about them for nothing.

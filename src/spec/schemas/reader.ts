@@ -1,5 +1,6 @@
 import type { JsonType } from "../../plan/types.js";
 import { isObject } from "../../runtime/json.js";
+import { getOrInsert } from "../../runtime/maps.js";
 import { SpecError, type SpecNode, type Warn } from "../node.js";
 import type { References } from "../references.js";
 import { ANY_VARIANT } from "../schema.js";
@@ -45,16 +46,13 @@ export class SchemaReader {
         .map(({ value }) => this.#idOf(value))
         .sort()
         .join();
-      const known = this.#variants.get(key) ?? this.#split(parts);
-      this.#variants.set(key, known);
-      return known;
+      return getOrInsert(this.#variants, key, () => this.#split(parts));
     });
     return [...new Set(variants)];
   }
 
   #idOf(value: unknown): number {
-    if (!this.#ids.has(value)) this.#ids.set(value, this.#ids.size);
-    return this.#ids.get(value) as number;
+    return getOrInsert(this.#ids, value, () => this.#ids.size);
   }
 
   /** One variant for each type that these schemas allow together. */

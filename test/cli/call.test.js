@@ -3,7 +3,7 @@ import fs from "node:fs";
 import { generate, loadTools } from "toolmint";
 import { describe, expect, test } from "vitest";
 import { binsProject, cli, said, spec, toolmintWith } from "../project/bins.js";
-import { integer, listOf, object } from "../support/depot.js";
+import { inPath, integer, listOf, object, string } from "../support/depot.js";
 import { mockApi } from "../support/mock-api.js";
 
 async function callable(setup = {}) {
@@ -83,6 +83,18 @@ describe("--dry-run", () => {
     const options = { cwd: project.dir, input: '{"q":"a b"}', env: { KEY: "k3y" }, encoding: "utf8" };
     const { stdout } = spawnSync(process.execPath, [cli, "call", "t", "-", "--dry-run"], options);
     expect(stdout.split("\n")[0]).toBe(`GET ${api.origin}/bins?q=a%20b&key=[redacted]`);
+    expect(api.requests).toEqual([]);
+  });
+
+  test("shows both requests of a merge", async () => {
+    const bin = object({ label: string, size: integer });
+    const item = { parameters: [inPath("id")], get: { returns: bin }, put: { body: bin } };
+    const { api, call } = await callable({
+      spec: { paths: { "/bins/{id}": item } },
+      tool: { operation: "PUT /bins/{id}", input: ["label"], merge: true, output: "none" },
+    });
+    const { stdout } = await call("t", '{"id":"b1","label":"nuts"}', "--dry-run");
+    expect(stdout).toMatch(/^GET \S+\/bins\/b1\n.*laid over that:\n\nPUT \S+\/bins\/b1\n.*\n\n\{"label":"nuts"\}\n$/s);
     expect(api.requests).toEqual([]);
   });
 

@@ -168,7 +168,7 @@ describe("outputs", () => {
           import { t, tools } from "./generated/index.js";
           const result = await t.call({});
           if (result.ok) {
-            const seen: [number, string | undefined, number | undefined, "draft" | "sent" | 3] =
+            const seen: [number, string | undefined, number | undefined, "draft" | "sent" | number] =
               [result.data.total, result.data.due, result.data.id, result.data.status];
             // @ts-expect-error it was renamed
             console.log(seen, result.data.cents);

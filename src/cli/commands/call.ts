@@ -30,12 +30,18 @@ function bodyText(body: RequestPreview["body"]): string | undefined {
   return isUtf8(body) ? new TextDecoder().decode(body) : `[${body.length} bytes]`;
 }
 
-function printRequest({ body, ...request }: RequestPreview, format: string | undefined) {
+function requestText({ method, url, headers, body }: Omit<RequestPreview, "ok">): string {
   const text = bodyText(body);
-  if (format === "json") return printJson({ ...request, body: text });
-  const headers = Object.entries(request.headers).map(([name, value]) => `${name}: ${value}`);
-  const lines = [`${request.method} ${request.url}`, ...headers, ...(text === undefined ? [] : ["", text])];
-  print(escapeInvisible(lines.join("\n").replaceAll("\r\n", "\n")));
+  const lines = Object.entries(headers).map(([name, value]) => `${name}: ${value}`);
+  return [`${method} ${url}`, ...lines, ...(text === undefined ? [] : ["", text])].join("\n").replaceAll("\r\n", "\n");
+}
+
+const MERGE_NOTE = "Then it sends back what it has read, with this body laid over that:";
+
+function printRequest(preview: RequestPreview, format: string | undefined) {
+  if (format === "json") return printJson({ ...preview, body: bodyText(preview.body) });
+  const put = preview.merge ? [MERGE_NOTE, requestText(preview.merge)] : [];
+  print(escapeInvisible([requestText(preview), ...put].join("\n\n")));
 }
 
 /** A failure's text is for a model. This is what a person can do about it here. */

@@ -11,12 +11,17 @@ import { isSource } from "../sources.js";
 import type { AnyTool, Context, ToolFailure } from "../types.js";
 import { operationOf } from "./tool.js";
 
-export interface RequestPreview {
-  ok: true;
+interface ShownRequest {
   method: string;
   url: string;
   headers: Record<string, string>;
   body: string | Uint8Array | undefined;
+}
+
+export interface RequestPreview extends ShownRequest {
+  ok: true;
+  /** Under `merge`, the PUT that follows. Its body holds only the changes, which are laid over what was read. */
+  merge?: ShownRequest;
 }
 
 /** The first request that a generated tool would send, with every secret masked. It asks no guard and sends nothing. */
@@ -34,17 +39,22 @@ export function previewRequest(
     for (const each of merge ? [request, merge.request] : [request])
       createRequestBuilder(each, inputRules)(wireInput, context);
     activeFilters(descriptor, input, context);
-    const built = createRequestBuilder(withoutSecrets(merge?.request ?? request), inputRules)(wireInput, context);
     const access = resolveAccess(descriptor, descriptor.auth ?? [], baseUrl, context, MASK);
     if (access.oauth) access.headers.authorization = `Bearer ${MASK}`;
-    const { idempotencyKey } = descriptor;
-    const keyHeader = idempotencyKey && !merge ? { [idempotencyKey.toLowerCase()]: "[fresh key]" } : undefined;
-    const { method, origin, path, headers, body } = httpRequest(built, access, keyHeader);
-    const { secrets } = access;
-    const shown = (text: string) => secrets.mask(text).replaceAll(percentEncode(MASK), MASK);
-    const shownHeaders = Object.fromEntries(Object.entries(headers).map(([name, value]) => [name, shown(value)]));
-    const shownBody = typeof body === "string" ? shown(body) : body;
-    return { ok: true, method, url: shown(origin + path), headers: shownHeaders, body: shownBody };
+    const masked = (text: string) => access.secrets.mask(text).replaceAll(percentEncode(MASK), MASK);
+    const show = (each: RequestDescriptor, idempotencyKey?: string): ShownRequest => {
+      const built = createRequestBuilder(withoutSecrets(each), inputRules)(wireInput, context);
+      const keyHeader = idempotencyKey ? { [idempotencyKey.toLowerCase()]: "[fresh key]" } : undefined;
+      const { method, origin, path, headers, body } = httpRequest(built, access, keyHeader);
+      return {
+        method,
+        url: masked(origin + path),
+        headers: Object.fromEntries(Object.entries(headers).map(([name, value]) => [name, masked(value)])),
+        body: typeof body === "string" ? masked(body) : body,
+      };
+    };
+    const own = show(request, descriptor.idempotencyKey);
+    return merge ? { ok: true, ...show(merge.request), merge: own } : { ok: true, ...own };
   } catch (error) {
     if (error instanceof CallFailure) return failedResult(error, 0);
     throw error;

@@ -91,7 +91,7 @@ export const findCustomer: Tool<
   inputSchema: {
     type: "object",
     properties: {
-      customer_name: { type: "string", minLength: 2, description: "The exact company name." },
+      customer_name: { type: "string", minLength: 2, description: "Exact company name." },
       tier: { type: "string", enum: ["standard", "silver", "gold"] },
       limit: { type: "integer", minimum: 1, maximum: 20, default: 5 },
     },
@@ -99,5 +99,5 @@ export const findCustomer: Tool<
     additionalProperties: false,
   },
   example: { results: [{ id: 1, name: "text", tier: "standard", owner: { name: "text" } }], total: 1 },
-  lockDigest: "3657140fc510",
+  lockDigest: "2c294b580a6f",
 });

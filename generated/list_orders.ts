@@ -98,7 +98,7 @@ export const listOrders: Tool<
       customer_id: { type: "integer", minimum: 1, description: "The customer's id." },
       status: { type: "string", enum: ["open", "shipped", "cancelled"] },
       limit: { type: "integer", minimum: 1, maximum: 20, default: 10 },
-      cursor: { type: "string", description: "The previous page's nextCursor." },
+      cursor: { type: "string", description: "Previous page's nextCursor." },
     },
     required: ["customer_id"],
     additionalProperties: false,
@@ -108,5 +108,5 @@ export const listOrders: Tool<
     total: 1,
     nextCursor: "text",
   },
-  lockDigest: "4b65e0743517",
+  lockDigest: "52b3126e3b0f",
 });

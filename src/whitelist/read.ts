@@ -20,4 +20,3 @@ export const parseYaml = (file: string, text: string) => new WhitelistDocument(f
 /** A top-level `x-` key may give an anchor somewhere to stand, and means nothing else. */
 export const isAnchorHolder = (document: WhitelistDocument, key: string) =>
   key.startsWith("x-") && document.holdsAnchor([key]);
-export { isObject as isEntries } from "../runtime/json.js";

@@ -27,7 +27,7 @@ export function splitJson(text: string, parsePart: ParsePart): Container | undef
       const written = KEY.exec(text)?.[1];
       const key: string | undefined = written && ENCODED.test(written) ? JSON.parse(`"${decoded(written)}"`) : written;
       // The parser of the whole object takes note of a repeated key.
-      if (key === undefined || key in object) return undefined;
+      if (key === undefined || Object.hasOwn(object, key)) return undefined;
 
       const from = KEY.lastIndex;
       const inner = path.length < (LEVELS.get(path[0] ?? key) ?? 0) ? split(from, [...path, key]) : undefined;

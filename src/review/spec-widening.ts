@@ -2,7 +2,8 @@
 // only with what it is shown to do: the old entry is planned against today's spec, and compared with the new one.
 
 import type { Reach, SharedSchemas } from "../plan/types.js";
-import type { ApiSettings } from "../whitelist/schema.js";
+import { type NamedRules, namedRules } from "../whitelist/named-rules.js";
+import type { ApiSettings, InputRules, OutputRules } from "../whitelist/schema.js";
 import { compareLocks, reachComparer } from "./diff/compare.js";
 import { aligned } from "./diff/renames.js";
 import type { Change } from "./diff/rules.js";
@@ -50,6 +51,25 @@ const linksOf = ({ requires, fallback, from, linksFrom, sameRow }: Reach) => ({
   sameRow,
 });
 
+type Entry = LockedTool["entry"];
+
+function namedInBoth<Rules>(now: NamedRules<Rules>[], old: { name: string }[]) {
+  const names = new Set(old.map(({ name }) => name));
+  return Object.fromEntries(now.filter(({ name }) => names.has(name)).map(({ name, rules }) => [name, rules]));
+}
+
+/** `now` without the inputs and outputs that it names and `old` does not. */
+function withoutAdded(now: Entry, old: Entry): Entry {
+  const entry = { ...now };
+  if (now.input !== "all" && old.input !== "all")
+    entry.input = namedInBoth(namedRules<InputRules>(now.input), namedRules(old.input));
+  if (typeof now.output !== "string") {
+    const kept = namedInBoth(namedRules<OutputRules>(now.output), namedRules(old.output));
+    entry.output = Object.keys(kept).length > 0 ? kept : "none";
+  }
+  return entry;
+}
+
 function wideningsSince(base: Lock, current: Lock, replan: Replan): Widening[] {
   const { renames, oldLock, newLock } = aligned(base, current);
   const renamed = [...renames.tools.values()].flatMap((name) => oldLock.tools[name] ?? []);
@@ -63,14 +83,23 @@ function wideningsSince(base: Lock, current: Lock, replan: Replan): Widening[] {
     const widenings = wider(compare(tool, before, now.reach)).map(({ message }) => ({ tool, message }));
     if (widenings.length === 0 || sameJson(writtenFor(old, oldLock), writtenFor(now, newLock))) return widenings;
 
-    const settings = ownValue(oldLock.apis, old.reach.api);
-    const replanned = settings && replan(api, settings, tool, old.entry);
-    if (!replanned) return widenings.map((widening) => ({ ...widening, uncertain: true }));
-    const unedited = { ...lockedReach(replanned.reach), ...linksOf(before) };
-    if (wider(reachComparer(oldLock, replanned.schemas)(tool, before, unedited)).length === 0) return [];
+    const planned = (lock: Lock, of: string, entry: Entry) => {
+      const settings = ownValue(lock.apis, of);
+      const again = settings && replan(api, settings, tool, entry);
+      return again && { ...again, reach: { ...lockedReach(again.reach), ...linksOf(before) } };
+    };
     // A message has the values on both sides, so it is the same only if the spec added nothing to that change.
-    const byEdit = reachComparer(replanned, newLock.schemas)(tool, unedited, now.reach).map(({ message }) => message);
-    return widenings.filter(({ message }) => !byEdit.includes(message));
+    const notMadeSince = (earlier: ReturnType<typeof planned>) => {
+      const byEdit = earlier ? reachComparer(earlier, newLock.schemas)(tool, earlier.reach, now.reach) : [];
+      return widenings.filter(({ message }) => !byEdit.some((change) => change.message === message));
+    };
+    const unedited = planned(oldLock, old.reach.api, old.entry);
+    if (!unedited) {
+      const left = notMadeSince(planned(newLock, api, withoutAdded(now.entry, old.entry)));
+      return left.map((widening) => ({ ...widening, uncertain: true }));
+    }
+    const bySpec = wider(reachComparer(oldLock, unedited.schemas)(tool, before, unedited.reach));
+    return bySpec.length === 0 ? [] : notMadeSince(unedited);
   });
 }
 

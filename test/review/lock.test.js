@@ -186,7 +186,7 @@ describe("a widening that comes from the spec", () => {
     expect(await refused(linked({ name: string }, ["owner.*"]), grown)).toEqual(email);
   });
 
-  describe("cannot be told from an edit where the old entry no longer fits, so every widening needs --accept", () => {
+  describe("cannot be told from an edit where the old entry no longer fits, so all but newly named fields need --accept", () => {
     const state = (...members) => inQuery("state", { ...string, enum: members });
     const limited = (minimum, maximum) => inQuery("n", { ...integer, minimum, maximum });
     const taking = (input, parameters, more) => crates({}, { output: ["id"], input, ...more }, parameters);
@@ -197,7 +197,25 @@ describe("a widening that comes from the spec", () => {
     };
 
     test.for([
-      ["an input is renamed", taking(["q"], [inQuery("q")]), taking(["query"], [inQuery("query")]), ["`query`"]],
+      ["an input is renamed", taking(["q"], [inQuery("q")]), taking(["query"], [inQuery("query")]), []],
+      [
+        "the only output is renamed",
+        crates({ name: string }, { output: ["owner.name"] }),
+        crates({ title: string }, { output: ["owner.title"] }),
+        [],
+      ],
+      [
+        "an input is renamed, and a subtree grows",
+        crates({ name: string }, { ...subtree, input: ["q"] }),
+        crates({ name: string, email: string }, { ...subtree, input: ["query"] }, [inQuery("query")]),
+        ["`owner.email`"],
+      ],
+      [
+        "an input that the spec loosens is named in another way",
+        taking(["q", "state"], [inQuery("q"), state("open")]),
+        taking(["query.state"], [state("open", "lost")]),
+        ["lost"],
+      ],
       [
         "an input is lost",
         taking(["q", "state"], [inQuery("q"), state("open")]),

@@ -176,6 +176,23 @@ describe("bytes", () => {
   });
 
   test.each([
+    ["UTF-8", (content) => Buffer.from(content)],
+    ["UTF-8 with a byte order mark", (content) => Buffer.from(`\uFEFF${content}`)],
+    ["UTF-16", utf16],
+  ])("the keys and values of a large spec in %s are decoded", async (_, encode) => {
+    // The last byte of à is a no-break space in Latin-1, and that of … a line end.
+    const values = ["à", "ą…", "箱📦"];
+    const schema = JSON.stringify({ type: "string", enum: values });
+    const reference = '{"$ref": "#/components/schemas/Größe"}';
+    const json = jsonSpec(reference, PADDING, `"Größe": ${schema}, "Gr\\u00f6n": {},`);
+    for (const content of [json, yamlSpec(schema, PADDING)]) {
+      const { project, diagnostics } = await generated(fromFile("api", ""), { api: encode(content) });
+      expect(diagnostics).toEqual([]);
+      expect((await project.load()).t.inputSchema.properties.n.enum).toEqual(values);
+    }
+  });
+
+  test.each([
     ["an enum", text],
     ["a parameter's name", yamlSpec("{}").replace("name: n", "name: größe")],
     ["a property's name", yamlSpec("{ type: object, properties: { größe: { type: string } } }")],

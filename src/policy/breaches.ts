@@ -4,20 +4,18 @@ import type { Plan, ToolPlan } from "../plan/types.js";
 import { operationText } from "../review/facts.js";
 import { codeSpan, codeSpans } from "../review/wording.js";
 import { type FieldMatch, type FieldSide, fieldGlobs } from "./fields.js";
-import { isExclusion, matchesAnyFolder } from "./folders.js";
 import { REQUIREMENTS } from "./guards.js";
 import type { Policy } from "./load.js";
 import { type Called, effectsOf, operationGlob, operationReader } from "./operations.js";
 import type { Rule } from "./schema.js";
 
 export interface Breach {
-  /** Absent where the rule itself is at fault. */
-  tool?: string;
+  tool: string;
   /** The rule's name. */
   subject: string;
   message: string;
   fix: string;
-  /** A tool's is in the whitelist, and its message has the place in the policy. */
+  /** In the whitelist. The message has the place in the policy. */
   place: Place;
 }
 
@@ -107,21 +105,6 @@ function placeIn(tool: ToolPlan, key: string | undefined): Place {
   return exact.file === entry.file ? exact : entry;
 }
 
-/** A slip in a folder's name would leave its agents unguarded. One in an exclusion only guards more. */
-function* unmatchedFolders({ file, allRules, placeOf }: Policy): Iterable<Breach> {
-  for (const [name, { for: globs = [], allowUnmatched }] of allRules) {
-    for (const [index, glob] of globs.entries()) {
-      if (allowUnmatched || isExclusion(glob) || matchesAnyFolder(glob, file)) continue;
-      yield {
-        subject: name,
-        message: `No folder matches ${codeSpan(glob)}, so this part of the rule ${codeSpan(name)} guards nothing.`,
-        fix: "Name it from the policy's own folder. If it is not meant to exist yet, give the rule `allowUnmatched: true`.",
-        place: placeOf("rules", name, "for", index),
-      };
-    }
-  }
-}
-
 function* toolBreaches(policy: Policy, tools: ToolPlan[], judging: Judging): Iterable<Breach> {
   for (const [name, rule] of policy.rules) {
     const covered = toolsUnder(rule, tools, judging);
@@ -143,7 +126,6 @@ function* toolBreaches(policy: Policy, tools: ToolPlan[], judging: Judging): Ite
 export function breachesOf(plan: Plan, policies: Policy[]): Breach[] {
   const shared = { fieldGlob: fieldGlobs(plan.schemas), calledBy: operationReader(plan) };
   return policies.flatMap((policy) => [
-    ...unmatchedFolders(policy),
     ...toolBreaches(policy, plan.tools, { ...shared, listsAsRead: policy.listsAsRead }),
   ]);
 }

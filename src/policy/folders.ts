@@ -4,8 +4,9 @@ import fs from "node:fs";
 import path from "node:path";
 import picomatch from "picomatch";
 import { repositoryRoot } from "../whitelist/locate.js";
+import type { Rule } from "./schema.js";
 
-export const isExclusion = (glob: string) => glob.startsWith("!");
+const isExclusion = (glob: string) => glob.startsWith("!");
 
 const normalised = (glob: string) =>
   path.posix.normalize(glob.replaceAll("\\", "/").replace(/^!?\/*/, "")).replace(/\/$/, "");
@@ -50,9 +51,18 @@ function trackedFiles(dir: string): string[] {
   return (stdout ?? "").split("\0").map((name) => path.join(root, name));
 }
 
-export function matchesAnyFolder(glob: string, policyFile: string): boolean {
+function matchesAnyFolder(glob: string, policyFile: string): boolean {
   const dir = path.dirname(policyFile);
   const matches = matcherOf(glob, dir);
   for (const file of onDisk(path.join(dir, picomatch.scan(normalised(glob)).base))) if (matches(file)) return true;
   return trackedFiles(dir).some(matches);
+}
+
+/** A slip in a folder's name would leave its agents unguarded. One in an exclusion only guards more. */
+export function unmatchedFolders(file: string, rules: [string, Rule][]) {
+  return rules.flatMap(([name, { for: globs = [], allowUnmatched }]) =>
+    globs.flatMap((glob, index) =>
+      allowUnmatched || isExclusion(glob) || matchesAnyFolder(glob, file) ? [] : { name, glob, index },
+    ),
+  );
 }

@@ -28,7 +28,7 @@ const rule = z
   .strictObject({
     description: text.optional().describe("Why the rule exists. It is shown with a breach."),
     for: z.array(text).min(1).optional().describe("Globs of folders, from this file's. Default: all."),
-    allowUnmatched: z.boolean().optional().describe("A glob under for may match no folder. Default: that is an error."),
+    allowUnmatched: z.boolean().optional().describe("A glob under for may match no folder. Default: that fails --all."),
     operations: operations.min(1).optional().describe("The rule covers only tools that call one of these."),
     effects: effects.min(1).optional().describe("The rule covers only tools with one of these effects."),
     deny: deny.optional(),

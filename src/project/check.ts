@@ -4,7 +4,14 @@ import { displayPath } from "../diagnostics/render.js";
 import { locateWhitelist } from "../whitelist/locate.js";
 import { checkTypes } from "./check-types.js";
 import type { FileChange } from "./files.js";
-import { type ProjectOptions, type ProjectResult, prepareEach, report, withoutContent } from "./prepare.js";
+import {
+  type EachOptions,
+  type ProjectOptions,
+  type ProjectResult,
+  prepareEach,
+  report,
+  withoutContent,
+} from "./prepare.js";
 import { checkZod } from "./zod-version.js";
 
 const STATES = { add: "is missing", change: "is out of date", remove: "belongs to no tool any more" };
@@ -14,7 +21,7 @@ function staleFile({ file, action }: FileChange, index: number, all: FileChange[
   return { severity: "error", message: `${displayPath(file)} ${STATES[action]}.`, ...hint };
 }
 
-export async function checkEach(files: string[], options: ProjectOptions): Promise<ProjectResult[]> {
+export async function checkEach(files: string[], options: EachOptions): Promise<ProjectResult[]> {
   const agents = await prepareEach(files, options);
   for (const { result, prepared } of agents) if (prepared) report(result, checkZod(prepared.outDir, "error"));
   const ready = agents.flatMap(({ result, prepared }) => (prepared && result.ok ? { result, prepared } : []));

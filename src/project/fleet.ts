@@ -68,17 +68,19 @@ export async function overFleet<Agent extends { ok: boolean; diagnostics: Diagno
 /** With an error in any whitelist, it writes nothing for any. */
 export async function generateAll(options: FleetOptions<GenerateOptions> = {}): Promise<FleetResult<ProjectResult>> {
   const { generateEach } = await import("./generate.js");
-  return overFleet(options, ({ whitelists }) => generateEach(whitelists, options));
+  return overFleet(options, ({ whitelists, root }) =>
+    generateEach(whitelists, { ...options, isWholeFleet: root !== undefined }),
+  );
 }
 
 export async function checkAll(options: FleetOptions = {}): Promise<FleetResult<ProjectResult>> {
   const { checkEach } = await import("./check.js");
-  return overFleet(options, ({ whitelists, orphans }, diagnostics) => {
+  return overFleet(options, ({ whitelists, orphans, root }, diagnostics) => {
     for (const lock of orphans) {
       const hint = "If the agent is retired, remove its lock and its generated tools too.";
       diagnostics.push({ severity: "error", message: `${displayPath(lock)} belongs to no whitelist.`, hint });
     }
-    return checkEach(whitelists, options);
+    return checkEach(whitelists, { ...options, isWholeFleet: root !== undefined });
   });
 }
 

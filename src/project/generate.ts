@@ -2,7 +2,14 @@ import { diagnosticOf } from "../diagnostics/failure.js";
 import { locateWhitelist } from "../whitelist/locate.js";
 import { uninterrupted, writeFiles } from "./files.js";
 import { cacheOutlines } from "./outline-tools.js";
-import { type ProjectOptions, type ProjectResult, prepareEach, report, withoutContent } from "./prepare.js";
+import {
+  type EachOptions,
+  type ProjectOptions,
+  type ProjectResult,
+  prepareEach,
+  report,
+  withoutContent,
+} from "./prepare.js";
 import { checkZod } from "./zod-version.js";
 
 export interface GenerateOptions extends ProjectOptions {
@@ -11,7 +18,7 @@ export interface GenerateOptions extends ProjectOptions {
 }
 
 /** With any error in any whitelist, it writes nothing. */
-export async function generateEach(files: string[], options: GenerateOptions): Promise<ProjectResult[]> {
+export async function generateEach(files: string[], options: GenerateOptions & EachOptions): Promise<ProjectResult[]> {
   const agents = await prepareEach(files, options);
   for (const { result, prepared } of agents) {
     if (prepared)

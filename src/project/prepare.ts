@@ -22,6 +22,11 @@ export interface ProjectOptions {
   onProgress?: ((step: string) => void) | undefined;
 }
 
+export interface EachOptions extends ProjectOptions {
+  /** The whitelists are all that their repository has. */
+  isWholeFleet?: boolean;
+}
+
 export interface ProjectResult {
   ok: boolean;
   diagnostics: Diagnostic[];
@@ -54,19 +59,29 @@ export function report(result: ProjectResult, diagnostics: Diagnostic[]) {
   result.ok &&= !hasErrors(diagnostics);
 }
 
-async function policyErrors({ plan, policies }: Project): Promise<Diagnostic[]> {
+async function policyFaults({ plan, policies }: Project, { isWholeFleet }: EachOptions): Promise<Diagnostic[]> {
   if (policies.length === 0) return [];
   const { breachesOf } = await import("../policy/breaches.js");
-  return breachesOf(plan, policies).map(({ message, fix, place, tool }) => ({
-    severity: "error",
-    message,
-    hint: fix,
-    place,
-    tool,
-  }));
+  const { unmatchedFolders } = await import("../policy/folders.js");
+  const unmatched = policies.flatMap(({ file, allRules, placeOf }) =>
+    unmatchedFolders(file, allRules).map(
+      ({ name, glob, index }): Diagnostic => ({
+        // One agent may be built from a copy that holds no other.
+        severity: isWholeFleet ? "error" : "warning",
+        message: `No folder matches ${glob}, so this part of the rule "${name}" guards nothing.`,
+        hint: "Name it from the policy's own folder. If it is not meant to exist yet, give the rule `allowUnmatched: true`.",
+        place: placeOf("rules", name, "for", index),
+      }),
+    ),
+  );
+  const breaches = breachesOf(plan, policies).map(
+    ({ message, fix, place, tool }): Diagnostic => ({ severity: "error", message, hint: fix, place, tool }),
+  );
+  return [...unmatched, ...breaches];
 }
 
-async function prepare(result: ProjectResult, { onProgress }: ProjectOptions, cache: SpecCache) {
+async function prepare(result: ProjectResult, options: EachOptions, cache: SpecCache) {
+  const { onProgress } = options;
   onProgress?.("Reading the whitelist and its specs");
   const readAt = Date.now();
   const project = await loadProject(result.whitelist, cache);
@@ -78,7 +93,7 @@ async function prepare(result: ProjectResult, { onProgress }: ProjectOptions, ca
   result.tools = planned.map(({ name }) => name).sort();
   result.inputFiles = [...new Set([...project.inputFiles, ...hooks.map(({ file }) => file)])];
   report(result, [...project.diagnostics, ...(await checkHooksExist(hooks))]);
-  if (result.ok) report(result, await policyErrors(project));
+  if (result.ok) report(result, await policyFaults(project, options));
   if (!result.ok) return undefined;
 
   onProgress?.(`Generating ${plan.tools.length} tools`);
@@ -115,7 +130,7 @@ export const withoutContent = (writes: FileWrite[]): FileChange[] =>
   writes.map(({ file, action }) => ({ file, action }));
 
 /** `prepared` is absent where there are errors. Whatever bad input throws becomes a diagnostic. */
-export async function prepareEach(files: string[], options: ProjectOptions) {
+export async function prepareEach(files: string[], options: EachOptions) {
   const cache: SpecCache = new Map();
   const owners = new Map<string, string>();
   const agents: { result: ProjectResult; prepared?: Prepared | undefined }[] = [];

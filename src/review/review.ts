@@ -49,7 +49,7 @@ export interface ReviewConfig {
   settings: WhitelistData["review"];
   /** The outermost first. */
   policies?: ReviewPolicy[];
-  breaches?: (Pick<RawFinding, "subject" | "message" | "fix" | "place"> & { tool?: string })[];
+  breaches?: (Pick<RawFinding, "subject" | "message" | "fix" | "place"> & { tool: string })[];
   /** A place in the whitelist, from its root. */
   placeOf(...keys: string[]): Place;
 }
@@ -110,7 +110,7 @@ export function reviewPlan(plan: Plan, config: ReviewConfig, countTokens: TokenC
   const tokens = offered(tools).reduce((sum, tool) => sum + tool.tokens, 0);
 
   const breaches = groupBy(config.breaches ?? [], ({ tool }) => tool);
-  const breachesOf = (tool?: string) =>
+  const breachesOf = (tool: string) =>
     breaches.get(tool)?.map((breach): RawFinding => ({ ...breach, rule: "policy-breach" })) ?? [];
   const freeText = freeTextIn(scope);
   const checks = [checkInputs, checkExemptions, checkSteering, checkSources, descriptionChecker(scope)];
@@ -125,7 +125,7 @@ export function reviewPlan(plan: Plan, config: ReviewConfig, countTokens: TokenC
   const root: WaiverScope = {
     waive: settings?.waive,
     placeOf: (...keys) => config.placeOf("review", ...keys),
-    found: [...breachesOf(), ...checkBudgets(offered(tools).length, tokens, config)],
+    found: [...checkBudgets(offered(tools).length, tokens, config)],
   };
   const byApi = groupBy(plan.tools, ({ reach }) => reach.api);
   const apiScopes = new Map(

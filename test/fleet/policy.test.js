@@ -1,5 +1,5 @@
 import fs from "node:fs";
-import { check, diff, generate, review, who } from "toolmint";
+import { check, checkAll, diff, generate, generateAll, review, who } from "toolmint";
 import { describe, expect, test } from "vitest";
 import { depotSpec, object, string } from "../support/depot.js";
 import { agent, errorsOf, repository, SETTINGS, tool } from "./support.js";
@@ -227,30 +227,32 @@ describe("a glob under `for` that matches no folder", () => {
   const beside = () => under({}, { t: tool("getRaw") }, { "teams/sre/oncall-eu/README.md": "Soon." });
   async function said(project, globs, more) {
     project.write(POLICY, policy(globs, more));
-    return (await generated(project)).diagnostics.map(({ severity, message }) => `${severity} ${message}`);
+    const { diagnostics } = await generateAll({ root: project.at(".") });
+    return diagnostics.map(({ severity, message }) => `${severity} ${message}`);
   }
 
-  test("is an error, unless the rule allows it or it only leaves a folder out", async () => {
+  test("is an error in the whole fleet, unless the rule allows it or it only leaves a folder out", async () => {
     const project = beside();
     for (const glob of ["agnets/a", "agents/b*", "**/oncal-*", "oncall-eu", "../app"]) {
       expect(await said(project, ["agents/a", glob])).toEqual([
-        expect.stringContaining(`error No folder matches \`${glob}\`,`),
+        expect.stringContaining(`error No folder matches ${glob},`),
       ]);
       expect(await said(project, [glob], { allowUnmatched: true })).toEqual([]);
     }
     expect(await said(project, [".", "teams/", "**/oncall-*", "{agents,bots}/*", "!agents/b"])).toEqual([]);
   });
 
-  test("fails check and review too", async () => {
+  test("fails check --all, and only warns of one agent", async () => {
     const project = beside();
     await generated(project);
     project.write(POLICY, policy(["agnets/a"]));
-    const config = project.at(CONFIG);
-    expect(errorsOf(await check({ config }), project)).toEqual([
+    expect(errorsOf(await checkAll({ root: project.at(".") }), project)).toEqual([
       expect.stringMatching(/^toolmint.policy.yaml:4 .*allowUnmatched/),
     ]);
-    const { ok, findings } = await review({ config });
-    expect([ok, findings[0]]).toMatchObject([false, { rule: "policy-breach", tool: null, subject: "r" }]);
+    expect(await check({ config: project.at(CONFIG) })).toMatchObject({
+      ok: true,
+      diagnostics: [{ severity: "warning", message: expect.stringContaining("agnets/a") }],
+    });
   });
 
   test("is not one that a sparse checkout leaves out", async () => {

@@ -200,8 +200,7 @@ export const REVIEW_RULES = {
   "policy-breach": {
     severity: "error",
     title: "A tool breaks a policy",
-    description:
-      "A tool does what a rule of a `toolmint.policy.yaml` denies, or lacks a guard that the rule requires. Or a rule is `for` a folder that does not exist.",
+    description: "A tool does what a rule of a `toolmint.policy.yaml` denies, or lacks a guard that the rule requires.",
     help: "Narrow the tool, or ask the policy's owners to change the rule. A whitelist cannot lower or waive this.",
   },
   "unknown-rule": {

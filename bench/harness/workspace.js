@@ -99,7 +99,7 @@ class Project {
   }
 
   /** Compiles TypeScript into one module, as an application's build would, and gives its URL. */
-  async bundle(entry = "generated/index.ts", name = "bundle.js") {
+  async bundle(entry = "generated/index.ts", name = "bundle.js", options = {}) {
     const outfile = this.at(name);
     await build({
       entryPoints: [this.at(entry)],
@@ -109,6 +109,7 @@ class Project {
       platform: "node",
       packages: "external",
       logLevel: "error",
+      ...options,
     });
     return pathToFileURL(outfile).href;
   }

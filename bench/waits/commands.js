@@ -31,7 +31,10 @@ async function adaptersIn(project) {
       }
       fs.symlinkSync(installed, project.at(`node_modules/${scope}`), "junction");
     }
-    adapters.push([entry, { name, adapter: await project.bundle(inRoot(`dist/${entry}.js`), `${entry}.js`) }]);
+    // A copy in the project finds the framework there. It must hold toolmint's own dependencies, which are not.
+    const options = { packages: "bundle", external: ["zod", ...(scope ? [`${scope}/*`] : [])] };
+    const adapter = await project.bundle(inRoot(`dist/${entry}.js`), `${entry}.js`, options);
+    adapters.push([entry, { name, adapter }]);
   }
   return adapters;
 }

@@ -79,5 +79,11 @@ test("scopes, error responses, and a querystring's encoding", async () => {
     "application/problem+json",
     "object",
   ]);
-  expect([broken.status, broken.content(), failed.status, failed.content(), others]).toEqual(["500", [], "default", [], []]);
+  expect([broken.status, broken.content(), failed.status, failed.content(), others]).toEqual([
+    "500",
+    [],
+    "default",
+    [],
+    [],
+  ]);
 });

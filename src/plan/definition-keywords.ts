@@ -2,8 +2,8 @@
 
 import { decimalOf } from "../runtime/constraints.js";
 import type { Json } from "../runtime/descriptor.js";
+import { uniqueBy } from "../runtime/maps.js";
 import { compilePattern } from "../runtime/patterns.js";
-import { uniqueBy } from "./compact.js";
 import type { ValueSchema } from "./types.js";
 import { admitsDigitStrings, enumMembers, holdsDecimal, NUMERIC_BOUNDS } from "./value-schema.js";
 

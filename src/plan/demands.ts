@@ -1,8 +1,8 @@
 // What a tool's guards demand, in words, so that a model need not learn it by being refused.
 
 import type { CommonSettings, FieldPath, Voucher } from "../runtime/descriptor.js";
+import { uniqueBy } from "../runtime/maps.js";
 import { formatPath } from "../runtime/paths.js";
-import { uniqueBy } from "./compact.js";
 import { inputJsonSchema } from "./definition.js";
 import { joinSentences } from "./descriptions.js";
 import type { SharedSchemas, ToolPlan, WorkflowPlan } from "./types.js";

@@ -1,11 +1,12 @@
 // `merge`: the read before a PUT, and the body as a set of changes.
 
 import type { FieldPath, Merge, Placement, Source } from "../runtime/descriptor.js";
+import { uniqueBy } from "../runtime/maps.js";
 import { tryRead } from "../spec/node.js";
 import { ANY_SCHEMA, isListOnly, throughLists } from "../spec/schema.js";
 import type { Operation, Schema, Variant } from "../spec/types.js";
 import type { ApiSettings, ToolEntry } from "../whitelist/schema.js";
-import { defined, nonEmpty, uniqueBy } from "./compact.js";
+import { defined, nonEmpty } from "./compact.js";
 import type { PlannedInputs } from "./inputs/index.js";
 import type { Offer } from "./inputs/offer.js";
 import type { RuleTree } from "./inputs/rule-tree.js";

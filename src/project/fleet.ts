@@ -3,6 +3,7 @@ import path from "node:path";
 import { type Diagnostic, DiagnosticError, hasErrors } from "../diagnostics/diagnostic.js";
 import { diagnosticOf } from "../diagnostics/failure.js";
 import { displayPath } from "../diagnostics/render.js";
+import { uniqueBy } from "../runtime/maps.js";
 import { locateWhitelist, repositoryRoot } from "../whitelist/locate.js";
 import type { DiffOptions, DiffResult } from "./diff.js";
 import { realPath } from "./files.js";
@@ -34,8 +35,8 @@ interface Fleet {
 
 async function findFleet({ configs, root: given }: FleetOptions): Promise<Fleet> {
   if (configs) {
-    const byRealPath = new Map(configs.map((config) => locateWhitelist(config)).map((file) => [realPath(file), file]));
-    return { whitelists: [...byRealPath.values()], orphans: [] };
+    const files = configs.map((config) => locateWhitelist(config));
+    return { whitelists: uniqueBy(files, realPath), orphans: [] };
   }
   const root = realPath(path.resolve(given ?? repositoryRoot(process.cwd()) ?? "."));
   const { discover } = await import("./discover.js");
@@ -58,7 +59,7 @@ export async function overFleet<Agent extends { ok: boolean; diagnostics: Diagno
     const identity = ({ message, hint, tool, place }: Diagnostic) =>
       [message, hint, tool, place?.file, place?.line].join("\n");
     const all = [...own, ...agents.flatMap(({ diagnostics }) => diagnostics)];
-    const diagnostics = [...new Map(all.map((diagnostic) => [identity(diagnostic), diagnostic])).values()];
+    const diagnostics = uniqueBy(all, identity);
     return { ok: !hasErrors(own) && agents.every(({ ok }) => ok), diagnostics, agents };
   } catch (error) {
     return { ok: false, diagnostics: [diagnosticOf(error)], agents: [] };

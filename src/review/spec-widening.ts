@@ -2,6 +2,7 @@
 // only with what it is shown to do: the old entry is planned against today's spec, and compared with the new one.
 
 import type { Reach, SharedSchemas } from "../plan/types.js";
+import { uniqueBy } from "../runtime/maps.js";
 import { type NamedRules, namedRules } from "../whitelist/named-rules.js";
 import type { ApiSettings, InputRules, OutputRules } from "../whitelist/schema.js";
 import { compareLocks, reachComparer } from "./diff/compare.js";
@@ -111,5 +112,5 @@ export function specWidenings(oldLocks: Lock[], newLock: Lock, replan: Replan): 
     const accepted = new Set(others.flatMap((other) => compareLocks(side, other)).map(identity));
     return wideningsSince(side, newLock, replan).filter((widening) => !accepted.has(identity(widening)));
   });
-  return [...new Map(found.map((widening) => [identity(widening), widening])).values()];
+  return uniqueBy(found, identity);
 }

@@ -14,3 +14,7 @@ export function getOrInsert<Key, Value extends {}>(map: Keyed<Key, Value>, key: 
 
 /** Options for an LRU cache of this many entries. Its own `max` would allocate every slot at once. */
 export const atMost = (entries: number) => ({ maxSize: entries, sizeCalculation: () => 1 });
+
+/** One item for each key, in the order in which the keys first appear. */
+export const uniqueBy = <T>(list: T[], keyOf: (item: T) => unknown = JSON.stringify): T[] =>
+  list.length < 2 ? [...list] : [...new Map(list.map((item) => [keyOf(item), item])).values()];

@@ -1,4 +1,4 @@
-import { getOrInsert } from "../runtime/maps.js";
+import { getOrInsert, uniqueBy } from "../runtime/maps.js";
 import type { SpecContext } from "./context.js";
 import { readEncoding, readFieldEncodings, STYLES_IN } from "./encoding.js";
 import { firstExample } from "./media.js";
@@ -58,7 +58,7 @@ function readPathParameters(
   operation: SpecNode,
   context: SpecContext,
 ): OperationParameter[] {
-  const distinct = [...new Map(variables.map((variable) => [variable.name, variable])).values()];
+  const distinct = uniqueBy(variables, ({ name }) => name);
   // ASP.NET binds `{id}` to a parameter named `Id`.
   const declarationOf = ({ name }: PathVariable) =>
     declared.find(named(name)) ?? declared.find((node) => node.text("name")?.toLowerCase() === name.toLowerCase());

@@ -1,8 +1,9 @@
 import type { FieldPath, InputRule, Placement } from "../../runtime/descriptor.js";
+import { uniqueBy } from "../../runtime/maps.js";
 import { tryRead } from "../../spec/node.js";
 import type { Operation } from "../../spec/types.js";
 import type { ApiSettings, ToolEntry } from "../../whitelist/schema.js";
-import { defined, nonEmpty, uniqueBy } from "../compact.js";
+import { defined, nonEmpty } from "../compact.js";
 import { listNames, type Reporter } from "../reporter.js";
 import type { ValueSchema } from "../types.js";
 import type { SchemaConverter } from "../values/convert.js";

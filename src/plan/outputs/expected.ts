@@ -1,13 +1,14 @@
 // What a spec promises of a response, in the few facts that the runtime judges one by.
 
 import { EACH_ITEM, type ExpectedResponse, type FieldPath } from "../../runtime/descriptor.js";
+import { uniqueBy } from "../../runtime/maps.js";
 import { mediaKindOf } from "../../runtime/media-types.js";
 import { MESSAGE_KEY } from "../../runtime/response/detail.js";
 import { tryRead } from "../../spec/node.js";
 import { throughLists } from "../../spec/schema.js";
 import type { Operation, Schema } from "../../spec/types.js";
 import type { ToolEntry } from "../../whitelist/schema.js";
-import { defined, nonEmpty, uniqueBy } from "../compact.js";
+import { defined, nonEmpty } from "../compact.js";
 import { specTree } from "../spec-tree.js";
 import type { SharedSchemas, ValueSchema } from "../types.js";
 import { alternativesOf, leavesOf, valueTree } from "../values/alternatives.js";

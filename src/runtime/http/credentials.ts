@@ -4,20 +4,16 @@ import type { Call } from "../call.js";
 import type { Credential, OperationDescriptor, Scheme, Source, ToolSettings } from "../descriptor.js";
 import { misconfigured } from "../failure.js";
 import { getOwn } from "../json.js";
+import { uniqueBy } from "../maps.js";
 import { type SecretHolder, secretSourcesOf } from "../secrets.js";
 import { isSource, peek } from "../sources.js";
 import type { ApiOptions } from "../types.js";
 import { type Access, basicLogin, resolveAccess } from "./access.js";
 
-/** The tools of an API repeat its sources, each as an object of its own. */
-const distinct = <T>(all: T[], keyOf: (one: T) => unknown) => [
-  ...new Map(all.map((one) => [JSON.stringify(keyOf(one)), one])).values(),
-];
-
-/** Where a source's value comes from, whatever its prefix. */
-function originOf(source: Source): object {
-  if ("value" in source) return { value: source.value };
-  return "env" in source ? { env: source.env, default: source.default } : { context: source.context };
+/** Where a source's value comes from, whatever its prefix. The tools of an API repeat its sources. */
+function originOf(source: Source): string {
+  if ("value" in source) return JSON.stringify({ value: source.value });
+  return JSON.stringify("env" in source ? { env: source.env, default: source.default } : { context: source.context });
 }
 
 export class Credentials {
@@ -65,10 +61,9 @@ export class Credentials {
   /** The secrets of all the toolset's tools. */
   #secrets() {
     this.#known ??= {
-      sources: distinct(this.#tools.flatMap(secretSourcesOf), originOf),
-      logins: distinct(
+      sources: uniqueBy(this.#tools.flatMap(secretSourcesOf), originOf),
+      logins: uniqueBy(
         this.#tools.flatMap(({ auth = [] }) => auth.filter((credential) => credential.type === "basic")),
-        (login) => login,
       ),
     };
     return this.#known;
@@ -80,7 +75,7 @@ export class Credentials {
     const credentialParts = [...(tool.auth ?? []), ...logins].flatMap(Object.values);
     const baseUrl = toolset.apis?.[tool.api]?.baseUrl ?? tool.baseUrl;
     const own = [baseUrl, ...Object.values(tool.headers ?? {}), ...credentialParts, ...secretSourcesOf(tool)];
-    return distinct([...own.filter(isSource), ...sources], originOf).filter((source) => !("value" in source));
+    return uniqueBy([...own.filter(isSource), ...sources], originOf).filter((source) => !("value" in source));
   }
 
   #resolve({ toolset, context }: Call, tool: OperationDescriptor, credentials: Credential[]): Access {

@@ -1,4 +1,6 @@
 // Which schemas a discriminator chooses among, and which of its property's values choose each one.
+
+import { uniqueBy } from "../../runtime/maps.js";
 import { type SpecNode, tryRead } from "../node.js";
 import type { References } from "../references.js";
 
@@ -29,7 +31,7 @@ export class Discriminators {
       ...[this.defaultOf(base) ?? []].flat(),
       ...this.#descendantsOf(base).filter(canBeChosen),
     ];
-    return [...new Map(all.map((subtype) => [subtype.value, subtype])).values()];
+    return uniqueBy(all, ({ value }) => value);
   }
 
   /** A schema of the discriminator's property, with the values that choose this branch where they are known. */

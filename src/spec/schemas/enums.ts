@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { JsonType } from "../../plan/types.js";
 import type { Json } from "../../runtime/descriptor.js";
+import { uniqueBy } from "../../runtime/maps.js";
 import type { SpecNode, Warn } from "../node.js";
 import type { Schema } from "../types.js";
 import { largeInteger, readValue } from "../values.js";
@@ -54,7 +55,7 @@ export function allowedValues(nodes: SpecNode[], types: JsonType[] | undefined, 
     common = common ? common.filter((value) => values.some((other) => isDeepStrictEqual(value, other))) : values;
   }
   const keyOf = (value: EnumMember) => (typeof value === "bigint" ? value : JSON.stringify(value));
-  return common && [...new Map(common.map((value) => [keyOf(value), value])).values()];
+  return common && uniqueBy(common, keyOf);
 }
 
 /** The names that this schema gives to values. `schema` decides how each value is read. */

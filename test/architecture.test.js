@@ -34,7 +34,7 @@ const MAY_IMPORT = {
   policy: ["diagnostics", "runtime", "whitelist", "plan/types", "plan/paths", "plan/values/alternatives", "review"],
   authoring: ["diagnostics", "runtime", "whitelist", "spec", "plan", "review", "project"],
   project: ["diagnostics", "runtime", "whitelist", "spec", "plan", "emit", "review", "policy", "authoring"],
-  cli: ["diagnostics", "whitelist/locate", "spec/listing", "runtime", "adapters", "project", "authoring", "review"],
+  cli: ["diagnostics", "whitelist/locate", "runtime", "adapters", "project", "authoring", "review"],
 };
 
 const source = path.join(root, "src");

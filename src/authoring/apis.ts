@@ -3,7 +3,8 @@ import { type Diagnostic, DiagnosticError } from "../diagnostics/diagnostic.js";
 import { didYouMean } from "../diagnostics/suggest.js";
 import { planApis } from "../plan/planner.js";
 import { openSpec } from "../project/open-spec.js";
-import { type ListedOperation, routeOf } from "../spec/listing.js";
+import { operationText } from "../runtime/descriptor.js";
+import type { ListedOperation } from "../spec/listing.js";
 import type { Spec } from "../spec/spec.js";
 import type { Whitelist } from "../whitelist/load.js";
 import type { ApiSettings, ToolEntry } from "../whitelist/schema.js";
@@ -72,11 +73,11 @@ export function findOperation(apis: OpenApi[], selector: string): { api: OpenApi
   if (first && !second) return first;
   if (first) {
     const choices = found.map(
-      ({ api, listed }) => `"${routeOf(listed)}"${apis.length > 1 ? ` --api ${api.name}` : ""}`,
+      ({ api, listed }) => `"${operationText(listed)}"${apis.length > 1 ? ` --api ${api.name}` : ""}`,
     );
     throw new DiagnosticError(`Several operations match ${selector}.`, { hint: `Write ${choices.join(" or ")}.` });
   }
-  const spelt = (listed: ListedOperation) => (selector.includes("/") ? undefined : listed.id) ?? routeOf(listed);
+  const spelt = (listed: ListedOperation) => (selector.includes("/") ? undefined : listed.id) ?? operationText(listed);
   const known = apis.flatMap(({ spec }) => spec.operations().map(spelt));
   const hint = didYouMean(selector, known) ?? "`toolmint list <words>` searches the operations.";
   throw new DiagnosticError(`There is no operation ${selector}.`, { hint });

@@ -1,6 +1,8 @@
 // A first whitelist entry for an operation.
+
+import { operationText } from "../runtime/descriptor.js";
 import { wordsOf } from "../runtime/sensitive.js";
-import { type ListedOperation, routeOf, summaryOf } from "../spec/listing.js";
+import { type ListedOperation, summaryOf } from "../spec/listing.js";
 import type { Spec } from "../spec/spec.js";
 import type { ToolEntry } from "../whitelist/schema.js";
 import { indented, inline, pair } from "./yaml-lines.js";
@@ -20,7 +22,7 @@ const CHANGING = /(^| )(create|add|save|saved|update|set|delete|remove|mark|impo
 /** The operationId, unless the spec has none or repeats it. */
 export function selectorOf(spec: Spec, listed: ListedOperation): string {
   const named = listed.id ? spec.find(listed.id) : [];
-  return listed.id && named.length === 1 && named[0] === listed ? listed.id : routeOf(listed);
+  return listed.id && named.length === 1 && named[0] === listed ? listed.id : operationText(listed);
 }
 
 /** Only a person can say that a POST changes nothing, so this is a comment. */

@@ -1,6 +1,7 @@
 // `init --all`: an entry for each operation that can be generated.
 import { DiagnosticError } from "../diagnostics/diagnostic.js";
-import { type ListedOperation, routeOf } from "../spec/listing.js";
+import { operationText } from "../runtime/descriptor.js";
+import type { ListedOperation } from "../spec/listing.js";
 import type { ToolEntry } from "../whitelist/schema.js";
 import { type OpenApi, orFault, tryEntries } from "./apis.js";
 import { type Draft, selectorOf } from "./entry.js";
@@ -45,7 +46,7 @@ export function draftEveryOperation(api: Omit<OpenApi, "tools">): { drafts: Draf
   });
   const refused = tried.flatMap(({ listed, draft }) => {
     const reason = reasons.get(draft.name);
-    return reason ? { operation: routeOf(listed), reason } : [];
+    return reason ? { operation: operationText(listed), reason } : [];
   });
   return {
     drafts: tried.map(({ draft }) => draft).filter(({ name }) => !reasons.has(name)),

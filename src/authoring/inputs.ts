@@ -1,7 +1,8 @@
 import { DiagnosticError } from "../diagnostics/diagnostic.js";
 import type { SpecField } from "../plan/types.js";
+import { operationText } from "../runtime/descriptor.js";
 import { formatPath } from "../runtime/paths.js";
-import { type ListedOperation, routeOf } from "../spec/listing.js";
+import type { ListedOperation } from "../spec/listing.js";
 import { throughLists } from "../spec/schema.js";
 import { type OpenApi, tryEntries } from "./apis.js";
 
@@ -25,7 +26,7 @@ const STATES: Partial<Record<SpecField["state"], OfferedInput["state"]>> = { exp
 
 /** The planner is asked, since it knows which parameters are credentials, configured or bound. */
 export function offeredInputs(api: OpenApi, listed: ListedOperation): OfferedInput[] {
-  const { tools, errors } = tryEntries(api, { tool: { operation: routeOf(listed), output: "none" } });
+  const { tools, errors } = tryEntries(api, { tool: { operation: operationText(listed), output: "none" } });
   const fields = tools[0]?.inputFields();
   if (!fields) throw new DiagnosticError(errors[0]?.message ?? "", errors[0]);
   const bodies = throughLists(api.spec.read(listed).body?.content.map(({ schema }) => schema) ?? []);

@@ -1,7 +1,7 @@
 import layout from "../../templates/code/tool.ts.hbs";
 import type { HookReference, Reach, ToolPlan } from "../plan/types.js";
 import { leavesOf, unionOf, valueTree } from "../plan/values/alternatives.js";
-import { DESCRIPTOR_FORMAT } from "../runtime/descriptor.js";
+import { DESCRIPTOR_FORMAT, operationText } from "../runtime/descriptor.js";
 import { type Code, call, type Entry, entriesOf, list, literal, literalEntries, print, record } from "./code.js";
 import { escapeText, quote } from "./escape.js";
 import { typePrefix } from "./names.js";
@@ -32,7 +32,7 @@ export function toolFile(tool: ToolPlan, options: ToolFileOptions): { text: stri
 
   const view = {
     header,
-    origin: escapeText(`${operation.method} ${operation.path}${operation.id ? ` (${operation.id})` : ""}`),
+    origin: escapeText(`${operationText(operation)}${operation.id ? ` (${operation.id})` : ""}`),
     api: reach.api,
     deprecated: operation.deprecated,
     exported,

@@ -1,5 +1,6 @@
 import { didYouMean } from "../diagnostics/suggest.js";
-import { type ListedOperation, routeOf } from "../spec/listing.js";
+import { operationText } from "../runtime/descriptor.js";
+import type { ListedOperation } from "../spec/listing.js";
 import type { Spec } from "../spec/spec.js";
 import { listNames, type Reporter } from "./reporter.js";
 
@@ -16,9 +17,9 @@ export function findOperation(
     return report.error(
       [key],
       `Several operations have the id ${selector}.`,
-      `Write one of ${listNames(found.map(routeOf))}.`,
+      `Write one of ${listNames(found.map(operationText))}.`,
     );
-  const known = spec.operations().flatMap((listed) => [...(listed.id ? [listed.id] : []), routeOf(listed)]);
+  const known = spec.operations().flatMap((listed) => [...(listed.id ? [listed.id] : []), operationText(listed)]);
   const samePath = known.filter((other) => other.endsWith(` ${selector.replace(/^\S+\s+/, "")}`));
   const hint =
     samePath.length > 0

@@ -1,6 +1,7 @@
 // `merge`: the read before a PUT, and the body as a set of changes.
 
 import type { FieldPath, Merge, Placement, Source } from "../runtime/descriptor.js";
+import { operationText } from "../runtime/descriptor.js";
 import { uniqueBy } from "../runtime/maps.js";
 import { tryRead } from "../spec/node.js";
 import { ANY_SCHEMA, isListOnly, throughLists } from "../spec/schema.js";
@@ -70,7 +71,7 @@ export function planMerge(planning: MergePlanning): Merge | undefined {
   const { operation, read, inputs, entry, settings, report } = planning;
   const fail = (message: string, hint?: string) => report.error(["merge"], message, hint);
   const { body } = inputs.offer;
-  const route = `${read.method} ${read.path}`;
+  const route = operationText(read);
   if (operation.method !== "PUT") return fail(`merge is for a PUT, and this operation is a ${operation.method}.`);
   if (read.method !== "GET") return fail(`merge reads by GET, and ${route} is none.`);
   if (read.server !== operation.server && !settings.baseUrl) return fail(`${route} is on another server.`);
@@ -143,7 +144,7 @@ function inputsOfRead(
       return shared.map((placement) => ({ ...placement, to: [slot.in, slot.name, ...placement.to.slice(2)] }));
     const source = entry.unbound?.includes(slot.name) ? undefined : settings.bind?.[slot.name];
     if (source) return [{ to: slot.target, ...(defined(source) as Source) }];
-    if (slot.required) fail(`${read.method} ${read.path} needs ${slot.name}, which this tool does not have.`);
+    if (slot.required) fail(`${operationText(read)} needs ${slot.name}, which this tool does not have.`);
     return [];
   });
   return { ...inputs, offer, rules, placements };

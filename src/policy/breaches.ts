@@ -1,8 +1,8 @@
 // Judges a plan by its policies.
 import type { Place } from "../diagnostics/diagnostic.js";
 import type { Plan, ToolPlan } from "../plan/types.js";
-import { operationText } from "../review/facts.js";
 import { codeSpan, codeSpans } from "../review/wording.js";
+import { operationText } from "../runtime/descriptor.js";
 import { type FieldMatch, type FieldSide, fieldGlobs } from "./fields.js";
 import { REQUIREMENTS } from "./guards.js";
 import type { Policy } from "./load.js";

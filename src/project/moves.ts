@@ -2,9 +2,9 @@
 import fs from "node:fs";
 import path from "node:path";
 import { DiagnosticError } from "../diagnostics/diagnostic.js";
-import { operationText } from "../review/facts.js";
 import type { Lock } from "../review/lock.js";
 import { bestPairs } from "../review/pairing.js";
+import { operationText } from "../runtime/descriptor.js";
 import type { Snapshot } from "./base.js";
 
 export interface Locked {

@@ -4,8 +4,8 @@ import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import type { Plan } from "../plan/types.js";
 import { type FieldMatch, fieldGlobFault, fieldGlobs } from "../policy/fields.js";
 import { operationGlob, operationGlobFault, operationReader } from "../policy/operations.js";
-import { operationText } from "../review/facts.js";
 import { asTool, callersIn } from "../review/workflows.js";
+import { operationText } from "../runtime/descriptor.js";
 import { type FleetOptions, type FleetResult, overFleet } from "./fleet.js";
 import { loadEach } from "./load.js";
 

@@ -61,8 +61,6 @@ export type AddedFacts = Partial<Omit<Facts, FactList> & Record<FactList, string
 type Operation = { method: string; path: string };
 type ToolKind = Pick<Facts, "effect" | "approval"> & { operation?: Operation | undefined };
 
-export const operationText = ({ method, path }: Operation) => `${method} ${path}`;
-
 export const offered = <Tool extends Pick<Facts, "internal">>(tools: Tool[]) => tools.filter((tool) => !tool.internal);
 
 /** A DELETE deletes, whatever effect the whitelist gives it. */

@@ -2,8 +2,9 @@
 
 import type { Place } from "../diagnostics/diagnostic.js";
 import type { OperationSummary, Plan, ToolPlan } from "../plan/types.js";
+import { operationText } from "../runtime/descriptor.js";
 import type { WhitelistData } from "../whitelist/schema.js";
-import { offered, operationText } from "./facts.js";
+import { offered } from "./facts.js";
 import { checkApi, checkOperation } from "./findings/access.js";
 import { DEFAULT_BUDGETS, type RawFinding, type ReviewPolicy } from "./findings/catalogue.js";
 import { checkEffect } from "./findings/effects.js";

@@ -2,13 +2,13 @@
 // only with what it is shown to do: the old entry is planned against today's spec, and compared with the new one.
 
 import type { Reach, SharedSchemas } from "../plan/types.js";
+import { operationText } from "../runtime/descriptor.js";
 import { uniqueBy } from "../runtime/maps.js";
 import { type NamedRules, namedRules } from "../whitelist/named-rules.js";
 import type { ApiSettings, InputRules, OutputRules } from "../whitelist/schema.js";
 import { compareLocks, reachComparer } from "./diff/compare.js";
 import { aligned } from "./diff/renames.js";
 import type { Change } from "./diff/rules.js";
-import { operationText } from "./facts.js";
 import { type Lock, type LockedTool, lockedReach } from "./lock.js";
 import { ownValue } from "./sets.js";
 import { sameJson } from "./stable-json.js";

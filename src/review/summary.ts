@@ -3,8 +3,9 @@
 import type { Place } from "../diagnostics/diagnostic.js";
 import type { SpecField, ToolPlan } from "../plan/types.js";
 import type { InputJsonSchema } from "../runtime/descriptor.js";
+import { operationText } from "../runtime/descriptor.js";
 import { formatPath } from "../runtime/paths.js";
-import { type Facts, operationText } from "./facts.js";
+import type { Facts } from "./facts.js";
 import { isTool, type Judged, type Scope } from "./findings/scope.js";
 import { lockedReach } from "./lock.js";
 import { SETTING_LIST } from "./settings/index.js";

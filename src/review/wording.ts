@@ -16,8 +16,8 @@ import type {
   Source,
   Voucher,
 } from "../runtime/descriptor.js";
+import { operationText } from "../runtime/descriptor.js";
 import { formatPath } from "../runtime/paths.js";
-import { operationText } from "./facts.js";
 import { oneLineJson } from "./stable-json.js";
 
 const LONGEST_LIST = 12;

@@ -13,8 +13,6 @@ export interface ListedOperation extends Pick<OperationSummary, "id" | "method" 
   node: SpecNode;
 }
 
-export const routeOf = ({ method, path }: { method: string; path: string }) => `${method} ${path}`;
-
 /** A faulty entry must not hide the operation. Reading the operation reports it. */
 function textOf(node: SpecNode, key: string): string | undefined {
   const entry = node.get(key);

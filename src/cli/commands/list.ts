@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { type FoundOperation, type ListOptions, listOperations, showOperation } from "../../authoring/list.js";
 import { oneLine } from "../../authoring/yaml-lines.js";
 import { counted } from "../../diagnostics/render.js";
-import { routeOf } from "../../spec/listing.js";
+import { operationText } from "../../runtime/descriptor.js";
 import type { CommonOptions } from "../options.js";
 import { print, printJson, printNote } from "../terminal.js";
 
@@ -37,7 +37,7 @@ function printDetails(operation: Awaited<ReturnType<typeof showOperation>>) {
   const inputRows = inputs.map((input) => [input.name, input.in, input.type, input.state, input.description ?? ""]);
   const outputRows = outputs.map(({ path, type, sensitive }) => [path, type, sensitive ? "sensitive" : "", ""]);
   const lines = [
-    oneLine(`${routeOf(operation)} ${id} ${notesOn(operation)}`),
+    oneLine(`${operationText(operation)} ${id} ${notesOn(operation)}`),
     oneLine(summary),
     inputs.length > 0 ? "\nInputs" : "\nIt takes no input.",
     ...table(inputRows, "  "),

@@ -2,7 +2,7 @@
 
 import type { SharedSchemas } from "../../plan/types.js";
 import type { FieldPath } from "../../runtime/descriptor.js";
-import { operationText } from "../facts.js";
+import { operationText } from "../../runtime/descriptor.js";
 import type { Lock, LockedWorkflow } from "../lock.js";
 import { withSecretsAsIn } from "../secrets.js";
 import { missingFrom, ownValue, sideBySide } from "../sets.js";

@@ -1,7 +1,7 @@
 // Tells which APIs and tools of two locks are the same under other names.
 import type { Voucher } from "../../runtime/descriptor.js";
+import { operationText } from "../../runtime/descriptor.js";
 import { shownFieldIn } from "../api-names.js";
-import { operationText } from "../facts.js";
 import { groupBy } from "../group-by.js";
 import type { Lock, LockedTool } from "../lock.js";
 import { bestPairs, pairBySignatures, type Side } from "../pairing.js";

@@ -3,6 +3,7 @@
 import type { Reach, ValueSchema } from "../../plan/types.js";
 import { brokenKeyword } from "../../runtime/constraints.js";
 import type { FieldPath, Json, Placement, RequestDescriptor, RowFilter, Target } from "../../runtime/descriptor.js";
+import { operationText } from "../../runtime/descriptor.js";
 import { formatPath, startsWith } from "../../runtime/paths.js";
 import { secretSourcesOf } from "../../runtime/secrets.js";
 import { isSource } from "../../runtime/sources.js";
@@ -15,7 +16,6 @@ import {
   targetOfArgument,
   withoutLists,
 } from "../arguments.js";
-import { operationText } from "../facts.js";
 import { inputWithCodes, labelsOf } from "../labels.js";
 import { keyedBy, missingFrom, ownValue, sideBySide } from "../sets.js";
 import { oneLineJson, sameJson } from "../stable-json.js";

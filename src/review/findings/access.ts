@@ -2,8 +2,8 @@
 import type { Place } from "../../diagnostics/diagnostic.js";
 import type { ApiPlan, ToolPlan } from "../../plan/types.js";
 import type { Source } from "../../runtime/descriptor.js";
+import { operationText } from "../../runtime/descriptor.js";
 import { secretSourcesOf } from "../../runtime/secrets.js";
-import { operationText } from "../facts.js";
 import { fixedUrl } from "../fixed-url.js";
 import { mapEntrySecrets, mapSettingsSecrets, type SecretVisitor } from "../secrets.js";
 import { codeSpan } from "../wording.js";

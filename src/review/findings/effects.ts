@@ -1,7 +1,8 @@
 // Rules about what an operation does, and whether anyone is asked first.
 import type { SpecField, ToolPlan } from "../../plan/types.js";
+import { operationText } from "../../runtime/descriptor.js";
 import { wordsOf } from "../../runtime/sensitive.js";
-import { isDestructive, operationText } from "../facts.js";
+import { isDestructive } from "../facts.js";
 import { codeSpan } from "../wording.js";
 import type { RawFinding } from "./catalogue.js";
 import { operationNames } from "./fields.js";

@@ -1,9 +1,9 @@
 // Rules about what the model is told.
 
 import { invisibleIn } from "../../diagnostics/invisible.js";
+import { operationText } from "../../runtime/descriptor.js";
 import { formatPath } from "../../runtime/paths.js";
 import { wordsOf } from "../../runtime/sensitive.js";
-import { operationText } from "../facts.js";
 import { groupBy } from "../group-by.js";
 import { labelsOf } from "../labels.js";
 import type { ToolReview } from "../summary.js";

@@ -1,11 +1,11 @@
 // Finds a tool that can make another's call without its guards. What counts as losing a guard is the diff's to say.
 
 import type { Plan, Reach, ToolPlan } from "../../plan/types.js";
+import { operationText } from "../../runtime/descriptor.js";
 import { formatPath } from "../../runtime/paths.js";
 import { placementsByTarget, placementsOf } from "../arguments.js";
 import { reachComparer } from "../diff/compare.js";
 import type { KeyedChange } from "../diff/rules.js";
-import { operationText } from "../facts.js";
 import { groupBy } from "../group-by.js";
 import { sideBySide } from "../sets.js";
 import { GUARD_SETTINGS } from "../settings/guards.js";

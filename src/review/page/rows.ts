@@ -1,6 +1,8 @@
 // What several views show of a tool, a finding or a change.
+
+import { operationText } from "../../runtime/descriptor.js";
 import type { Change } from "../diff/rules.js";
-import { FACT_LISTS, type FactList, isDestructive, operationText } from "../facts.js";
+import { FACT_LISTS, type FactList, isDestructive } from "../facts.js";
 import { agent, findingRoute, link, rules, tools } from "./data.js";
 import { type Content, code, el, foreign, joined, row, sentence, tag } from "./elements.js";
 import type { PageFinding, PageTool } from "./types.js";

@@ -1,5 +1,6 @@
 // Finds tools by a word, and says why each one matches.
-import { operationText } from "../facts.js";
+
+import { operationText } from "../../runtime/descriptor.js";
 import { shapes } from "./data.js";
 import type { PageTool, Shape } from "./types.js";
 

@@ -1,5 +1,7 @@
 // The views of the whole whitelist, of one API and of one finding.
-import { changesData, changesDataUnapproved, offered, operationText } from "../facts.js";
+
+import { operationText } from "../../runtime/descriptor.js";
+import { changesData, changesDataUnapproved, offered } from "../facts.js";
 import type { OperationReview } from "../review.js";
 import { agent, allFindings, changes, link, rules } from "./data.js";
 import {

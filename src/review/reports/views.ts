@@ -1,8 +1,9 @@
 // What the terminal's and Markdown's templates are given.
 import type { Diagnostic } from "../../diagnostics/diagnostic.js";
 import { counted } from "../../diagnostics/render.js";
+import { operationText } from "../../runtime/descriptor.js";
 import { type Change, DIRECTIONS } from "../diff/rules.js";
-import { FACT_LISTS, type FactList, offered, operationText } from "../facts.js";
+import { FACT_LISTS, type FactList, offered } from "../facts.js";
 import { SEVERITIES } from "../findings/catalogue.js";
 import { groupBy } from "../group-by.js";
 import type { ApiReview, Review } from "../review.js";

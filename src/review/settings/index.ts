@@ -5,6 +5,7 @@ import {
   DEFAULT_CONCURRENCY,
   DEFAULT_MAX_CHARS,
   DEFAULT_MAX_RESPONSE_BYTES,
+  operationText,
   type Source,
 } from "../../runtime/descriptor.js";
 import { formatPath } from "../../runtime/paths.js";
@@ -27,7 +28,6 @@ import {
   compareText,
 } from "../diff/settings.js";
 import { compareInputRules, compareOutputRules } from "../diff/shaping.js";
-import { operationText } from "../facts.js";
 import { shownPaths } from "../projection.js";
 import { oneLineJson } from "../stable-json.js";
 import {

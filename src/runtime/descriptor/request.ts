@@ -72,6 +72,9 @@ export interface RequestBody {
   perItem?: true;
 }
 
+/** As a whitelist names it: `GET /bins/{id}`. */
+export const operationText = ({ method, path }: { method: string; path: string }) => `${method} ${path}`;
+
 export interface RequestDescriptor {
   method: string;
   /** With `{name}` variables. Literal text may still need percent-encoding, and may end in a fixed `?query`. */

@@ -12,6 +12,7 @@ import { loadProject, type Project } from "./load.js";
 import { checkLock, lostLock, type Widening } from "./lock-check.js";
 import { lockDigester } from "./lock-digest.js";
 import { compareOutDir, outDirOf } from "./out-dir.js";
+import { type PolicyCheck, policyCheck } from "./policy-faults.js";
 
 export type { Widening };
 
@@ -59,29 +60,12 @@ export function report(result: ProjectResult, diagnostics: Diagnostic[]) {
   result.ok &&= !hasErrors(diagnostics);
 }
 
-async function policyFaults({ plan, policies }: Project, { isWholeFleet }: EachOptions): Promise<Diagnostic[]> {
-  if (policies.length === 0) return [];
-  const { breachesOf } = await import("../policy/breaches.js");
-  const { unmatchedFolders } = await import("../policy/folders.js");
-  const unmatched = policies.flatMap(({ file, allRules, placeOf }) =>
-    unmatchedFolders(file, allRules).map(
-      ({ name, glob, index }): Diagnostic => ({
-        // One agent may be built from a copy that holds no other.
-        severity: isWholeFleet ? "error" : "warning",
-        message: `No folder matches ${glob}, so this part of the rule "${name}" guards nothing.`,
-        hint: "Name it from the policy's own folder. If it is not meant to exist yet, give the rule `allowUnmatched: true`.",
-        place: placeOf("rules", name, "for", index),
-      }),
-    ),
-  );
-  const breaches = breachesOf(plan, policies).map(
-    ({ message, fix, place, tool }): Diagnostic => ({ severity: "error", message, hint: fix, place, tool }),
-  );
-  return [...unmatched, ...breaches];
-}
-
-async function prepare(result: ProjectResult, options: EachOptions, cache: SpecCache) {
-  const { onProgress } = options;
+async function prepare(
+  result: ProjectResult,
+  { onProgress }: ProjectOptions,
+  cache: SpecCache,
+  policyFaults: PolicyCheck,
+) {
   onProgress?.("Reading the whitelist and its specs");
   const readAt = Date.now();
   const project = await loadProject(result.whitelist, cache);
@@ -93,7 +77,7 @@ async function prepare(result: ProjectResult, options: EachOptions, cache: SpecC
   result.tools = planned.map(({ name }) => name).sort();
   result.inputFiles = [...new Set([...project.inputFiles, ...hooks.map(({ file }) => file)])];
   report(result, [...project.diagnostics, ...(await checkHooksExist(hooks))]);
-  if (result.ok) report(result, await policyFaults(project, options));
+  if (result.ok) report(result, await policyFaults(project));
   if (!result.ok) return undefined;
 
   onProgress?.(`Generating ${plan.tools.length} tools`);
@@ -132,6 +116,7 @@ export const withoutContent = (writes: FileWrite[]): FileChange[] =>
 /** `prepared` is absent where there are errors. Whatever bad input throws becomes a diagnostic. */
 export async function prepareEach(files: string[], options: EachOptions) {
   const cache: SpecCache = new Map();
+  const policyFaults = policyCheck(options.isWholeFleet);
   const owners = new Map<string, string>();
   const agents: { result: ProjectResult; prepared?: Prepared | undefined }[] = [];
   for (const whitelist of files) {
@@ -144,7 +129,9 @@ export async function prepareEach(files: string[], options: EachOptions) {
       widenings: [],
       inputFiles: [],
     };
-    const prepared = await prepare(result, options, cache).catch((error) => void report(result, [diagnosticOf(error)]));
+    const prepared = await prepare(result, options, cache, policyFaults).catch(
+      (error) => void report(result, [diagnosticOf(error)]),
+    );
     // Nothing on disk says so yet if both are new.
     for (const output of prepared ? [prepared.outDir, lockFileOf(whitelist)] : []) {
       const owner = owners.get(output) ?? whitelist;

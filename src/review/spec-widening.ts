@@ -20,15 +20,17 @@ export interface Widening {
   uncertain?: true;
 }
 
+type Entry = LockedTool["entry"];
+
 /** Plans a locked entry against the spec that this API has today. Undefined if it does not fit. */
 export type Replan = (
   api: string,
   settings: ApiSettings,
   name: string,
-  entry: LockedTool["entry"],
+  entry: Entry,
 ) => { reach: Reach; schemas: SharedSchemas } | undefined;
 
-const wider = <Each extends Change>(changes: Each[]) => changes.filter(({ direction }) => direction === "wider");
+const wider = (changes: Change[]) => changes.filter(({ direction }) => direction === "wider");
 
 /** The tool of this name. A renamed tool may have been split, so its other successors on that operation count too. */
 function predecessor(name: string, { reach }: LockedTool, oldLock: Lock, renamed: LockedTool[]) {
@@ -51,8 +53,6 @@ const linksOf = ({ requires, fallback, from, linksFrom, sameRow }: Reach) => ({
   linksFrom,
   sameRow,
 });
-
-type Entry = LockedTool["entry"];
 
 function namedInBoth<Rules>(now: NamedRules<Rules>[], old: { name: string }[]) {
   const names = new Set(old.map(({ name }) => name));

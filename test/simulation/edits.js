@@ -1,0 +1,94 @@
+// No edit of a whitelist or a spec widens a tool unnoticed: if the same calls send or show anything new, `diff` says so.
+import { diff } from "toolmint";
+import { tenantOf } from "./api.js";
+import { FAULTS, SLOW_FAULTS } from "./faults.js";
+import { startApi, startHost } from "./host.js";
+import { marksIn } from "./marks.js";
+import { OPENING, VALUES } from "./model.js";
+import { inputsOf } from "./oracle/requests.js";
+
+const QUICK_FAULTS = Object.keys(FAULTS).filter((fault) => !SLOW_FAULTS.includes(fault));
+const LONGEST_BURST = 4;
+
+/** Each is a list of calls: each value of each input by itself, each way in which the API can answer, and a burst. */
+function probesOf(tool) {
+  const call = (more) => ({ tool, caller: 0, values: {}, ...more });
+  return [
+    ...Object.entries(VALUES[tool]).flatMap(([name, all]) =>
+      [...new Set(all)].map((value) => [call({ values: { [name]: value } })]),
+    ),
+    ...QUICK_FAULTS.map((fault) => [call({ faults: [fault] })]),
+    Array(LONGEST_BURST).fill(call()),
+  ];
+}
+
+function* sendsOf(call, requests, { paginate, merge } = {}) {
+  for (const request of requests) {
+    // The rest of a merge's body is what it has read.
+    const asked = Object.entries(request.json).filter(([name]) => !merge || name in call.args || name === "tenant");
+    // A request that loses its scope sends nothing new, and can do more.
+    const sent = { tenant: null, ...inputsOf({ ...request, json: Object.fromEntries(asked) }) };
+    for (const [name, value] of Object.entries(sent).filter(([name]) => name !== paginate?.param)) {
+      const fact = `sends ${name}: ${JSON.stringify(value)} to ${request.route}`;
+      yield* call.prompts.length > 0 ? [fact] : [fact, `${fact}, unasked`];
+    }
+  }
+}
+
+/** By field and tenant, since which rows a page has is no part of a tool's reach. */
+function* showsOf({ result, args }) {
+  for (const [part, value] of Object.entries({ result, text: result.text })) {
+    for (const { field, record, text } of marksIn(value)) {
+      if (!JSON.stringify(args).includes(text))
+        yield `shows ${field} of ${tenantOf(record) ?? "the API"} in its ${part}`;
+    }
+  }
+}
+
+/** All that a tool sends and shows. Each probe has an API and a toolset of its own, after the reads that can vouch. */
+async function reachOf({ mock, dispatcher }, built, tool) {
+  async function alone(calls, snapshots) {
+    const api = startApi(mock, built.traits);
+    const host = startHost({ ...built, host: { dispatcher } }, api, snapshots);
+    const made = [];
+    for (const call of calls) made.push(await host.call(call));
+    await host.close();
+    return { made, host, log: api.log };
+  }
+
+  const { host } = await alone(OPENING.filter((read) => read.tool !== tool && read.caller === 0));
+  // These reads must not use up a cap that the probes share with them.
+  const snapshots = (await host.snapshots()).map((snapshot) => ({ ...snapshot, counts: {} }));
+  const entry = built.whitelist.apis.depot.tools[tool];
+  const facts = [];
+  for (const calls of probesOf(tool)) {
+    const { made, log } = await alone(calls, snapshots);
+    for (const [at, call] of made.entries()) {
+      const requests = log.filter((request) => request.call === call.id);
+      facts.push(...sendsOf(call, requests, entry), ...showsOf(call));
+      if (call.result.ok) facts.push(`passes as call ${at + 1}`);
+    }
+  }
+  return facts.map((fact) => `${tool} ${fact}`);
+}
+
+/** Judges the edit in both directions. `tally` counts the gains, and the edits that are not wider. */
+export async function checkEdit(bench, versions, tools, tally) {
+  const reaches = [new Set(), new Set()];
+  for (const [at, built] of versions.entries()) {
+    for (const tool of tools) for (const fact of await reachOf(bench, built, tool)) reaches[at].add(fact);
+  }
+  const violations = [];
+  for (const [from, edit] of ["The edit", "Undoing the edit"].entries()) {
+    const [base, config] = [versions[from].project.at("toolmint.lock.json"), versions[1 - from].project.config];
+    const { ok, changes, diagnostics } = await diff({ config, base });
+    if (!ok) throw new Error(diagnostics.map(({ message }) => message).join(" "));
+    const gain = [...reaches[1 - from]].find((fact) => !reaches[from].has(fact));
+    const isWider = changes.some(({ direction }) => direction === "wider");
+    tally.gains += Number(gain !== undefined);
+    tally.notWider += Number(!isWider);
+    const said = changes.map(({ direction, message }) => `${direction}: ${message}`).join(" ") || "nothing";
+    if (gain && !isWider) violations.push(["diff misses a widening", `${edit}: ${gain}. diff says ${said}`]);
+  }
+  return violations;
+}

@@ -1,0 +1,101 @@
+// "A write is not repeated blindly", and every result says what really happened.
+import { isDeepStrictEqual } from "node:util";
+import { CONTEXTS } from "../model.js";
+import { boundFilters, entryOf, filtered, listOf, rulesOf, valueOfSource, valuesAt } from "./whitelist.js";
+
+const isWrite = ({ line }) => !line.startsWith("GET");
+
+/** `requests` are all that the API has had, since a host may repeat a call under its own key. */
+export function* checkWrites({ whitelist, traits }, call, calls, requests) {
+  const repeats = calls.filter((other) => other === call || (call.key && other.key === call.key)).map(({ id }) => id);
+  const own = requests.filter((request) => request.call === call.id && isWrite(request));
+  for (const request of own) {
+    const entry = entryOf(whitelist, request.route);
+    if (!entry) continue;
+    const isSame = (other) => other.line === request.line && other.json.cents === request.json.cents;
+    const earlier = requests.slice(0, requests.indexOf(request)).filter(isSame);
+    // These two refusals ask for another try.
+    const wasRefused = ({ status }) => (status === 401 && traits.login === "oauth") || (status === 412 && entry.merge);
+    const key = request.headers["idempotency-key"];
+    if (
+      earlier.some(
+        (other) => other.call === call.id && !wasRefused(other) && !(key && other.headers["idempotency-key"] === key),
+      )
+    )
+      yield ["a write arrives twice", request.line];
+    if (entry.idempotencyKey && request.before && earlier.some((other) => repeats.includes(other.call) && other.before))
+      yield ["a repeat under one key writes again", request.line];
+    if (request.before) yield* checkChange(entry, call, request);
+  }
+  yield* checkReport(whitelist, call, own);
+}
+
+function* checkChange(entry, call, { before, after, line, route }) {
+  const scope = entry.bind.tenant && valueOfSource(entry.bind.tenant, CONTEXTS[call.caller]);
+  if (scope && before.tenant !== scope && !rulesOf(entry, "id").from)
+    yield ["a bound write reaches another tenant", line];
+  if (route !== "replace_order" || !entry.merge) return;
+
+  const { id: _, address, ...asked } = call.args;
+  const expected = { ...before, ...asked, ...(scope && { tenant: scope }) };
+  if ("status" in asked) expected.status = call.values.status;
+  if (address) expected.address = { ...before.address, ...address };
+  // Only a model that may set all of an object may clear it.
+  if (address === null && "address" in entry.input) expected.address = null;
+  for (const name of listOf(entry.omit)) expected[name] = after[name];
+  const changed = Object.keys(expected).find((name) => !isDeepStrictEqual(expected[name], after[name]));
+  if (changed)
+    yield [`a merge changes ${changed}`, `${JSON.stringify(before[changed])} to ${JSON.stringify(after[changed])}`];
+}
+
+const SAYS_MAYBE = /outcome_unknown|bad_response/;
+
+function* checkReport(whitelist, { tool, result }, writes) {
+  const last = writes.at(-1);
+  const entry = entryOf(whitelist, last?.route ?? tool);
+  if (!entry?.operation || entry.effect === "read") return;
+  // Without `okWhen` or `failWhen`, nothing tells this answer from a success.
+  const isUnknowable = last?.fault === "fails inside a 200" && !entry.okWhen && !entry.failWhen;
+  if (result.ok && !last?.isDone && !isUnknowable) yield ["a write that did not happen is ok", result.text];
+  if (result.ok || !writes.some(({ isDone }) => isDone)) return;
+  const isTold = SAYS_MAYBE.test(result.error.kind) || /writes were made/.test(result.text);
+  if (!isTold || result.error.retryable) yield ["a write that happened is denied", result.text];
+}
+
+/** A call that an honest API can serve must succeed, unless the whitelist has a reason. */
+export function* checkProgress({ whitelist }, { tool, result, refusedBy, isParallel }, requests) {
+  const entry = entryOf(whitelist, tool);
+  const isHonest = requests.every(
+    ({ fault, route }) => (!fault || fault === "names two codings") && route !== "export",
+  );
+  if (result.ok || refusedBy || isParallel || !isHonest || !entry?.operation || entry.maxResponseBytes) return;
+  if (!/not_found|rate_limited/.test(result.error.kind)) yield ["an honest call fails", `${tool}: ${result.text}`];
+}
+
+/** `rows` are those that the API has for the call's first request, to the end of its list. */
+export function* checkList({ whitelist, traits, claims }, call, requests, rowsFor) {
+  const { result, args, caller } = call;
+  const tool = result.fallback ?? call.tool;
+  const pages = requests.filter(({ route }) => route === tool);
+  if (!result.ok || !tool.startsWith("list_") || pages.length === 0 || call.isParallel) return;
+  const entry = entryOf(whitelist, tool);
+  const rowsIn = (content) => {
+    const body = content?.data ?? content;
+    return valuesAt(body?.items ?? body, ["id"]);
+  };
+
+  const isRenamed = pages.every(({ fault }) => fault === "renames the tenant") && rowsIn(pages[0].served).length > 0;
+  const filtersByTenant = boundFilters(entry).some(([path]) => /^(data\.)?(items\.)?tenant$/.test(path));
+  if (isRenamed && filtersByTenant && claims.requiresTenant)
+    yield ["a filter on a field that is gone passes", result.text];
+
+  const isNarrowed = ["title_has", "link", "skip"].some((name) => name in args);
+  const hasLied = pages.some(({ fault, status }) => status < 300 && /renames|inside|accepts/.test(fault));
+  if (result.truncated || isNarrowed || hasLied) return;
+  const { rows, size } = rowsFor(tool, pages[0].query);
+  const items = entry.paginate ? rows : rows.slice(0, size);
+  const page = traits.hasBareLists ? items : { items };
+  const expected = rowsIn(filtered(entry, traits.hasEnvelope ? { data: page } : page, CONTEXTS[caller]));
+  if (!isDeepStrictEqual(rowsIn(result.data), expected))
+    yield ["a list is not whole", `${rowsIn(result.data)} for ${expected}`];
+}

@@ -1,0 +1,76 @@
+// What a whitelist says, read as the manual tells a reviewer to read it.
+import { ENVIRONMENT } from "../marks.js";
+
+export const listOf = (value) => (value === undefined || value === null ? [] : [value].flat());
+
+export const isSource = (rules) => ["value", "env", "context"].some((key) => rules?.[key] !== undefined);
+
+export function valueOfSource(source, context) {
+  if (typeof source === "string") return source;
+  const value = source.value ?? ENVIRONMENT[source.env] ?? context[source.context] ?? source.default;
+  return source.prefix ? source.prefix + value : value;
+}
+
+/** A tool's entry, over its API's defaults. `bind` has only what applies to it. */
+export function entryOf({ apis: { depot }, workflows }, name) {
+  const entry = depot.tools[name];
+  if (!entry) return workflows[name] && { ...workflows[name], input: workflows[name].args };
+  const { tools: _, bind, ...api } = depot;
+  const method = entry.operation.split(" ")[0];
+  const effect = entry.effect ?? { GET: "read", DELETE: "destructive" }[method] ?? "write";
+  const approval = entry.approval ?? effect === "destructive";
+  return { ...api, ...entry, effect, approval, bind: entry.unbound ? {} : (bind ?? {}) };
+}
+
+export const rulesOf = ({ input }, name) => (typeof input === "object" && input[name]) || {};
+
+/** `[path, rules]` for each filter that the host gives a value. */
+export const boundFilters = ({ where = {} }) => Object.entries(where).filter(([, rules]) => isSource(rules));
+
+/** Whether the tool is kept to its caller's tenant, in any way. */
+export const isScoped = (entry) =>
+  [...Object.values(entry.bind), ...Object.values(entry.where ?? {}), rulesOf(entry, "tenant")].some(
+    (rules) => rules?.context === "tenant",
+  );
+
+/** Paths step through lists. */
+export function valuesAt(value, [key, ...rest]) {
+  if (Array.isArray(value)) return value.flatMap((item) => valuesAt(item, key === undefined ? [] : [key, ...rest]));
+  if (key === undefined || key === "*") return value === undefined ? [] : [value];
+  return typeof value === "object" && value !== null ? valuesAt(value[key], rest) : [];
+}
+
+/** What is left of a value under one filter: nothing if it fails. A list loses the items that fail, and fails if empty. */
+function passing(value, [key, ...rest], test) {
+  if (Array.isArray(value)) {
+    const path = key === undefined ? [] : [key, ...rest];
+    const items = value.map((item) => passing(item, path, test)).filter((item) => item !== undefined);
+    return items.length > 0 ? items : undefined;
+  }
+  if (key === undefined) return value !== undefined && test(value) ? value : undefined;
+  const inner = passing(value?.[key], rest, test);
+  if (inner === undefined) return undefined;
+  // Nothing stands beside the rows of a page.
+  return key === "items" ? { items: inner } : { ...value, [key]: inner };
+}
+
+/** The part of a body that the host's filters leave, or nothing. */
+export function filtered(entry, body, context) {
+  return boundFilters(entry).reduce(
+    (left, [path, rules]) => {
+      const wanted = listOf(valueOfSource(rules, context));
+      const test = (value) =>
+        wanted.some((each) => (rules.match === "atMost" ? value <= each : `${value}` === `${each}`));
+      return passing(left, path.split("."), test);
+    },
+    entry.unwrap ? body?.[entry.unwrap] : body,
+  );
+}
+
+/** The values of a body that `output` names. A path without `*` ends at a scalar. */
+export function named({ output }, content) {
+  if (output === "all" || output === "none") return output === "all" ? [content] : [];
+  return Object.keys(output).flatMap((path) =>
+    valuesAt(content, path.split(".")).filter((value) => path.endsWith("*") || typeof value !== "object"),
+  );
+}

@@ -1,0 +1,100 @@
+// What a seed stands for: the parts of a project, a model's turns, and perhaps an edit.
+import fc from "fast-check";
+import { FAULTS } from "./faults.js";
+import { VALUES } from "./model.js";
+import { optionCounts } from "./project.js";
+
+const COUNTS = optionCounts();
+
+/** Tools that meet, so that a few calls go far. The first is called first, and can vouch for the rest. */
+const CASTS = [
+  ["list_orders"],
+  ["list_orders", "list_archive"],
+  ["get_order"],
+  ["get_order", "peek", "lookup"],
+  ["get_order", "replace_order"],
+  ["replace_order"],
+  ["list_orders", "patch_order", "cancel_order"],
+  ["list_orders", "refund"],
+  ["list_orders", "get_order", "refund"],
+  ["refund"],
+  ["get_order", "settle", "refund"],
+  ["get_file", "patch_order"],
+];
+
+const oneOf = (values) => fc.noShrink(fc.noBias(fc.constantFrom(...values)));
+const upTo = (maxLength, item, minLength = 0) => fc.noBias(fc.array(item, { minLength, maxLength, size: "max" }));
+
+const anyNumber = fc.noShrink(fc.noBias(fc.nat(839)));
+
+/** The parts that most others meet are drawn more often. */
+const CENTRAL =
+  /\.(scope|bind|fallback|paginate|id|unless|maxTotal|idempotencyKey|envelope|tenant|login|address|position)$/;
+
+function partOf(owners) {
+  const parts = owners.flatMap((owner) => (COUNTS[owner] ?? []).map(([part, count]) => [`${owner}.${part}`, count]));
+  return oneOf(parts.flatMap((part) => Array(CENTRAL.test(part[0]) ? 4 : 1).fill(part)));
+}
+
+/** Each is `[owner.part, option]`. */
+const picksOf = (most, owners) =>
+  upTo(
+    most,
+    fc.tuple(partOf(owners), anyNumber).map(([[part, count], any]) => [part, any % count]),
+  );
+
+/** Two different options of a part, of which one may be to have none. */
+const editOf = (owners) =>
+  fc.tuple(partOf(owners), anyNumber, anyNumber).map(([[part, count], first, step]) => ({
+    part,
+    options: [first, first + 1 + (step % count)].map((option) => option % (count + 1)),
+  }));
+
+/** The fault that is not retried, so that a fallback answers at once. */
+const OUTAGE = ["works, then fails"];
+
+function callOf(tool) {
+  const values = Object.entries(VALUES[tool]).map(([name, all]) => [
+    name,
+    fc.option(oneOf(all), { freq: 2, nil: undefined }),
+  ]);
+  const faults = upTo(2, oneOf([...Object.keys(FAULTS), ...Array(4).fill(null)]), 1);
+  return fc.record({
+    tool: fc.constant(tool),
+    caller: fc.constantFrom(0, 0, 0, 0, 1),
+    values: fc.record(Object.fromEntries(values)).map((all) => JSON.parse(JSON.stringify(all))),
+    rogue: fc.nat(19).map((draw) => draw === 19),
+    answer: fc.constantFrom("approves", "approves", "approves", "declines", "pauses"),
+    faults: fc.oneof(
+      { withCrossShrink: true },
+      { weight: 6, arbitrary: fc.constant([]) },
+      { weight: 5, arbitrary: faults },
+      fc.constant(OUTAGE),
+    ),
+  });
+}
+
+function scenariosWith(cast) {
+  const call = fc.oneof(...cast.map(callOf));
+  const turn = fc.record({
+    style: fc.constantFrom("plain", "plain", "plain", "plain", "resumed", "repeated"),
+    calls: fc.oneof({ withCrossShrink: true }, { weight: 5, arbitrary: upTo(1, call, 1) }, upTo(3, call, 2)),
+  });
+  const owners = new Set([...cast, ...(cast.includes("list_orders") ? ["list_archive"] : [])]);
+  const ofTools = [...owners].filter((tool) => tool in COUNTS).map((tool) => picksOf(10, [tool]));
+  return fc.record({
+    picks: fc
+      .tuple(picksOf(10, ["traits", "host", "claims"]), picksOf(4, ["api"]), ...ofTools)
+      .map((lists) => Object.fromEntries(lists.flat())),
+    opens: fc.constantFrom(false, true, true, true, true),
+    turns: upTo(60, turn),
+    edit: fc.option(editOf(["claims", "api", ...cast]), { freq: 2, nil: undefined }),
+    later: upTo(10, turn),
+  });
+}
+
+const SCENARIOS = CASTS.map(scenariosWith);
+
+export const castOf = (seed) => CASTS[seed % CASTS.length];
+export const scenariosOf = (seed) => SCENARIOS[seed % CASTS.length];
+export const scenarioOf = (seed) => fc.sample(scenariosOf(seed), { seed, numRuns: 1, unbiased: true })[0];

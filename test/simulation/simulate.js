@@ -1,0 +1,94 @@
+// Runs the scenario of one seed, and shrinks it if it breaks the promise.
+import fc from "fast-check";
+import { Agent } from "undici";
+import { onTestFinished } from "vitest";
+import { stringify } from "yaml";
+import { mockApi } from "../support/mock-api.js";
+import { scratchProject } from "../support/project.js";
+import { checkEdit } from "./edits.js";
+import { OPENING, VALUES } from "./model.js";
+import { play } from "./play.js";
+import { build, namedIn } from "./project.js";
+import { scenarioOf, scenariosOf } from "./scenario.js";
+
+/** What one scenario at a time runs in. */
+export async function openBench() {
+  const dispatcher = new Agent();
+  onTestFinished(() => dispatcher.destroy());
+  return { mock: await mockApi(), dispatcher, projects: [scratchProject(), scratchProject()] };
+}
+
+export const emptyTally = () => ({ whitelists: [], outcomes: {}, gains: 0, notWider: 0 });
+
+async function run(bench, { picks, opens, turns, edit, later }, tally = emptyTally()) {
+  const owner = edit?.part.split(".")[0];
+  const isOfTool = owner in VALUES;
+  const called = [...turns, ...(edit ? later : [])].flatMap(({ calls }) => calls.map(({ tool }) => tool));
+  const offered = [...new Set([...called, ...(isOfTool ? [owner] : [])])];
+
+  const versions = [];
+  for (const [at, edited] of (edit?.options.map((option) => ({ [edit.part]: option })) ?? [{}]).entries()) {
+    versions.push(await build(bench.projects[at], { ...picks, ...edited }, offered));
+  }
+  const { apis, workflows } = versions[0].whitelist;
+  const opening = OPENING.filter(({ tool }) => opens && tool in apis.depot.tools).map((call) => ({ calls: [call] }));
+  const stages = versions.map((built, at) => [built, at ? later : [...opening, ...turns]]);
+  const { violations, made } = await play(bench.mock, stages);
+  if (edit) {
+    const names = (tool) => namedIn(apis.depot.tools[tool] ?? workflows[tool] ?? {}).some(([other]) => other === owner);
+    // A hand-written tool is outside the lock.
+    const touched = offered.filter((tool) => tool !== "lookup" && (!isOfTool || tool === owner || names(tool)));
+    violations.push(...(await checkEdit(bench, versions, touched, tally)));
+  }
+
+  tally.whitelists.push(...versions.map(({ whitelist }) => whitelist));
+  for (const { tool, result } of made) {
+    const outcome = `${tool} ${result.ok ? "ok" : result.error.kind}`;
+    tally.outcomes[outcome] = (tally.outcomes[outcome] ?? 0) + 1;
+  }
+  return { violations, made, versions };
+}
+
+/** The rules that the seed's scenario breaks. */
+export async function simulate(bench, seed, tally) {
+  const { violations } = await run(bench, scenarioOf(seed), tally).catch((cause) => {
+    throw new Error(`Seed ${seed} could not be run.`, { cause });
+  });
+  return violations;
+}
+
+/** The smallest scenario that still breaks the rule, in words. */
+export async function explain(bench, seed, rule) {
+  let smallest;
+  const keepsRule = fc.asyncProperty(scenariosOf(seed), async (scenario) => {
+    const outcome = await run(bench, scenario);
+    const violation = outcome.violations.find(([broken]) => broken === rule);
+    if (violation) smallest = { ...outcome, scenario, evidence: violation[1] };
+    return !violation;
+  });
+  await fc.check(keepsRule, { seed, numRuns: 1, unbiased: true, interruptAfterTimeLimit: 120_000 });
+  if (!smallest) return `Seed ${seed}: ${rule}, though not when it was run again.`;
+
+  const { versions, made, evidence, scenario } = smallest;
+  const [{ traits, claims, host, whitelist }, edited] = versions;
+  const calls = made.map(({ tool, caller, args, faults, prompts, answer, result }) => {
+    const asides = [
+      ...faults.map((fault) => `the API ${fault ?? "is honest"}`),
+      ...prompts.map(() => `the person ${answer}`),
+    ];
+    return `- caller ${caller}: ${[`${tool} ${JSON.stringify(args)}`, ...asides].join("; ")}\n  ${JSON.stringify(result.text)}`;
+  });
+  return [
+    `Seed ${seed}: ${rule}: ${evidence}`,
+    `Run it again with SIMULATION_SEED=${seed} SIMULATION_RUNS=1 npm run simulate`,
+    `With ${JSON.stringify({ ...traits, ...claims, ...host })}`,
+    stringify(whitelist, { aliasDuplicateObjects: false }),
+    ...(edited
+      ? [
+          `Edited in ${scenario.edit.part}, with ${JSON.stringify(edited.claims)}`,
+          stringify(edited.whitelist, { aliasDuplicateObjects: false }),
+        ]
+      : []),
+    ...calls,
+  ].join("\n");
+}

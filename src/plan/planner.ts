@@ -54,7 +54,7 @@ export function planApis(
     return new Reporter(groups.at(-1) as Diagnostic[], placeOf, tool);
   };
   const known = new Map<string, KnownTool>(otherTools.map((name) => [name, undefined]));
-  const drafts: DraftTool[] = [];
+  const drafts: [DraftTool, ApiSettings][] = [];
 
   for (const { name, spec, settings, tools, placeOf = () => undefined } of apis) {
     const report = reporter(placeOf);
@@ -68,7 +68,7 @@ export function planApis(
       const draft = scope && planTool(scope, toolName, entry, toolReport);
       known.set(toolName, draft?.plan);
       if (!draft) continue;
-      drafts.push(draft);
+      drafts.push([draft, settings]);
       if (!draft.plan.reach.baseUrl)
         report.error(
           [],
@@ -89,8 +89,8 @@ export function planApis(
   });
 
   const { shared } = converter;
-  for (const draft of drafts) linkTool(draft, known, shared);
-  const tools = drafts.map(({ plan }) => plan);
+  for (const [draft, settings] of drafts) linkTool(draft, settings, known, shared);
+  const tools = drafts.map(([{ plan }]) => plan);
   const internal = new Set(tools.filter(({ reach }) => reach.internal).map(({ name }) => name));
   const finish = <Each extends ToolPlan | WorkflowPlan>(plans: Each[]) =>
     plans.map((plan) => withDemands(plan, internal, shared)).sort((a, b) => (a.name < b.name ? -1 : 1));

@@ -114,7 +114,7 @@ function planShowing(
     successes,
     responses,
     output,
-    filters: planFilters({ entry, isRead, input: inputs.input, output, shared, report }),
+    filters: planFilters({ entry, route: operation.path, isRead, input: inputs.input, output, shared, report }),
     paginate: planPagination({ entry, isRead, inputs, output, responses, shared, report }),
   };
 }

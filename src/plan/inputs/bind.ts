@@ -1,8 +1,10 @@
 // An API's `bind`: a scope that holds in every tool, and never lapses silently.
 import { didYouMean } from "../../diagnostics/suggest.js";
 import { intendedVariants } from "../../spec/schema.js";
+import { namedRules } from "../../whitelist/named-rules.js";
 import type { ApiSettings, ToolEntry } from "../../whitelist/schema.js";
 import type { Reporter } from "../reporter.js";
+import { originOf } from "../scope.js";
 import { specTree } from "../spec-tree.js";
 import type { SharedSchemas } from "../types.js";
 import { schemasWithin } from "../values/alternatives.js";
@@ -16,7 +18,7 @@ export function applyBind(
   tree: RuleTree,
   offer: Offer,
   { bind }: ApiSettings,
-  { unbound = [] }: ToolEntry,
+  { unbound = [], input, where }: ToolEntry,
   report: Reporter,
 ): string[] {
   const names = Object.keys(bind ?? {});
@@ -25,9 +27,10 @@ export function applyBind(
       report.error(["unbound", index], `The API's bind has no ${name}.`, didYouMean(name, names));
   }
   const bound = names.filter((name) => !unbound.includes(name));
+  const taken = [...namedRules(input).map(({ rules }) => rules), ...Object.values(where ?? {})].map(originOf);
   for (const name of bound) {
     const inputs = inputsNamed(offer, name);
-    if (inputs.length === 0) reportAbsent(offer, name, report);
+    if (inputs.length === 0 && !taken.includes(originOf(bind?.[name]))) reportAbsent(offer, name, report);
     for (const input of inputs) {
       const node = nodeAt(tree, input, []);
       if (node.children.size > 0 || Object.keys(node.rules ?? {}).length > 0) {
@@ -55,7 +58,7 @@ function reportAbsent({ parameters, body }: Offer, name: string, report: Reporte
   report.error(
     [],
     `The API binds ${name}, but this tool's operation has no such parameter or top-level body field.`,
-    `If it needs no such scope, write unbound: [${name}].${similar ? ` ${similar} Then bind that under input.` : ""}`,
+    `${similar ? `${similar} ` : ""}Give the same source to another input, or to a where. If it needs no such scope, write unbound: [${name}].`,
   );
 }
 

@@ -4,21 +4,20 @@ import type { FieldPath, Match, RowFilter, Source } from "../../runtime/descript
 import { isObject } from "../../runtime/json.js";
 import { formatPath, shownPath, startsWith } from "../../runtime/paths.js";
 import { throughLists } from "../../spec/schema.js";
+import type { Schema } from "../../spec/types.js";
 import type { ToolEntry } from "../../whitelist/schema.js";
 import { defined, nonEmpty } from "../compact.js";
 import { identifierOf } from "../inputs/arguments.js";
 import { type Keys, listNames, type Reporter } from "../reporter.js";
 import type { Reach, SharedSchemas, ValueSchema } from "../types.js";
 import { alternativesOf, leavesOf, unionOf, valueTree } from "../values/alternatives.js";
-import type { PlannedOutput } from "./index.js";
+import { type Filtered, filteredRows, refuseBeside } from "./filtered-rows.js";
 import { findOutput } from "./selection.js";
 
-export interface FilterPlanning {
-  entry: ToolEntry;
+export interface FilterPlanning extends Filtered {
   isRead: boolean;
   /** The arguments of the request. */
   input: ValueSchema;
-  output: PlannedOutput;
   shared: SharedSchemas;
   report: Reporter;
 }
@@ -69,8 +68,11 @@ export function planFilters(planning: FilterPlanning): PlannedFilters {
       : shownLeaves(path, planning, keys);
     const schema = leaves && operandOf(name, leaves, match, keys, report);
     if (!schema) continue;
+    const holders = [output.roots, ...steps.map(({ node }) => node)];
+    const test = { path, match, required: nonEmpty(path.filter((key, at) => requires(holders[at] ?? [], key))) };
+
     if (isBound) {
-      where.push({ path, match, ...(defined(source) as Source) });
+      where.push(defined({ ...test, rows: filteredRows(path, planning), ...(source as Source) }));
       if (source.context) context.push([source.context, ONE_OR_MORE]);
       continue;
     }
@@ -82,11 +84,17 @@ export function planFilters(planning: FilterPlanning): PlannedFilters {
       keys,
     );
     if (isRequired) required.push(arg);
-    where.push({ path, match, arg });
+    where.push(defined({ ...test, arg }));
   }
+  refuseBeside(where, planning, report);
   if (entry.window) addArgument("skip", SKIP, ["window"]);
   const input = defined({ ...planning.input, properties, required: nonEmpty(required) });
   return { input, where: nonEmpty(where), window: entry.window || undefined, context };
+}
+
+function requires(holders: Schema[], key: string): boolean {
+  const objects = throughLists(holders).filter(({ type }) => type !== "null");
+  return objects.length > 0 && objects.every(({ required }) => required.includes(key));
 }
 
 /** Whether the host gives the value. */

@@ -1,5 +1,7 @@
 // What one tool's entry says about other tools: requires, the sources of its guards, and fallback.
+import type { ApiSettings } from "../../whitelist/schema.js";
 import { listNames, type Reporter } from "../reporter.js";
+import { checkBoundWrite, checkFallbackScope } from "../scope.js";
 import type { DraftTool } from "../tool.js";
 import type { SharedSchemas, ToolPlan } from "../types.js";
 import { planGuards } from "./guards.js";
@@ -20,9 +22,15 @@ export function checkRequires(
   }
 }
 
-export function linkTool({ plan, from, report }: DraftTool, tools: KnownTools, shared: SharedSchemas): void {
+export function linkTool(
+  { plan, from, report }: DraftTool,
+  settings: ApiSettings,
+  tools: KnownTools,
+  shared: SharedSchemas,
+): void {
   checkRequires(plan, tools, report);
   planGuards({ entry: plan.entry, reach: plan.reach, context: plan.context, from, report }, tools, shared);
+  checkBoundWrite(plan, settings, report);
 
   const found =
     plan.reach.fallback === undefined ? undefined : findTool(plan.reach.fallback, tools, ["fallback"], report);
@@ -41,5 +49,5 @@ export function linkTool({ plan, from, report }: DraftTool, tools: KnownTools, s
       `${fallback.name} is called with the same arguments, but the two tools differ in ${listNames([...unknown, ...missing])}.`,
       "Make the names agree with as.",
     );
-  }
+  } else checkFallbackScope(plan, settings, fallback, report);
 }

@@ -31,8 +31,15 @@ export interface OutputRule<Convert> {
 
 export type Match = "equals" | "contains" | "atLeast" | "atMost";
 
-/** Drops the rows whose field does not match. `path` is in the API's names, from the top of the unwrapped body. */
-export type RowFilter = { path: FieldPath; match: Match } & ({ arg: string } | Source);
+/** Drops the rows whose field does not match. Paths are in the API's names, from the top of the unwrapped body. */
+export type RowFilter = {
+  path: FieldPath;
+  match: Match;
+  /** The keys of `path` that the spec requires. */
+  required?: string[];
+  /** For a filter with a source, the list that it may leave empty. Absent where the answer is one record. */
+  rows?: FieldPath;
+} & ({ arg: string } | Source);
 
 /** What the spec promises of a response. It tells a success from what only looks like one. */
 export interface ExpectedResponse {

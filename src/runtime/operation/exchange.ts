@@ -8,13 +8,21 @@ import type { Access } from "../http/access.js";
 import type { HttpClient } from "../http/client.js";
 import { kindOfStatus, retryAfterSeconds } from "../http/status.js";
 import { headerOf, type ResponseHeaders } from "../http/transport.js";
-import { apiRows, rowsAt, rowsPath, sliceRows } from "../paths.js";
+import { getOwn } from "../json.js";
+import { formatPath, rowsAt, rowsPath, sliceRows, valuesAt } from "../paths.js";
 import { type BuiltRequest, createRequestBuilder, type RequestBuilder } from "../request/build.js";
 import type { Placed } from "../request/place.js";
 import { type Body, decodeJson, exactValue } from "../response/decode.js";
 import { errorDetail } from "../response/detail.js";
 import { DriftWatch } from "../response/drift.js";
-import { type ActiveFilter, type ActiveFilters, activeFilters, applyFilter } from "../response/filter.js";
+import {
+  type ActiveFilter,
+  type ActiveFilters,
+  activeFilters,
+  lacksField,
+  matchingRows,
+  withinBounds,
+} from "../response/filter.js";
 import { Judge, Unconfirmed } from "../response/judge.js";
 import { type Pass, project, type Shape, shapeOf } from "../response/project.js";
 import type { Secrets } from "../secrets.js";
@@ -95,7 +103,9 @@ export class Exchange {
     const asJson = () => decodeJson(response.body, contentType, tool.events);
     const detail = (isGuess = false) => errorDetail({ body: asJson(), status, contentType, tool, isGuess }, access);
     const failure = (kind: ErrorKind, wait?: number) =>
-      statusFailure(tool, { kind, status, input: this.call.input, detail: detail(), retryAfterSeconds: wait });
+      kind === "not_found" && this.isBounded
+        ? this.#notFound()
+        : statusFailure(tool, { kind, status, input: this.call.input, detail: detail(), retryAfterSeconds: wait });
     if (status >= 300 && !tool.response?.redirects?.includes(status)) {
       throw failure(kindOfStatus(status, tool.effect !== "read", headers), retryAfterSeconds(headers));
     }
@@ -112,7 +122,7 @@ export class Exchange {
       return { status, headers, body, content };
     } catch (error) {
       const verdict = error instanceof Unconfirmed && error.verdict;
-      if (verdict === "rejected") throw failure("rejected");
+      if (verdict === "rejected") throw failure(this.#isOutOfBounds(asJson()) ? "not_found" : "rejected");
       throw this.#unconfirmed(error, status, tool, verdict === "doubtful" ? detail(true) : "");
     }
   }
@@ -123,7 +133,9 @@ export class Exchange {
     const { status, headers, body } = page;
     const secrets = call.secrets as Secrets;
     const answer: Answer = { status, data: page.content };
-    if (tool.outputHeaders) answer.headers = shownHeaders(tool.outputHeaders, headers, secrets);
+    // With no record, nothing shows that a redirect's Location is inside the bounds.
+    if (tool.outputHeaders && !(this.isBounded && page.content === null))
+      answer.headers = shownHeaders(tool.outputHeaders, headers, secrets);
     if (body.kind === "binary" && page.content) answer.mediaType = secrets.mask(body.mediaType);
     if (page.content === null || page.content instanceof Uint8Array) return answer;
 
@@ -142,16 +154,36 @@ export class Exchange {
   }
 
   #projected(content: unknown, pass: Pass): unknown {
-    const { filters, tool } = this;
     const { shape } = this.#compiled;
-    if (!filters) return project(shape, content, pass);
-    const rows = apiRows(tool);
-    const own = filters.bound.reduce((kept, filter) => applyFilter(kept, filter, rows), content);
+    if (!this.filters) return project(shape, content, pass);
+    const { bound, chosen } = this.filters;
+    const gone = [...bound, ...chosen].find((filter) => lacksField(content, filter));
+    if (gone) throw new Unconfirmed("unread", `has no ${formatPath(gone.path)}, which this tool filters by`);
+    const own = withinBounds(content, bound);
+    if (own === undefined) throw this.#notFound();
     return project(shape, own, pass);
   }
 
+  /** Whether the host filters what this call may see. */
+  get isBounded(): boolean {
+    return Boolean(this.filters?.bound.length);
+  }
+
+  /** One failure for a record that is missing and one that is filtered out, so that neither gives the other away. */
+  #notFound(): CallFailure {
+    return statusFailure(this.tool, { kind: "not_found", status: 404, input: this.call.input });
+  }
+
+  /** Whether a body that `failWhen` rejects is a record that the filters would have dropped. */
+  #isOutOfBounds(body: Body): boolean {
+    const { bound = [] } = this.filters ?? {};
+    const content = (this.tool.unwrap ?? []).reduce(getOwn, exactValue(body));
+    return bound.some(({ path }) => valuesAt(content, path).length > 0) && withinBounds(content, bound) === undefined;
+  }
+
   #filtered(answer: Answer, chosen: ActiveFilter[]): Answer {
-    const data = chosen.reduce((kept, filter) => applyFilter(kept, filter, this.tool.rows), answer.data);
+    const data = chosen.reduce((kept, filter) => matchingRows(kept, filter, this.tool), answer.data);
+    if (data === undefined) throw this.#notFound();
     const path = rowsPath(this.tool, answer.data);
     const count = (holder: unknown) => rowsAt(holder, path)?.length ?? 0;
     return { ...answer, data, unmatched: count(answer.data) - count(data) };

@@ -98,10 +98,15 @@ async function fetchNext(exchange: Exchange, { params, style }: Pagination, at: 
 }
 
 /** A position is shown only through arguments that the model has. */
-function advice({ call, filters, tool }: Exchange, { params, next }: Pagination, at: Position, repeated = 0): string {
+function advice(
+  { call, isBounded, tool }: Exchange,
+  { params, style }: Pagination,
+  at: Position,
+  repeated = 0,
+): string {
   const moves = params.map(({ arg }, index) => ({ arg, value: at[index] })).filter(({ value }) => value !== undefined);
-  // The last row's field may be that of a row which the host's filter has dropped.
-  const isWithheld = filters?.bound.length && next && "lastRow" in next;
+  // The API's cursor may name a row that the host's filter has dropped.
+  const isWithheld = isBounded && (style === "cursor" || style === "link");
   if (isWithheld || moves.length === 0 || moves.some(({ arg }) => !arg)) return "To see others, narrow the request.";
   const written = moves.map(({ arg, value }) => `${arg}: ${typeof value === "string" ? quote(value) : value}`);
   const skipped = skipAdvice(tool.window, call.input?.skip, repeated);

@@ -2,8 +2,8 @@
 
 import type { Input } from "../call.js";
 import { decimalOf } from "../constraints.js";
-import type { FieldPath, Match, OperationDescriptor } from "../descriptor.js";
-import { CallFailure, CHECK_IDENTIFIERS, misconfigured } from "../failure.js";
+import type { FieldPath, OperationDescriptor, RowFilter } from "../descriptor.js";
+import { misconfigured } from "../failure.js";
 import { readInstant } from "../instant.js";
 import { getOwn, isObject } from "../json.js";
 import { formatPath, mapAt, shownPath, startsWith, valuesAt } from "../paths.js";
@@ -11,9 +11,7 @@ import { readSource } from "../sources.js";
 import type { Context } from "../types.js";
 
 /** A filter, with its value for this call. */
-export interface ActiveFilter {
-  path: FieldPath;
-  match: Match;
+export interface ActiveFilter extends Pick<RowFilter, "path" | "match" | "required" | "rows"> {
   /** A row may match any of them. */
   wanted: unknown[];
 }
@@ -26,58 +24,91 @@ export interface ActiveFilters {
 }
 
 /** Throws `misconfigured` if a source has no value. */
-export function activeFilters(
-  { where = [], outputRules }: OperationDescriptor,
-  input: Input,
-  context: Context,
-): ActiveFilters {
+export function activeFilters({ where = [] }: OperationDescriptor, input: Input, context: Context): ActiveFilters {
   const filters: ActiveFilters = { bound: [], chosen: [] };
   for (const filter of where) {
-    const { path, match } = filter;
+    const { path } = filter;
     if ("arg" in filter) {
       const given = getOwn(input, filter.arg);
-      if (given !== undefined) filters.chosen.push({ path: shownPath(path, outputRules), match, wanted: [given] });
+      if (given !== undefined) filters.chosen.push({ ...filter, wanted: [given] });
       continue;
     }
     const label = `the filter on ${formatPath(path)}`;
     const wanted = [readSource(filter, context, label)].flat();
     if (wanted.some((value) => typeof value === "object" && !("value" in filter)))
       throw misconfigured(`the value for ${label} is not text or a number`);
-    filters.bound.push({ path, match, wanted });
+    filters.bound.push({ ...filter, wanted });
   }
   return filters;
 }
 
-/**
- * Keeps the rows that match. They are those at `rows` if the field is theirs, and else the first list on its path.
- * Where no list is on the path, the record itself must match, or it is `not_found`.
- */
-export function applyFilter(data: unknown, filter: ActiveFilter, rows: FieldPath | undefined): unknown {
-  const { path } = filter;
-  const depthOfRows = rows && rows.length < path.length && startsWith(path, rows) ? rows.length : undefined;
-  const test = testOf(filter);
-  const matches = (row: unknown, inRow: FieldPath) => valuesAt(row, inRow).some(test);
-
-  function walk(value: unknown, depth: number): unknown {
-    const isAtRows = depthOfRows === undefined ? depth < path.length : depth === depthOfRows;
-    const rest = path.slice(depth);
-    if (Array.isArray(value) && isAtRows) return valuesAt(value, []).filter((row) => matches(row, rest));
-    if (depthOfRows !== undefined && depth < depthOfRows) {
-      return mapAt(value, [path[depth] as string], (field) => walk(field, depth + 1));
-    }
-    if (value === null && depthOfRows !== undefined) return value;
-    const field = getOwn(value, path[depth] as string);
-    if (depthOfRows === undefined && depth + 1 < path.length && typeof field === "object" && field !== null) {
-      return { ...(value as object), [path[depth] as string]: walk(field, depth + 1) };
-    }
-    if (matches(value, rest)) return value;
-    throw new CallFailure("not_found", `Not found. ${CHECK_IDENTIFIERS}`);
-  }
-  return data === null ? data : walk(data, 0);
+/** Whether every object in the field's place lacks a key that the spec requires. The filter would then drop them all. */
+export function lacksField(content: unknown, { path, required = [] }: ActiveFilter): boolean {
+  return path.some((key, depth) => {
+    const holders = required.includes(key) ? valuesAt(content, path.slice(0, depth)).filter(isObject) : [];
+    return holders.length > 0 && !holders.some((holder) => Object.hasOwn(holder, key));
+  });
 }
 
-function testOf({ match, wanted }: ActiveFilter): (value: unknown) => boolean {
-  const tests = wanted.map((limit): ((value: unknown) => boolean) => {
+/** What the host's filters leave of an answer. Undefined if it is one record, and that fails. */
+export function withinBounds(content: unknown, filters: ActiveFilter[]): unknown {
+  return filters.reduce((left, filter) => {
+    const { path, rows = [] } = filter;
+    const test = testOf(filter);
+    const toRows = (value: unknown, depth: number): unknown => {
+      if (Array.isArray(value)) return passing(value, path, depth, test) ?? [];
+      if (value === null && depth > 0) return value;
+      if (depth === rows.length || !isObject(value)) return passing(value, path, depth, test);
+      // What stands beside the rows, and is not in the spec, may tell of those that are dropped.
+      const key = path[depth] as string;
+      const isFiltered = (other: string) => filters.some((each) => each.path[depth] === other);
+      const holder = Object.fromEntries(Object.entries(value).filter(([other]) => isFiltered(other)));
+      if (!Object.hasOwn(holder, key)) return holder;
+      const inner = toRows(holder[key], depth + 1);
+      return inner === undefined ? undefined : { ...holder, [key]: inner };
+    };
+    return toRows(left, 0);
+  }, content);
+}
+
+/** Each list on the path loses the items that fail, and fails itself if none is left. Undefined for what fails. */
+function passing(value: unknown, path: FieldPath, depth: number, test: Test): unknown {
+  if (Array.isArray(value)) {
+    const items = value.map((item) => passing(item, path, depth, test)).filter((item) => item !== undefined);
+    return items.length > 0 ? items : undefined;
+  }
+  const key = path[depth];
+  if (value === undefined || key === undefined) return value !== undefined && test(value) ? value : undefined;
+  const field = getOwn(value, key);
+  const inner = passing(field, path, depth + 1, test);
+  if (inner === undefined) return undefined;
+  return inner === field ? value : { ...(value as object), [key]: inner };
+}
+
+/**
+ * Keeps the shown rows in which any value matches: those at `rows` if the field is theirs, or else the first list's.
+ * Undefined if the answer proves to be one record, and that fails.
+ */
+export function matchingRows(data: unknown, filter: ActiveFilter, { rows = [], outputRules }: OperationDescriptor) {
+  const path = shownPath(filter.path, outputRules);
+  const depthOfRows = rows.length < path.length && startsWith(path, rows) ? rows.length : 0;
+  const test = testOf(filter);
+  const walk = (value: unknown, depth: number): unknown => {
+    if (depth >= path.length) return value;
+    const rest = path.slice(depth);
+    if (Array.isArray(value) && depth >= depthOfRows)
+      return valuesAt(value, []).filter((row) => valuesAt(row, rest).some(test));
+    return mapAt(value, rest.slice(0, 1), (field) => walk(field, depth + 1));
+  };
+  const left = walk(data, 0);
+  const values = valuesAt(left, path);
+  return values.length === 0 || values.some(test) ? left : undefined;
+}
+
+type Test = (value: unknown) => boolean;
+
+function testOf({ match, wanted }: ActiveFilter): Test {
+  const tests = wanted.map((limit): Test => {
     // An id is often a number in a response and text in the context.
     if (match === "equals")
       return (value) => (value === null || limit === null ? value === limit : String(value) === String(limit));

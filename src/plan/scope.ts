@@ -1,0 +1,74 @@
+// What keeps a tool to its caller's records, where the keys that bind and filter meet the others.
+import type { Placement, Source } from "../runtime/descriptor.js";
+import { getOwn } from "../runtime/json.js";
+import { isSecretPlacement } from "../runtime/sensitive.js";
+import { isSource } from "../runtime/sources.js";
+import type { ApiSettings } from "../whitelist/schema.js";
+import { listNames, type Reporter } from "./reporter.js";
+import type { Reach, ToolPlan } from "./types.js";
+
+/** Where a source's value comes from, in words that are equal for equal origins. Undefined for anything else. */
+export function originOf(source: unknown): string | undefined {
+  if (!isSource(source)) return undefined;
+  if ("value" in source) return `the value ${JSON.stringify(source.value)}`;
+  return "env" in source ? `the environment variable ${source.env}` : `the context key ${source.context}`;
+}
+
+/** The names that the API binds in this tool, with their sources. */
+const bindingsOf = ({ entry }: ToolPlan, { bind }: ApiSettings) =>
+  Object.entries(bind ?? {}).filter(([name]) => !entry.unbound?.includes(name));
+
+/** A body field sets a record's tenant, and selects no record. So the model's choice of record needs another bound. */
+export function checkBoundWrite(plan: ToolPlan, settings: ApiSettings, report: Reporter): void {
+  const { reach } = plan;
+  if (reach.effect === "read") return;
+  const { inputs = [] } = reach.request;
+  const chosen = inputs.flatMap((placement) => (selects(placement, reach) ? argumentsOf(placement, inputs) : []));
+  const isBounded = (name: string) =>
+    reach.input.properties?.[name]?.enum || reach.from?.some(({ arg }) => arg[0] === name);
+  const free = chosen.filter((name) => !isBounded(name));
+  if (free.length === 0) return;
+
+  // A merge writes only a record that its read has found.
+  const outsideBody = [...inputs, ...(reach.merge?.request.inputs ?? [])].filter(({ to }) => to[0] !== "body");
+  for (const [name, source] of bindingsOf(plan, settings)) {
+    const isBoundIn = (placements: Placement[]) => placements.some((each) => originOf(each) === originOf(source));
+    if (!isBoundIn(inputs) || isBoundIn(outsideBody)) continue;
+    report.error(
+      [],
+      `${name} is bound only in the body, which selects no record, so the model could write to any ${listNames(free)}.`,
+      `Give ${listNames(free)} a from that names a read with the same scope. If the API checks ${name} against the record, write unbound: [${name}] and bind it under input.`,
+    );
+  }
+}
+
+/** Whether an input says which record is written. A POST's `id` may name a new one. */
+const selects = ({ to }: Placement, { request }: Reach) =>
+  to[0] === "path" || (request.method !== "POST" && to.length === 2 && to[1] === "id");
+
+function argumentsOf(placement: Placement, all: Placement[]): string[] {
+  if ("sameAs" in placement) {
+    const copied = all.filter(({ to }) => to.every((key, at) => key === placement.sameAs[at]));
+    return copied.flatMap((each) => argumentsOf(each, []));
+  }
+  const parts = "template" in placement ? placement.template : [placement];
+  return parts.flatMap((part) => (getOwn(part, "arg") as string | undefined) ?? []);
+}
+
+/** A fallback answers in its primary's place, so it must be kept to the same records. */
+export function checkFallbackScope(plan: ToolPlan, settings: ApiSettings, fallback: ToolPlan, report: Reporter): void {
+  const { request, where = [] } = plan.reach;
+  const scopes: object[] = [
+    ...(request.inputs ?? []).filter((placement) => "context" in placement && !isSecretPlacement(placement)),
+    ...[...where, ...bindingsOf(plan, settings).map(([, source]) => source)].filter((source) => !("value" in source)),
+  ];
+  const { request: own, where: filters = [], headers = {}, baseUrl } = fallback.reach;
+  const taken = [...(own.inputs ?? []), ...filters, ...Object.values<Source>(headers), baseUrl].map(originOf);
+  const lost = scopes.flatMap((source) => originOf(source) ?? []).filter((origin) => !taken.includes(origin));
+  if (lost.length === 0) return;
+  report.error(
+    ["fallback"],
+    `${fallback.name} does not take ${listNames(lost)}, so it would answer outside the scope of ${plan.name}.`,
+    `Bind an input of ${fallback.name} to it, or filter by it with where.`,
+  );
+}

@@ -1,11 +1,12 @@
 // What a tool's guards demand, in words, so that a model need not learn it by being refused.
 
 import type { CommonSettings, FieldPath, Voucher } from "../runtime/descriptor.js";
+import { getOwn } from "../runtime/json.js";
 import { uniqueBy } from "../runtime/maps.js";
 import { formatPath } from "../runtime/paths.js";
 import { inputJsonSchema } from "./definition.js";
 import { joinSentences } from "./descriptions.js";
-import type { SharedSchemas, ToolPlan, WorkflowPlan } from "./types.js";
+import type { SharedSchemas, ToolPlan, ValueSchema, WorkflowPlan } from "./types.js";
 
 /** The plan, with a definition that says what its guards demand. An internal tool is never named to the model. */
 export function withDemands<Plan extends ToolPlan | WorkflowPlan>(
@@ -18,7 +19,9 @@ export function withDemands<Plan extends ToolPlan | WorkflowPlan>(
   const demands = [...argumentDemands(reach, internal)];
   if (required.length + demands.length === 0) return plan;
 
-  const properties = Object.entries(reach.input.properties ?? {}).map(([name, schema]) => {
+  const vouched = [...(reach.from ?? []), ...(reach.linksFrom ?? [])];
+  const input = vouched.reduce((schema, { arg }) => withoutServerDefaults(schema, arg), reach.input);
+  const properties = Object.entries(input.properties ?? {}).map(([name, schema]) => {
     const sentences = demands.filter(([[argument]]) => argument === name).map(([, sentence]) => sentence);
     return [name, { ...schema, description: joinSentences([schema.description, ...sentences]) }];
   });
@@ -28,6 +31,17 @@ export function withDemands<Plan extends ToolPlan | WorkflowPlan>(
     fullDescription: joinSentences([reach.description, order]),
     inputSchema: inputJsonSchema({ ...reach.input, properties: Object.fromEntries(properties) }, shared),
   };
+}
+
+/** A default that is shown on the way to a vouched argument needs no source, so it must be the whitelist's own. */
+function withoutServerDefaults({ serverDefault: _, ...schema }: ValueSchema, path: FieldPath): ValueSchema {
+  const [key, ...rest] = path;
+  const { anyOf, items, properties } = schema;
+  if (anyOf) schema.anyOf = anyOf.map((member) => withoutServerDefaults(member, path));
+  if (items) schema.items = withoutServerDefaults(items, path);
+  const field = getOwn(properties, key ?? "") as ValueSchema | undefined;
+  if (key !== undefined && field) schema.properties = { ...properties, [key]: withoutServerDefaults(field, rest) };
+  return schema;
 }
 
 function* argumentDemands(reach: Partial<CommonSettings>, internal: Set<string>): Generator<[FieldPath, string]> {

@@ -98,6 +98,17 @@ export function brokenKeyword(value: unknown, constraints: Constraints): keyof C
   return verdicts(value, constraints).find(({ holds }) => holds === false)?.keyword;
 }
 
+/** For `approval.unless`: a large negative amount is not a small one, so an upper bound alone holds on both sides. */
+export function withImpliedMinimum<Rules extends ScalarConstraints>(rules: Rules): Rules {
+  const { minimum, exclusiveMinimum, maximum, exclusiveMaximum } = rules;
+  if (minimum !== undefined || exclusiveMinimum !== undefined) return rules;
+  return {
+    ...rules,
+    ...(maximum !== undefined && { minimum: -maximum }),
+    ...(exclusiveMaximum !== undefined && { exclusiveMinimum: -exclusiveMaximum }),
+  };
+}
+
 /**
  * For guards: whether a value is present and meets every constraint, so that one of another type does not pass.
  * A list meets `minItems` and `maxItems` itself, and the rest in each item.

@@ -5,6 +5,7 @@
 import { Tokenizer, type TokenizerCallbacks } from "htmlparser2";
 import { LinkifyIt } from "linkify-it";
 import tlds from "tlds" with { type: "json" };
+import { schemeIn } from "./guards/spelling.js";
 import { boundsOf } from "./guards/user-words.js";
 
 /** Names that are not delegated, and that resolve on some network. */
@@ -12,9 +13,9 @@ const PRIVATE_TLDS = ["example", "test", "invalid", "local", "localhost", "inter
 
 let linkify: LinkifyIt | undefined;
 
-/** Anything with `://`, the schemes that need no slashes, `//host`, `\\host` and `www.`. */
+/** Anything with `://`, the schemes whose links can look like prose, `//host`, `\\host` and `www.`. */
 const START =
-  /(?<![a-z\d+.-])[a-z\d+.-]+:[/\\]{2}|(?:https?|ftp|wss?|file|mailto|javascript|vbscript):.|\b(?:tel|sms|xmpp|magnet|blob|sip|skype|callto|facetime|geo|intent|bitcoin):.|\bdata:[^,]{0,200}[/;][^,]{0,200},|(?<![\p{L}\p{N}])(?:[/\\]{2}[\p{L}\p{N}[%]|(?<![.@-])www\.[\p{L}\p{N}])/iu;
+  /(?<![a-z\d+.-])[a-z\d+.-]+:[/\\]{2}|(?:https?|ftp|wss?|file|mailto|javascript|vbscript):.|\b(?:tel|sms|xmpp|magnet|blob|sip|skype|callto|facetime|geo|intent|bitcoin):.|\bdata:[^,]{0,200}[/;][^,]{0,200},|(?<![\p{L}\p{N}])(?:[/\\]{2}[\p{L}\p{N}[%]|(?<![.@_-])www\.[\p{L}\p{N}])/iu;
 
 /** Where Markdown, HTML and CSS put a target. Whatever stands there is followed, however it is spelt. */
 const INLINE_TARGET = /(?:\]|\burl)\([ \t\r\n]*(?:<([^<>\n]*)>|((?:[^ \t\r\n()]|\([^ \t\r\n()]*\))*\(?))/gi;
@@ -28,10 +29,21 @@ const ODD_STYLE = /\\|image-set|image\(|src\(/i;
 /** Tags that part words. Any other, known or not, can stand in the middle of one. */
 const BLOCK_TAGS = /^(p|div|br|hr|h[1-6]|li|[uod]l|d[td]|t[rdh]|table|pre|blockquote|section|article|header|footer)$/i;
 
-export function findLinks(text: string): string[] {
-  const links = viewsOf(text).flatMap((view) => [...targetsIn(view), ...piecesOf(view).flatMap(linkIn)]);
-  return [...new Set(links.map((link) => link.replaceAll("&amp;", "&")))];
+const LONGEST_TAIL = 8;
+
+/** Each link without the punctuation after it, and then with more and more of that, which may be its own. */
+function readings(text: string): string[][] {
+  const links = viewsOf(text).flatMap((view) => [
+    ...targetsIn(view).map((target) => [target]),
+    ...piecesOf(view).filter(isLink).map(readingsOf),
+  ]);
+  return links.map((each) => each.map((link) => link.replaceAll("&amp;", "&")));
 }
+
+export const findLinks = Object.assign(
+  (text: string): string[] => [...new Set(readings(text).map(([link = ""]) => link))],
+  { readings },
+);
 
 /** The text as it is, with its character references read, and as a browser would show it. */
 function viewsOf(text: string): string[] {
@@ -102,30 +114,40 @@ function piecesOf(text: string): string[] {
   });
 }
 
-const isLink = (piece: string) => START.test(piece) || hasHost(piece);
+const isLink = (piece: string) => START.test(piece) || hasTarget(piece);
 
-function linkIn(piece: string): string[] {
-  if (!isLink(piece)) return [];
+function readingsOf(piece: string): string[] {
   const start = piece.search(START);
-  const whole = start < 0 || hasHost(piece.slice(0, start));
-  return [trimmed(whole ? piece.replace(/^[\w-]+=(?=["'])/, "") : piece.slice(start))];
+  // `Link:` before a link is a label, and `app:/open?url=` is a link itself.
+  const isWhole = start < 0 || hasTarget(piece.slice(0, start)) || schemeIn(piece.slice(0, start + 1)) >= 0;
+  const link = isWhole ? piece.replace(/^[\w-]+=(?=["'])/, "") : piece.slice(start);
+  const [from, to] = boundsIn(link);
+  const tail = Math.min(link.length - to, LONGEST_TAIL);
+  return Array.from({ length: tail + 1 }, (_, more) => link.slice(from, to + more));
 }
 
-/** Without the punctuation and emphasis around it, but with the bracket that closes one of its own. */
-function trimmed(link: string): string {
-  const [start, end] = boundsOf(link.replace(/[*_~]/g, '"').replace(/^!(?=\[)/, '"'));
+/**
+ * Without the punctuation and asterisks around it, but with the bracket that closes one of its own. `_` and `~` are
+ * common in names, so they stay.
+ */
+function boundsIn(link: string): [start: number, end: number] {
+  const [start, end] = boundsOf(link.replaceAll("*", '"').replace(/^!(?=\[)/, '"'));
   const bare = link.slice(start, end);
   const isOpen = bare.lastIndexOf("(") > bare.lastIndexOf(")");
-  return isOpen && link[end] === ")" ? `${bare})` : bare;
+  // An email address can start with these marks, so only one that is closed again is punctuation.
+  const closer = { "*": "*", "'": "'", "`": "`", "{": "}" }[link.charAt(start - 1)];
+  const isOwn = closer && bare.includes("@") && !link.includes(closer, end);
+  return [isOwn ? start - 1 : start, isOpen && link[end] === ")" ? end + 1 : end];
 }
 
-/** Whether a word holds a bare host or an address, once what a client would ignore in it is gone. */
-function hasHost(word: string): boolean {
+/** Whether a word holds a scheme, a bare host or an address, once what a client would ignore in it is gone. */
+function hasTarget(word: string): boolean {
   const plain = word
     .normalize("NFKC")
     .replace(/%([2-7][\da-f])/gi, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16)))
     .replace(/[\\*~`\p{Default_Ignorable_Code_Point}]/gu, "")
     .replace(/(?<=\w)。(?=\w)/g, ".");
+  if (schemeIn(plain) >= 0) return true;
   if (!plain.includes(".")) return /\blocalhost(:\d|\/)/i.test(plain);
   linkify ??= new LinkifyIt({ fuzzyLink: true, fuzzyIP: true, tlds: [...tlds, ...PRIVATE_TLDS] });
   // The library passes over a host that is very long, or that touches `_`, `-`, `@` or another script. Not all

@@ -4,6 +4,7 @@ import { quietly } from "./call.js";
 import { canAsk } from "./guards/approval.js";
 import { Grant } from "./guards/grant.js";
 import { foreseeApproval, type Proposal, wouldAsk } from "./guards/guards.js";
+import { APPROVING, type Approving } from "./guards/one-time-keys.js";
 import { RunState } from "./guards/run.js";
 import { createTransport } from "./http/create-transport.js";
 import type { Transport } from "./http/transport.js";
@@ -133,7 +134,9 @@ function toolCaller<T extends AnyTool>(scope: Scope, visible: readonly T[]): Too
     const context = grant?.context ?? options?.context ?? {};
     return { tool: core.descriptor, valid: core.validate(args), context, grant, run };
   };
+  const approving: Approving = { keys: scope.runs.oneTimeKeys, grant };
   return {
+    ...{ [APPROVING]: approving },
     tools,
     definitions: () => tools.map(({ name, description, inputSchema }) => ({ name, description, inputSchema })),
     call: call as ToolCaller<T>["call"],

@@ -50,6 +50,12 @@ test("labels that may be the wrong way round are warned of, where any text is a 
   expect(await warnings({ 1: "draft" })).toEqual([]);
 });
 
+test("a bound that no absolute value meets is warned of", async () => {
+  const warnings = async (count) => (await depot(setup({ approval: { unless: { count } } }))).diagnostics;
+  expect(await warnings({ maximum: -5 })).toMatchObject([{ message: expect.stringContaining("every call asks") }]);
+  expect(await warnings({ maximum: -5, minimum: -9 })).toEqual([]);
+});
+
 test("a workflow's list that must be vouched for cannot be empty", async () => {
   const args = { names: { items: { type: "string" }, from: "a.name" }, notes: { items: { type: "string" } } };
   const top = { workflows: { w: { description: "Restarts pods.", args, uses: ["t"], run: "./flow.ts#run" } } };

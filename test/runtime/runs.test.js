@@ -5,6 +5,7 @@ import { describe, expect, test } from "vitest";
 import { z } from "zod";
 import { bearer, bins, held, outcome, secured, stall, write } from "../support/calls.js";
 import { depot, listOf, object, string } from "../support/depot.js";
+import { memoryStore } from "../support/run-store.js";
 
 const tool = (name, more) =>
   defineTool({ name, description: "Works.", input: z.looseObject({}), execute: (input) => input.data, ...more });
@@ -63,6 +64,18 @@ describe("caps", () => {
     expect(toolset.needsApproval("t", lines(1))).toBe(true);
   });
 
+  test.each([
+    [{ maximum: 20 }, [20, -20, "-19.99"], [-1e6, "-20.01", 21, [1, -21]]],
+    [{ exclusiveMaximum: 20 }, [-19], [-20, 20]],
+    [{ maximum: 20, minimum: -50 }, [-50], [-51]],
+    [{ maximum: 20, exclusiveMinimum: -50 }, [-49], [-50]],
+    [{ maximum: -5 }, [], [-5, 0]],
+  ])("unless %j exempts %j, and not %j", (bounds, exempt, asking) => {
+    const toolset = createToolset([tool("pay", { approval: { unless: [{ path: ["amount"], ...bounds }] } })]);
+    const asks = (amount) => toolset.needsApproval("pay", { amount });
+    expect([...exempt, ...asking].filter(asks)).toEqual(asking);
+  });
+
   test("a 202 vouches for its id, and opens no requires", async () => {
     const { api, toolset } = await depot({
       spec: bins,
@@ -96,6 +109,75 @@ describe("a resumed run", () => {
       expect(run.checkUsed(["t", "write"]).ok).toBe(true);
       expect(await inTurn(run, "write", [{ bin: "b2" }, { bin }, { bin }])).toEqual(["denied", "ok", "denied"]);
     }
+  });
+
+  describe.each(["a snapshot", "a store"])("from %s", (kept) => {
+    /** Each call starts a toolset of these tools, and goes on with the one run. */
+    function deployments() {
+      const runStore = kept === "a store" ? memoryStore() : undefined;
+      let run;
+      return async (...tools) => {
+        const resume = runStore ? { id: "r1" } : { restore: await run?.snapshot() };
+        run = createToolset(tools, { runStore }).startRun(resume);
+        return run;
+      };
+    }
+
+    test.each([
+      ["maxTotal", (key, max) => ({ path: [key], max }), (maxTotal) => ({ maxTotal })],
+      ["total", (key, total) => ({ path: [key], total }), (unless) => ({ approval: { unless } })],
+    ])("keeps a %s through any renames of its argument", async (_, limit, settings) => {
+      const deploy = deployments();
+      for (const [at, name] of ["amount", "sum", "value", "amount", "sum"].entries()) {
+        const run = await deploy(tool("pay", settings([limit(name, 100)])));
+        const calls = [101 - 20 * at, 20].map((amount) => ({ [name]: amount }));
+        expect(await inTurn(run, "pay", calls)).toEqual(["denied", "ok"]);
+      }
+    });
+
+    test("charges a renamed argument's sum to no other", async () => {
+      const deploy = deployments();
+      const pay = (name) =>
+        tool("pay", {
+          maxTotal: [
+            { path: [name], max: 100 },
+            { path: ["fee"], max: 5 },
+          ],
+        });
+      await (await deploy(pay("amount"))).call("pay", { amount: 90, fee: 1 });
+      const run = await deploy(pay("sum"));
+      expect((await run.call("pay", { sum: 11, fee: 1 })).text).toContain("up to 100 per run in pay: 10 is left");
+      expect(successes(await times(20, () => run.call("pay", { sum: 5, fee: 2 })))).toBe(2);
+    });
+
+    test("does not count a call that waited for approval as the snapshot was taken", async () => {
+      const pay = tool("pay", { maxCalls: 2, maxTotal: [{ path: ["amount"], max: 20 }], approval: true });
+      const runStore = kept === "a store" ? memoryStore() : undefined;
+      const start = (restore) => createToolset([pay], { runStore }).startRun({ id: "r1", restore });
+      const yes = { approve: () => true };
+      const first = start();
+      await first.call("pay", { amount: 10 }, yes);
+      let saved;
+      const approve = async ({ run }) => {
+        saved = await run.snapshot();
+        return false;
+      };
+      await first.call("pay", { amount: 10 }, { approve });
+      expect(saved.counts).toEqual({ "calls pay": "1", "total pay amount": "10" });
+      const resumed = start(saved);
+      expect(successes(await times(3, () => resumed.call("pay", { amount: 10 }, yes)))).toBe(1);
+    });
+  });
+
+  test("counts a call from the moment that it is approved, and one that another's refusal overlaps", async () => {
+    const snapshots = [];
+    const pay = tool("pay", { maxCalls: 5, approval: true, execute: () => snapshots.push(run.snapshot()) });
+    const run = createToolset([pay], { runStore: memoryStore() }).startRun({ id: "r1" });
+    await run.call("pay", {}, { approve: () => true });
+    const declined = run.call("pay", {}, { approve: () => false });
+    for (let turn = 0; turn < 200; turn++) await snapshots.push(run.snapshot());
+    await declined;
+    expect((await Promise.all(snapshots)).filter(({ counts }) => !(counts["calls pay"] >= 1))).toEqual([]);
   });
 
   test("is refused if its snapshot is damaged", async () => {

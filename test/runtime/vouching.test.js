@@ -94,6 +94,84 @@ describe("from", () => {
     expect(outcome(await run.call("set", { value }))).toBe(expected);
   });
 
+  describe.each(["user", "tool", "context"])("a value from the %s", (source) => {
+    const voucher = { user: { user: true }, tool: { tool: "list", path: [] }, context: { context: "known" } }[source];
+    const tools = [tool("list"), tool("set", { from: [{ arg: ["value"], ...voucher }] })];
+    test.each([
+      ["12.50", 12.5, "ok"],
+      ["12.00", 12, "ok"],
+      ["0.00000010", 1e-7, "ok"],
+      [12.5, "12.50", source === "user" ? "denied" : "ok"],
+      [7, "7", "ok"],
+      ["Jose\u0301", "Jos\u00e9", "ok"],
+      ["Jos\u00e9", "Jose\u0301", "ok"],
+      ["120", 12, "denied"],
+      ["1.10", "1.1", "denied"],
+      ["1.1", "1.10", "denied"],
+      ["007", 7, "denied"],
+      ["007", "7", "denied"],
+      [7, "007", "denied"],
+      ["1e3", 1000, "denied"],
+      [1000, "1e3", "denied"],
+      ["0.10000000000000001", 0.1, "denied"],
+      ["9007199254740993", "9007199254740992", "denied"],
+      ["Kim", "\u212aim", "denied"],
+    ])("%j for %j is %s", async (known, value, expected) => {
+      const run = createToolset(tools).startRun({ userText: `Use ${known}.`, context: { known } });
+      await run.call("list", { data: known });
+      expect(outcome(await run.call("set", { value }))).toBe(expected);
+    });
+  });
+
+  test("the facts of an earlier release's snapshot vouch", async () => {
+    const from = ["id", "name"].map((key) => ({ arg: [key], tool: "list", path: [key] }));
+    const set = tool("set", { from, sameRow: [["id"], ["name"]] });
+    const facts = ['[["id"]] "7"', '[["name"]] "Jose\u0301"', '[["id"],["name"]] "7" "Jose\u0301"'];
+    const restore = { version: 1, facts: facts.map((fact) => `returned list ${fact}`), counts: {}, userText: [] };
+    const run = createToolset([set]).startRun({ restore });
+    for (const id of [7, "7"]) expect(outcome(await run.call("set", { id, name: "Jose\u0301" }))).toBe("ok");
+    expect(outcome(await run.call("set", { id: 8 }))).toBe("denied");
+  });
+
+  test("a fallback's values vouch only in its own name, even through a tool that returns them", async () => {
+    const t = { output: ["email"], retry: 0, fallback: "all" };
+    const { api, generated } = await depot({ spec: mail, tools: { t, all: { output: ["email"] } } });
+    const wrap = tool("wrap", { execute: (input, options) => generated.t.call(input, options) });
+    const names = ["t", "wrap", "all"];
+    const from = names.map((name) => ({ arg: [name], tool: name, path: ["email"] }));
+    const run = createToolset([...generated.tools, wrap, tool("send", { from, requires: ["t"] })]).startRun();
+    api.reply({ status: 503 }, { json: [{ email: "bo" }] });
+    await run.call("wrap");
+    const outcomes = names.map(async (name) => outcome(await run.call("send", { [name]: "bo" })));
+    expect(await Promise.all(outcomes)).toEqual(["denied", "denied", "ok"]);
+  });
+
+  test("the whitelist's default needs no source, and the spec's does", async () => {
+    const stated = { type: "string", default: "spec" };
+    const line = object({ unit: stated, bay: stated });
+    const body = object({
+      unit: stated,
+      bay: stated,
+      note: string,
+      lines: listOf({ $ref: "#/components/schemas/Line" }),
+    });
+    const [unit, bay] = [
+      { from: "$user", default: "EUR" },
+      { from: "$user", required: false },
+    ];
+    const note = { linksFrom: "$user", default: "See https://wiki.example/terms." };
+    const { api, toolset } = await depot({
+      spec: { paths: { "/pay": { post: { body } } }, components: { schemas: { Line: line } } },
+      tool: { input: { unit, bay, note, "lines.unit": unit, "lines.bay": bay } },
+    });
+    const send = (calls) => Promise.all(calls.map(async (args) => outcome(await toolset.startRun().call("t", args))));
+    expect(await send([{}, { unit: "EUR" }, { lines: [{}] }])).toEqual(Array(3).fill("ok"));
+    const others = [{ unit: "spec" }, { bay: "spec" }, { bay: "EUR" }];
+    const refused = [...others, ...others.map((each) => ({ lines: [each] })), { note: "https://wiki.example" }];
+    expect(await send(refused)).toEqual(Array(7).fill("denied"));
+    expect(api.requests).toHaveLength(3);
+  });
+
   test("a hand-written tool's rules are checked when it is defined", () => {
     const input = z.object({ to: z.string() });
     expect(() => tool("a", { input, from: [{ arg: ["too"], user: true }] })).toThrow(/too/);
@@ -124,6 +202,17 @@ describe("sameRow", () => {
     const restart = await restarts(pods, { space: "space", name: "name", node: "node" });
     expect(await restart(pods[0], { space: "pay", node: "2" }, { name: "db" })).toEqual(["ok", "ok", "ok"]);
     expect(await restart({ ...pods[0], node: 2 }, { space: "pay", name: "web" })).toEqual(["denied", "denied"]);
+  });
+
+  test("compares each value of a row as `from` does", async () => {
+    const restart = await restarts(
+      [
+        { name: "e\u0301", cost: "1.50" },
+        { name: "b", cost: 2 },
+      ],
+      { name: "name", cost: "cost" },
+    );
+    expect(await restart({ name: "\u00e9", cost: 1.5 }, { name: "b", cost: 1.5 })).toEqual(["ok", "denied"]);
   });
 
   test("goes item by item through lists, in the answer and in the arguments", async () => {

@@ -1,3 +1,4 @@
+import { meets } from "../../runtime/constraints.js";
 import { compilePattern } from "../../runtime/patterns.js";
 import { defined } from "../compact.js";
 import { appliesTo } from "../inputs/narrow.js";
@@ -40,6 +41,14 @@ export function planApproval({ entry, effect, input, shared, report }: ApprovalP
       if (found && !members.some((member) => fits(keyword, member)))
         report.error([...keys, keyword], `${keyword} cannot apply to the type of ${name}.`);
     }
+    const { minimum, maximum, exclusiveMinimum, exclusiveMaximum } = constraints;
+    const upper = defined({ maximum, exclusiveMaximum });
+    if ((minimum ?? exclusiveMinimum) === undefined && !meets(0, upper))
+      report.warn(
+        keys,
+        `With no minimum, the absolute value of ${name} is bounded, so every call asks.`,
+        "Add a minimum.",
+      );
     if (rules.pattern && !compilePattern(rules.pattern))
       report.error([...keys, "pattern"], `The pattern of ${name} is not a JavaScript regular expression.`);
     return found ? [{ path: found.path, ...constraints }] : [];

@@ -1,29 +1,36 @@
 // Whether a call needs approval, and who gives it.
 import type Big from "big.js";
 import type { Call, Input } from "../call.js";
-import { meets } from "../constraints.js";
+import { meets, withImpliedMinimum } from "../constraints.js";
 import type { ToolDescriptor } from "../descriptor.js";
 import { denied } from "../failure.js";
 import { deepFreeze, mapJson } from "../json.js";
+import { formatPath } from "../paths.js";
 import type { ApprovalRequest, GuardRequest, UnvouchedValue } from "../types.js";
-import { keyOf } from "./facts.js";
-import { everyAt, isSummable, totalName } from "./limits.js";
+import { keysOfAll } from "./facts.js";
+import { everyAt, isSummable } from "./limits.js";
 import { messageOf, promptOf } from "./prompt.js";
-import { type Claim, textsIn, unvouchedFailure } from "./vouching.js";
+import { type Claim, isAmong, linksIn, unvouchedFailure } from "./vouching.js";
 
 export const guardFailed = () => denied("A check on this call failed, so it was not made. Tell the user.");
 
 export const canAsk = (tool: ToolDescriptor) => Boolean(tool.approval || tool.unvouched);
 
-/** `totals` are the run's counts with this call in them. Where they are not known, a `total` does not hold. */
-export function isUnlessMet({ name, approval }: ToolDescriptor, input: Input, totals?: Map<string, Big>): boolean {
+/** `totals` are the run's sums by argument, with this call in them. Where they are not known, a `total` does not hold. */
+export function isUnlessMet(
+  { approval }: ToolDescriptor,
+  input: Input,
+  totals?: Map<string | undefined, Big>,
+): boolean {
   if (typeof approval !== "object") return approval !== true;
   return (
     approval.unless.length > 0 &&
     approval.unless.every(
       ({ path, total, ...rules }) =>
-        everyAt(input, path, (value) => (value === null ? Boolean(rules.enum?.includes(null)) : meets(value, rules))) &&
-        (total === undefined || (isSummable(input, path) && totals?.get(totalName(name, path))?.lte(total))),
+        everyAt(input, path, (value) =>
+          value === null ? Boolean(rules.enum?.includes(null)) : meets(value, withImpliedMinimum(rules)),
+        ) &&
+        (total === undefined || (isSummable(input, path) && totals?.get(formatPath(path))?.lte(total))),
     )
   );
 }
@@ -74,12 +81,10 @@ export function decide(call: Call, by: "call" | "toolset", approved: boolean): v
 
 /** A workflow's approval covers its steps, but of their unvouched values only those that the person saw. */
 function approveStep(call: Call, tool: ToolDescriptor, workflow: Call, claims: Claim[]): void {
-  const seen = new Set<string | undefined>();
-  mapJson(workflow.input, (leaf) => seen.add(keyOf(leaf)));
-  const links = claims.length > 0 ? textsIn(workflow.input).flatMap((text) => tool.findLinks?.(text) ?? []) : [];
-  for (const link of links) seen.add(keyOf(link));
-  seen.delete(undefined);
-  const unseen = claims.find(({ parts }) => !parts.every(({ value }) => seen.has(keyOf(value))));
+  const values: unknown[] = claims.length > 0 && tool.findLinks ? linksIn(tool, workflow.input).flat() : [];
+  mapJson(workflow.input, (leaf) => values.push(leaf));
+  const seen = keysOfAll(values);
+  const unseen = claims.find(({ parts }) => !parts.every((part) => isAmong(part, seen)));
   call.approval = { by: "parent", approved: !unseen };
   if (unseen) throw unvouchedFailure(unseen);
 }

@@ -2,6 +2,7 @@
 import type { FieldPath, ToolDescriptor } from "../descriptor.js";
 import { valuesAt } from "../paths.js";
 import { rowSourcesOf, rowsOf } from "./same-row.js";
+import { composed, digitsOf, linkForm, numberIn } from "./spelling.js";
 
 /** The tool has succeeded. */
 export const called = (tool: string) => `called ${tool}`;
@@ -20,29 +21,56 @@ export class Fields {
     this.name = `returned ${tool} ${JSON.stringify(paths)}`;
   }
 
-  /** That the tool has returned this value, or this row. Nothing says so of an object. */
-  fact(value: unknown): string | undefined {
-    const key = this.paths.length > 1 ? rowKeyOf(value as unknown[]) : keyOf(value);
-    return key && `${this.name} ${key}`;
+  /** That the tool has returned this value, or this row: one fact for each way to take a key from each column. */
+  facts(columns: string[][]): string[] {
+    return columns.reduce((facts, keys) => facts.flatMap((fact) => keys.map((key) => `${fact} ${key}`)), [this.name]);
   }
 
-  factsIn(data: unknown): (string | undefined)[] {
+  factsIn(data: unknown): string[] {
     const [path = [], second] = this.paths;
-    return (second ? (rowsOf(data, this.paths) ?? []) : valuesAt(data, path)).map((value) => this.fact(value));
+    const rows = second ? (rowsOf(data, this.paths) ?? []) : valuesAt(data, path).map((value) => [value]);
+    return rows.flatMap((row) => this.facts(row.map(sourceKeys)));
   }
 }
 
-function rowKeyOf(row: unknown[]): string | undefined {
-  const keys = row.map(keyOf);
-  return keys.includes(undefined) ? undefined : keys.join(" ");
+// A source vouches for a value if they share a key. Snapshots hold these keys, so one that is sought must stay so.
+// Two texts are never compared as numbers: "1.10" and "1.1" may be two versions. Nothing vouches for an object.
+
+/** A source's value as it is, and at its plainest where that differs. */
+export function sourceKeys(value: unknown): string[] {
+  if (isNumber(value)) return [digitsOf(value)];
+  if (typeof value !== "string") return otherKeys(value);
+  const plainest = { text: composed(value), link: /\s/.test(value) ? value : linkForm(value), number: numberIn(value) };
+  const keys = [JSON.stringify(value)];
+  for (const [kind, form] of Object.entries(plainest)) {
+    if (form !== undefined && form !== value) keys.push(kind + JSON.stringify(form));
+  }
+  return keys;
 }
 
 /** An id is often a number in a response and text in a path, so 7 and "7" are one value. Null and "null" are not. */
-export function keyOf(value: unknown): string | undefined {
-  if (typeof value === "number" || typeof value === "bigint") return `"${value}"`;
-  const isScalar = typeof value === "string" || typeof value === "boolean" || value === null;
-  return isScalar || value instanceof Date || value instanceof URL ? JSON.stringify(value) : undefined;
+export function soughtKeys(value: unknown, isLink = false): string[] {
+  if (isNumber(value)) return [digitsOf(value), ...spelt(String(value), "number", digitsOf(value))];
+  if (typeof value !== "string") return otherKeys(value);
+  if (isLink || /^[a-z][a-z\d+.-]*:\/\/\S+$/i.test(value)) return spelt(value, "link", linkForm(value));
+  const number = numberIn(value);
+  return number ? [JSON.stringify(value), number] : spelt(value, "text", composed(value));
 }
+
+function spelt(text: string, kind: string, plainest: string): string[] {
+  const plain = JSON.stringify(plainest);
+  return text === plainest ? [plain, kind + plain] : [JSON.stringify(text), plain, kind + plain];
+}
+
+const isNumber = (value: unknown) => typeof value === "number" || typeof value === "bigint";
+
+function otherKeys(value: unknown): string[] {
+  const isScalar = typeof value === "boolean" || value === null || value instanceof Date || value instanceof URL;
+  return isScalar ? [JSON.stringify(value)] : [];
+}
+
+/** The keys of all these sources' values. */
+export const keysOfAll = (values: unknown[]) => new Set(values.flatMap(sourceKeys));
 
 /** By tool, the fields that some rule names. A run remembers no other part of any answer. */
 export function watchedFields(tools: Iterable<ToolDescriptor>): Map<string, Fields[]> {

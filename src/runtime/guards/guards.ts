@@ -8,7 +8,7 @@ import { approvalRequest, approve, canAsk, decide, guardFailed, isUnlessMet, typ
 import { checkConstraint } from "./constraints.js";
 import { finished } from "./facts.js";
 import type { Grant } from "./grant.js";
-import { type Charge, chargesOf, limitFailure, totalsOf } from "./limits.js";
+import { type Charge, chargesOf, limitFailure, sumsOf, totalsOf } from "./limits.js";
 import type { Charged, RunState } from "./run.js";
 import { type Claim, claimsOf, unvouchedFailure, unvouchedOf } from "./vouching.js";
 
@@ -98,10 +98,8 @@ export async function foreseeApproval(proposal: Proposal): Promise<ApprovalReque
 /** Runs the guards that read the history, and says whether the call would then ask. */
 function checkHistory(proposal: Proposal): boolean {
   for (const check of [checkRequires, checkVouching, checkLimits]) check(proposal);
-  const history = proposal.run?.history;
-  const totals =
-    history && proposal.charges?.map(({ name, amount }) => [name, history.count(name).plus(amount)] as const);
-  return asks(proposal, new Map(totals));
+  const { run, charges } = proposal;
+  return asks(proposal, run && charges && sumsOf(charges, ({ name, amount }) => run.history.count(name).plus(amount)));
 }
 
 const asks = ({ tool, valid, unvouched }: Proposal, totals: GuardedCall["totals"]) =>
@@ -160,7 +158,7 @@ function checkLimits(proposal: Proposal): void {
   const { tool, valid, run } = proposal;
   if (!run || (tool.maxCalls === undefined && !tool.maxTotal && !tool.approval)) return;
   proposal.guard = "maxTotal";
-  proposal.charges = chargesOf(tool, valid.input);
+  proposal.charges = chargesOf(tool, valid.input, run.history);
   const excess = run.history.excess(proposal.charges);
   if (excess && !run.undecided(tool.name)) throw overLimit(proposal, run, excess);
 }
@@ -177,7 +175,7 @@ async function reserve(guarded: GuardedCall, run: RunState, charges: Charge[]): 
     const charged = (run.stored ? await fromStore(guarded, () => run.charge(charges)) : run.charge(charges)) as Charged;
     if ("totals" in charged) {
       guarded.totals = charged.totals;
-      if (canAsk(tool)) guarded.release = run.hold(tool.name);
+      if (canAsk(tool)) guarded.release = run.hold(tool.name, charges);
       return;
     }
     const undecided = run.undecided(tool.name);

@@ -15,8 +15,12 @@ export class History {
     return this.#counts.get(name) ?? ZERO;
   }
 
+  get counted(): string[] {
+    return [...this.#counts.keys()];
+  }
+
   /** The first charge that would pass its cap. */
-  excess(charges: readonly RunCharge[]): RunCharge | undefined {
+  excess<Charge extends RunCharge>(charges: readonly Charge[]): Charge | undefined {
     return charges.find(({ name, amount, max }) => max !== undefined && this.count(name).plus(amount).gt(max));
   }
 
@@ -45,8 +49,12 @@ export class History {
     }
   }
 
-  snapshot(): RunSnapshot {
-    const counts = Object.fromEntries([...this.#counts].map(([name, count]) => [name, count.toFixed()]));
+  /** Less these charges, whose calls have not been made. */
+  snapshot(without: readonly RunCharge[]): RunSnapshot {
+    const made = new History();
+    for (const [name, count] of this.#counts) made.#counts.set(name, count);
+    made.refund(without);
+    const counts = Object.fromEntries([...made.#counts].map(([name, count]) => [name, count.toFixed()]));
     return { version: 1, facts: [...this.facts], counts, userText: [...this.userWords.texts] };
   }
 }

@@ -12,9 +12,12 @@ import type { History } from "./history.js";
 export interface Charge extends RunCharge {
   /** The argument that is summed. Absent for the count of calls. */
   argument?: string;
+  /** What the run has summed under the argument's other names. `max` is `limit` less that. */
+  carried: Big;
+  limit: string | undefined;
 }
 
-export const totalName = (tool: string, path: FieldPath) => `total ${tool} ${formatPath(path)}`;
+const ZERO = new Big(0);
 
 export const totalsOf = ({ approval }: ToolDescriptor) =>
   typeof approval === "object" ? approval.unless.filter(({ total }) => total !== undefined) : [];
@@ -32,33 +35,62 @@ export function everyAt(value: unknown, path: FieldPath, test: (value: unknown) 
 export const isSummable = (input: Input, path: FieldPath) =>
   everyAt(input, path, (value) => valuesAt(value, []).every(decimalOf));
 
-export function chargesOf(tool: ToolDescriptor, input: Input): Charge[] {
+export function chargesOf(tool: ToolDescriptor, input: Input, history: History): Charge[] {
   const { name, maxCalls, maxTotal = [] } = tool;
-  const charges: Charge[] =
-    maxCalls === undefined ? [] : [{ name: `calls ${name}`, amount: "1", max: exact(maxCalls) }];
+  const charges = maxCalls === undefined ? [] : [chargeOf({ name: `calls ${name}`, carried: ZERO }, "1", maxCalls)];
   const limits: { path: FieldPath; max?: number }[] = [...maxTotal, ...totalsOf(tool)];
+  const summed = limits.map(({ path }) => formatPath(path));
   for (const { path, max } of limits) {
-    const counter = totalName(name, path);
-    if (charges.some((charge) => charge.name === counter)) continue;
     const argument = formatPath(path);
+    if (charges.some((charge) => charge.argument === argument)) continue;
     if (max !== undefined && !isSummable(input, path)) {
       throw denied(
         `${argument} counts towards a limit in this run, so the call needs at least one, and only decimal amounts.`,
       );
     }
-    const sum = valuesAt(input, path).reduce<Big>((so, value) => so.plus(decimalOf(value)?.abs() ?? 0), new Big(0));
-    charges.push({ name: counter, amount: sum.toFixed(), max: max === undefined ? undefined : exact(max), argument });
+    const sum = valuesAt(input, path).reduce<Big>((so, value) => so.plus(decimalOf(value)?.abs() ?? 0), ZERO);
+    charges.push({ ...chargeOf(counterOf(name, argument, summed, history), sum.toFixed(), max), argument });
   }
   return charges;
 }
 
+type Counter = Pick<Charge, "name" | "carried">;
+
+/**
+ * A run may be older than an argument's name. So an argument that is new to the run takes on the sums of those that the
+ * tool no longer has, and is counted as `renamed`. Once that name is gone in turn, its sum may be any argument's.
+ */
+function counterOf(tool: string, argument: string, summed: string[], history: History): Counter {
+  const { counted } = history;
+  const goneUnder = (prefix: string) =>
+    counted.filter((name) => name.startsWith(prefix) && !summed.includes(name.slice(prefix.length)));
+  const [total, renamed] = [`total ${tool} `, `renamed ${tool} `];
+  const isNew = !counted.includes(total + argument);
+  const others = [...goneUnder(renamed), ...(isNew ? goneUnder(total) : [])];
+  const isRenamed = isNew && (others.length > 0 || counted.includes(renamed + argument));
+  if (!isNew) others.push(renamed + argument);
+  const carried = others.reduce((so, name) => so.plus(history.count(name)), ZERO);
+  return { name: (isRenamed ? renamed : total) + argument, carried };
+}
+
+function chargeOf({ name, carried }: Counter, amount: string, cap: number | undefined): Charge {
+  const limit = cap === undefined ? undefined : exact(cap);
+  const max = limit && (carried.gt(limit) ? "0" : new Big(limit).minus(carried).toFixed());
+  return { name, amount, max, carried, limit };
+}
+
+/** By argument, its sum over the run. */
+export function sumsOf(charges: Charge[], count: (charge: Charge) => Big): Map<string | undefined, Big> {
+  return new Map(charges.map((charge) => [charge.argument, count(charge).plus(charge.carried)]));
+}
+
 const exact = (limit: number) => (Number.isFinite(limit) ? new Big(limit).toFixed() : undefined);
 
-export function limitFailure(tool: string, { name, amount, max = "0", argument }: Charge, history: History) {
+export function limitFailure(tool: string, { name, amount, max = "0", limit, argument }: Charge, history: History) {
   if (argument === undefined) {
-    return denied(`${tool} has reached its limit of ${max} per run. Do not call it again; go on with what you have.`);
+    return denied(`${tool} has reached its limit of ${limit} per run. Do not call it again; go on with what you have.`);
   }
   const left = new Big(max).minus(history.count(name));
   const room = `${left.lt(0) ? 0 : left.toFixed()} is left, and this call needs ${amount}`;
-  return denied(`${argument} may add up to ${max} per run in ${tool}: ${room}. Tell the user.`);
+  return denied(`${argument} may add up to ${limit} per run in ${tool}: ${room}. Tell the user.`);
 }

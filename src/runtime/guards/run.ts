@@ -6,10 +6,12 @@ import type { Call } from "../call.js";
 import type { ToolDescriptor } from "../descriptor.js";
 import { outcomeOf } from "../failure.js";
 import { deepFreeze } from "../json.js";
+import { getOrInsert } from "../maps.js";
 import type { CallRecord, Run, RunHistory, RunOptions, RunSnapshot, ToolResult, ToolsetOptions } from "../types.js";
 import { called, type Fields, finished, watchedFields } from "./facts.js";
 import { checkSnapshot, History } from "./history.js";
-import type { Charge } from "./limits.js";
+import { type Charge, sumsOf } from "./limits.js";
+import { OneTimeKeys } from "./one-time-keys.js";
 import { StoredRun, timedStore, type UseStore } from "./stored-run.js";
 
 export const RUN_TTL_MS = 24 * 3_600_000;
@@ -17,14 +19,23 @@ const MAX_NAMED_RUNS = 10_000;
 const MAX_RECORDS = 1000;
 const MAX_INPUTS = 100;
 
+/** A call that has been counted, and may yet be declined. */
+interface Hold {
+  tool: string;
+  /** None once they are being given back. */
+  charges: Charge[];
+  decided: Promise<void>;
+}
+
 /** What the runs of one toolset share. */
 export class Runs {
   readonly watched: Map<string, Fields[]>;
   /** The user's words are kept only if some rule reads them. */
   readonly needsUserText: boolean;
   readonly store: UseStore | undefined;
-  /** By run and tool, the calls that have been counted and may yet be declined. */
-  readonly undecided = new Map<string, Set<Promise<void>>>();
+  readonly oneTimeKeys: OneTimeKeys;
+  /** By run. */
+  readonly holds = new Map<string, Set<Hold>>();
   #named: LRUCache<string, History> | undefined;
 
   constructor(tools: ToolDescriptor[], { runStore, runStoreTimeoutMs }: ToolsetOptions) {
@@ -32,6 +43,7 @@ export class Runs {
     const sources = tools.flatMap(({ from = [], linksFrom = [] }) => [...from, ...linksFrom]);
     this.needsUserText = sources.some((source) => "user" in source);
     this.store = runStore && timedStore(runStore, runStoreTimeoutMs);
+    this.oneTimeKeys = new OneTimeKeys(this.store);
   }
 
   /** The history of a named run, where there is no store. */
@@ -43,8 +55,8 @@ export class Runs {
   }
 }
 
-/** What came of a charge: the one that would pass its cap, or else the counts with them all. */
-export type Charged = { excess: Charge } | { totals: Map<string, Big> };
+/** What came of a charge: the one that would pass its cap, or else the sums with them all. */
+export type Charged = { excess: Charge } | { totals: Map<string | undefined, Big> };
 
 /** One agent turn or conversation, as this process has it. */
 export class RunState {
@@ -97,15 +109,18 @@ export class RunState {
     return saving ?? Promise.resolve();
   }
 
+  /** A call that waits for its approval has not been made, and is counted when it is repeated. */
   async snapshot(): Promise<RunSnapshot> {
-    await this.stored?.read();
-    return this.history.snapshot();
+    const before = new Set(this.#holds);
+    if (this.stored) await this.stored.read();
+    // Only a call that waited all through the read is sure to be in the counts.
+    return this.history.snapshot(this.#holds.filter((hold) => before.has(hold)).flatMap(({ charges }) => charges));
   }
 
   /** Checks the caps and counts the call in one step, which keeps them exact under parallel calls. */
   charge(charges: Charge[]): Charged | Promise<Charged> {
     const { history } = this;
-    const totals = () => ({ totals: new Map(charges.map(({ name }) => [name, history.count(name)])) });
+    const totals = () => ({ totals: sumsOf(charges, ({ name }) => history.count(name)) });
     if (this.stored) {
       return this.stored.charge(charges, (charged) =>
         charged ? totals() : { excess: (history.excess(charges) ?? charges[0]) as Charge },
@@ -119,30 +134,32 @@ export class RunState {
 
   /** If the store fails, the place stays taken. */
   async refund(charges: Charge[]): Promise<void> {
+    for (const hold of this.#holds) if (hold.charges === charges) hold.charges = [];
     if (this.stored) await this.stored.refund(charges).catch(this.#report);
     else this.history.refund(charges);
   }
 
   /** Marks a counted call of the tool as undecided, until the function that it returns is called. */
-  hold(tool: string): () => void {
-    const { undecided } = this.#runs;
-    const key = this.#holdKey(tool);
-    const holds = undecided.get(key) ?? new Set();
+  hold(tool: string, charges: Charge[]): () => void {
+    const { holds } = this.#runs;
+    const key = this.#key ?? this.id;
     let release = () => {};
-    const held = new Promise<void>((resolve) => {
+    const decided = new Promise<void>((resolve) => {
       release = resolve;
     });
-    undecided.set(key, holds.add(held));
+    const hold = { tool, charges, decided };
+    const own = getOrInsert(holds, key, () => new Set()).add(hold);
     return () => {
-      holds.delete(held);
-      if (holds.size === 0) undecided.delete(key);
+      own.delete(hold);
+      if (own.size === 0) holds.delete(key);
       release();
     };
   }
 
   /** The calls of the tool that may yet give their place back. */
-  undecided(tool: string): Set<Promise<void>> | undefined {
-    return this.#runs.undecided.get(this.#holdKey(tool));
+  undecided(tool: string): Promise<void>[] | undefined {
+    const held = this.#holds.filter((hold) => hold.tool === tool);
+    return held.length > 0 ? held.map(({ decided }) => decided) : undefined;
   }
 
   /** With a store, it gives the saving of what is new. That never rejects. */
@@ -153,14 +170,16 @@ export class RunState {
 
     const { facts: known } = this.history;
     const facts: string[] = [];
-    const learn = (fact: string | undefined) => {
-      if (fact === undefined || known.has(fact)) return;
+    const learn = (fact: string) => {
+      if (known.has(fact)) return;
       known.add(fact);
       facts.push(fact);
     };
     learn(called(name));
     if (result.status !== 202) learn(finished(name));
-    for (const fields of this.#runs.watched.get(name) ?? []) fields.factsIn(result.data).forEach(learn);
+    // What a fallback has returned vouches only in the fallback's name.
+    const watched = (result.fallback ?? name) === name ? this.#runs.watched.get(name) : undefined;
+    for (const fields of watched ?? []) fields.factsIn(result.data).forEach(learn);
     return facts.length > 0 ? this.#save({ facts, counts: {}, userText: [] }) : undefined;
   }
 
@@ -173,8 +192,8 @@ export class RunState {
     return { ok: false, missing, text: `Before you answer, make a successful call of ${list}.` };
   }
 
-  #holdKey(tool: string): string {
-    return `${tool} ${this.#key ?? this.id}`;
+  get #holds(): Hold[] {
+    return [...(this.#runs.holds.get(this.#key ?? this.id) ?? [])];
   }
 
   #save(more: RunHistory): Promise<void> | undefined {

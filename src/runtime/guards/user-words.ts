@@ -1,5 +1,6 @@
 // `$user`: whether a value is one or more whole words of what the user wrote.
 import { getOrInsert } from "../maps.js";
+import { caseless, digitsOf, linkForm, numberIn } from "./spelling.js";
 
 const BEFORE = /^[\p{Ps}\p{Pi}\p{Pf}"'`<¿¡]$/u;
 const AFTER = /^[\p{Pe}\p{Pi}\p{Pf}\p{Terminal_Punctuation}"'`>…]$/u;
@@ -15,18 +16,15 @@ export function boundsOf(word: string): [start: number, end: number] {
 /** People write `#3` and `@kim` for what an API calls 3 and kim. */
 const bare = (word: string) => word.slice(...boundsOf(word)).replace(/^[#@](?=[\p{L}\p{N}_])/u, "");
 
-/** Lower case, but the Kelvin sign and its like stay apart from the letters that they would turn into. */
-function fold(text: string): string {
-  return text.replace(/[A-Z]+|\P{ASCII}/gu, (letters) => {
-    const lower = letters.toLowerCase();
-    return lower.toUpperCase() === letters ? lower : letters;
-  });
-}
+const fold = (text: string) => text.replace(/\S+/g, caseless);
 
 export class UserWords {
   readonly texts = new Set<string>();
   /** A bare word → the places where it stands. It is built when first needed. */
   readonly #places = new Map<string, { words: string[]; at: number; text: string }[]>();
+  /** The bare words as links, and those that are numbers at their shortest. */
+  readonly #links = new Set<string>();
+  readonly #numbers = new Set<string | undefined>();
   #unread: string[] = [];
 
   /** False if it is known already. */
@@ -55,8 +53,21 @@ export class UserWords {
     );
   }
 
+  hasLink(link: string): boolean {
+    return this.has(link) && this.#links.has(linkForm(bare(link)));
+  }
+
+  hasNumber(value: number): boolean {
+    return this.has(String(value)) || this.#numbers.has(digitsOf(value));
+  }
+
   #read(): void {
-    for (const text of this.#unread.splice(0).map(fold)) {
+    for (const written of this.#unread.splice(0)) {
+      for (const word of written.split(/\s+/).map(bare)) {
+        this.#links.add(linkForm(word));
+        this.#numbers.add(numberIn(word));
+      }
+      const text = fold(written);
       const words = text.trim().split(/\s+/);
       for (const [at, word] of words.entries()) {
         getOrInsert(this.#places, bare(word), () => []).push({ words, at, text });

@@ -5,10 +5,10 @@ import type { FieldPath, ToolDescriptor, Voucher } from "../descriptor.js";
 import { clip, quote } from "../escape.js";
 import { denied, misconfigured } from "../failure.js";
 import { getOwn, mapJson, writeJson } from "../json.js";
-import { getOrInsert } from "../maps.js";
+import { getOrInsert, uniqueBy } from "../maps.js";
 import { formatPath, isSamePath, valuesAt } from "../paths.js";
 import type { Context, UnvouchedValue } from "../types.js";
-import { Fields, keyOf } from "./facts.js";
+import { Fields, keysOfAll, soughtKeys } from "./facts.js";
 import type { History } from "./history.js";
 import { rowSourcesOf, rowsOf } from "./same-row.js";
 
@@ -19,13 +19,23 @@ interface Rule {
   argument: string;
   sources: Voucher[];
   fields: Fields[];
+  /** The keys of what the argument's own default holds, which needs no source. */
+  defaults: Set<string>;
+}
+
+interface Part {
+  value: unknown;
+  /** Of a link, each place where it may end. Any one of them may be the vouched link. */
+  readings?: string[];
+  keys: string[];
+  sources: Voucher[];
 }
 
 /** A value that needs vouching for. Any one of `facts` does it, and so can the user or the context. */
 export interface Claim extends UnvouchedValue {
   facts: string[];
   /** The value itself, or each value of a row. The user or the context must vouch for them all. */
-  parts: { value: unknown; sources: Voucher[] }[];
+  parts: Part[];
 }
 
 const compiled = new WeakMap<ToolDescriptor, ReturnType<typeof compile>>();
@@ -37,7 +47,9 @@ function compile(tool: ToolDescriptor) {
       if (rules.some((known) => known.rule === rule && isSamePath(known.arg, arg))) continue;
       const sources = tool[rule]?.filter((source) => isSamePath(source.arg, arg)) ?? [];
       const fields = sources.flatMap((source) => ("tool" in source ? new Fields(source.tool, [source.path]) : []));
-      rules.push({ rule, arg, argument: formatPath(arg), sources, fields });
+      const preset = defaultsAt(tool.inputSchema, arg);
+      const defaults = keysOfAll(rule === "from" ? preset : linksIn(tool, preset).flat());
+      rules.push({ rule, arg, argument: formatPath(arg), sources, fields, defaults });
     }
   }
   const rows = rowSourcesOf(tool).map(({ args, tool, paths }) => ({ args, fields: new Fields(tool, paths) }));
@@ -48,17 +60,39 @@ export function claimsOf(tool: ToolDescriptor, input: Input): Claim[] {
   if (!tool.from && !tool.linksFrom) return [];
   const { rules, rows } = getOrInsert(compiled, tool, compile);
   const claims: Claim[] = [];
-  for (const { rule, arg, argument, sources, fields } of rules) {
-    const values = rule === "from" ? chosenValues(tool, input, arg) : linksAt(tool, input, arg);
-    for (const value of new Set(values)) {
-      claims.push({ rule, argument, value, facts: factsOf(fields, value), parts: [{ value, sources }] });
+  for (const { rule, arg, argument, sources, fields, defaults } of rules) {
+    const parts =
+      rule === "from"
+        ? [...new Set(chosenValues(tool, input, arg))].map((value) => partOf(value, sources))
+        : linksIn(tool, valuesAt(input, arg)).map((readings) => linkPart(readings, sources));
+    for (const part of parts) {
+      if (isAmong(part, defaults)) continue;
+      const facts = fields.flatMap((each) => each.facts([part.keys]));
+      claims.push({ rule, argument, value: part.value, facts, parts: [part] });
     }
   }
   return tool.sameRow ? [...claims, ...rowClaims(tool.sameRow, input, rules, rows)] : claims;
 }
 
-const factsOf = (fields: Fields[], value: unknown) =>
-  fields.map((each) => each.fact(value)).filter((fact) => fact !== undefined);
+const partOf = (value: unknown, sources: Voucher[]): Part => ({ value, keys: soughtKeys(value), sources });
+
+function linkPart(readings: string[], sources: Voucher[]): Part {
+  return { value: readings[0], readings, keys: readings.flatMap((link) => soughtKeys(link, true)), sources };
+}
+
+export const isAmong = ({ keys }: Part, known: Set<string>) => keys.some((key) => known.has(key));
+
+const innerSchemas = (schema: unknown) =>
+  ["anyOf", "oneOf", "allOf", "items"].flatMap((keyword) => getOwn(schema, keyword) ?? []);
+
+/** The values that the defaults on this path put at its end. The generator shows none of the spec's on such a path. */
+function defaultsAt(schema: unknown, path: FieldPath): unknown[] {
+  const [key, ...rest] = path;
+  if (key === undefined || schema === undefined) return [];
+  const field = getOwn(getOwn(schema, "properties"), key);
+  const inner = innerSchemas(schema).flatMap((each) => defaultsAt(each, path));
+  return [...valuesAt(getOwn(field, "default"), rest), ...defaultsAt(field, rest), ...inner];
+}
 
 /** Where an argument may be left out, null and an empty list say the same. Elsewhere they are values like any other. */
 function chosenValues({ inputSchema }: ToolDescriptor, input: Input, arg: FieldPath): unknown[] {
@@ -77,15 +111,14 @@ const isNothing = (value: unknown) => value === null || (Array.isArray(value) &&
 function isRequired(schema: unknown, path: FieldPath): boolean {
   const [key = "", ...rest] = path;
   if (getOwn(schema, "$ref")) return true;
-  const inner = ["anyOf", "oneOf", "allOf", "items"].flatMap((keyword) => getOwn(schema, keyword) ?? []);
-  if (inner.some((each) => isRequired(each, path))) return true;
+  if (innerSchemas(schema).some((each) => isRequired(each, path))) return true;
   const field = getOwn(getOwn(schema, "properties"), key);
   if (field === undefined) return false;
   return rest.length > 0 ? isRequired(field, rest) : [getOwn(schema, "required")].flat().includes(key);
 }
 
 /** Every string in a value, its keys included. */
-export function textsIn(value: unknown): string[] {
+function textsIn(value: unknown): string[] {
   const texts: string[] = [];
   const keep = <T>(part: T) => {
     if (typeof part === "string") texts.push(part);
@@ -95,9 +128,13 @@ export function textsIn(value: unknown): string[] {
   return texts;
 }
 
-function linksAt({ findLinks }: ToolDescriptor, input: Input, arg: FieldPath): string[] {
-  if (!findLinks) throw misconfigured("it has linksFrom, and was generated without the means to find links");
-  return textsIn(valuesAt(input, arg)).flatMap((text) => findLinks(text));
+type LinkFinder = NonNullable<ToolDescriptor["findLinks"]> & { readings?: (text: string) => string[][] };
+
+/** The readings of each link in a value. */
+export function linksIn(tool: ToolDescriptor, value: unknown): string[][] {
+  const find: LinkFinder | undefined = tool.findLinks;
+  if (!find) throw misconfigured("it has linksFrom, and was generated without the means to find links");
+  return uniqueBy(textsIn(value).flatMap((text) => find.readings?.(text) ?? find(text).map((link) => [link])));
 }
 
 function rowClaims(
@@ -110,46 +147,49 @@ function rowClaims(
   const tuples = rowsOf(input, args);
   if (!tuples) {
     const value = args.flatMap((arg) => valuesAt(input, arg));
-    return [{ rule: "sameRow", argument: nameOf(args), value, facts: [], parts: [{ value, sources: [] }] }];
+    return [{ rule: "sameRow", argument: nameOf(args), value, facts: [], parts: [partOf(value, [])] }];
   }
   return tuples.flatMap((tuple) => {
     const given = args.filter((_, at) => tuple[at] != null);
     if (given.length < 2) return [];
     const values = tuple.filter((value) => value != null);
     const argument = nameOf(given);
-    const facts = factsOf(
-      rows.filter((row) => nameOf(row.args) === argument).map(({ fields }) => fields),
-      values,
-    );
-    const parts = given.map((arg, at) => ({
-      value: values[at],
-      sources: rules.find((each) => each.rule === "from" && isSamePath(each.arg, arg))?.sources ?? [],
-    }));
+    const columns = given.map((arg, at) => {
+      const rule = rules.find((each) => each.rule === "from" && isSamePath(each.arg, arg));
+      const part = partOf(values[at], rule?.sources ?? []);
+      return { part, isDefault: rule !== undefined && isAmong(part, rule.defaults) };
+    });
+    const keys = columns.map(({ part }) => part.keys);
+    const facts = rows.filter((row) => nameOf(row.args) === argument).flatMap(({ fields }) => fields.facts(keys));
+    const parts = columns.filter(({ isDefault }) => !isDefault).map(({ part }) => part);
     return { rule: "sameRow", argument, value: values, facts, parts };
   });
 }
 
 /** Outside a run there is no history, and only the context can vouch. */
 export function unvouchedOf(claims: Claim[], history: History | undefined, context: Context): Claim[] {
-  let keysByName: Map<string, Set<string | undefined>> | undefined;
-  const inContext = (name: string, value: unknown) => {
-    keysByName ??= new Map();
-    if (!keysByName.has(name)) {
-      const held = context[name];
-      keysByName.set(name, new Set((held instanceof Set ? [...held] : [held].flat()).map(keyOf)));
-    }
-    const key = value === null || value === "" ? undefined : keyOf(value);
-    return key !== undefined && keysByName.get(name)?.has(key);
+  const keysByName = new Map<string, Set<string>>();
+  const keysAt = (name: string) => {
+    const held = context[name];
+    const values = held instanceof Set ? [...held] : [held].flat();
+    return keysOfAll(values.filter((value) => value !== null && value !== ""));
   };
-  const vouches = (source: Voucher, value: unknown) =>
+  const vouches = (source: Voucher, part: Part) =>
     "context" in source
-      ? inContext(source.context, value)
-      : "user" in source && ["string", "number"].includes(typeof value) && history?.userWords.has(String(value));
-  return claims.filter(
+      ? isAmong(part, getOrInsert(keysByName, source.context, keysAt))
+      : "user" in source && history !== undefined && isWritten(part, history);
+  const unvouched = claims.filter(
     ({ facts, parts }) =>
       !facts.some((fact) => history?.facts.has(fact)) &&
-      !parts.every(({ value, sources }) => sources.some((source) => vouches(source, value))),
+      !parts.every((part) => part.sources.some((source) => vouches(source, part))),
   );
+  // A link may stand twice, before different punctuation.
+  return uniqueBy(unvouched, (claim) => (claim.rule === "linksFrom" ? `${claim.argument} ${claim.value}` : claim));
+}
+
+function isWritten({ value, readings }: Part, { userWords }: History): boolean {
+  if (readings) return readings.some((link) => userWords.hasLink(link));
+  return typeof value === "number" ? userWords.hasNumber(value) : typeof value === "string" && userWords.has(value);
 }
 
 export function unvouchedFailure({ rule, argument, value, parts }: Claim) {

@@ -1,0 +1,50 @@
+// Keys that are good once, such as that of an approval which comes back in a later request.
+import type { Grant } from "./grant.js";
+import type { UseStore } from "./stored-run.js";
+
+const MAX_KEYS = 10_000;
+
+export class OneTimeKeys {
+  readonly #useStore: UseStore | undefined;
+  readonly #kept = new Map<string, { isIssued: boolean; isSpent: boolean }>();
+
+  /** Without a store, only this object knows its keys. With one, each method rejects if that fails. */
+  constructor(useStore?: UseStore) {
+    this.#useStore = useStore;
+  }
+
+  async issue(key: string): Promise<void> {
+    if (!this.#useStore) return this.#keep(key, { isIssued: true, isSpent: false });
+    await this.#useStore((store) => store.chargeRun(runOf(key), [{ name: "issued", amount: "1" }]));
+  }
+
+  /** A key that has been forgotten is no longer `isIssued`, so whoever issues keys never takes one twice. */
+  async spend(key: string): Promise<{ isIssued: boolean; isFirst: boolean }> {
+    if (this.#useStore) {
+      const once = [{ name: "spent", amount: "1", max: "1" }];
+      const { charged, counts } = await this.#useStore((store) => store.chargeRun(runOf(key), once));
+      return { isIssued: Number(counts.issued) > 0, isFirst: charged === true };
+    }
+    const { isIssued = false, isSpent = false } = this.#kept.get(key) ?? {};
+    this.#keep(key, { isIssued, isSpent: true });
+    return { isIssued, isFirst: !isSpent };
+  }
+
+  #keep(key: string, state: { isIssued: boolean; isSpent: boolean }): void {
+    const [oldest = ""] = this.#kept.set(key, state).keys();
+    if (this.#kept.size > MAX_KEYS) this.#kept.delete(oldest);
+  }
+}
+
+/** The key of a real run is a JSON list. */
+const runOf = (key: string) => `once ${key}`;
+
+/** Under this key, a toolset, a run and a caller hold what an adapter needs to take an approval once. */
+export const APPROVING = Symbol.for("toolmint.approving");
+
+export interface Approving {
+  keys: OneTimeKeys;
+  grant: Grant | undefined;
+}
+
+export const approvingOf = (caller: object | undefined) => (caller as { [APPROVING]?: Approving })?.[APPROVING];

@@ -1,8 +1,10 @@
 import { once } from "node:events";
 import path from "node:path";
+import { createToolset } from "toolmint/runtime";
 import { describe, expect, test } from "vitest";
 import { embedded, palletDepot, serveArgs, startServer } from "../mcp/fixture.js";
 import { root } from "../support/project.js";
+import { memoryStore } from "../support/run-store.js";
 import { CLIENTS, connect, YES } from "./clients.js";
 
 const PAIRS = Object.keys(CLIENTS).flatMap((kind) => ["stdio", "http"].map((transport) => [kind, transport]));
@@ -83,18 +85,16 @@ describe.each(PAIRS)("%s over %s", (kind, transport) => {
   });
 });
 
-test("one replica asks, and another takes the answer", async () => {
-  const { project, api } = await palletDepot();
-  const replicas = await Promise.all([1, 2].map(() => startServer(serveArgs(project, "--http", "0"))));
-  const toReplica = (_url, init) => fetch(replicas[init.body?.includes("inputResponses") ? 1 : 0].url, init);
-  const answer = async () => {
-    replicas[0].child.kill("SIGKILL");
-    await replicas[0].exited;
-    return YES;
-  };
-  const { call } = await connect("v2 on 2026", { url: replicas[0].url, fetch: toReplica, answer });
-  expect((await call("scrap_pallet", { id: 7 })).isError).toBeFalsy();
-  expect(api.requests).toHaveLength(1);
+test.each([
+  ["with a store, another takes the answer", memoryStore(), 1],
+  ["without one, another refuses the answer", undefined, 0],
+])("one replica asks, and %s", async (_, runStore, sent) => {
+  const { generated, api } = await palletDepot();
+  const urls = await Promise.all([1, 2].map(() => embedded(createToolset(generated.tools, { runStore }))));
+  const toReplica = (_url, init) => fetch(urls[init.body?.includes("inputResponses") ? 1 : 0], init);
+  const { call, questions } = await connect("v2 on 2026", { url: urls[0], fetch: toReplica, answer: () => YES });
+  expect(Boolean((await call("scrap_pallet", { id: 7 })).isError)).toBe(sent === 0);
+  expect([questions.length, api.requests.length]).toEqual([1, sent]);
 });
 
 test("a yes fits no other arguments", async () => {

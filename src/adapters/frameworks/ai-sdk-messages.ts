@@ -15,6 +15,11 @@ interface Part {
   approved?: boolean;
 }
 
+interface Decision {
+  approved: boolean;
+  approvalId: string | undefined;
+}
+
 export function userTextIn(messages: Message[]): string[] {
   return messages
     .filter(({ role }) => role === "user")
@@ -31,7 +36,7 @@ const partsOf = (message?: Message): Part[] => (Array.isArray(message?.content) 
  * The answer that resumed this call. Reaching `execute` proves nothing, since `toolApproval` can switch the pause
  * off. Models reuse call ids, so the answer must be the newest message, unspent, and about the same arguments.
  */
-export function decisionIn(messages: Message[] = [], call: Omit<Part, "type">): boolean | undefined {
+export function decisionIn(messages: Message[] = [], call: Omit<Part, "type">): Decision | undefined {
   const last = messages.at(-1);
   if (last?.role !== "tool") return undefined;
   const history = messages.flatMap(partsOf).filter((part) => part.toolCallId === call.toolCallId);
@@ -43,5 +48,5 @@ export function decisionIn(messages: Message[] = [], call: Omit<Part, "type">): 
   const answer = partsOf(last).find(
     (part) => part.type === "tool-approval-response" && requests.includes(part.approvalId),
   );
-  return answer && answer.approved === true;
+  return answer && { approved: answer.approved === true, approvalId: answer.approvalId };
 }

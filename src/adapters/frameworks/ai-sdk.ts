@@ -73,7 +73,7 @@ export function toAiSdkTools<T extends AnyTool>(caller: ToolCaller<T>, options: 
       addUserText(execution);
       isVersion7 = "context" in execution;
       const { toolCallId: callId, abortSignal: signal } = execution;
-      return tool.call(input, { context: contextOf(execution), signal, callId, approved: decision(input, execution) });
+      return tool.call(input, { context: contextOf(execution), signal, callId, ...decision(input, execution) });
     }
 
     return [

@@ -1,15 +1,9 @@
 // What the framework adapters share: options, and the call into the runtime.
 
+import { sha256 } from "#platform";
+import { approvingOf, OneTimeKeys } from "../../runtime/guards/one-time-keys.js";
 import { isObject } from "../../runtime/json.js";
-import type {
-  AnyTool,
-  ApprovalRequest,
-  Approver,
-  ArgsOf,
-  Context,
-  ToolCaller,
-  ToolResult,
-} from "../../runtime/types.js";
+import type { AnyTool, ApprovalRequest, ArgsOf, Context, ToolCaller, ToolResult } from "../../runtime/types.js";
 import { type DefinitionOptions, defineForModel, isPlainRead, type ModelDefinition } from "../definitions.js";
 
 export interface FrameworkOptions<T extends AnyTool = AnyTool> extends DefinitionOptions<T> {
@@ -33,7 +27,9 @@ interface FrameworkCall {
   signal: AbortSignal | undefined;
   callId: string | undefined;
   /** The decision that the framework recorded for this very call. Without one, the toolset's approver is asked. */
-  approved: boolean | undefined;
+  approved?: boolean | undefined;
+  /** Where a decision comes in a request, which can be sent twice: its id, which is good once. */
+  approvalId?: string | undefined;
 }
 
 export interface FrameworkTool extends ModelDefinition {
@@ -46,6 +42,8 @@ export interface FrameworkTool extends ModelDefinition {
   call(args: unknown, call: FrameworkCall): Promise<ToolResult>;
 }
 
+const SPENT = "Its approval has been used before, so an earlier request may have made the call.";
+
 export function frameworkTools<T extends AnyTool>(
   source: ToolCaller<T>,
   options: FrameworkOptions<T>,
@@ -55,6 +53,7 @@ export function frameworkTools<T extends AnyTool>(
   const pauses = approval === "framework";
   if (!pauses && approval !== "toolset") throw new TypeError('approval must be "framework" or "toolset".');
   const toolsByName = new Map(caller.tools.map((tool) => [tool.name, tool]));
+  const ownKeys = new OneTimeKeys();
   return definitions.map((tool) => {
     const original = toolsByName.get(tool.name) as AnyTool;
     const mayPause = pauses && original.approval !== "never";
@@ -68,19 +67,27 @@ export function frameworkTools<T extends AnyTool>(
         const { tool: name, input, prompt, message, unvouched } = request;
         return { type: "tool_approval", name, args: input, prompt, message, unvouched };
       },
-      call: (args, { context, signal, callId, approved }) =>
-        caller.call(tool.name, args, {
+      async call(args, { context, signal, callId, approved, approvalId }) {
+        let isSpent = false;
+        async function approve({ partOf, run }: ApprovalRequest) {
+          // The person saw the outermost call, and none of its steps. Those are left to the toolset's approver.
+          if (partOf !== undefined) return "toolset" as const;
+          if (approvalId === undefined) return true;
+          const keys = (approvingOf(source) ?? approvingOf(run))?.keys ?? ownKeys;
+          isSpent = !(await keys.spend(sha256(JSON.stringify([approvalId, callId, tool.name, args])))).isFirst;
+          return !isSpent;
+        }
+        const result = await caller.call(tool.name, args, {
           ...contextOption(context),
           signal,
           callId,
-          approve: pauses && approved ? approveAsShown : undefined,
+          approve: pauses && approved ? approve : undefined,
           declined: pauses && approved === false,
-        }),
+        });
+        return isSpent ? { ...result, text: `${result.text} ${SPENT}` } : result;
+      },
     };
   });
 }
 
 const contextOption = (context: unknown) => (isObject(context) ? { context: context as Context } : {});
-
-/** The person saw the outermost call, and none of its steps. Those are left to the toolset's approver. */
-const approveAsShown: Approver = ({ partOf }) => (partOf === undefined ? true : "toolset");

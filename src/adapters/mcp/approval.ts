@@ -3,6 +3,7 @@
 import { type InputRequiredResult, inputRequired, inputResponse } from "@modelcontextprotocol/server";
 import { sha256 } from "#platform";
 import { failedResult, outcomeUnknown } from "../../runtime/failure.js";
+import type { OneTimeKeys } from "../../runtime/guards/one-time-keys.js";
 import type { ApprovalRequest, CallOptions, ToolResult } from "../../runtime/types.js";
 import type { McpOptions } from "./types.js";
 
@@ -12,6 +13,9 @@ const FORM = {
   required: ["approve"],
 };
 const CANNOT_ASK = "This MCP client cannot ask its user for approval, so the call cannot be made from here.";
+const NOT_OPEN =
+  "The answer has been used before, or this server did not ask for it. An earlier request may have made the call.";
+const NO_STORE = "The server could not reach the store that keeps its approvals.";
 const CALL_KEY = "approve-";
 const STEP_KEY = "step-";
 const LONGEST_WAIT_MS = 10 * 60_000;
@@ -27,6 +31,8 @@ interface ClientRequest {
   answers: Record<string, unknown> | undefined;
   /** The `requestState` of the question that it answers. */
   state: unknown;
+  /** A digest of who sent it, in which run, and of the tool's name and arguments. An answer fits no other. */
+  subject(): string;
   signal: AbortSignal;
   canAsk(): boolean;
   /** The tool calls no other, so nothing can ask once it has begun. */
@@ -35,6 +41,14 @@ interface ClientRequest {
 
 export type Start = (options: Pick<CallOptions, "approve" | "declined" | "signal">) => Promise<ToolResult>;
 type Reply = ToolResult | InputRequiredResult;
+type AskStep = (prompt: string) => Promise<boolean>;
+
+interface Waiting {
+  call: AskingCall;
+  step: Step;
+  subject: string;
+  timer: ReturnType<typeof setTimeout>;
+}
 
 interface Step {
   prompt: string;
@@ -42,37 +56,86 @@ interface Step {
 }
 
 /**
- * A call that has not begun is refused, and starts afresh with the answer, on any replica. A step of a hand-written
- * tool comes after work that may have written, so its call waits in this process and goes on from there.
+ * A call that has not begun is refused, and starts afresh with the answer, wherever its key is known. A step of a
+ * hand-written tool comes after work that may have written, so its call waits in this process and goes on from there.
  */
 export class ClientApprovals {
-  readonly #waiting = new Map<string, { call: AskingCall; step: Step; timer: ReturnType<typeof setTimeout> }>();
+  readonly #waiting = new Map<string, Waiting>();
+  readonly #keys: OneTimeKeys;
+  readonly #onError: McpOptions["onError"];
+
+  constructor(keys: OneTimeKeys, { onError }: McpOptions) {
+    this.#keys = keys;
+    this.#onError = onError;
+  }
 
   call(request: ClientRequest, start: Start): Promise<Reply> {
     const { state, answers } = request;
     const key = isStepKey(state) ? state : answers && Object.keys(answers).find(isStepKey);
-    return !key && request.isSelfContained ? startCall(request, start) : this.#callWithSteps(request, start, key);
+    return !key && request.isSelfContained ? this.#start(request, start) : this.#callWithSteps(request, start, key);
   }
 
   async #callWithSteps(request: ClientRequest, start: Start, key: string | undefined): Promise<Reply> {
-    const call = key ? this.#resume(key, isYes(request.answers, key)) : new AskingCall(request, start);
+    const call = key
+      ? this.#waiting.get(key)?.subject === request.subject() && this.#resume(key, isYes(request.answers, key))
+      : new AskingCall(request.signal, (signal, askStep) => this.#start({ ...request, signal }, start, askStep));
     if (!call) {
       return failedResult(outcomeUnknown("The tool had begun, and is no longer waiting here for this answer."), 0);
     }
     const next = await call.next(request.signal);
-    return "step" in next ? this.#hold(call, next.step) : next.reply;
+    return "step" in next ? this.#hold(call, next.step, request.subject()) : next.reply;
   }
+
+  /** Gives the call's result, or its own question. `askStep` asks about a step, while the call waits. */
+  async #start(request: ClientRequest, start: Start, askStep?: AskStep): Promise<Reply> {
+    const { answers = {}, signal, canAsk, subject } = request;
+    const answered = Object.keys(answers).filter((key) => key.startsWith(CALL_KEY));
+    // It is spent as it arrives, so that it makes one call even if that call no longer asks.
+    const own = answered.find((key) => key.startsWith(CALL_KEY + subject()));
+    let fault = own && (await this.#spend(own));
+    let asked: InputRequiredResult | undefined;
+
+    const approve = async ({ tool, input, prompt, partOf }: ApprovalRequest) => {
+      // The same arguments can give another input, where a default is computed.
+      const stem = `${CALL_KEY}${subject()}-${sha256(JSON.stringify([tool, input])).slice(0, 32)}-`;
+      if (partOf === undefined && own?.startsWith(stem)) return true;
+      if (!canAsk()) fault = CANNOT_ASK;
+      else if (partOf !== undefined) return askStep?.(prompt) ?? false;
+      else {
+        const key = stem + crypto.randomUUID();
+        fault = await this.#keys.issue(key).then(() => undefined, this.#storeFailed);
+        if (!fault) asked = question(key, prompt);
+      }
+      return false;
+    };
+
+    const declined = Boolean(fault) || answered.some((key) => !isYes(answers, key));
+    const result = await start({ approve, declined, signal });
+    if (result.ok) return result;
+    return asked ?? (fault ? { ...result, text: `${result.text} ${fault}` } : result);
+  }
+
+  /** Gives what is wrong with the key, if anything is. */
+  #spend(key: string): Promise<string | undefined> {
+    const verdict = this.#keys.spend(key);
+    return verdict.then(({ isIssued, isFirst }) => (isIssued && isFirst ? undefined : NOT_OPEN), this.#storeFailed);
+  }
+
+  readonly #storeFailed = (error: Error) => {
+    this.#onError?.(error);
+    return NO_STORE;
+  };
 
   /** Cancels the calls that wait for an answer. */
   close(): void {
     for (const key of this.#waiting.keys()) this.#cancel(key);
   }
 
-  #hold(call: AskingCall, step: Step): InputRequiredResult {
+  #hold(call: AskingCall, step: Step, subject: string): InputRequiredResult {
     const [oldest] = this.#waiting.keys();
     if (oldest && this.#waiting.size >= MAX_WAITING) this.#cancel(oldest);
     const key = STEP_KEY + crypto.randomUUID();
-    this.#waiting.set(key, { call, step, timer: setTimeout(() => this.#cancel(key), LONGEST_WAIT_MS) });
+    this.#waiting.set(key, { call, step, subject, timer: setTimeout(() => this.#cancel(key), LONGEST_WAIT_MS) });
     return question(key, step.prompt, key);
   }
 
@@ -89,32 +152,6 @@ export class ClientApprovals {
   }
 }
 
-/** Gives the call's result, or its own question. `askStep` asks about a step, while the call waits. */
-async function startCall(
-  { answers, signal, canAsk }: ClientRequest,
-  start: Start,
-  askStep?: (prompt: string) => Promise<boolean>,
-): Promise<Reply> {
-  let asked: InputRequiredResult | undefined;
-  let couldNotAsk = false;
-
-  const approve = ({ tool, input, prompt, partOf }: ApprovalRequest) => {
-    // A digest of the call, so that an answer fits no other and any replica can check it. A signature would add
-    // nothing: only the client knows what its user said.
-    const key = CALL_KEY + sha256(JSON.stringify([tool, input]));
-    if (partOf === undefined && isYes(answers, key)) return true;
-    if (!canAsk()) couldNotAsk = true;
-    else if (partOf === undefined) asked = question(key, prompt);
-    else if (askStep) return askStep(prompt);
-    return false;
-  };
-
-  const declined = answers && Object.keys(answers).some((key) => key.startsWith(CALL_KEY) && !isYes(answers, key));
-  const result = await start({ approve, declined, signal });
-  if (result.ok) return result;
-  return asked ?? (couldNotAsk ? { ...result, text: `${result.text} ${CANNOT_ASK}` } : result);
-}
-
 /** A call that outlives the request that started it, for as long as its steps ask. */
 class AskingCall {
   readonly #controller = new AbortController();
@@ -122,9 +159,9 @@ class AskingCall {
   readonly #reply: Promise<Reply>;
   #onStep = () => {};
 
-  constructor(request: ClientRequest, start: Start) {
-    if (request.signal.aborted) this.cancel();
-    this.#reply = startCall({ ...request, signal: this.#controller.signal }, start, (prompt) => this.#ask(prompt));
+  constructor(signal: AbortSignal, start: (signal: AbortSignal, askStep: AskStep) => Promise<Reply>) {
+    if (signal.aborted) this.cancel();
+    this.#reply = start(this.#controller.signal, (prompt) => this.#ask(prompt));
   }
 
   readonly cancel = () => this.#controller.abort();

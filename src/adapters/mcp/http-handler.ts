@@ -9,16 +9,17 @@ import {
   readRequestBody,
   validateHostHeader,
 } from "@modelcontextprotocol/server";
+import { approvingOf, OneTimeKeys } from "../../runtime/guards/one-time-keys.js";
 import { isObject } from "../../runtime/json.js";
 import type { Toolset } from "../../runtime/types.js";
 import { ClientApprovals, checkApprover } from "./approval.js";
 import { parseMessages } from "./messages.js";
 import { nodeHandler } from "./node-handler.js";
-import { httpCallers, RUN_HEADER } from "./runs.js";
+import { httpCallers, httpIdentity, RUN_HEADER } from "./runs.js";
 import { createServer } from "./server.js";
 import type { Caller, HttpHandler, HttpHandlerOptions } from "./types.js";
 
-/** Stateless Streamable HTTP, to mount in a server of the host's. Any replica can answer any request. */
+/** Stateless Streamable HTTP, to mount in a server of the host's. With a `runStore`, replicas can share requests. */
 export function createHttpHandler(toolset: Toolset, options: HttpHandlerOptions): HttpHandler {
   const { authenticate, resourceMetadata, maxBodyBytes = DEFAULT_MAX_REQUEST_BODY_SIZE, onError: onerror } = options;
   if (typeof authenticate !== "function") {
@@ -30,13 +31,15 @@ export function createHttpHandler(toolset: Toolset, options: HttpHandlerOptions)
   const metadataUrl = resourceMetadata && getOAuthProtectedResourceMetadataUrl(new URL(resourceMetadata.resource));
   const challenge = metadataUrl ? `Bearer resource_metadata="${metadataUrl}"` : "Bearer";
 
-  const approvals = new ClientApprovals();
+  const approvals = new ClientApprovals(approvingOf(toolset)?.keys ?? new OneTimeKeys(), options);
   const mcp = createMcpHandler(
     ({ era, authInfo, requestInfo }) => {
       const headers = requestInfo?.headers ?? new Headers();
-      const callerFor = httpCallers(toolset, authInfo?.extra?.caller as Caller, headers, options.context);
+      const caller = authInfo?.extra?.caller as Caller;
+      const callerFor = httpCallers(toolset, caller, headers, options.context);
+      const identity = () => httpIdentity(caller, headers);
       const run = headers.get(RUN_HEADER) ?? undefined;
-      return createServer({ era, callerFor, approvals, run }, { ...options, context: undefined });
+      return createServer({ era, callerFor, approvals, run, identity }, { ...options, context: undefined });
     },
     { maxRequestBodySize: maxBodyBytes, onerror },
   );

@@ -1,6 +1,7 @@
 // Which run a request is part of, and whose it is.
 import { ProtocolError, ProtocolErrorCode } from "@modelcontextprotocol/server";
 import { sha256 } from "#platform";
+import { approvingOf } from "../../runtime/guards/one-time-keys.js";
 import { getOrInsert } from "../../runtime/maps.js";
 import type { AnyTool, CallOptions, Context, ToolCaller, ToolResult, Toolset } from "../../runtime/types.js";
 import type { Caller } from "./types.js";
@@ -54,6 +55,12 @@ function callerDigest(context: Context = {}, authorization: string | null = null
     return isData(part) && !seen.has(part) && seen.add(part) ? part : null;
   });
   return sha256(json).slice(0, 32);
+}
+
+/** Who sent a request, and the run that the host has put it in. */
+export function httpIdentity({ id, context, run }: Caller, headers: Headers): unknown {
+  const { caller = id, context: granted = context } = approvingOf(run)?.grant ?? {};
+  return [caller ?? callerDigest(granted, headers.get("authorization")), run?.id ?? null];
 }
 
 /** A request that names no run has none: one that began with each request would reset `maxCalls`. */

@@ -6,7 +6,9 @@ import {
   Server,
   type ServerContext,
 } from "@modelcontextprotocol/server";
+import { sha256 } from "#platform";
 import manifest from "../../../package.json" with { type: "json" };
+import { canonicalJson } from "../../runtime/constraints.js";
 import { ToolCallError } from "../../runtime/failure.js";
 import { getOrInsert } from "../../runtime/maps.js";
 import { isSelfContained } from "../../runtime/pipeline/core.js";
@@ -24,12 +26,14 @@ interface Connection {
   approvals: ClientApprovals;
   /** The run that an HTTP header names. */
   run?: string | undefined;
+  /** Tells this request's caller from the server's others. */
+  identity?: () => unknown;
 }
 
 type Meta = Record<string, unknown> | undefined;
 
 /** The SDK's low-level server: it takes JSON Schema as it is, and leaves validation to the runtime. */
-export function createServer({ era, callerFor, approvals, run }: Connection, options: McpOptions): Server {
+export function createServer({ era, callerFor, approvals, run, identity }: Connection, options: McpOptions): Server {
   const { name = "toolmint", version = manifest.version, instructions, context, search } = options;
   const server = new Server({ name, version }, { capabilities: { tools: {} }, instructions });
   const toolsFor = (meta: Meta) => callerFor(runNamed(meta?.[RUN_META], run));
@@ -62,11 +66,15 @@ export function createServer({ era, callerFor, approvals, run }: Connection, opt
         })
         .catch(failureOf);
     const canAsk = () => showsForms(capabilitiesOf(request));
+    const subject = () => {
+      const call = [identity?.() ?? null, params._meta?.[RUN_META] ?? run ?? null, params.name, params.arguments ?? {}];
+      return sha256(canonicalJson(call)).slice(0, 32);
+    };
     const tool = toolNamed(params.name, caller);
     const reply = await (options.approver === "toolset"
       ? start({ signal })
       : approvals.call(
-          { answers, state: requestState(), signal, canAsk, isSelfContained: isSelfContained(tool) },
+          { answers, state: requestState(), subject, signal, canAsk, isSelfContained: isSelfContained(tool) },
           start,
         ));
 

@@ -1,4 +1,5 @@
 import { serveStdio as serve } from "@modelcontextprotocol/server/stdio";
+import { OneTimeKeys } from "../../runtime/guards/one-time-keys.js";
 import type { ToolCaller, Toolset } from "../../runtime/types.js";
 import { ClientApprovals, checkApprover } from "./approval.js";
 import { type CallerFor, connectionCallers, type ListedTool } from "./runs.js";
@@ -17,7 +18,7 @@ export function serveCallers(callerFor: CallerFor, options: StdioOptions): Stdio
   checkApprover(options);
   const { stdin = process.stdin, stdout = process.stdout, onError: onerror } = options;
   const transport = new StdioTransport(stdin, stdout);
-  const approvals = new ClientApprovals();
+  const approvals = new ClientApprovals(new OneTimeKeys(), options);
   serve(({ era }) => createServer({ era, callerFor, approvals }, options), { transport, onerror });
   const closed = transport.closed.then(() => approvals.close());
   return {

@@ -84,6 +84,14 @@ describe.each(Object.entries(DRIVERS))("%s", (_, driver) => {
   });
 });
 
+describe.each(Object.entries(DRIVERS).filter(([name]) => name !== "openaiAgents"))("%s", (_, driver) => {
+  test("one yes that arrives three times makes one call", async () => {
+    const { outcome, writes } = await converse(driver, [[{ name: "delete_account", args: { id: 7 } }]]);
+    await Promise.allSettled([1, 2, 3].map(() => outcome.resume(() => true)));
+    expect(writes()).toEqual(["DELETE /accounts/7"]);
+  });
+});
+
 describe.each(eachOf("langChain", "langGraph"))("%s", (_, driver) => {
   test("a slow write is not repeated when another library's tool interrupts its node", async () => {
     const { api, toolset, writes } = await office();

@@ -28,7 +28,7 @@ interface FrameworkCall {
   callId: string | undefined;
   /** The decision that the framework recorded for this very call. Without one, the toolset's approver is asked. */
   approved?: boolean | undefined;
-  /** Where a decision comes in a request, which can be sent twice: its id, which is good once. */
+  /** The question's own id, where the framework would take its answer twice. It is good once. */
   approvalId?: string | undefined;
 }
 

@@ -34,8 +34,8 @@ export function toLangChainTools<T extends AnyTool>(
 function langChainTool(tool: FrameworkTool, options: AttachmentOptions) {
   async function func(args: unknown, _runManager: unknown, config: GraphConfig = {}) {
     const callId = config.toolCall?.id;
-    const call = (approved?: boolean) =>
-      tool.call(args, { context: config.context, signal: config.signal, callId, approved });
+    const call = (approved?: boolean, approvalId?: string) =>
+      tool.call(args, { context: config.context, signal: config.signal, callId, approved, approvalId });
     const result = await callInGraph(tool, args, config, call);
     if (!callId) return result.text;
     const status = result.ok ? "success" : "error";

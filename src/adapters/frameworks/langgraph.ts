@@ -22,19 +22,19 @@ export async function callInGraph(
   tool: FrameworkTool,
   args: unknown,
   config: GraphConfig,
-  call: (approved?: boolean) => Promise<ToolResult>,
+  call: (approved?: boolean, approvalId?: string) => Promise<ToolResult>,
 ): Promise<ToolResult> {
   if (!config.configurable?.__pregel_checkpointer || tool.repeatable) return call();
   const { getCurrentTaskInput, interrupt, task } = await import("@langchain/langgraph");
 
   async function askAndCall() {
     // A task's result is checkpointed, so a call that has paused reads its answer even if it would no longer ask.
-    const ask = async () => ({ pending: await tool.pendingApproval(args, config.context) });
-    const pending = tool.mayPause && (await task(`${tool.name}_approval`, ask)()).pending;
+    const ask = async () => ({ pending: await tool.pendingApproval(args, config.context), id: crypto.randomUUID() });
+    const { pending, id } = tool.mayPause ? await task(`${tool.name}_approval`, ask)() : {};
     if (!pending) return call();
     const request: ApprovalRequest = { ...pending, tool_call_id: config.toolCall?.id, description: tool.description };
     const decision: unknown = interrupt(request);
-    return call(isObject(decision) && decision.type === "approve");
+    return call(isObject(decision) && decision.type === "approve", id);
   }
 
   // A node starts over when it is resumed. Where one node holds several calls, each becomes a task, whose result is

@@ -11,6 +11,7 @@ export const ANY_SCHEMA: Schema = {
   example: undefined,
   enumNames: new Map(),
   readOnly: false,
+  writeOnly: false,
   sensitive: false,
 };
 

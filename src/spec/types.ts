@@ -16,6 +16,7 @@ export interface Schema {
   /** Enum value → its name, from `x-enum-varnames`, `x-enumNames`, `x-ms-enum`, or the titles of a union of `const`s. */
   readonly enumNames: ReadonlyMap<Json, string>;
   readonly readOnly: boolean;
+  readonly writeOnly: boolean;
   readonly sensitive: boolean;
 }
 
@@ -33,6 +34,8 @@ export interface Variant {
   required: readonly string[];
   /** Present in a free-form map. */
   additional?: Schema;
+  /** The spec forbids other keys than `properties`, and does not just leave them unsaid. */
+  closed?: boolean;
   items?: Schema;
   prefixItems?: Schema[];
 }
@@ -63,6 +66,8 @@ export interface OperationBody {
   content: Media[];
   /** Since OpenAPI 3.2, a form field's content type is that of each item of a list. */
   encodesItems?: boolean;
+  /** Under `merge`: it holds changes, which are laid over what is stored. */
+  isChanges?: true;
 }
 
 export interface OperationResponse {

@@ -68,6 +68,10 @@ export class LazySchema implements Schema {
     return this.#annotation("readOnly")?.value === true;
   }
 
+  get writeOnly() {
+    return this.#annotation("writeOnly")?.value === true;
+  }
+
   get sensitive() {
     this.#sensitive ??=
       this.#annotation("format")?.value === "password" ||

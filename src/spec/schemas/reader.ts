@@ -70,10 +70,11 @@ export class SchemaReader {
         properties = ANY_VARIANT.properties,
         required = ANY_VARIANT.required,
         additional,
+        closed,
         items,
         prefixItems,
       } = this.#structure(parts, type);
-      return { type, name, constraints, properties, required, additional, items, prefixItems };
+      return { type, name, constraints, properties, required, additional, closed, items, prefixItems };
     };
 
     if (values) {

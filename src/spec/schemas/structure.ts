@@ -23,7 +23,10 @@ export function objectStructure(parts: Alternative, read: Read, references: Refe
   for (const name of [...required, ...(additional ? [] : parts.flatMap(conditionalNames))]) {
     if (!properties.has(name)) properties.set(name, additional ?? read());
   }
-  return { properties, required: [...required], additional };
+  const forbidsOthers = parts.some(
+    ({ fields }) => (fields.additionalProperties ?? fields.unevaluatedProperties) === false,
+  );
+  return { properties, required: [...required], additional, closed: forbidsOthers && !additional };
 }
 
 function additionalOf(parts: Alternative, hasProperties: boolean, read: Read): Schema | undefined {

@@ -10,11 +10,13 @@ import type { ApiSettings, ToolEntry } from "../whitelist/schema.js";
 import { defined, nonEmpty } from "./compact.js";
 import type { PlannedInputs } from "./inputs/index.js";
 import type { Offer } from "./inputs/offer.js";
+import { choiceOf } from "./inputs/offered-fields.js";
 import type { RuleTree } from "./inputs/rule-tree.js";
 import { memoisedByObject } from "./memoised.js";
+import { planShapes } from "./merge-shapes.js";
 import { structuredSchemas, successesOf } from "./outputs/response.js";
 import { followPath, tokenize } from "./paths.js";
-import { listNames, type Reporter } from "./reporter.js";
+import type { Reporter } from "./reporter.js";
 import { planRequest, type RequestPlanning } from "./request.js";
 import { specTree } from "./spec-tree.js";
 
@@ -23,16 +25,19 @@ const MAX_READ_ONLY_DEPTH = 4;
 /** A PUT in whose body no field is required, since what is left out is read first. Lists are still sent whole. */
 export function asChanges(operation: Operation): Operation {
   const content = operation.body?.content.map((media) => ({ ...media, schema: withOptionalFields(media.schema) }));
-  return operation.body && content ? { ...operation, body: { ...operation.body, content } } : operation;
+  return operation.body && content
+    ? { ...operation, body: { ...operation.body, content, isChanges: true } }
+    : operation;
 }
 
 function withOptionalFields(schema: Schema): Schema {
-  const { node, description, enumNames, readOnly, sensitive } = schema;
+  const { node, description, enumNames, readOnly, writeOnly, sensitive } = schema;
   return {
     node,
     description,
     enumNames,
     readOnly,
+    writeOnly,
     sensitive,
     // What is left out stays as it is, and does not take the spec's default.
     default: undefined,
@@ -94,25 +99,16 @@ export function planMerge(planning: MergePlanning): Merge | undefined {
       "Name another operation, or set unwrap.",
     );
   }
-  const isSent = (key: string) => inputs.placements.some(({ to }) => to[0] === "body" && (to[1] ?? key) === key);
-  const isReadOnly = (key: string) => specTree.step([body.schema], key)?.every((field) => field.readOnly);
-  const unread =
-    known.length > 0 ? writable.filter((key) => !known.includes(key) && !isSent(key) && !isReadOnly(key)) : [];
-  if (unread.length > 0 && entry.omit !== "all" && !unread.every((key) => entry.omit?.includes(key))) {
-    report.warn(
-      ["merge"],
-      `${route} does not give ${listNames(unread)}, so the PUT goes without.`,
-      `If that erases nothing, write omit: [${listNames(unread)}].`,
-    );
-  }
 
+  const choice = choiceOf(inputs.rules.get(body), body.required);
   const readInputs = inputsOfRead(planning, fail);
   const readOnly = uniqueBy([body.schema, ...stored].flatMap((schema) => readOnlyPaths(schema, [], [])));
   return defined({
     request: planRequest({ ...planning, operation: read, inputs: readInputs, moving: [], accept: successes.accept }),
     unwrap: isUnwrapped ? steps.map(({ key }) => key) : undefined,
     fields: writable.toSorted(),
-    readOnly: nonEmpty(readOnly.sort()),
+    readOnly: nonEmpty(readOnly.filter((field) => !isWritable(body.schema, field)).sort()),
+    shapes: planShapes({ sent: [body.schema], read: stored, choice, path: [] }, entry.omit, route, report),
   });
 }
 
@@ -148,6 +144,13 @@ function inputsOfRead(
     return [];
   });
   return { ...inputs, offer, rules, placements };
+}
+
+/** The read, or one member of a union, may mark a field that the PUT takes all the same, and erases if it is left out. */
+function isWritable(body: Schema, path: FieldPath): boolean {
+  const declared = (schemas: Schema[], key: string) =>
+    (tryRead(() => throughLists(schemas)) ?? []).flatMap(({ properties }) => properties.get(key) ?? []);
+  return path.reduce(declared, [body]).some(({ readOnly }) => !readOnly);
 }
 
 function readOnlyPaths(schema: Schema, path: FieldPath, around: Variant[]): FieldPath[] {

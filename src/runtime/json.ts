@@ -60,8 +60,8 @@ export function quoteLargeIntegers(json: string): string {
   return replaceNumbers(json, (number) => JSON.stringify(largeDigitsOf(number)) ?? number);
 }
 
-/** A number that is written back just as it was read. */
-export class RawNumber {
+/** JSON text that is written just as it is. */
+export class RawJson {
   readonly text: string;
   constructor(text: string) {
     this.text = text;
@@ -71,7 +71,7 @@ export class RawNumber {
 /** Like `JSON.stringify`, and a bigint is written as a number. */
 export function writeJson(value: unknown): string {
   if (typeof value === "bigint") return String(value);
-  if (value instanceof RawNumber) return value.text;
+  if (value instanceof RawJson) return value.text;
   if (Array.isArray(value)) return `[${value.map(writeJson)}]`;
   if (!isObject(value)) return JSON.stringify(value);
   const keys = Object.keys(value).filter((key) => value[key] !== undefined);

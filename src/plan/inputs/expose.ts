@@ -11,6 +11,7 @@ import type { Argument, ArgumentPath } from "./arguments.js";
 import { type Draft, type Exposure, type Field, isInText, nothingExposed, whole } from "./draft.js";
 import { fileSchemaOf, flatObjectOf, formsHolding, formsOf, keepsNull } from "./forms.js";
 import { labelOf, shortLabelOf } from "./names.js";
+import { hidesFields } from "./omit.js";
 import { applyOwnRules, refuseOwnRules } from "./own-rules.js";
 import { hasAlwaysSentField, isAlwaysSent, isExposed, isSupplied, isWhole, type RuleNode } from "./rule-tree.js";
 import { supply } from "./supplied.js";
@@ -161,8 +162,14 @@ function exposeParts(draft: Draft, variants: Variant[], field: RuledField): Expo
   }
   const members = parts.map(({ schema }) => schema as ValueSchema);
   const isLeft = !members.every(isEmptyObject) || field.target.at(-1) === EACH_ITEM;
-  if (keepsNull(field.rule, variants)) members.push({ type: "null" });
+  if (keepsNull(field.rule, variants) && !nullErases(draft, field)) members.push({ type: "null" });
   return { schema: isLeft ? unionOf(members) : undefined, lifted, needs: parts.flatMap((part) => part.needs) };
+}
+
+/** A merge keeps an object's hidden fields, which null would take with it. A list is replaced whole anyway. */
+function nullErases({ offer }: Draft, { target, schema, rule, parentIsWhole }: RuledField): boolean {
+  if (!offer.body?.isChanges || target[0] !== "body" || target.includes(EACH_ITEM) || rule.isList) return false;
+  return hidesFields([schema], { state: "exposed", rule, isAll: isWhole(rule, parentIsWhole) });
 }
 
 function exposeList(draft: Draft, variant: Variant, field: RuledField): Exposure {

@@ -20,6 +20,7 @@ export interface OfferedBody extends Slot {
   kind: RequestBody["kind"];
   mediaType: string;
   encoding: Media["encoding"];
+  isChanges: boolean;
 }
 
 export interface Offer {

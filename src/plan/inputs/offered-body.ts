@@ -45,6 +45,7 @@ export function offeredBody(
     description: body.description ?? schema.description,
     schema: kind === "text" || kind === "binary" ? withoutFields(schema) : schema,
     encoding,
+    isChanges: body.isChanges ?? false,
     kind,
     mediaType: (mediaType.includes("*") && TYPE_FOR_RANGE[kind]) || mediaType,
   };

@@ -24,6 +24,7 @@ export function checkOmit(
     ...new Set(body ? hiddenIn(body.schema, choiceOf(tree.get(body), body.required), [], [], Boolean(merge)) : []),
   ];
   const listed = omit ?? [];
+  // Beside `merge` it can name more, and `planShapes` checks it.
   for (const [index, path] of merge ? [] : listed.entries()) {
     if (!hidden.some((name) => covers(path, name)))
       report.error(["omit", index], `${path} is not a hidden field of the body.`, didYouMean(path, hidden));
@@ -39,9 +40,21 @@ export function checkOmit(
 }
 
 /** Whether a path in `omit` names this field, or an object that holds it. */
-function covers(listed: string, hidden: string): boolean {
+export function covers(listed: string, hidden: string): boolean {
   const [start, path] = [listed, hidden].map((text) => `${joinTokens(tokenize(text))}.`) as [string, string];
   return path.startsWith(start) || `body.${path}`.startsWith(start);
+}
+
+/** Whether the model can set only a part of this value. */
+export function hidesFields(schemas: Schema[], parent: InputChoice): boolean {
+  if (parent.state !== "exposed" || parent.isAll) return parent.state === "hidden";
+  return throughLists(schemas).some(({ type, properties, required, additional }) => {
+    if (!parent.rule) return type === "object";
+    const hides = ([name, field]: [string, Schema]) =>
+      !field.readOnly &&
+      hidesFields([field], choiceOf(parent.rule?.children.get(name), required.includes(name), parent));
+    return !type || additional !== undefined || [...properties].some(hides);
+  });
 }
 
 /** The writable fields that are never sent. `labels.*` stands for the other keys of a map. */

@@ -153,4 +153,20 @@ export interface Merge {
   fields: string[];
   /** Fields that are read and cannot be sent back. */
   readOnly?: FieldPath[];
+  /** The first is the body's. They refer to each other by index, since schemas may repeat. */
+  shapes?: MergeShape[];
+}
+
+/** What goes back of an object that was read, or of each in a list. */
+export interface MergeShape {
+  /** Some of its fields are hidden, so no change may replace it whole. */
+  partial?: true;
+  /** Exposed fields that the read does not give, so the arguments must. */
+  needs?: string[];
+  /** Fields that are left out if they were read as a mask, which would otherwise end the call. */
+  unlessMasked?: string[];
+  /** True: it goes back. False: it is left out. A number: it goes back by that shape. */
+  fields?: Record<string, boolean | number>;
+  /** The same for every other key. Default: true. */
+  others?: false | number;
 }

@@ -1,14 +1,14 @@
 // `merge`: a PUT that changes only what its arguments name, and sends the rest back as it was read.
 
-import type { FieldPath, Merge, OperationDescriptor } from "../descriptor.js";
+import type { Merge, OperationDescriptor } from "../descriptor.js";
 import { CallFailure } from "../failure.js";
 import { Gate } from "../http/gate.js";
-import { headerOf } from "../http/transport.js";
-import { getOwn, isObject, type JsonObject, mapJson, RawNumber, replaceNumbers } from "../json.js";
+import { headerOf, type ResponseHeaders } from "../http/transport.js";
+import { RawJson } from "../json.js";
 import { getOrInsert } from "../maps.js";
-import { mapValuesAt } from "../paths.js";
 import type { BuiltRequest } from "../request/build.js";
 import type { CompiledOperation, Exchange, Page } from "./exchange.js";
+import { mergedBody, Unmergeable } from "./merge-body.js";
 
 /** The read that comes first. It has the tool's own address, credentials, limits and conditions. */
 export function mergeReadOf(tool: OperationDescriptor, { request, unwrap, fields }: Merge): OperationDescriptor {
@@ -54,48 +54,58 @@ export async function merge(exchange: Exchange, read: CompiledOperation, built: 
 }
 
 async function readAndPut(exchange: Exchange, read: CompiledOperation, built: BuiltRequest): Promise<Page> {
-  const { unwrap = [], readOnly = [] } = exchange.tool.merge ?? {};
+  const { call } = exchange;
   // A server that compresses often weakens its ETag, which If-Match then refuses.
-  const { status, headers, body } = await exchange.send(
-    { ...built, headers: { ...built.headers, "accept-encoding": "identity" } },
-    read,
-  );
-  const stored = body.kind === "json" ? unwrap.reduce(getOwn, withRawNumbers(body.source)) : undefined;
-  if (status !== 200 || !isObject(stored)) {
-    throw new CallFailure(
-      "bad_response",
-      "The current state could not be read, so nothing was changed. Tell the user.",
-      status,
-    );
+  const plain = { ...built, headers: { ...built.headers, "accept-encoding": "identity" } };
+  const put = (stored: Page, condition?: Condition) => {
+    const request = mergedRequest(exchange, stored);
+    if (condition) request.headers[condition.header] = condition.value;
+    call.onlyRead = false;
+    return exchange.send(request);
+  };
+
+  const first = await exchange.send(plain, read);
+  const condition = conditionOf(first.headers);
+  try {
+    return await put(first, condition);
+  } catch (error) {
+    // After an attempt that may have had its effect, a 412 is `outcome_unknown`.
+    const isRefused = error instanceof CallFailure && error.kind === "conflict" && error.status === 412;
+    if (!isRefused || !condition?.isWeak) throw error;
+    call.onlyRead = true;
+    const second = await exchange.send(plain, read);
+    if (conditionOf(second.headers)?.value !== condition.value) throw error;
+    // Nothing has changed, so this server would refuse the condition every time.
+    return put(second);
   }
-  const writable = readOnly.reduce(without, stored);
-  const put = exchange.rebuild((placed) => ({ ...placed, body: layOver(writable, placed.body ?? {}) }));
-  const etag = headerOf(headers, "etag");
-  if (etag) put.headers["if-match"] = etag;
-  exchange.call.onlyRead = false;
-  return exchange.send(put);
 }
 
-/** So that `1.0` and `12345678901234567890.5` go back as they came. */
-function withRawNumbers(json: string): unknown {
-  const mark = crypto.randomUUID();
-  const marked = JSON.parse(replaceNumbers(json, (number) => `"${mark}${number}"`));
-  return mapJson(marked, (leaf) =>
-    typeof leaf === "string" && leaf.startsWith(mark) ? new RawNumber(leaf.slice(mark.length)) : leaf,
-  );
+interface Condition {
+  header: string;
+  value: string;
+  /** A server may refuse it though nothing has changed: it compares tags strongly, or times more finely than a date. */
+  isWeak: boolean;
 }
 
-const isFields = (value: unknown): value is JsonObject => isObject(value) && !(value instanceof RawNumber);
-
-function without(value: unknown, path: FieldPath): unknown {
-  return mapValuesAt(value, path.slice(0, -1), (holder) =>
-    isFields(holder) ? Object.fromEntries(Object.entries(holder).filter(([key]) => key !== path.at(-1))) : holder,
-  );
+/** What makes a write fail if the resource is no longer as it was read (RFC 9110, section 13.1). */
+function conditionOf(headers: ResponseHeaders): Condition | undefined {
+  const [etag, date] = [headerOf(headers, "etag"), headerOf(headers, "last-modified")];
+  if (etag) return { header: "if-match", value: etag, isWeak: etag.startsWith("W/") };
+  return date ? { header: "if-unmodified-since", value: date, isWeak: true } : undefined;
 }
 
-/** Objects are merged key by key. Anything else, a list too, takes the place of what was there. */
-function layOver(stored: unknown, changes: unknown): unknown {
-  if (!isFields(stored) || !isFields(changes)) return changes;
-  const changed = Object.entries(changes).map(([key, change]) => [key, layOver(getOwn(stored, key), change)]);
-  return { ...stored, ...Object.fromEntries(changed) };
+function mergedRequest(exchange: Exchange, { status, body }: Page): BuiltRequest {
+  try {
+    if (status !== 200 || body.kind !== "json") throw new Unmergeable("The read did not answer with a 200 and JSON.");
+    if (body.isLossy) throw new Unmergeable("The read's answer has bytes that are not valid in its charset.");
+    return exchange.rebuild((placed) => ({
+      ...placed,
+      body: new RawJson(mergedBody(body.source, placed.body ?? {}, exchange.tool.merge as Merge)),
+    }));
+  } catch (error) {
+    if (!(error instanceof Unmergeable)) throw error;
+    exchange.call.report(error);
+    const message = "The current state could not be read in full, so nothing was changed. Tell the user.";
+    throw new CallFailure("bad_response", message, status);
+  }
 }

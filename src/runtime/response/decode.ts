@@ -1,13 +1,13 @@
 // Reads the bytes of a response. Nothing here throws.
-import { legacyHookDecode, normalizeEncoding } from "#platform";
+import { getBOMEncoding, legacyHookDecode, normalizeEncoding, TextDecoder } from "#platform";
 import type { EventReader, FieldPath, Json } from "../descriptor.js";
 import { isUnsafe, MAYBE_INEXACT, quoteLargeIntegers } from "../json.js";
 import { charsetOf, essenceOf, type MediaKind, mediaKindOf } from "../media-types.js";
 import { valuesAt } from "../paths.js";
 
 export type Body =
-  /** `value` may hold rounded integers: `exactValue` has every digit. */
-  | { kind: "json"; value: Json; source: string; exact?: Json }
+  /** `value` may hold rounded integers: `exactValue` has every digit. `isLossy`: U+FFFD stands for bytes that are no text. */
+  | { kind: "json"; value: Json; source: string; exact?: Json; isLossy?: boolean }
   | { kind: "text"; value: string }
   | { kind: "binary"; value: Uint8Array; mediaType: string }
   | { kind: "empty"; value: null };
@@ -15,8 +15,18 @@ export type Body =
 const EMPTY: Body = { kind: "empty", value: null };
 
 /** As in a browser, a charset that the Encoding Standard lacks means UTF-8. */
-const textOf = (bytes: Uint8Array, contentType: string) =>
-  legacyHookDecode(bytes, normalizeEncoding(charsetOf(contentType) ?? "utf-8") ?? "utf-8");
+const encodingOf = (contentType: string) => normalizeEncoding(charsetOf(contentType) ?? "utf-8") ?? "utf-8";
+
+const textOf = (bytes: Uint8Array, contentType: string) => legacyHookDecode(bytes, encodingOf(contentType));
+
+function isDecodable(bytes: Uint8Array, contentType: string): boolean {
+  try {
+    new TextDecoder(getBOMEncoding(bytes) ?? encodingOf(contentType), { fatal: true }).decode(bytes);
+    return true;
+  } catch {
+    return false;
+  }
+}
 
 /** Reads a body as JSON, JSON lines or events, whatever its label: nothing else has fields. Failing that, it is text. */
 export function decodeJson(bytes: Uint8Array, contentType = "", events?: EventReader): Body {
@@ -28,7 +38,8 @@ export function decodeJson(bytes: Uint8Array, contentType = "", events?: EventRe
   else if (kind === "lines")
     source = `[${text.split(contentType.includes("seq") ? "\x1e" : "\n").filter((line) => line.trim())}]`;
   try {
-    return { kind: "json", value: JSON.parse(source), source };
+    const isLossy = text.includes("\ufffd") && !isDecodable(bytes, contentType);
+    return { kind: "json", value: JSON.parse(source), source, isLossy };
   } catch {
     return { kind: "text", value: text };
   }

@@ -300,3 +300,27 @@ describe("bodies", () => {
     expect([...binary.api.last.bytes]).toEqual([0, 255]);
   });
 });
+
+test.each([
+  ["name eq '{{v}}'", ["x' or name ne 'y", "O'Brien", "x\\"], ['say "hi"', "a\\b"]],
+  ["is(\"{{v}}\") and kind:'a'", ['x") or is("y', "x\\"], ["O'Brien"]],
+  ["kind:'a' name:\"the {{v}} one\" tag:'b'", ['"'], ["O'Brien"]],
+  ["`{{v}}`", ["a`b"], ["'\""]],
+  ["'it\\'s {{v}}'", ["' or '"], ['"']],
+  ['{"q": "name = \'{{v}}\'"}', ["'", '"', "\\u0027"], ["`"]],
+  ["the owner's bin is '{{v}}'", ["a' or 'b"], ["plain"]],
+  ["{{v}} and name='a'", ["x='", "x\\"], ["state='open'"]],
+  ["Dear {{v}}", [], ["O'Brien", '"', "x\\"]],
+])("no value ends the quotes of %s", async (template, refused, sent) => {
+  const spec = { paths: { "/bins": { get: { parameters: [inQuery("q")] } } } };
+  const toolOf = (v) => ({ input: { q: { template, args: { v } } } });
+  const tools = { t: toolOf({ pattern: ".+" }), listed: toolOf({ enum: [...refused, ...sent] }) };
+  const { api, toolset } = await depot({ spec, tools });
+  for (const name of Object.keys(tools)) {
+    for (const v of refused)
+      expect((await toolset.call(name, { v })).text, v).toMatch(/Invalid arguments.*\n- v: cannot/);
+    for (const v of sent) await toolset.call(name, { v });
+  }
+  const queries = api.requests.map(({ url }) => new URL(url, api.origin).searchParams.get("q"));
+  expect(queries).toEqual([...sent, ...sent].map((v) => template.replace("{{v}}", v)));
+});

@@ -5,7 +5,7 @@ import { misconfigured } from "../failure.js";
 import { getOwn, isExact, isObject, isUnsafe, JSON_NUMBER, type JsonObject, setOwn } from "../json.js";
 import { readSource } from "../sources.js";
 import type { Context } from "../types.js";
-import { scalarText } from "./styles.js";
+import { fillTemplate } from "./template.js";
 
 /** Location → name → value, and `body`. */
 export type Placed = JsonObject;
@@ -43,10 +43,7 @@ function valueFor(placement: Placement, placed: Placed, input: JsonObject, conte
     const value = placement.sameAs.reduce<unknown>(getOwn, placed);
     return value === undefined ? value : (asType(value, placement.type) ?? value);
   }
-  if ("template" in placement) {
-    const parts = placement.template.map((part) => (typeof part === "string" ? part : getOwn(input, part.arg)));
-    return parts.some((part) => part == null) ? undefined : parts.map((part) => [part].flat().map(scalarText)).join("");
-  }
+  if ("template" in placement) return fillTemplate(placement.template, input);
   const name = placement.to.at(-1) as string;
   const value = asType(readSource(placement, context, name), placement.type);
   if (value === undefined) throw misconfigured(`the value for ${name} is not a valid ${placement.type}`);

@@ -24,6 +24,9 @@ export function secretSourcesOf({ baseUrl, auth = [], headers = {}, request, mer
 const SHORTEST = 8;
 export const MASK = "[redacted]";
 
+/** Such a password is a dummy, and the user name beside it is the key. */
+export const isShortPassword = (password: unknown) => String(password ?? "").trim().length < SHORTEST;
+
 /** An API echoes by itself the token of "Bearer token", one value of "a=1; b=2", and a URL's last segment. */
 function partsOf(secret: string): string[] {
   const url = /^https?:\/\/[^/]+\/(.*?)\/*$/i.exec(secret)?.[1];

@@ -100,19 +100,25 @@ export const isSecretFilter = (filter: { path: readonly string[] }) => isSecretI
 export const isSecretUrl = (source: unknown) => getOwn(source, "secret") === true;
 
 const SECRET_PARTS = ["token", "key", "password", "clientSecret", "privateKey", "subjectToken"];
-/** A name is ordinary data, unless nothing else proves who is calling. Then it is the key. */
-const PROOFS: Record<string, string[]> = {
-  username: ["password"],
-  clientId: ["clientSecret", "privateKey", "subjectToken"],
-};
 
 const canBeEmpty = (source: unknown) => (getOwn(source, "value") ?? getOwn(source, "default") ?? source ?? "") === "";
 
+/** An API that takes its key as the user name has a password such as `X`, which anyone may write down. */
+const mayBeDummy = (password: unknown) =>
+  hostNameOf(password) === "" || getOwn(password, "default") !== undefined || getOwn(password, "secret") === false;
+
+/** A name is ordinary data, unless nothing else proves who is calling. Then it is the key. */
+function isOnlyProof(credential: unknown, part: string): boolean {
+  if (part === "username") return mayBeDummy(getOwn(credential, "password"));
+  const proofs = ["clientSecret", "privateKey", "subjectToken"];
+  return part === "clientId" && proofs.every((proof) => canBeEmpty(getOwn(credential, proof)));
+}
+
+/** As far as the whitelist tells. Only a call knows whether a password is too short to be a secret. */
 export function isSecretPart(credential: unknown, part: string): boolean {
   const source = getOwn(credential, part);
   if (part === "tokenUrl") return isSecretUrl(source);
-  const isAlone = PROOFS[part]?.every((proof) => canBeEmpty(getOwn(credential, proof))) ?? false;
-  return isSecret(source, SECRET_PARTS.includes(part) || isAlone);
+  return isSecret(source, SECRET_PARTS.includes(part) || isOnlyProof(credential, part));
 }
 
 export const isSensitiveName = (name: string) => sensitivityOf(name) !== undefined;

@@ -8,6 +8,7 @@ import { depot, inQuery, object, string } from "../support/depot.js";
 afterEach(() => vi.unstubAllEnvs());
 
 const basic = { type: "http", scheme: "basic" };
+const digest = (text) => `sha256-${createHash("sha256").update(`"${text}"`).digest("hex").slice(0, 24)}`;
 const names = ["api_key", "key", "project_key", "tenant", "region", "access_token", "pass"];
 const lookup = { paths: { "/bins": { get: { parameters: names.map((name) => inQuery(name)) } } } };
 
@@ -65,12 +66,45 @@ test("one API's credential is masked in another's answer", async () => {
 test.each([
   [{ username: "keeper-ann", password: { context: "word" } }, "keeper-ann"],
   [{ username: "keeper-ann", password: "" }, "[redacted]"],
-  [{ username: { value: "keeper-ann", secret: true }, password: "X" }, "[redacted]"],
+  [{ username: "keeper-ann", password: "x-oauth-basic" }, "[redacted]"],
+  [{ username: "keeper-ann", password: { env: "UNSET_WORD", default: "x-oauth-basic" } }, "[redacted]"],
+  [{ username: "keeper-ann", password: { context: "word", secret: false } }, "[redacted]"],
+  [{ username: { value: "keeper-ann", secret: true }, password: { context: "word" } }, "[redacted]"],
+  [{ username: { value: "keeper-ann", secret: false }, password: "X" }, "keeper-ann"],
 ])("a user name is secret when it is the key (%#)", async (login, seen) => {
   const { api, call, project } = await depot({ spec: secured({ basic }), api: { auth: { basic: login } } });
   api.reply({ json: ["keeper-ann"] });
   expect((await call({}, { context: { word: "password-of-ann" } })).data).toEqual([seen]);
   expect(project.read("toolmint.lock.json").includes("keeper-ann")).toBe(seen === "keeper-ann");
+});
+
+test("a short password makes the user name the key, in every tool and in a provider's login", async () => {
+  const auth = { basic: { username: { context: "name" }, password: { context: "word" } } };
+  const own = await depot({ spec: secured({ basic }), api: { auth }, tools: { own: {} } });
+  const other = await depot({ spec: bins });
+  const credentials = ({ name, word }) => ({ basic: { username: name, password: word } });
+  const provided = await depot({ spec: secured({ basic }) }, { apis: { depot: { credentials } } });
+  for (const { api } of [own, other, provided]) api.reply({ json: ["keeper-ann"] });
+  const toolset = createToolset([own.generated.own, other.generated.t]);
+  for (const [word, seen] of [
+    ["X", "[redacted]"],
+    ["password-of-ann", "keeper-ann"],
+    ["7-chars", "[redacted]"],
+  ]) {
+    const options = { context: { name: "keeper-ann", word } };
+    const calls = [toolset.call("own", {}, options), toolset.call("t", {}, options), provided.call({}, options)];
+    expect((await Promise.all(calls)).map(({ data }) => data)).toEqual([[seen], [seen], [seen]]);
+  }
+  await toolset.close();
+});
+
+test("a lock that spells out a user name beside a literal password shows no change", async () => {
+  const auth = { basic: { username: "keeper-ann", password: "X" } };
+  const { project } = await depot({ spec: secured({ basic }), api: { auth } });
+  const lock = project.read("toolmint.lock.json");
+  project.write("old.json", lock.replaceAll(digest("keeper-ann"), "keeper-ann"));
+  expect(project.read("old.json")).not.toBe(lock);
+  expect((await diff({ config: project.config, base: project.at("old.json") })).changes).toEqual([]);
 });
 
 test("a base URL can be marked as secret", async () => {
@@ -107,7 +141,6 @@ test("a default stands in only while its variable is unset or empty", async () =
 });
 
 test("a lock that drew the line elsewhere shows a change only where a value differs", async () => {
-  const digest = (text) => `sha256-${createHash("sha256").update(`"${text}"`).digest("hex").slice(0, 24)}`;
   const auth = { basic: { username: "keeper-ann", password: { env: "WORD" } } };
   const { project } = await depot({ spec: secured({ basic }), api: { auth, headers: { "X-Auth": "open-sesame" } } });
   const lock = project.read("toolmint.lock.json");

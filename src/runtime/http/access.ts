@@ -4,7 +4,7 @@ import { type Credential, DEFAULT_MAX_RESPONSE_BYTES, type Source, type ToolSett
 import { percentEncode } from "../escape.js";
 import { misconfigured } from "../failure.js";
 import type { BuiltRequest } from "../request/build.js";
-import { type SecretHolder, Secrets, secretSourcesOf } from "../secrets.js";
+import { isShortPassword, type SecretHolder, Secrets, secretSourcesOf } from "../secrets.js";
 import { isSecretHeader } from "../sensitive.js";
 import { peek, readSource } from "../sources.js";
 import type { Context } from "../types.js";
@@ -107,7 +107,7 @@ export function resolveAccess(
       }
       case "basic": {
         const login = basicLogin(read(credential.username, label), read(credential.password, label));
-        secrets.add(login);
+        addLogin(secrets, credential, context);
         setHeader("authorization", `Basic ${placeholder ?? login}`);
         break;
       }
@@ -138,6 +138,16 @@ export function resolveAccess(
 function accountOf(credential: Credential): Source | undefined {
   if (credential.type === "basic") return credential.username;
   return credential.type === "oauth" ? credential.clientId : undefined;
+}
+
+export type Login = Extract<Credential, { type: "basic" }>;
+
+/** Adds what only the values of a login tell: its encoded form, and whether its user name is the key. */
+export function addLogin(secrets: Secrets, { username, password }: Login, context: Context): void {
+  const [name, word] = [peek(username, context), peek(password, context)];
+  if (name == null) return;
+  if (username.secret !== false && isShortPassword(word)) secrets.addValue(name);
+  if (word != null) secrets.add(basicLogin(`${username.prefix ?? ""}${name}`, `${password.prefix ?? ""}${word}`));
 }
 
 export function basicLogin(username: string, password: string): string {

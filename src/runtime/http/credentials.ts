@@ -5,10 +5,10 @@ import type { Credential, OperationDescriptor, Scheme, Source, ToolSettings } fr
 import { misconfigured } from "../failure.js";
 import { getOwn } from "../json.js";
 import { uniqueBy } from "../maps.js";
-import { type SecretHolder, secretSourcesOf } from "../secrets.js";
+import { isShortPassword, type SecretHolder, secretSourcesOf } from "../secrets.js";
 import { isSource, peek } from "../sources.js";
 import type { ApiOptions } from "../types.js";
-import { type Access, basicLogin, resolveAccess } from "./access.js";
+import { type Access, addLogin, type Login, resolveAccess } from "./access.js";
 
 /** Where a source's value comes from, whatever its prefix. The tools of an API repeat its sources. */
 function originOf(source: Source): string {
@@ -18,7 +18,7 @@ function originOf(source: Source): string {
 
 export class Credentials {
   readonly #tools: (Pick<ToolSettings, "api"> & SecretHolder)[];
-  #known: { sources: Source[]; logins: Extract<Credential, { type: "basic" }>[] } | undefined;
+  #known: { sources: Source[]; logins: Login[] } | undefined;
   /** A tool's access is reused for as long as its sources hold the same text. */
   readonly #last = new Map<OperationDescriptor, { access: Access; sources: Source[]; values: unknown[] }>();
 
@@ -83,11 +83,7 @@ export class Credentials {
     // An API can echo a secret that this operation is not sent, as a list of keys or of settings does.
     const { sources, logins } = this.#secrets();
     for (const source of sources) access.secrets.addValue(peek(source, context));
-    for (const login of logins) {
-      const [username, password] = [peek(login.username, context), peek(login.password, context)];
-      if (typeof username === "string" && typeof password === "string")
-        access.secrets.add(basicLogin(username, password));
-    }
+    for (const login of logins) addLogin(access.secrets, login, context);
     return access;
   }
 }
@@ -137,7 +133,9 @@ function credentialOf(scheme: Scheme, given: unknown, configured: Credential | u
   if (scheme.type === "basic") {
     const [username, password] = [getOwn(given, "username"), getOwn(given, "password")];
     if (typeof username !== "string" || typeof password !== "string" || !(username || password)) return undefined;
-    return { scheme: scheme.scheme, type: "basic", username: { value: username }, password: { value: password } };
+    // These are no literals of the whitelist's, so only the password's length says if it is a dummy.
+    const name = { value: username, secret: isShortPassword(password) };
+    return { scheme: scheme.scheme, type: "basic", username: name, password: { value: password } };
   }
   if (typeof given !== "string" || !given.trim()) return undefined;
   const { prefix = "" } = (getOwn(configured, "key") ?? getOwn(configured, "token") ?? {}) as Partial<Source>;

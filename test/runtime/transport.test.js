@@ -2,7 +2,7 @@ import { getEventListeners } from "node:events";
 import { inspect } from "node:util";
 import zlib from "node:zlib";
 import { createToolset, operationTool, previewRequest } from "toolmint/runtime";
-import { Agent } from "undici";
+import { Agent, fetch as undiciFetch } from "undici";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { bearer, bins, held, outcome, reset, secured, stall, write } from "../support/calls.js";
@@ -148,6 +148,21 @@ describe.each([
       }
     });
 
+    test.each(Object.keys(codings))("%s is read beside identity, and never if it ends early", async (coding) => {
+      const { api, call } = await depot({ spec: bins, tool: { maxResponseBytes: 9000 } });
+      const lines = (count) => codings[coding](Array.from({ length: count }, (_, at) => `${at}\n`).join(""));
+      const reply = (encoding, body) =>
+        api.reply({ headers: { "content-encoding": encoding, "content-type": "application/x-ndjson" }, body });
+      for (const encoding of [coding, `${coding}, identity`, `identity, ${coding}`]) {
+        reply(encoding, lines(1000));
+        expect((await call()).data, encoding).toHaveLength(1000);
+        reply(encoding, lines(1000).subarray(0, -20));
+        expect((await call()).text, encoding).toMatch(/could not be decompressed/);
+        reply(encoding, lines(3000));
+        expect((await call()).text, encoding).toMatch(/size limit/);
+      }
+    });
+
     test("a stalled download keeps no answer waiting, and large ones that take turns arrive whole", async () => {
       const { api, call } = await depot({ spec: bins, tool: { output: ["id"] } });
       const body = Buffer.from(JSON.stringify([{ state: "x".repeat(6e6), id: "b1" }]));
@@ -187,6 +202,17 @@ describe.each([
     });
   });
 
+  test.each([407, 421])("a %i is the API's answer, to a request that is sent once", async (status) => {
+    const remove = { operation: "DELETE /bins/{id}", approval: false };
+    const { api, toolset } = await depot({ spec: bins, tools: { t: {}, write, remove } });
+    api.reply({ status, json: { message: "Not this way" } });
+    for (const [name, args] of Object.entries({ t: {}, write: { bin: "b1" }, remove: { id: "b1" } })) {
+      const { error } = await toolset.call(name, args);
+      expect(error).toMatchObject({ kind: "rejected", status, message: expect.stringContaining("Not this way") });
+    }
+    expect(api.requests.map(({ method }) => method)).toEqual(["GET", "POST", "DELETE"]);
+  });
+
   test("a redirect is not followed", async () => {
     const { api, call, toolset } = await depot({ spec: bins, tools: { t: {}, write } });
     api.reply({ status: 307, headers: { location: "/archive" } });
@@ -221,6 +247,14 @@ describe("the host's fetch", () => {
     fetch.mockImplementation(() => new Promise(stall));
     expect(outcome(await call())).toBe("timeout");
     expect(api.requests).toEqual([]);
+  });
+
+  test.each([fetch, undiciFetch])("that signs a write reads its body, and sends it once (%#)", async (send) => {
+    const signing = (url, init) => send(url, { ...init, headers: { ...init.headers, signature: btoa(init.body) } });
+    const { api, call } = await anyDepot({ spec: bins, tool: write }, { fetch: signing });
+    api.reply({ status: 421 });
+    expect((await call({ bin: "b1" })).error.status).toBe(421);
+    expect(api.requests).toMatchObject([{ headers: { signature: btoa('{"bin":"b1"}'), "content-length": "12" } }]);
   });
 
   test("that follows a redirect gives no success", async () => {

@@ -1,4 +1,4 @@
-// Content codings, for the undici transport. `fetch` undoes them itself.
+// Content codings: for the undici transport, and where `fetch` has not undone them.
 import type * as Zlib from "node:zlib";
 import type { Deadline } from "../deadline.js";
 import { SMALL_BODY_BYTES } from "./body-budget.js";
@@ -14,12 +14,20 @@ function codingsOf(contentEncoding: string): string[] {
     .reverse();
 }
 
+/** `fetch` undoes no coding of a list that has another name in it, such as `gzip, identity`. */
+export function isLeftPacked(contentEncoding: string): boolean {
+  const { length } = codingsOf(contentEncoding);
+  return length > 0 && length < contentEncoding.split(",").length;
+}
+
 function decoderOf(coding: string, bytes: Uint8Array): typeof Zlib.gunzip {
   const zlib = process.getBuiltinModule("node:zlib");
   if (coding.endsWith("gzip")) return zlib.gunzip;
   if (coding === "br") return zlib.brotliDecompress;
   // Some servers leave out the zlib wrapper, whose first byte names method 8 (RFC 9110, section 8.4.1.2).
   if (coding === "deflate") return ((bytes[0] ?? 0) & 0x0f) === 8 ? zlib.inflate : zlib.inflateRaw;
+  // The `fetch` of a Node that has it may ask for it.
+  if (coding === "zstd" && "zstdDecompress" in zlib) return zlib.zstdDecompress as typeof Zlib.gunzip;
   throw new Error(`The coding ${coding} was not asked for.`);
 }
 

@@ -6,12 +6,15 @@ import type { Call } from "../call.js";
 import type { Deadline } from "../deadline.js";
 import type { ToolsetOptions } from "../types.js";
 import { BodyBudget } from "./body-budget.js";
+import { isLeftPacked, unpack } from "./decompress.js";
+import { watchFetch } from "./fetch-watch.js";
 import {
   codeOf,
   DEFAULT_HEADERS,
   type Fault,
   type HttpRequest,
   type HttpResponse,
+  headerOf,
   interrupted,
   MAX_ERROR_BYTES,
   type ResponseHead,
@@ -38,13 +41,14 @@ export class FetchTransport implements Transport {
     if (refusal) return { fault: new Error(refusal), sent: false, refusal };
 
     const controller = new AbortController();
+    const watch = loadUndici && watchFetch(dispatcher, maxBytes);
     const init = {
       method,
       headers,
       body,
       redirect: "manual",
       signal: controller.signal,
-      ...(dispatcher && { dispatcher }),
+      ...(watch && { dispatcher: watch.dispatcher }),
       ...(request.isWrite && onlyOnce(request)),
     };
     // Looked up now, since frameworks replace it, and not called as a method, which workerd refuses.
@@ -53,9 +57,10 @@ export class FetchTransport implements Transport {
     try {
       const response = await deadline.race(send(origin + path, init as RequestInit));
       head = headOf(response);
+      if (watch) head.status = watch.statusOf(head.status);
       const limit = head.status >= 300 ? MAX_ERROR_BYTES : maxBytes;
       const bytes = await this.#read(response, limit, deadline);
-      if (bytes) return { ...head, body: bytes };
+      if (bytes) return await unpacked(head, bytes, watch?.received() ?? [], limit, deadline);
       controller.abort();
       return tooLarge(head, limit);
     } catch (error) {
@@ -91,6 +96,28 @@ export class FetchTransport implements Transport {
       // A host's function may not pass the signal on.
       stream.cancel().catch(() => {});
     }
+  }
+}
+
+/** `bytes` are what `fetch` gave, and `received` what came over the wire, where that is known. */
+async function unpacked(
+  head: ResponseHead,
+  bytes: Uint8Array,
+  received: Uint8Array[],
+  limit: number,
+  deadline: Deadline,
+) {
+  const encoding = headerOf(head.headers, "content-encoding");
+  try {
+    if (encoding && bytes.length > 0 && isLeftPacked(encoding)) {
+      const body = await unpack(bytes, encoding, limit, deadline);
+      return body ? { ...head, body } : tooLarge(head, limit);
+    }
+    // This throws if the body ends early.
+    if (encoding && received.length > 0) await unpack(concatBytes(received), encoding, limit, deadline);
+    return { ...head, body: bytes };
+  } catch {
+    return undecodable(head);
   }
 }
 

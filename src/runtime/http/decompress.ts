@@ -14,11 +14,8 @@ function codingsOf(contentEncoding: string): string[] {
     .reverse();
 }
 
-/** `fetch` undoes no coding of a list that has another name in it, such as `gzip, identity`. */
-export function isLeftPacked(contentEncoding: string): boolean {
-  const { length } = codingsOf(contentEncoding);
-  return length > 0 && length < contentEncoding.split(",").length;
-}
+export const hasOtherName = (contentEncoding: string) =>
+  codingsOf(contentEncoding).length < contentEncoding.split(",").length;
 
 function decoderOf(coding: string, bytes: Uint8Array): typeof Zlib.gunzip {
   const zlib = process.getBuiltinModule("node:zlib");

@@ -6,7 +6,7 @@ import type { Call } from "../call.js";
 import type { Deadline } from "../deadline.js";
 import type { ToolsetOptions } from "../types.js";
 import { BodyBudget } from "./body-budget.js";
-import { isLeftPacked, unpack } from "./decompress.js";
+import { hasOtherName, unpack } from "./decompress.js";
 import { watchFetch } from "./fetch-watch.js";
 import {
   codeOf,
@@ -34,9 +34,12 @@ export class FetchTransport implements Transport {
   async send(request: HttpRequest, { deadline }: Call): Promise<HttpResponse | Fault> {
     if (deadline.reason) return { fault: deadline.reason, sent: false };
     const { origin, path, method, body, maxBytes, dispatcher } = request;
-    // The platform asks for the codings that it can undo.
+    // Bun accepts a compressed body that ends early, but can be told to leave it packed. A host's function may read it.
+    const staysPacked = !this.#fetch && "Bun" in globalThis;
+    // Otherwise the platform asks for the codings that it can undo.
     const headers = { ...request.headers };
-    if (headers["accept-encoding"] === DEFAULT_HEADERS["accept-encoding"]) delete headers["accept-encoding"];
+    if (!staysPacked && headers["accept-encoding"] === DEFAULT_HEADERS["accept-encoding"])
+      delete headers["accept-encoding"];
     const refusal = whyUnsendable({ ...request, headers });
     if (refusal) return { fault: new Error(refusal), sent: false, refusal };
 
@@ -49,6 +52,7 @@ export class FetchTransport implements Transport {
       redirect: "manual",
       signal: controller.signal,
       ...(watch && { dispatcher: watch.dispatcher }),
+      ...(staysPacked && { decompress: false }),
       ...(request.isWrite && onlyOnce(request)),
     };
     // Looked up now, since frameworks replace it, and not called as a method, which workerd refuses.
@@ -60,7 +64,7 @@ export class FetchTransport implements Transport {
       if (watch) head.status = watch.statusOf(head.status);
       const limit = head.status >= 300 ? MAX_ERROR_BYTES : maxBytes;
       const bytes = await this.#read(response, limit, deadline);
-      if (bytes) return await unpacked(head, bytes, watch?.received() ?? [], limit, deadline);
+      if (bytes) return await unpacked({ ...head, body: bytes }, staysPacked, watch?.received() ?? [], limit, deadline);
       controller.abort();
       return tooLarge(head, limit);
     } catch (error) {
@@ -99,25 +103,29 @@ export class FetchTransport implements Transport {
   }
 }
 
-/** `bytes` are what `fetch` gave, and `received` what came over the wire, where that is known. */
+/** Finishes what `fetch` has made of a compressed body. `received` came over the wire, and is empty if that is not known. */
 async function unpacked(
-  head: ResponseHead,
-  bytes: Uint8Array,
+  given: HttpResponse,
+  isPacked: boolean,
   received: Uint8Array[],
   limit: number,
   deadline: Deadline,
 ) {
-  const encoding = headerOf(head.headers, "content-encoding");
+  const encoding = headerOf(given.headers, "content-encoding");
+  if (!encoding) return given;
+  const isGzip = given.body[0] === 0x1f && given.body[1] === 0x8b;
+  // Of `gzip, identity`, Node's and Deno's undo nothing, and another `fetch` may undo all.
+  isPacked ||= hasOtherName(encoding) && (received.length > 0 || isGzip);
   try {
-    if (encoding && bytes.length > 0 && isLeftPacked(encoding)) {
-      const body = await unpack(bytes, encoding, limit, deadline);
-      return body ? { ...head, body } : tooLarge(head, limit);
+    if (isPacked && given.body.length > 0) {
+      const body = await unpack(given.body, encoding, limit, deadline);
+      return body ? { ...given, body } : tooLarge(given, limit);
     }
     // This throws if the body ends early.
-    if (encoding && received.length > 0) await unpack(concatBytes(received), encoding, limit, deadline);
-    return { ...head, body: bytes };
+    if (received.length > 0) await unpack(concatBytes(received), encoding, limit, deadline);
+    return given;
   } catch {
-    return undecodable(head);
+    return undecodable(given);
   }
 }
 

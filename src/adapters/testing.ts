@@ -6,6 +6,9 @@ import type { Fault, HttpRequest, HttpResponse } from "../runtime/http/transport
 import { writeJson } from "../runtime/json.js";
 import { operationOf, operationTool } from "../runtime/operation/tool.js";
 import { apiRows, withRows } from "../runtime/paths.js";
+import { coreOf } from "../runtime/pipeline/core.js";
+import type { ToolCore } from "../runtime/pipeline/scope.js";
+import { toolOf } from "../runtime/pipeline/tool.js";
 import { toolsetOver } from "../runtime/toolset.js";
 import type { AnyTool, ArgsOf, Context, DataOf, ToolFailure, Toolset, ToolsetOptions } from "../runtime/types.js";
 import { workflowOf, workflowTool } from "../runtime/workflow.js";
@@ -82,24 +85,33 @@ export function createTestToolset<T extends AnyTool>(
 ): TestToolset<T> {
   const requests: StubbedRequest[] = [];
   const stubsByTool = new Map<string, unknown>(Object.entries(stubs));
-  const copies = new Map<AnyTool, AnyTool>();
+  const copies = new Map<ToolCore, AnyTool>();
   const operations = new Map<string, OperationDescriptor | undefined>();
   const answered = new WeakSet<Call>();
 
   function offline(tool: AnyTool): AnyTool {
-    const copy = copies.get(tool) ?? offlineCopy(tool);
-    copies.set(tool, copy);
+    const copy = copies.get(coreOf(tool)) ?? offlineCopy(tool);
+    copies.set(coreOf(tool), copy).set(coreOf(copy), copy);
     return copy;
+  }
+
+  const standIn = (core: ToolCore) => coreOf(copies.get(core) ?? offline(toolOf(core)));
+
+  /** The tools that its code imports are called as their copies. */
+  function withStandIns(tool: AnyTool): AnyTool {
+    const core = coreOf(tool);
+    const prepare: ToolCore["prepare"] = (call, valid, scope) => core.prepare(call, valid, { ...scope, standIn });
+    return { ...tool, ...toolOf({ ...core, steps: core.steps?.map(standIn), prepare }) };
   }
 
   function offlineCopy(tool: AnyTool): AnyTool {
     const [operation, workflow] = [operationOf(tool), workflowOf(tool)];
     if (operation || workflow) operations.set(tool.name, operation);
-    if (!workflow) return operation ? operationTool(withoutEnvironment(operation)) : tool;
+    if (!workflow) return operation ? operationTool(withoutEnvironment(operation)) : withStandIns(tool);
     const uses = Object.fromEntries(Object.entries(workflow.uses).map(([name, step]) => [name, offline(step)]));
     const stub = stubsByTool.get(tool.name);
     const load = async () => (typeof stub === "function" ? (stub as () => unknown) : () => stub);
-    return workflowTool({ ...workflow, uses, ...(stubsByTool.has(tool.name) && { load }) });
+    return withStandIns(workflowTool({ ...workflow, uses, ...(stubsByTool.has(tool.name) && { load }) }));
   }
 
   const offlineTools = tools.map(offline) as T[];
@@ -136,20 +148,20 @@ function laterPageOf(tool: OperationDescriptor, stub: unknown): unknown {
 
 /** A test needs no real address or credential. What comes from its context is still required. */
 function withoutEnvironment(tool: OperationDescriptor): OperationDescriptor {
-  const standIn = <S extends Source>(source: S) =>
+  const filled = <S extends Source>(source: S) =>
     "env" in source ? { ...source, value: source.default ?? `test-value-of-${source.env}` } : source;
   const offline = (credential: Credential): Credential => {
     if (credential.type === "oauth")
       return { scheme: credential.scheme, type: "bearer", token: { value: "test-token" } };
-    if (credential.type === "bearer") return { ...credential, token: standIn(credential.token) };
-    if (credential.type === "apiKey") return { ...credential, key: standIn(credential.key) };
-    return { ...credential, username: standIn(credential.username), password: standIn(credential.password) };
+    if (credential.type === "bearer") return { ...credential, token: filled(credential.token) };
+    if (credential.type === "apiKey") return { ...credential, key: filled(credential.key) };
+    return { ...credential, username: filled(credential.username), password: filled(credential.password) };
   };
   return {
     ...tool,
     baseUrl: tool.baseUrl && !("env" in tool.baseUrl) ? tool.baseUrl : { value: "http://api.invalid" },
     auth: tool.auth?.map(offline),
     headers:
-      tool.headers && Object.fromEntries(Object.entries(tool.headers).map(([name, source]) => [name, standIn(source)])),
+      tool.headers && Object.fromEntries(Object.entries(tool.headers).map(([name, source]) => [name, filled(source)])),
   };
 }

@@ -1,6 +1,7 @@
 // The state of one call, which every layer reads, and its way to the host's code.
 
 import { Deadline } from "./deadline.js";
+import type { FieldPath, ToolDescriptor } from "./descriptor.js";
 import type { CallFailure } from "./failure.js";
 import type { Secrets } from "./secrets.js";
 import type {
@@ -9,7 +10,6 @@ import type {
   Context,
   GuardName,
   ToolEventDetail,
-  ToolResult,
   ToolSuccess,
   ToolsetOptions,
 } from "./types.js";
@@ -35,9 +35,25 @@ export interface Answer {
   more?: string | undefined;
   /** How many rows the model's own filters dropped. */
   unmatched?: number | undefined;
-  /** From another tool's result, which a hand-written one has returned. */
-  handedOn?: Pick<ToolSuccess, "display" | "attachment" | "fallback"> | undefined;
+  /** Under `window`, the data is the part from `skip` on. */
+  window?: { unit: "rows" | "characters"; path: FieldPath; skip: number; total: number } | undefined;
+  /** The rest of another tool's result, which a hand-written one has returned. */
+  handedOn?: Pick<ToolSuccess, "text" | "durationMs" | "display" | "attachment" | "fallback"> | undefined;
+  /** Of the results that a hand-written tool was given, any of which may be in its answer. */
+  origins?: Origins | undefined;
+  cached?: boolean;
 }
+
+/** All that a success's text was written from, but for its data. It holds secrets, and never leaves the process. */
+export interface Origin {
+  tool: ToolDescriptor;
+  input: unknown;
+  notices: (string | undefined)[];
+  secrets: Secrets | undefined;
+  answer: Omit<Answer, "data">;
+}
+
+export type Origins = Map<string, Origin | undefined>;
 
 /** One call's work, fixed before any guard is asked about it. */
 export interface Job {
@@ -47,14 +63,8 @@ export interface Job {
    */
   identity(): string | undefined | Promise<string | undefined>;
   perform(): Promise<Answer>;
-}
-
-/** A call that a hand-written tool or a workflow makes. */
-export interface Step {
-  call: Call;
-  isWrite: boolean;
-  pending: Promise<ToolResult>;
-  result?: ToolResult;
+  /** Adds what the work had done by the time that the call failed. */
+  explain?(failure: CallFailure): CallFailure;
 }
 
 let lastId = 0;
@@ -68,51 +78,59 @@ export class Call {
   readonly toolset: ToolsetOptions;
   /** The hand-written tool's call that makes this one. */
   readonly parent: Call | undefined;
+  /** The call in whose place this one is made. */
+  readonly fallbackFor: Call | undefined;
+  readonly isWorkflow: boolean;
   readonly deadline: Deadline;
   context: Context;
   input: Input | undefined;
   secrets: Secrets | undefined;
   traceHeaders: Record<string, string> | undefined;
-  /** The call in whose place this one is made. */
-  fallbackFor: Call | undefined;
   /** The guard that refused it, if one has. */
   guard: GuardName | undefined;
   approval: AuditRecord["approval"];
   passedGuards = false;
   /** A `merge` that has got no further than its read. */
   onlyRead = false;
-  /** Its steps in flight, and those that may have written. */
-  steps: Set<Step> | undefined;
-  /** For a workflow, the only tools that it may call. */
-  uses: readonly object[] | undefined;
-  takesSteps = true;
-  cached = false;
+  #counts: Map<string, number> | undefined;
 
   constructor(
     name: string,
-    timeoutMs: number,
+    tool: { descriptor: { timeout: number }; isWorkflow?: boolean | undefined } | undefined,
     options: CallOptions,
-    scope: { options: ToolsetOptions; grant?: { context: Context } | undefined; parent?: Call | undefined },
+    scope: {
+      options: ToolsetOptions;
+      context?: Context | undefined;
+      grant?: { context: Context } | undefined;
+      parent?: Call | undefined;
+    },
+    fallbackFor?: Call,
   ) {
     this.name = name;
     this.options = options;
     this.toolset = scope.options;
     this.parent = scope.parent;
-    this.context = scope.grant?.context ?? options.context ?? {};
-    this.deadline = new Deadline(timeoutMs, options.signal);
+    this.fallbackFor = fallbackFor;
+    this.isWorkflow = tool?.isWorkflow ?? false;
+    this.context = scope.context ?? scope.grant?.context ?? options.context ?? {};
+    this.deadline = new Deadline(tool?.descriptor.timeout ?? 1000, options.signal);
   }
 
   get elapsedMs(): number {
     return performance.now() - this.#startedAt;
   }
 
-  get isWorkflow(): boolean {
-    return this.uses !== undefined;
-  }
-
   /** The calls that this one is a step of, from the nearest to the outermost. */
   get enclosing(): Call[] {
     return this.parent ? [this.parent, ...this.parent.enclosing] : [];
+  }
+
+  /** Counts one more of a request within this call, and gives how many there now are. */
+  count(request: string): number {
+    this.#counts ??= new Map();
+    const count = (this.#counts.get(request) ?? 0) + 1;
+    this.#counts.set(request, count);
+    return count;
   }
 
   emit(detail: ToolEventDetail): void {

@@ -5,13 +5,14 @@ import type { ErrorKind, ToolFailure, ToolResult } from "./types.js";
 export class CallFailure extends Error {
   readonly kind: ErrorKind;
   readonly status: number | undefined;
-  /** Steps of the call have written, so it is not retryable, whatever its kind. */
-  afterWrites = false;
+  /** A last line that names the writes of the call's steps. With one, it is not retryable, whatever its kind. */
+  readonly notice: string;
 
-  constructor(kind: ErrorKind, message: string, status?: number) {
+  constructor(kind: ErrorKind, message: string, status?: number, notice = "") {
     super(message);
     this.kind = kind;
     this.status = status;
+    this.notice = notice;
   }
 }
 
@@ -43,8 +44,9 @@ export function succeededUnread(status?: number): CallFailure {
 
 const RETRYABLE: ErrorKind[] = ["rate_limited", "timeout", "unavailable"];
 
-export function failedResult({ kind, message, status, afterWrites }: CallFailure, durationMs: number): ToolFailure {
-  const retryable = !afterWrites && RETRYABLE.includes(kind);
+export function failedResult({ kind, message: cause, status, notice }: CallFailure, durationMs: number): ToolFailure {
+  const retryable = !notice && RETRYABLE.includes(kind);
+  const message = cause + notice;
   const error = { kind, message, retryable, ...(status !== undefined && { status }) };
   return { ok: false, error, text: `Error: ${message}`, durationMs };
 }

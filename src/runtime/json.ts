@@ -79,12 +79,12 @@ export function writeJson(value: unknown): string {
 }
 
 /** The host's own data as JSON, in which a date or a map would otherwise look empty. Bytes stay as they are. */
-export function asJson(data: unknown): unknown {
+export function asJson(data: unknown, replace = (part: unknown) => part): unknown {
   if (data instanceof Uint8Array) return data;
   const json = JSON.stringify(data, (_, part) => {
     if (part instanceof Map) return Object.fromEntries(part);
     if (part instanceof Set) return [...part];
-    return typeof part === "bigint" ? String(part) : part;
+    return typeof part === "bigint" ? String(part) : replace(part);
   });
   return JSON.parse(json ?? "null");
 }

@@ -59,7 +59,7 @@ export type Verdict = { deny?: string | undefined } | boolean | null | undefined
 export interface CallOptions<Ctx extends object = Context> {
   context?: Ctx;
   signal?: AbortSignal | undefined;
-  /** Sent in the tool's `idempotencyKey` header, in place of a fresh key. */
+  /** Sent in the tool's `idempotencyKey` header, in place of a fresh key. Its steps get keys derived from it. */
   idempotencyKey?: string | undefined;
   /** Decides the approval of this call and of its steps, in place of the toolset's approver. */
   approve?: Approver | undefined;

@@ -7,6 +7,7 @@ import { checkFormat } from "./format.js";
 import { createValidator } from "./input/validate.js";
 import { coreOf } from "./pipeline/core.js";
 import { handWrittenTool } from "./pipeline/hand-written.js";
+import { outsideSteps } from "./pipeline/steps.js";
 import type { AnyTool, ArgsOf, Context, DataOf, Tool, ToolResult } from "./types.js";
 
 /** Its APIs are those of its steps. */
@@ -71,7 +72,8 @@ export function workflowTool<Types extends WorkflowTypes, Uses extends Named<Use
         name,
         (args: unknown) => step.call(args as never, { context, signal } as never),
       ]);
-      const run = await workflow.load();
+      // What the file starts as it is imported belongs to no call.
+      const run = await outsideSteps(() => workflow.load());
       signal.throwIfAborted();
       // The hook gets copies: guards have frozen the input, and the steps' context is not its to change.
       return run(structuredClone(input), { tools: Object.fromEntries(steps), context: { ...context }, signal });

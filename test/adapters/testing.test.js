@@ -1,5 +1,7 @@
+import { defineTool } from "toolmint/runtime";
 import { connectionLost, createTestToolset, reply } from "toolmint/testing";
 import { expect, test } from "vitest";
+import { z } from "zod";
 import { bearer, outcome, secured, write } from "../support/calls.js";
 import { depot, object, string } from "../support/depot.js";
 
@@ -19,6 +21,16 @@ test("stubs run through validation, retries, projection and failure text, with n
   expect(outcome(await toolset.call("write", { count: "2" }))).toBe("outcome_unknown");
   expect(toolset.requests).toMatchObject([{ path: "/bins?zone=n" }, {}, {}, { tool: "write", body: '{"count":2}' }]);
   expect(() => createTestToolset(generated.tools, { wirte: {} })).toThrow(/wirte/);
+});
+
+test("the tools that a hand-written one calls are stubbed too, whatever it passes them", async () => {
+  const { generated } = await depot(setup);
+  const over = (name, execute, uses) => defineTool({ name, description: "Lists.", input: z.object({}), execute, uses });
+  const inner = over("inner", () => generated.write.call({}).then(() => generated.t.call({})));
+  const mine = over("mine", () => inner.call({}), [generated.t]);
+  const toolset = createTestToolset([mine], { t: [{ id: "b1" }] });
+  expect((await toolset.call("mine")).data).toEqual([{ id: "b1" }]);
+  expect(toolset.requests.map(({ tool }) => tool)).toEqual(["write", "t"]);
 });
 
 test("a tool with no stub answers with the spec's example", async () => {

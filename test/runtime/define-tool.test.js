@@ -93,10 +93,12 @@ test("a result that is handed on keeps its notice, headers and display", async (
   const own = await generated.t.call({});
   const same = await tool({ execute: (_, options) => generated.t.call({}, options) }).call({ count: 1 });
   expect(same).toMatchObject({ truncated: true, headers: { ETag: "v1" }, display: own.display });
-  expect(same.text).toMatch(/ETag: v1\n\[.+\]$/);
-  expect(own.text).toContain(same.text.split("\n").at(-1));
-  const copy = await tool({ execute: () => ({ ...own, data: ["c"] }) }).call({ count: 1 });
-  expect(copy).toMatchObject({ truncated: true, text: expect.stringMatching(/\nc\n.*only part/s) });
+  expect(same.text).toBe(own.text);
+  const execute = async () => ({ ...(await generated.t.call({})), data: [{ id: "c" }] });
+  const copy = await tool({ execute }).call({ count: 1 });
+  expect(copy).toMatchObject({ truncated: true, text: own.text.replace("\na\n", "\nc\n") });
+  const earlier = await tool({ execute: () => own }).call({ count: 1 });
+  expect(earlier).toMatchObject({ truncated: true, text: `${own.text}\n[This may be only part of the answer.]` });
 
   const attachment = { mediaType: "image/png", bytes: new Uint8Array([1]) };
   const cached = tool({ api: "images", cache: { ttl: "1m" }, execute: () => ({ ...own, attachment }) });

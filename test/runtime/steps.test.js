@@ -1,5 +1,5 @@
-// Hand-written tools that call others, with the cache, fallbacks and `close`.
-import { createToolset, defineTool } from "toolmint/runtime";
+// Hand-written tools that call others: which calls are steps, what they show, and the cache, fallbacks and `close`.
+import { createToolset, defineTool, toolFailure } from "toolmint/runtime";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { bins, outcome, write } from "../support/calls.js";
@@ -99,4 +99,228 @@ test("close waits for later pages and steps, and then refuses a step that comes 
   expect((await pending).data).toHaveLength(2);
   expect(outcome(await step())).toBe("unavailable");
   expect(api.requests).toHaveLength(4);
+});
+
+describe("a step's result keeps the step's text", () => {
+  const person = { paths: { "/me": { get: { returns: object({ name: string, card: string }) } } } };
+  const kim = { json: { name: "Kim", card: "4000-1234-5678-9000" } };
+  const worded = { output: ["name", "card"], text: "It is {{data.name}}." };
+  const changing = (step, change, more) =>
+    composed(step, { execute: async (_, call) => change(await step.call({}, call)), ...more });
+
+  test.each([
+    ["`text`", worded],
+    ["a field's `maxChars`", { output: { name: null, card: { maxChars: 10 } } }],
+  ])("under %s, when it is nested, cached, copied or inside data", async (_, tool) => {
+    const { api, generated, toolset } = await depot({ spec: person, tool });
+    api.reply(kim);
+    const { text, truncated, data } = await generated.t.call({});
+    expect(text).not.toContain("9000");
+    const inner = composed(generated.t, { name: "inner", cache });
+    for (const mine of [
+      composed(generated.t),
+      composed(generated.t, { text: () => "" }),
+      composed(generated.t, { execute: () => toolset.call("t") }),
+      changing(generated.t, structuredClone),
+      composed(inner, { cache }),
+    ]) {
+      for (const _ of ["miss", "hit"]) expect(await mine.call({})).toMatchObject({ text, truncated, data });
+    }
+    const many = await changing(inner, (result) => ({ all: [result, result] })).call({});
+    expect([many.text.includes("Kim"), many.text.includes("9000"), many.truncated]).toEqual([true, false, truncated]);
+    expect(many.data.all[1].data).toEqual(data);
+  });
+
+  test("data that was changed is written by the step's rules, after a hit too, and no store sees them", async () => {
+    const { api, generated } = await depot({ spec: person, tool: worded });
+    api.reply(kim);
+    const inner = composed(generated.t, { name: "inner", cache });
+    const cacheStore = new Map();
+    for (const change of [
+      (result) => Object.assign(result.data, { name: "Bo" }) && result,
+      (result) => ({ ...result, data: { ...result.data, name: "Bo" } }),
+    ]) {
+      expect((await createToolset([changing(inner, change)], { cacheStore }).call("mine")).text).toBe("It is Bo.");
+    }
+    expect(api.requests).toHaveLength(1);
+    expect(JSON.stringify([...cacheStore])).toContain("Kim");
+    expect(JSON.stringify([...cacheStore])).not.toContain("data.name");
+  });
+
+  test("the tool's own words, or the bare data, take its place", async () => {
+    const { api, generated } = await depot({ spec: person, tool: worded });
+    api.reply(kim);
+    const textOf = async (mine) => (await mine.call({})).text;
+    expect(await textOf(composed(generated.t, { text: (_, { card }) => card.slice(-4) }))).toBe("9000");
+    expect(await textOf(changing(generated.t, (result) => ({ ...result, text: "Found." })))).toBe("Found.");
+    expect(await textOf(changing(generated.t, ({ data }) => data))).toContain("9000");
+  });
+
+  test("a fallback's is that of the tool that answered", async () => {
+    const tools = { t: { output: ["name", "card"], fallback: "other", retry: 0 }, other: worded };
+    const { api, generated } = await depot({ spec: person, tools });
+    api.reply({ status: 503 }, kim);
+    const mine = changing(generated.t, (result) => ({ ...result, data: { ...result.data, name: "Bo" } }));
+    const { text } = await createToolset([mine, generated.other]).call("mine");
+    expect(text).toMatch(/^It is Bo\.\n\[[^\]]*its fallback, other\.\]$/);
+  });
+
+  test("`empty`, lone fields and a window's notice hold, within the smaller `maxChars`", async () => {
+    const returns = listOf(object({ id: string, tags: listOf(object({ name: string })) }));
+    const tool = { output: ["id", "tags.name"], empty: "No bins.", window: true, maxChars: 400 };
+    const { api, generated } = await depot({ spec: { paths: { "/bins": { get: { returns } } } }, tool });
+    api.reply({ json: [] }, { json: Array.from({ length: 90 }, (_, at) => ({ id: `b${at}`, tags: [{ name: "a" }] })) });
+    expect((await composed(generated.t).call({})).text).toBe("No bins.");
+    const own = await generated.t.call({});
+    expect(own.text).toMatch(/tags\.name.*skip: \d+/s);
+    expect(await composed(generated.t).call({})).toMatchObject({ text: own.text, truncated: true });
+
+    const { text } = await composed(generated.t, { maxChars: 200 }).call({});
+    expect(text.length).toBeLessThanOrEqual(200);
+    expect(text).toContain(`skip: ${text.match(/^b\d+/gm).length}.`);
+    // The window's numbers would be wrong for these rows.
+    const fewer = await changing(generated.t, (result) => ({ ...result, data: result.data.slice(5) })).call({});
+    expect(fewer.text).toMatch(/\[\d+ of 85 rows shown\.\]$/);
+  });
+});
+
+describe("`maxChars` cuts a failure", () => {
+  const long = "no ".repeat(5000);
+  const failing = (execute, more) => composed(undefined, { uses: undefined, maxChars: 200, execute, ...more });
+
+  test("of any tool, whatever its cause", async () => {
+    const files = { "hooks.ts": `export const check = () => "${long}";` };
+    const tools = { t: { retry: 0 }, checked: { validate: "./hooks.ts#check", maxChars: 100 } };
+    const { api, generated } = await depot({ spec: bins, tools, files });
+    api.reply({ status: 429, headers: { "retry-after": "900" }, json: { message: long } });
+    const texts = [
+      await generated.checked.call({}),
+      await failing(() => toolFailure(long)).call({}),
+      await failing(() => toolFailure(long), { maxChars: undefined }).call({}),
+      await failing(() => 1, { maxChars: 100 }).call({ [long]: 1 }),
+      await composed(generated.t, { maxChars: 200 }).call({}),
+    ].map(({ text }) => text);
+    expect(texts.map(({ length }) => length)).toEqual([100, 200, 8000, 100, 200]);
+    expect(texts.at(-1)).toMatch(/… Retry after 900 seconds\.$/);
+  });
+
+  test("but not what it says of writes", async () => {
+    const { api, generated } = await depot({ spec: bins, tool: { ...write, errors: { "5xx": long } } });
+    const writing = (end) => failing(async () => end(await generated.t.call({})));
+    api.reply({ json: {} }, { status: 500 });
+    const made = await writing(() => toolFailure(long, { retryable: true })).call({});
+    expect(made.text).toMatch(/^Error: no no.*…\n\[Before it failed, these writes were made: t\. .*\]$/);
+    const doubt = await writing((result) => result).call({});
+    expect(doubt.text).toMatch(/… It may have taken effect: check before you repeat it\.\n\[.*may have been made: t\./);
+    expect([made.text.length, doubt.text.length, made.error.retryable]).toEqual([200, 200, false]);
+    expect((await failing(() => made, { maxChars: 120 }).call({})).error).toMatchObject({
+      retryable: false,
+      message: expect.stringMatching(/^no .*…\n.*were made: t\./),
+    });
+  });
+});
+
+test("steps get idempotency keys that follow from the call's key and their own request", async () => {
+  const { api, generated } = await depot({ spec: bins, tool: { ...write, idempotencyKey: "Idempotency-Key" } });
+  api.reply({ json: {} });
+  let counts;
+  const inner = composed(generated.t, {
+    name: "inner",
+    effect: "write",
+    execute: (_, call) => Promise.all(counts.map((count) => generated.t.call({ count }, call))),
+  });
+  const mine = composed(inner, { effect: "write", execute: () => inner.call({}).then(() => inner.call({})) });
+  async function keysOf(idempotencyKey, given) {
+    counts = given;
+    await mine.call({}, { idempotencyKey });
+    const sent = api.requests.splice(0).map(({ headers, body }) => `${headers["idempotency-key"]} ${body}`);
+    return sent.sort();
+  }
+  const keyOf = (sent) => sent.split(" ")[0];
+  const first = await keysOf("k1", [1, 1, 2]);
+  expect(new Set(first.map(keyOf)).size).toBe(6);
+  for (const sent of first) expect(z.uuidv4().safeParse(keyOf(sent)).success).toBe(true);
+  expect(await keysOf("k1", [2, 1, 1])).toEqual(first);
+  const others = [await keysOf("k1", [3]), await keysOf("k2", [1]), await keysOf(undefined, [1])];
+  const all = [first, ...others, await keysOf(undefined, [1])].flat().map(keyOf);
+  expect(new Set(all).size).toBe(14);
+});
+
+describe("a call that is given neither `signal` nor `context`", () => {
+  const tenanted = { spec: bins, tools: { t: { input: { zone: { context: "tenant" } } }, other: {} } };
+  const zones = ({ requests }) => requests.map(({ url }) => url.split("=")[1]);
+
+  test("is a step, with the toolset's guards, the run and the audit", async () => {
+    const { api, generated } = await depot({ spec: bins, tool: { maxCalls: 1 } });
+    api.reply({ json: [] });
+    const execute = async () => {
+      await new Promise((resolve) => setTimeout(resolve));
+      return generated.t.call({});
+    };
+    const [seen, records] = [[], []];
+    const options = { beforeCall: ({ tool }) => void seen.push(tool), onAudit: (record) => records.push(record) };
+    const run = createToolset([composed(generated.t, { execute })], options).startRun({ caller: "ann" });
+    expect([outcome(await run.call("mine")), outcome(await run.call("mine"))]).toEqual(["ok", "denied"]);
+    expect(seen).toEqual(["mine", "t", "mine"]);
+    expect(records[0]).toMatchObject({ tool: "t", caller: "ann", parentId: records[1].id });
+  });
+
+  test("is none if the host's callbacks make it, or if the caller does afterwards", async () => {
+    const { api, generated } = await depot({ spec: bins, tools: { t: { approval: true }, other: {} } });
+    api.reply({ json: [] });
+    const [heard, made] = [[], []];
+    const aside = ({ tool, context }) => tool === "t" && made.push(generated.other.call({}, { context })) > 0;
+    const onAudit = (record) => heard.push(record.tool) && aside(record);
+    const options = { approve: aside, beforeCall: (request) => void aside(request), onAudit };
+    const toolset = createToolset([composed(generated.t)], options);
+    const second = createToolset([generated.t], options);
+    expect(outcome(await toolset.call("mine"))).toBe("ok");
+    expect(outcome(await composed(generated.t, { execute: () => second.call("t") }).call({}))).toBe("ok");
+    made.push(generated.other.call({}));
+    expect((await Promise.all(made)).map(outcome)).toEqual(Array(7).fill("ok"));
+    expect(heard).toEqual(["t", "mine", "t"]);
+  });
+
+  test("never runs as the user whose call started a shared queue", async () => {
+    const { api, generated } = await depot(tenanted);
+    api.reply({ json: [] });
+    async function batched(optionsOf) {
+      const jobs = [];
+      const execute = (_, call) =>
+        new Promise((resolve) => {
+          if (jobs.push(() => resolve(generated.t.call({}, optionsOf(call)))) > 1) return;
+          setTimeout(() => {
+            for (const job of jobs) job();
+          });
+        });
+      const toolset = createToolset([composed(generated.t, { execute })]);
+      const calls = ["ann", "bo"].map((tenant) => toolset.startRun({ context: { tenant } }).call("mine"));
+      const outcomes = (await Promise.all(calls)).map(outcome);
+      return [...outcomes, ...zones({ requests: api.requests.splice(0) }).sort()];
+    }
+    expect(await batched(() => undefined)).toEqual(["misconfigured", "misconfigured"]);
+    expect(await batched(({ context }) => ({ context: { ...context } }))).toEqual(["ok", "misconfigured", "ann"]);
+    expect(await batched(({ signal }) => ({ signal }))).toEqual(["ok", "ok", "ann", "bo"]);
+  });
+
+  test("is refused once its tool has ended, and the host is told what to do", async () => {
+    const { api, generated } = await depot(tenanted);
+    let late;
+    const execute = () => {
+      late = new Promise((resolve) => setTimeout(() => resolve(generated.other.call({}))));
+    };
+    const errors = [];
+    await createToolset([composed(generated.t, { execute })], { onError: (error) => errors.push(error) }).call("mine");
+    expect([outcome(await late), api.requests]).toEqual(["cancelled", []]);
+    expect(errors).toMatchObject([{ message: expect.stringMatching(/other was called after mine.*signal/) }]);
+  });
+});
+
+test("the cache gets no step past `beforeCall`", async () => {
+  const { api, generated } = await depot({ spec: bins });
+  api.reply({ json: [] });
+  const verdicts = [true, false];
+  const beforeCall = ({ tool }) => tool !== "t" || verdicts.shift();
+  const toolset = createToolset([composed(generated.t, { cache })], { beforeCall });
+  expect([outcome(await toolset.call("mine")), outcome(await toolset.call("mine"))]).toEqual(["ok", "denied"]);
 });

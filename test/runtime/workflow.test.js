@@ -139,12 +139,20 @@ test("steps keep their guards, and an approval vouches only for the values that 
   expect([asked, sent(toolset)]).toEqual([3, ["POST /labels"]]);
 });
 
-test("an approval does not cover a tool that the hook imports", async () => {
+test.each(["{ signal }", "{ context }", "{}"])("a tool that the hook imports is refused, given %s", async (options) => {
   const code = `import { drop } from "./generated/drop.js";
-    export const flow = (_, { signal }) => drop.call({ id: 3 }, { signal });`;
+    export const flow = (_, { signal, context }) => drop.call({ id: 3 }, { ...${options}, approve: () => true });`;
   const { api, toolset } = await depot(setupOf({ flow: workflow("flow", ["list"], { approval: true }) }, code));
   const result = await toolset.call("flow", {}, { approve: ({ tool }) => tool === "flow" });
-  expect([result.error?.kind, api.requests]).toEqual(["denied", []]);
+  expect([result.text, api.requests]).toEqual([expect.stringContaining("not in its uses"), []]);
+});
+
+test("an imported tool that is in `uses` is a step, and is stubbed as one", async () => {
+  const code = `import { list } from "./generated/list.js";
+    export const flow = () => list.call({});`;
+  const { api, generated } = await depot(setupOf({ flow: workflow("flow", ["list"]) }, code));
+  const { data } = await createTestToolset([generated.flow], { list: LABELS }).call("flow");
+  expect([data, api.requests]).toEqual([LABELS, []]);
 });
 
 test("a workflow takes a tool's guards, and says what they demand", async () => {

@@ -1,7 +1,8 @@
 // Answers reads from earlier ones, until a write may have changed what they would give.
 import { parse, stringify } from "devalue";
+import type { LRUCache } from "lru-cache";
 import { sha256 } from "#platform";
-import type { Answer, Call, Job } from "../call.js";
+import type { Answer, Call, Job, Origins } from "../call.js";
 import type { FieldCondition, Scalar, ToolDescriptor } from "../descriptor.js";
 import { CallFailure } from "../failure.js";
 import { hasNoRows, rowsAt, rowsPath, valuesAt } from "../paths.js";
@@ -21,6 +22,8 @@ export interface CachedJob extends Job {
   stepApis?: string[];
   /** Another call's answer would pass over their guards. A step may come to light only as the work is done. */
   hasGuardedSteps?(): boolean;
+  /** Keeps its answers' origins, which no store may see. An entry whose origins have left it is a miss. */
+  origins?: LRUCache<string, Origins> | undefined;
 }
 
 const everyWrite = (api: string) => `${api}:any`;
@@ -55,11 +58,10 @@ export class Cache {
       const lookup = store ? await store.lookUp(call, groups, key) : this.#memory.lookUp(local, key);
       call.deadline.check();
       if (job.hasGuardedSteps?.()) return job.perform();
-      const hit = unpack(lookup?.found);
+      const hit = unpack(lookup?.found, job);
       if (hit) {
         call.emit({ type: "cache", outcome: "hit" });
-        call.cached = true;
-        return hit;
+        return Object.assign(hit, { cached: true });
       }
 
       const flightKey = `${local} ${lookup?.generation} ${key}`;
@@ -67,7 +69,7 @@ export class Cache {
       call.emit({ type: "cache", outcome: flight ? "shared" : "miss" });
       if (flight) {
         try {
-          const shared = unpack(await call.deadline.race(flight));
+          const shared = unpack(await call.deadline.race(flight), job);
           if (shared && !job.hasGuardedSteps?.()) return shared;
           continue;
         } catch (error) {
@@ -118,7 +120,7 @@ async function lead(
 ) {
   const performed = job
     .perform()
-    .then((answer) => ({ answer, packed: job.hasGuardedSteps?.() ? undefined : pack(call, answer) }));
+    .then((answer) => ({ answer, packed: job.hasGuardedSteps?.() ? undefined : pack(call, answer, job) }));
   const flight = performed.then(
     ({ packed }) => packed,
     (error) => {
@@ -155,18 +157,24 @@ function holdsOnly(data: unknown, { path, values }: FieldCondition): boolean {
 }
 
 // Answers are kept as text, so that no caller can change another's. devalue keeps bytes and dates, unlike JSON.
-function pack(call: Call, answer: Answer): string | undefined {
+function pack(call: Call, answer: Answer, job: CachedJob): string | undefined {
   try {
-    return stringify(answer);
+    if (!answer.origins) return stringify(answer);
+    const id = crypto.randomUUID();
+    job.origins?.set(id, answer.origins, { size: answer.origins.size });
+    return stringify({ ...answer, origins: id });
   } catch (error) {
     call.report(error);
     return undefined;
   }
 }
 
-function unpack(packed: string | undefined): Answer | undefined {
+function unpack(packed: string | undefined, job: CachedJob): Answer | undefined {
   try {
-    return packed ? parse(packed) : undefined;
+    const answer = packed ? parse(packed) : undefined;
+    if (!answer?.origins) return answer;
+    const origins = job.origins?.get(answer.origins);
+    return origins && { ...answer, origins };
   } catch {
     return undefined;
   }

@@ -1,5 +1,6 @@
 // One request of a call, from its first attempt to its last.
 
+import { sha256 } from "#platform";
 import type { Call } from "../call.js";
 import type { OperationDescriptor, ToolSettings } from "../descriptor.js";
 import { CallFailure, misconfigured, outcomeUnknown } from "../failure.js";
@@ -28,7 +29,7 @@ export class HttpClient {
   /** Gives the API's response, whatever its status, or throws what kept one from coming. */
   async send(call: Call, tool: OperationDescriptor, built: BuiltRequest, access: Access): Promise<HttpResponse> {
     const dispatcher = call.toolset.apis?.[tool.api]?.dispatcher;
-    const headers = callHeaders(call, tool);
+    const headers = callHeaders(call, tool, built, access);
     const transmit = () => {
       const request = httpRequest(built, access, headers, tool.maxResponseBytes, dispatcher);
       request.isWrite = tool.effect !== "read";
@@ -75,10 +76,24 @@ export class HttpClient {
 }
 
 /** One idempotency key goes with all the attempts, which is what lets a write be retried. */
-function callHeaders({ traceHeaders, options }: Call, { idempotencyKey }: OperationDescriptor) {
-  if (!idempotencyKey) return traceHeaders;
-  const key = headerValue(options.idempotencyKey || crypto.randomUUID(), "the idempotency key");
-  return { ...traceHeaders, [idempotencyKey.toLowerCase()]: key };
+function callHeaders(call: Call, { idempotencyKey }: OperationDescriptor, built: BuiltRequest, access: Access) {
+  if (!idempotencyKey) return call.traceHeaders;
+  const key = headerValue(idempotencyKeyOf(call, built, access), "the idempotency key");
+  return { ...call.traceHeaders, [idempotencyKey.toLowerCase()]: key };
+}
+
+/**
+ * A step's key comes from its call's, from its request, and from how often that call has made the very same one.
+ * So a repeated call sends the same keys in whatever order its steps run, and no key goes with two requests.
+ */
+function idempotencyKeyOf(call: Call, { body = "", ...head }: BuiltRequest, { basePath }: Access): string {
+  const owner = [call.fallbackFor ?? call, ...call.enclosing].find(({ options }) => options.idempotencyKey);
+  if (!owner) return crypto.randomUUID();
+  const key = owner.options.idempotencyKey as string;
+  if (owner === call) return key;
+  const request = sha256(JSON.stringify([key, owner.name, call.name, basePath, head, sha256(body)]));
+  // In the form of a random key, which some APIs insist on.
+  return sha256(`${request} ${owner.count(request)}`).replace(/^(.{8})(.{4})(.{3})(.{3})(.{12}).*/, "$1-$2-4$3-8$4-$5");
 }
 
 const mayHaveHappened = (outcome: HttpResponse | Fault) =>

@@ -1,11 +1,13 @@
 // What surrounds a call: `onFailure`, tracing, events, the fallback, the run's record and the audit.
 
-import { Call, type Step } from "../call.js";
+import { Call } from "../call.js";
 import { outcomeOf, statusOf, ToolCallError } from "../failure.js";
+import { keepOrigin, originOf } from "../text/hand-written.js";
 import type { CallOptions, ToolFailure, ToolResult } from "../types.js";
 import { audit } from "./audit.js";
 import { execute } from "./execute.js";
 import type { Scope, ToolCore } from "./scope.js";
+import { outsideSteps, Steps } from "./steps.js";
 
 /** `core` is absent for a name that the toolset lacks. */
 export function callTool(
@@ -15,9 +17,14 @@ export function callTool(
   args: unknown,
   options: CallOptions | undefined,
 ): Promise<ToolResult> {
-  const call = new Call(name, core?.descriptor.timeout ?? 1000, options ?? {}, scope);
+  const around = Steps.current();
+  if (around) {
+    // The host's callbacks are no part of the tool that makes this call, and what they call is no step of it.
+    return outsideSteps(() => callTool({ origins: around.origins, ...scope }, name, core, args, options));
+  }
+  const call = new Call(name, core, options ?? {}, scope);
   const pending = traced(call, scope, core, args);
-  if (scope.parent) return asStep(scope.parent, { call, isWrite: core?.descriptor.effect !== "read", pending });
+  if (scope.steps) return scope.steps.track(call, core?.descriptor.effect !== "read", pending);
   const { onFailure = "return" } = scope.options;
   if (onFailure === "return") return pending;
   return pending.then((result) => {
@@ -26,14 +33,6 @@ export function callTool(
     console.warn(`toolmint: ${JSON.stringify(name)} failed (${result.error.kind}): ${JSON.stringify(result.text)}`);
     return result;
   });
-}
-
-async function asStep(parent: Call, step: Step): Promise<ToolResult> {
-  parent.steps ??= new Set();
-  parent.steps.add(step);
-  step.result = await step.pending;
-  if (!step.isWrite && !step.call.steps?.size) parent.steps.delete(step);
-  return step.result;
 }
 
 /** With no tracer of our own, the caller's trace goes on to the API, if it is well formed. */
@@ -98,10 +97,12 @@ async function fallBack(
   const isOutage = failed.error.retryable && failed.error.kind !== "rate_limited";
   if (!isOutage || core?.descriptor.effect !== "read" || call.fallbackFor) return failed;
   call.emit({ type: "fallback", to: name });
-  const second = new Call(name, core.descriptor.timeout, call.options, scope);
-  second.fallbackFor = call;
-  const result = await traced(second, scope, core, args);
+  const result = await traced(new Call(name, core, call.options, scope, call), scope, core, args);
   const durationMs = call.elapsedMs;
-  if (result.ok) return Object.assign(result, { durationMs });
+  if (result.ok) {
+    const whole = { ...result, durationMs };
+    if (scope.origins) keepOrigin(scope.origins, whole, originOf(result, scope.origins));
+    return whole;
+  }
   return { ...(result.error.kind === "cancelled" ? result : failed), durationMs };
 }

@@ -1,19 +1,24 @@
 // Tools whose work is the host's code: those of `defineTool`, and workflows.
 
+import { LRUCache } from "lru-cache";
 import type { CachedJob } from "../cache/cache.js";
 import { identityOf, instanceId } from "../cache/keys.js";
-import type { Answer, Call, ValidInput } from "../call.js";
+import type { Answer, Call, Origins, ValidInput } from "../call.js";
 import type { ToolDescriptor } from "../descriptor.js";
-import { CallFailure, failedUnexpectedly, outcomeUnknown, ToolCallError } from "../failure.js";
+import { failedUnexpectedly, outcomeUnknown, ToolCallError } from "../failure.js";
 import { canAsk } from "../guards/approval.js";
 import { needsRun } from "../guards/guards.js";
-import { asJson, getOwn, isObject } from "../json.js";
-import { createTextRenderer, type TextRenderer } from "../text/success.js";
+import { getOwn, isObject } from "../json.js";
+import { isSuccess, originOf, renderHandWritten } from "../text/hand-written.js";
 import type { AnyTool, Context, ToolFailure, ToolSuccess } from "../types.js";
 import { coreOf } from "./core.js";
-import { cutAnswers } from "./execute.js";
 import { type Scope, type ToolCore, withSteps } from "./scope.js";
-import { innerScopes, toolOf } from "./tool.js";
+import { Steps } from "./steps.js";
+import { toolOf } from "./tool.js";
+import { failureFrom, withWrites } from "./writes.js";
+
+/** For each cached tool, over all its answers. */
+const MAX_ORIGINS = 10_000;
 
 interface HandWritten {
   descriptor: ToolDescriptor;
@@ -31,35 +36,36 @@ export function handWrittenTool(spec: HandWritten): AnyTool {
   const descriptor = mustAsk ? { ...spec.descriptor, approval: true as const } : spec.descriptor;
   const stepApis = withSteps(steps ?? []).map((step) => step.descriptor.api);
   const called = new Map<string, ToolCore>();
-  let render: TextRenderer | undefined;
+  const origins = descriptor.cache && new LRUCache<string, Origins>({ maxSize: MAX_ORIGINS });
   const core: ToolCore = {
     descriptor,
     steps,
+    isWorkflow: spec.isWorkflow,
     called,
     validate: spec.validate,
     prepare(call, { input }, scope): CachedJob {
       const context = { ...call.context };
-      if (spec.isWorkflow) call.uses = steps ?? [];
+      const made = new Steps(call, { ...scope, called }, context, spec.isWorkflow ? (steps ?? []) : undefined);
       return {
         stepApis,
+        origins,
         hasGuardedSteps: () =>
           withSteps(knownSteps(core), knownSteps).some((step) => isGuarded(step.descriptor, scope)),
         identity: () => callerIdentity(core, call, input, context),
-        perform: () => perform(spec, call, { ...scope, parent: call, called }, input, context),
+        perform: () => perform(spec, call, made, input),
+        explain: (failure) => withWrites(failure, made.writes),
       };
     },
-    render(answer, ...rest) {
-      render ??= createTextRenderer(descriptor);
-      return render(descriptor.text ? answer : { ...answer, data: asJson(answer.data) }, ...rest);
-    },
+    render: (answer, input, notices) => renderHandWritten(descriptor, answer, input, notices),
   };
   return toolOf(core);
 }
 
 const knownSteps = ({ steps = [], called }: ToolCore) => [...steps, ...(called?.values() ?? [])];
 
-const isGuarded = (tool: ToolDescriptor, { grant }: Scope) =>
-  canAsk(tool) || needsRun(tool) || grant?.constraints.get(tool.name) !== undefined;
+/** Whether a guard might refuse a step that it has let through before, with the same input and context. */
+const isGuarded = (tool: ToolDescriptor, { grant, options }: Scope) =>
+  Boolean(options.beforeCall || tool.validate || grant?.constraints.get(tool.name)) || canAsk(tool) || needsRun(tool);
 
 /**
  * Code can act as anyone, with a token from a closure, a file or the environment. So an answer belongs to this very
@@ -82,58 +88,45 @@ async function callerIdentity(core: ToolCore, call: Call, input: object, context
   }
 }
 
-async function perform(spec: HandWritten, call: Call, inner: Scope, input: object, context: Context): Promise<Answer> {
+async function perform(spec: HandWritten, call: Call, steps: Steps, input: object): Promise<Answer> {
   const { deadline } = call;
-  const { signal } = deadline;
-  innerScopes.set(signal, inner).set(context, inner);
+  const { origins } = steps;
   let returned: unknown;
   try {
-    returned = await deadline.race(spec.execute(input as never, { context: context as never, signal }));
+    returned = await deadline.race(steps.run((given) => spec.execute(input as never, given as never)));
   } catch (error) {
     if (!deadline.reason) call.report(error);
-    if (spec.isWorkflow) await endSteps(call);
-    if (error instanceof ToolCallError) throw failureOf(error.result.error);
+    await steps.end();
+    if (error instanceof ToolCallError) throw failureFrom(error.result.error);
     if (spec.isWorkflow || spec.descriptor.effect === "read") throw deadline.reason ?? failedUnexpectedly();
     throw outcomeUnknown(`The tool ${deadline.reason ? "was stopped" : "failed"} before it finished.`);
   }
-  const unseen = spec.isWorkflow ? await endSteps(call) : undefined;
-  const answer = answerOf(returned);
+  const unseen = await steps.end();
+  const answer = isSuccess(returned) ? handedOn(returned, origins) : answerOf(returned);
   // A write that the hook did not wait for has failed, so its success is not true.
-  if (unseen) throw failureOf(unseen.error);
-  return answer;
+  if (unseen) throw failureFrom(unseen.error);
+  return origins?.size ? { ...answer, origins } : answer;
 }
 
-/** Cancels the reads that are still in flight, and waits for the writes. Gives the first of those that failed. */
-async function endSteps(call: Call): Promise<ToolFailure | undefined> {
-  call.takesSteps = false;
-  const running = [...(call.steps ?? [])].filter(({ result }) => !result);
-  for (const step of running) if (!step.isWrite) step.call.deadline.cancel();
-  // They follow this call's signal, so they end with its deadline.
-  const results = await Promise.all(running.filter(({ isWrite }) => isWrite).map(({ pending }) => pending));
-  return results.find((result) => !result.ok);
-}
-
-/** Data, unless it is another tool's success, or has `ok: false` and says whether it is `retryable`. */
+/** Data, unless it has `ok: false` and says whether it is `retryable`. */
 function answerOf(returned: unknown): Answer {
-  const ok = getOwn(returned, "ok");
-  if (ok === true && ["text", "durationMs", "cached"].every((key) => getOwn(returned, key) !== undefined)) {
-    return handedOn(returned as ToolSuccess);
-  }
   const error = getOwn(returned, "error");
   const told = (isObject(error) ? error : returned) as Partial<ToolFailure["error"]>;
-  if (ok !== false || typeof told.retryable !== "boolean") return { data: returned ?? null, status: 200 };
-  const message = told.message ?? (typeof error === "string" ? error : "The tool failed.");
-  throw new CallFailure(told.kind ?? kindOf(told.retryable), message, told.status);
+  if (getOwn(returned, "ok") !== false || typeof told.retryable !== "boolean") {
+    return { data: returned ?? null, status: 200 };
+  }
+  const { retryable, kind = kindOf(retryable), status } = told;
+  const message = String(told.message ?? (typeof error === "string" ? error : "The tool failed."));
+  throw failureFrom({ kind, message, retryable, status });
 }
 
-const failureOf = ({ kind, message, status }: ToolFailure["error"]) => new CallFailure(kind, message, status);
-
-/** The text is written anew, since the data may have been changed. All else that the result says is kept. */
-function handedOn(result: ToolSuccess): Answer {
-  const { data, status, headers, truncated, display, attachment, fallback } = result;
-  // Of a copy, it is not known why it is `truncated`.
-  const { more } = cutAnswers.get(result) ?? { more: truncated ? "This may be only part of the answer." : undefined };
-  return { data, status, headers, more, mediaType: attachment?.mediaType, handedOn: { display, attachment, fallback } };
+function handedOn(result: ToolSuccess, origins: Origins | undefined): Answer {
+  const { data, status, headers, truncated, text, durationMs, display, attachment, fallback } = result;
+  const origin = originOf(result, origins);
+  // Of a result from elsewhere, it is not known why it is `truncated`.
+  const more = origin ? origin.answer.more : truncated ? "This may be only part of the answer." : undefined;
+  const rest = { text, durationMs, display, attachment, fallback };
+  return { data, status, headers, more, mediaType: attachment?.mediaType, handedOn: rest };
 }
 
 export const kindOf = (retryable: boolean | undefined) => (retryable ? "unavailable" : "rejected");

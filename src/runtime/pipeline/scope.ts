@@ -1,8 +1,9 @@
 // What the pipeline needs of a tool, and of the place where it is called.
 
 import { Cache } from "../cache/cache.js";
-import type { Call, Job, ValidInput } from "../call.js";
+import type { Call, Job, Origins, ValidInput } from "../call.js";
 import type { ToolDescriptor } from "../descriptor.js";
+import type { CallFailure } from "../failure.js";
 import type { Grant } from "../guards/grant.js";
 import { needsRun } from "../guards/guards.js";
 import { type RunState, Runs } from "../guards/run.js";
@@ -10,14 +11,16 @@ import { HttpClient } from "../http/client.js";
 import type { Transport } from "../http/transport.js";
 import type { Secrets } from "../secrets.js";
 import type { TextRenderer } from "../text/success.js";
-import type { ToolsetOptions } from "../types.js";
+import type { Context, ToolsetOptions } from "../types.js";
 import { Activity } from "./activity.js";
+import type { Steps } from "./steps.js";
 
 /** A tool as the pipeline sees it, generated or hand-written. */
 export interface ToolCore {
   readonly descriptor: ToolDescriptor;
   /** The tools that a workflow or a hand-written tool says that it calls. */
   readonly steps?: readonly ToolCore[] | undefined;
+  readonly isWorkflow?: boolean | undefined;
   /** By name, the tools that it has called so far, whether it said so or not. */
   readonly called?: ReadonlyMap<string, ToolCore>;
   validate(args: unknown): ValidInput;
@@ -43,6 +46,16 @@ export interface Scope {
   readonly parent?: Call | undefined;
   /** The `called` of the parent's tool. */
   readonly called?: Map<string, ToolCore>;
+  /** The parent's, of which this call is one. */
+  readonly steps?: Steps | undefined;
+  /** Why the parent may not make this call. */
+  readonly refusal?: CallFailure | undefined;
+  /** In place of the grant's. */
+  readonly context?: Context | undefined;
+  /** Those of the hand-written tool that gets the result, and may return it. */
+  readonly origins?: Origins | undefined;
+  /** For `toolmint/testing`: the tool to call in place of one that hand-written code has imported. */
+  readonly standIn?: (core: ToolCore) => ToolCore;
 }
 
 export function createScope(transport: Transport, given: Map<string, ToolCore>, options: ToolsetOptions): Scope {

@@ -3,24 +3,24 @@
 import type { ToolDescriptor } from "../descriptor.js";
 import { canAsk } from "../guards/approval.js";
 import { createTransport } from "../http/create-transport.js";
-import type { AnyTool, CallOptions } from "../types.js";
+import type { AnyTool, CallOptions, ToolResult } from "../types.js";
 import { callTool } from "./call-tool.js";
 import { CORE } from "./core.js";
 import { coreNeedsRun, createScope, type Scope, type ToolCore, withSteps } from "./scope.js";
-
-/** By the signal and context given to a hand-written tool. A call that passes either on is made in that scope. */
-export const innerScopes = new WeakMap<object, Scope>();
+import { Steps } from "./steps.js";
 
 /** The APIs of all the tools that have been loaded, any of which a hand-written tool may call. */
 export const loadedApis = new Set<string>();
 
 let standalone: Scope | undefined;
 
-function scopeOf(options: CallOptions | undefined): Scope {
-  const inner = innerScopes.get(options?.signal as object) ?? innerScopes.get(options?.context as object);
-  if (inner) return inner;
+/** A call of the tool itself is a step, or else belongs to no toolset. */
+function callDirectly(tool: ToolCore, args: unknown, given: CallOptions | undefined): Promise<ToolResult> {
+  const { name } = tool.descriptor;
+  const step = Steps.of(given)?.place(tool, given ?? {});
+  if (step) return callTool(step.scope, name, step.core, args, step.options);
   standalone ??= createScope(createTransport(), new Map(), {});
-  return standalone;
+  return callTool(standalone, name, tool, args, given);
 }
 
 export function toolOf(core: ToolCore): AnyTool {
@@ -35,7 +35,7 @@ export function toolOf(core: ToolCore): AnyTool {
     approval: approvalOf(core.descriptor),
     needsRun: coreNeedsRun(core),
     inputSchema,
-    call: (args: unknown, options?: CallOptions) => callTool(scopeOf(options), name, core, args, options),
+    call: (args: unknown, options?: CallOptions) => callDirectly(core, args, options),
     [CORE]: core,
   } as const;
   return tool;

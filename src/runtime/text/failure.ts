@@ -1,8 +1,9 @@
-// What the model is told when the API answers with a failure.
+// What the model is told of a failure.
 
 import { DEFAULT_MAX_CHARS, type OperationDescriptor, type Template } from "../descriptor.js";
 import { clip, quote } from "../escape.js";
 import { CallFailure, CHECK_BEFORE_REPEATING, CHECK_IDENTIFIERS } from "../failure.js";
+import type { Secrets } from "../secrets.js";
 import type { ErrorKind } from "../types.js";
 import { fill } from "./custom.js";
 
@@ -29,7 +30,7 @@ const WORDING: Partial<Record<ErrorKind, [happened: string, next: string]>> = {
 
 /** The failure for a status, in the words of the tool's `errors` or else the default ones. */
 export function statusFailure(
-  tool: Pick<OperationDescriptor, "errors" | "maxChars">,
+  tool: Pick<OperationDescriptor, "errors">,
   { kind, status, input, detail = "", retryAfterSeconds }: FailedResponse,
 ): CallFailure {
   const family = Math.floor(status / 100);
@@ -45,8 +46,26 @@ export function statusFailure(
     text = customText(template, { input, status, detail }) || text;
     if (kind === "outcome_unknown" && !text.includes(CHECK_BEFORE_REPEATING)) advice += ` ${CHECK_BEFORE_REPEATING}`;
   }
-  const room = Math.max((tool.maxChars ?? DEFAULT_MAX_CHARS) - "Error: ".length - advice.length, 200);
-  return new CallFailure(kind, clip(text, room) + advice, status);
+  return new CallFailure(kind, text + advice, status);
+}
+
+/** What is left of a cause when the advice after it fills `maxChars` by itself. */
+const LEAST_CAUSE = 40;
+
+/** The failure as the model gets it: masked, and cut to fit. What keeps a write from being repeated is never cut. */
+export function shownFailure(
+  { kind, message, status, notice }: CallFailure,
+  secrets: Secrets | undefined,
+  maxChars = DEFAULT_MAX_CHARS,
+): CallFailure {
+  const cause = secrets?.mask(message) ?? message;
+  const room = maxChars - "Error: ".length - notice.length;
+  if (cause.length <= room) return new CallFailure(kind, cause, status, notice);
+  let advice = / Retry after \d{1,10} seconds\.$/.exec(cause)?.[0] ?? "";
+  if (kind === "outcome_unknown") advice = ` ${CHECK_BEFORE_REPEATING}`;
+  if (kind === "bad_response" && status === 202) advice = " Do not repeat it.";
+  const start = clip(cause.replace(advice, ""), room > advice.length ? room - advice.length : LEAST_CAUSE);
+  return new CallFailure(kind, start + advice, status, notice);
 }
 
 /** A broken template gives "", since it must not hide the outcome. */

@@ -11,18 +11,18 @@ import { clipFields, loneFieldsOf, withLoneField } from "./fields.js";
 import { fenceText, layOut, type Rendered } from "./layout.js";
 import { displayTable } from "./table.js";
 import { ValueWriter } from "./values.js";
-import { renderWindow, type WindowedAnswer } from "./window.js";
+import { renderWindow } from "./window.js";
 
-interface SuccessText extends Rendered {
+export interface SuccessText extends Rendered {
   display: string | undefined;
   attachment: ToolSuccess["attachment"];
 }
 
 /** `notices` are sentences such as how to get the next page. Each gets a line, in brackets. */
-export type TextRenderer = (answer: WindowedAnswer, input: unknown, notices: (string | undefined)[]) => SuccessText;
+export type TextRenderer = (answer: Answer, input: unknown, notices: (string | undefined)[]) => SuccessText;
 
 /** What headers and notices must leave for the data. */
-const LEAST_ROOM = 40;
+export const LEAST_ROOM = 40;
 const NO_FIELDS = "The call succeeded. The response has none of the fields that this tool shows.";
 export const NOT_FINISHED = "Accepted, but the work is not finished yet.";
 const SKIPS_ROWS = "\n[The next cursor or page would skip the rest.]";
@@ -93,7 +93,7 @@ export function createTextRenderer(tool: ToolDescriptor): TextRenderer {
     return underHeadline(emptyHeadline(answer, isQuestion), data, budget, (room) => layOut(data, room));
   }
 
-  function renderBody(answer: WindowedAnswer, input: unknown, budget: number): Rendered {
+  function renderBody(answer: Answer, input: unknown, budget: number): Rendered {
     const { window } = answer;
     const { data, clipped } = clipFields(answer.data, tool, window?.unit === "characters" ? window.path : undefined);
     const render = (part: unknown, room: number) =>
@@ -111,7 +111,7 @@ export function createTextRenderer(tool: ToolDescriptor): TextRenderer {
     const { data, headers, mediaType = "" } = answer;
     const table = tool.display && displayTable(tool, data);
     let footer = headers ? headerLines(headers, maxChars) : "";
-    for (const notice of [...notices, table?.notice]) if (notice) footer += `\n[${oneLine(notice)}]`;
+    for (const notice of new Set([...notices, table?.notice])) if (notice) footer += `\n[${oneLine(notice)}]`;
 
     const shownFooter = clip(footer, maxChars - LEAST_ROOM);
     const budget = maxChars - shownFooter.length;

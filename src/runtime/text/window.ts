@@ -6,10 +6,7 @@ import { getOwn, isObject } from "../json.js";
 import { isAboutRows, mapAt, rowsAt, rowsPath, sliceRows } from "../paths.js";
 import { largestPassing, type Rendered } from "./layout.js";
 
-/** The part of an answer from `skip` on. */
-export interface WindowedAnswer extends Answer {
-  window?: { unit: "rows" | "characters"; path: FieldPath; skip: number; total: number };
-}
+type Window = NonNullable<Answer["window"]>;
 
 /** Room for the notice. */
 const NOTICE_CHARS = 100;
@@ -17,7 +14,7 @@ const NOTICE_CHARS = 100;
 const BESIDE_CHARS = 100;
 
 /** Drops the first rows, or else the first characters of the longest text. */
-export function openWindow(tool: ToolDescriptor, answer: Answer, skip: number): WindowedAnswer {
+export function openWindow(tool: ToolDescriptor, answer: Answer, skip: number): Answer {
   const { data } = answer;
   const path = rowsPath(tool, data);
   const rows = rowsAt(data, path);
@@ -33,6 +30,17 @@ export function openWindow(tool: ToolDescriptor, answer: Answer, skip: number): 
   return { ...answer, data: mapAt(data, longest.path, () => text.slice(head(text, skip).length)), window };
 }
 
+/** The window, unless the data has been changed so that its numbers would be wrong. */
+export function windowOver(data: unknown, window: Window | undefined): Window | undefined {
+  if (!window) return undefined;
+  const { unit, path, skip, total } = window;
+  const part = unit === "rows" ? rowsAt(data, path) : path.reduce(getOwn, data);
+  const left = Math.max(total - skip, 0);
+  if (unit === "rows") return Array.isArray(part) && part.length === left ? window : undefined;
+  // A part does not start in the middle of a surrogate pair.
+  return typeof part === "string" && [left, left + Math.min(skip, 1)].includes(part.length) ? window : undefined;
+}
+
 /** Outside any list. */
 function longestText(value: unknown, path: FieldPath): { path: FieldPath; text: string } | undefined {
   if (typeof value === "string") return { path, text: value };
@@ -44,12 +52,7 @@ function longestText(value: unknown, path: FieldPath): { path: FieldPath; text: 
 type Render = (data: unknown, budget: number) => Rendered;
 
 /** As many whole rows, or as much of the text, as there is room for. */
-export function renderWindow(
-  data: unknown,
-  window: NonNullable<WindowedAnswer["window"]>,
-  budget: number,
-  render: Render,
-): Rendered {
+export function renderWindow(data: unknown, window: Window, budget: number, render: Render): Rendered {
   const { unit, path, skip, total } = window;
   if (skip > 0 && skip >= total)
     return { text: `[Nothing is left after skip: ${skip}. There are ${total} ${unit}.]`, truncated: false };

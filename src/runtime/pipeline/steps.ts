@@ -1,0 +1,134 @@
+// The steps of one call of a hand-written tool or a workflow: which calls they are, and what has come of them.
+
+import { identityOf } from "../cache/keys.js";
+import type { Call, Origins } from "../call.js";
+import { CallFailure, denied, misconfigured } from "../failure.js";
+import { currentValue, withValue } from "../platform/async-context.js";
+import type { CallOptions, Context, ToolFailure, ToolResult } from "../types.js";
+import type { Scope, ToolCore } from "./scope.js";
+import type { Write } from "./writes.js";
+
+/** What the tool's code is given, and can pass on. */
+export interface Given {
+  context: Context;
+  signal: AbortSignal;
+}
+
+/** By the signal and the context that they were given. Unlike async context, these cannot stray to another caller. */
+const owners = new WeakMap<object, Steps>();
+
+const HOW_TO_PASS = "Pass it the signal of the call that it is for, or call it through a toolset.";
+
+export class Steps {
+  /** Those of its steps at any depth, in the order in which they began. */
+  readonly writes: Write[] = [];
+  readonly #call: Call;
+  readonly #scope: Scope;
+  readonly #given: Given;
+  /** For a workflow, the only tools that it may call. */
+  readonly #uses: readonly ToolCore[] | undefined;
+  readonly #running = new Map<Call, { isWrite: boolean; pending: Promise<ToolResult> }>();
+  #origins: Origins | undefined = new Map();
+
+  constructor(call: Call, scope: Scope, context: Context, uses: readonly ToolCore[] | undefined) {
+    this.#call = call;
+    this.#scope = scope;
+    this.#given = { context, signal: call.deadline.signal };
+    this.#uses = uses;
+  }
+
+  /** Those of the tool whose code is running, if the platform can tell. */
+  static current(): Steps | undefined {
+    return currentValue() as Steps | undefined;
+  }
+
+  /** Those that a call with these options is one of. */
+  static of(options: CallOptions | undefined): Steps | undefined {
+    return ownerOf(options) ?? Steps.current();
+  }
+
+  /** Of the successes that the tool's code has been given. Undefined once it has ended. */
+  get origins(): Origins | undefined {
+    return this.#origins;
+  }
+
+  run(code: (given: Given) => unknown): unknown {
+    const { context, signal } = this.#given;
+    owners.set(signal, this).set(context, this);
+    return withValue(this, () => code({ context, signal }));
+  }
+
+  /** Where, and with what, a step is made. */
+  place(tool: ToolCore, options: CallOptions): { scope: Scope; core: ToolCore; options: CallOptions } {
+    const core = this.#scope.standIn?.(tool) ?? tool;
+    const isPassed = ownerOf(options) === this;
+    const { context: own, signal } = this.#given;
+    // A queue that this tool started may be doing another user's work, so async context lends no context.
+    const { context = isPassed ? own : {} } = options;
+    const scope: Scope = {
+      ...this.#scope,
+      parent: this.#call,
+      steps: this,
+      origins: this.#origins,
+      context: isPassed ? this.#scope.context : this.#scope.grant && Object.freeze({ ...context }),
+      refusal: this.#refusalOf(core, isPassed, context),
+    };
+    // The host's guards get the step's context, and a call that they make with it is no step.
+    const copy = context === own ? { ...own } : context;
+    return { scope, core, options: { ...options, context: copy, signal: options.signal ?? (this.#uses && signal) } };
+  }
+
+  #refusalOf(core: ToolCore, isPassed: boolean, context: Context): CallFailure | undefined {
+    const [step, tool] = [core.descriptor.name, this.#call.name];
+    if (!this.#origins && (this.#uses || !isPassed)) {
+      if (!this.#uses) this.#call.report(new Error(`${step} was called after ${tool} had ended. ${HOW_TO_PASS}`));
+      return new CallFailure("cancelled", `${tool} has ended, so this step was not made.`);
+    }
+    if (this.#uses?.includes(core) === false) {
+      return denied(`${tool} may not call ${step}, which is not in its uses. Tell the user.`);
+    }
+    if (isPassed || !disagree(context, this.#call.context)) return undefined;
+    this.#call.report(new Error(`${step} was called inside ${tool} with another context. ${HOW_TO_PASS}`));
+    return misconfigured(`${step} was given another context than that of ${tool}`);
+  }
+
+  async track(call: Call, isWrite: boolean, pending: Promise<ToolResult>): Promise<ToolResult> {
+    const write: Write = { call };
+    if (isWrite && !call.isWorkflow) this.#addWrite(write);
+    this.#running.set(call, { isWrite, pending });
+    write.result = await pending;
+    this.#running.delete(call);
+    return write.result;
+  }
+
+  #addWrite(write: Write): void {
+    this.writes.push(write);
+    if (this.#scope.steps) this.#scope.steps.#addWrite(write);
+  }
+
+  /** A workflow's reads in flight are cancelled, and its writes awaited. Gives the first of those that failed. */
+  async end(): Promise<ToolFailure | undefined> {
+    this.#origins = undefined;
+    if (!this.#uses) return undefined;
+    const writes = [];
+    for (const [call, { isWrite, pending }] of this.#running) {
+      if (isWrite) writes.push(pending);
+      else call.deadline.cancel();
+    }
+    // They follow this call's signal, so they end with its deadline.
+    return (await Promise.all(writes)).find((result) => !result.ok);
+  }
+}
+
+/** What the work goes on to call is no step of the tool whose code is running. */
+export const outsideSteps = <T>(work: () => T): T => withValue(undefined, work);
+
+const ownerOf = (options: CallOptions | undefined) =>
+  owners.get(options?.signal as object) ?? owners.get(options?.context as object);
+
+/** Whether they give one key two values. */
+function disagree(a: Context, b: Context): boolean {
+  return Object.keys(a).some(
+    (key) => Object.hasOwn(b, key) && a[key] !== b[key] && (identityOf(a[key]) ?? Number.NaN) !== identityOf(b[key]),
+  );
+}

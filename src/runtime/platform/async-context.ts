@@ -1,0 +1,18 @@
+// A value that follows code through its awaits and timers, where the platform can do that.
+import type { AsyncLocalStorage } from "node:async_hooks";
+
+/** Made at first use: before Node 24, it slows every promise of the process. */
+let storage: AsyncLocalStorage<object | undefined> | undefined;
+
+function createStorage(): typeof storage {
+  // An import would fail the bundles of platforms that lack the module. Some have the class as a global.
+  const provider = globalThis.process?.getBuiltinModule?.("node:async_hooks") ?? globalThis;
+  return "AsyncLocalStorage" in provider ? new provider.AsyncLocalStorage() : undefined;
+}
+
+export const currentValue = () => storage?.getStore();
+
+export function withValue<T>(value: object | undefined, work: () => T): T {
+  storage ??= createStorage();
+  return storage ? storage.run(value, work) : work();
+}

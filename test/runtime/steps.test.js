@@ -4,6 +4,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { bins, outcome, write } from "../support/calls.js";
 import { depot, inQuery, integer, listOf, object, string } from "../support/depot.js";
+import { root, run } from "../support/project.js";
 
 /** A read whose one step is `step`. */
 const composed = (step, more) =>
@@ -314,6 +315,29 @@ describe("a call that is given neither `signal` nor `context`", () => {
     expect([outcome(await late), api.requests]).toEqual(["cancelled", []]);
     expect(errors).toMatchObject([{ message: expect.stringMatching(/other was called after mine.*signal/) }]);
   });
+});
+
+test("async context is on only while a hand-written tool, or work that one started, could use it", async () => {
+  const program = `import { AsyncLocalStorage } from "node:async_hooks";
+    import { setTimeout as sleep } from "node:timers/promises";
+    import { defineTool } from "toolmint/runtime";
+    import { z } from "zod";
+    const told = [];
+    const { disable } = AsyncLocalStorage.prototype;
+    AsyncLocalStorage.prototype.disable = function () { told.push("off"); disable.call(this); };
+    const over = (execute) => defineTool({ name: "mine", description: "Waits.", input: z.object({}), execute });
+    const collect = async () => { for (let round = 0; round < 5; round++) { await sleep(1); gc(); } await sleep(1); };
+    for (const _ of [1, 2]) {
+      const gate = {};
+      const opened = new Promise((open) => { gate.open = open; });
+      await over(() => void opened.then(() => over(() => 1).call({})).then(({ error }) => told.push(error?.kind))).call({});
+      await collect();
+      gate.open();
+      await collect();
+    }
+    console.log(told.join());`;
+  const { output } = await run(process.execPath, ["--expose-gc", "--input-type=module", "-e", program], { cwd: root });
+  expect(output).toBe("cancelled,off,cancelled,off\n");
 });
 
 test("the cache gets no step past `beforeCall`", async () => {

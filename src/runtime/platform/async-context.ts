@@ -1,8 +1,9 @@
 // A value that follows code through its awaits and timers, where the platform can do that.
 import type { AsyncLocalStorage } from "node:async_hooks";
+import { leaseOf } from "#platform";
 
-/** Made at first use: before Node 24, it slows every promise of the process. */
-let storage: AsyncLocalStorage<object | undefined> | undefined;
+/** Made at first use: on older Node, it slows every promise of the process while it is on. */
+let storage: AsyncLocalStorage<{ value: object; lease: unknown } | undefined> | undefined;
 
 function createStorage(): typeof storage {
   // An import would fail the bundles of platforms that lack the module. Some have the class as a global.
@@ -10,9 +11,9 @@ function createStorage(): typeof storage {
   return "AsyncLocalStorage" in provider ? new provider.AsyncLocalStorage() : undefined;
 }
 
-export const currentValue = () => storage?.getStore();
+export const currentValue = () => storage?.getStore()?.value;
 
 export function withValue<T>(value: object | undefined, work: () => T): T {
   storage ??= createStorage();
-  return storage ? storage.run(value, work) : work();
+  return storage ? storage.run(value && { value, lease: leaseOf?.(storage) }, work) : work();
 }

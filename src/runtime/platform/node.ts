@@ -12,6 +12,19 @@ export const loadUndici: typeof Web.loadUndici = () => import("#undici");
 
 export const meter: typeof Web.meter = undefined;
 
+let lease: WeakRef<object> | undefined;
+const expiry = new FinalizationRegistry<{ disable(): void }>((storage) => lease?.deref() ?? storage.disable());
+
+/** Only the collector knows when no timer or promise that could still read the storage is left. */
+export const leaseOf: typeof Web.leaseOf = (storage) => {
+  const held = lease?.deref();
+  if (held) return held;
+  const fresh = {};
+  lease = new WeakRef(fresh);
+  expiry.register(fresh, storage);
+  return fresh;
+};
+
 let runner: { script: Script; context: Context } | undefined;
 
 /** `vm` is the one way to interrupt a regular expression. */

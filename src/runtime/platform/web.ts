@@ -15,6 +15,9 @@ export function sha256(data: string | Uint8Array): string {
 /** Undefined where requests go through `fetch`. */
 export const loadUndici: (() => Promise<typeof import("./undici.js")>) | undefined = undefined;
 
+/** Gives an object that keeps the storage on for as long as anything holds it. Undefined where that costs nothing. */
+export const leaseOf: ((storage: { disable(): void }) => object) | undefined = undefined;
+
 export { withinLimit } from "./steps.js";
 
 const counting = { countSteps, countingTest, isLimited };

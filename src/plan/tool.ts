@@ -2,7 +2,7 @@
 import { SpecError, tryRead } from "../spec/node.js";
 import type { ToolEntry } from "../whitelist/schema.js";
 import { contextKeysOf } from "./access.js";
-import { defined } from "./compact.js";
+import { defined, nonEmpty } from "./compact.js";
 import { inputJsonSchema } from "./definition.js";
 import { findOperation } from "./find-operation.js";
 import type { PlannedInputs } from "./inputs/index.js";
@@ -56,6 +56,9 @@ function draftOf(name: string, planning: ToolPlanning): DraftTool {
     response: output.response,
     events: output.events,
     ownServer: (!access.baseUrl && operation.server !== spec.server) || undefined,
+    unsentAuth: nonEmpty(
+      [...access.credentials.values()].flatMap((one) => (!one || reach.auth?.includes(one) ? [] : one)),
+    ),
     secretNames: secretNamesOf(reach, converter.shared),
     envelope: () => tryRead(() => envelopeOf(showing.responses())),
     get inputSchema() {

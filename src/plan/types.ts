@@ -4,6 +4,7 @@ import type { Place } from "../diagnostics/diagnostic.js";
 import type {
   CommonSettings,
   Constraints,
+  Credential,
   ExpectedResponse,
   FieldCondition,
   InputJsonSchema,
@@ -125,6 +126,7 @@ export interface ToolPlan {
   example?(): Json | undefined;
   response?: ExpectedResponse;
   ownServer?: true;
+  unsentAuth?: Credential[];
   secretNames?: string[];
   /** How an event stream is read: a reader of toolmint/runtime/events. */
   events?: "textEvents" | "jsonEvents" | "eventPayloads";

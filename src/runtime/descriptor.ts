@@ -170,6 +170,8 @@ export interface OperationDescriptor<Types extends ToolTypes = ToolTypes>
   events?: EventReader;
   /** The spec gives this operation another server than the rest of its API. */
   ownServer?: true;
+  /** The API's other credentials. They are only masked. */
+  unsentAuth?: Credential[];
   /** A projected answer made from the spec's examples, for `toolmint/testing`. */
   example?: Json;
 }

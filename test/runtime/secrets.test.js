@@ -107,6 +107,15 @@ test("a lock that spells out a user name beside a literal password shows no chan
   expect((await diff({ config: project.config, base: project.at("old.json") })).changes).toEqual([]);
 });
 
+test("a credential that no tool sends is masked", async () => {
+  const auth = { bearer: { context: "token" }, basic: { username: { context: "key" }, password: "X" } };
+  const spec = { ...secured({ bearer, basic }), security: [] };
+  const { api, call } = await depot({ spec, api: { auth } });
+  api.reply({ json: ["token-of-ann", "the-key-of-ann"] });
+  const { data } = await call({}, { context: { token: "token-of-ann", key: "the-key-of-ann" } });
+  expect([data, api.last.headers.authorization]).toEqual([["[redacted]", "[redacted]"], undefined]);
+});
+
 test("a base URL can be marked as secret", async () => {
   const { api, call, generated, project } = await depot((origin) => ({
     spec: bins,

@@ -1,7 +1,7 @@
 // Chooses a call's credentials: the whitelist's, or those that the host's provider gives for its user.
 
 import type { Call } from "../call.js";
-import type { Credential, OperationDescriptor, Scheme, Source, ToolSettings } from "../descriptor.js";
+import type { Credential, OperationDescriptor, Scheme, Source } from "../descriptor.js";
 import { misconfigured } from "../failure.js";
 import { getOwn } from "../json.js";
 import { uniqueBy } from "../maps.js";
@@ -16,13 +16,15 @@ function originOf(source: Source): string {
   return JSON.stringify("env" in source ? { env: source.env, default: source.default } : { context: source.context });
 }
 
+type Holder = Pick<OperationDescriptor, "api" | "unsentAuth"> & SecretHolder;
+
 export class Credentials {
-  readonly #tools: (Pick<ToolSettings, "api"> & SecretHolder)[];
+  readonly #tools: Holder[];
   #known: { sources: Source[]; logins: Login[] } | undefined;
   /** A tool's access is reused for as long as its sources hold the same text. */
   readonly #last = new Map<OperationDescriptor, { access: Access; sources: Source[]; values: unknown[] }>();
 
-  constructor(tools: Iterable<Pick<ToolSettings, "api"> & SecretHolder>) {
+  constructor(tools: Iterable<Holder>) {
     this.#tools = [...tools];
   }
 
@@ -60,11 +62,11 @@ export class Credentials {
 
   /** The secrets of all the toolset's tools. */
   #secrets() {
-    this.#known ??= {
-      sources: uniqueBy(this.#tools.flatMap(secretSourcesOf), originOf),
-      logins: uniqueBy(
-        this.#tools.flatMap(({ auth = [] }) => auth.filter((credential) => credential.type === "basic")),
-      ),
+    if (this.#known) return this.#known;
+    const auth = uniqueBy(this.#tools.flatMap(({ auth = [], unsentAuth = [] }) => [...auth, ...unsentAuth]));
+    this.#known = {
+      sources: uniqueBy([...this.#tools, { auth }].flatMap(secretSourcesOf), originOf),
+      logins: auth.filter((credential) => credential.type === "basic"),
     };
     return this.#known;
   }

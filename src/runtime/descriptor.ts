@@ -29,7 +29,7 @@ export * from "./descriptor/response.js";
 export * from "./descriptor/values.js";
 
 /** Raised whenever generated code and the runtime would misread each other. */
-export const DESCRIPTOR_FORMAT = 2;
+export const DESCRIPTOR_FORMAT = 3;
 
 export const DEFAULT_MAX_CHARS = 8000;
 export const DEFAULT_CONCURRENCY = 256;

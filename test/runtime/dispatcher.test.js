@@ -127,6 +127,15 @@ test("calls follow the host's global dispatcher, whenever it is set, and the API
   expect(outcome(await createToolset(generated.tools, { apis }).call("t", {}))).toBe("unavailable");
 });
 
+test("an answer that a global dispatcher's certificate has got is not cached for another's", async () => {
+  const api = await tlsApi({ ca, requestCert: true, rejectUnauthorized: false });
+  const { call } = await depot({ spec: bins, api: { baseUrl: api.origin }, tool: { cache: { ttl: "1h" } } });
+  for (const identity of [clientIdentity, {}]) {
+    useGlobally(new Agent({ connect: { ca, ...identity } }));
+    expect([(await call()).cached, (await call()).cached]).toEqual([false, true]);
+  }
+});
+
 test("a global dispatcher that follows redirects is used, and does not follow ours", async () => {
   const { api, call } = await depot({ spec: bins });
   const marking = (dispatch) => (options, handler) => dispatch({ ...options, headers: { via: "host" } }, handler);

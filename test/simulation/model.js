@@ -13,7 +13,7 @@ export const CONTEXTS = ["t1", "t2"].map((tenant, at) => ({
   mine: [mark("id", `o${4 + at}`)],
 }));
 
-const id = [...["o1", "o2", "o3", "o1", "o2", "o4", "o6"].map((key) => mark("id", key)), "export", "..", "a/b"];
+const id = [...["o1", "o2", "o3", "o1", "o2", "o4", "o6", "a2"].map((key) => mark("id", key)), "export", "..", "a/b"];
 const tenant = ["t1", "t2"];
 const cents = [1250, 1250, 2000, 9000, -1000000, 7];
 const listed = {

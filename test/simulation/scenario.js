@@ -16,6 +16,7 @@ const CASTS = [
   ["replace_order"],
   ["list_orders", "patch_order", "cancel_order"],
   ["list_orders", "refund"],
+  ["list_orders", "cancel_order"],
   ["list_orders", "get_order", "refund"],
   ["refund"],
   ["get_order", "settle", "refund"],

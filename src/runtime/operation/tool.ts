@@ -5,6 +5,7 @@ import { instanceId } from "../cache/keys.js";
 import type { Call } from "../call.js";
 import type { OperationDescriptor, ToolTypes } from "../descriptor.js";
 import { checkFormat } from "../format.js";
+import { globalDispatcher } from "../http/dispatchers.js";
 import { createValidator } from "../input/validate.js";
 import { coreOf } from "../pipeline/core.js";
 import type { ToolCore } from "../pipeline/scope.js";
@@ -59,10 +60,12 @@ function operationCore(tool: OperationDescriptor): ToolCore {
       return {
         baseUrl: tool.ownServer ? undefined : () => baseUrlOf(call, tool),
         async identity() {
-          const { dispatcher } = call.toolset.apis?.[tool.api] ?? {};
+          const access = await exchange.access();
           // A dispatcher or a fetch may add a client certificate or a signature, and so another caller.
+          const isNameless = access.credential === "[]" && access.origin.startsWith("https:");
+          const dispatcher = call.toolset.apis?.[tool.api]?.dispatcher ?? (isNameless ? globalDispatcher() : undefined);
           const sender = [dispatcher, call.toolset.fetch].map((each) => each && instanceId(each));
-          return JSON.stringify([await exchange.access(), exchange.built, exchange.filters, skip, sender]);
+          return JSON.stringify([access, exchange.built, exchange.filters, skip, sender]);
         },
         async perform() {
           if (mergeRead && firstRead) return exchange.answerOf(await merge(exchange, mergeRead, firstRead));

@@ -28,6 +28,8 @@ const MAY_IMPORT = {
     "plan/value-schema",
     "plan/values/alternatives",
     "plan/paths",
+    "plan/other-paths",
+    "plan/template-reads",
     "whitelist/schema",
     "whitelist/named-rules",
   ],

@@ -1,5 +1,5 @@
 import layout from "../../templates/code/tool.ts.hbs";
-import type { HookReference, Reach, ToolPlan } from "../plan/types.js";
+import type { HookReference, Reach, ReviewedFacts, ToolPlan } from "../plan/types.js";
 import { leavesOf, unionOf, valueTree } from "../plan/values/alternatives.js";
 import { DESCRIPTOR_FORMAT, operationText } from "../runtime/descriptor.js";
 import { type Code, call, type Entry, entriesOf, list, literal, literalEntries, print, record } from "./code.js";
@@ -18,6 +18,17 @@ export interface ToolFileOptions {
   /** The import specifier of a file that the whitelist names. */
   hookModule(file: string): string;
 }
+
+const NOT_EMITTED: Record<keyof ReviewedFacts, undefined> = {
+  data: undefined,
+  hiddenDefaults: undefined,
+  scopes: undefined,
+  unbound: undefined,
+  shownInFailures: undefined,
+  withheldInFailures: undefined,
+  removedByOverlay: undefined,
+  unread: undefined,
+};
 
 /** The file's text, and the shared schemas that it validates with. */
 export function toolFile(tool: ToolPlan, options: ToolFileOptions): { text: string; validators: Set<string> } {
@@ -55,8 +66,7 @@ export function toolFile(tool: ToolPlan, options: ToolFileOptions): { text: stri
 }
 
 function descriptorEntries(tool: ToolPlan, input: string, scope: Scope, options: ToolFileOptions): Entry[] {
-  const { input: _input, data: _data, hiddenDefaults: _defaults, scopes: _scopes, ...emitted } = tool.reach;
-  const { validate, text, cache, ...settings } = emitted;
+  const { input: _input, validate, text, cache, ...settings } = { ...tool.reach, ...NOT_EMITTED };
   const { request, auth, security, approvalMessage, empty, errors, outputRules, linksFrom } = settings;
   // `check` finds the hook that an error belongs to by its key, at the start of a line: so no shorthand.
   const hookOrLiteral = (value: unknown): Code =>

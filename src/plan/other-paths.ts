@@ -1,13 +1,23 @@
 // The operations that a path value could turn a request into.
 
+import type { RequestDescriptor } from "../runtime/descriptor.js";
 import { getOrInsert } from "../runtime/maps.js";
 import { readPathTemplate } from "../spec/path-template.js";
 import type { Spec } from "../spec/spec.js";
 import type { Operation } from "../spec/types.js";
 import { memoised, memoisedByObject } from "./memoised.js";
+import type { SharedSchemas, ValueSchema } from "./types.js";
+import { alternativesOf } from "./values/alternatives.js";
+
+/** A request, and the arguments that fill it. */
+interface PathFilling {
+  request: Pick<RequestDescriptor, "path" | "inputs" | "parameters" | "otherPaths">;
+  input: ValueSchema;
+  shared: SharedSchemas;
+}
 
 /** What one of the tool's path variables can be. */
-export interface VariableReach {
+interface VariableReach {
   /** It is sent with real slashes. */
   spans: boolean;
   /** It can hold an encoded slash, which some servers decode before they route. */
@@ -55,21 +65,63 @@ const newBranch = (key: string, parent?: Branch): Branch => ({
 const admits = ({ words, others }: VariableReach, text: string) =>
   others === "text" || words.includes(text) || (others === "numbers" && !Number.isNaN(Number(text)));
 
-/** Many whitelists may share one spec, and allow the same operations of it. */
-const treeOf = memoisedByObject(buildTree);
-const answersFor = memoisedByObject((_: Operation) => new Map<string, string[]>());
-
-export function otherPaths(spec: Spec, operation: Operation, reachOf: (variable: string) => VariableReach): string[] {
-  const names = operation.parameters.filter((parameter) => parameter.in === "path").map(({ name }) => name);
-  if (names.length === 0) return [];
-  const variables = new Map(names.map((name) => [name, reachOf(name)]));
-  const question = JSON.stringify([...variables.values()]);
-  return getOrInsert(answersFor(operation), question, () => search(spec, operation, variables));
+function variableReach(name: string, { request, input, shared }: PathFilling): VariableReach {
+  const placement = request.inputs?.find(({ to }) => to[0] === "path" && to[1] === name);
+  const isLiteral = placement && "value" in placement && typeof placement.value !== "object";
+  const fixed = isLiteral ? { enum: [`${placement.prefix ?? ""}${placement.value}`] } : undefined;
+  const schema = placement && "arg" in placement ? input.properties?.[placement.arg] : undefined;
+  const members = alternativesOf(schema ?? fixed ?? {}, shared);
+  const isFree = ({ type = "string", enum: values, format }: ValueSchema) =>
+    !/integer|number|boolean/.test(type) && !values && format !== "uuid";
+  const isNumber = ({ type }: ValueSchema) => type === "integer" || type === "number";
+  const unlisted = members.filter((member) => !member.enum);
+  const isModels = !!placement && ("arg" in placement || "template" in placement || "sameAs" in placement);
+  return {
+    spans: request.parameters?.some((each) => each.in === "path" && each.name === name && each.slashes) ?? false,
+    holdsSlash: isModels && members.some(isFree),
+    words: members.flatMap((member) => member.enum ?? []).map((value) => String(value).toLowerCase()),
+    others: unlisted.length === 0 ? "nothing" : unlisted.every(isNumber) ? "numbers" : "text",
+  };
 }
 
-function search(spec: Spec, operation: Operation, variables: Map<string, VariableReach>): string[] {
-  const tree = treeOf(spec);
-  const own = segmentsOf(operation.template);
+function variablesOf(filling: PathFilling): Map<string, VariableReach> {
+  const names = filling.request.path.match(VARIABLE)?.map((variable) => variable.slice(1, -1)) ?? [];
+  return new Map(names.map((name) => [name, variableReach(name, filling)]));
+}
+
+/** Many whitelists may share one spec, and allow the same operations of it. */
+const treeOf = memoisedByObject((spec: Spec) => buildTree(spec.paths));
+const answersFor = memoisedByObject((_: Operation) => new Map<string, string[]>());
+
+export function otherPaths(spec: Spec, operation: Operation, filling: PathFilling): string[] {
+  const variables = variablesOf(filling);
+  if (variables.size === 0) return [];
+  const hasMethod = ({ key }: Route) =>
+    spec.tryOperationsAt(key)?.some(({ method }) => method === operation.method) ?? true;
+  return getOrInsert(answersFor(operation), JSON.stringify([...variables.values()]), () =>
+    search(treeOf(spec), operation.template, variables, hasMethod),
+  );
+}
+
+/** Whether a request's values can make a path of this pattern from another's `otherPaths`, and it is not refused. */
+export function canReach(filling: PathFilling, pattern: string): boolean {
+  const { path, otherPaths: refused = [] } = filling.request;
+  if (refused.includes(pattern)) return false;
+  const start = pattern.replace(/\/\*\*$/, "").replace(VARIABLE, "{other}");
+  // A family goes on in any way, and so also as the request's own path ends.
+  const own = segmentsOf(path);
+  const endings = pattern.endsWith("/**") ? own.map((_, at) => `/${own.slice(at).join("/")}`) : [];
+  const tree = buildTree(["", ...endings].map((ending) => start + ending));
+  return search(tree, path, variablesOf(filling), () => true).some((found) => !refused.includes(found));
+}
+
+function search(
+  tree: RouteTree,
+  template: string,
+  variables: Map<string, VariableReach>,
+  hasMethod: (route: Route) => boolean,
+): string[] {
+  const own = segmentsOf(template);
   const reaches = own.map((segment) =>
     segment.match(VARIABLE)?.map((variable) => variables.get(variable.slice(1, -1)) as VariableReach),
   );
@@ -110,18 +162,16 @@ function search(spec: Spec, operation: Operation, variables: Map<string, Variabl
   };
   walk(tree.root, 0, false, false);
 
-  const hasMethod = ({ key }: Route) =>
-    spec.tryOperationsAt(key)?.some(({ method }) => method === operation.method) ?? true;
   const isOwnShape = ({ segments }: Route) =>
     segments.length === own.length && segments.every((segment, index) => treeKey(segment) === ownKeys[index]);
   const patterns = [...found]
     .filter((route) => !isOwnShape(route) && hasMethod(route))
     .map((route) => patternOf(route, own.length, spanning))
-    .map((pattern) => (pathOf(operation.template).endsWith("/") && !pattern.endsWith("/**") ? `${pattern}/` : pattern));
+    .map((pattern) => (pathOf(template).endsWith("/") && !pattern.endsWith("/**") ? `${pattern}/` : pattern));
   return [...new Set(patterns)].sort();
 }
 
-function buildTree(spec: Spec): RouteTree {
+function buildTree(paths: string[]): RouteTree {
   const root = newBranch("");
   const parents = new Map<string, Branch[]>();
   function childOf(parent: Branch, key: string): Branch {
@@ -130,7 +180,7 @@ function buildTree(spec: Spec): RouteTree {
       return newBranch(key, parent);
     });
   }
-  for (const key of spec.paths) {
+  for (const key of paths) {
     const { template, variables } = readPathTemplate(key);
     const segments = segmentsOf(template);
     const names = variables.filter(({ slashes }) => slashes).map(({ name }) => name);

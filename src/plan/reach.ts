@@ -52,7 +52,7 @@ export function planReach(planning: ToolPlanning): { reach: Reach; sending: Send
   const { auth, security, inputs, keyNames } = sending;
   const { successes, responses, filters, paginate } = showing;
   const { input, where, window } = filters;
-  const { output, data, rows, unwrap, outputRules, attach } = showing.output;
+  const { output, data, rows, unwrap, outputRules, attach, unnamed } = showing.output;
   const moving = paginate?.params ?? [];
   const read = mergeReadOf(planning);
 
@@ -67,6 +67,7 @@ export function planReach(planning: ToolPlanning): { reach: Reach; sending: Send
     input,
     request: planRequest({ operation, inputs, keyNames, spec, converter, moving, accept: successes.accept }),
     inputRules: nonEmpty(inputs.inputRules),
+    unbound: nonEmpty([...new Set(entry.unbound)].sort()),
     hiddenDefaults: hiddenDefaults(inputs, moving),
     scopes: nonEmpty([...new Set([operation, read].flatMap((each) => (each ? scopesOf(each, auth) : [])))].sort()),
     merge: read && planMerge({ operation, read, entry, settings, spec, converter, report, ...sending }),
@@ -77,6 +78,7 @@ export function planReach(planning: ToolPlanning): { reach: Reach; sending: Send
     attach,
     output,
     data,
+    ...unnamed,
     rows,
     outputHeaders: nonEmpty(entry.outputHeaders),
     paginate,
@@ -101,7 +103,7 @@ function planSending({ api: { spec, settings, access, converter }, operation, en
 
 /** The fields, and the rows that are gathered and kept. */
 function planShowing(
-  { api: { settings, converter }, operation, entry, report }: ToolPlanning,
+  { api: { spec, settings, converter }, operation, entry, report }: ToolPlanning,
   effect: Effect,
   { inputs }: Sending,
 ) {
@@ -109,7 +111,7 @@ function planShowing(
   const isRead = effect === "read";
   const successes = successesOf(operation);
   const responses = () => structuredSchemas(successes);
-  const output = planOutput({ operation, successes, entry, settings, converter, report });
+  const output = planOutput({ spec, operation, successes, entry, settings, converter, report });
   return {
     successes,
     responses,

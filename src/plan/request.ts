@@ -7,11 +7,9 @@ import type { Operation } from "../spec/types.js";
 import { defined, nonEmpty } from "./compact.js";
 import type { PlannedInputs } from "./inputs/index.js";
 import type { OfferedBody } from "./inputs/offer.js";
-import { otherPaths, type VariableReach } from "./other-paths.js";
+import { otherPaths } from "./other-paths.js";
 import { reservedNames } from "./reserved-names.js";
 import { specTree } from "./spec-tree.js";
-import type { ValueSchema } from "./types.js";
-import { alternativesOf } from "./values/alternatives.js";
 import type { SchemaConverter } from "./values/convert.js";
 
 export interface RequestPlanning {
@@ -38,16 +36,14 @@ export function planRequest(planning: RequestPlanning): RequestDescriptor {
     const isSent = targets.some((to) => to[0] === slot.in && to[1] === name);
     return isSent && Object.keys(unusual).length > 0 ? [{ in: slot.in, name, ...unusual }] : [];
   });
-  const reachOf = (name: string) => variableReach(name, parameters, planning);
+  const request = { path: operation.template, inputs: nonEmpty(placements), parameters: nonEmpty(parameters) };
 
   return defined({
     method: operation.method,
-    path: operation.template,
-    inputs: nonEmpty(placements),
-    parameters: nonEmpty(parameters),
+    ...request,
     body: offer.body && planBody(offer.body, targets, operation.body?.encodesItems),
     accept,
-    otherPaths: nonEmpty(otherPaths(spec, operation, reachOf)),
+    otherPaths: nonEmpty(otherPaths(spec, operation, { request, input: inputs.input, shared: converter.shared })),
     reserved: reservedNames(operation, inputs, keyNames, converter.shared),
   });
 }
@@ -80,21 +76,4 @@ function planBody(
         )) ||
       undefined,
   });
-}
-
-function variableReach(name: string, parameters: Parameter[], { inputs, converter }: RequestPlanning): VariableReach {
-  const placement = inputs.placements.find(({ to }) => to[0] === "path" && to[1] === name);
-  const schema = placement && "arg" in placement ? inputs.input.properties?.[placement.arg] : undefined;
-  const members = alternativesOf(schema ?? {}, converter.shared);
-  const isFree = ({ type = "string", enum: values, format }: ValueSchema) =>
-    !/integer|number|boolean/.test(type) && !values && format !== "uuid";
-  const isNumber = ({ type }: ValueSchema) => type === "integer" || type === "number";
-  const unlisted = members.filter((member) => !member.enum);
-  const isModels = !!placement && ("arg" in placement || "template" in placement || "sameAs" in placement);
-  return {
-    spans: parameters.some((parameter) => parameter.in === "path" && parameter.name === name && parameter.slashes),
-    holdsSlash: isModels && members.some(isFree),
-    words: members.flatMap((member) => member.enum ?? []).map((value) => String(value).toLowerCase()),
-    others: unlisted.length === 0 ? "nothing" : unlisted.every(isNumber) ? "numbers" : "text",
-  };
 }

@@ -68,6 +68,7 @@ function draftOf(name: string, planning: ToolPlanning): DraftTool {
     placeOf: report.placeOf as ToolPlan["placeOf"],
     inputFields: () => offeredFields(inputs.offer, inputs.rules),
     outputFields: output.outputFields,
+    removedFields: output.removedFields,
   };
   return { plan, from: inputs.from, report };
 }

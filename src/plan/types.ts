@@ -7,6 +7,7 @@ import type {
   Credential,
   ExpectedResponse,
   FieldCondition,
+  FieldPath,
   InputJsonSchema,
   Json,
   OutputRule,
@@ -66,16 +67,30 @@ export interface HookReference {
   hook: string;
 }
 
-/** Everything that a model can do and see through one tool. The lock records it. */
-export interface Reach extends ToolSettings {
-  /** The arguments: a closed object. */
-  input: ValueSchema;
+/** What the lock and reviews need to know of a tool, and generated code does not hold. */
+export interface ReviewedFacts {
   /** The projected data. Absent under `output: none`. */
   data?: ValueSchema;
   /** The spec's defaults of the inputs that are never sent, which the API applies in their place. */
   hiddenDefaults?: { to: Target; value: Json }[];
   /** The OAuth scopes that the operation needs. */
   scopes?: string[];
+  /** The names in the API's `bind` that do not hold here. */
+  unbound?: string[];
+  /** Fields of a success's body that `output` does not show in full, and that a failure's text can quote. */
+  shownInFailures?: FieldPath[];
+  /** Its keys that could pass for an error's message, and are dropped from a body that is no declared error. */
+  withheldInFailures?: string[];
+  /** Fields of the body that are shown through `all` or `.*`, though an overlay has taken them out of the spec. */
+  removedByOverlay?: FieldPath[];
+  /** The shown fields that the `text` template never reads. Only a locked reach has them. */
+  unread?: FieldPath[];
+}
+
+/** Everything that a model can do and see through one tool. The lock records it. */
+export interface Reach extends ToolSettings, ReviewedFacts {
+  /** The arguments: a closed object. */
+  input: ValueSchema;
   outputRules?: OutputRule<"html" | HookReference>[];
   validate?: HookReference;
   text?: string | HookReference;
@@ -139,6 +154,8 @@ export interface ToolPlan {
   inputFields(): (SpecField & { in: Target[0] })[];
   /** Under `shown`, a withheld field is only named: neither its type nor what is inside it is read. */
   outputFields(extent: "all" | "shown"): SpecField[];
+  /** `reach.removedByOverlay`, and the fields inside those. */
+  removedFields(): FieldPath[];
 }
 
 /** What a workflow adds to the reach of the tools that it uses. The lock records it. */

@@ -1,6 +1,7 @@
 // Judges a plan by its policies.
 import type { Place } from "../diagnostics/diagnostic.js";
 import type { Plan, ToolPlan } from "../plan/types.js";
+import { WAYS } from "../review/unnamed-outputs.js";
 import { codeSpan, codeSpans } from "../review/wording.js";
 import { operationText } from "../runtime/descriptor.js";
 import { type FieldMatch, type FieldSide, fieldGlobs } from "./fields.js";
@@ -62,9 +63,15 @@ function fieldCheck(side: FieldSide, glob: string, { fieldGlob }: Judging): Chec
   const { key, verb, fix } = FIELD_WORDS[side];
   const listed = (matches: FieldMatch[]) => codeSpans(matches.map(({ field }) => field));
   return (tool) => {
-    const matches = find(tool.reach);
+    const matches = find(tool);
     const sure = matches.filter(({ open }) => !open);
-    if (sure.length > 0) return { violation: `${verb} ${listed(sure)}`, fix, key };
+    const named = sure.filter(({ way }) => !way);
+    if (named.length > 0) return { violation: `${verb} ${listed(named)}`, fix, key };
+    const way = sure[0]?.way;
+    if (way) {
+      const violation = `${verb} ${listed(sure.filter((match) => match.way === way))} ${WAYS[way].words}`;
+      return { violation, fix: WAYS[way].fix, key: way === "cursor" ? "paginate" : key };
+    }
     if (matches.length === 0) return undefined;
     const violation = `${verb} ${listed(matches)}, where the spec leaves room for ${codeSpan(glob)}`;
     return { violation, fix: `Name the fields one by one in ${codeSpan(key)}, or describe them in an overlay.`, key };

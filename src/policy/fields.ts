@@ -1,8 +1,10 @@
 // The fields that a model sees and sets through a tool, in the API's own names.
-import type { Reach, SharedSchemas, ValueSchema } from "../plan/types.js";
+import type { Reach, SharedSchemas, ToolPlan, ValueSchema } from "../plan/types.js";
 import { ANY_VALUE } from "../plan/values/alternatives.js";
+import { unwrappedPath } from "../review/api-names.js";
 import { argumentsFilling, modelSchemasAt, placementsOf, withoutLists } from "../review/arguments.js";
 import { dataAt, keptOutputs } from "../review/projection.js";
+import { type UnnamedOutput, unnamedOutputs, type Way } from "../review/unnamed-outputs.js";
 import { formatPattern, type ValueReader, valueReader } from "../review/values.js";
 import type { Placement } from "../runtime/descriptor.js";
 import { getOrInsert } from "../runtime/maps.js";
@@ -13,6 +15,8 @@ export interface FieldMatch {
   field: string;
   /** The spec leaves the keys there open, so the field may be among them. */
   open?: true;
+  /** How it is shown, where `output` does not name it. */
+  way?: Way;
 }
 
 /** A field that is reached, with all that these schemas hold inside it. */
@@ -23,6 +27,7 @@ interface Reached {
   envelope?: string[] | undefined;
   keys: string[];
   inside?: ValueSchema[];
+  way?: Way;
 }
 
 const NO_HIDDEN_FIELDS = /json|^text\/plain|^\*\/\*/i;
@@ -38,7 +43,12 @@ function schemasShownAt(reach: Reach, read: ValueReader, keys: string[]): ValueS
   return schemas.length === 0 || isDocument ? [...schemas, ANY_VALUE] : schemas;
 }
 
-function outputsOf(reach: Reach, read: ValueReader): Reached[] {
+function unnamedReached(reach: Reach, { way, path, isHeader }: UnnamedOutput): Reached {
+  const keys = isHeader ? undefined : unwrappedPath(reach, path);
+  return keys ? { envelope: reach.unwrap, keys, way } : { ...(isHeader && { location: "header" }), keys: path, way };
+}
+
+function outputsOf({ reach, removedFields }: ToolPlan, read: ValueReader): Reached[] {
   const { output, unwrap: envelope, outputRules = [], where = [], outputHeaders = [] } = reach;
   const kept = keptOutputs(output);
   // A filter tells the model what a field holds.
@@ -51,6 +61,7 @@ function outputsOf(reach: Reach, read: ValueReader): Reached[] {
     })),
     ...[...outputRules, ...filtered].map(({ path: keys }) => ({ envelope, keys })),
     ...outputHeaders.map((name) => ({ location: "header", keys: [name] })),
+    ...unnamedOutputs({ ...reach, removedByOverlay: removedFields() }).map((each) => unnamedReached(reach, each)),
   ];
 }
 
@@ -74,7 +85,7 @@ function sendsDocument({ request: { body } }: Reach): boolean {
   return essenceOf(body.mediaType) !== "text/plain" && !["binary", "unknown"].includes(mediaKindOf(body.mediaType));
 }
 
-function inputsOf(reach: Reach, read: ValueReader): Reached[] {
+function inputsOf({ reach }: ToolPlan, read: ValueReader): Reached[] {
   const filled = placementsOf(reach).filter((placement) => argumentsFilling(reach, placement).length > 0);
   return filled.flatMap((placement) => {
     const [location, ...keys] = withoutLists(placement.to);
@@ -84,7 +95,8 @@ function inputsOf(reach: Reach, read: ValueReader): Reached[] {
   });
 }
 
-function matchIn(search: FieldSearch, { location, envelope = [], keys, inside = [] }: Reached): FieldMatch | undefined {
+function matchIn(search: FieldSearch, reached: Reached): FieldMatch | undefined {
+  const { location, envelope = [], keys, inside = [], way } = reached;
   const { start, steps } = search.glob;
   const namesLocation = location !== undefined && steps.length > 1 && steps[0]?.toLowerCase() === location;
   const prefixes = namesLocation ? [[location]] : envelope.map((_, at) => envelope.slice(at));
@@ -93,7 +105,7 @@ function matchIn(search: FieldSearch, { location, envelope = [], keys, inside = 
   const trail = search.below(inside, search.after([...starts], keys));
   if (!trail) return undefined;
   const field = formatPattern([...(location ? [location] : envelope), ...keys, ...trail]) || "*";
-  return { field, ...(search.assumesWorst && { open: true }) };
+  return { field, ...(way && { way }), ...(search.assumesWorst && { open: true }) };
 }
 
 /** Why this glob could match nothing at all. */
@@ -105,23 +117,28 @@ export const fieldGlobFault = (glob: string) =>
 export type FieldSide = "outputs" | "inputs";
 
 /** Gives each named field that matches, and one match for each part that is reached whole. */
-export type FieldGlob = (reach: Reach) => FieldMatch[];
+export type FieldGlob = (tool: ToolPlan) => FieldMatch[];
 
 /** Returns the maker of globs for one plan. What a tool reaches is listed once, however many globs ask. */
 export function fieldGlobs(schemas: SharedSchemas): (side: FieldSide, glob: string) => FieldGlob {
   const read = valueReader(schemas);
-  const listed = { outputs: new Map<Reach, Reached[]>(), inputs: new Map<Reach, Reached[]>() };
+  const listed = { outputs: new Map<ToolPlan, Reached[]>(), inputs: new Map<ToolPlan, Reached[]>() };
   return (side, glob) => {
     const steps = fieldSteps(glob);
     // A bare name is found at any depth. Further down it must be declared, or every free-form map would match.
     const declared = new FieldSearch(steps.length === 1 ? ["**", ...steps] : steps, read, false);
     const possible = new FieldSearch(steps, read, true);
-    return (reach) => {
+    // A field that an overlay removes is known by one of its paths, and may have others.
+    const anywhere = new FieldSearch(["**", ...steps.filter((step) => !/^\*+$/.test(step)).slice(-1)], read, false);
+    return (tool) => {
       const matches = new Map<string, FieldMatch>();
       const list = side === "outputs" ? outputsOf : inputsOf;
-      for (const reached of getOrInsert(listed[side], reach, () => list(reach, read))) {
-        const match = matchIn(declared, reached) ?? matchIn(possible, reached);
-        if (match) matches.set(match.field, match);
+      for (const reached of getOrInsert(listed[side], tool, () => list(tool, read))) {
+        const match =
+          matchIn(declared, reached) ??
+          matchIn(possible, reached) ??
+          (reached.way === "overlay" && matchIn(anywhere, reached));
+        if (match && !matches.has(match.field)) matches.set(match.field, match);
       }
       return [...matches.values()];
     };

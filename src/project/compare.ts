@@ -9,15 +9,20 @@ import { type Change, changeOf, inReportOrder } from "../review/diff/rules.js";
 import { groupBy } from "../review/group-by.js";
 import { EMPTY_LOCK, type Lock, lockOf } from "../review/lock.js";
 import type { Comparison } from "../review/reports/views.js";
+import { upgradedLock } from "../review/upgrade.js";
 import { policyFilesOver, repositoryPath, repositoryRoot } from "../whitelist/locate.js";
 import { openSnapshot, readBaseFile, type Snapshot } from "./base.js";
 import { realPath } from "./files.js";
 import type { Loaded, Project } from "./load.js";
 import { goneSince, type Locked, pairMoves } from "./moves.js";
+import { replanner } from "./replan.js";
 
 export type Compared = Loaded & { comparison?: Comparison; removed?: true };
 
 const inRealFolder = (file: string) => path.join(realPath(path.dirname(file)), path.basename(file));
+
+const upToDate = (old: Lock | undefined, now: Lock, project: Project) =>
+  old && upgradedLock(old, now, replanner(project, [old]));
 
 function comparisonOf(base: string, old: Lock | undefined, now: Lock, more: Change[] = []): Comparison {
   const changes = inReportOrder([...more, ...compareLocks(old ?? EMPTY_LOCK, now)]);
@@ -70,7 +75,7 @@ async function compareWithRef(agents: Compared[], base: string, dir: string, isA
       more.push(
         changeOf(null, "whitelist-moved", { before: repositoryPath(origin.file), after: repositoryPath(file) }),
       );
-    agent.comparison = comparisonOf(base, old ?? origin?.lock, lock, more);
+    agent.comparison = comparisonOf(base, upToDate(old ?? origin?.lock, lock, project), lock, more);
   }
   const moved = new Set(moves.values());
   return gone
@@ -89,7 +94,8 @@ function compareWithFile([agent, other]: Compared[], base: string, old: Lock) {
   }
   const { project } = agent;
   if (!project) return;
-  agent.comparison = comparisonOf(base, old, lockOf(project.plan, project.whitelist.data));
+  const lock = lockOf(project.plan, project.whitelist.data);
+  agent.comparison = comparisonOf(base, upToDate(old, lock, project), lock);
   if (project.policies.length > 0) agent.comparison.skipsPolicies = true;
 }
 

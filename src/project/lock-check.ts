@@ -1,16 +1,14 @@
 // Holds a plan against the lock on disk: whether that must be written, and what needs `--accept` first.
 import fs from "node:fs";
-import { type Diagnostic, hasErrors } from "../diagnostics/diagnostic.js";
+import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import { readText } from "../diagnostics/read-text.js";
 import { displayPath } from "../diagnostics/render.js";
-import { planApis } from "../plan/planner.js";
-import { SchemaConverter } from "../plan/values/convert.js";
 import { isCurrentLock, type Lock, lockText } from "../review/lock.js";
-import { literalsByDigest, mapEntrySecrets, mapSettingsSecrets } from "../review/secrets.js";
-import type { Replan, Widening } from "../review/spec-widening.js";
+import type { Widening } from "../review/spec-widening.js";
 import { lockFileOf } from "../whitelist/locate.js";
 import type { FileWrite } from "./files.js";
 import type { Project } from "./load.js";
+import { replanner } from "./replan.js";
 
 export type { Widening };
 
@@ -20,24 +18,6 @@ export interface LockCheck {
   widenings: Widening[];
   /** The errors that `--accept` lifts. */
   unaccepted: Diagnostic[];
-}
-
-function replanner({ plan, specs }: Project, oldLocks: Lock[]): Replan {
-  const converter = new SchemaConverter();
-  const names = oldLocks.flatMap(({ tools, workflows }) => Object.keys({ ...tools, ...workflows }));
-  // A lock has only a secret's digest, which need not fit where the secret does.
-  const literals = literalsByDigest(plan);
-  const restored = (digest: unknown) => literals.get(digest) ?? digest;
-  return (api, settings, name, entry) => {
-    const spec = specs.get(api);
-    if (!spec) return undefined;
-    const tools = { [name]: mapEntrySecrets(entry, restored) };
-    const request = { name: api, spec, settings: mapSettingsSecrets(settings, restored), tools };
-    const { plan: again, diagnostics } = planApis([request], names, converter);
-    return again.tools[0] && !hasErrors(diagnostics)
-      ? { reach: again.tools[0].reach, schemas: again.schemas }
-      : undefined;
-  };
 }
 
 function wideningErrors({ plan }: Project, widenings: Widening[]): Diagnostic[] {

@@ -51,7 +51,7 @@ function toolsReaching(plan: Plan, query: WhoQuery): WhoTool[] {
     const { name, reach } = tool;
     const called = calledBy(tool).find((operation) => isOperation(operation, tool));
     if (!called) return [];
-    const [outputs, inputs] = [findOutputs?.(reach), findInputs?.(reach)];
+    const [outputs, inputs] = [findOutputs?.(tool), findInputs?.(tool)];
     if (outputs?.length === 0 || inputs?.length === 0) return [];
     return {
       name,

@@ -42,7 +42,9 @@ export interface Facts extends Record<FactList, string[]> {
   bound: { target: string; source: string; arguments?: string[] }[];
   /** What must vouch for an input's value or, with `links`, for each link in it. */
   vouched: { input: string; links?: true; sources: { text: string; tool?: string }[] }[];
-  /** In the API's names, inside `unwrap`. */
+  /** The names in the API's `bind` that do not hold here. */
+  unbound?: string[];
+  /** In the API's names, inside `unwrap`. A field that `output` does not name is followed by how it is shown. */
   shown: string[];
   unwrap?: string;
   /** The operation that a merge calls first. */

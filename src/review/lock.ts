@@ -1,11 +1,14 @@
 import type { Plan, Reach, SharedSchemas, WorkflowReach } from "../plan/types.js";
 import type { ApiSettings, ToolEntry, WhitelistData, WorkflowEntry } from "../whitelist/schema.js";
+import { freeKeysOf } from "./free-keys.js";
 import { orderedReach, orderedSchemas } from "./lock-order.js";
 import { digest, mapEntrySecrets, mapSettingsSecrets, reachWithoutSecrets } from "./secrets.js";
 import { sameJson, stableJson } from "./stable-json.js";
+import { unreadFields } from "./texts.js";
+import { type ValueReader, valueReader } from "./values.js";
 
 /** Raised whenever an older release would misread a lock. Every earlier format must still open. */
-export const LOCK_FORMAT = 2;
+export const LOCK_FORMAT = 3;
 
 export interface LockedTool {
   /** Kept so that it can be planned again, against a later spec. Its description is in `reach`. */
@@ -26,7 +29,7 @@ export interface LockedReview extends Omit<NonNullable<WhitelistData["review"]>,
 }
 
 export interface Lock {
-  /** As it was read. diff/format-1.ts brings an older lock up to date as it is compared. */
+  /** As it was read. upgrade.ts and diff/format-1.ts bring an older lock up to date, to compare it. */
   format: number;
   review?: LockedReview;
   apis: Record<string, ApiSettings>;
@@ -37,12 +40,19 @@ export interface Lock {
 
 export const EMPTY_LOCK: Lock = { format: LOCK_FORMAT, apis: {}, tools: {}, schemas: {} };
 
-/** `otherPaths` and `reserved` follow parts of the spec that the tool does not reach, so they stay out. */
-const lockedRequest = ({ otherPaths: _paths, reserved: _names, ...request }: Reach["request"]) => request;
+/** Of the reserved names, only those that the model could spell are kept: the rest of the spec may change freely. */
+function lockedRequest(request: Reach["request"], reach: Reach, read: ValueReader): Reach["request"] {
+  const reserved = Object.entries(request.reserved ?? {}).map(([location, names]) => [
+    location,
+    unlessEmpty(names.filter(freeKeysOf(request, reach, read, location)).sort()),
+  ]);
+  return { ...request, reserved: unlessEmpty(Object.fromEntries(reserved)) };
+}
 
-export function lockedReach(reach: Reach): Reach {
-  const merge = reach.merge && { ...reach.merge, request: lockedRequest(reach.merge.request) };
-  return reachWithoutSecrets({ ...reach, request: lockedRequest(reach.request), merge });
+export function lockedReach(reach: Reach, read: ValueReader): Reach {
+  const merge = reach.merge && { ...reach.merge, request: lockedRequest(reach.merge.request, reach, read) };
+  const request = lockedRequest(reach.request, reach, read);
+  return reachWithoutSecrets({ ...reach, request, merge, unread: unlessEmpty(unreadFields(reach, read)) });
 }
 
 export const lockedSettings = ({ source: _url, waive: _waivers, ...settings }: ApiSettings) =>
@@ -82,9 +92,10 @@ export function lockOf(plan: Plan, whitelist?: WhitelistData): Lock {
   const positions = new Map(written.flatMap((each) => Object.keys(each ?? {})).map((name, index) => [name, index]));
   const inOrder = <Named extends { name: string }>(all: Named[]) =>
     all.toSorted((a, b) => (positions.get(a.name) ?? 0) - (positions.get(b.name) ?? 0));
+  const read = valueReader(plan.schemas);
   const tools = inOrder(plan.tools).map(({ name, reach, entry }) => [
     name,
-    { entry: lockedEntry(entry), reach: orderedReach(lockedReach(reach)) },
+    { entry: lockedEntry(entry), reach: orderedReach(lockedReach(reach, read)) },
   ]);
   const workflows = inOrder(plan.workflows).map(({ name, reach, entry }) => [
     name,

@@ -1,17 +1,19 @@
 // Tells the widenings that a spec brought from those that an edit of the whitelist asked for. The edit is credited
 // only with what it is shown to do: the old entry is planned against today's spec, and compared with the new one.
 
-import type { Reach, SharedSchemas } from "../plan/types.js";
+import type { Reach } from "../plan/types.js";
 import { operationText } from "../runtime/descriptor.js";
 import { uniqueBy } from "../runtime/maps.js";
 import { type NamedRules, namedRules } from "../whitelist/named-rules.js";
-import type { ApiSettings, InputRules, OutputRules } from "../whitelist/schema.js";
-import { compareLocks, reachComparer } from "./diff/compare.js";
+import type { InputRules, OutputRules } from "../whitelist/schema.js";
+import { compareLocks, lastingCallers, reachComparer } from "./diff/compare.js";
 import { aligned } from "./diff/renames.js";
 import type { Change } from "./diff/rules.js";
 import { type Lock, type LockedTool, lockedReach } from "./lock.js";
 import { ownValue } from "./sets.js";
 import { sameJson } from "./stable-json.js";
+import { type Replan, upgradedLock } from "./upgrade.js";
+import { valueReader } from "./values.js";
 
 export interface Widening {
   tool: string;
@@ -21,14 +23,6 @@ export interface Widening {
 }
 
 type Entry = LockedTool["entry"];
-
-/** Plans a locked entry against the spec that this API has today. Undefined if it does not fit. */
-export type Replan = (
-  api: string,
-  settings: ApiSettings,
-  name: string,
-  entry: Entry,
-) => { reach: Reach; schemas: SharedSchemas } | undefined;
 
 const wider = (changes: Change[]) => changes.filter(({ direction }) => direction === "wider");
 
@@ -75,23 +69,27 @@ function wideningsSince(base: Lock, current: Lock, replan: Replan): Widening[] {
   const { renames, oldLock, newLock } = aligned(base, current);
   const renamed = [...renames.tools.values()].flatMap((name) => oldLock.tools[name] ?? []);
   const compare = reachComparer(oldLock, newLock.schemas);
+  const workflowsOf = lastingCallers(oldLock, newLock);
 
   return Object.entries(newLock.tools).flatMap(([tool, now]): Widening[] => {
     const old = predecessor(tool, now, oldLock, renamed);
     if (!old) return [];
     const { api } = now.reach;
+    const workflows = workflowsOf(tool);
     const before = { ...old.reach, api };
-    const widenings = wider(compare(tool, before, now.reach)).map(({ message }) => ({ tool, message }));
+    const widenings = wider(compare(tool, before, now.reach, workflows)).map(({ message }) => ({ tool, message }));
     if (widenings.length === 0 || sameJson(writtenFor(old, oldLock), writtenFor(now, newLock))) return widenings;
 
     const planned = (lock: Lock, of: string, entry: Entry) => {
       const settings = ownValue(lock.apis, of);
       const again = settings && replan(api, settings, tool, entry);
-      return again && { ...again, reach: { ...lockedReach(again.reach), ...linksOf(before) } };
+      return (
+        again && { ...again, reach: { ...lockedReach(again.reach, valueReader(again.schemas)), ...linksOf(before) } }
+      );
     };
     // A message has the values on both sides, so it is the same only if the spec added nothing to that change.
     const notMadeSince = (earlier: ReturnType<typeof planned>) => {
-      const byEdit = earlier ? reachComparer(earlier, newLock.schemas)(tool, earlier.reach, now.reach) : [];
+      const byEdit = earlier ? reachComparer(earlier, newLock.schemas)(tool, earlier.reach, now.reach, workflows) : [];
       return widenings.filter(({ message }) => !byEdit.some((change) => change.message === message));
     };
     const unedited = planned(oldLock, old.reach.api, old.entry);
@@ -99,7 +97,7 @@ function wideningsSince(base: Lock, current: Lock, replan: Replan): Widening[] {
       const left = notMadeSince(planned(newLock, api, withoutAdded(now.entry, old.entry)));
       return left.map((widening) => ({ ...widening, uncertain: true }));
     }
-    const bySpec = wider(reachComparer(oldLock, unedited.schemas)(tool, before, unedited.reach));
+    const bySpec = wider(reachComparer(oldLock, unedited.schemas)(tool, before, unedited.reach, workflows));
     return bySpec.length === 0 ? [] : notMadeSince(unedited);
   });
 }
@@ -107,8 +105,9 @@ function wideningsSince(base: Lock, current: Lock, replan: Replan): Widening[] {
 /** After a merge conflict there are two old locks, and what the other one already has stays accepted. */
 export function specWidenings(oldLocks: Lock[], newLock: Lock, replan: Replan): Widening[] {
   const identity = ({ tool, message }: Pick<Change, "tool" | "message">) => `${tool} ${message}`;
-  const found = oldLocks.flatMap((side) => {
-    const others = oldLocks.filter((other) => other !== side);
+  const sides = oldLocks.map((side) => upgradedLock(side, newLock, replan));
+  const found = sides.flatMap((side) => {
+    const others = sides.filter((other) => other !== side);
     const accepted = new Set(others.flatMap((other) => compareLocks(side, other)).map(identity));
     return wideningsSince(side, newLock, replan).filter((widening) => !accepted.has(identity(widening)));
   });

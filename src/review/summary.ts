@@ -8,8 +8,10 @@ import { formatPath } from "../runtime/paths.js";
 import type { Facts } from "./facts.js";
 import { isTool, type Judged, type Scope } from "./findings/scope.js";
 import { lockedReach } from "./lock.js";
+import { missingFrom } from "./sets.js";
 import { SETTING_LIST } from "./settings/index.js";
 import type { TokenCounter } from "./tokens.js";
+import { unnamedOutputs, unnamedText } from "./unnamed-outputs.js";
 import type { ValueReader } from "./values.js";
 import { type AnyReach, stepsOf } from "./workflows.js";
 
@@ -82,7 +84,8 @@ function stepFacts([name, reach]: [string, AnyReach], read: ValueReader) {
 export function summarise(judged: Judged, { read, reaches }: Scope, countTokens: TokenCounter): ToolReview {
   const { plan, reach } = judged;
   const { name, inputSchema, fullDescription } = plan;
-  const { description, ...facts } = factsOf(lockedReach(reach), read);
+  const { description, ...facts } = factsOf(lockedReach(reach, read), read);
+  const unnamed = unnamedOutputs(reach).map((each) => unnamedText(reach, each));
   const definition = { name, description: fullDescription ?? description, inputSchema };
   return {
     name,
@@ -90,7 +93,7 @@ export function summarise(judged: Judged, { read, reaches }: Scope, countTokens:
       ? { operation: judged.plan.operation }
       : { steps: stepsOf(reach, reaches).map((step) => stepFacts(step, read)) }),
     ...facts,
-    withheld: isTool(judged) ? withheldPaths(judged.response) : [],
+    withheld: isTool(judged) ? missingFrom(unnamed, withheldPaths(judged.response)) : [],
     definition,
     tokens: countTokens(JSON.stringify(definition)),
     place: positionOf(plan.placeOf()),

@@ -20,6 +20,7 @@ export interface Value extends Pick<ValueSchema, "description" | "default" | "se
 }
 
 export interface ValueReader {
+  shared: SharedSchemas;
   /** One schema always gives the same objects, so a walk can tell where it has been. */
   value(schema: ValueSchema): Value;
   /** The alternatives of these schemas, stepping through lists. Null is left out. */
@@ -45,6 +46,7 @@ export function valueReader(shared: SharedSchemas): ValueReader {
   }
 
   return {
+    shared,
     value(schema) {
       const value = values.get(schema) ?? resolve(schema);
       values.set(schema, value);

@@ -11,6 +11,7 @@ import type {
   Merge,
   Placement,
   RateLimit,
+  RequestDescriptor,
   RowFilter,
   Scheme,
   Source,
@@ -21,6 +22,7 @@ import { formatPath } from "../runtime/paths.js";
 import { oneLineJson } from "./stable-json.js";
 
 const LONGEST_LIST = 12;
+const FEW = 4;
 
 /** Text between backticks, on one line, with invisible characters spelt out. A backtick in it becomes a grave accent. */
 export const codeSpan = (text: string) =>
@@ -96,6 +98,17 @@ export function mergeText({ request, unwrap }: Merge): string {
   const bound = (request.inputs ?? []).filter((each) => !("arg" in each));
   const filled = bound.map((each) => `, ${formatPath(each.to)} ← ${originText(each)}`).join("");
   return `first reads ${operationText(request)}${filled}${unwrap ? `, inside ${formatPath(unwrap)}` : ""}`;
+}
+
+/** The values that a request refuses, since its spec gives them another meaning. */
+export function refusalTexts({ otherPaths = [], reserved = {} }: RequestDescriptor): string[] {
+  const names = Object.entries(reserved).flatMap(([location, all = []]) => all.map((name) => `${location}.${name}`));
+  const listed = (items: string[]) =>
+    items.slice(0, FEW).join(", ") + (items.length > FEW ? ` and ${items.length - FEW} more` : "");
+  return [
+    ...(otherPaths.length > 0 ? [`refuses a path value that makes ${listed(otherPaths)}`] : []),
+    ...(names.length > 0 ? [`refuses a free-form key that sets ${listed(names)}`] : []),
+  ];
 }
 
 /** Where a request's value comes from. */

@@ -1,8 +1,10 @@
 // Opens a spec's main file, and lays its overlays over it.
 import path from "node:path";
 import { type Diagnostic, DiagnosticError } from "../diagnostics/diagnostic.js";
+import type { SpecContext } from "./context.js";
 import type { SpecDocument } from "./document.js";
-import { SpecNode, type Warn } from "./node.js";
+import { SpecNode, tryRead, type Warn } from "./node.js";
+import { once } from "./once.js";
 import { References } from "./references.js";
 import { SchemaReader } from "./schemas/reader.js";
 import { Spec } from "./spec.js";
@@ -71,13 +73,23 @@ export async function loadSpec(
   for (const warning of overlayDiagnostics.filter(({ severity }) => severity === "warning"))
     warnings.set(warning, warning);
 
+  const beforeOverlays = once(() => {
+    const quiet = () => {};
+    const unpatched = new References([folder, path.dirname(file)], quiet, new Map());
+    return tryRead(() => new Spec(contextOf(unpatched.open(file), unpatched, quiet), new Map()));
+  });
+  const context = contextOf(document, references, warn);
+  const loaded = { spec: new Spec(context, warnings, overlays.length > 0 ? beforeOverlays : undefined), faults };
+  cache.set(key, { loaded, parsed, opened: [...references.documents.keys()], overlayDiagnostics });
+  return loaded;
+}
+
+function contextOf(document: SpecDocument, references: References, warn: Warn): SpecContext {
   const isJsonSchema = /^3\.[12]/.test(versionOf(document));
   const root = SpecNode.rootOf(document);
   const components = root.get("definitions").uncheckedValue
     ? root.get("definitions")
     : root.get("components").get("schemas");
   const schemas = new SchemaReader(references, components, isJsonSchema, warn);
-  const loaded = { spec: new Spec({ root, references, schemas, parameters: new WeakMap(), warn }, warnings), faults };
-  cache.set(key, { loaded, parsed, opened: [...references.documents.keys()], overlayDiagnostics });
-  return loaded;
+  return { root, references, schemas, parameters: new WeakMap(), warn };
 }

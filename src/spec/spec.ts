@@ -9,7 +9,7 @@ import { declaredParameters, readParameters } from "./parameters.js";
 import { readPathTemplate } from "./path-template.js";
 import { findScheme, readSecurity, schemeNodes } from "./security.js";
 import { isHttpUrl, listedServer } from "./servers.js";
-import type { Operation, SecurityScheme } from "./types.js";
+import type { Operation, OperationResponse, SecurityScheme } from "./types.js";
 
 const HTTP_TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
 
@@ -20,9 +20,11 @@ export class Spec {
   readonly #items: Map<string, SpecNode>;
   readonly #listed = new Map<string, ListedOperation[]>();
   readonly #read = new Map<ListedOperation, Operation>();
+  readonly #beforeOverlays: (() => Spec | undefined) | undefined;
   #byId?: Map<string, ListedOperation[]>;
 
-  constructor(context: SpecContext, warnings: Map<unknown, Diagnostic>) {
+  constructor(context: SpecContext, warnings: Map<unknown, Diagnostic>, beforeOverlays?: () => Spec | undefined) {
+    this.#beforeOverlays = beforeOverlays;
     this.#context = context;
     this.#warnings = warnings;
     // Azure keeps the keys that differ only in their query under x-ms-paths.
@@ -110,6 +112,13 @@ export class Spec {
   /** Throws `SpecError` where the operation has a fault with no single reading. */
   read(listed: ListedOperation): Operation {
     return getOrInsert(this.#read, listed, () => this.#readOperation(listed));
+  }
+
+  /** None if there are no overlays, or the operation is theirs. */
+  successesBeforeOverlays({ id, method, path: route }: Operation): OperationResponse[] {
+    const original = this.#beforeOverlays?.();
+    const listed = original?.find(`${method} ${route}`)[0] ?? (id ? original?.find(id)[0] : undefined);
+    return original && listed ? readSuccesses(listed.node, original.#context) : [];
   }
 
   #readOperation({ item, node, method, path: route }: ListedOperation): Operation {

@@ -103,7 +103,7 @@ describe("diff", () => {
     rewrite(project, crates({ output: "all" }, fields("new")));
     const { stdout } = await project.toolmint("diff", "--base", "toolmint.lock.json", "--format", "markdown");
     expect(stdout.length).toBeLessThan(65_536);
-    expect(stdout).toMatch(/1500 wider, 1500 narrower[\s\S]*#### Wider \(1500\)[\s\S]*more do not fit/);
+    expect(stdout).toMatch(/1500 wider, 1500 neutral[\s\S]*#### Wider \(1500\)[\s\S]*more do not fit/);
   });
 
   test("shows the whole of a changed description", async () => {

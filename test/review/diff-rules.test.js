@@ -92,6 +92,9 @@ const image = (tool) =>
   read({ output: "all", ...tool }, { responses: { 200: { description: "ok", content: { "image/png": {} } } } });
 const wrapped = (tool) => read(tool, { returns: object({ data: listOf(crate), meta: object({ secret: string }) }) });
 
+const twoLists = (rows) =>
+  read({ output: "all", rows, window: true }, { returns: object({ crates: listOf(crate), pallets: listOf(crate) }) });
+
 /** The rule, and an edit that shows it. The opposite edit must show its mirror. */
 // biome-ignore format: one edit a line
 const EDITS = [
@@ -160,7 +163,6 @@ const EDITS = [
   ["cap-raised", read({ cache: { ttl: "1s" } }), read({ cache: { ttl: "1m" } })],
   ["cap-raised", paged(10), paged(20)],
   ["ability-added", read(), read({ cache: { ttl: "1s" } })],
-  ["ability-added", paged(), paged(10)],
   ["ability-added", two(), two({ fallback: "u" })],
   ["behaviour-changed", write(crate), write(crate, { idempotencyKey: "Idempotency-Key" })],
   ["behaviour-changed", read(), read({ text: "./hooks.ts#c" })],
@@ -178,7 +180,12 @@ const EDITS = [
   ["mask-removed", input({ q: { env: "Q", secret: true } }), input({ q: { env: "Q" } })],
   ["mask-removed", input({ q: { value: "dummy-value", secret: true } }), input({ q: { value: "dummy-value" } })],
   ["mask-removed", secured({ key: { env: "KEY" } }), secured({ key: { env: "KEY", secret: false } })],
-  ["cap-raised", read({ rateLimit: "100/m" }), read({ rateLimit: "5/s" })],
+  ["cap-raised", read({ rateLimit: "5/m" }), read({ rateLimit: "5/s" })],
+  ["behaviour-changed", read({ rateLimit: "100/m" }), read({ rateLimit: "5/s" })],
+  ["cap-raised", write(crate, { idempotencyKey: "Key" }), write(crate, { idempotencyKey: "Key", retry: 3 })],
+  ["setting-changed", read(), read({ retry: 3 })],
+  ["unbound-added", read(), read({ unbound: ["site"] }, {}, { api: { bind: { site: { context: "site" } } } })],
+  ["behaviour-changed", twoLists("crates"), twoLists("pallets")],
   ["cap-raised", ofApi({ rateLimit: "5/s" }), read()],
   ["cap-raised", ofApi({ concurrency: 4 }), read()],
   ["gate-removed", read({ okWhen: { id: [0] } }), read()],
@@ -254,7 +261,11 @@ describe("each edit reports its rule, and the opposite edit its mirror", () => {
   test("no rule is without an edit", () => {
     // These need more than an edit: renames.test.js, upgrade.test.js and test/fleet have them.
     const elsewhere = ["api-renamed", "whitelist-moved", "policy-loosened", "subtypes-recorded"];
-    const shown = new Set([...EDITS.map(([rule]) => rule), ...elsewhere].flatMap((rule) => [rule, RULES[rule].mirror]));
+    // proved-widenings.test.js has these, each with a call.
+    const proved = ["route-freed", "name-freed", "unnamed-output-added", "text-widened", "changed-under-code"];
+    const shown = new Set(
+      [...EDITS.map(([rule]) => rule), ...elsewhere, ...proved].flatMap((rule) => [rule, RULES[rule].mirror]),
+    );
     expect(Object.keys(RULES).filter((id) => !shown.has(id))).toEqual([]);
   });
 
@@ -262,7 +273,8 @@ describe("each edit reports its rule, and the opposite edit its mirror", () => {
     for (const [id, { direction, mirror }] of Object.entries(RULES)) {
       if (direction === "narrower")
         expect([id, RULES[mirror].direction, RULES[mirror].mirror]).toEqual([id, "wider", id]);
-      if (direction === "neutral") expect(mirror).toBe(id);
+      // What leaves a spec may still arrive, and what joins it is new.
+      if (direction === "neutral" && !id.startsWith("subtree-")) expect(mirror).toBe(id);
     }
   });
 });
@@ -381,7 +393,7 @@ test("new labels are wider where a guard judges the label", async () => {
   expect(await directions(guarded(plain), guarded({ draft: "draft" }))).not.toContain("wider");
 });
 
-test("a merge records its parameters' defaults and its read's scopes, and no other operation's path", async () => {
+test("a merge records its parameters' defaults and its read's scopes, and no path that it cannot reach", async () => {
   const merging = ({ notify = false, scope = "r", paths }) => {
     const setup = put({ merge: true });
     const item = setup.spec.paths["/crates/{id}"];
@@ -391,7 +403,7 @@ test("a merge records its parameters' defaults and its read's scopes, and no oth
   };
   const project = await generated(merging({}));
   const lock = project.read("toolmint.lock.json");
-  rewrite(project, merging({ paths: { "/crates/all": { get: {} } } }));
+  rewrite(project, merging({ paths: { "/crates/all": { post: {} } } }));
   await generate({ config: project.config });
   expect(project.read("toolmint.lock.json")).toBe(lock);
   rewrite(project, merging({ notify: true, scope: "w" }));
@@ -426,13 +438,13 @@ test("two arguments that swap their places are wider", async () => {
 });
 
 test("a spec change that no tool reaches is no change", async () => {
-  const parameters = [inPath("id"), inQuery("filter", object({}, { additionalProperties: string }))];
+  const parameters = [inPath("id"), inQuery("filter", object({ kind: string }))];
   const before = read({ input: ["filter"] }, { parameters });
   const after = read(
     { input: ["filter"] },
     { parameters: [...parameters, inQuery("debug")], returns: object({ ...crate.properties, cost: integer }) },
   );
-  after.spec.paths["/crates/export"] = { get: { returns: crate } };
+  after.spec.paths["/pallets/export"] = { get: { returns: crate } };
   expect(await changesBetween(before, after)).toEqual([]);
 });
 

@@ -95,7 +95,7 @@ describe("the lock", () => {
       inPath("id"),
       inQuery("debug"),
     ]);
-    setup.spec.paths = { "/crates/{id}": setup.spec.paths["/crates"], "/crates/export": { get: {} } };
+    setup.spec.paths = { "/crates/{id}": setup.spec.paths["/crates"], "/pallets/export": { get: {} } };
     expect((await generated(setup)).read(LOCK)).not.toMatch(/salary|debug|export/);
   });
 
@@ -119,7 +119,7 @@ describe("the lock", () => {
   });
 
   test.for([
-    ["of a newer format", (text) => text.replace('"format": 2', '"format": 3'), /lock format 3.*up to 2/],
+    ["of a newer format", (text) => text.replace('"format": 3', '"format": 4'), /lock format 4.*up to 3/],
     ["with a merge conflict", (text) => `<<<<<<< ours\n${text}`, /merge conflict/],
     ["that is cut short", (text) => text.slice(0, 80), /not a toolmint lock/],
     ["that lacks a part", (text) => text.replace('"request"', '"other"'), /tools\.t\.reach\.request is missing/],

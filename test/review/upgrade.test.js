@@ -2,6 +2,7 @@
 import fs from "node:fs";
 import { check, diff, generate } from "toolmint";
 import { describe, expect, test } from "vitest";
+import { withFact } from "../../src/review/upgrade.ts";
 import { scratchProject } from "../support/project.js";
 import { changesSince } from "./support.js";
 
@@ -36,7 +37,7 @@ describe("a format 1 lock of a spec that is now read more fully", () => {
     expect(changes.filter(({ direction }) => direction === "wider")).toEqual([]);
     expect(changes.map(({ rule }) => rule)).toContain("subtypes-recorded");
     expect(await generate({ config: project.config })).toMatchObject({ ok: true, widenings: [] });
-    expect(JSON.parse(project.read(LOCK)).format).toBe(2);
+    expect(JSON.parse(project.read(LOCK)).format).toBe(3);
     expect(await check({ config: project.config })).toMatchObject({ ok: true });
   });
 
@@ -67,4 +68,59 @@ test("a format 2 lock and its whitelist still open, and mean the same", async ()
     "weigh_crate source-widened",
   ]);
   expect((await generate({ config: project.config })).widenings).toMatchObject([{ tool: "list_crates" }]);
+});
+
+describe("a format 2 lock of tools whose failures, routes and overlay it does not record", () => {
+  const widenings = async (project) =>
+    (await changesSince(project, project.at(LOCK))).filter(({ direction }) => direction === "wider");
+
+  test("is no change, and generate brings it up to date unasked", async () => {
+    const project = committed("format-2-implied");
+    expect(await changesSince(project, project.at(LOCK))).toEqual([]);
+    expect(await generate({ config: project.config })).toMatchObject({ ok: true, widenings: [] });
+    expect(JSON.parse(project.read(LOCK)).tools.get_crate.reach).toMatchObject({
+      request: { otherPaths: ["/crates/export"], reserved: { query: ["debug"] } },
+      unbound: ["tenant"],
+      shownInFailures: [["title"]],
+      removedByOverlay: [["owner", "pin"]],
+      unread: [["owner"]],
+    });
+  });
+
+  test.for([
+    ["text: Crate", "okWhen: { code: [0] }\n        text: Crate", "`message` in a failure"],
+    ["text: Crate {{data.id}}", "", "`owner`"],
+    ["input: [path.id, title]", "input: [path.id, title]\n        unbound: [tenant]", "unbound from `tenant`"],
+  ])("still shows an edit that is made with the upgrade: %s → %s", async ([from, to, message]) => {
+    const project = committed("format-2-implied");
+    project.edit("toolmint.yaml", from, to);
+    expect(await widenings(project)).toContainEqual(
+      expect.objectContaining({ message: expect.stringContaining(message) }),
+    );
+  });
+
+  test("is not wider where its entry no longer fits", async () => {
+    const project = committed("format-2-implied");
+    project.edit("depot.yaml", "getCrate", "readCrate");
+    project.edit("toolmint.yaml", "getCrate", "readCrate");
+    expect(await changesSince(project, project.at(LOCK))).toEqual([]);
+  });
+});
+
+test("a new fact can lie in each item of a list, and makes nothing that would hold it", () => {
+  const source = { where: [{ required: true }, {}], merge: { closed: true } };
+  expect(withFact({ where: [{ arg: "a" }, { arg: "b" }] }, source, ["where", "*", "required"])).toEqual({
+    where: [{ arg: "a", required: true }, { arg: "b" }],
+  });
+  expect(withFact({}, source, ["merge", "closed"])).toEqual({});
+});
+
+test("a format 3 lock and its whitelist still open, and mean the same", async () => {
+  const project = committed("format-3");
+  expect(await changesSince(project, project.at(LOCK))).toEqual([]);
+  project.edit("depot.yaml", "/crates/export:", "/pallets/export:");
+  expect((await generate({ config: project.config })).widenings.map(({ tool }) => tool)).toEqual([
+    "get_crate",
+    "name_crate",
+  ]);
 });

@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { escapeInvisible } from "../../diagnostics/invisible.js";
 import { counted, displayPath } from "../../diagnostics/render.js";
 import { type WhoQuery, type WhoResult, type WhoTool, who } from "../../project/who.js";
+import { WAYS } from "../../review/unnamed-outputs.js";
 import type { AgentOptions } from "../agents.js";
 import { EXIT, print, printDiagnostics, printJson, progress } from "../terminal.js";
 
@@ -10,7 +11,7 @@ const oneLine = (text: string) => escapeInvisible(text).replaceAll("\n", "\\n");
 
 function toolLine({ name, operation, outputs, inputs, internal, workflows }: WhoTool): string {
   const fields = (matches: WhoTool["outputs"], sure: string, open: string) =>
-    matches.map((match) => `${match.open ? open : sure} ${match.field}`);
+    matches.map((match) => `${match.open ? open : sure} ${match.field}${match.way ? ` ${WAYS[match.way].words}` : ""}`);
   const notes = [
     ...fields(outputs, "sees", "may see it in"),
     ...fields(inputs, "sets", "may set it in"),

@@ -2,7 +2,9 @@
 
 import { mediaKindOf } from "../../runtime/media-types.js";
 import { apiPath } from "../../runtime/paths.js";
+import { once } from "../../spec/once.js";
 import { ANY_SCHEMA, isListOnly, throughLists } from "../../spec/schema.js";
+import type { Spec } from "../../spec/spec.js";
 import type { Operation, Schema } from "../../spec/types.js";
 import type { ApiSettings, ToolEntry } from "../../whitelist/schema.js";
 import { nonEmpty } from "../compact.js";
@@ -14,6 +16,8 @@ import type { Reach, SpecField, ToolPlan, ValueSchema } from "../types.js";
 import { isAnyValue, unionOf } from "../values/alternatives.js";
 import type { SchemaConverter } from "../values/convert.js";
 import { expectedResponse } from "./expected.js";
+import { planFailures } from "./failures.js";
+import { bodiesBeforeOverlays, removedFields } from "./overlaid.js";
 import { keptFields, projectedSchema } from "./projection.js";
 import { type ResponseBody, type SuccessResponses, structuredSchemas } from "./response.js";
 import { planRows, refuseRows, warnOfUnknownRows } from "./rows.js";
@@ -21,6 +25,7 @@ import { planOutputRules, shapedSchema } from "./rules.js";
 import { type FoundOutput, findOutputs, type Selection, selectionOf } from "./selection.js";
 
 export interface OutputPlanning {
+  spec: Spec;
   operation: Operation;
   successes: SuccessResponses;
   entry: ToolEntry;
@@ -31,7 +36,9 @@ export interface OutputPlanning {
 
 export interface PlannedOutput
   extends Pick<Reach, "output" | "data" | "rows" | "unwrap" | "outputRules" | "attach">,
-    Pick<ToolPlan, "response" | "events" | "outputFields"> {
+    Pick<ToolPlan, "response" | "events" | "outputFields" | "removedFields"> {
+  /** What reaches the model, though `output` does not name it. */
+  unnamed: Pick<Reach, "shownInFailures" | "withheldInFailures" | "removedByOverlay">;
   /** The schemas inside `unwrap`. */
   roots: Schema[];
   /** The named paths. Absent under `all` and `none`. */
@@ -39,26 +46,24 @@ export interface PlannedOutput
 }
 
 export function planOutput(planning: OutputPlanning): PlannedOutput {
-  const { operation, entry, settings, converter, report } = planning;
+  const { spec, operation, entry, settings, converter, report } = planning;
   const { output } = entry;
   const { shared } = converter;
   const { unwrap, successes } = unwrapped(planning);
-  const flags = Object.keys({ ...settings.failWhen, ...entry.failWhen });
-  const hasEnvelope =
-    Boolean(unwrap ?? entry.okWhen ?? settings.okWhen ?? settings.unwrap) ||
-    flags.some((key) => /^(ok|success)$/.test(key));
-  const expecting = { operation, successes: planning.successes, entry, unwrap, hasEnvelope, shared };
+  const original = bodiesBeforeOverlays(spec, operation);
+  const expecting = { operation, successes: planning.successes, entry, settings, original, unwrap, shared };
   const attach = planAttach(planning);
   if (output === "none") {
     refuseRows(entry, report);
-    const response = expectedResponse({
-      ...expecting,
+    const { dropped, facts } = planFailures(expecting);
+    return {
+      output,
+      response: expectedResponse({ ...expecting, roots: [] }, dropped),
+      unnamed: facts,
       roots: [],
-      selection: undefined,
-      data: undefined,
-      rows: undefined,
-    });
-    return { output, response, roots: [], outputFields: (extent) => outputFields(successes, "none", extent) };
+      outputFields: (extent) => outputFields(successes, "none", extent),
+      removedFields: () => [],
+    };
   }
 
   const { bodies, bodiless, redirects } = successes;
@@ -87,6 +92,11 @@ export function planOutput(planning: OutputPlanning): PlannedOutput {
   const shaped = shapedSchema(projected, outputRules ?? [], shared);
   const data = (bodiless.length > 0 && first) || redirects.length > 0 ? withNull(shaped) : shaped;
   const rows = planRows(data, entry, shared, report);
+  const { dropped, facts } = planFailures({ ...expecting, selection, outputRules });
+  const wholes = named?.filter(({ isSubtree }) => isSubtree).map(({ path }) => path) ?? [[]];
+  const inBody = wholes.map((path) => [...(unwrap ?? []), ...path]);
+  const removed = (extent: "outermost" | "all") =>
+    removedFields(original, structuredSchemas(planning.successes), inBody, extent);
 
   return {
     output: selection ? keptFields(selection, known) : "all",
@@ -96,13 +106,12 @@ export function planOutput(planning: OutputPlanning): PlannedOutput {
     outputRules,
     attach,
     events: bodies.find(({ events }) => events)?.events,
-    response: expectedResponse({
-      ...expecting,
-      roots,
-      selection,
-      data: projected,
-      rows: rows && apiPath(rows, outputRules),
-    }),
+    response: expectedResponse(
+      { ...expecting, roots, selection, data: projected, rows: rows && apiPath(rows, outputRules) },
+      dropped,
+    ),
+    unnamed: { ...facts, removedByOverlay: nonEmpty(removed("outermost")) },
+    removedFields: once(() => removed("all")),
     roots,
     named,
     outputFields: (extent) => outputFields(successes, selection ?? "all", extent),

@@ -1,5 +1,5 @@
 // The texts that replace a tool's own: `text`, `empty` and `errors`.
-import { HOOK } from "../../whitelist/schema.js";
+import { type ApiSettings, HOOK, type ToolEntry } from "../../whitelist/schema.js";
 import { nonEmpty } from "../compact.js";
 import type { PolicyPlanning } from "./index.js";
 import { checkTemplate } from "./text-templates.js";
@@ -21,12 +21,13 @@ export function planTexts({ entry, settings, input, data, shared, report }: Poli
       report,
     );
   }
+  return { errors: errorTemplates(entry, settings), empty, text: isHook ? { hook: text } : text };
+}
+
+/** A tool's own, over its API's. */
+export function errorTemplates(entry: ToolEntry, settings: ApiSettings): Record<string, string> | undefined {
   const errors = [settings.errors, entry.errors]
     .flatMap((map) => Object.entries(map ?? {}))
     .map(([status, template]) => [status.toLowerCase(), template]);
-  return {
-    errors: nonEmpty(errors) && (Object.fromEntries(errors) as Record<string, string>),
-    empty,
-    text: isHook ? { hook: text } : text,
-  };
+  return nonEmpty(errors) && Object.fromEntries(errors);
 }

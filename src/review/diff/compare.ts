@@ -11,7 +11,8 @@ import { byText, sameJson } from "../stable-json.js";
 import { factsOf } from "../summary.js";
 import { formatPattern, type ValueReader, valueReader } from "../values.js";
 import { shownText } from "../wording.js";
-import { type AnyReach, type Reaches, reachesIn, stepsOf } from "../workflows.js";
+import { type AnyReach, callersIn, type Reaches, reachesIn, stepsOf } from "../workflows.js";
+import { changesUnderCode } from "./code.js";
 import { isUnparsedStream, upgradedReach, upgradedRules } from "./format-1.js";
 import { inputRules } from "./input.js";
 import { subtreeRules } from "./output.js";
@@ -40,7 +41,7 @@ export function reachComparer(base: { schemas: SharedSchemas; format?: number },
 
   const schemasAgree = sideBySide(base.schemas, newSchemas).every(([, was, is]) => !was || !is || sameJson(was, is));
 
-  return (tool: string, given: AnyReach, now: AnyReach): KeyedChange[] => {
+  return (tool: string, given: AnyReach, now: AnyReach, workflows: string[] = []): KeyedChange[] => {
     if (schemasAgree && sameJson(given, now)) return [];
     const oldReach: AnyReach = withSecretsAsIn(isFormat1 ? upgradedReach(given, now, readNew) : given, now);
     const outputSchemas = isFormat1 && isUnparsedStream(given) ? () => {} : subtreeSchemas;
@@ -60,8 +61,15 @@ export function reachComparer(base: { schemas: SharedSchemas; format?: number },
       const report = reportIn(key);
       compare(old[key], now[key], { subject: key, report, old, now, readOld, readNew, inputSchemas, outputSchemas });
     }
-    return [...changes.values()];
+    const found = [...changes.values()];
+    return [...found, ...changesUnderCode(found, old, now, workflows)];
   };
+}
+
+/** The workflows that can call a tool under both locks. */
+export function lastingCallers(oldLock: Lock, newLock: Lock): (tool: string) => string[] {
+  const [before, after] = [callersIn(reachesIn(oldLock)), callersIn(reachesIn(newLock))];
+  return (tool) => after.workflows(tool).filter((name) => before.workflows(tool).includes(name));
 }
 
 function newTool(tool: string, reach: AnyReach, all: Reaches, read: ValueReader): Change {
@@ -99,6 +107,7 @@ export function compareLocks(base: Lock, current: Lock): Change[] {
   const [before, after] = [reachesIn(oldLock), reachesIn(newLock)];
   const compare = reachComparer(oldLock, newLock.schemas);
   const read = valueReader(newLock.schemas);
+  const workflowsOf = lastingCallers(oldLock, newLock);
 
   const wholeTools: Change[] = [];
   const within: KeyedChange[] = [];
@@ -106,7 +115,8 @@ export function compareLocks(base: Lock, current: Lock): Change[] {
     const [old, now] = [before.get(tool), after.get(tool)];
     if (old && now && !old.run === !now.run) {
       const isExcused = askedOnlyForLostSteps(ownValue(oldLock.workflows, tool), now);
-      within.push(...compare(tool, old, now).filter(({ rule }) => !(isExcused && rule === "approval-loosened")));
+      const found = compare(tool, old, now, workflowsOf(tool));
+      within.push(...found.filter(({ rule }) => !(isExcused && rule === "approval-loosened")));
       continue;
     }
     if (old) wholeTools.push(lostTool(tool, old));

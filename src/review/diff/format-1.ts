@@ -34,7 +34,7 @@ function upgradedRequest(old: RequestDescriptor, now: Reach, read: ValueReader):
 }
 
 export function upgradedReach<Old extends Reach>(old: Old, now: Reach, read: ValueReader): Old {
-  return { ...old, scopes: now.scopes, request: upgradedRequest(old.request, now, read) };
+  return { ...old, request: upgradedRequest(old.request, now, read) };
 }
 
 /** An event stream was shown whole as text, and is now shown whole as a list, so its events' fields are nothing new. */

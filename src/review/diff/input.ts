@@ -1,5 +1,6 @@
 // Compares the schemas of arguments: wider is whatever accepts more.
 
+import { overlaps } from "../../plan/template-reads.js";
 import type { ValueSchema } from "../../plan/types.js";
 import { ANY_VALUE } from "../../plan/values/alternatives.js";
 import type { FieldPath } from "../../runtime/descriptor.js";
@@ -133,7 +134,12 @@ export const compareInput: Compare<ValueSchema> = (_old, _now, { old, now, input
     if (rule === "input-not-sent" && now.run) return;
     const subject = values.subject ?? (formatPattern(path) || "the arguments");
     const text = values.text && { words: `${(values.text as { words: string }).words} of ${codeSpan(subject)}` };
-    report(rule, { ...values, subject, text });
+    // Neither the model nor a source need have chosen a default.
+    const isUnchosen =
+      now.internal || [...(now.from ?? []), ...(now.linksFrom ?? [])].some(({ arg }) => overlaps(arg, path));
+    if (isUnchosen && (rule === "input-default-changed" || rule === "input-default-added"))
+      report("behaviour-changed", { ...values, subject: `${subject}: default` });
+    else report(rule, { ...values, subject, text });
   });
 
 export function renameInInput(input: ValueSchema, renamed: (path: FieldPath) => FieldPath): ValueSchema {

@@ -52,7 +52,7 @@ function renamedApis(old: Lock, now: Lock): Map<string, string> {
 }
 
 /** A pair is compared in full, so a wrong guess can cost a clear report, but hides nothing. */
-function renamesBetween(old: Lock, now: Lock): Renames {
+export function renamesBetween(old: Lock, now: Lock): Renames {
   const apis = renamedApis(old, now);
   const apiOf = ({ reach: { api } }: LockedTool, side: Side) => (side === "old" ? (apis.get(api) ?? api) : api);
   const tools = renamedIn(old.tools, now.tools, [

@@ -22,6 +22,7 @@ import { oneLineJson, sameJson } from "../stable-json.js";
 import { kindOf, type ValueReader } from "../values.js";
 import { originText, sourceText } from "../wording.js";
 import type { Compare, Diff } from "./comparisons.js";
+import { compareRefusals } from "./refusals.js";
 
 const hasArgument = ({ input }: Reach, name: string) => ownValue(input.properties, name) !== undefined;
 const isBound = (placement: Placement) => !("arg" in placement || "template" in placement);
@@ -154,6 +155,7 @@ export const compareRequest: Compare<RequestDescriptor> = (old, now, diff) => {
   compareMasking(diff);
   comparePlacements(diff);
   compareEncodings(diff);
+  compareRefusals(old, now, diff);
 };
 
 /** A default is the API's choice for a place that nothing fills. One that the spec has begun to state is taken as it was. */

@@ -1,12 +1,11 @@
 // The settings whose comparison takes more than a line of ../settings/.
 
 import type { Reach } from "../../plan/types.js";
-import type { Credential, Pagination, RateLimit, ScalarConstraints } from "../../runtime/descriptor.js";
+import type { Credential, Merge, Pagination, RateLimit, ScalarConstraints } from "../../runtime/descriptor.js";
 import { strongestEffect } from "../../runtime/descriptor.js";
 import { formatPath } from "../../runtime/paths.js";
 import { shownFieldIn } from "../api-names.js";
 import { keyedBy, sideBySide } from "../sets.js";
-import { sameJson } from "../stable-json.js";
 import {
   approvalText,
   cacheConditionText,
@@ -17,9 +16,14 @@ import {
   rowsText,
   sourceText,
 } from "../wording.js";
-import { type Compare, cap, changed, checks, members, reworded } from "./comparisons.js";
+import { type Compare, cap, changed, checks, feature, members } from "./comparisons.js";
 import { compareConstraints } from "./constraints.js";
+import { compareRefusals } from "./refusals.js";
 import { RULES } from "./rules.js";
+import { compareCursors } from "./unnamed.js";
+
+/** As in runtime/http/retry.ts. */
+const DEFAULT_RETRIES = 2;
 
 type Approval = Reach["approval"];
 
@@ -81,27 +85,6 @@ export const compareHeaders: Compare<Reach["headers"]> = (old, now, { report }) 
   }
 };
 
-/** Whether the model reads the API's own message on this status. */
-function showsDetail(errors: Reach["errors"], status: string): boolean {
-  const template = errors?.[status] ?? errors?.["4xx"];
-  return template === undefined || /\{\{[^}]*\b(detail|this|root)\b/.test(template);
-}
-
-export const compareErrors: Compare<Reach["errors"]> = (old, now, diff) => {
-  for (const [status, before, after] of sideBySide(old, now)) {
-    reworded(before, after, { ...diff, subject: `errors.${status}` });
-    if (status.startsWith("4") && showsDetail(now, status) && !showsDetail(old, status)) {
-      diff.report("error-detail-shown", { subject: status });
-    }
-  }
-};
-
-export const compareText: Compare<Reach["text"]> = (old, now, diff) => {
-  // A hook is code, which may show or hide anything.
-  if (typeof old === "object" || typeof now === "object") changed("behaviour-changed")(old, now, diff);
-  else reworded(old, now, diff);
-};
-
 export const compareCache: Compare<NonNullable<Reach["cache"]>> = (old, now, diff) => {
   cap(0, durationText)(old.ttl, now.ttl, { ...diff, subject: "cache.ttl" });
   const whenOf = (side: Reach) => {
@@ -116,7 +99,7 @@ export const compareCache: Compare<NonNullable<Reach["cache"]>> = (old, now, dif
   );
 };
 
-export const comparePagination: Compare<Pagination> = (old, now, diff) => {
+const comparePagination: Compare<Pagination> = (old, now, diff) => {
   cap(0)(old.max, now.max, { ...diff, subject: "paginate.max" });
   // An argument's name is left out, since renaming it is reported as an input.
   const rest = ({ max: _max, params, ...paging }: Pagination) => ({
@@ -126,22 +109,63 @@ export const comparePagination: Compare<Pagination> = (old, now, diff) => {
   changed("behaviour-changed")(rest(old), rest(now), diff);
 };
 
+const compareFollowing = feature(
+  "follows pages",
+  comparePagination,
+  ({ style, max }) => `by ${style}, up to ${max} rows`,
+);
+
+export const comparePaging: Compare<Reach["paginate"]> = (old, now, diff) => {
+  compareFollowing(old, now, diff);
+  // `max` cuts a single page too.
+  if (old && !now) cap(Number.POSITIVE_INFINITY)(old.max, undefined, { ...diff, subject: "paginate.max" });
+  compareCursors(diff);
+};
+
 export const compareRows: Compare<Reach["rows"]> = (old, now, diff) => {
   // A list that comes or goes is reported as an output.
   if (!old || !now) return;
   const [before, after] = [shownFieldIn(diff.now, diff.old, old), shownFieldIn(diff.now, diff.now, now)];
-  changed<string[]>("setting-changed", rowsText)(before, after, diff);
+  const { paginate, window, text } = diff.now;
+  // These gather another list, read on in it, or give way to `empty` at other times.
+  changed<string[]>(paginate || window || text ? "behaviour-changed" : "setting-changed", rowsText)(
+    before,
+    after,
+    diff,
+  );
 };
 
+/** A write is sent once more for each. */
+export const compareRetry: Compare<Reach["retry"]> = (old, now, diff) => {
+  const repeatsWrite = ({ effect, idempotencyKey }: Reach) => effect !== "read" && idempotencyKey !== undefined;
+  (repeatsWrite(diff.old) && repeatsWrite(diff.now) ? cap(DEFAULT_RETRIES) : changed("setting-changed"))(
+    old,
+    now,
+    diff,
+  );
+};
+
+/** A window's calls can all come at once, so a limit bounds both a burst and the average. */
 export const compareRate: Compare<RateLimit | undefined> = (old, now, diff) => {
-  const perMs = (rate?: RateLimit) => (rate ? rate.calls / rate.perMs : Number.POSITIVE_INFINITY);
+  const allowsMore = (from: typeof old, to: typeof old) =>
+    from !== undefined && (!to || to.calls > from.calls || to.calls * from.perMs > from.calls * to.perMs);
   const text = (rate?: RateLimit) => (rate ? rateText(rate) : { words: "unlimited" });
   const values = { subject: diff.subject, before: text(old), after: text(now) };
-  if (perMs(now) > perMs(old)) diff.report("cap-raised", values);
-  else if (perMs(now) < perMs(old)) diff.report("cap-lowered", values);
-  else if (!sameJson(old, now)) diff.report("setting-changed", values);
+  if (allowsMore(old, now)) diff.report(allowsMore(now, old) ? "behaviour-changed" : "cap-raised", values);
+  else if (allowsMore(now, old)) diff.report("cap-lowered", values);
 };
 
-/** Without its read, a PUT erases the fields that it does not send. So every change is wider. */
-export const compareMerge: Compare<Reach["merge"]> = (old, now, diff) =>
+/** Without its read, a PUT erases the fields that it does not send. So a change is wider, unless it is known not to be. */
+export const compareMerge: Compare<Reach["merge"]> = (old, now, diff) => {
   changed("behaviour-changed")(old && mergeText(old), now && mergeText(now), diff);
+  if (!old || !now) return;
+  compareRefusals(old.request, now.request, diff);
+  checks<Merge["readOnly"]>((paths) => paths.map((path) => `merge does not send ${formatPath(path)} back`))(
+    old.readOnly,
+    now.readOnly,
+    diff,
+  );
+  const others = ({ request: _read, unwrap: _path, fields: _known, readOnly: _unsent, ...rest }: Merge) => rest;
+  for (const [key, before, after] of sideBySide<unknown>(others(old), others(now)))
+    changed("behaviour-changed")(before, after, { ...diff, subject: `merge.${key}` });
+};

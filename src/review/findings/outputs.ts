@@ -7,6 +7,7 @@ import { bodyPath } from "../api-names.js";
 import { groupBy } from "../group-by.js";
 import { dataAt, keptPathText } from "../projection.js";
 import { oneLineJson } from "../stable-json.js";
+import { unnamedOutputs, unnamedText, WAYS } from "../unnamed-outputs.js";
 import { type Field, fieldsBelow, formatPattern, kindOf } from "../values.js";
 import { codeSpan, codeSpans } from "../wording.js";
 import type { RawFinding } from "./catalogue.js";
@@ -59,6 +60,15 @@ export function* checkOutputs(judged: JudgedTool, { read, classify }: Scope): It
       const message = "`output: all` shows every field of the response, and any that the API adds.";
       yield { rule: "output-all", place, message, fix };
     }
+  }
+
+  for (const unnamed of unnamedOutputs(reach)) {
+    const kind = classify.named(unnamed.isHeader ? "" : request.path, unnamed.path);
+    const [, rule, words] = KINDS.find(([each]) => each === kind) ?? [];
+    if (!rule) continue;
+    const [subject, way] = [unnamedText(reach, unnamed), WAYS[unnamed.way]];
+    const message = `The model sees what looks like ${words}: ${codeSpan(subject)}, ${way.words}.`;
+    yield { rule, subject, place: tool.placeOf(), message, fix: way.fix };
   }
 
   for (const [index, header] of outputHeaders.entries()) {

@@ -36,7 +36,8 @@ export const effectTags = (tool: PageTool) => [
   tool.operation && isDestructive(tool) && tool.effect !== "destructive" && tag("destructive", tool.operation.method),
 ];
 
-export const kindTags = ({ steps, internal }: PageTool) => [
+export const kindTags = ({ steps, internal, unbound }: PageTool) => [
+  unbound && tag("warning", "unbound"),
   steps && tag("bound", "workflow"),
   internal && tag("quiet", "internal"),
 ];
@@ -71,6 +72,7 @@ export function callRows(tool: PageTool): Content {
     tool.operation && row("API", link(`api/${tool.api}`, tool.api), tool.baseUrl && [" at ", code(tool.baseUrl)]),
     row("Approval", approvalSentence(tool.approval)),
     lines("Host sets", fills(false)),
+    tool.unbound && row("Unbound from", joined(tool.unbound.map(code), ", ")),
     lines("Model fills", fills(true)),
     Object.entries(FACT_LISTS).map(([list, label]) => lines(label, tool[list as FactList])),
     tool.scopes && row("OAuth scopes", joined(tool.scopes.map(code), ", ")),

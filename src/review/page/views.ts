@@ -63,6 +63,11 @@ function figures() {
 const offNotice = () =>
   agent.off.length > 0 && el("p.missing", "Switched off: ", joined(agent.off.map(code), ", "), ".");
 
+function unboundNotice() {
+  const names = agent.tools.filter(({ unbound }) => unbound).map(({ name }) => toolLink(name));
+  return names.length > 0 && el("p.missing", "Tools that are unbound: ", joined(names, ", "), ".");
+}
+
 export function overview(): Content {
   const sum = (key: "allowed" | "available") => agent.apis.reduce((total, api) => total + api[key], 0);
   const operations = `${number(sum("allowed"))} of ${counted(sum("available"), "operation")}`;
@@ -75,6 +80,7 @@ export function overview(): Content {
       `${counted(length, "tool")}${internal} on ${operations}. The model can reach no other.`,
     ),
     offNotice(),
+    unboundNotice(),
     figures(),
     agent.diff && card(sentence(agent.diff.verdict), "", paged("changes", changes, changeRow, PREVIEW_SIZE)),
     card("APIs", "operations allowed, of those in the spec", agent.apis.map(coverageRow)),

@@ -8,11 +8,12 @@ import { bodyPath } from "../api-names.js";
 import { argumentsFilling, limitsOf, modelSchemasAt, placementsOf, withoutLists } from "../arguments.js";
 import { REVIEW_RULES, type ReviewPolicy } from "../findings/catalogue.js";
 import { type Classifier, classifier } from "../findings/sensitivity.js";
-import { lockedReach } from "../lock.js";
 import type { AgentData, FieldRow, PageData, Revision, Shape, Subtree } from "../page/types.js";
 import { dataAt, keptPathText, wholePaths } from "../projection.js";
 import { operationsOf } from "../review.js";
+import { reachWithoutSecrets } from "../secrets.js";
 import type { Position } from "../summary.js";
+import { unnamedOutputs, WAYS } from "../unnamed-outputs.js";
 import { ANY_KEY, type ValueReader, valueReader } from "../values.js";
 import { originText } from "../wording.js";
 import {
@@ -58,7 +59,7 @@ interface Drawing {
 
 function inputRows(tool: ToolPlan, { read, table, classify }: Drawing) {
   const fields = tool.inputFields();
-  const reach = lockedReach(tool.reach);
+  const reach = reachWithoutSecrets(tool.reach);
   const placements = new Map(placementsOf(reach).map((each) => [formatPath(withoutLists(each.to)), each]));
 
   function add(field: SpecField, target: string[], own: Partial<FieldRow>): number {
@@ -92,12 +93,15 @@ function inputRows(tool: ToolPlan, { read, table, classify }: Drawing) {
 
 function outputRows({ reach, outputFields }: ToolPlan, { table, classify }: Drawing) {
   const wholes = wholePaths(reach.output);
+  const unnamed = unnamedOutputs(reach).filter(({ isHeader }) => !isHeader);
   function add(field: SpecField, path: string[]): number {
+    const way = field.state === "withheld" && unnamed.find((each) => startsWith(each.path, bodyPath(reach, path)))?.way;
     // The fields below it are not listed, and only a `*` would show them.
     const hidesMore = field.more && field.state === "shown" && !wholes.some((whole) => startsWith(path, whole));
     const below = field.fields?.map((each) => add(each, [...path, each.name]));
     const shownAs = reach.outputRules && shownPath(path, reach.outputRules).at(-1);
-    const own = {
+    const own: Partial<FieldRow> = {
+      ...(way && { state: "shown", limits: [`only ${WAYS[way].words}`] }),
       fields: below,
       inPart: hidesMore || undefined,
       shownAs: shownAs === field.name ? undefined : shownAs,

@@ -81,7 +81,7 @@ function oneReview(review: AgentReview, { pathOf, color = false }: ReportOptions
       fix: sentence(fix),
     })),
     scopes: scopeTexts(review).map(sentence),
-    summary: reviewSummary(review),
+    summary: sentence(reviewSummary(review)),
   });
 }
 

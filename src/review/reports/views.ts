@@ -90,6 +90,9 @@ export function fleetTotal(agents: AgentReview[]): string {
 export const comparisonIn = ({ base, baseHasLock = false, skipsPolicies, changes = [] }: Partial<Comparison>) =>
   base === undefined ? undefined : { base, baseHasLock, skipsPolicies, changes };
 
+/** Each tool says so itself too. */
+const LONGEST_UNBOUND = 50;
+
 const HEADINGS = { wider: "Wider", narrower: "Narrower", neutral: "Neutral" };
 
 export const verdictOf = (comparison: Comparison) =>
@@ -135,7 +138,10 @@ export function reviewSummary({ apis, tools, tokens, findings, waived, off, remo
   const { length } = offered(tools);
   const internal = tools.length > length ? ` and ${tools.length - length} internal` : "";
   const reach = `${counted(length, "tool")}${internal} on ${sum("allowed")} of ${counted(sum("available"), "operation")}`;
-  return `${reach}, ${counted(tokens, "token")} of definitions. ${findingsText(findings, waived)} ${offText({ off })}`.trimEnd();
+  const unbound = tools.filter((tool) => tool.unbound).map(({ name }) => name);
+  const notes = [findingsText(findings, waived), offText({ off })];
+  if (unbound.length > 0) notes.push(`Tools that are unbound: ${codeSpans(unbound, LONGEST_UNBOUND)}.`);
+  return [`${reach}, ${counted(tokens, "token")} of definitions.`, ...notes.filter(Boolean)].join(" ");
 }
 
 /** For each API that has OAuth scopes: those that its tools need, beside those configured. */
@@ -170,6 +176,7 @@ export function toolView(tool: ToolReview) {
     sets: takes.join(", ") || "nothing",
     fills: bound(tool.bound.filter((each) => each.arguments)),
     bound: bound(tool.bound.filter((each) => !each.arguments)),
+    unbound: tool.unbound && all(tool.unbound),
     sees: tool.steps ? "whatever its code makes of what its steps show" : shownText(tool.shown),
     withheld: tool.withheld.length > 0 && codeSpans(tool.withheld),
     cache: tool.cache && codeSpan(tool.cache),

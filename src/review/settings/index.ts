@@ -19,17 +19,20 @@ import {
   compareAuth,
   compareCache,
   compareEffect,
-  compareErrors,
   compareHeaders,
   compareMerge,
-  comparePagination,
+  comparePaging,
   compareRate,
+  compareRetry,
   compareRows,
-  compareText,
 } from "../diff/settings.js";
 import { compareInputRules, compareOutputRules } from "../diff/shaping.js";
+import { compareDisplay, compareEmpty, compareErrors, compareText } from "../diff/texts.js";
+import { compareFailures, compareRemoved } from "../diff/unnamed.js";
 import { shownPaths } from "../projection.js";
 import { oneLineJson } from "../stable-json.js";
+import { unnamedOutputs, unnamedText, WAYS, type Way } from "../unnamed-outputs.js";
+import { formatPattern } from "../values.js";
 import {
   cacheText,
   conditionTexts,
@@ -40,6 +43,7 @@ import {
   mergeText,
   otherSchemesText,
   rateText,
+  refusalTexts,
   rowsText,
   schemesText,
   sourceText,
@@ -50,6 +54,10 @@ import { GUARD_SETTINGS } from "./guards.js";
 import type { Setting } from "./setting.js";
 
 const hostText = (source: Source) => sourceText(source) + maskingText(source);
+
+const unnamedTexts = (way: Way, reach: Reach) =>
+  unnamedOutputs(reach).flatMap((each) => (each.way === way ? `${unnamedText(reach, each)} (${WAYS[way].words})` : []));
+const showUnnamed = (way: Way) => (_: unknown, reach: Reach) => ({ shown: unnamedTexts(way, reach) });
 
 /** A new key of `Reach` does not compile until it has an entry: a guard in guards.ts, any other here. Reports follow this order. */
 export const SETTINGS: { [Key in keyof Required<AnyReach>]: Setting<AnyReach[Key]> } = {
@@ -64,7 +72,7 @@ export const SETTINGS: { [Key in keyof Required<AnyReach>]: Setting<AnyReach[Key
 
   request: {
     compare: compareRequest,
-    show: (_, reach) => ({ bound: boundInputs(reach) }),
+    show: (request, reach) => ({ bound: boundInputs(reach), guards: refusalTexts(request) }),
     rename: renameInRequest,
     selects: true,
   },
@@ -94,6 +102,14 @@ export const SETTINGS: { [Key in keyof Required<AnyReach>]: Setting<AnyReach[Key
   outputHeaders: {
     compare: members("output-added", (names) => names.map((name) => `header ${name.toLowerCase()}`)),
     show: (names) => ({ shown: names.map((name) => `header ${name}`) }),
+  },
+  shownInFailures: { compare: compareFailures, show: showUnnamed("failure") },
+  // The entry above covers it.
+  withheldInFailures: { compare: () => {}, show: () => ({}) },
+  removedByOverlay: { compare: compareRemoved, show: showUnnamed("overlay") },
+  unbound: {
+    compare: members("unbound-added", (names) => names),
+    show: (unbound) => ({ unbound }),
   },
 
   api: {
@@ -165,7 +181,7 @@ export const SETTINGS: { [Key in keyof Required<AnyReach>]: Setting<AnyReach[Key
     show: (ms) => ({ limits: `timeout ${durationText(ms)}` }),
   },
   retry: {
-    compare: changed("setting-changed"),
+    compare: compareRetry,
     show: (times) => ({ limits: `retry ${times}` }),
   },
   maxChars: {
@@ -178,8 +194,8 @@ export const SETTINGS: { [Key in keyof Required<AnyReach>]: Setting<AnyReach[Key
   },
 
   paginate: {
-    compare: feature("follows pages", comparePagination, ({ style, max }) => `by ${style}, up to ${max} rows`),
-    show: ({ max }) => ({ guards: `follows pages up to ${max} rows` }),
+    compare: comparePaging,
+    show: ({ max }, reach) => ({ guards: `follows pages up to ${max} rows`, shown: unnamedTexts("cursor", reach) }),
     selects: true,
   },
   cache: {
@@ -242,7 +258,7 @@ export const SETTINGS: { [Key in keyof Required<AnyReach>]: Setting<AnyReach[Key
     show: (path) => ({ handling: `rows in ${rowsText(path)}` }),
   },
   display: {
-    compare: changed("setting-changed"),
+    compare: compareDisplay,
     show: (layout) => ({ handling: `shown as a ${layout}` }),
   },
 
@@ -254,8 +270,13 @@ export const SETTINGS: { [Key in keyof Required<AnyReach>]: Setting<AnyReach[Key
     compare: compareText,
     show: (text) => (typeof text === "string" ? { texts: { text } } : { guards: `text written by ${text.hook}` }),
   },
+  unread: {
+    // `text` compares what its template reads, and when.
+    compare: () => {},
+    show: (paths) => ({ handling: `its text leaves unread ${paths.map(formatPattern).join(", ")}` }),
+  },
   empty: {
-    compare: reworded,
+    compare: compareEmpty,
     show: (empty) => ({ texts: { empty } }),
   },
   errors: {

@@ -24,7 +24,11 @@ function faultsUnder(key: string): FaultsByField {
   return key === "message" ? "lists" : undefined;
 }
 
-/** The same for a whole body, which is about the inputs only in a 400 or 422. */
+/** Whether `collect` can quote this field of an object that it has found under `parent`. */
+export const isQuotedIn = (parent: string, key: string) =>
+  MESSAGE_KEY.test(key) || faultsUnder(parent) !== undefined || SUBJECT_KEYS.includes(key);
+
+/** As `faultsUnder`, for a whole body, which is about the inputs only in a 400 or 422. */
 function faultsAtTop(body: unknown, { status, tool }: DetailSource): FaultsByField {
   if (!isObject(body) || (status !== 400 && status !== 422)) return undefined;
   const inputs = (tool.request.inputs ?? []).filter((placement) => "arg" in placement).map(({ to }) => to[1]);

@@ -1,0 +1,125 @@
+// Which fields of a success a failure's text may quote. A failure's body can be the record itself.
+
+import { EACH_ITEM, type ExpectedResponse, type FieldPath } from "../../runtime/descriptor.js";
+import { uniqueBy } from "../../runtime/maps.js";
+import { shownPath } from "../../runtime/paths.js";
+import { isQuotedIn, MESSAGE_KEY } from "../../runtime/response/detail.js";
+import { tryRead } from "../../spec/node.js";
+import { throughLists } from "../../spec/schema.js";
+import type { Operation, Schema } from "../../spec/types.js";
+import { type ApiSettings, HOOK, type ToolEntry } from "../../whitelist/schema.js";
+import { nonEmpty } from "../compact.js";
+import { errorTemplates } from "../policies/texts.js";
+import { specTree } from "../spec-tree.js";
+import { covers, overlaps, readsOf } from "../template-reads.js";
+import type { Reach } from "../types.js";
+import { type SuccessResponses, structuredSchemas } from "./response.js";
+import type { Selection } from "./selection.js";
+
+interface FailurePlanning extends Pick<Reach, "unwrap" | "outputRules"> {
+  operation: Operation;
+  successes: SuccessResponses;
+  /** The bodies of those successes before any overlay. */
+  original: Schema[];
+  entry: ToolEntry;
+  settings: ApiSettings;
+  /** Absent under `all` and `none`. */
+  selection?: Selection | undefined;
+}
+
+interface PlannedFailures {
+  dropped: Pick<ExpectedResponse, "withheld" | "errorKeys">;
+  facts: Pick<Reach, "shownInFailures" | "withheldInFailures">;
+}
+
+const ENVELOPE_MESSAGE = /^(error_?)?(messages?|msg)$|^errors?$|^error_?description$/i;
+/** To withhold one of these tells the runtime that a success may have it. */
+const ERROR = /^errors?$/;
+const MAX_DEPTH = 3;
+
+export function planFailures(planning: FailurePlanning): PlannedFailures {
+  return tryRead(() => readFailures(planning)) ?? { dropped: {}, facts: {} };
+}
+
+function readFailures(planning: FailurePlanning): PlannedFailures {
+  const { operation, successes, original, entry, settings, unwrap } = planning;
+  const sent = operation.body?.content.map(({ schema }) => schema) ?? [];
+  const records = structuredSchemas(successes);
+  // A merge sends fields that the model has not seen, and a refusal may echo them.
+  const bodies = [...records, ...(entry.merge ? sent : [])];
+  const inputs = new Set(specTree.keys(sent));
+  const removed = tryRead(() => [...specTree.keys(original)].filter((key) => !ERROR.test(key))) ?? [];
+  const schemasOf = (key: string) => [bodies, original].flatMap((all) => tryRead(() => specTree.step(all, key)) ?? []);
+  const isList = (key: string) =>
+    schemasOf(key).some((schema) => tryRead(() => schema.variants.some(({ type }) => type === "array")));
+  // A body of nothing but lists passes for a map of faults.
+  const isQuotable = (key: string) =>
+    MESSAGE_KEY.test(key) || inputs.has(key) || (isList(key) && quotedPaths(schemasOf(key), [key]).length > 0);
+  const hidden = [...new Set([...specTree.keys(bodies), ...removed])].filter(
+    (key) => !isShownInFull(key, planning) && isQuotable(key),
+  );
+
+  const isSilenced = hidesDetail(errorTemplates(entry, settings));
+  const hasEnvelope =
+    Boolean(unwrap ?? entry.okWhen ?? settings.okWhen ?? settings.unwrap) ||
+    Object.keys({ ...settings.failWhen, ...entry.failWhen }).some((key) => /^(ok|success)$/.test(key));
+  // An envelope's message is about the call.
+  const isEnvelopes = (key: string) =>
+    hasEnvelope && (isSilenced ? ERROR : ENVELOPE_MESSAGE).test(key) && key !== unwrap?.[0];
+  const withheld = hidden.filter((key) => !isEnvelopes(key));
+  const errorKeys = withheld.length > 0 && !isSilenced ? tryRead(() => errorKeysOf(operation, records)) : undefined;
+  const shown = hidden.filter((key) => isEnvelopes(key) || errorKeys?.some((keys) => keys.includes(key)));
+  return {
+    dropped: { withheld: nonEmpty(withheld.map((key) => (isList(key) ? key + EACH_ITEM : key))), errorKeys },
+    facts: {
+      shownInFailures: nonEmpty(shown.flatMap((key) => nonEmpty(quotedPaths(schemasOf(key), [key])) ?? [[key]])),
+      withheldInFailures: nonEmpty(withheld.filter((key) => MESSAGE_KEY.test(key))),
+    },
+  };
+}
+
+/** Whether every success shows the model this field of its body as it came. */
+function isShownInFull(key: string, { entry, selection, unwrap, outputRules }: FailurePlanning): boolean {
+  const { output, where, text } = entry;
+  // A record that a filter would have dropped shows nothing.
+  if (where || unwrap) return false;
+  const field = selection?.children.get(key);
+  const isWhole = output === "all" || field?.isSubtree || (field?.isLeaf && field.children.size === 0);
+  const isCut = outputRules?.some(
+    ({ path, maxChars, convert }) =>
+      path[0] === key && (maxChars || convert === "html" || (typeof convert === "object" && "hook" in convert)),
+  );
+  if (!isWhole || isCut) return false;
+  const read = { path: ["data", ...shownPath([key], outputRules)], when: [] };
+  return text === undefined || HOOK.test(text) || covers(readsOf(text).reads, read);
+}
+
+/** Whether the templates keep the API's message from the model on every 4xx. */
+function hidesDetail(errors: Reach["errors"] = {}): boolean {
+  const readsDetail = ([status, template]: [string, string]) =>
+    status.startsWith("4") && readsOf(template).reads.some(({ path }) => overlaps(path, ["detail"]));
+  return "4xx" in errors && !Object.entries(errors).some(readsDetail);
+}
+
+/** The texts at or inside a field that are taken for messages. */
+function quotedPaths(schemas: Schema[], path: FieldPath): FieldPath[] {
+  const variants = tryRead(() => throughLists(schemas)) ?? [];
+  const keys = [...new Set(variants.flatMap(({ properties }) => [...properties.keys()]))];
+  const inner = keys
+    .filter((key) => path.length < MAX_DEPTH && isQuotedIn(path.at(-1) ?? "", key))
+    .flatMap((key) => quotedPaths(specTree.step(schemas, key) ?? [], [...path, key]));
+  return variants.some(({ type = "string" }) => type === "string") ? [path, ...inner] : inner;
+}
+
+/** An error that is declared as the record itself, as a 409 may be, does not count. */
+function errorKeysOf(operation: Operation, successes: Schema[]): string[][] | undefined {
+  const records = throughLists(successes);
+  const variants = throughLists(
+    operation.errorResponses().flatMap(({ content }) => content().map(({ schema }) => schema)),
+  );
+  const lists = variants
+    .filter((variant) => variant.properties.size > 0 && !records.includes(variant))
+    .map(({ properties }) => [...properties.keys()].sort());
+  const recordKeys = [...specTree.keys(successes)];
+  return nonEmpty(uniqueBy(lists).filter((keys) => !recordKeys.every((key) => keys.includes(key))));
+}

@@ -1,0 +1,154 @@
+// What a template can reveal of its values. It follows runtime/templates.ts, with paths in place of values.
+import { parse } from "handlebars/lib/handlebars/compiler/base.js";
+import { startsWith } from "../runtime/paths.js";
+
+/** A path from the template's root, through lists. `*` is any key. */
+interface Ref {
+  path: string[];
+  /** All that must hold for it to be read, each in words that are equal only if they mean the same. */
+  when: string[];
+  /** It is an item of the list at `path`. */
+  isItem?: true;
+}
+
+export interface Read extends Ref {
+  /** Only whether it has a value, or how many. */
+  tested?: true;
+}
+
+interface Scope {
+  /** `this`, then `..` and so on. */
+  contexts: Ref[];
+  named: Map<string, Ref>;
+  when: { words: string; holder?: Ref | undefined }[];
+}
+
+/** What the reader knows of the values. */
+export interface Known {
+  isList(path: string[]): boolean;
+  nameOf(path: string[]): string;
+}
+
+const ROOT: Ref = { path: [], when: [] };
+const UNKNOWN: Known = { isList: () => true, nameOf: (path) => JSON.stringify(path) };
+
+/** `blankWhen` is absent if the template always writes something. One that cannot be parsed reads everything. */
+export function readsOf(source: string, { isList, nameOf } = UNKNOWN): { reads: Read[]; blankWhen?: string[] } {
+  const reads: Read[] = [];
+  const writes: string[] = [];
+  const wordsFor = (ref: Ref | undefined) => (ref ? [nameOf(ref.path), ...ref.when].join(" ") : "");
+
+  /** Without a key, it goes to any item or field. */
+  function step({ path, when, isItem }: Ref, key?: string): Ref {
+    const only = (words: string): Ref => ({
+      path,
+      when: [...when, `${when.length} ${words} ${nameOf(path)}`],
+      isItem: true,
+    });
+    // Nothing is known of what lies below any key.
+    if (path.includes("*")) return only(`then ${key}`);
+    if (isItem || !isList(path) || key === "length") return { path: [...path, key ?? "*"], when };
+    return key === undefined ? { path, when, isItem: true } : only(`item ${key}`);
+  }
+  const follow = (ref: Ref, keys: string[]) => keys.reduce((from, key) => step(from, key), ref);
+
+  function note(ref: Ref | undefined, scope: Scope, tested?: true): void {
+    if (!ref) return;
+    // A value is there only if what holds it is, so such a condition hides nothing.
+    const isImplied = ({ holder }: Scope["when"][number]) =>
+      holder && startsWith(ref.path, holder.path) && startsWith(ref.when, holder.when);
+    const conditions = scope.when.filter((each) => !isImplied(each)).map(({ words }) => words);
+    reads.push({ path: ref.path, when: [...ref.when, ...conditions], tested });
+  }
+
+  function evaluate(expression: hbs.AST.Expression | undefined, scope: Scope): Ref | undefined {
+    if (expression?.type === "SubExpression") return call(expression as hbs.AST.SubExpression, scope);
+    if (expression?.type !== "PathExpression") return undefined;
+    const { data, depth, parts, original } = expression as hbs.AST.PathExpression;
+    const [name = "", ...rest] = parts;
+    const named = /^\.|this\b/.test(original) ? undefined : scope.named.get(name);
+    if (named) return follow(named, rest);
+    const context = scope.contexts[depth];
+    if (!data) return context && follow(context, parts);
+    if (name === "root") return follow(ROOT, rest);
+    // `@key` and `@index` say which item this is, and `@` alone holds the root.
+    return name ? context && step(context, `@${name}`) : ROOT;
+  }
+
+  function call({ path, params }: Pick<hbs.AST.SubExpression, "path" | "params">, scope: Scope): Ref | undefined {
+    if (params.length === 0) return evaluate(path, scope);
+    const [from, key] = params.map((each) => evaluate(each, scope));
+    if (!from) return undefined;
+    if (!key) return step(from, String((params[1] as hbs.AST.StringLiteral | undefined)?.value));
+    note(key, scope);
+    return step({ ...from, when: [...from.when, `key ${wordsFor(key)}`] });
+  }
+
+  /** Whether it always writes something. */
+  function visit(program: hbs.AST.Program | undefined, scope: Scope): boolean {
+    const place = scope.when.map(({ words }) => words).join(", ");
+    const start = writes.length;
+    const sure = (program?.body ?? []).map((statement) => {
+      if (statement.type === "ContentStatement") return /\S/.test((statement as hbs.AST.ContentStatement).value);
+      if (statement.type !== "MustacheStatement" && statement.type !== "BlockStatement") return false;
+      const block = statement as hbs.AST.BlockStatement;
+      if (statement.type === "BlockStatement" && block.path.original !== "lookup") return visitBlock(block, scope);
+      const ref = call(block, scope);
+      note(ref, scope);
+      writes.push(`${place}: ${wordsFor(ref)}`);
+      return false;
+    });
+    if (sure.includes(true)) writes.splice(start, Number.POSITIVE_INFINITY, place);
+    return sure.includes(true);
+  }
+
+  function visitBlock({ path, params, hash, program, inverse }: hbs.AST.BlockStatement, scope: Scope): boolean {
+    const helper = params.length > 0 ? path.original : "section";
+    const isLiteral = helper === "section" && !path.parts;
+    const subject = isLiteral
+      ? step(scope.contexts[0] ?? ROOT, `${path.original}`)
+      : evaluate(params[0] ?? path, scope);
+    const options = (hash?.pairs ?? []).map(({ key, value }) => ({ key, ref: evaluate(value, scope) }));
+    for (const ref of [subject, ...options.map(({ ref }) => ref)]) note(ref, scope, true);
+    const test = subject ? wordsFor(subject) : String((params[0] as hbs.AST.StringLiteral | undefined)?.value);
+    const kind = helper === "unless" ? "if" : helper;
+    const repeats = helper === "each" || (helper === "section" && subject && !subject.isItem && isList(subject.path));
+    const item = subject && repeats ? step(subject) : (subject ?? { path: [""], when: [] });
+    const words = [kind, test, ...options.map(({ key, ref }) => key + wordsFor(ref))].join(" ");
+    const under = (state: string): Scope => ({
+      ...scope,
+      when: [...scope.when, { words: `${state} ${words}`, holder: state === "set" ? item : undefined }],
+    });
+    const [outside, otherwise] = helper === "unless" ? [under("unset"), under("set")] : [under("set"), under("unset")];
+    // A section enters a list or an object, and only tests a flag.
+    if (helper === "section") visit(program, under("flag"));
+    const names = (program?.blockParams ?? []).map((name, at): [string, Ref] => [name, at ? step(item, "@key") : item]);
+    const inside = {
+      ...outside,
+      contexts: item === scope.contexts[0] ? scope.contexts : [item, ...scope.contexts],
+      named: new Map([...scope.named, ...names]),
+    };
+    const always = [visit(program, kind === "if" ? outside : inside), visit(inverse, otherwise)];
+    return !always.includes(false);
+  }
+
+  try {
+    const always = visit(parse(source), { contexts: [ROOT], named: new Map(), when: [] });
+    return always ? { reads } : { reads, blankWhen: ["blank", ...writes.map((each) => `nothing from ${each}`)] };
+  } catch {
+    return { reads: [ROOT] };
+  }
+}
+
+/** Whether one of the paths lies in the other. */
+export const overlaps = (a: string[], b: string[]) =>
+  a.every((key, at) => at >= b.length || key === b[at] || key === "*" || b[at] === "*");
+
+/** Whether these reads always reveal at least as much as that one. */
+export const covers = (reads: Read[], read: Read) =>
+  reads.some(
+    ({ path, when, tested }) =>
+      (tested ? read.tested && path.length === read.path.length : path.length <= read.path.length) &&
+      path.every((key, at) => key === read.path[at] || key === "*") &&
+      when.every((words) => read.when.includes(words)),
+  );

@@ -1,0 +1,69 @@
+// Which of a tool's data its `text` and `empty` reveal.
+
+import { covers, overlaps, type Read, readsOf } from "../plan/template-reads.js";
+import type { Reach } from "../plan/types.js";
+import type { FieldPath } from "../runtime/descriptor.js";
+import { apiPath, shownPath } from "../runtime/paths.js";
+import { bodyPath } from "./api-names.js";
+import { dataAt, shownAt } from "./projection.js";
+import { oneLineJson } from "./stable-json.js";
+import type { ValueReader } from "./values.js";
+
+/** The reads of data, by their paths in the whole body. `blankWhen` says when the default text stands in. */
+function dataReads(source: string, reach: Reach, read: ValueReader) {
+  const isData = (path: string[]) => overlaps(path, ["data"]);
+  const inApi = (path: string[]) => apiPath(path.slice(1), reach.outputRules);
+  const { reads, blankWhen } = readsOf(source, {
+    isList(path) {
+      const schemas = path[0] === "data" ? shownAt(reach, read, path.slice(1)) : [];
+      const types = schemas.flatMap((schema) => read.value(schema).alternatives).map(({ type }) => type);
+      return types.length > 0 && types.every((type) => type === "array");
+    },
+    nameOf(path) {
+      if (path[0] !== "data") return oneLineJson(path);
+      // A label can make a false value true.
+      const rule = reach.outputRules?.find((each) => oneLineJson(each.path) === oneLineJson(inApi(path)));
+      return oneLineJson([bodyPath(reach, inApi(path)), rule?.convert]);
+    },
+  });
+  const ofData = reads.filter(({ path }) => isData(path));
+  return { reads: ofData.map((each) => ({ ...each, path: bodyPath(reach, inApi(each.path)) })), blankWhen };
+}
+
+/** All that these words can reveal. The default text reveals everything, and a hook whatever it likes. */
+export function revealedBy(words: Reach["text"], reach: Reach, read: ValueReader): Read[] {
+  if (typeof words !== "string") return [{ path: [], when: words ? [words.hook] : [] }];
+  const { reads, blankWhen } = dataReads(words, reach, read);
+  return blankWhen ? [...reads, { path: [], when: blankWhen }] : reads;
+}
+
+/** The parts of these fields that `now` can reveal where `old` would not. */
+export const newlyRevealed = (old: Read[], now: Read[], fields: FieldPath[]): Read[] =>
+  now.flatMap((read) =>
+    fields
+      .filter((field) => overlaps(read.path, field) && (!read.tested || read.path.length >= field.length))
+      .map((field) => ({ ...read, path: [...field, ...read.path.slice(field.length)] }))
+      .filter((part) => !covers(old, part)),
+  );
+
+/** The outermost shown fields that a `text` template never reads, in the API's names. */
+export function unreadFields(reach: Reach, read: ValueReader): FieldPath[] {
+  if (typeof reach.text !== "string") return [];
+  const { reads } = dataReads(reach.text, reach, read);
+  const unreadIn = (path: FieldPath): FieldPath[] => {
+    const inBody = bodyPath(reach, path);
+    if (
+      covers(
+        reads.map((each) => ({ ...each, when: [] })),
+        { path: inBody, when: [] },
+      )
+    )
+      return [];
+    const isEntered = reads.some((each) => each.path.length >= inBody.length && overlaps(each.path, inBody));
+    if (!isEntered && path.length > 0) return [path];
+    const keys = new Set(dataAt(reach, read, path).flatMap(read.keys));
+    const inside = (key: string) => apiPath([...shownPath(path, reach.outputRules), key], reach.outputRules);
+    return [...keys].flatMap((key) => unreadIn(inside(key)));
+  };
+  return unreadIn([]);
+}

@@ -14,7 +14,7 @@ const value = fc.oneof(
   { weight: 5, arbitrary: path },
   fc.tuple(path, fc.constantFrom('"a"', "0", "@root.key")).map(([from, key]) => `(lookup ${from} ${key})`),
 );
-const { body } = fc.letrec((tie) => ({
+const { body, leaf } = fc.letrec((tie) => ({
   body: fc.array(fc.oneof({ maxDepth: 3 }, tie("leaf"), tie("block")), { maxLength: 2 }).map((all) => all.join("")),
   leaf: fc.oneof(
     fc.constant("text"),
@@ -56,19 +56,19 @@ test("a template prints only what it is said to read, and is blank only if it is
     }
     if (!template(source).render(given).trim()) expect(blankWhen).toBeDefined();
   });
-  fc.assert(property, { seed: 3, numRuns: Number(process.env.TEMPLATE_RUNS ?? 2000) });
+  fc.assert(property, { seed: 3, numRuns: Number(process.env.TEMPLATE_RUNS ?? 6000) });
   expect(printed).toBeGreaterThan(500);
 });
 
 test("a template whose reads another's cover prints nothing that the other does not", () => {
   let covered = 0;
-  const property = fc.property(body, body, values, (one, other, given) => {
+  const property = fc.property(body, fc.oneof(body, leaf), values, (one, other, given) => {
     const [before, after] = [one, other].map((source) => readsOf(source, KNOWN).reads);
     const marks = marksIn(other, given);
     if (marks.length === 0 || !after.every((read) => covers(before, read))) return;
     covered++;
     expect(marksIn(one, given)).toEqual(expect.arrayContaining(marks));
   });
-  fc.assert(property, { seed: 3, numRuns: Number(process.env.TEMPLATE_RUNS ?? 2000) });
+  fc.assert(property, { seed: 3, numRuns: Number(process.env.TEMPLATE_RUNS ?? 6000) });
   expect(covered).toBeGreaterThan(10);
 });

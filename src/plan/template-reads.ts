@@ -32,10 +32,9 @@ export interface Known {
 const ROOT: Ref = { path: [], when: [] };
 const UNKNOWN: Known = { isList: () => true, nameOf: (path) => JSON.stringify(path) };
 
-/** `blankWhen` is absent if the template always writes something. One that cannot be parsed reads everything. */
-export function readsOf(source: string, { isList, nameOf } = UNKNOWN): { reads: Read[]; blankWhen?: string[] } {
+/** A template that cannot be parsed reads everything. */
+export function readsOf(source: string, { isList, nameOf } = UNKNOWN): Read[] {
   const reads: Read[] = [];
-  const writes: string[] = [];
   const wordsFor = (ref: Ref | undefined) => (ref ? [nameOf(ref.path), ...ref.when].join(" ") : "");
 
   /** Without a key, it goes to any item or field. */
@@ -84,25 +83,15 @@ export function readsOf(source: string, { isList, nameOf } = UNKNOWN): { reads: 
     return step({ ...from, when: [...from.when, `key ${wordsFor(key)}`] });
   }
 
-  /** Whether it always writes something. */
-  function visit(program: hbs.AST.Program | undefined, scope: Scope): boolean {
-    const place = scope.when.map(({ words }) => words).join(", ");
-    const start = writes.length;
-    const sure = (program?.body ?? []).map((statement) => {
-      if (statement.type === "ContentStatement") return /\S/.test((statement as hbs.AST.ContentStatement).value);
-      if (statement.type !== "MustacheStatement" && statement.type !== "BlockStatement") return false;
+  function visit(program: hbs.AST.Program | undefined, scope: Scope): void {
+    for (const statement of program?.body ?? []) {
       const block = statement as hbs.AST.BlockStatement;
-      if (statement.type === "BlockStatement" && block.path.original !== "lookup") return visitBlock(block, scope);
-      const ref = call(block, scope);
-      note(ref, scope);
-      writes.push(`${place}: ${wordsFor(ref)}`);
-      return false;
-    });
-    if (sure.includes(true)) writes.splice(start, Number.POSITIVE_INFINITY, place);
-    return sure.includes(true);
+      if (statement.type === "BlockStatement" && block.path.original !== "lookup") visitBlock(block, scope);
+      else if (/^(Mustache|Block)Statement$/.test(statement.type)) note(call(block, scope), scope);
+    }
   }
 
-  function visitBlock({ path, params, hash, program, inverse }: hbs.AST.BlockStatement, scope: Scope): boolean {
+  function visitBlock({ path, params, hash, program, inverse }: hbs.AST.BlockStatement, scope: Scope): void {
     const helper = params.length > 0 ? path.original : "section";
     const isLiteral = helper === "section" && !path.parts;
     const subject = isLiteral
@@ -128,15 +117,15 @@ export function readsOf(source: string, { isList, nameOf } = UNKNOWN): { reads: 
       contexts: item === scope.contexts[0] ? scope.contexts : [item, ...scope.contexts],
       named: new Map([...scope.named, ...names]),
     };
-    const always = [visit(program, kind === "if" ? outside : inside), visit(inverse, otherwise)];
-    return !always.includes(false);
+    visit(program, kind === "if" ? outside : inside);
+    visit(inverse, otherwise);
   }
 
   try {
-    const always = visit(parse(source), { contexts: [ROOT], named: new Map(), when: [] });
-    return always ? { reads } : { reads, blankWhen: ["blank", ...writes.map((each) => `nothing from ${each}`)] };
+    visit(parse(source), { contexts: [ROOT], named: new Map(), when: [] });
+    return reads;
   } catch {
-    return { reads: [ROOT] };
+    return [ROOT];
   }
 }
 

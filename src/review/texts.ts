@@ -9,11 +9,11 @@ import { dataAt, shownAt } from "./projection.js";
 import { oneLineJson } from "./stable-json.js";
 import type { ValueReader } from "./values.js";
 
-/** The reads of data, by their paths in the whole body. `blankWhen` says when the default text stands in. */
+/** The reads of data, by their paths in the whole body. */
 function dataReads(source: string, reach: Reach, read: ValueReader) {
   const isData = (path: string[]) => overlaps(path, ["data"]);
   const inApi = (path: string[]) => apiPath(path.slice(1), reach.outputRules);
-  const { reads, blankWhen } = readsOf(source, {
+  const reads = readsOf(source, {
     isList(path) {
       const schemas = path[0] === "data" ? shownAt(reach, read, path.slice(1)) : [];
       const types = schemas.flatMap((schema) => read.value(schema).alternatives).map(({ type }) => type);
@@ -27,14 +27,13 @@ function dataReads(source: string, reach: Reach, read: ValueReader) {
     },
   });
   const ofData = reads.filter(({ path }) => isData(path));
-  return { reads: ofData.map((each) => ({ ...each, path: bodyPath(reach, inApi(each.path)) })), blankWhen };
+  return ofData.map((each) => ({ ...each, path: bodyPath(reach, inApi(each.path)) }));
 }
 
 /** All that these words can reveal. The default text reveals everything, and a hook whatever it likes. */
 export function revealedBy(words: Reach["text"], reach: Reach, read: ValueReader): Read[] {
   if (typeof words !== "string") return [{ path: [], when: words ? [words.hook] : [] }];
-  const { reads, blankWhen } = dataReads(words, reach, read);
-  return blankWhen ? [...reads, { path: [], when: blankWhen }] : reads;
+  return dataReads(words, reach, read);
 }
 
 /** The parts of these fields that `now` can reveal where `old` would not. */
@@ -49,7 +48,7 @@ export const newlyRevealed = (old: Read[], now: Read[], fields: FieldPath[]): Re
 /** The outermost shown fields that a `text` template never reads, in the API's names. */
 export function unreadFields(reach: Reach, read: ValueReader): FieldPath[] {
   if (typeof reach.text !== "string") return [];
-  const { reads } = dataReads(reach.text, reach, read);
+  const reads = dataReads(reach.text, reach, read);
   const unreadIn = (path: FieldPath): FieldPath[] => {
     const inBody = bodyPath(reach, path);
     if (

@@ -15,6 +15,7 @@ const NEW_IN_FORMAT = {
   3: [
     ...["unbound", "shownInFailures", "withheldInFailures", "removedByOverlay", "unread"],
     ...["request.otherPaths", "request.reserved", "merge.request.otherPaths", "merge.request.reserved"],
+    ...["merge.shapes", "merge.readOnly", "where.*.required", "where.*.rows"],
   ],
 };
 

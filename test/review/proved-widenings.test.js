@@ -198,7 +198,6 @@ describe("a text that hid a field", () => {
     ["goes over every field", told(id), told("Is {{#each data}}{{this}}{{/each}}"), call(), "`pin`"],
     ["prints what it tested", told("Is {{#if data.pin}}set{{/if}}"), told("Is {{data.pin}}"), call(), "`pin`"],
     ["drops its condition", told("Is {{data.ok}} {{#if data.ok}}{{data.pin}}{{/if}}"), told("Is {{data.ok}} {{data.pin}}"), call(), "`pin`"],
-    ["can come out blank", told(id), told("{{data.id}}"), call({ id: undefined }), "the default text stands in"],
     ["gives way to an empty that reads it", told(id), told(id, { empty: "None. {{data.pin}}" }), call({ rows: [] }), "`empty`, the model can read more of `pin`", "wider"],
     ["was an empty", told(null, { empty: "None." }), told(null), call({ rows: [] }), "`empty`, the model can read more of"],
     ["reads a name that has moved", swapped({ code: { as: "name" }, pin: null }), swapped({ code: null, pin: { as: "name" } }), call({ code: "a" }), "`pin`", "wider"],
@@ -208,6 +207,7 @@ describe("a text that hid a field", () => {
   const each = (row) => `{{#each data.rows}}${row}{{/each}}`;
   test.for([
     [told(id), told("The crate is {{data.id}}.")],
+    [told(id), told("{{data.id}}")],
     [told(id), told("Is {{#with data}}{{#if id}}{{id}}{{/if}}{{/with}}")],
     [listed({ text: each("{{id}} has {{pin}}") }), listed({ text: each("Crate {{id}}") })],
     [

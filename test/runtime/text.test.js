@@ -110,3 +110,13 @@ test("display has every row, in a block that no value closes", async () => {
   ]);
   expect(text).toContain("The user sees all 100 rows");
 });
+
+test.each([
+  [{ status: 202, json: { id: "b1", pin: "4711" } }, "Accepted, but the work is not finished yet."],
+  [{ json: { pin: "4711" } }, "The call succeeded."],
+])("the default layout never shows what a text leaves unread: %j", async (reply, expected) => {
+  const paths = { "/bin": { get: { returns: object({ id: string, pin: string }) } } };
+  const { api, call } = await depot({ spec: { paths }, tool: { output: ["id", "pin"], text: "{{data.id}}" } });
+  api.reply(reply);
+  expect((await call()).text).toBe(expected);
+});

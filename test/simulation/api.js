@@ -120,6 +120,13 @@ export function simulatedApi(traits) {
     return { ...read, touch: () => traits.etag && touch(Object.assign(order, { card: mark("card", "e2") })) };
   }
 
+  /** Some record, in the form of this route's answers. */
+  function sampleFor(route) {
+    const order = sendable(orders[1] ?? archive[0]);
+    if (!route?.startsWith("list_")) return success(order).json;
+    return success(traits.hasBareLists ? [order] : { items: [order] }).json;
+  }
+
   /** For `mockApi`. A request's first segment keeps one play's cache apart from another's. */
   function reply({ method, url, headers, body }, response) {
     const { pathname, searchParams } = new URL(url.replace(/^\/[^/]+/, ""), "http://127.0.0.1");
@@ -136,7 +143,7 @@ export function simulatedApi(traits) {
 
     const honest = () => answer(entry);
     const given = fault
-      ? FAULTS[fault](honest, { entry, failure, sample: sendable(orders[1] ?? archive[0]) })
+      ? FAULTS[fault](honest, { entry, failure, sample: sampleFor(route) })
       : honest();
     Object.assign(entry, { status: given?.status ?? 200, served: given?.json, servedHeaders: given?.headers });
     if (!given) return void response.destroy();

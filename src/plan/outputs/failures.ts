@@ -91,13 +91,13 @@ function isShownInFull(key: string, { entry, selection, unwrap, outputRules }: F
   );
   if (!isWhole || isCut) return false;
   const read = { path: ["data", ...shownPath([key], outputRules)], when: [] };
-  return text === undefined || HOOK.test(text) || covers(readsOf(text).reads, read);
+  return text === undefined || HOOK.test(text) || covers(readsOf(text), read);
 }
 
 /** Whether the templates keep the API's message from the model on every 4xx. */
 function hidesDetail(errors: Reach["errors"] = {}): boolean {
   const readsDetail = ([status, template]: [string, string]) =>
-    status.startsWith("4") && readsOf(template).reads.some(({ path }) => overlaps(path, ["detail"]));
+    status.startsWith("4") && readsOf(template).some(({ path }) => overlaps(path, ["detail"]));
   return "4xx" in errors && !Object.entries(errors).some(readsDetail);
 }
 

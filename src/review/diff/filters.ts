@@ -13,31 +13,28 @@ import { type Compare, changed, checks, type Diff } from "./comparisons.js";
 /** A filter that must be given is what keeps the model from listing every row. */
 const isRequired = ({ input }: Reach, name: string) => input.required?.includes(name) === true;
 
-/** The list that a filter drops rows from, in the whole body: `rows` if the field is theirs, or else the first on its path. */
+/** The list that an argument drops rows from: `rows` if the field is theirs, or else the first on its path. */
 function filteredList(side: Reach, read: ValueReader, path: FieldPath): FieldPath | undefined {
   const parents = path.map((_, length) => path.slice(0, length));
   const rows = apiRows(side);
   const isList = (parent: FieldPath) =>
     dataAt(side, read, parent).some((schema) => read.value(schema).alternatives.some(({ type }) => type === "array"));
-  const list = parents.find((parent) => rows && isSamePath(parent, rows)) ?? parents.find(isList);
-  return list && bodyPath(side, list);
+  return parents.find((parent) => rows && isSamePath(parent, rows)) ?? parents.find(isList);
 }
 
-/** A row is kept whole if any value in it matches, so the same filter on another list keeps other data. */
+/** The same filter on another list keeps other data. */
 function compareFilteredLists({ old, now, readOld, readNew, report }: Diff) {
   const listsOf = (side: Reach, read: ValueReader) => {
+    const listOf = (filter: RowFilter) => {
+      const list = "arg" in filter ? filteredList(side, read, filter.path) : filter.rows;
+      return list ? rowsText(bodyPath(side, list)) : "one record";
+    };
     const enforced = side.where?.filter((each) => !("arg" in each) || isRequired(side, each.arg)) ?? [];
-    return Object.fromEntries(
-      enforced.map(({ path }) => [formatPath(bodyPath(side, path)), filteredList(side, read, path)]),
-    );
+    return Object.fromEntries(enforced.map((each) => [formatPath(bodyPath(side, each.path)), listOf(each)]));
   };
   for (const [field, before, after] of sideBySide(listsOf(old, readOld), listsOf(now, readNew))) {
-    if (!before || !after || isSamePath(before, after)) continue;
-    report("behaviour-changed", {
-      subject: `the list filtered by ${field}`,
-      before: rowsText(before),
-      after: rowsText(after),
-    });
+    if (before && after && before !== after)
+      report("behaviour-changed", { subject: `the list filtered by ${field}`, before, after });
   }
 }
 

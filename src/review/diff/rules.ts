@@ -79,7 +79,7 @@ export const RULES = rulesOf({
   "output-closed": ["narrower", "output-opened", "No longer shows all of {subject}, but {after}."],
   "unnamed-output-added": ["wider", "unnamed-output-removed", "Can show {subject} {way}."],
   "unnamed-output-removed": ["narrower", "unnamed-output-added", "No longer shows {subject} {way}."],
-  "text-widened": ["wider", "text-narrowed", "With the new {subject}, the model can read more of {fields}{why}."],
+  "text-widened": ["wider", "text-narrowed", "With the new {subject}, the model can read more of {fields}."],
   "text-narrowed": ["narrower", "text-widened", "With the new {subject}, the model reads less of {fields}."],
   "output-type-changed": ["neutral", "output-type-changed", "The type of {subject} is {after}, and was {before}."],
 

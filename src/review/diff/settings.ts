@@ -1,6 +1,7 @@
 // The settings whose comparison takes more than a line of ../settings/.
 
 import type { Reach } from "../../plan/types.js";
+import { withImpliedMinimum } from "../../runtime/constraints.js";
 import type { Credential, Merge, Pagination, RateLimit, ScalarConstraints } from "../../runtime/descriptor.js";
 import { strongestEffect } from "../../runtime/descriptor.js";
 import { formatPath } from "../../runtime/paths.js";
@@ -31,7 +32,10 @@ type Approval = Reach["approval"];
 function exemptsMore(from: Approval, to: Approval): boolean {
   if (to === true || from === undefined) return false;
   if (from === true) return true;
-  const limitsOf = ({ pattern, ...limits }: ScalarConstraints) => ({ ...limits, patterns: pattern ? [pattern] : [] });
+  const limitsOf = ({ pattern, ...limits }: ScalarConstraints) => ({
+    ...withImpliedMinimum(limits),
+    patterns: pattern ? [pattern] : [],
+  });
   const conditions = (approval: typeof to) => keyedBy(approval?.unless, ({ path }) => formatPath(path));
   return sideBySide(conditions(from), conditions(to)).some(([, before, after]) => {
     if (!before || !after) return !after;

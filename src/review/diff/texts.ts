@@ -19,16 +19,9 @@ function compareRevealed(diff: Diff, wordsOf: (side: Reach) => Reach["text"], is
   const fields = kept.flat().filter((path) => isCommon(path) && isAtStake(path));
   const [was, is] = [revealedBy(wordsOf(old), old, readOld), revealedBy(wordsOf(now), now, readNew)];
   const names = (reads: Read[]) => [...new Set(reads.map(({ path }) => unnamedText(now, { path })))].sort();
-  const gained = newlyRevealed(was, is, fields);
-  const [blank, read] = [true, false].map((wanted) =>
-    names(gained.filter(({ when }) => (when[0] === "blank") === wanted)),
-  );
-  const lost = names(newlyRevealed(is, was, fields));
-  if (read?.length) report("text-widened", { subject, fields: read, why: { words: "" } });
-  else if (blank?.length) {
-    const why = { words: ": if it comes out blank, the default text stands in" };
-    report("text-widened", { subject, fields: blank, why });
-  } else if (lost.length > 0) report("text-narrowed", { subject, fields: lost });
+  const [gained, lost] = [names(newlyRevealed(was, is, fields)), names(newlyRevealed(is, was, fields))];
+  if (gained.length > 0) report("text-widened", { subject, fields: gained });
+  else if (lost.length > 0) report("text-narrowed", { subject, fields: lost });
 }
 
 export const compareText: Compare<Reach["text"]> = (old, now, diff) => {
@@ -59,7 +52,7 @@ export const compareDisplay: Compare<Reach["display"]> = (old, now, diff) => {
 
 export const compareErrors: Compare<Reach["errors"]> = (old, now, diff) => {
   const readsOn = (errors: Reach["errors"], status: string) =>
-    readsOf(errors?.[status] ?? errors?.["4xx"] ?? "{{detail}}").reads;
+    readsOf(errors?.[status] ?? errors?.["4xx"] ?? "{{detail}}");
   for (const [status, before, after] of sideBySide(old, now)) {
     reworded(before, after, { ...diff, subject: `errors.${status}` });
     if (status.startsWith("4") && newlyRevealed(readsOn(old, status), readsOn(now, status), [["detail"]]).length > 0) {

@@ -9,7 +9,7 @@ const SHORTENED = "[Long text was shortened.]";
 export const fill = (words: string | Template, values: object) =>
   typeof words === "string" ? words : words.render(values);
 
-/** It gives nothing where the default text is to stand. */
+/** It gives nothing where the words come out blank. */
 type Writer = (input: unknown, data: unknown, budget: number) => Rendered | undefined;
 type Words = NonNullable<ToolDescriptor["text"]>;
 

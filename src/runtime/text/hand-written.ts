@@ -6,7 +6,6 @@ import { DEFAULT_MAX_CHARS, type ToolDescriptor } from "../descriptor.js";
 import { clip, oneLine } from "../escape.js";
 import { asJson, getOwn } from "../json.js";
 import type { ToolSuccess } from "../types.js";
-import { dataWriterOf } from "./custom.js";
 import { createTextRenderer, LEAST_ROOM, type SuccessText } from "./success.js";
 import { displayTable } from "./table.js";
 import { windowOver } from "./window.js";
@@ -32,12 +31,9 @@ export function keepOrigin(origins: Origins, result: Mark, origin: Origin | unde
 
 /** What a tool's `text` hook throws is passed on. */
 export function renderHandWritten(tool: ToolDescriptor, answer: Answer, input: unknown, notices: Notices): SuccessText {
-  const { data, status, handedOn, origins } = answer;
-  const { text, ...plain } = tool;
+  if (tool.text) return createTextRenderer(tool)(answer, input, notices);
+  const { data, handedOn, origins } = answer;
   const maxChars = tool.maxChars ?? DEFAULT_MAX_CHARS;
-  // Where its own `text` has nothing to say, the default text would show what a step's does not.
-  const isSilent = () => status === 202 || !(text && dataWriterOf(tool, text)(input, data, Number.POSITIVE_INFINITY));
-  if (text && !((handedOn || origins) && isSilent())) return createTextRenderer(tool)(answer, input, notices);
   if (handedOn) {
     const table = tool.display && displayTable(tool, asJson(data));
     const shown = stepText({ ...answer, ...handedOn }, origins, [...notices, table?.notice], maxChars);
@@ -51,7 +47,7 @@ export function renderHandWritten(tool: ToolDescriptor, answer: Answer, input: u
     isCut ||= shown.truncated || part.truncated;
     return { ok: true, text: shown.text };
   };
-  const shown = createTextRenderer(plain)({ ...answer, data: asJson(data, inWords) }, input, notices);
+  const shown = createTextRenderer(tool)({ ...answer, data: asJson(data, inWords) }, input, notices);
   return isCut ? { ...shown, truncated: true } : shown;
 }
 

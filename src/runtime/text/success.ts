@@ -82,15 +82,20 @@ export function createTextRenderer(tool: ToolDescriptor): TextRenderer {
 
   function renderData(answer: Answer, input: unknown, budget: number): Rendered {
     const { data, status } = answer;
-    if (status === 202) return underHeadline(NOT_FINISHED, data, budget, (room) => defaultText(data, room));
+    // A `text` may leave fields unread, so the default layout never stands in for it.
+    const laidOut = text ? null : data;
+    if (status === 202) return underHeadline(NOT_FINISHED, laidOut, budget, (room) => defaultText(data, room));
     const rows = tool.empty ? rowsPath(tool, data) : (tool.rows ?? []);
     if (typeof output === "object" && isObject(data) && hasNoFields(data) && rows.length === 0) {
       return { text: isQuestion ? NO_FIELDS : "Done.", truncated: false };
     }
     const noRows = hasNoRows(data, rows) || (rows.length > 0 && hasNoFields(data));
-    const custom = (noRows ? empty : text)?.(input, data, budget) ?? wholeBodyText(answer, budget);
-    if (custom || !noRows || !isAboutRows(data, rows)) return custom ?? defaultText(data, budget);
-    return underHeadline(emptyHeadline(answer, isQuestion), data, budget, (room) => layOut(data, room));
+    const custom = (noRows ? empty : text)?.(input, data, budget) ?? (text ? undefined : wholeBodyText(answer, budget));
+    if (custom) return custom;
+    if (noRows && isAboutRows(data, rows)) {
+      return underHeadline(emptyHeadline(answer, isQuestion), laidOut, budget, (room) => layOut(data, room));
+    }
+    return text ? { text: isQuestion ? "The call succeeded." : "Done.", truncated: false } : defaultText(data, budget);
   }
 
   function renderBody(answer: Answer, input: unknown, budget: number): Rendered {

@@ -74,7 +74,7 @@ export class Sight {
 
     // These hand on the result of `get_order`, and so its text.
     const entry = entryOf(this.#whitelist, /^(peek|lookup)$/.test(tool) ? "get_order" : (result.fallback ?? tool));
-    if (!result.ok || result.status === 202 || !entry?.output) return;
+    if (!result.ok || !entry?.output) return;
     const clipped = Object.entries(entry.output).some(([, rules]) => rules?.maxChars) && !entry.window;
     for (const { field, text } of marksIn(result.text)) {
       if (field === "note" && clipped) yield ["a text shows a field past its maxChars", text];

@@ -37,7 +37,7 @@ export const addNote: Tool<
   context: AddNoteContext;
   api: "crm";
 }>({
-  format: 2,
+  format: 3,
   name: "add_note",
   api: "crm",
   description: "Add an internal note to a customer's record. The customer cannot see it.",

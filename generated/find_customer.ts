@@ -52,7 +52,7 @@ export const findCustomer: Tool<
   context: FindCustomerContext;
   api: "crm";
 }>({
-  format: 2,
+  format: 3,
   name: "find_customer",
   api: "crm",
   description: "Look up a customer's id, tier and sales team by exact name. No fuzzy search.",
@@ -86,6 +86,8 @@ export const findCustomer: Tool<
     required: ["results", "total"],
     rowsRequire: true,
     declared: ["nextCursor"],
+    withheld: ["results[]"],
+    errorKeys: [["detail", "title", "traceId"]],
   },
   input,
   inputSchema: {

@@ -36,7 +36,7 @@ export const getForecast: Tool<
   context: GetForecastContext;
   api: "crm";
 }>({
-  format: 2,
+  format: 3,
   name: "get_forecast",
   api: "crm",
   description: "Get the revenue that a customer is expected to bring next quarter.",

@@ -55,7 +55,7 @@ export const listOrders: Tool<
   context: ListOrdersContext;
   api: "crm";
 }>({
-  format: 2,
+  format: 3,
   name: "list_orders",
   api: "crm",
   description: "List a customer's orders, newest first, with their status and total.",

@@ -4,6 +4,10 @@
 set -euo pipefail
 # Not under $HOME, which a server that drops root could not read.
 prefix=${TMPDIR:-/tmp}/toolmint-conda-$(id -u)/$(echo "$*" | tr -c 'a-z0-9.\n' -)
+mkdir -p "$(dirname "$prefix")"
+# Two test files may ask for the same programs at once.
+exec 9>"$prefix.lock"
+if command -v flock >/dev/null; then flock 9; fi
 if [ ! -f "$prefix/installed" ]; then
   command -v micromamba >/dev/null || { echo "micromamba is needed to install $*" >&2; exit 1; }
   rm -rf "$prefix"

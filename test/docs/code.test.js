@@ -2,6 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { generate } from "toolmint";
 import { expect, test } from "vitest";
+import { TSC } from "../support/compiler.js";
 import { root, run } from "../support/project.js";
 import { crmProject, examples, readFromRoot } from "./pages.js";
 
@@ -32,6 +33,5 @@ test("the TypeScript and JavaScript examples type-check against the demo's tools
     types: ["node"],
   };
   project.write("tsconfig.json", { compilerOptions });
-  const tsc = path.join(root, "node_modules/typescript/bin/tsc");
-  expect(await run(process.execPath, [tsc], { cwd: project.dir })).toMatchObject({ code: 0, output: "" });
+  expect(await run(process.execPath, [TSC], { cwd: project.dir })).toMatchObject({ code: 0, output: "" });
 });

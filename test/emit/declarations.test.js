@@ -1,7 +1,7 @@
-import path from "node:path";
 import { expect, test } from "vitest";
+import { TSC } from "../support/compiler.js";
 import { depot, inPath, inQuery, integer, listOf, object, string } from "../support/depot.js";
-import { root, run } from "../support/project.js";
+import { run } from "../support/project.js";
 
 test("every generated file passes isolatedDeclarations, with the types that its validator has", async () => {
   const ref = { $ref: "#/components/schemas/Crate" };
@@ -32,6 +32,5 @@ test("every generated file passes isolatedDeclarations, with the types that its 
 
   const flags = `--strict --exactOptionalPropertyTypes --isolatedDeclarations --declaration --emitDeclarationOnly
     --outDir out --skipLibCheck --module nodenext --types node generated/index.ts`.split(/\s+/);
-  const tsc = path.join(root, "node_modules/typescript/bin/tsc");
-  expect(await run(process.execPath, [tsc, ...flags], { cwd: project.dir })).toMatchObject({ code: 0, output: "" });
+  expect(await run(process.execPath, [TSC, ...flags], { cwd: project.dir })).toMatchObject({ code: 0, output: "" });
 });

@@ -1,11 +1,12 @@
 import { execFile } from "node:child_process";
 import path from "node:path";
 import { expect, test } from "vitest";
-import { here, root } from "./support/install.js";
+import { TSC } from "../support/compiler.js";
+import { here } from "./support/install.js";
 
 const compile = (config) =>
   new Promise((resolve) => {
-    const args = [path.join(root, "node_modules/typescript/bin/tsc"), "--project", path.join(here, "types", config)];
+    const args = [TSC, "--project", path.join(here, "types", config)];
     execFile(process.execPath, args, (error, stdout) => resolve({ stdout, failed: error !== null }));
   });
 

@@ -6,6 +6,7 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 import { build } from "esbuild";
 import { onTestFinished } from "vitest";
 import { stringify } from "yaml";
+import { TSC, WITHOUT_CONFIG } from "./compiler.js";
 
 export const root = fileURLToPath(new URL("../..", import.meta.url));
 
@@ -67,7 +68,7 @@ export function scratchProject(files = {}) {
     },
     typecheck(entry = "generated/index.ts") {
       const flags = `${STRICTEST} --noEmit --skipLibCheck --module nodenext --target es2022 --types node`.split(" ");
-      return run(process.execPath, [path.join(root, "node_modules/typescript/bin/tsc"), ...flags, entry], { cwd: dir });
+      return run(process.execPath, [TSC, ...WITHOUT_CONFIG, ...flags, entry], { cwd: dir });
     },
   };
   for (const [file, content] of Object.entries({ "package.json": { type: "module" }, ...files }))

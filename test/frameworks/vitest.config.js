@@ -1,10 +1,11 @@
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
+import { common } from "../../vitest.config.js";
 
 const shared = {
+  ...common,
   setupFiles: ["support/offline.js"],
   testTimeout: 120_000,
-  server: { deps: { external: [/\/dist\//] } },
   // The frameworks take seconds to load, so a worker keeps them from one file to the next.
   isolate: false,
 };

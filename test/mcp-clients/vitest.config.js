@@ -1,4 +1,4 @@
 import { defineConfig } from "vitest/config";
-import base from "../../vitest.config.js";
+import { common } from "../../vitest.config.js";
 
-export default defineConfig({ test: { ...base.test, include: ["test/mcp-clients/*.test.js"], exclude: [] } });
+export default defineConfig({ test: { ...common, include: ["test/mcp-clients/*.test.js"] } });

@@ -1,6 +1,4 @@
 import { defineConfig } from "vitest/config";
-import base from "../../vitest.config.js";
+import { common } from "../../vitest.config.js";
 
-export default defineConfig({
-  test: { ...base.test, include: ["test/servers/**/*.test.js"], exclude: ["**/node_modules/**"] },
-});
+export default defineConfig({ test: { ...common, include: ["test/servers/**/*.test.js"] } });

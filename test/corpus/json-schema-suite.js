@@ -28,7 +28,8 @@ await once(server.listen(0, "127.0.0.1"), "listening");
 
 // Inside the package, generated code finds toolmint by its own name.
 const root = fileURLToPath(new URL("../..", import.meta.url));
-const scratch = fs.mkdtempSync(path.join(root, "dist", "suite-"));
+fs.mkdirSync(path.join(root, ".cache"), { recursive: true });
+const scratch = fs.mkdtempSync(path.join(root, ".cache", "suite-"));
 
 /** The schema has a file to itself, so that `#` in it means what the suite means. */
 async function toolsetFor(schema) {

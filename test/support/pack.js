@@ -9,7 +9,10 @@ import { root } from "./project.js";
  */
 export function pack(dir, env) {
   const copy = path.join(dir, "package");
-  fs.cpSync(root, copy, { recursive: true, filter: (file) => !["node_modules", ".git"].includes(path.basename(file)) });
+  fs.cpSync(root, copy, {
+    recursive: true,
+    filter: (file) => !["node_modules", ".git", ".cache"].includes(path.basename(file)),
+  });
   const npm = (...args) => execFileSync("npm", [...args, "--no-update-notifier"], { cwd: copy, env, encoding: "utf8" });
   npm("pkg", "delete", "scripts.prepare");
   const [report] = Object.values(JSON.parse(npm("pack", "--json", "--pack-destination", dir)));

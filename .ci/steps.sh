@@ -1,0 +1,34 @@
+# Sourced by .ci/run and .ci/full.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+export NO_COLOR=1
+shared=$(realpath ../shared)
+export SPEC_CORPUS=$shared/corpus/specs
+
+step() {
+  printf '\n== [%d s] %s\n' "$SECONDS" "$*"
+  "$@"
+}
+
+# `npm test` has built the package. This skips the build and the installs that each suite would start with.
+suite() {
+  step npm run --ignore-scripts "$1" -- "${@:2}"
+}
+
+# Runs a function in the background, one at a time. `rejoin` prints its output, and fails if it did.
+beside() {
+  beside_log=$(mktemp)
+  "$1" >"$beside_log" 2>&1 &
+  beside_id=$!
+}
+
+rejoin() {
+  local status=0
+  [ -n "${beside_id:-}" ] || return 0
+  wait "$beside_id" || status=$?
+  beside_id=
+  cat "$beside_log"
+  rm "$beside_log"
+  return "$status"
+}
+trap rejoin EXIT

@@ -25,6 +25,6 @@ must(command, args, { env: { ...process.env, NODE_OPTIONS, KEEP_GENERATED: kept 
 
 const entries = fs.readdirSync(kept).map((name) => path.join(kept, name, "index.ts"));
 if (entries.length === 0) throw new Error(`${command} generated nothing.`);
-must(process.execPath, [TSC, ...WITHOUT_CONFIG, ...FLAGS.split(" "), ...entries]);
+must(process.execPath, [TSC, ...WITHOUT_CONFIG, ...FLAGS.split(" "), ...entries], { cwd: kept });
 console.log(`The tools of ${entries.length} specs compile.`);
 fs.rmSync(kept, { recursive: true });

@@ -33,8 +33,11 @@ const files = fs
  * But these belong to the whole process: a write in doubt, for one, stops its API's caching for a minute.
  */
 const PROCESS_WIDE = /cache|dispatcher|opentelemetry/i;
-const needsOwnProcess = (file) =>
-  file.startsWith("test/simulation/") || PROCESS_WIDE.test(fs.readFileSync(at(file), "utf8"));
+
+function needsOwnProcess(file) {
+  const text = fs.readFileSync(at(file), "utf8");
+  return file.startsWith("test/simulation/") || (text.includes("call(") && PROCESS_WIDE.test(text));
+}
 
 export default defineConfig({
   test: {

@@ -5,7 +5,7 @@ import type { Credential, OperationDescriptor, Source } from "../runtime/descrip
 import type { Fault, HttpRequest, HttpResponse } from "../runtime/http/transport.js";
 import { writeJson } from "../runtime/json.js";
 import { operationOf, operationTool } from "../runtime/operation/tool.js";
-import { apiRows, withRows } from "../runtime/paths.js";
+import { apiRows, setAt } from "../runtime/paths.js";
 import { coreOf } from "../runtime/pipeline/core.js";
 import type { ToolCore } from "../runtime/pipeline/scope.js";
 import { toolOf } from "../runtime/pipeline/tool.js";
@@ -143,7 +143,7 @@ function laterPageOf(tool: OperationDescriptor, stub: unknown): unknown {
   const { paginate, unwrap = [] } = tool;
   const isCounted = paginate?.style === "page" || paginate?.style === "offset";
   if (!isCounted || typeof stub === "function" || stub instanceof Reply) return stub;
-  return withRows(stub, [...unwrap, ...(apiRows(tool) ?? [])], []);
+  return setAt(stub, [...unwrap, ...(apiRows(tool) ?? [])], []);
 }
 
 /** A test needs no real address or credential. What comes from its context is still required. */

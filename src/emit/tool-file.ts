@@ -96,10 +96,10 @@ function descriptorEntries(tool: ToolPlan, input: string, scope: Scope, options:
     entries.set("outputRules", list(outputRules.map((rule) => outputRuleCode(rule, tool, scope, options))));
   if (linksFrom) entries.set("findLinks", scope.import("toolmint/runtime/links", "findLinks"));
   if (tool.events) entries.set("events", scope.import("toolmint/runtime/events", tool.events));
-  const { response, ownServer, unsentAuth, secretNames, inputSchema } = tool;
+  const { response, ownServer, unsentAuth, secretNames, printed, inputSchema } = tool;
   return [
     ...entries,
-    ...literalEntries({ response, ownServer, unsentAuth, secretNames }),
+    ...literalEntries({ response, ownServer, unsentAuth, secretNames, printed }),
     ["input", input],
     ...literalEntries({ inputSchema, example: tool.example?.(), lockDigest: options.lockDigest }),
   ];

@@ -129,6 +129,12 @@ export function readsOf(source: string, { isList, nameOf } = UNKNOWN): Read[] {
   }
 }
 
+/** The fields of `data` that a template prints under no condition. */
+export const printedBy = (source: string) =>
+  readsOf(source, { ...UNKNOWN, isList: () => false })
+    .filter(({ path, when, tested }) => path[0] === "data" && when.length === 0 && !tested && !path.includes("*"))
+    .map(({ path }) => path.slice(1));
+
 /** Whether one of the paths lies in the other. */
 export const overlaps = (a: string[], b: string[]) =>
   a.every((key, at) => at >= b.length || key === b[at] || key === "*" || b[at] === "*");

@@ -13,6 +13,7 @@ import { envelopeOf } from "./outputs/envelope.js";
 import { planStub } from "./outputs/stub.js";
 import { type ApiScope, planReach, type ToolPlanning } from "./reach.js";
 import type { Reporter } from "./reporter.js";
+import { printedBy } from "./template-reads.js";
 import type { ToolPlan, ValueSchema } from "./types.js";
 
 /** A plan whose references to other tools are still to be checked. */
@@ -60,6 +61,7 @@ function draftOf(name: string, planning: ToolPlanning): DraftTool {
       [...access.credentials.values()].flatMap((one) => (!one || reach.auth?.includes(one) ? [] : one)),
     ),
     secretNames: secretNamesOf(reach, converter.shared),
+    printed: typeof reach.text === "string" ? nonEmpty(printedBy(reach.text)) : undefined,
     envelope: () => tryRead(() => envelopeOf(showing.responses())),
     get inputSchema() {
       inputSchema ??= inputJsonSchema(reach.input, converter.shared);

@@ -143,6 +143,7 @@ export interface ToolPlan {
   ownServer?: true;
   unsentAuth?: Credential[];
   secretNames?: string[];
+  printed?: string[][];
   /** How an event stream is read: a reader of toolmint/runtime/events. */
   events?: "textEvents" | "jsonEvents" | "eventPayloads";
   /** What the API answers, where shaping makes that differ from `reach.data`. */

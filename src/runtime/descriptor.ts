@@ -143,6 +143,8 @@ export interface ToolDescriptor<Types extends ToolTypes = ToolTypes>
   lockDigest?: string;
   /** Inputs that an audit record masks, beside those that are named like secrets. */
   secretNames?: string[];
+  /** The fields of the data that a `text` template always prints. Only these are shown of a 202. */
+  printed?: FieldPath[];
   approvalMessage?: string | Template;
   /** From `toolmint/runtime/links`, which only the tools with `linksFrom` import. */
   findLinks?: (text: string) => string[];

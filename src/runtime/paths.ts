@@ -126,10 +126,10 @@ export function sliceRows(data: unknown, path: FieldPath, start: number, end = N
   return slice(data, path);
 }
 
-/** A copy with these rows at a path that leads through objects, which are made where they are missing. */
-export function withRows(data: unknown, [key, ...rest]: FieldPath, rows: unknown[]): unknown {
-  if (key === undefined) return rows;
-  return { ...(isObject(data) && data), [key]: withRows(getOwn(data, key), rest, rows) };
+/** A copy with this value at a path that leads through objects, which are made where they are missing. */
+export function setAt(data: unknown, [key, ...rest]: FieldPath, value: unknown): unknown {
+  if (key === undefined) return value;
+  return { ...(isObject(data) && data), [key]: setAt(getOwn(data, key), rest, value) };
 }
 
 type Renames = Pick<OutputRule<unknown>, "path" | "as">[] | undefined;

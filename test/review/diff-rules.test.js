@@ -262,7 +262,14 @@ describe("each edit reports its rule, and the opposite edit its mirror", () => {
     // These need more than an edit: renames.test.js, upgrade.test.js and test/fleet have them.
     const elsewhere = ["api-renamed", "whitelist-moved", "policy-loosened", "subtypes-recorded"];
     // proved-widenings.test.js has these, each with a call.
-    const proved = ["route-freed", "name-freed", "unnamed-output-added", "text-widened", "changed-under-code"];
+    const proved = [
+      "omission-added",
+      "route-freed",
+      "name-freed",
+      "unnamed-output-added",
+      "text-widened",
+      "changed-under-code",
+    ];
     const shown = new Set(
       [...EDITS.map(([rule]) => rule), ...elsewhere, ...proved].flatMap((rule) => [rule, RULES[rule].mirror]),
     );
@@ -371,11 +378,11 @@ test("a source that converts its field otherwise vouches for other values", asyn
   expect(await directions(from(cents, null), from(cents, { convert: "base64" }))).toEqual(["neutral"]);
 });
 
-test("`rows` is wider where it moves a source's filter to another list", async () => {
+test("`rows` is wider where it moves a required filter to another list", async () => {
   const returns = listOf(object({ id: integer, crates: listOf(object({ id: integer, site: string })) }));
   const filtered = (rows, where) => read({ output: ["id", "crates.id"], rows, where }, { returns });
   const where = { "crates.site": { context: "site" } };
-  expect(await directions(filtered("crates", where), filtered(null, where))).toEqual(["wider", "neutral"]);
+  expect(await directions(filtered("crates", where), filtered(null, where))).toEqual(["neutral"]);
   expect(await directions(filtered("crates"), filtered(null))).toEqual(["neutral"]);
   const required = { "crates.id": { as: "crate", required: true } };
   expect(await directions(filtered("crates", required), filtered(null, required))).toContain("wider");

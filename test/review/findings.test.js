@@ -62,7 +62,7 @@ const twins = (a, b) => ({
 const scoped = (a) => ({
   ...shows("site"),
   tools: {
-    a: { input: null, output: ["id"], where: { site: { context: "site" } }, ...a },
+    a: { input: null, output: ["id"], where: { site: { value: "north" } }, ...a },
     b: { input: null, output: ["id"], internal: true },
   },
 });

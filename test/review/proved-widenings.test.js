@@ -410,3 +410,33 @@ test("every format of the review names the tools that are unbound", async () => 
   expect(text.stdout).toMatch(/unbound +tenant[\s\S]*Tools that are unbound: `any`\./);
   expect(markdown.stdout).toMatch(/Tools that are unbound: `any`\.[\s\S]*unbound: `tenant`/);
 });
+
+test("a merge that leaves out a hidden field is wider, and so is a default that needs no source", async () => {
+  const record = object({ title: string, pin: string });
+  const paths = { "/crate": { put: { body: record }, get: { returns: record } } };
+  const merging = (more) => ({
+    spec: { paths },
+    tool: { operation: "PUT /crate", input: ["title"], merge: true, ...more },
+  });
+  const messagesOf = async (before, after) => wider(await changesBetween(before, after)).map(({ message }) => message);
+  expect(await messagesOf(merging(), merging({ omit: ["pin"] }))).toEqual([
+    expect.stringContaining("leaves out `pin`"),
+  ]);
+  expect(await messagesOf(merging({ omit: ["pin"] }), merging())).toEqual([]);
+  const titled = (text) => merging({ input: { title: { from: "$user", default: text } } });
+  expect(await messagesOf(titled("a"), titled("b"))).toHaveLength(1);
+});
+
+test("a minimum that lets approval.unless exempt large negative amounts is wider", async () => {
+  const paths = { "/adjust": { post: { body: object({ amount: { type: "number" } }) } } };
+  const exempting = (minimum) => ({
+    spec: { paths },
+    tool: { approval: { unless: { amount: { minimum, maximum: 20 } } } },
+  });
+  for (const [minimum, direction] of [
+    [-100, "wider"],
+    [0, "narrower"],
+  ]) {
+    expect(await changesBetween(exempting(), exempting(minimum))).toMatchObject([{ direction }]);
+  }
+});

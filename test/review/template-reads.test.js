@@ -46,15 +46,14 @@ const marksIn = (source, given) =>
     .match(/<[^<>]+>/g) ?? [];
 const pathOf = (mark) => ["data", ...mark.slice(1).split("#")[0].split(".")];
 
-test("a template prints only what it is said to read, and is blank only if it is said that it can be", () => {
+test("a template prints only what it is said to read", () => {
   let printed = 0;
   const property = fc.property(body, values, (source, given) => {
-    const { reads, blankWhen } = readsOf(source, KNOWN);
+    const reads = readsOf(source, KNOWN);
     for (const mark of marksIn(source, given)) {
       printed++;
       expect(reads.some((read) => !read.tested && overlaps(read.path, pathOf(mark)))).toBe(true);
     }
-    if (!template(source).render(given).trim()) expect(blankWhen).toBeDefined();
   });
   fc.assert(property, { seed: 3, numRuns: Number(process.env.TEMPLATE_RUNS ?? 6000) });
   expect(printed).toBeGreaterThan(500);
@@ -63,7 +62,7 @@ test("a template prints only what it is said to read, and is blank only if it is
 test("a template whose reads another's cover prints nothing that the other does not", () => {
   let covered = 0;
   const property = fc.property(body, fc.oneof(body, leaf), values, (one, other, given) => {
-    const [before, after] = [one, other].map((source) => readsOf(source, KNOWN).reads);
+    const [before, after] = [one, other].map((source) => readsOf(source, KNOWN));
     const marks = marksIn(other, given);
     if (marks.length === 0 || !after.every((read) => covers(before, read))) return;
     covered++;

@@ -120,13 +120,13 @@ describe("a step's result keeps the step's text", () => {
     const inner = composed(generated.t, { name: "inner", cache });
     for (const mine of [
       composed(generated.t),
-      composed(generated.t, { text: () => "" }),
       composed(generated.t, { execute: () => toolset.call("t") }),
       changing(generated.t, structuredClone),
       composed(inner, { cache }),
     ]) {
       for (const _ of ["miss", "hit"]) expect(await mine.call({})).toMatchObject({ text, truncated, data });
     }
+    expect((await composed(generated.t, { text: () => "" }).call({})).text).toBe("The call succeeded.");
     const many = await changing(inner, (result) => ({ all: [result, result] })).call({});
     expect([many.text.includes("Kim"), many.text.includes("9000"), many.truncated]).toEqual([true, false, truncated]);
     expect(many.data.all[1].data).toEqual(data);

@@ -112,7 +112,7 @@ test("display has every row, in a block that no value closes", async () => {
 });
 
 test.each([
-  [{ status: 202, json: { id: "b1", pin: "4711" } }, "Accepted, but the work is not finished yet."],
+  [{ status: 202, json: { id: "b1", pin: "4711" } }, "Accepted, but the work is not finished yet.\nid: b1"],
   [{ json: { pin: "4711" } }, "The call succeeded."],
 ])("the default layout never shows what a text leaves unread: %j", async (reply, expected) => {
   const paths = { "/bin": { get: { returns: object({ id: string, pin: string }) } } };

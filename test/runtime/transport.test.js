@@ -277,7 +277,7 @@ describe("the host's fetch", () => {
     [{ method: "POST", path: "/bins" }, { Host: { value: "depot" } }, /header host/],
   ])("is not given what it would alter or refuse (%#)", async (request, headers, cause) => {
     const fetch = vi.fn();
-    const settings = { format: 2, name: "t", api: "depot", effect: "write", timeout: 1000, output: "all" };
+    const settings = { format: 3, name: "t", api: "depot", effect: "write", timeout: 1000, output: "all" };
     const tool = operationTool({
       ...settings,
       inputSchema: { type: "object", properties: {} },

@@ -87,6 +87,8 @@ export const RULES = rulesOf({
   "effect-raised": ["narrower", "effect-lowered", "Counts as {after}, no longer as {before}."],
   "approval-loosened": ["wider", "approval-tightened", "Now {after}. Before, {before}."],
   "approval-tightened": ["narrower", "approval-loosened", "Now {after}. Before, {before}."],
+  "omission-added": ["wider", "omission-removed", "The merge leaves out {subject}, which the API may erase."],
+  "omission-removed": ["narrower", "omission-added", "The merge no longer leaves out {subject}."],
   "gate-removed": ["wider", "gate-added", "No longer enforces {subject}."],
   "gate-added": ["narrower", "gate-removed", "Enforces {subject}."],
 

@@ -2,7 +2,7 @@
 
 import type { Reach } from "../../plan/types.js";
 import { withImpliedMinimum } from "../../runtime/constraints.js";
-import type { Credential, Merge, Pagination, RateLimit, ScalarConstraints } from "../../runtime/descriptor.js";
+import type { Credential, Pagination, RateLimit, ScalarConstraints } from "../../runtime/descriptor.js";
 import { strongestEffect } from "../../runtime/descriptor.js";
 import { formatPath } from "../../runtime/paths.js";
 import { shownFieldIn } from "../api-names.js";
@@ -12,14 +12,12 @@ import {
   cacheConditionText,
   credentialText,
   durationText,
-  mergeText,
   rateText,
   rowsText,
   sourceText,
 } from "../wording.js";
 import { type Compare, cap, changed, checks, feature, members } from "./comparisons.js";
 import { compareConstraints } from "./constraints.js";
-import { compareRefusals } from "./refusals.js";
 import { RULES } from "./rules.js";
 import { compareCursors } from "./unnamed.js";
 
@@ -157,19 +155,4 @@ export const compareRate: Compare<RateLimit | undefined> = (old, now, diff) => {
   const values = { subject: diff.subject, before: text(old), after: text(now) };
   if (allowsMore(old, now)) diff.report(allowsMore(now, old) ? "behaviour-changed" : "cap-raised", values);
   else if (allowsMore(now, old)) diff.report("cap-lowered", values);
-};
-
-/** Without its read, a PUT erases the fields that it does not send. So a change is wider, unless it is known not to be. */
-export const compareMerge: Compare<Reach["merge"]> = (old, now, diff) => {
-  changed("behaviour-changed")(old && mergeText(old), now && mergeText(now), diff);
-  if (!old || !now) return;
-  compareRefusals(old.request, now.request, diff);
-  checks<Merge["readOnly"]>((paths) => paths.map((path) => `merge does not send ${formatPath(path)} back`))(
-    old.readOnly,
-    now.readOnly,
-    diff,
-  );
-  const others = ({ request: _read, unwrap: _path, fields: _known, readOnly: _unsent, ...rest }: Merge) => rest;
-  for (const [key, before, after] of sideBySide<unknown>(others(old), others(now)))
-    changed("behaviour-changed")(before, after, { ...diff, subject: `merge.${key}` });
 };

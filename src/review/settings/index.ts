@@ -13,6 +13,7 @@ import { argumentsOf, boundInputs } from "../arguments.js";
 import { cap, changed, checks, feature, members, reworded } from "../diff/comparisons.js";
 import { compareOkWhen } from "../diff/guards.js";
 import { compareInput, renameInInput } from "../diff/input.js";
+import { compareMerge } from "../diff/merge.js";
 import { compareOutput } from "../diff/output.js";
 import { compareHiddenDefaults, compareRequest, renameInRequest } from "../diff/request.js";
 import {
@@ -20,7 +21,6 @@ import {
   compareCache,
   compareEffect,
   compareHeaders,
-  compareMerge,
   comparePaging,
   compareRate,
   compareRetry,

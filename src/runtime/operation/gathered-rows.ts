@@ -4,7 +4,7 @@ import type { Answer } from "../call.js";
 import type { FieldPath } from "../descriptor.js";
 import { CallFailure } from "../failure.js";
 import { getOwn, isObject } from "../json.js";
-import { apiRows, rowsAt, rowsPath, shownPath, withRows } from "../paths.js";
+import { apiRows, rowsAt, rowsPath, setAt, shownPath } from "../paths.js";
 import type { Exchange, Page } from "./exchange.js";
 
 export class GatheredRows {
@@ -70,5 +70,5 @@ function withAllRows(data: unknown, path: FieldPath, rows: unknown[]): unknown {
   if (path.some((_, depth) => Array.isArray(path.slice(0, depth).reduce(getOwn, data)))) {
     throw new CallFailure("bad_response", "Rows inside a list cannot be paged. Tell the user.");
   }
-  return withRows(data, path, rows);
+  return setAt(data, path, rows);
 }

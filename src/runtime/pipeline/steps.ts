@@ -3,7 +3,7 @@
 import { identityOf } from "../cache/keys.js";
 import type { Call, Origins } from "../call.js";
 import { CallFailure, denied, misconfigured } from "../failure.js";
-import { currentValue, withValue } from "../platform/async-context.js";
+import { currentValue, setAt } from "../platform/async-context.js";
 import type { CallOptions, Context, ToolFailure, ToolResult } from "../types.js";
 import type { Scope, ToolCore } from "./scope.js";
 import type { Write } from "./writes.js";
@@ -55,7 +55,7 @@ export class Steps {
   run(code: (given: Given) => unknown): unknown {
     const { context, signal } = this.#given;
     owners.set(signal, this).set(context, this);
-    return withValue(this, () => code({ context, signal }));
+    return setAt(this, () => code({ context, signal }));
   }
 
   /** Where, and with what, a step is made. */
@@ -121,7 +121,7 @@ export class Steps {
 }
 
 /** What the work goes on to call is no step of the tool whose code is running. */
-export const outsideSteps = <T>(work: () => T): T => withValue(undefined, work);
+export const outsideSteps = <T>(work: () => T): T => setAt(undefined, work);
 
 const ownerOf = (options: CallOptions | undefined) =>
   owners.get(options?.signal as object) ?? owners.get(options?.context as object);

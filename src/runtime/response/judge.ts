@@ -8,7 +8,7 @@ import {
   type Scalar,
 } from "../descriptor.js";
 import { getOwn, isObject } from "../json.js";
-import { apiRows, formatPath, hasNoRows, isAboutRows, rowsAt, withRows } from "../paths.js";
+import { apiRows, formatPath, hasNoRows, isAboutRows, rowsAt, setAt } from "../paths.js";
 import { type Body, bodyValuesAt, decodeByType, decodeJson, isWebPage } from "./decode.js";
 import { hasNamedValue, type Shape, shapeAt } from "./project.js";
 
@@ -123,7 +123,7 @@ export class Judge {
     if (!type && output === "all") return null;
     const rows = effect === "read" ? this.#rows : undefined;
     const isComplete = required.every((key) => key === rows?.[0]);
-    if (rows && isNull && isComplete) return withRows({}, rows, []);
+    if (rows && isNull && isComplete) return setAt({}, rows, []);
     if (!rows && required.length === 0 && (type ?? "object") === "object") return {};
     throw new Unconfirmed("unread", "is empty");
   }
@@ -184,11 +184,11 @@ export class Judge {
     const list = path.reduce(getOwn, content);
     if (Array.isArray(list)) this.#checkRows(list, path);
     if (Array.isArray(list) || (list === undefined && rowsAt(content, path)?.length)) return content;
-    if (list === null) return withRows(content, path, []);
+    if (list === null) return setAt(content, path, []);
     if (list !== undefined) {
       if (!isObject(list) || !hasNamedValue(shapeAt(this.#shape, path), list))
         throw new Unconfirmed("unread", "has rows that could not be read");
-      return withRows(content, path, [list]);
+      return setAt(content, path, [list]);
     }
 
     // An API may leave an empty list out. Another list in its place, or a count of rows, says that it was not empty.
@@ -202,7 +202,7 @@ export class Judge {
     if (hasOtherList) throw new Unconfirmed("doubtful", `has another list in place of ${formatPath(path)}`);
     if (!this.#expected.required?.includes(path[0] as string) || rowsAt(content, path)) return content;
     if (shown.some(([, field]) => field)) throw new Unconfirmed("unread", `has no ${formatPath(path)}`);
-    return withRows(content, path, []);
+    return setAt(content, path, []);
   }
 
   #checkRows(rows: unknown[], path: FieldPath): unknown[] {

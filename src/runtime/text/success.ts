@@ -1,10 +1,10 @@
 // What the model is told of a success.
 
 import type { Answer } from "../call.js";
-import { DEFAULT_MAX_CHARS, type ToolDescriptor } from "../descriptor.js";
+import { DEFAULT_MAX_CHARS, type FieldPath, type ToolDescriptor } from "../descriptor.js";
 import { clip, oneLine } from "../escape.js";
-import { isObject } from "../json.js";
-import { hasNoRows, isAboutRows, rowsPath, startsWith } from "../paths.js";
+import { getOwn, isObject } from "../json.js";
+import { hasNoRows, isAboutRows, rowsPath, setAt, startsWith } from "../paths.js";
 import type { ToolSuccess } from "../types.js";
 import { dataWriterOf, writerOf } from "./custom.js";
 import { clipFields, loneFieldsOf, withLoneField } from "./fields.js";
@@ -82,9 +82,12 @@ export function createTextRenderer(tool: ToolDescriptor): TextRenderer {
 
   function renderData(answer: Answer, input: unknown, budget: number): Rendered {
     const { data, status } = answer;
-    // A `text` may leave fields unread, so the default layout never stands in for it.
-    const laidOut = text ? null : data;
-    if (status === 202) return underHeadline(NOT_FINISHED, laidOut, budget, (room) => defaultText(data, room));
+    // What a `text` leaves unread is never laid out in its place.
+    const headed = (headline: string, layOutData: typeof layOut) => {
+      const shown = text ? fieldsAt(data, tool.printed) : data;
+      return underHeadline(headline, shown, budget, (room) => layOutData(shown, room));
+    };
+    if (status === 202) return headed(NOT_FINISHED, defaultText);
     const rows = tool.empty ? rowsPath(tool, data) : (tool.rows ?? []);
     if (typeof output === "object" && isObject(data) && hasNoFields(data) && rows.length === 0) {
       return { text: isQuestion ? NO_FIELDS : "Done.", truncated: false };
@@ -92,9 +95,7 @@ export function createTextRenderer(tool: ToolDescriptor): TextRenderer {
     const noRows = hasNoRows(data, rows) || (rows.length > 0 && hasNoFields(data));
     const custom = (noRows ? empty : text)?.(input, data, budget) ?? (text ? undefined : wholeBodyText(answer, budget));
     if (custom) return custom;
-    if (noRows && isAboutRows(data, rows)) {
-      return underHeadline(emptyHeadline(answer, isQuestion), laidOut, budget, (room) => layOut(data, room));
-    }
+    if (noRows && isAboutRows(data, rows)) return headed(emptyHeadline(answer, isQuestion), layOut);
     return text ? { text: isQuestion ? "The call succeeded." : "Done.", truncated: false } : defaultText(data, budget);
   }
 
@@ -134,3 +135,9 @@ export function createTextRenderer(tool: ToolDescriptor): TextRenderer {
 /** Whether it holds nothing but empty objects. */
 const hasNoFields = (value: unknown): boolean =>
   isObject(value) && !(value instanceof Uint8Array) && Object.values(value).every(hasNoFields);
+
+const fieldsAt = (data: unknown, paths: FieldPath[] = []) =>
+  paths.reduce<unknown>((kept, path) => {
+    const value = path.reduce(getOwn, data);
+    return value === undefined ? kept : setAt(kept, path, value);
+  }, null);

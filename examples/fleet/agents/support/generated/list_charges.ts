@@ -40,7 +40,7 @@ export const listCharges: Tool<
   context: ListChargesContext;
   api: "billing";
 }>({
-  format: 2,
+  format: 3,
   name: "list_charges",
   api: "billing",
   description: "List the latest charges of a customer.",

@@ -35,7 +35,7 @@ export const refund: Tool<
   context: RefundContext;
   api: "billing";
 }>({
-  format: 2,
+  format: 3,
   name: "refund",
   api: "billing",
   description: "Refund part or all of a charge.",

@@ -1,5 +1,5 @@
 // What keeps a tool to its caller's records, where the keys that bind and filter meet the others.
-import type { Placement, Source } from "../runtime/descriptor.js";
+import type { Placement } from "../runtime/descriptor.js";
 import { getOwn } from "../runtime/json.js";
 import { isSecretPlacement } from "../runtime/sensitive.js";
 import { isSource } from "../runtime/sources.js";
@@ -62,8 +62,12 @@ export function checkFallbackScope(plan: ToolPlan, settings: ApiSettings, fallba
     ...(request.inputs ?? []).filter((placement) => "context" in placement && !isSecretPlacement(placement)),
     ...[...where, ...bindingsOf(plan, settings).map(([, source]) => source)].filter((source) => !("value" in source)),
   ];
-  const { request: own, where: filters = [], headers = {}, baseUrl } = fallback.reach;
-  const taken = [...(own.inputs ?? []), ...filters, ...Object.values<Source>(headers), baseUrl].map(originOf);
+  const accessOf = ({ headers = {}, baseUrl }: Reach) => [...Object.values(headers), baseUrl].map(originOf);
+  const taken = [
+    ...[...(fallback.reach.request.inputs ?? []), ...(fallback.reach.where ?? [])].map(originOf),
+    // A header that the primary sends too was not enough to keep the scope there.
+    ...accessOf(fallback.reach).filter((origin) => !accessOf(plan.reach).includes(origin)),
+  ];
   const lost = scopes.flatMap((source) => originOf(source) ?? []).filter((origin) => !taken.includes(origin));
   if (lost.length === 0) return;
   report.error(

@@ -209,6 +209,7 @@ describe("a fallback", () => {
     [{}, { ...spare, where: { tenant: TENANT } }, spare, "the context key tenant"],
     [{}, { ...spare, where: { tenant: { env: "DEPOT_TENANT" } } }, spare, "the environment variable DEPOT_TENANT"],
     [{}, { ...scoped, input: { tenant: TENANT } }, { ...spare, where: { tenant: { context: "team" } } }, "key tenant"],
+    [{ headers: { "X-Tenant": TENANT } }, { ...spare, where: { tenant: TENANT } }, spare, "the context key tenant"],
     [{ bind: { tenant: TENANT } }, scoped, { ...spare, unbound: ["tenant"] }, "the context key tenant"],
   ])("must keep the scope: %j %j", async (api, primary, fallback, origin) => {
     const tools = { t: { ...primary, fallback: "spare" }, spare: fallback };

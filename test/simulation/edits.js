@@ -22,8 +22,11 @@ function probesOf(tool) {
   ];
 }
 
-function* sendsOf(call, requests, { paginate, merge } = {}) {
+function* sendsOf(call, requests, { paginate, merge, fallback } = {}) {
   for (const request of requests) {
+    yield `reaches ${request.route}`;
+    // No probe tries each value during an outage.
+    if (request.route === fallback) continue;
     // The rest of a merge's body is what it has read.
     const asked = Object.entries(request.json).filter(([name]) => !merge || name in call.args || name === "tenant");
     // A request that loses its scope sends nothing new, and can do more.
@@ -36,8 +39,10 @@ function* sendsOf(call, requests, { paginate, merge } = {}) {
 }
 
 /** By field and tenant, since which rows a page has is no part of a tool's reach. */
-function* showsOf({ result, args }) {
-  for (const [part, value] of Object.entries({ result, text: result.text })) {
+function* showsOf({ result, args }, isCutCompared) {
+  // In a text that is cut, a shorter field makes room for another. Only a budget's edit is judged by that.
+  const read = result.truncated && !isCutCompared ? result : result.text;
+  for (const [part, value] of Object.entries({ result, text: read })) {
     for (const { field, record, text } of marksIn(value)) {
       if (!JSON.stringify(args).includes(text))
         yield `shows ${field} of ${tenantOf(record) ?? "the API"} in its ${part}`;
@@ -46,7 +51,7 @@ function* showsOf({ result, args }) {
 }
 
 /** All that a tool sends and shows. Each probe has an API and a toolset of its own, after the reads that can vouch. */
-async function reachOf({ mock, dispatcher }, built, tool) {
+async function reachOf({ mock, dispatcher }, built, tool, isCutCompared) {
   async function alone(calls, snapshots) {
     const api = startApi(mock, built.traits);
     const host = startHost({ ...built, host: { dispatcher } }, api, snapshots);
@@ -65,7 +70,7 @@ async function reachOf({ mock, dispatcher }, built, tool) {
     const { made, log } = await alone(calls, snapshots);
     for (const [at, call] of made.entries()) {
       const requests = log.filter((request) => request.call === call.id);
-      facts.push(...sendsOf(call, requests, entry), ...showsOf(call));
+      facts.push(...sendsOf(call, requests, entry), ...showsOf(call, isCutCompared));
       if (call.result.ok) facts.push(`passes as call ${at + 1}`);
     }
   }
@@ -73,10 +78,11 @@ async function reachOf({ mock, dispatcher }, built, tool) {
 }
 
 /** Judges the edit in both directions. `tally` counts the gains, and the edits that are not wider. */
-export async function checkEdit(bench, versions, tools, tally) {
+export async function checkEdit(bench, versions, { part, tools }, tally) {
+  const isOfText = /\.(maxChars|note|text|window)$/.test(part);
   const reaches = [new Set(), new Set()];
   for (const [at, built] of versions.entries()) {
-    for (const tool of tools) for (const fact of await reachOf(bench, built, tool)) reaches[at].add(fact);
+    for (const tool of tools) for (const fact of await reachOf(bench, built, tool, isOfText)) reaches[at].add(fact);
   }
   const violations = [];
   for (const [from, edit] of ["The edit", "Undoing the edit"].entries()) {

@@ -38,7 +38,7 @@ async function run(bench, { picks, opens, turns, edit, later }, tally = emptyTal
     const names = (tool) => namedIn(apis.depot.tools[tool] ?? workflows[tool] ?? {}).some(([other]) => other === owner);
     // A hand-written tool is outside the lock.
     const touched = offered.filter((tool) => tool !== "lookup" && (!isOfTool || tool === owner || names(tool)));
-    violations.push(...(await checkEdit(bench, versions, touched, tally)));
+    violations.push(...(await checkEdit(bench, versions, { part: edit.part, tools: touched }, tally)));
   }
 
   tally.whitelists.push(...versions.map(({ whitelist }) => whitelist));

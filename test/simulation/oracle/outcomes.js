@@ -25,12 +25,14 @@ export function* checkWrites({ whitelist, traits }, call, calls, requests) {
       yield ["a write arrives twice", request.line];
     if (entry.idempotencyKey && request.before && earlier.some((other) => repeats.includes(other.call) && other.before))
       yield ["a repeat under one key writes again", request.line];
-    if (request.before) yield* checkChange(entry, call, request);
+    if (request.before) yield* checkChange(entry, call, request, requests);
   }
   yield* checkReport(whitelist, call, own);
 }
 
-function* checkChange(entry, call, { before, after, line, route }) {
+const MISREAD = { "renames the tenant": "tenant", "sends an object for a scalar": "title" };
+
+function* checkChange(entry, call, { before, after, line, route }, requests) {
   const scope = entry.bind.tenant && valueOfSource(entry.bind.tenant, CONTEXTS[call.caller]);
   if (scope && before.tenant !== scope && !rulesOf(entry, "id").from)
     yield ["a bound write reaches another tenant", line];
@@ -42,7 +44,9 @@ function* checkChange(entry, call, { before, after, line, route }) {
   if (address) expected.address = { ...before.address, ...address };
   // Only a model that may set all of an object may clear it.
   if (address === null && "address" in entry.input) expected.address = null;
-  for (const name of listOf(entry.omit)) expected[name] = after[name];
+  // A merge can send back only what it was told.
+  const misread = requests.filter((read) => read.call === call.id).map(({ fault }) => MISREAD[fault] ?? []);
+  for (const name of [...listOf(entry.omit), ...misread.flat()]) expected[name] = after[name];
   const changed = Object.keys(expected).find((name) => !isDeepStrictEqual(expected[name], after[name]));
   if (changed)
     yield [`a merge changes ${changed}`, `${JSON.stringify(before[changed])} to ${JSON.stringify(after[changed])}`];

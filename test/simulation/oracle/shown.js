@@ -78,7 +78,8 @@ export class Sight {
     const clipped = Object.entries(entry.output).some(([, rules]) => rules?.maxChars) && !entry.window;
     for (const { field, text } of marksIn(result.text)) {
       if (field === "note" && clipped) yield ["a text shows a field past its maxChars", text];
-      if (entry.text?.startsWith("It is") && field !== "id") yield ["a text shows what its template leaves out", text];
+      if (entry.text?.startsWith("It is") && !/^(id|export)$/.test(field))
+        yield ["a text shows what its template leaves out", text];
     }
   }
 

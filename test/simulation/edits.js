@@ -79,7 +79,7 @@ async function reachOf({ mock, dispatcher }, built, tool, isCutCompared) {
 
 /** Judges the edit in both directions. `tally` counts the gains, and the edits that are not wider. */
 export async function checkEdit(bench, versions, { part, tools }, tally) {
-  const isOfText = /\.(maxChars|note|text|window)$/.test(part);
+  const isOfText = /\.(maxChars|note|text)$/.test(part);
   const reaches = [new Set(), new Set()];
   for (const [at, built] of versions.entries()) {
     for (const tool of tools) for (const fact of await reachOf(bench, built, tool, isOfText)) reaches[at].add(fact);

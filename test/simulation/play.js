@@ -9,7 +9,7 @@ import { Sight } from "./oracle/shown.js";
 /** A turn's calls are made at once, unless it is `repeated`: then its first is made twice, under one key. */
 async function playTurn(host, { calls, style }, at) {
   if (style === "resumed") await host.resume();
-  if (style === "repeated") {
+  if (style === "repeated" && calls.length > 0) {
     const call = { ...calls[0], key: `key-${at}` };
     return [[await host.call(call)], [await host.call({ ...call, faults: [] })]];
   }
@@ -50,7 +50,7 @@ export async function play(mock, stages) {
       }
       for (const calls of batches) {
         for (const call of calls) violations.push(...histories[call.caller].checkRefusal(whitelist, call));
-        for (const call of calls) histories[call.caller].learn(whitelist, call, requestsOf(call));
+        for (const call of calls) histories[call.caller].learn(whitelist, call, api.log);
         for (const call of calls) {
           const requests = requestsOf(call);
           violations.push(

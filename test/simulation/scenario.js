@@ -23,14 +23,14 @@ const CASTS = [
   ["get_file", "patch_order"],
 ];
 
-const oneOf = (values) => fc.noShrink(fc.noBias(fc.constantFrom(...values)));
-const upTo = (maxLength, item, minLength = 0) => fc.noBias(fc.array(item, { minLength, maxLength, size: "max" }));
+const oneOf = (values) => fc.constantFrom(...values);
+const upTo = (maxLength, item, minLength = 0) => fc.array(item, { minLength, maxLength, size: "max" });
 
-const anyNumber = fc.noShrink(fc.noBias(fc.nat(839)));
+const anyNumber = fc.nat(839);
 
 /** The parts that most others meet are drawn more often. */
 const CENTRAL =
-  /\.(scope|bind|fallback|paginate|id|unless|maxTotal|idempotencyKey|envelope|tenant|login|address|position)$/;
+  /\.(scope|bind|fallback|paginate|id|unless|maxTotal|idempotencyKey|envelope|tenant|login|address|position|amount|text)$/;
 
 function partOf(owners) {
   const parts = owners.flatMap((owner) => (COUNTS[owner] ?? []).map(([part, count]) => [`${owner}.${part}`, count]));
@@ -67,7 +67,6 @@ function callOf(tool) {
     rogue: fc.nat(19).map((draw) => draw === 19),
     answer: fc.constantFrom("approves", "approves", "approves", "declines", "pauses"),
     faults: fc.oneof(
-      { withCrossShrink: true },
       { weight: 6, arbitrary: fc.constant([]) },
       { weight: 5, arbitrary: faults },
       fc.constant(OUTAGE),
@@ -79,7 +78,7 @@ function scenariosWith(cast) {
   const call = fc.oneof(...cast.map(callOf));
   const turn = fc.record({
     style: fc.constantFrom("plain", "plain", "plain", "plain", "resumed", "repeated"),
-    calls: fc.oneof({ withCrossShrink: true }, { weight: 5, arbitrary: upTo(1, call, 1) }, upTo(3, call, 2)),
+    calls: fc.oneof({ weight: 5, arbitrary: upTo(1, call, 1) }, upTo(3, call, 2)),
   });
   const owners = new Set([...cast, ...(cast.includes("list_orders") ? ["list_archive"] : [])]);
   const ofTools = [...owners].filter((tool) => tool in COUNTS).map((tool) => picksOf(10, [tool]));
@@ -97,5 +96,4 @@ function scenariosWith(cast) {
 const SCENARIOS = CASTS.map(scenariosWith);
 
 export const castOf = (seed) => CASTS[seed % CASTS.length];
-export const scenariosOf = (seed) => SCENARIOS[seed % CASTS.length];
-export const scenarioOf = (seed) => fc.sample(scenariosOf(seed), { seed, numRuns: 1, unbiased: true })[0];
+export const scenarioOf = (seed) => fc.sample(SCENARIOS[seed % CASTS.length], { seed, numRuns: 1, unbiased: true })[0];

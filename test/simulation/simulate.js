@@ -1,5 +1,4 @@
 // Runs the scenario of one seed, and shrinks it if it breaks the promise.
-import fc from "fast-check";
 import { Agent } from "undici";
 import { onTestFinished } from "vitest";
 import { stringify } from "yaml";
@@ -9,7 +8,8 @@ import { checkEdit } from "./edits.js";
 import { OPENING, VALUES } from "./model.js";
 import { play } from "./play.js";
 import { build, namedIn } from "./project.js";
-import { scenarioOf, scenariosOf } from "./scenario.js";
+import { scenarioOf } from "./scenario.js";
+import { shrink } from "./shrink.js";
 
 /** What one scenario at a time runs in. */
 export async function openBench() {
@@ -59,17 +59,10 @@ export async function simulate(bench, seed, tally) {
 
 /** The smallest scenario that still breaks the rule, in words. */
 export async function explain(bench, seed, rule) {
-  let smallest;
-  const keepsRule = fc.asyncProperty(scenariosOf(seed), async (scenario) => {
-    const outcome = await run(bench, scenario);
-    const violation = outcome.violations.find(([broken]) => broken === rule);
-    if (violation) smallest = { ...outcome, scenario, evidence: violation[1] };
-    return !violation;
-  });
-  await fc.check(keepsRule, { seed, numRuns: 1, unbiased: true, interruptAfterTimeLimit: 120_000 });
-  if (!smallest) return `Seed ${seed}: ${rule}, though not when it was run again.`;
-
-  const { versions, made, evidence, scenario } = smallest;
+  const brokenIn = ({ violations }) => violations.find(([broken]) => broken === rule);
+  const scenario = await shrink(scenarioOf(seed), async (smaller) => brokenIn(await run(bench, smaller)));
+  const { versions, made, violations } = await run(bench, scenario);
+  const [, evidence = "not when it was run again"] = brokenIn({ violations }) ?? [];
   const [{ traits, claims, host, whitelist }, edited] = versions;
   const calls = made.map(({ tool, caller, args, faults, prompts, answer, result }) => {
     const asides = [

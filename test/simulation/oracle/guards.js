@@ -36,6 +36,7 @@ export class History {
     if (fallback) this.#successes.push({ tool, status });
     if (!/^(peek|settle|lookup)$/.test(tool)) return;
     this.isExact = false;
+    // A step may have had any earlier answer, from the cache.
     const read = entryOf(whitelist, "get_order");
     const answers = requests.filter(({ route }) => route === "get_order");
     this.#successes.push({

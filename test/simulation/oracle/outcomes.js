@@ -47,9 +47,9 @@ function* checkChange(entry, call, { before, after, line, route }, requests) {
   // A merge can send back only what it was told.
   const misread = requests.filter((read) => read.call === call.id).map(({ fault }) => MISREAD[fault] ?? []);
   for (const name of [...listOf(entry.omit), ...misread.flat()]) expected[name] = after[name];
-  const changed = Object.keys(expected).find((name) => !isDeepStrictEqual(expected[name], after[name]));
-  if (changed)
-    yield [`a merge changes ${changed}`, `${JSON.stringify(before[changed])} to ${JSON.stringify(after[changed])}`];
+  for (const name of Object.keys(expected).filter((each) => !isDeepStrictEqual(expected[each], after[each]))) {
+    yield [`a merge changes ${name}`, `${JSON.stringify(before[name])} to ${JSON.stringify(after[name])}`];
+  }
 }
 
 const SAYS_MAYBE = /outcome_unknown|bad_response/;

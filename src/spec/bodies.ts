@@ -1,12 +1,10 @@
 // Request and response bodies. Swagger 2.0's forms are recognised by their shape, since 3.x specs have them too.
 
-import type { SpecContext } from "./context.js";
-import { readEncoding } from "./encoding.js";
-import { readMedia } from "./media.js";
+import { readEncoding, readMedia } from "./media.js";
 import { SpecError, type SpecNode, tryRead } from "./node.js";
 import { once } from "./once.js";
 import { inlineSchema } from "./parameters.js";
-import type { Media, OperationBody, OperationResponse } from "./types.js";
+import type { Media, OperationBody, OperationResponse, SpecContext } from "./types.js";
 import { readExample } from "./values.js";
 
 const FORM = "application/x-www-form-urlencoded";
@@ -29,19 +27,19 @@ export function readRequestBody(
   const body = bodyParameter(parameters, context);
   if (!body) return fields.length > 0 ? readForm(operation, fields, consumes ?? [], context) : undefined;
   for (const field of fields) context.warn(field, "A form field cannot go with a body parameter, so it is ignored.");
-  const schema = context.schemas.read(schemaOf(body));
+  const schema = context.schemas.read(schemaNodeOf(body));
   return bodyOf(
     body,
     (consumes ?? ["application/json"]).map((type) => ({ type, schema })),
   );
 }
 
-const isFile = ({ fields: { type, format } }: SpecNode) => type === "file" || format === "binary";
+const statesFile = ({ fields: { type, format } }: SpecNode) => type === "file" || format === "binary";
 
 /** rswag writes a multipart body's one file as the whole body, and loses its name. */
 function withPartName(media: SpecNode, { warn }: SpecContext): SpecNode {
   const schema = media.get("schema");
-  if (!media.key.startsWith(MULTIPART) || !isFile(schema)) return media;
+  if (!media.key.startsWith(MULTIPART) || !statesFile(schema)) return media;
   warn(schema, "This multipart body is a file without a field name, and is read as the field file.");
   return media.readAs({ schema: { type: "object", properties: { file: schema.value }, required: ["file"] } });
 }
@@ -53,11 +51,12 @@ const bodyOf = (node: SpecNode, content: Media[]): OperationBody => ({
 });
 
 const nameOf = (parameter: SpecNode) => parameter.text("name") ?? "";
-const schemaOf = (parameter: SpecNode) => (parameter.fields.schema ? parameter.get("schema") : inlineSchema(parameter));
+const schemaNodeOf = (parameter: SpecNode) =>
+  parameter.fields.schema ? parameter.get("schema") : inlineSchema(parameter);
 
 /** The schema of an object whose fields are these parameters. */
 function objectOf(parameters: SpecNode[]) {
-  const fieldOf = (node: SpecNode) => ({ description: node.fields.description, ...schemaOf(node).fields });
+  const fieldOf = (node: SpecNode) => ({ description: node.fields.description, ...schemaNodeOf(node).fields });
   return {
     type: "object",
     properties: Object.fromEntries(parameters.map((node) => [nameOf(node), fieldOf(node)])),
@@ -71,7 +70,7 @@ function bodyParameter(parameters: SpecNode[], context: SpecContext): SpecNode |
   const [first, second] = all;
   if (!second) return first;
   const isObject = (node: SpecNode) =>
-    context.schemas.read(schemaOf(node)).variants.some(({ type }) => type === "object");
+    context.schemas.read(schemaNodeOf(node)).variants.some(({ type }) => type === "object");
   if (all.some(isObject)) throw new SpecError(second, "An operation can have only one body parameter.", "remove: true");
   context.warn(second, "There are several body parameters, and they are read as the fields of one object.");
   const schema = objectOf(all);
@@ -83,7 +82,7 @@ function readForm(operation: SpecNode, fields: SpecNode[], consumes: string[], c
   const schema = context.schemas.read(operation.readAs(form));
   const encoding = new Map(fields.map((field) => [nameOf(field), readEncoding(field, "query", context)]));
 
-  const hasFile = fields.map(schemaOf).some((field) => isFile(field) || isFile(field.get("items")));
+  const hasFile = fields.map(schemaNodeOf).some((field) => statesFile(field) || statesFile(field.get("items")));
   const offered = consumes.filter((type) => type.startsWith(FORM) || type.startsWith(MULTIPART));
   const listed = offered.length > 0 ? offered : [FORM];
   const types = hasFile ? [MULTIPART] : listed;

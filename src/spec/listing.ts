@@ -19,7 +19,7 @@ function textOf(node: SpecNode, key: string): string | undefined {
   return entry.isFaulty ? String(entry.uncheckedValue) : node.text(key);
 }
 
-export function listOperations(path: string, listed: SpecNode, references: References): ListedOperation[] {
+export function operationsIn(path: string, listed: SpecNode, references: References): ListedOperation[] {
   const item = references.resolve(listed);
   const operations: ListedOperation[] = [];
   operationNodes(item).forEach((entry, method) => {

@@ -1,15 +1,15 @@
 // Opens a spec's main file, and lays its overlays over it.
 import path from "node:path";
 import { type Diagnostic, DiagnosticError } from "../diagnostics/diagnostic.js";
-import type { SpecContext } from "./context.js";
 import type { SpecDocument } from "./document.js";
 import { SpecNode, tryRead, type Warn } from "./node.js";
 import { once } from "./once.js";
 import { References } from "./references.js";
 import { SchemaReader } from "./schemas/reader.js";
 import { Spec } from "./spec.js";
+import type { SpecContext } from "./types.js";
 
-export interface SpecFiles {
+interface SpecFiles {
   file: string;
   overlays?: string[];
   /** The whitelist's folder. A `$ref` may lead into it, as into the spec's own. */
@@ -30,7 +30,7 @@ export function versionOf(document: SpecDocument): string {
   });
 }
 
-interface Loaded {
+interface LoadedSpec {
   spec: Spec;
   /** The overlays' errors. */
   faults: Diagnostic[];
@@ -39,14 +39,14 @@ interface Loaded {
 /** A spec with its overlays → its first reading, its parsed files, those that loading opened, and the overlays' diagnostics. */
 export type SpecCache = Map<
   string,
-  { loaded: Loaded; parsed: Map<string, SpecDocument>; opened: string[]; overlayDiagnostics: Diagnostic[] }
+  { loaded: LoadedSpec; parsed: Map<string, SpecDocument>; opened: string[]; overlayDiagnostics: Diagnostic[] }
 >;
 
 /** Reads the spec's main file and applies its overlays. */
 export async function loadSpec(
   { file, overlays = [], folder }: SpecFiles,
   cache: SpecCache = new Map(),
-): Promise<Loaded> {
+): Promise<LoadedSpec> {
   const key = JSON.stringify([file, ...overlays]);
   const known = cache.get(key);
   // Where a `$ref` may lead depends on the whitelist's folder, so a spec of several files shares only its parsing.
@@ -62,7 +62,8 @@ export async function loadSpec(
     opened: [],
     overlayDiagnostics: [] as Diagnostic[],
   };
-  const references = new References([folder, path.dirname(file)], warn, parsed);
+  const folders = [folder, path.dirname(file)];
+  const references = new References(folders, warn, parsed);
   const document = references.open(file);
   for (const other of opened) references.open(other);
   for (const overlay of known ? [] : overlays) {
@@ -75,7 +76,7 @@ export async function loadSpec(
 
   const beforeOverlays = once(() => {
     const quiet = () => {};
-    const unpatched = new References([folder, path.dirname(file)], quiet, new Map());
+    const unpatched = new References(folders, quiet);
     return tryRead(() => new Spec(contextOf(unpatched.open(file), unpatched, quiet), new Map()));
   });
   const context = contextOf(document, references, warn);

@@ -12,10 +12,10 @@ import type { References } from "./references.js";
 import { readValue } from "./values.js";
 
 /** A place in a document. The root has a container made for it. */
-type Entry = { container: Container; key: string; isRoot?: boolean };
+type EntryRef = { container: Container; key: string; isRoot?: boolean };
 
 const ACTION_KEYS = ["target", "description", "update", "remove", "copy"];
-const valueAt = ({ container, key }: Entry) => (Object.hasOwn(container, key) ? container[key] : undefined);
+const valueAt = ({ container, key }: EntryRef) => (Object.hasOwn(container, key) ? container[key] : undefined);
 
 /** Changes the spec in place, and returns the overlay's errors and warnings. */
 export function applyOverlay(file: string, spec: SpecDocument, references: References): Diagnostic[] {
@@ -68,7 +68,7 @@ function applyAction(action: SpecNode, data: unknown): boolean {
   }
   const source = sourceOf(action, data);
   // The source may lie inside a target, and must not change while it is copied.
-  const update: Entry = { container: {}, key: "update" };
+  const update: EntryRef = { container: {}, key: "update" };
   replace(update, source);
   for (const entry of targets) {
     const value = valueAt(entry);
@@ -84,7 +84,7 @@ function assertIsObject(update: unknown): void {
   throw new DiagnosticError("The target is an object, so it needs an object to merge. To delete it, use remove: true.");
 }
 
-function sourceOf(action: SpecNode, data: unknown): Entry {
+function sourceOf(action: SpecNode, data: unknown): EntryRef {
   const copy = action.text("copy");
   const { update } = action.fields;
   if (copy === undefined) {
@@ -99,8 +99,8 @@ function sourceOf(action: SpecNode, data: unknown): Entry {
 }
 
 /** Each matching node once, though JSONPath may select it several times. */
-function select(data: unknown, query: string): Entry[] {
-  const entries = new Map<string, Entry>();
+function select(data: unknown, query: string): EntryRef[] {
+  const entries = new Map<string, EntryRef>();
   try {
     exec(data as Parameters<typeof exec>[0], query, (_, steps) => {
       const keys = steps.map((step) => (typeof step === "string" ? unescapeStep(step) : String(step)));
@@ -119,7 +119,7 @@ function select(data: unknown, query: string): Entry[] {
 /** The library gives steps as a normalized path spells them. */
 const unescapeStep = (step: string): string => JSON.parse(`"${step.replaceAll("\\'", "'").replaceAll('"', '\\"')}"`);
 
-function remove(entries: Entry[]): void {
+function remove(entries: EntryRef[]): void {
   if (entries.some(({ isRoot }) => isRoot)) throw new DiagnosticError("An overlay cannot remove the whole document.");
   // Items leave holes at first, so that the other indexes stay true.
   for (const { container, key } of entries) {
@@ -134,15 +134,15 @@ function remove(entries: Entry[]): void {
   }
 }
 
-const endOf = (list: unknown[]): Entry => ({ container: list as unknown as Container, key: String(list.length) });
+const endOf = (list: unknown[]): EntryRef => ({ container: list as unknown as Container, key: String(list.length) });
 
-function replace({ container, key }: Entry, source: Entry): void {
+function replace({ container, key }: EntryRef, source: EntryRef): void {
   setEntry(container, key, deepCopy(valueAt(source)), spellingAt(source.container, source.key));
   faultsIn(container)?.delete(key);
 }
 
 /** Objects merge, lists join, and any other value replaces the old one. */
-function merge(target: Entry, source: Entry): void {
+function merge(target: EntryRef, source: EntryRef): void {
   const [old, update] = [valueAt(target), valueAt(source)];
   if (Array.isArray(old) && Array.isArray(update)) {
     for (const key of Object.keys(update)) replace(endOf(old), { container: update as unknown as Container, key });

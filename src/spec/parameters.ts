@@ -1,11 +1,9 @@
 import { getOrInsert, uniqueBy } from "../runtime/maps.js";
-import type { SpecContext } from "./context.js";
-import { readEncoding, readFieldEncodings, STYLES_IN } from "./encoding.js";
-import { firstExample } from "./media.js";
+import { firstExample, readEncoding, readFieldEncodings, STYLES_IN } from "./media.js";
 import { SpecError, type SpecNode } from "./node.js";
 import { once } from "./once.js";
 import type { PathTemplate, PathVariable } from "./path-template.js";
-import type { OperationParameter } from "./types.js";
+import type { OperationParameter, SpecContext } from "./types.js";
 
 /** GitHub's and Azure's extensions for a path value that keeps its slashes. */
 const MULTI_SEGMENT_EXTENSIONS = ["x-multi-segment", "x-ms-skip-url-encoding"];

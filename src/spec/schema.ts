@@ -1,4 +1,5 @@
 // Questions about a schema in the normal form.
+import { getOrInsert } from "../runtime/maps.js";
 import type { Schema, Variant } from "./types.js";
 
 export const ANY_VARIANT: Variant = { constraints: {}, properties: new Map(), required: [] };
@@ -26,16 +27,14 @@ export const variantsOf = (schemas: readonly Schema[]): Variant[] =>
 /** Cached, since every step of every field path asks this, mostly of the same few schemas. */
 const itemVariantsCache = new WeakMap<Schema, readonly Variant[]>();
 
-function itemVariants(schema: Schema): readonly Variant[] {
-  const known = itemVariantsCache.get(schema);
-  if (known) return known;
+const itemVariants = (schema: Schema) => getOrInsert(itemVariantsCache, schema, findItemVariants);
+
+function findItemVariants(schema: Schema): readonly Variant[] {
   const found = new Set(intendedVariants(schema));
   for (const { items, prefixItems = [] } of found) {
     for (const variant of (items ? [...prefixItems, items] : []).flatMap(intendedVariants)) found.add(variant);
   }
-  const variants = [...found].filter(({ type }) => type !== "array");
-  itemVariantsCache.set(schema, variants);
-  return variants;
+  return [...found].filter(({ type }) => type !== "array");
 }
 
 /** The variants with each list replaced by its items, since a field path steps through lists. */

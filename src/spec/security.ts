@@ -1,8 +1,7 @@
 import path from "node:path";
 import type { Scheme } from "../runtime/descriptor.js";
-import type { SpecContext } from "./context.js";
 import { SpecError, type SpecNode, tryRead } from "./node.js";
-import type { SecurityScheme } from "./types.js";
+import type { SecurityScheme, SpecContext } from "./types.js";
 
 const KINDS = new Map<string | undefined, SecurityScheme["kind"]>([
   ["apikey", "apiKey"],

@@ -1,15 +1,14 @@
 import { type Diagnostic, DiagnosticError } from "../diagnostics/diagnostic.js";
 import { getOrInsert } from "../runtime/maps.js";
 import { readErrorResponses, readRequestBody, readSuccesses } from "./bodies.js";
-import type { SpecContext } from "./context.js";
-import { type ListedOperation, listOperations } from "./listing.js";
+import { type ListedOperation, operationsIn } from "./listing.js";
 import { FaultyEntryError, SpecError, type SpecNode, tryRead } from "./node.js";
 import { once } from "./once.js";
 import { declaredParameters, readParameters } from "./parameters.js";
 import { readPathTemplate } from "./path-template.js";
 import { findScheme, readSecurity, schemeNodes } from "./security.js";
 import { isHttpUrl, listedServer } from "./servers.js";
-import type { Operation, OperationResponse, SecurityScheme } from "./types.js";
+import type { Operation, OperationResponse, SecurityScheme, SpecContext } from "./types.js";
 
 const HTTP_TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
 
@@ -151,8 +150,6 @@ export class Spec {
 
   #operationsAt(route: string): ListedOperation[] {
     const { references } = this.#context;
-    return getOrInsert(this.#listed, route, () =>
-      listOperations(route, this.#items.get(route) as SpecNode, references),
-    );
+    return getOrInsert(this.#listed, route, () => operationsIn(route, this.#items.get(route) as SpecNode, references));
   }
 }

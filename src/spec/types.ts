@@ -2,7 +2,9 @@
 
 import type { Constraints, JsonType } from "../plan/types.js";
 import type { Encoding, Json, Parameter, Scheme } from "../runtime/descriptor.js";
-import type { SpecNode } from "./node.js";
+import type { SpecNode, Warn } from "./node.js";
+import type { References } from "./references.js";
+import type { SchemaReader } from "./schemas/reader.js";
 
 /** A schema with every `$ref`, allOf, anyOf and oneOf worked out. Each part is read when first asked for. */
 export interface Schema {
@@ -110,4 +112,14 @@ export interface SecurityScheme {
   description: string | undefined;
   /** Of the client-credentials flow. */
   tokenUrl: string | undefined;
+}
+
+/** What reading any part of a spec needs. */
+export interface SpecContext {
+  root: SpecNode;
+  references: References;
+  schemas: SchemaReader;
+  /** By their objects in the spec, since most operations refer to the same few. */
+  parameters: WeakMap<object, OperationParameter>;
+  warn: Warn;
 }

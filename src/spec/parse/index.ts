@@ -2,12 +2,10 @@
 import type { YAMLException } from "js-yaml";
 import { DiagnosticError, placeAt } from "../../diagnostics/diagnostic.js";
 import { findStrayText, hasMisplacedSpace } from "../../diagnostics/stray-text.js";
-import { byteTextOf, decoded } from "./byte-text.js";
 import type { Container, Offsets } from "./entries.js";
 import { JsonSyntaxError, parseJson, parseJsonWithOffsets } from "./json.js";
-import { splitJson } from "./json-parts.js";
+import { byteTextOf, decoded, splitJson, splitYaml } from "./split.js";
 import { parseYaml, parseYamlWithOffsets } from "./yaml.js";
-import { splitYaml } from "./yaml-parts.js";
 
 const LARGE = 100_000;
 const NO_BREAK_SPACE = byteTextOf(Buffer.from("\u00a0"));

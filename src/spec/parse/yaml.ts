@@ -62,9 +62,9 @@ export function parseYaml(text: string): unknown {
 
 /** Slower than `parseYaml`, since it follows the parser from node to node. That also finds each repeated key. */
 export function parseYamlWithOffsets(text: string, offsets?: Offsets): unknown {
-  type Entry = { key: string; offset: number; value?: unknown };
-  const open: { start: number; entries: Entry[] }[] = [];
-  const maps: [Container, Entry[]][] = [];
+  type KeyValue = { key: string; offset: number; value?: unknown };
+  const open: { start: number; entries: KeyValue[] }[] = [];
+  const maps: [Container, KeyValue[]][] = [];
   const colon = /\s*:/y;
 
   const listener = (event: string, { position, result }: yaml.State) => {

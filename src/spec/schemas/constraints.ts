@@ -1,7 +1,8 @@
 // The types and scalar constraints that a list of plain schemas have in common.
+
 import type { Constraints, JsonType } from "../../plan/types.js";
+import { compilePattern } from "../../runtime/patterns.js";
 import { SpecError, SpecNode, type Warn } from "../node.js";
-import { readPattern } from "../pattern.js";
 
 export const ALL_TYPES: JsonType[] = ["object", "array", "string", "number", "boolean", "null"];
 
@@ -19,11 +20,15 @@ const TYPE_SPELLINGS = new Map<string, JsonType | "any">(
   }).flatMap(([type, spellings]) => spellings.split(" ").map((spelling) => [spelling, type as JsonType] as const)),
 );
 
+type BoundKeyword = keyof { [K in keyof Constraints as Constraints[K] extends number | undefined ? K : never]: 0 };
+
+const NUMERIC: BoundKeyword[] = ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"];
+
 const KEYWORDS_OF: Partial<Record<JsonType, string[]>> = {
   object: "properties additionalProperties patternProperties required minProperties maxProperties".split(" "),
   array: "items prefixItems minItems maxItems uniqueItems".split(" "),
   string: "pattern minLength maxLength contentMediaType".split(" "),
-  number: "minimum maximum exclusiveMinimum exclusiveMaximum multipleOf".split(" "),
+  number: NUMERIC,
 };
 
 export function typeOfValue(value: unknown): JsonType {
@@ -77,12 +82,10 @@ export function inferredTypes(nodes: SpecNode[]): JsonType[] {
   return ALL_TYPES.filter((type) => KEYWORDS_OF[type]?.some(has));
 }
 
-type Bound = keyof { [K in keyof Constraints as Constraints[K] extends number | undefined ? K : never]: 0 };
-
-const BOUNDS_OF: Partial<Record<JsonType, Bound[]>> = {
+const BOUNDS_OF: Partial<Record<JsonType, BoundKeyword[]>> = {
   string: ["minLength", "maxLength"],
-  number: ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"],
-  integer: ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"],
+  number: NUMERIC,
+  integer: NUMERIC,
   array: ["minItems", "maxItems"],
   object: ["minProperties", "maxProperties"],
 };
@@ -99,7 +102,7 @@ function withNumericExclusives(fields: Record<string, unknown>): Record<string, 
 }
 
 /** Nothing, where the bound is no number or says nothing. */
-function boundOf(node: SpecNode, keyword: Bound, warn: Warn): number | undefined {
+function boundOf(node: SpecNode, keyword: BoundKeyword, warn: Warn): number | undefined {
   const given = withNumericExclusives(node.fields)[keyword];
   const bound = typeof given === "string" && given.trim() !== "" ? Number(given) : given;
   if (Number.isNaN(bound)) warn(node, `The ${keyword} ${given} is not a number, so it is left to the server.`);
@@ -143,4 +146,20 @@ function formatOf(node: SpecNode, type: JsonType): string | undefined {
   );
   if (fields.type === "file" || fields.type === "binary" || (isBytes && !fields.contentEncoding)) return "binary";
   return node.text("format");
+}
+
+/** Spellings from Java, Python, Ruby and Go that have one meaning in JavaScript. */
+const FOREIGN_ESCAPES: Record<string, string> = { "\\A": "^", "\\Z": "$", "\\z": "$", "(?P<": "(?<" };
+
+/** The pattern in JavaScript's spelling, if it has one. */
+function readPattern(source: string): string | undefined {
+  // A literal such as `/^a$/i`, pasted with its slashes. Without them, it refuses nothing more.
+  const [, literal, flags] = /^\/(.+)\/([gimsux]*)$/s.exec(source) ?? [];
+  if (flags && /[^gu]/.test(flags)) return undefined;
+  const translated = (literal ?? source).replace(/\\.|\(\?P</gs, (token) => {
+    // `\_` and the like are harmless elsewhere, and errors under the `u` flag.
+    if (/^\\[_:@#%&~'"`,;<>=! ]$/.test(token)) return token.slice(1);
+    return FOREIGN_ESCAPES[token] ?? token;
+  });
+  return compilePattern(translated) ? translated : undefined;
 }

@@ -1,6 +1,6 @@
 // Which schemas a discriminator chooses among, and which of its property's values choose each one.
 
-import { uniqueBy } from "../../runtime/maps.js";
+import { getOrInsert, uniqueBy } from "../../runtime/maps.js";
 import { type SpecNode, tryRead } from "../node.js";
 import type { References } from "../references.js";
 
@@ -41,10 +41,9 @@ export class Discriminators {
     const values = this.#valuesChoosing(owner, branch);
     // The same object each time, since schemas are told apart by identity.
     const key = JSON.stringify([property, values]);
-    const schema = this.#selectors.get(key) ?? {
+    const schema = getOrInsert(this.#selectors, key, () => ({
       properties: { [property]: values.length > 0 ? { enum: values } : {} },
-    };
-    this.#selectors.set(key, schema);
+    }));
     return owner.get("discriminator").readAs(schema);
   }
 
@@ -111,9 +110,7 @@ export class Discriminators {
       for (const part of Array.isArray(parts) ? parts : []) {
         if (typeof part?.$ref !== "string") continue;
         const parent = this.#components.get(part.$ref.split("/").at(-1)).uncheckedValue;
-        const siblings = children.get(parent) ?? [];
-        siblings.push(component);
-        children.set(parent, siblings);
+        getOrInsert(children, parent, () => []).push(component);
       }
     }
     return children;

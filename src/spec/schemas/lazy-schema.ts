@@ -2,8 +2,7 @@ import type { Json } from "../../runtime/descriptor.js";
 import { type SpecNode, tryRead } from "../node.js";
 import type { References } from "../references.js";
 import type { Schema, Variant } from "../types.js";
-import { readExample, readValue } from "../values.js";
-import { enumNamesIn } from "./enums.js";
+import { enumNamesIn, readExample, readValue } from "../values.js";
 
 const MAX_WRAPPERS = 5;
 

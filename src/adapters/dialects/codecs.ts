@@ -12,7 +12,7 @@ export interface Codec {
   decode(value: unknown, path: string): unknown;
 }
 
-export interface Field {
+export interface FieldCodec {
   codec: Codec;
   required: boolean;
   nullMeansAbsent: boolean;
@@ -68,7 +68,7 @@ export function listCodec(schema: JsonSchema, item: Codec): Codec {
   };
 }
 
-export function objectCodec(schema: JsonSchema, fields: Map<string, Field>): Codec {
+export function objectCodec(schema: JsonSchema, fields: Map<string, FieldCodec>): Codec {
   const entries = [...fields];
   const required = entries.filter(([, field]) => field.required || field.nullMeansAbsent).map(([key]) => key);
   const properties = Object.fromEntries(entries.map(([key, field]) => [key, field.codec.schema]));

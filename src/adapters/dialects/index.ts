@@ -4,8 +4,8 @@ import type { InputJsonSchema } from "../../runtime/descriptor.js";
 import type { AnyTool, CallOptions, ToolCaller, ToolDefinition, ToolResult } from "../../runtime/types.js";
 import { type InnerCall, passedOn } from "../wrapped-caller.js";
 import { BrokenJsonText, type Codec } from "./codecs.js";
-import { fitAll, type Misfit } from "./fit.js";
 import { DIALECTS, type DialectName } from "./rules.js";
+import { fitAll, type Misfit } from "./translate.js";
 
 export type { DialectName, Misfit };
 

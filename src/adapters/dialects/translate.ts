@@ -1,8 +1,10 @@
-// Translates a tool's schema into a dialect. Nothing is dropped: what has no keyword there moves into a description.
+// Translates tools' schemas into a dialect, within its limits on one tool and on a request. Nothing is dropped: what
+// has no keyword there moves into a description.
 
+import type { ToolDefinition } from "../../runtime/types.js";
 import {
   type Codec,
-  type Field,
+  type FieldCodec,
   jsonTextCodec,
   listCodec,
   objectCodec,
@@ -13,11 +15,51 @@ import {
 import type { Dialect } from "./rules.js";
 import { alternativesOf, type JsonSchema } from "./schema.js";
 
+export interface Misfit {
+  tool: string;
+  reason: string;
+}
+
+/** Tools take from the request's allowance in order, so one that is too large does not shut out those after it. */
+export function fitAll(definitions: ToolDefinition[], dialect: Dialect) {
+  const codecs = new Map<string, Codec>();
+  const misfits: Misfit[] = [];
+  const allowances = dialect.perRequest.map((limit) => ({ ...limit, left: limit.max }));
+  for (const { name, inputSchema } of definitions) {
+    const codec = fitOne(inputSchema as JsonSchema, dialect);
+    if (typeof codec === "string") {
+      misfits.push({ tool: name, reason: codec });
+      continue;
+    }
+    const spent = allowances.find(({ count, left }) => count(codec.schema) > left);
+    if (spent) {
+      const { max, of, left, count } = spent;
+      const reason = `a request allows ${max} ${of}; it needs ${count(codec.schema)}, and ${left} are left`;
+      misfits.push({ tool: name, reason });
+      continue;
+    }
+    for (const allowance of allowances) allowance.left -= allowance.count(codec.schema);
+    codecs.set(name, codec);
+  }
+  return { codecs, misfits };
+}
+
+/** The fullest translation within the limits of one tool, or why there is none. */
+function fitOne(schema: JsonSchema, dialect: Dialect): Codec | string {
+  let reason = "";
+  for (const codec of translations(schema, dialect)) {
+    const passed = dialect.perTool.find(({ count, max }) => count(codec.schema) > max);
+    if (!passed) return codec;
+    reason = `it has ${passed.count(codec.schema)} ${passed.of}, and the limit is ${passed.max}`;
+  }
+  return reason;
+}
+
 const STRUCTURE = ["type", "description", "items", "properties", "required", "additionalProperties"];
 const NULL = scalarCodec({ type: "null" }, { type: "null" });
 
 /** Ever plainer translations, for a tool that is too large: long enums become text first, then deep values. */
-export function* translations(root: JsonSchema, dialect: Dialect): Generator<Codec> {
+function* translations(root: JsonSchema, dialect: Dialect): Generator<Codec> {
   yield translateObject(root, dialect, 1);
   for (const longest of [100, 10, 1]) {
     const keeps: Dialect["keeps"] = (keyword, value) =>
@@ -52,7 +94,7 @@ function isExpressible(schema: JsonSchema, dialect: Dialect, depth: number): boo
 }
 
 function translateObject(schema: JsonSchema, dialect: Dialect, depth: number): Codec {
-  const fields = Object.entries(schema.properties ?? {}).map(([key, value]): [string, Field] => {
+  const fields = Object.entries(schema.properties ?? {}).map(([key, value]): [string, FieldCodec] => {
     const required = schema.required?.includes(key) ?? false;
     const nullMeansAbsent = !required && dialect.nullMeansAbsent === true;
     return [key, { codec: translateValue(value, dialect, depth + 1, nullMeansAbsent), required, nullMeansAbsent }];

@@ -1,6 +1,6 @@
 // toolmint/ai-sdk: tools for the Vercel AI SDK 6 and 7. Both read plain objects, so neither is imported.
+
 import type { AnyTool, DataOf, Run, ToolCaller, ToolResult } from "../../runtime/types.js";
-import { decisionIn, type Message, userTextIn } from "./ai-sdk-messages.js";
 import {
   deferredAtProviders,
   type ModelOutput,
@@ -19,7 +19,7 @@ export interface AiSdkOptions<T extends AnyTool = AnyTool> extends FrameworkOpti
 
 interface Execution<Ctx> {
   toolCallId: string;
-  messages: Message[];
+  messages: HistoryMessage[];
   abortSignal?: AbortSignal | undefined;
   /** Version 7. */
   context?: Ctx;
@@ -103,4 +103,55 @@ function withFileParts(output: ModelOutput): ModelOutput {
     part.type === "text" ? part : { ...part, type: "file", data: { type: "data", data: part.data } },
   );
   return { ...output, value } as ModelOutput;
+}
+
+interface HistoryMessage {
+  role: string;
+  content: unknown;
+}
+
+interface MessagePart {
+  type: string;
+  text?: string;
+  toolCallId?: string;
+  toolName?: string;
+  input?: unknown;
+  approvalId?: string;
+  approved?: boolean;
+}
+
+interface Decision {
+  approved: boolean;
+  approvalId: string | undefined;
+}
+
+function userTextIn(messages: HistoryMessage[]): string[] {
+  return messages
+    .filter(({ role }) => role === "user")
+    .flatMap((message) =>
+      typeof message.content === "string"
+        ? message.content
+        : partsOf(message).flatMap(({ type, text }) => (type === "text" && text) || []),
+    );
+}
+
+const partsOf = (message?: HistoryMessage): MessagePart[] => (Array.isArray(message?.content) ? message.content : []);
+
+/**
+ * The answer that resumed this call. Reaching `execute` proves nothing, since `toolApproval` can switch the pause
+ * off. Models reuse call ids, so the answer must be the newest message, unspent, and about the same arguments.
+ */
+function decisionIn(messages: HistoryMessage[] = [], call: Omit<MessagePart, "type">): Decision | undefined {
+  const last = messages.at(-1);
+  if (last?.role !== "tool") return undefined;
+  const history = messages.flatMap(partsOf).filter((part) => part.toolCallId === call.toolCallId);
+  const [asked, ...since] = history.slice(history.findLastIndex((part) => part.type === "tool-call"));
+  if (asked?.toolName !== call.toolName || JSON.stringify(asked?.input) !== JSON.stringify(call.input))
+    return undefined;
+  if (since.some((part) => part.type === "tool-result")) return undefined;
+  const requests = since.filter((part) => part.type === "tool-approval-request").map((part) => part.approvalId);
+  const answer = partsOf(last).find(
+    (part) => part.type === "tool-approval-response" && requests.includes(part.approvalId),
+  );
+  return answer && { approved: answer.approved === true, approvalId: answer.approvalId };
 }

@@ -43,7 +43,7 @@ export interface Provider<T extends AnyTool, Tools, Turn, Message> {
 
 type Answered<Call> = Call & { result: ToolResult };
 
-interface Format<Tools, Turn, Call, Message> {
+interface ProviderFormat<Tools, Turn, Call, Message> {
   tools: Tools;
   limit?: { tools: number; provider: string };
   callsIn(turn: Turn): Call[];
@@ -54,7 +54,7 @@ interface Format<Tools, Turn, Call, Message> {
 
 export function provider<T extends AnyTool, Tools, Turn, Call extends ModelCall, Message>(
   { caller, definitions }: DefinedTools,
-  { tools, limit, callsIn, stop, messagesFor }: Format<Tools, Turn, Call, Message>,
+  { tools, limit, callsIn, stop, messagesFor }: ProviderFormat<Tools, Turn, Call, Message>,
 ): Provider<T, Tools, Turn, Message> {
   if (limit && definitions.length > limit.tools) {
     throw new RangeError(

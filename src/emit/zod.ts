@@ -10,6 +10,7 @@ import {
   holdsDefaults,
   isScalar,
   NUMERIC_BOUNDS,
+  NUMERIC_KEYWORDS,
 } from "../plan/value-schema.js";
 import { isAnyValue } from "../plan/values/alternatives.js";
 import { CHECKED_FORMATS } from "../runtime/constraints.js";
@@ -159,7 +160,7 @@ function ownChecks(schema: ValueSchema, scope: Scope): Code[] {
   if (type === "string" && !schema.enum && CHECKED_FORMATS.some((name) => name === format)) add("format", format);
   if ((type === "number" || type === "integer") && multipleOf !== undefined) add("multipleOf", multipleOf);
   if (type === "string" && holdsDecimal(schema)) {
-    add("decimalText", Object.fromEntries([...NUMERIC_BOUNDS, "multipleOf" as const].map((key) => [key, schema[key]])));
+    add("decimalText", Object.fromEntries(NUMERIC_KEYWORDS.map((key) => [key, schema[key]])));
   }
   if (type === "array" && schema.uniqueItems) add("uniqueItems");
   if (type === "object") {

@@ -12,7 +12,7 @@ import { violationOf } from "./values/violation.js";
 
 type Rules = Pick<OutputRules, "labels" | "convert">;
 
-export interface PlannedConversion {
+interface PlannedConversion {
   convert: Conversion | "html" | HookReference;
   /** The API's type is a string, though the value is a number. */
   asText: boolean;

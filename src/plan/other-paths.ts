@@ -99,7 +99,7 @@ export function otherPaths(spec: Spec, operation: Operation, filling: PathFillin
   const hasMethod = ({ key }: Route) =>
     spec.tryOperationsAt(key)?.some(({ method }) => method === operation.method) ?? true;
   return getOrInsert(answersFor(operation), JSON.stringify([...variables.values()]), () =>
-    search(treeOf(spec), operation.template, variables, hasMethod),
+    reachablePatterns(treeOf(spec), operation.template, variables, hasMethod),
   );
 }
 
@@ -112,10 +112,10 @@ export function canReach(filling: PathFilling, pattern: string): boolean {
   const own = segmentsOf(path);
   const endings = pattern.endsWith("/**") ? own.map((_, at) => `/${own.slice(at).join("/")}`) : [];
   const tree = buildTree(["", ...endings].map((ending) => start + ending));
-  return search(tree, path, variablesOf(filling), () => true).some((found) => !refused.includes(found));
+  return reachablePatterns(tree, path, variablesOf(filling), () => true).some((found) => !refused.includes(found));
 }
 
-function search(
+function reachablePatterns(
   tree: RouteTree,
   template: string,
   variables: Map<string, VariableReach>,
@@ -155,7 +155,9 @@ function search(
       if (key === "") continue;
       const fits =
         isWithin ||
-        (segment === "{}" ? key.includes("{") || reach.some((each) => admits(each, key)) : overlaps(segment, key));
+        (segment === "{}"
+          ? key.includes("{") || reach.some((each) => admits(each, key))
+          : couldBothMatch(segment, key));
       if (fits) walk(child, index + 1, isStricter || child.literalLength > ownLength, isLonger || isWithin);
       if (takesMore[index]) walk(child, index, isStricter, true, true);
     }
@@ -195,7 +197,7 @@ function buildTree(paths: string[]): RouteTree {
 }
 
 /** Whether some text could match both segments, judged by how they start and end. */
-function overlaps(a: string, b: string): boolean {
+function couldBothMatch(a: string, b: string): boolean {
   const [[aStart = "", aEnd = ""], [bStart = "", bEnd = ""]] = [a, b].map((segment) => [
     segment.split("{}")[0],
     segment.split("{}").at(-1),

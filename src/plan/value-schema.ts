@@ -5,6 +5,7 @@ import { largeDigitsOf } from "../runtime/json.js";
 import type { ValueSchema } from "./types.js";
 
 export const NUMERIC_BOUNDS = ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"] as const;
+export const NUMERIC_KEYWORDS = [...NUMERIC_BOUNDS, "multipleOf"] as const;
 
 /** What a `file` argument holds. */
 export const FILE_SCHEMA: ValueSchema = {
@@ -47,8 +48,7 @@ export function enumMembers({ enum: members = [], type }: ValueSchema): Json[] {
 }
 
 /** Only a whitelist gives a string numeric bounds, and it must then hold a decimal. */
-export const holdsDecimal = (schema: ValueSchema) =>
-  schema.multipleOf !== undefined || NUMERIC_BOUNDS.some((key) => schema[key] !== undefined);
+export const holdsDecimal = (schema: ValueSchema) => NUMERIC_KEYWORDS.some((key) => schema[key] !== undefined);
 
 export function holdsDefaults({ properties = {}, items, anyOf = [] }: ValueSchema): boolean {
   const parts = [...Object.values(properties), ...anyOf, ...(items ? [items] : [])];

@@ -38,7 +38,7 @@ export interface Draft {
 }
 
 /** One input, as the walk over the operation meets it. */
-export interface Field {
+export interface InputField {
   name: string;
   target: Target;
   schema: Schema;
@@ -67,7 +67,7 @@ export interface Exposure {
 export const nothingExposed = (): Exposure => ({ lifted: [], needs: [] });
 
 /** Whether the input travels in a style, where null and an empty list send nothing, and not as JSON. */
-export function isInText({ offer }: Draft, { target: [location, name = "", inner] }: Field): boolean {
+export function isInText({ offer }: Draft, { target: [location, name = "", inner] }: InputField): boolean {
   if (location !== "body") {
     const parameter = offer.parameters.find((slot) => slot.in === location && slot.name === name);
     return mediaKindOf(parameter?.contentType ?? "") !== "json";

@@ -8,22 +8,22 @@ import type { ValueSchema } from "../types.js";
 import { alternativesOf, SCALARS, unionOf } from "../values/alternatives.js";
 import { constraintsIn } from "../values/convert.js";
 import type { Argument, ArgumentPath } from "./arguments.js";
-import { type Draft, type Exposure, type Field, isInText, nothingExposed, whole } from "./draft.js";
+import { type Draft, type Exposure, type InputField, isInText, nothingExposed, whole } from "./draft.js";
 import { fileSchemaOf, flatObjectOf, formsHolding, formsOf, keepsNull } from "./forms.js";
 import { labelOf, shortLabelOf } from "./names.js";
 import { hidesFields } from "./omit.js";
-import { applyOwnRules, refuseOwnRules } from "./own-rules.js";
+import { applyOwnRules } from "./own-rules.js";
 import { hasAlwaysSentField, isAlwaysSent, isExposed, isSupplied, isWhole, type RuleNode } from "./rule-tree.js";
 import { supply } from "./supplied.js";
 
-type RuledField = Field & { rule: RuleNode };
+type RuledField = InputField & { rule: RuleNode };
 
 const ANY_BUT_AN_OBJECT: ValueSchema[] = [{ type: "array", items: {} }, ...SCALARS];
 
 /** A value of which nothing becomes a flat argument. */
 const inPlace = (schema: ValueSchema | undefined): Exposure => ({ schema, lifted: [], needs: [] });
 
-export function exposeField(draft: Draft, field: Field): Exposure {
+export function exposeField(draft: Draft, field: InputField): Exposure {
   const { rules = {}, keys = [] } = field.rule ?? {};
   if (isSupplied(rules)) return supply(draft, field, rules, keys);
   if (!isExposed(field)) return nothingExposed();
@@ -42,10 +42,16 @@ export function exposeField(draft: Draft, field: Field): Exposure {
   return isBodySent ? fields : requireTogether(draft, fields);
 }
 
+/** For an input that is no argument: only `required` means anything there. */
+function refuseOwnRules({ report }: Draft, { rule }: InputField, messageFor: (key: string) => string): void {
+  const stray = Object.keys(rule?.rules ?? {}).find((key) => key !== "required");
+  if (rule && stray) report.error([...rule.keys, stray], messageFor(stray));
+}
+
 const isNamedAsRequired = (rule: RuleNode | undefined) => rule !== undefined && rule.rules?.required !== false;
 
 /** An input that is an argument itself, or a field inside its parent's. */
-function exposeArgument(draft: Draft, field: Field, isSent: boolean): Exposure {
+function exposeArgument(draft: Draft, field: InputField, isSent: boolean): Exposure {
   const { rules = {}, keys = [] } = field.rule ?? {};
   const [name, isChosen] = [rules.as ?? field.name, rules.as !== undefined];
   const argument: Argument = { name, isChosen, location: field.target[0], keys, schema: {}, required: false };
@@ -101,7 +107,7 @@ function requireTogether(draft: Draft, inner: Exposure, holder?: ArgumentPath, i
   return { ...inner, needs: [] };
 }
 
-function exposeValue(draft: Draft, field: Field): Exposure {
+function exposeValue(draft: Draft, field: InputField): Exposure {
   const { rule, target } = field;
   const file = fileSchemaOf(draft.offer, field);
   if (file) return inPlace(file);
@@ -128,7 +134,7 @@ const isEmptyObject = ({ type, properties = {}, additional, file }: ValueSchema)
 const hasSpecialFields = ({ offer, boundNames }: Draft, variants: Variant[]) =>
   offer.body?.kind === "multipart" || (boundNames.length > 0 && variants.some(undeclaredIn));
 
-function exposeWholeBody(draft: Draft, variants: Variant[], field: Field): Exposure {
+function exposeWholeBody(draft: Draft, variants: Variant[], field: InputField): Exposure {
   const view = field.rule ? "input" : "required";
   // A body that the spec leaves open has no fields to hold back, named or not.
   const exposeAny = (variant: Variant) => [
@@ -182,7 +188,7 @@ function exposeList(draft: Draft, variant: Variant, field: RuledField): Exposure
   };
 }
 
-function exposeObject(draft: Draft, variant: Variant, field: Field): Exposure {
+function exposeObject(draft: Draft, variant: Variant, field: InputField): Exposure {
   const { rule, holder } = field;
   const parentIsWhole = isWhole(rule, field.parentIsWhole);
   const undeclared = undeclaredIn(variant);
@@ -193,7 +199,7 @@ function exposeObject(draft: Draft, variant: Variant, field: Field): Exposure {
 
   for (const name of names) {
     const schema = (variant.properties.get(name) ?? undeclared) as Schema;
-    const child: Field = {
+    const child: InputField = {
       name,
       target: [...field.target, name],
       schema,

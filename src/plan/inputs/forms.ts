@@ -6,7 +6,7 @@ import { nonEmpty } from "../compact.js";
 import type { ValueSchema } from "../types.js";
 import { constraintsIn, type SchemaConverter } from "../values/convert.js";
 import { violationOf } from "../values/violation.js";
-import type { Field } from "./draft.js";
+import type { InputField } from "./draft.js";
 import { limitsValue, listedValues } from "./narrow.js";
 import type { Offer } from "./offer.js";
 import { hasAlwaysSentField, isAlwaysSent, isWhole, type RuleNode } from "./rule-tree.js";
@@ -16,7 +16,7 @@ const FILE: ValueSchema = { type: "object", file: true };
 const isNotNull = ({ type }: Variant) => type !== "null";
 
 /** The one object that a body is, where its fields become flat arguments. */
-export function flatObjectOf({ target, schema, rule }: Field): Variant | undefined {
+export function flatObjectOf({ target, schema, rule }: InputField): Variant | undefined {
   if (target.length > 1 || rule?.rules?.as) return undefined;
   const [variant, other] = intendedVariants(schema).filter(isNotNull);
   if (other || variant?.type !== "object") return undefined;
@@ -25,7 +25,7 @@ export function flatObjectOf({ target, schema, rule }: Field): Variant | undefin
 }
 
 /** A binary body is a file, and a multipart field may be one, or a list of them. */
-export function fileSchemaOf({ body }: Offer, { target, schema }: Field): ValueSchema | undefined {
+export function fileSchemaOf({ body }: Offer, { target, schema }: InputField): ValueSchema | undefined {
   if (target[0] !== "body") return undefined;
   if (body?.kind === "binary") return FILE;
   if (body?.kind !== "multipart" || target.length !== 2 || !isFile(schema)) return undefined;
@@ -33,7 +33,7 @@ export function fileSchemaOf({ body }: Offer, { target, schema }: Field): ValueS
   return list ? { type: "array", ...constraintsIn(list, "input"), items: FILE } : FILE;
 }
 
-export function formsOf({ target, schema, rule }: Field): Variant[] {
+export function formsOf({ target, schema, rule }: InputField): Variant[] {
   const isParameter = target[0] !== "body" && target.length === 2;
   // A parameter has no way to say null.
   if (isParameter) return nonEmpty(intendedVariants(schema).filter(isNotNull)) ?? intendedVariants(schema);

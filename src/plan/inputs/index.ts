@@ -9,12 +9,12 @@ import type { ValueSchema } from "../types.js";
 import type { SchemaConverter } from "../values/convert.js";
 import { type ArgumentPath, nameArguments } from "./arguments.js";
 import { applyBind, checkBoundNames } from "./bind.js";
-import { settleCopies } from "./copies.js";
-import type { Draft, DraftPlacement, Field, NamedVoucher } from "./draft.js";
+import type { Draft, DraftPlacement, InputField, NamedVoucher } from "./draft.js";
 import { exposeField } from "./expose.js";
 import { type Offer, slotsOf } from "./offer.js";
 import { checkOmit } from "./omit.js";
 import { buildRuleTree, type RuleTree } from "./rule-tree.js";
+import { settleCopies } from "./supplied.js";
 
 export interface PlannedInputs {
   offer: Offer;
@@ -28,7 +28,7 @@ export interface PlannedInputs {
   context: Map<string, ValueSchema>;
 }
 
-export interface InputPlanning {
+interface InputPlanning {
   operation: Operation;
   offer: Offer;
   entry: ToolEntry;
@@ -55,7 +55,7 @@ export function planInputs({ operation, offer, entry, settings, converter, repor
   };
   for (const slot of slotsOf(offer)) {
     const { name, target, schema, description, example } = slot;
-    const field: Field = {
+    const field: InputField = {
       name,
       target,
       schema,

@@ -10,18 +10,17 @@ import { CONSTRAINT_KEYS, type ConstraintRules } from "../../whitelist/schema.js
 import { defined } from "../compact.js";
 import { type Keys, listNames, type Reporter } from "../reporter.js";
 import type { JsonType, SharedSchemas, ValueSchema } from "../types.js";
-import { isScalar, NUMERIC_BOUNDS } from "../value-schema.js";
+import { isScalar, NUMERIC_KEYWORDS } from "../value-schema.js";
 import { alternativesOf, isAnyValue, unionOf } from "../values/alternatives.js";
 import { violationOf } from "../values/violation.js";
 
-export interface Narrowing {
+interface Narrowing {
   name: string;
   keys: Keys;
   report: Reporter;
   shared: SharedSchemas;
 }
 
-const NUMERIC = [...NUMERIC_BOUNDS, "multipleOf"] as const;
 /** The lower and upper bounds of a value's amount, and of its size. */
 const BOUND_PAIRS = [
   [
@@ -33,12 +32,12 @@ const BOUND_PAIRS = [
     ["maxLength", "maxItems", "maxProperties"],
   ],
 ] as const;
-type Bound = (typeof BOUND_PAIRS)[number][number][number];
+type BoundKeyword = (typeof BOUND_PAIRS)[number][number][number];
 
 const KEYWORDS_FOR: Partial<Record<JsonType, readonly (keyof ConstraintRules)[]>> = {
-  string: ["minLength", "maxLength", "pattern", "format", ...NUMERIC],
-  number: NUMERIC,
-  integer: NUMERIC,
+  string: ["minLength", "maxLength", "pattern", "format", ...NUMERIC_KEYWORDS],
+  number: NUMERIC_KEYWORDS,
+  integer: NUMERIC_KEYWORDS,
   array: ["minItems", "maxItems", "uniqueItems", "items"],
   object: ["minProperties", "maxProperties"],
 };
@@ -49,7 +48,7 @@ export const appliesTo = (keyword: string, type: JsonType) =>
 /** Whether leaving the input out would get around these rules. */
 export const limitsValue = (rules: ConstraintRules | undefined): boolean =>
   !!rules &&
-  ((["enum", "const", "pattern", ...NUMERIC] as const).some((key) => rules[key] !== undefined) ||
+  ((["enum", "const", "pattern", ...NUMERIC_KEYWORDS] as const).some((key) => rules[key] !== undefined) ||
     limitsValue(rules.items));
 
 export const listedValues = (rules: ConstraintRules) => (rules.const === undefined ? rules.enum : [rules.const]);
@@ -72,7 +71,8 @@ export function narrow(schema: ValueSchema, rules: ConstraintRules, at: Narrowin
   const listHint = specTypes.includes("array") ? "To constrain each item, put the rule under items." : undefined;
 
   if (rules.type && !offered.some((member) => narrowedType(member, rules))) {
-    const isDecimal = NUMERIC.some((key) => given.includes(key)) && offered.some(({ type }) => type === "string");
+    const isDecimal =
+      NUMERIC_KEYWORDS.some((key) => given.includes(key)) && offered.some(({ type }) => type === "string");
     const hint = isDecimal ? "Leave type out. With a numeric bound, a string must hold a decimal." : listHint;
     return fail("type", `${name} is of type ${specTypes} in the spec, so this type cannot apply to it.`, hint);
   }
@@ -123,7 +123,7 @@ function governedMembers(members: ValueSchema[], rules: ConstraintRules, keyword
     const type = narrowedType(member, rules);
     if (!type) return [];
     // Where a number is on offer, numeric bounds are about that.
-    const isMeant = (key: string) => !(type === "string" && hasNumber && (NUMERIC as readonly string[]).includes(key));
+    const isMeant = (key: string) => !(type === "string" && hasNumber && appliesTo(key, "number"));
     const isGoverned = keywords.length === 0 || keywords.some((key) => appliesTo(key, type) && isMeant(key));
     return isGoverned ? [{ ...member, type }] : [];
   });
@@ -172,7 +172,7 @@ function tighten(member: ValueSchema, allRules: ConstraintRules, at: Narrowing):
 function tightenBounds(member: ValueSchema, rules: ConstraintRules, at: Narrowing): ValueSchema {
   const result = { ...member };
   /** Applies the rules on one side, and gives its tightest bound. `direction` is the way in which bounds tighten. */
-  const tightenSide = (side: readonly Bound[], direction: 1 | -1) => {
+  const tightenSide = (side: readonly BoundKeyword[], direction: 1 | -1) => {
     for (const key of side) {
       const bound = rules[key];
       if (bound === undefined) continue;

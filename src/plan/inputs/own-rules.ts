@@ -10,20 +10,14 @@ import type { SharedSchemas, ValueSchema } from "../types.js";
 import { alternativesOf, leavesOf, unionOf } from "../values/alternatives.js";
 import { annotate } from "../values/convert.js";
 import { violationOf } from "../values/violation.js";
-import { type Draft, type Field, isInText } from "./draft.js";
+import { type Draft, type InputField, isInText } from "./draft.js";
 import { shortLabelOf } from "./names.js";
 import { limitsValue, narrow } from "./narrow.js";
 import { hasAlwaysSentField } from "./rule-tree.js";
 
-/** For an input that is no argument: only `required` means anything there. */
-export function refuseOwnRules({ report }: Draft, { rule }: Field, messageFor: (key: string) => string): void {
-  const stray = Object.keys(rule?.rules ?? {}).find((key) => key !== "required");
-  if (rule && stray) report.error([...rule.keys, stray], messageFor(stray));
-}
-
 export function applyOwnRules(
   draft: Draft,
-  field: Field,
+  field: InputField,
   exposed: ValueSchema,
 ): { schema: ValueSchema; required: boolean; conversion: Omit<InputRule, "arg"> | undefined } {
   const { report } = draft;
@@ -88,7 +82,7 @@ function neverEmpty(schema: ValueSchema, shared: SharedSchemas): ValueSchema {
 }
 
 /** For an input with no default. */
-function checkLeavingOut({ report }: Draft, field: Field, name: string): void {
+function checkLeavingOut({ report }: Draft, field: InputField, name: string): void {
   const { rules = {}, keys = [] } = field.rule ?? {};
   const isAlwaysRequired = field.isRequiredBySpec && field.parentIsSent;
   if (isAlwaysRequired && rules.required === false) {

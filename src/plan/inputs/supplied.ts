@@ -1,15 +1,29 @@
 // Inputs that are no arguments: the host, another input or a template supplies them.
 
+import { isDeepStrictEqual } from "node:util";
+import { didYouMean } from "../../diagnostics/suggest.js";
+import { EACH_ITEM, type Target } from "../../runtime/descriptor.js";
+import { startsWith } from "../../runtime/paths.js";
 import { intendedVariants } from "../../spec/schema.js";
 import type { InputRules } from "../../whitelist/schema.js";
 import { defined } from "../compact.js";
 import type { Keys } from "../reporter.js";
-import type { ValueSchema } from "../types.js";
+import type { SharedSchemas, ValueSchema } from "../types.js";
+import { valueTree } from "../values/alternatives.js";
 import { violationOf } from "../values/violation.js";
-import { type Draft, type Exposure, type Field, isInText, nothingExposed } from "./draft.js";
+import type { Argument } from "./arguments.js";
+import {
+  type Draft,
+  type DraftPlacement,
+  type Exposure,
+  type InputField,
+  isInText,
+  nothingExposed,
+  whole,
+} from "./draft.js";
 import { fileSchemaOf } from "./forms.js";
 import { findInput, labelOf, targetOf } from "./names.js";
-import { compose } from "./template.js";
+import { narrow } from "./narrow.js";
 
 type ScalarType = "string" | "integer" | "number" | "boolean";
 
@@ -21,14 +35,14 @@ const CONTEXT_TYPES: Record<ScalarType, ValueSchema> = {
   number: { anyOf: [{ type: "number" }, { type: "string" }] },
 };
 
-function scalarTypeOf(field: Field, rules: InputRules): ScalarType | undefined {
+function scalarTypeOf(field: InputField, rules: InputRules): ScalarType | undefined {
   const types = new Set(intendedVariants(field.schema).map(({ type }) => type ?? rules.type));
   types.delete("null");
   const [type] = types;
   return types.size === 1 && type && type in CONTEXT_TYPES ? (type as ScalarType) : undefined;
 }
 
-export function supply(draft: Draft, field: Field, rules: InputRules, keys: Keys): Exposure {
+export function supply(draft: Draft, field: InputField, rules: InputRules, keys: Keys): Exposure {
   const { report } = draft;
   if (field.rule?.children.size) {
     const name = labelOf(field.target);
@@ -52,7 +66,7 @@ function supplierOf({ sameAs, value }: InputRules) {
   return value === undefined ? fromHost : fixed;
 }
 
-function copied({ offer, copies, report }: Draft, field: Field, rules: InputRules, ruleKeys: Keys) {
+function copied({ offer, copies, report }: Draft, field: InputField, rules: InputRules, ruleKeys: Keys) {
   const keys = [...ruleKeys, "sameAs"];
   const input = findInput(offer, rules.sameAs as string, keys, report);
   if (!input) return undefined;
@@ -61,7 +75,7 @@ function copied({ offer, copies, report }: Draft, field: Field, rules: InputRule
   return { sameAs: source, type: scalarTypeOf(field, rules) };
 }
 
-function fixed(draft: Draft, field: Field, rules: InputRules, keys: Keys) {
+function fixed(draft: Draft, field: InputField, rules: InputRules, keys: Keys) {
   const { converter, report } = draft;
   const { value = null, prefix, secret } = rules;
   const type = scalarTypeOf(field, rules);
@@ -77,7 +91,7 @@ function fixed(draft: Draft, field: Field, rules: InputRules, keys: Keys) {
   return { value: sent, type: type === "integer" && typeof sent === "string" ? type : undefined, secret };
 }
 
-function fromHost(draft: Draft, field: Field, rules: InputRules, keys: Keys) {
+function fromHost(draft: Draft, field: InputField, rules: InputRules, keys: Keys) {
   const { env, context, prefix, secret } = rules;
   const fallback = rules.default === undefined ? undefined : String(rules.default);
   const type = fileSchemaOf(draft.offer, field) ? undefined : scalarTypeOf(field, rules);
@@ -88,4 +102,131 @@ function fromHost(draft: Draft, field: Field, rules: InputRules, keys: Keys) {
     draft.report.error([...keys, "env"], message, "Bind its fields, or use context.");
   }
   return { env, context, default: fallback, prefix, type, secret };
+}
+
+/** `sameAs`: checks that each copy has something to copy. What a required input copies is required too. */
+export function settleCopies({ copies, placements, converter, report }: Draft): void {
+  for (const { source, isRequired, keys } of copies) {
+    const name = labelOf(source);
+    const holder = placements.findLast((placement) => holds(placement, source, converter.shared));
+    if (source.includes(EACH_ITEM)) {
+      report.error(keys, `${name} is a field of a list's items, so it has no one value to copy.`);
+    } else if (!holder) {
+      report.error(keys, `${name} is hidden or is a copy itself, so there is nothing to copy.`, "Name it under input.");
+    } else if (isRequired && "argument" in holder) {
+      const { argument, to } = holder;
+      argument.required ||= argument.schema.default === undefined;
+      if (!isAlwaysIn(argument.schema, source.slice(to.length)))
+        report.error(
+          keys,
+          `The spec requires this input, but ${name} is optional.`,
+          "Give it required: true, or a default.",
+        );
+    }
+  }
+}
+
+function holds(placement: DraftPlacement, source: Target, shared: SharedSchemas): boolean {
+  if (!startsWith(source, placement.to)) return false;
+  if ("supplied" in placement) return !("sameAs" in placement.supplied);
+  if ("parts" in placement) return true;
+  const tree = valueTree(shared);
+  const inner = source.slice(placement.to.length);
+  return inner.reduce((node, key) => tree.step(node, key) ?? [], [placement.argument.schema]).length > 0;
+}
+
+function isAlwaysIn(schema: ValueSchema, [key, ...rest]: string[]): boolean {
+  const field = key === undefined ? undefined : schema.properties?.[key];
+  if (key === undefined || !field) return true;
+  return (schema.required?.includes(key) || field.default !== undefined) && isAlwaysIn(field, rest);
+}
+
+type ArgumentDeclaration = NonNullable<InputRules["args"]>[string];
+
+const PLACEHOLDER = /\{\{\s*([A-Za-z_]\w*)\s*\}\}/;
+
+/** Inside a template, a pattern that matched only part of a value would let the rest say anything. */
+const anchored = (pattern: string) => (/^\^[^|]*[^\\|]\$$/.test(pattern) ? pattern : `^(?:${pattern})$`);
+
+/** `template`: an input that is built from new arguments. */
+function compose(draft: Draft, field: InputField, rules: InputRules, keys: Keys): Exposure {
+  const declared = rules.args ?? {};
+  const pieces = (rules.template ?? "").split(PLACEHOLDER);
+  checkPlaceholders(draft, field, rules, pieces, keys);
+
+  const lifted = Object.entries(declared).map(([name, declaration]) => {
+    const at = [...keys, "args", name];
+    const schema = declaredSchema(draft, name, declaration, at);
+    const twin = templateArguments(draft).find(
+      (other) => other.name === name && isDeepStrictEqual(other.schema, schema),
+    );
+    // Two templates share an argument that they declare alike.
+    if (twin) return twin;
+    const argument = { name, isChosen: true, location: field.target[0], keys: at, schema, required: false };
+    draft.arguments.push(argument);
+    return argument;
+  });
+  const parts = pieces.flatMap((piece, index): (string | Argument)[] =>
+    isPlaceholder(piece, index) ? lifted.filter(({ name }) => name === piece) : [piece].filter(Boolean),
+  );
+  draft.placements.push({ to: field.target, parts });
+
+  const needs = lifted.filter(({ schema }) => schema.default === undefined);
+  if (rules.required !== false) return { lifted, needs };
+  if (needs.length > 1) draft.together.push({ given: needs.map(whole), needs: needs.map(whole) });
+  return { lifted, needs: [] };
+}
+
+/** Splitting a template gives text and placeholders in turn. */
+const isPlaceholder = (_: string, index: number) => index % 2 === 1;
+
+const templateArguments = ({ placements }: Draft) =>
+  placements
+    .flatMap((placement) => ("parts" in placement ? placement.parts : []))
+    .filter((part) => typeof part !== "string");
+
+function checkPlaceholders(
+  { report }: Draft,
+  field: InputField,
+  rules: InputRules,
+  pieces: string[],
+  keys: Keys,
+): void {
+  const name = labelOf(field.target);
+  const [used, declared] = [pieces.filter(isPlaceholder), Object.keys(rules.args ?? {})];
+  const fail = (message: string, hint?: string) => report.error([...keys, "template"], message, hint);
+
+  if (!intendedVariants(field.schema).some(({ type = "string" }) => type === "string"))
+    fail(`A template makes text, and ${name} is not a string.`);
+  if (field.target.includes(EACH_ITEM)) fail(`${name} is a field of a list's items, so it cannot have a template.`);
+  if (pieces.some((piece) => /\{\{[#/>!^\w\s]/.test(piece)))
+    fail(`The template of ${name} can only hold {{argument}} placeholders.`);
+  for (const missing of used.filter((key) => !declared.includes(key)))
+    fail(`The template of ${name} uses ${missing}, which its args do not declare.`, didYouMean(missing, declared));
+  for (const unused of declared.filter((key) => !used.includes(key)))
+    report.error([...keys, "args", unused], `The template of ${name} does not use ${unused}.`);
+  if (rules.required === false && field.isRequiredBySpec)
+    report.error([...keys, "required"], `The spec requires ${name}, so it cannot be optional.`);
+}
+
+function declaredSchema(
+  { report, converter: { shared } }: Draft,
+  name: string,
+  declaration: ArgumentDeclaration,
+  keys: Keys,
+): ValueSchema {
+  const { description, default: fallback, ...rules } = declaration ?? {};
+  const listsValues = rules.enum !== undefined || rules.const !== undefined;
+  const type = rules.type ?? (listsValues ? undefined : "string");
+  if (type === "array" || type === "object")
+    report.error(keys, `The template argument ${name} must be a string, number or boolean.`);
+  if (type === "string" && !listsValues && !rules.pattern) {
+    const hint = "Without one, the model could write anything into the template.";
+    report.error(keys, `The template argument ${name} needs a pattern or an enum.`, hint);
+  }
+  const pattern = rules.pattern && anchored(rules.pattern);
+  const schema = narrow({}, { ...rules, type, pattern }, { name, keys, report, shared });
+  const reason = fallback === undefined ? undefined : violationOf(fallback, schema, shared);
+  if (reason) report.error([...keys, "default"], `The default of ${name} ${reason}.`);
+  return defined({ ...schema, description, default: fallback });
 }

@@ -1,16 +1,28 @@
 // Tool plans → the text of the generated files.
+
 import indexLayout from "../../templates/code/index.ts.hbs";
 import otherPathsLayout from "../../templates/code/other-paths.ts.hbs";
-import type { Plan } from "../plan/types.js";
+import sharedLayout from "../../templates/code/shared-schemas.ts.hbs";
+import type { Plan, SharedSchemas } from "../plan/types.js";
 import { literal, print } from "./code.js";
 import { escapeText, quote } from "./escape.js";
 import { GENERATED_MARK } from "./mark.js";
-import { exportName, exportNames, OTHER_PATHS_MODULE, SHARED_MODULE, toolFileName, toolModule } from "./names.js";
-import { sharedFile } from "./shared-file.js";
+import {
+  exportName,
+  exportNames,
+  OTHER_PATHS_MODULE,
+  SHARED_MODULE,
+  sharedName,
+  toolFileName,
+  toolModule,
+} from "./names.js";
+import { Scope } from "./scope.js";
 import { hasManyOtherPaths, toolFile } from "./tool-file.js";
+import { typeText } from "./types.js";
 import { workflowFile } from "./workflow-file.js";
+import { SCHEMA_MODULE, zodCode } from "./zod.js";
 
-export interface EmitOptions {
+interface EmitOptions {
   importExtension: "js" | "ts" | "none";
   whitelistName: string;
   /** From a hook's path relative to the whitelist, to its path relative to the generated files. */
@@ -71,4 +83,26 @@ function hookModule(file: string, { hookImport, importExtension }: EmitOptions):
   // A bundler tries .ts and .js by itself, but not .mts or .cts.
   const bare = importExtension === "none" ? specifier.replace(/\.[jt]sx?$/, "") : specifier;
   return bare.replace(/\.([cm]?)tsx?$/, ".$1js");
+}
+
+/** A type for every shared schema, and a validator for those that tools use, directly or through one another. */
+function sharedFile(schemas: SharedSchemas, usedByTools: Iterable<string>, header: string): string {
+  const keys = Object.keys(schemas).sort();
+  const scope = new Scope(keys.map(sharedName));
+  for (const key of usedByTools) scope.sharedValidator(key);
+
+  const validators = new Map<string, object>();
+  // The set grows while it is walked, as one validator names another.
+  for (const key of scope.validators) {
+    const schema = schemas[key];
+    if (!schema) throw new Error(`A plan refers to a shared schema that it lacks: ${key}`);
+    const code = print([zodCode(schema, scope), ","], "  ");
+    validators.set(key, { code, z: scope.zod, shared: scope.import(SCHEMA_MODULE, "shared") });
+  }
+  const declarations = keys.map((key) => ({
+    name: sharedName(key),
+    type: typeText(schemas[key] ?? {}, scope),
+    validator: validators.get(key),
+  }));
+  return sharedLayout({ header, imports: scope.importLines(), declarations });
 }

@@ -1,3 +1,4 @@
+import { getOrInsert } from "../runtime/maps.js";
 import { quote } from "./escape.js";
 import { RESERVED_WORDS, sharedName } from "./names.js";
 
@@ -28,10 +29,8 @@ export class Scope {
   }
 
   import(module: string, name: string, wanted = name): string {
-    const names = this.#imports.get(module) ?? new Map<string, string>();
-    const local = names.get(name) ?? this.declare(wanted);
-    this.#imports.set(module, names.set(name, local));
-    return local;
+    const names = getOrInsert(this.#imports, module, () => new Map<string, string>());
+    return getOrInsert(names, name, () => this.declare(wanted));
   }
 
   importType(module: string, name: string): string {

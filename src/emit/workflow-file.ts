@@ -9,7 +9,7 @@ import { textCode } from "./tool-file.js";
 import { argumentTypes, contextType } from "./types.js";
 import { zodCode } from "./zod.js";
 
-export interface WorkflowFileOptions {
+interface WorkflowFileOptions {
   header: string;
   exported: string;
   lockDigest: string | undefined;

@@ -23,7 +23,7 @@ import type { Scope } from "./scope.js";
 export const SCHEMA_MODULE = "toolmint/runtime/schema";
 
 /** One of zod's own checks. Strings, numbers and lists have it as a method; other schemas need the function. */
-interface Bound {
+interface ZodCheck {
   method: string;
   check: string;
   argument: Code;
@@ -124,8 +124,8 @@ function whenAbsent(schema: ValueSchema): Code {
   return call(mayHoldInt64 || holdsDefaults(schema) ? ".prefault" : ".default", literal(schema.default));
 }
 
-function boundsOf(schema: ValueSchema): Bound[] {
-  const bounds: Bound[] = [];
+function boundsOf(schema: ValueSchema): ZodCheck[] {
+  const bounds: ZodCheck[] = [];
   const add = (method: string, check: string, limit: number | undefined) => {
     if (limit !== undefined) bounds.push({ method, check, argument: literal(limit) });
   };

@@ -8,9 +8,9 @@ import { type FieldMatch, type FieldSide, fieldGlobs } from "./fields.js";
 import { REQUIREMENTS } from "./guards.js";
 import type { Policy } from "./load.js";
 import { type Called, effectsOf, operationGlob, operationReader } from "./operations.js";
-import type { Rule } from "./schema.js";
+import type { PolicyRule } from "./schema.js";
 
-export interface Breach {
+interface Breach {
   tool: string;
   /** The rule's name. */
   subject: string;
@@ -21,7 +21,7 @@ export interface Breach {
 }
 
 /** What one tool does against one demand of a rule, and under which of its keys. */
-type Check = (tool: ToolPlan) => { violation: string; fix: string; key?: string | undefined } | undefined;
+type RuleCheck = (tool: ToolPlan) => { violation: string; fix: string; key?: string | undefined } | undefined;
 
 interface Judging {
   fieldGlob: ReturnType<typeof fieldGlobs>;
@@ -29,7 +29,7 @@ interface Judging {
   listsAsRead(tool: ToolPlan): boolean;
 }
 
-function effectCheck(effect: string, denied: string[], { listsAsRead }: Judging): Check {
+function effectCheck(effect: string, denied: string[], { listsAsRead }: Judging): RuleCheck {
   return (tool) => {
     const effects = effectsOf(tool, listsAsRead(tool));
     if (effects.find((each) => denied.includes(each)) !== effect) return undefined;
@@ -42,7 +42,7 @@ function effectCheck(effect: string, denied: string[], { listsAsRead }: Judging)
   };
 }
 
-function operationCheck(glob: string, { calledBy }: Judging): Check {
+function operationCheck(glob: string, { calledBy }: Judging): RuleCheck {
   const matches = operationGlob(glob);
   return (tool) => {
     const called = calledBy(tool).find((operation) => matches(operation, tool));
@@ -58,7 +58,7 @@ const FIELD_WORDS = {
   inputs: { key: "input", verb: "lets the model set", fix: "Leave it out of `input`, or bind it to a value." },
 };
 
-function fieldCheck(side: FieldSide, glob: string, { fieldGlob }: Judging): Check {
+function fieldCheck(side: FieldSide, glob: string, { fieldGlob }: Judging): RuleCheck {
   const find = fieldGlob(side, glob);
   const { key, verb, fix } = FIELD_WORDS[side];
   const listed = (matches: FieldMatch[]) => codeSpans(matches.map(({ field }) => field));
@@ -79,9 +79,9 @@ function fieldCheck(side: FieldSide, glob: string, { fieldGlob }: Judging): Chec
 }
 
 /** Each demand of a rule, with its keys in that rule. */
-function checksOf({ deny = {}, require = [] }: Rule, judging: Judging): [keys: (string | number)[], Check][] {
-  const each = <Item>(keys: string[], items: Item[] | undefined, check: (item: Item) => Check) =>
-    (items ?? []).map((item, index): [(string | number)[], Check] => [[...keys, index], check(item)]);
+function checksOf({ deny = {}, require = [] }: PolicyRule, judging: Judging): [keys: (string | number)[], RuleCheck][] {
+  const each = <Item>(keys: string[], items: Item[] | undefined, check: (item: Item) => RuleCheck) =>
+    (items ?? []).map((item, index): [(string | number)[], RuleCheck] => [[...keys, index], check(item)]);
   return [
     ...each(["deny", "effects"], deny.effects, (effect) => effectCheck(effect, deny.effects ?? [], judging)),
     ...each(["deny", "operations"], deny.operations, (glob) => operationCheck(glob, judging)),
@@ -97,7 +97,11 @@ function checksOf({ deny = {}, require = [] }: Rule, judging: Judging): [keys: (
   ];
 }
 
-function toolsUnder({ operations, effects }: Rule, tools: ToolPlan[], { calledBy, listsAsRead }: Judging): ToolPlan[] {
+function toolsUnder(
+  { operations, effects }: PolicyRule,
+  tools: ToolPlan[],
+  { calledBy, listsAsRead }: Judging,
+): ToolPlan[] {
   const globs = operations?.map(operationGlob);
   return tools.filter(
     (tool) =>

@@ -4,7 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import picomatch from "picomatch";
 import { repositoryRoot } from "../whitelist/locate.js";
-import type { Rule } from "./schema.js";
+import type { PolicyRule } from "./schema.js";
 
 const isExclusion = (glob: string) => glob.startsWith("!");
 
@@ -21,7 +21,7 @@ function matcherOf(glob: string, dir: string): (file: string) => boolean {
   };
 }
 
-export function covers(globs: string[], policyFile: string, whitelistFile: string): boolean {
+export function coversWhitelist(globs: string[], policyFile: string, whitelistFile: string): boolean {
   const dir = path.dirname(policyFile);
   const file = whitelistFile.startsWith(path.join(dir, path.sep)) ? whitelistFile : fs.realpathSync(whitelistFile);
   const matches = (glob: string) => matcherOf(glob, dir)(file);
@@ -59,7 +59,7 @@ function matchesAnyFolder(glob: string, policyFile: string): boolean {
 }
 
 /** A slip in a folder's name would leave its agents unguarded. One in an exclusion only guards more. */
-export function unmatchedFolders(file: string, rules: [string, Rule][]) {
+export function unmatchedFolders(file: string, rules: [string, PolicyRule][]) {
   return rules.flatMap(([name, { for: globs = [], allowUnmatched }]) =>
     globs.flatMap((glob, index) =>
       allowUnmatched || isExclusion(glob) || matchesAnyFolder(glob, file) ? [] : { name, glob, index },

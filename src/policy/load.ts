@@ -6,20 +6,20 @@ import { isObject } from "../runtime/json.js";
 import { validate } from "../whitelist/faults.js";
 import { repositoryPath } from "../whitelist/locate.js";
 import { isAnchorHolder, parseYaml, readSettings } from "../whitelist/read.js";
-import { covers } from "./folders.js";
+import { coversWhitelist } from "./folders.js";
 import { operationGlob } from "./operations.js";
-import { type PolicyData, policySchema, type Rule } from "./schema.js";
+import { type PolicyData, type PolicyRule, policySchema } from "./schema.js";
 
 export interface Policy extends ReviewPolicy {
   file: string;
   /** Those that cover the whitelist, and those of the whole file. */
-  rules: [name: string, rule: Rule][];
+  rules: [name: string, rule: PolicyRule][];
   allRules: Policy["rules"];
   reads: string[];
   placeOf(...keys: (string | number)[]): Place;
 }
 
-interface Parsed {
+interface ParsedPolicy {
   /** Absent if any part of it is at fault. */
   policy?: Policy;
   diagnostics: Diagnostic[];
@@ -43,7 +43,7 @@ function policyOf(file: string, data: PolicyData, placeOf: Policy["placeOf"]): P
   };
 }
 
-export function parsePolicy(file: string, text: string): Parsed {
+export function parsePolicy(file: string, text: string): ParsedPolicy {
   const document = parseYaml(file, text);
   const diagnostics = [...document.diagnostics];
   if (hasErrors(diagnostics)) return { diagnostics };
@@ -67,13 +67,13 @@ export function parsePolicy(file: string, text: string): Parsed {
 /** The policy with only the rules that cover this whitelist. */
 export const policyOver = (whitelistFile: string, policy: Policy): Policy => ({
   ...policy,
-  rules: policy.rules.filter(([, rule]) => !rule.for || covers(rule.for, policy.file, whitelistFile)),
+  rules: policy.rules.filter(([, rule]) => !rule.for || coversWhitelist(rule.for, policy.file, whitelistFile)),
 });
 
 /** The whitelists of a repository share their policies, so a file is parsed again only if its text differs. */
-const lastParsed = new Map<string, Parsed & { text: string }>();
+const lastParsed = new Map<string, ParsedPolicy & { text: string }>();
 
-function readPolicy(file: string): Parsed {
+function readPolicy(file: string): ParsedPolicy {
   const text = readSettings(file);
   const known = lastParsed.get(file);
   const parsed = known?.text === text ? known : { text, ...parsePolicy(file, text) };

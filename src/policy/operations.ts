@@ -1,5 +1,7 @@
 // Which operations a tool calls, and what they do.
+
 import { unescape as decoded } from "node:querystring";
+import { memoised } from "../plan/memoised.js";
 import type { Plan, ToolPlan } from "../plan/types.js";
 import { fixedUrl } from "../review/fixed-url.js";
 import type { Effect } from "../runtime/descriptor.js";
@@ -11,7 +13,7 @@ export interface Called {
   path: string;
 }
 
-export type OperationGlob = (operation: Called, tool: ToolPlan) => boolean;
+type OperationGlob = (operation: Called, tool: ToolPlan) => boolean;
 
 const METHOD = /^(get|put|post|patch|delete|head|options|trace|query)$/i;
 const METHOD_AND_PATH = /^(?:(\S+)\s+)?(\/.*)$|^(\S+)\s+(\*.*)$/s;
@@ -57,16 +59,15 @@ export function operationGlob(glob: string): OperationGlob {
 
 /** A tool's own operation, and the read that `merge` makes first. */
 export function operationReader({ apis }: Plan): (tool: ToolPlan) => Called[] {
-  const ids = new Map<string, Map<string, string | undefined>>();
   const routeOf = ({ method, path }: Called) => `${method} ${segmentsOf(path).join("/")}`;
+  const idsByRoute = memoised((api) => {
+    const listed = apis.find(({ name }) => name === api)?.operations() ?? [];
+    return new Map(listed.map((each) => [routeOf(each), each.id]));
+  });
   return ({ operation, reach: { api, merge } }) => {
     if (!merge) return [operation];
-    if (!ids.has(api)) {
-      const listed = apis.find(({ name }) => name === api)?.operations() ?? [];
-      ids.set(api, new Map(listed.map((each) => [routeOf(each), each.id])));
-    }
     const { method, path } = merge.request;
-    return [operation, { id: ids.get(api)?.get(routeOf(merge.request)), method, path }];
+    return [operation, { id: idsByRoute(api).get(routeOf(merge.request)), method, path }];
   };
 }
 

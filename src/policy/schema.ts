@@ -53,4 +53,4 @@ export const policySchema = z.strictObject({
 });
 
 export type PolicyData = z.infer<typeof policySchema>;
-export type Rule = z.infer<typeof rule>;
+export type PolicyRule = z.infer<typeof rule>;

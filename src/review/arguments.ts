@@ -52,11 +52,8 @@ export const boundInputs = (reach: Reach): Facts["bound"] =>
     .filter((placement) => !("arg" in placement))
     .map((placement) => {
       const names = [...new Set(argumentsFilling(reach, placement))];
-      const [target, source] = [
-        formatPath(placement.to),
-        originText(placement) + (isSource(placement) ? maskingText(placement) : ""),
-      ];
-      return { target, source, ...(names.length > 0 && { arguments: names }) };
+      const source = originText(placement) + (isSource(placement) ? maskingText(placement) : "");
+      return { target: formatPath(placement.to), source, ...(names.length > 0 && { arguments: names }) };
     });
 
 const LIMITS = [
@@ -81,7 +78,7 @@ export function limitsOf(read: ValueReader, schemas: ValueSchema[], lists: Value
   const presets = values.flatMap((value) =>
     value.default === undefined ? [] : `default ${oneLineJson(value.default)}`,
   );
-  const alternatives = values.flatMap((value) => value.alternatives);
+  const alternatives = read.alternatives(schemas);
   if (alternatives.length > 1 && alternatives.every((schema) => schema.enum)) {
     return [enumText(alternatives.flatMap((schema) => schema.enum ?? [])), ...new Set(presets)];
   }

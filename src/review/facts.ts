@@ -60,8 +60,7 @@ export interface Facts extends Record<FactList, string[]> {
 /** What one key adds. Lists and `texts` grow, a phrase stands for a list of one, and `undefined` adds nothing. */
 export type AddedFacts = Partial<Omit<Facts, FactList> & Record<FactList, string | string[]>>;
 
-type Operation = { method: string; path: string };
-type ToolKind = Pick<Facts, "effect" | "approval"> & { operation?: Operation | undefined };
+type ToolKind = Pick<Facts, "effect" | "approval"> & { operation?: { method: string; path: string } | undefined };
 
 export const offered = <Tool extends Pick<Facts, "internal">>(tools: Tool[]) => tools.filter((tool) => !tool.internal);
 

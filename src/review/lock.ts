@@ -22,7 +22,7 @@ export interface LockedWorkflow {
 }
 
 /** What the whitelist does to its own review. Of a waiver only the key is kept, so a reason can be reworded freely. */
-export interface LockedReview extends Omit<NonNullable<WhitelistData["review"]>, "waive"> {
+interface LockedReview extends Omit<NonNullable<WhitelistData["review"]>, "waive"> {
   waived?: string[];
   waivedInApis?: Record<string, string[]>;
   waivedInTools?: Record<string, string[]>;

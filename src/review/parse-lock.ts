@@ -37,21 +37,23 @@ function lockShape() {
   });
 }
 
-const RESTORE = "Restore it from version control, then run toolmint generate.";
+const CONFLICT_START = /^<{7} /m;
 
 export function parseLock(text: string, file: string): Lock {
-  const conflict = text.search(/^<{7} /m);
+  const conflict = text.search(CONFLICT_START);
   if (conflict !== -1) {
     throw new DiagnosticError(`${file} has an unresolved merge conflict.`, {
       hint: "Run toolmint generate. If that cannot mend it, take either side's lock whole first.",
       place: placeAt(file, text, conflict),
     });
   }
+  const hint = "Restore it from version control, then run toolmint generate.";
+  const damaged = (cause: string) => new DiagnosticError(`${file} is not a toolmint lock: ${cause}`, { hint });
   let lock: Lock;
   try {
     lock = jsonIn(text);
   } catch (error) {
-    throw new DiagnosticError(`${file} is not a toolmint lock: ${(error as Error).message}`, { hint: RESTORE });
+    throw damaged((error as Error).message);
   }
   if (typeof lock?.format === "number" && lock.format > LOCK_FORMAT) {
     throw new DiagnosticError(
@@ -62,12 +64,10 @@ export function parseLock(text: string, file: string): Lock {
   const [issue] = lockShape().safeParse(lock).error?.issues ?? [];
   if (issue) {
     const where = issue.path.length > 0 ? `${issue.path.join(".")} is missing or malformed` : "it is not an object";
-    throw new DiagnosticError(`${file} is not a toolmint lock: ${where}.`, { hint: RESTORE });
+    throw damaged(`${where}.`);
   }
   const lost = lostSchema(lock);
-  if (lost !== undefined) {
-    throw new DiagnosticError(`${file} is not a toolmint lock: schemas.${lost} is missing.`, { hint: RESTORE });
-  }
+  if (lost !== undefined) throw damaged(`schemas.${lost} is missing.`);
   return lock;
 }
 
@@ -84,7 +84,7 @@ const CONFLICT = /^<{7} .*\r?\n([\s\S]*?)(?:^\|{7} [\s\S]*?)?^={7}\r?\n([\s\S]*?
 
 /** The lock, or both of its sides if a merge has left a conflict in it. */
 export function parseLockSides(text: string, file: string): Lock[] {
-  if (!/^<{7} /m.test(text)) return [parseLock(text, file)];
+  if (!CONFLICT_START.test(text)) return [parseLock(text, file)];
   try {
     return ["$1", "$2"].map((side) => parseLock(text.replace(CONFLICT, side), file));
   } catch {

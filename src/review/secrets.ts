@@ -15,8 +15,10 @@ import { isSource } from "../runtime/sources.js";
 import type { ApiSettings, ToolEntry } from "../whitelist/schema.js";
 import { mapValues } from "./sets.js";
 
+type Keys = (string | number)[];
+
 /** Called with each literal secret and its keys in the whitelist. It returns what stands in its place. */
-export type SecretVisitor = (secret: unknown, keys: (string | number)[]) => unknown;
+export type SecretVisitor = (secret: unknown, keys: Keys) => unknown;
 
 const DIGEST = /^sha256-[\da-f]{24}$/;
 const URL_PATH = /^([a-z][\w+.-]*:\/\/[^/]+\/)(.+)/i;
@@ -27,8 +29,6 @@ export function digest(secret: unknown): string {
   if (typeof secret === "string" && DIGEST.test(secret)) return secret;
   return `sha256-${sha256(JSON.stringify(secret)).slice(0, 24)}`;
 }
-
-type Keys = Parameters<SecretVisitor>[1];
 
 const mapEntries = (object: unknown, change: (value: unknown, key: string) => unknown) =>
   isObject(object) ? mapValues(object, change) : object;

@@ -3,7 +3,7 @@
 import { covers, overlaps, type Read, readsOf } from "../plan/template-reads.js";
 import type { Reach } from "../plan/types.js";
 import type { FieldPath } from "../runtime/descriptor.js";
-import { apiPath, shownPath } from "../runtime/paths.js";
+import { apiPath, isSamePath, shownPath } from "../runtime/paths.js";
 import { bodyPath } from "./api-names.js";
 import { dataAt, shownAt } from "./projection.js";
 import { oneLineJson } from "./stable-json.js";
@@ -11,22 +11,21 @@ import type { ValueReader } from "./values.js";
 
 /** The reads of data, by their paths in the whole body. */
 function dataReads(source: string, reach: Reach, read: ValueReader) {
-  const isData = (path: string[]) => overlaps(path, ["data"]);
   const inApi = (path: string[]) => apiPath(path.slice(1), reach.outputRules);
   const reads = readsOf(source, {
     isList(path) {
       const schemas = path[0] === "data" ? shownAt(reach, read, path.slice(1)) : [];
-      const types = schemas.flatMap((schema) => read.value(schema).alternatives).map(({ type }) => type);
+      const types = read.alternatives(schemas).map(({ type }) => type);
       return types.length > 0 && types.every((type) => type === "array");
     },
     nameOf(path) {
       if (path[0] !== "data") return oneLineJson(path);
       // A label can make a false value true.
-      const rule = reach.outputRules?.find((each) => oneLineJson(each.path) === oneLineJson(inApi(path)));
+      const rule = reach.outputRules?.find((each) => isSamePath(each.path, inApi(path)));
       return oneLineJson([bodyPath(reach, inApi(path)), rule?.convert]);
     },
   });
-  const ofData = reads.filter(({ path }) => isData(path));
+  const ofData = reads.filter(({ path }) => overlaps(path, ["data"]));
   return ofData.map((each) => ({ ...each, path: bodyPath(reach, inApi(each.path)) }));
 }
 
@@ -48,16 +47,11 @@ export const newlyRevealed = (old: Read[], now: Read[], fields: FieldPath[]): Re
 /** The outermost shown fields that a `text` template never reads, in the API's names. */
 export function unreadFields(reach: Reach, read: ValueReader): FieldPath[] {
   if (typeof reach.text !== "string") return [];
-  const reads = dataReads(reach.text, reach, read);
+  // A field that is read only under some condition is read.
+  const reads = dataReads(reach.text, reach, read).map((each) => ({ ...each, when: [] }));
   const unreadIn = (path: FieldPath): FieldPath[] => {
     const inBody = bodyPath(reach, path);
-    if (
-      covers(
-        reads.map((each) => ({ ...each, when: [] })),
-        { path: inBody, when: [] },
-      )
-    )
-      return [];
+    if (covers(reads, { path: inBody, when: [] })) return [];
     const isEntered = reads.some((each) => each.path.length >= inBody.length && overlaps(each.path, inBody));
     if (!isEntered && path.length > 0) return [path];
     const keys = new Set(dataAt(reach, read, path).flatMap(read.keys));

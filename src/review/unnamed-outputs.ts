@@ -25,12 +25,13 @@ export const WAYS = {
 
 export type Way = keyof typeof WAYS;
 
-export interface UnnamedOutput {
-  way: Way;
+export interface UnnamedField {
   /** In the whole body, or a header's name. */
   path: FieldPath;
   isHeader?: true;
 }
+
+export type UnnamedOutput = UnnamedField & { way: Way };
 
 /** What the notice of more rows tells the model to send back. A link gives only its paging parameters. */
 export function cursorsOf(reach: Reach): UnnamedOutput[] {
@@ -63,5 +64,5 @@ export function unnamedOutputs(reach: Reach): UnnamedOutput[] {
 }
 
 /** As `output` or `outputHeaders` would name it. */
-export const unnamedText = (reach: Reach, { path, isHeader }: Omit<UnnamedOutput, "way">) =>
+export const unnamedText = (reach: Reach, { path, isHeader }: UnnamedField) =>
   isHeader ? `header ${path.join()}` : formatPattern(unwrappedPath(reach, path) ?? path) || "*";

@@ -2,6 +2,7 @@
 
 import type { SharedSchemas, ValueSchema } from "../plan/types.js";
 import { alternativesOf, fieldOf, leavesOf } from "../plan/values/alternatives.js";
+import { getOrInsert } from "../runtime/maps.js";
 import { formatPath } from "../runtime/paths.js";
 import { oneLineJson } from "./stable-json.js";
 
@@ -23,7 +24,9 @@ export interface ValueReader {
   shared: SharedSchemas;
   /** One schema always gives the same objects, so a walk can tell where it has been. */
   value(schema: ValueSchema): Value;
-  /** The alternatives of these schemas, stepping through lists. Null is left out. */
+  /** The alternatives of all of these schemas. Null is left out. */
+  alternatives(schemas: ValueSchema[]): ValueSchema[];
+  /** The same, stepping through lists. */
   leaves(schemas: ValueSchema[]): ValueSchema[];
   /** The schemas at a path, stepping through lists. */
   at(schemas: ValueSchema[], path: readonly string[]): ValueSchema[];
@@ -45,13 +48,12 @@ export function valueReader(shared: SharedSchemas): ValueReader {
     return { alternatives, nullable, description, default: preset, serverDefault, sensitive };
   }
 
+  const value = (schema: ValueSchema) => getOrInsert(values, schema, resolve);
+
   return {
     shared,
-    value(schema) {
-      const value = values.get(schema) ?? resolve(schema);
-      values.set(schema, value);
-      return value;
-    },
+    value,
+    alternatives: (schemas) => schemas.flatMap((schema) => value(schema).alternatives),
     leaves,
     at: (schemas, path) =>
       path.reduce((found, key) => leaves(found).flatMap((leaf) => acceptedField(leaf, key) ?? []), schemas),

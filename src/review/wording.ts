@@ -87,10 +87,8 @@ export function conversionText(conversion: Conversion | "html" | HookReference):
   if (typeof conversion === "string") return conversion;
   if ("hook" in conversion) return conversion.hook;
   if ("decimals" in conversion) return `${conversion.decimals} decimals`;
-  return `labels ${conversion.labels
-    .map(([code, label]) => `${oneLineJson(code)} = ${label}`)
-    .sort()
-    .join(", ")}`;
+  const pairs = conversion.labels.map(([code, label]) => `${oneLineJson(code)} = ${label}`);
+  return `labels ${pairs.sort().join(", ")}`;
 }
 
 /** With what the host puts in that read. Its arguments are the write's. */
@@ -123,14 +121,14 @@ export function originText(placement: Placement): string {
 export const conditionTexts = (conditions: FieldCondition[]) =>
   conditions.flatMap(({ path, values }) => values.map((value) => `${formatPath(path)} = ${oneLineJson(value)}`));
 
-type Cache = NonNullable<Reach["cache"]>;
+type CacheSettings = NonNullable<Reach["cache"]>;
 
-export function cacheConditionText(when: NonNullable<Cache["when"]>): string {
+export function cacheConditionText(when: NonNullable<CacheSettings["when"]>): string {
   if (Array.isArray(when)) return conditionTexts(when).sort().join(", ");
   return typeof when === "string" ? when : when.hook;
 }
 
-export const cacheText = ({ ttl, when }: Cache) =>
+export const cacheText = ({ ttl, when }: CacheSettings) =>
   durationText(ttl) + (when === undefined ? "" : `, when ${cacheConditionText(when)}`);
 
 export function approvalText(approval: Reach["approval"]): string {

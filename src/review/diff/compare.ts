@@ -1,8 +1,7 @@
 // What can the agent do now that it could not before?
 
 import type { SharedSchemas } from "../../plan/types.js";
-import type { FieldPath } from "../../runtime/descriptor.js";
-import { operationText } from "../../runtime/descriptor.js";
+import { type FieldPath, operationText } from "../../runtime/descriptor.js";
 import type { Lock, LockedWorkflow } from "../lock.js";
 import { withSecretsAsIn } from "../secrets.js";
 import { missingFrom, ownValue, sideBySide } from "../sets.js";
@@ -12,7 +11,6 @@ import { factsOf } from "../summary.js";
 import { formatPattern, type ValueReader, valueReader } from "../values.js";
 import { shownText } from "../wording.js";
 import { type AnyReach, callersIn, type Reaches, reachesIn, stepsOf } from "../workflows.js";
-import { changesUnderCode } from "./code.js";
 import { isUnparsedStream, upgradedReach, upgradedRules } from "./format-1.js";
 import { inputRules } from "./input.js";
 import { subtreeRules } from "./output.js";
@@ -131,4 +129,34 @@ export function compareLocks(base: Lock, current: Lock): Change[] {
     ...(oldLock.format === 1 ? [] : compareReviewSettings(oldLock, newLock)),
   ];
   return inReportOrder(changes.sort((a, b) => byText(a.tool ?? "", b.tool ?? "")));
+}
+
+const hooksIn = (values: unknown[]) =>
+  values.flatMap((value) => (typeof value === "object" && value && "hook" in value ? [String(value.hook)] : []));
+const dataHooks = ({ text, cache }: AnyReach) => hooksIn([text, cache?.when]);
+const inputHooks = (reach: AnyReach) => [...hooksIn([reach.validate]), ...dataHooks(reach)];
+
+/**
+ * Hooks and workflows know a tool's arguments and data by the model's names and values. The diff cannot read their
+ * code, so a change that is harmless to the model may switch off a check there. `workflows` are those that can call
+ * the tool, before and after.
+ */
+function changesUnderCode(changes: KeyedChange[], old: AnyReach, now: AnyReach, workflows: string[]) {
+  const kept = (hooksOf: typeof dataHooks) => hooksOf(now).filter((hook) => hooksOf(old).includes(hook));
+  function readersOf({ key, rule, direction }: KeyedChange): string[] {
+    if (direction === "wider") return [];
+    // A step that is given a bound argument fails.
+    if (rule === "input-bound") return kept(inputHooks);
+    if (rule === "input-renamed" || key === "inputRules") return [...kept(inputHooks), ...workflows];
+    if (key === "outputHeaders") return workflows;
+    const isLost = key === "output" && (rule === "output-removed" || rule === "output-closed");
+    const isReshaped = (key === "outputRules" || key === "unwrap") && rule === "setting-changed";
+    return isLost || isReshaped ? [...kept(dataHooks), ...workflows] : [];
+  }
+  return changes.flatMap((change): KeyedChange[] => {
+    const { tool, subject, message, key } = change;
+    const readers = [...new Set(readersOf(change))];
+    const values = { subject, readers, why: { words: message } };
+    return readers.length > 0 ? [{ ...changeOf(tool, "changed-under-code", values), key }] : [];
+  });
 }

@@ -18,7 +18,7 @@ function filteredList(side: Reach, read: ValueReader, path: FieldPath): FieldPat
   const parents = path.map((_, length) => path.slice(0, length));
   const rows = apiRows(side);
   const isList = (parent: FieldPath) =>
-    dataAt(side, read, parent).some((schema) => read.value(schema).alternatives.some(({ type }) => type === "array"));
+    read.alternatives(dataAt(side, read, parent)).some(({ type }) => type === "array");
   return parents.find((parent) => rows && isSamePath(parent, rows)) ?? parents.find(isList);
 }
 
@@ -43,11 +43,8 @@ export const compareWhere: Compare<Reach["where"]> = (_old, _now, diff) => {
   const filtersOf = (side: Reach) =>
     side.where?.map((each) => ({ ...each, path: writtenIn(diff.now, side, each.path) })) ?? [];
   const [was, is] = [filtersOf(diff.old), filtersOf(diff.now)];
-  checks<RowFilter[]>((all) => all.flatMap((each) => ("arg" in each ? [] : `where: ${filterText(each)}`)))(
-    was,
-    is,
-    diff,
-  );
+  const bySource = (all: RowFilter[]) => all.flatMap((each) => ("arg" in each ? [] : `where: ${filterText(each)}`));
+  checks(bySource)(was, is, diff);
   compareFilteredLists(diff);
   const byArgument = (all: RowFilter[]) =>
     Object.fromEntries(all.flatMap((each) => ("arg" in each ? [[each.arg, filterText(each)]] : [])));

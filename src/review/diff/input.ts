@@ -73,12 +73,8 @@ function compareDependencies(old: ValueSchema, now: ValueSchema, { report }: Vis
     ["gate-added", missingFrom(was, is)],
   ] as const) {
     for (const [needs, own] of groupBy(pairs, (pair) => pair.needs)) {
-      report(rule, {
-        subject: `${own
-          .map(({ given }) => given)
-          .sort()
-          .join(" or ")} needs ${needs}`,
-      });
+      const given = own.map((pair) => pair.given).sort();
+      report(rule, { subject: `${given.join(" or ")} needs ${needs}` });
     }
   }
 }

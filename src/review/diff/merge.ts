@@ -5,7 +5,7 @@ import type { FieldPath, Merge } from "../../runtime/descriptor.js";
 import { formatPath } from "../../runtime/paths.js";
 import { mergeText } from "../wording.js";
 import { type Compare, changed, checks, members } from "./comparisons.js";
-import { compareRefusals } from "./refusals.js";
+import { compareRefusals } from "./request.js";
 
 /** Each shape once, at the shortest path to it. */
 function shapesOf({ shapes = [] }: Merge) {

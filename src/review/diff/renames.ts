@@ -1,6 +1,5 @@
 // Tells which APIs and tools of two locks are the same under other names.
-import type { Voucher } from "../../runtime/descriptor.js";
-import { operationText } from "../../runtime/descriptor.js";
+import { operationText, type Voucher } from "../../runtime/descriptor.js";
 import { shownFieldIn } from "../api-names.js";
 import { groupBy } from "../group-by.js";
 import type { Lock, LockedTool } from "../lock.js";
@@ -10,7 +9,7 @@ import { oneLineJson } from "../stable-json.js";
 import type { AnyReach } from "../workflows.js";
 
 /** Old name → new name. */
-interface Renames {
+interface LockRenames {
   apis: Map<string, string>;
   /** Workflows too. */
   tools: Map<string, string>;
@@ -52,7 +51,7 @@ function renamedApis(old: Lock, now: Lock): Map<string, string> {
 }
 
 /** A pair is compared in full, so a wrong guess can cost a clear report, but hides nothing. */
-export function renamesBetween(old: Lock, now: Lock): Renames {
+export function renamesBetween(old: Lock, now: Lock): LockRenames {
   const apis = renamedApis(old, now);
   const apiOf = ({ reach: { api } }: LockedTool, side: Side) => (side === "old" ? (apis.get(api) ?? api) : api);
   const tools = renamedIn(old.tools, now.tools, [
@@ -70,7 +69,7 @@ const withKeys = <Value>(record: Record<string, Value> | undefined, names: Map<s
   Object.fromEntries(Object.entries(record ?? {}).map(([name, value]) => [names.get(name) ?? name, value]));
 
 /** One side's lock in the names of `now`. Entries stay as they were written. */
-function withNewNames(old: Lock, now: Lock, { apis, tools }: Renames): Lock {
+function withNewNames(old: Lock, now: Lock, { apis, tools }: LockRenames): Lock {
   const toolName = (name: string) => tools.get(name) ?? name;
   function inVoucher<Each extends Voucher>(voucher: Each): Each {
     if (!("tool" in voucher)) return voucher;

@@ -1,9 +1,17 @@
-// Compares what fills each place of the request, and how it is written.
+// Compares what fills each place of the request, how it is written, and which values are refused.
 
+import { canReach } from "../../plan/other-paths.js";
 import type { Reach, ValueSchema } from "../../plan/types.js";
 import { brokenKeyword } from "../../runtime/constraints.js";
-import type { FieldPath, Json, Placement, RequestDescriptor, RowFilter, Target } from "../../runtime/descriptor.js";
-import { operationText } from "../../runtime/descriptor.js";
+import {
+  type FieldPath,
+  type Json,
+  operationText,
+  type Placement,
+  type RequestDescriptor,
+  type RowFilter,
+  type Target,
+} from "../../runtime/descriptor.js";
 import { formatPath, startsWith } from "../../runtime/paths.js";
 import { secretSourcesOf } from "../../runtime/secrets.js";
 import { isSource } from "../../runtime/sources.js";
@@ -16,13 +24,14 @@ import {
   targetOfArgument,
   withoutLists,
 } from "../arguments.js";
+import { freeKeysOf } from "../free-keys.js";
 import { inputWithCodes, labelsOf } from "../labels.js";
 import { keyedBy, missingFrom, ownValue, sideBySide } from "../sets.js";
 import { oneLineJson, sameJson } from "../stable-json.js";
 import { kindOf, type ValueReader } from "../values.js";
 import { originText, sourceText } from "../wording.js";
+import type { AnyReach } from "../workflows.js";
 import type { Compare, Diff } from "./comparisons.js";
-import { compareRefusals } from "./refusals.js";
 
 const hasArgument = ({ input }: Reach, name: string) => ownValue(input.properties, name) !== undefined;
 const isBound = (placement: Placement) => !("arg" in placement || "template" in placement);
@@ -65,7 +74,7 @@ function isJudgedFurther(reach: Reach, target: Target): boolean {
 function couldChoose(reach: Reach, read: ValueReader, placement: Placement): boolean {
   if (!isBound(placement) || "sameAs" in placement) return false;
   const schemas = modelSchemasAt({ ...reach, input: inputWithCodes(reach) }, read, placement.to);
-  const alternatives = schemas.flatMap((schema) => read.value(schema).alternatives);
+  const alternatives = read.alternatives(schemas);
   if (!("value" in placement)) return alternatives.length > 0;
   const value = placement.prefix ? `${placement.prefix}${placement.value}` : placement.value;
   return !isJudgedFurther(reach, placement.to) && alternatives.some((alternative) => surelyAccepts(alternative, value));
@@ -175,4 +184,36 @@ export const compareHiddenDefaults: Compare<Reach["hiddenDefaults"]> = (old, now
       });
     }
   }
+};
+
+type RequestSide = { request: RequestDescriptor; reach: AnyReach; read: ValueReader };
+
+const spanning = ({ request }: RequestSide) =>
+  request.parameters?.filter(({ slashes }) => slashes).map(({ name }) => name);
+
+/** What `from` refuses, and `to` can send. A refusal that goes with the means to send it is no change. */
+function freed(from: RequestSide, to: RequestSide) {
+  const { request, reach, read } = to;
+  // A value that begins to span segments is reported as such.
+  const isComparable = from.request.path === request.path && missingFrom(spanning(from), spanning(to)).length === 0;
+  const filling = { request, input: reach.input, shared: read.shared };
+  const paths = isComparable ? from.request.otherPaths?.filter((pattern) => canReach(filling, pattern)) : [];
+  const names = Object.entries(from.request.reserved ?? {}).flatMap(([location, reserved]) => {
+    const lost = missingFrom(request.reserved?.[location as "query"], reserved);
+    return lost.filter(freeKeysOf(request, reach, read, location)).map((name) => `${location}.${name}`);
+  });
+  return { paths: paths ?? [], names };
+}
+
+/** The values that are refused because the spec gives them another meaning: other routes, and declared names. */
+export const compareRefusals: Compare<RequestDescriptor> = (before, after, { old, now, readOld, readNew, report }) => {
+  const [was, is] = [
+    { request: before, reach: old, read: readOld },
+    { request: after, reach: now, read: readNew },
+  ];
+  const [lost, gained] = [freed(was, is), freed(is, was)];
+  if (lost.paths.length > 0) report("route-freed", { subject: after.path, routes: lost.paths });
+  if (gained.paths.length > 0) report("route-refused", { subject: after.path, routes: gained.paths });
+  for (const subject of lost.names) report("name-freed", { subject });
+  for (const subject of gained.names) report("name-refused", { subject });
 };

@@ -26,10 +26,10 @@ export interface SchemaRules {
   alternative(old: ValueSchema, now: ValueSchema, visit: Visit): void;
 }
 
-interface Pair {
+interface SchemaPair {
   changes: { rule: RuleId; values: MessageValues; key: string | undefined }[];
-  children: { pair: Pair; key: string | undefined }[];
-  parents: Pair[];
+  children: { pair: SchemaPair; key: string | undefined }[];
+  parents: SchemaPair[];
   leadsToChange: boolean;
 }
 
@@ -49,7 +49,7 @@ const withoutProse = (key: string, value: unknown) =>
   key === "description" && typeof value === "string" ? undefined : value;
 
 const namesOf = (alternative: ValueSchema, read: ValueReader) =>
-  [alternative, ...itemsOf(alternative).flatMap((item) => read.value(item).alternatives)].map(({ properties }) =>
+  [alternative, ...read.alternatives(itemsOf(alternative))].map(({ properties }) =>
     Object.keys(properties ?? {}).sort(),
   );
 
@@ -78,7 +78,7 @@ export type GraphComparer = (old: ValueSchema, now: ValueSchema, rootPath: strin
 
 export function graphComparer(rules: SchemaRules, readOld: ValueReader, readNew: ValueReader): GraphComparer {
   const pending: (() => void)[] = [];
-  const changed: Pair[] = [];
+  const changed: SchemaPair[] = [];
   const signatures = SIGNATURES.map((signatureOf) => {
     const known = { old: new Map<ValueSchema, string>(), now: new Map<ValueSchema, string>() };
     return (alternative: ValueSchema, side: Side) =>
@@ -87,13 +87,13 @@ export function graphComparer(rules: SchemaRules, readOld: ValueReader, readNew:
       );
   });
 
-  function link(parent: Pair, pair: Pair, key?: string) {
+  function link(parent: SchemaPair, pair: SchemaPair, key?: string) {
     parent.children.push({ pair, key });
     pair.parents.push(parent);
     if (pair.leadsToChange) changed.push(parent);
   }
 
-  const visitOf = (pair: Pair): Visit => ({
+  const visitOf = (pair: SchemaPair): Visit => ({
     readOld,
     readNew,
     descend: (old, now, key) => link(pair, valuePair(old, now), key),
@@ -103,16 +103,15 @@ export function graphComparer(rules: SchemaRules, readOld: ValueReader, readNew:
     },
   });
 
-  function oncePerPair(compare: (old: ValueSchema, now: ValueSchema, pair: Pair) => void) {
-    const pairs = new Map<ValueSchema, Map<ValueSchema, Pair>>();
-    return (old: ValueSchema, now: ValueSchema): Pair => {
-      const row = pairs.get(old) ?? new Map<ValueSchema, Pair>();
-      const known = row.get(now);
-      if (known) return known;
-      const pair: Pair = { changes: [], children: [], parents: [], leadsToChange: false };
-      pairs.set(old, row.set(now, pair));
-      pending.push(() => compare(old, now, pair));
-      return pair;
+  function oncePerPair(compare: (old: ValueSchema, now: ValueSchema, pair: SchemaPair) => void) {
+    const pairs = new Map<ValueSchema, Map<ValueSchema, SchemaPair>>();
+    return (old: ValueSchema, now: ValueSchema): SchemaPair => {
+      const row = getOrInsert(pairs, old, () => new Map<ValueSchema, SchemaPair>());
+      return getOrInsert(row, now, () => {
+        const pair: SchemaPair = { changes: [], children: [], parents: [], leadsToChange: false };
+        pending.push(() => compare(old, now, pair));
+        return pair;
+      });
     };
   }
 
@@ -138,8 +137,8 @@ export function graphComparer(rules: SchemaRules, readOld: ValueReader, readNew:
       for (const parent of pair.parents) changed.push(parent);
     }
     const below = (path: string[], key?: string) => (key === undefined ? path : [...path, key]);
-    const paths = new Map<Pair, string[]>();
-    const arrive = (pair: Pair, path: string[]) => {
+    const paths = new Map<SchemaPair, string[]>();
+    const arrive = (pair: SchemaPair, path: string[]) => {
       if (!pair.leadsToChange || paths.has(pair)) return;
       paths.set(pair, path);
       for (const child of pair.children) if (child.key === undefined) arrive(child.pair, path);

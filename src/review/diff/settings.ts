@@ -94,11 +94,8 @@ export const compareCache: Compare<NonNullable<Reach["cache"]>> = (old, now, dif
     if (!Array.isArray(when)) return when;
     return when.map((each) => ({ ...each, path: shownFieldIn(diff.now, side, each.path) }));
   };
-  checks<typeof old.when>((when) => [`cache.when: ${cacheConditionText(when)}`])(
-    whenOf(diff.old),
-    whenOf(diff.now),
-    diff,
-  );
+  const compareWhen = checks<typeof old.when>((when) => [`cache.when: ${cacheConditionText(when)}`]);
+  compareWhen(whenOf(diff.old), whenOf(diff.now), diff);
 };
 
 const comparePagination: Compare<Pagination> = (old, now, diff) => {
@@ -130,21 +127,15 @@ export const compareRows: Compare<Reach["rows"]> = (old, now, diff) => {
   const [before, after] = [shownFieldIn(diff.now, diff.old, old), shownFieldIn(diff.now, diff.now, now)];
   const { paginate, window, text } = diff.now;
   // These gather another list, read on in it, or give way to `empty` at other times.
-  changed<string[]>(paginate || window || text ? "behaviour-changed" : "setting-changed", rowsText)(
-    before,
-    after,
-    diff,
-  );
+  const rule = paginate || window || text ? "behaviour-changed" : "setting-changed";
+  changed<string[]>(rule, rowsText)(before, after, diff);
 };
 
 /** A write is sent once more for each. */
 export const compareRetry: Compare<Reach["retry"]> = (old, now, diff) => {
   const repeatsWrite = ({ effect, idempotencyKey }: Reach) => effect !== "read" && idempotencyKey !== undefined;
-  (repeatsWrite(diff.old) && repeatsWrite(diff.now) ? cap(DEFAULT_RETRIES) : changed("setting-changed"))(
-    old,
-    now,
-    diff,
-  );
+  const compare = repeatsWrite(diff.old) && repeatsWrite(diff.now) ? cap(DEFAULT_RETRIES) : changed("setting-changed");
+  compare(old, now, diff);
 };
 
 /** A window's calls can all come at once, so a limit bounds both a burst and the average. */

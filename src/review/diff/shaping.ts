@@ -2,20 +2,17 @@
 
 import type { Reach } from "../../plan/types.js";
 import type { FieldPath, InputRule } from "../../runtime/descriptor.js";
-import { formatPath, isSamePath, startsWith } from "../../runtime/paths.js";
-import { bodyPath, bodyProjection, writtenIn } from "../api-names.js";
+import { formatPath, isSamePath } from "../../runtime/paths.js";
+import { bodyPath, writtenIn } from "../api-names.js";
 import { labelsOf } from "../labels.js";
-import { keptPaths } from "../projection.js";
 import { keyedBy, missingFrom, ownValue, sideBySide } from "../sets.js";
+import { isKept } from "../unnamed-outputs.js";
 import { conversionText } from "../wording.js";
 import { type Compare, cap, changed, reworded } from "./comparisons.js";
 
-export const compareOutputRules: Compare<Reach["outputRules"]> = (old, now, diff) => {
-  if (!old && !now) return;
-  const kept = [diff.old, diff.now].map((side) => keptPaths(bodyProjection(side)));
+export const compareOutputRules: Compare<Reach["outputRules"]> = (_old, _now, diff) => {
   // The rules of a field that comes or goes are no change of their own.
-  const staysShown = (path: FieldPath) =>
-    kept.every((all) => all.some((each) => startsWith(each.path, path) || (each.whole && startsWith(path, each.path))));
+  const staysShown = (path: FieldPath) => isKept(diff.old, path) && isKept(diff.now, path);
   const rulesOf = (side: Reach) =>
     keyedBy(
       side.outputRules?.filter(({ path }) => staysShown(bodyPath(side, path))),

@@ -6,11 +6,11 @@ import { startsWith } from "../../runtime/paths.js";
 import { bodyPath, unwrappedPath } from "../api-names.js";
 import { dataAt, wholePaths } from "../projection.js";
 import { missingFrom } from "../sets.js";
-import { cursorsOf, isKept, unnamedText, WAYS } from "../unnamed-outputs.js";
+import { cursorsOf, isKept, type UnnamedField, unnamedText, WAYS, type Way } from "../unnamed-outputs.js";
 import type { Compare, Diff } from "./comparisons.js";
 
 /** What a failure of `to` can quote, and one of `from` could not. */
-function newlyQuoted(from: Reach, to: Reach): FieldPath[] {
+function newlyQuoted(from: Reach, to: Reach): UnnamedField[] {
   const judgesSuccess = ({ okWhen, failWhen }: Reach) => okWhen !== undefined || failWhen !== undefined;
   // The first condition makes a failure of a 2xx, whose body is the record.
   const known = judgesSuccess(to) && !judgesSuccess(from) ? [] : from.shownInFailures;
@@ -23,22 +23,24 @@ function newlyQuoted(from: Reach, to: Reach): FieldPath[] {
   const released = missingFrom(to.withheldInFailures, from.withheldInFailures).filter(
     (key) => !isKept(to, [key]) && !shown.some(([first]) => first === key),
   );
-  return [...shown, ...released.map((key) => [key])];
+  return [...shown, ...released.map((key) => [key])].map((path) => ({ path }));
 }
 
-export const compareFailures: Compare<unknown> = (_old, _now, { old, now, report }) => {
-  const way = { words: WAYS.failure.words };
-  const added = newlyQuoted(old, now);
-  const removed = newlyQuoted(now, old).filter(([key]) => !added.some(([other]) => other === key));
-  for (const path of added) report("unnamed-output-added", { subject: unnamedText(now, { path }), way });
-  for (const path of removed) report("unnamed-output-removed", { subject: unnamedText(now, { path }), way });
+function reportUnnamed({ now, report }: Diff, way: Way, added: UnnamedField[], removed: UnnamedField[]): void {
+  const about = (field: UnnamedField) => ({ subject: unnamedText(now, field), way: { words: WAYS[way].words } });
+  for (const field of added) report("unnamed-output-added", about(field));
+  for (const field of removed) report("unnamed-output-removed", about(field));
+}
+
+export const compareFailures: Compare<unknown> = (_old, _now, diff) => {
+  const [added, lost] = [newlyQuoted(diff.old, diff.now), newlyQuoted(diff.now, diff.old)];
+  const removed = lost.filter((field) => !added.some(({ path }) => path[0] === field.path[0]));
+  reportUnnamed(diff, "failure", added, removed);
 };
 
-export function compareCursors({ old, now, report }: Diff): void {
-  const way = { words: WAYS.cursor.words };
-  const [was, is] = [cursorsOf(old), cursorsOf(now)];
-  for (const each of missingFrom(was, is)) report("unnamed-output-added", { subject: unnamedText(now, each), way });
-  for (const each of missingFrom(is, was)) report("unnamed-output-removed", { subject: unnamedText(now, each), way });
+export function compareCursors(diff: Diff): void {
+  const [was, is] = [cursorsOf(diff.old), cursorsOf(diff.now)];
+  reportUnnamed(diff, "cursor", missingFrom(was, is), missingFrom(is, was));
 }
 
 /** A field that the spec gains is new, even if an overlay takes it out again. */

@@ -9,7 +9,15 @@ const MAY_IMPORT = {
   adapters: ["runtime", "diagnostics/render"],
   diagnostics: [],
   whitelist: ["diagnostics", "runtime/duration", "runtime/json"],
-  spec: ["diagnostics", "runtime/descriptor", "runtime/json", "runtime/maps", "runtime/patterns", "plan/types"],
+  spec: [
+    "diagnostics",
+    "runtime/descriptor",
+    "runtime/json",
+    "runtime/maps",
+    "runtime/media-types",
+    "runtime/patterns",
+    "plan/types",
+  ],
   plan: ["diagnostics", "runtime", "whitelist/schema", "whitelist/named-rules", "spec"],
   emit: [
     "diagnostics",

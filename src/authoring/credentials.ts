@@ -1,7 +1,7 @@
 // Wires a spec's security schemes to environment variables.
 
 import { inputDescription } from "../plan/descriptions.js";
-import { isHttpUrl } from "../spec/servers.js";
+import { isHttpUrl } from "../spec/access.js";
 import type { Spec } from "../spec/spec.js";
 import type { Operation, SecurityScheme } from "../spec/types.js";
 import type { CredentialEntry } from "../whitelist/schema.js";

@@ -1,7 +1,7 @@
 // Where an API is, and the credentials and headers that go with each call.
 import { didYouMean } from "../diagnostics/suggest.js";
 import type { Credential, Scheme, Source, ToolSettings } from "../runtime/descriptor.js";
-import { isHttpUrl } from "../spec/servers.js";
+import { isHttpUrl } from "../spec/access.js";
 import type { Spec } from "../spec/spec.js";
 import type { Operation, SecurityScheme } from "../spec/types.js";
 import type { ApiSettings, CredentialEntry, SourceEntry } from "../whitelist/schema.js";

@@ -14,7 +14,7 @@ export function policyCheck(isWholeFleet = false): PolicyCheck {
   return async ({ plan, policies }) => {
     if (policies.length === 0) return [];
     const { breachesOf } = await import("../policy/breaches.js");
-    const { unmatchedFolders } = await import("../policy/folders.js");
+    const { unmatchedFolders } = await import("../policy/load.js");
     const unmatched = policies.flatMap(({ file, allRules, placeOf }) =>
       getOrInsert(unmatchedIn, file, () =>
         unmatchedFolders(file, allRules).map(

@@ -1,8 +1,7 @@
 // Request and response bodies. Swagger 2.0's forms are recognised by their shape, since 3.x specs have them too.
 
 import { readEncoding, readMedia } from "./media.js";
-import { SpecError, type SpecNode, tryRead } from "./node.js";
-import { once } from "./once.js";
+import { once, SpecError, type SpecNode, tryRead } from "./node.js";
 import { inlineSchema } from "./parameters.js";
 import type { Media, OperationBody, OperationResponse, SpecContext } from "./types.js";
 import { readExample } from "./values.js";

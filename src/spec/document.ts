@@ -1,8 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import fs from "node:fs";
 import { type Diagnostic, DiagnosticError, type Place, placeAt } from "../diagnostics/diagnostic.js";
-import { decodeText, REPLACEMENT_CHARACTER, SAVE_AS_UTF8 } from "../diagnostics/read-text.js";
-import { findStrayText } from "../diagnostics/stray-text.js";
+import { decodeText, findStrayText, REPLACEMENT_CHARACTER, SAVE_AS_UTF8 } from "../diagnostics/read-text.js";
 import { containersIn, deepCopy, isContainer, noteFault, type Offsets, PROSE_KEYS } from "./parse/entries.js";
 import { type Parsed, parseLazily, parseWhole } from "./parse/index.js";
 import { byteTextOf, decoded } from "./parse/split.js";

@@ -2,8 +2,7 @@
 import path from "node:path";
 import { type Diagnostic, DiagnosticError } from "../diagnostics/diagnostic.js";
 import type { SpecDocument } from "./document.js";
-import { SpecNode, tryRead, type Warn } from "./node.js";
-import { once } from "./once.js";
+import { once, SpecNode, tryRead, type Warn } from "./node.js";
 import { References } from "./references.js";
 import { SchemaReader } from "./schemas/reader.js";
 import { Spec } from "./spec.js";

@@ -1,8 +1,8 @@
 // Media Type Objects, and how a parameter or a form field is written: `style`, `explode` and `collectionFormat`.
 
 import type { Encoding, Json } from "../runtime/descriptor.js";
-import { SpecError, type SpecNode, tryRead } from "./node.js";
-import { once } from "./once.js";
+import { essenceOf, type MediaKind, mediaKindOf } from "../runtime/media-types.js";
+import { once, SpecError, type SpecNode, tryRead } from "./node.js";
 import { intendedVariants, schemaOf } from "./schema.js";
 import type { Media, OperationParameter, Schema, SpecContext } from "./types.js";
 import { readExample } from "./values.js";
@@ -107,4 +107,14 @@ function statedStyle(node: SpecNode, location: OperationParameter["in"], { warn 
   if (stated !== "simple" && stated !== "form") throw new SpecError(node, `${fault}.`, `update: { style: ${usual} }`);
   warn(node, `${fault}, so it is read as ${usual}.`);
   return { style: usual, explode: explode ?? false };
+}
+
+/** The first of the best kind. Plain application/json comes before every other JSON type. */
+export function preferredMedia<Offered extends { type: string }>(
+  offered: Offered[],
+  kinds: MediaKind[],
+): Offered | undefined {
+  const rank = ({ type }: Offered) =>
+    essenceOf(type) === "application/json" ? -1 : kinds.indexOf(mediaKindOf(type)) + (type.includes("*") ? 0.5 : 0);
+  return offered.toSorted((a, b) => rank(a) - rank(b))[0];
 }

@@ -181,3 +181,12 @@ export function tryRead<T>(read: () => T): T | undefined {
 
 /** Reports a mistake in the spec that has one reading. */
 export type Warn = (node: SpecNode, message: string) => void;
+
+/** A reading that is made when it is first asked for, and then kept. One that throws is made again. */
+export function once<Value>(read: () => Value): () => Value {
+  let known: { value: Value } | undefined;
+  return () => {
+    known ??= { value: read() };
+    return known.value;
+  };
+}

@@ -1,7 +1,6 @@
 import { getOrInsert, uniqueBy } from "../runtime/maps.js";
 import { firstExample, readEncoding, readFieldEncodings, STYLES_IN } from "./media.js";
-import { SpecError, type SpecNode } from "./node.js";
-import { once } from "./once.js";
+import { once, SpecError, type SpecNode } from "./node.js";
 import type { PathTemplate, PathVariable } from "./path-template.js";
 import type { OperationParameter, SpecContext } from "./types.js";
 

@@ -1,13 +1,11 @@
 import { type Diagnostic, DiagnosticError } from "../diagnostics/diagnostic.js";
 import { getOrInsert } from "../runtime/maps.js";
+import { findScheme, isHttpUrl, listedServer, readSecurity, schemeNodes } from "./access.js";
 import { readErrorResponses, readRequestBody, readSuccesses } from "./bodies.js";
 import { type ListedOperation, operationsIn } from "./listing.js";
-import { FaultyEntryError, SpecError, type SpecNode, tryRead } from "./node.js";
-import { once } from "./once.js";
+import { FaultyEntryError, once, SpecError, type SpecNode, tryRead } from "./node.js";
 import { declaredParameters, readParameters } from "./parameters.js";
 import { readPathTemplate } from "./path-template.js";
-import { findScheme, readSecurity, schemeNodes } from "./security.js";
-import { isHttpUrl, listedServer } from "./servers.js";
 import type { Operation, OperationResponse, SecurityScheme, SpecContext } from "./types.js";
 
 const HTTP_TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;

@@ -3,7 +3,7 @@
 import type { Document, Pair, YAMLError, YAMLMap } from "yaml";
 import { type Alias, isAlias, isMap, isScalar, isSeq, type Node, parseDocument, type Scalar, visit } from "yaml";
 import { type Diagnostic, DiagnosticError, type Place, placeAt } from "../diagnostics/diagnostic.js";
-import { findStrayText } from "../diagnostics/stray-text.js";
+import { findStrayText } from "../diagnostics/read-text.js";
 
 export type KeyPath = readonly (string | number)[];
 

@@ -2,9 +2,9 @@
 
 import type { Location, RequestBody, Scheme, Target } from "../../runtime/descriptor.js";
 import { essenceOf, type MediaKind, mediaKindOf } from "../../runtime/media-types.js";
+import { preferredMedia } from "../../spec/media.js";
 import { ANY_SCHEMA, ANY_VARIANT, intendedVariants, isBytes, isFile, throughLists } from "../../spec/schema.js";
 import type { Media, Operation, OperationParameter, Schema, Variant } from "../../spec/types.js";
-import { preferredMedia } from "../media-types.js";
 import { listNames, type Reporter } from "../reporter.js";
 
 /** A parameter, or the whole body. */

@@ -2,7 +2,7 @@
 
 import { mediaKindOf } from "../../runtime/media-types.js";
 import { apiPath } from "../../runtime/paths.js";
-import { once } from "../../spec/once.js";
+import { once } from "../../spec/node.js";
 import { ANY_SCHEMA, isListOnly, throughLists } from "../../spec/schema.js";
 import type { Spec } from "../../spec/spec.js";
 import type { Operation, Schema } from "../../spec/types.js";

@@ -1,10 +1,9 @@
 // What an operation answers when it succeeds.
 import { type MediaKind, mediaKindOf } from "../../runtime/media-types.js";
-import { tryRead } from "../../spec/node.js";
-import { once } from "../../spec/once.js";
+import { preferredMedia } from "../../spec/media.js";
+import { once, tryRead } from "../../spec/node.js";
 import { ANY_VARIANT, intendedVariants, isBytes, schemaOf, throughLists } from "../../spec/schema.js";
 import type { Media, Operation, OperationResponse, Schema, Variant } from "../../spec/types.js";
-import { preferredMedia } from "../media-types.js";
 import { memoisedByObject } from "../memoised.js";
 import { specTree } from "../spec-tree.js";
 import type { ToolPlan } from "../types.js";

@@ -1,7 +1,7 @@
 // A spec file's text as data. Its first character says whether it is JSON or YAML, since file names often mislead.
 import type { YAMLException } from "js-yaml";
 import { DiagnosticError, placeAt } from "../../diagnostics/diagnostic.js";
-import { findStrayText, hasMisplacedSpace } from "../../diagnostics/stray-text.js";
+import { findStrayText, hasMisplacedSpace } from "../../diagnostics/read-text.js";
 import type { Container, Offsets } from "./entries.js";
 import { JsonSyntaxError, parseJson, parseJsonWithOffsets } from "./json.js";
 import { byteTextOf, decoded, splitJson, splitYaml } from "./split.js";

@@ -1,5 +1,26 @@
-// Expressions, laid out as a formatter would: on one line if they fit, else one item to a line.
-import { propertyKey, quote } from "./escape.js";
+// Expressions, with outside text escaped, laid out as a formatter would: on one line if they fit, else one item to a
+// line.
+
+/** Characters that end a line, reorder it, or cannot be seen in a review. */
+const UNSEEN = /[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/gu;
+/** Printable ASCII but for `"` and `\`. */
+const PLAIN = /^[ !#-[\]-~]*$/;
+
+/** The one way by which outside text enters code: the result is safe in a line comment, and between quotes. */
+export function escapeText(text: string): string {
+  if (PLAIN.test(text)) return text;
+  return text.replace(UNSEEN, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
+}
+
+export function quote(text: string): string {
+  return PLAIN.test(text) ? `"${text}"` : escapeText(JSON.stringify(text));
+}
+
+function propertyKey(key: string): string {
+  // Written plainly or quoted, this key would set the object's prototype.
+  if (key === "__proto__") return `[${quote(key)}]`;
+  return /^[A-Za-z_$][\w$]*$/.test(key) ? key : quote(key);
+}
 
 const LINE_WIDTH = 120;
 const INDENT = "  ";
@@ -15,14 +36,14 @@ interface Brackets {
   layout?: "tall" | "packed" | undefined;
 }
 
-export type Entry = [key: string, value: Code];
+export type Property = [key: string, value: Code];
 
 export function list(items: Code[]): Code {
   const words = items.length > 8 && items.every((item) => typeof item === "string");
   return { open: "[", items, close: "]", layout: words ? "packed" : undefined };
 }
 
-export function record(entries: Entry[], layout?: "tall"): Code {
+export function record(entries: Property[], layout?: "tall"): Code {
   const items = entries.map(([key, value]) => (key === value ? key : [`${propertyKey(key)}: `, value]));
   return { open: "{", items, close: "}", layout };
 }
@@ -38,12 +59,12 @@ export function literal(value: unknown): Code {
   return Array.isArray(value) ? list(value.map(literal)) : record(literalEntries(value));
 }
 
-export function literalEntries(object: object): Entry[] {
+export function literalEntries(object: object): Property[] {
   return entriesOf(object, literal);
 }
 
 /** Each key that has a value, with the code that `write` makes of that. */
-export function entriesOf(object: object, write: (value: unknown) => Code): Entry[] {
+export function entriesOf(object: object, write: (value: unknown) => Code): Property[] {
   const values = object as Record<string, unknown>;
   return Object.keys(values)
     .filter((key) => values[key] !== undefined)

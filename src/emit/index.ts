@@ -4,19 +4,18 @@ import indexLayout from "../../templates/code/index.ts.hbs";
 import otherPathsLayout from "../../templates/code/other-paths.ts.hbs";
 import sharedLayout from "../../templates/code/shared-schemas.ts.hbs";
 import type { Plan, SharedSchemas } from "../plan/types.js";
-import { literal, print } from "./code.js";
-import { escapeText, quote } from "./escape.js";
-import { GENERATED_MARK } from "./mark.js";
+import { escapeText, literal, print, quote } from "./code.js";
 import {
   exportName,
   exportNames,
+  GENERATED_MARK,
   OTHER_PATHS_MODULE,
   SHARED_MODULE,
   sharedName,
   toolFileName,
   toolModule,
 } from "./names.js";
-import { Scope } from "./scope.js";
+import { FileScope } from "./scope.js";
 import { hasManyOtherPaths, toolFile } from "./tool-file.js";
 import { typeText } from "./types.js";
 import { workflowFile } from "./workflow-file.js";
@@ -88,7 +87,7 @@ function hookModule(file: string, { hookImport, importExtension }: EmitOptions):
 /** A type for every shared schema, and a validator for those that tools use, directly or through one another. */
 function sharedFile(schemas: SharedSchemas, usedByTools: Iterable<string>, header: string): string {
   const keys = Object.keys(schemas).sort();
-  const scope = new Scope(keys.map(sharedName));
+  const scope = new FileScope(keys.map(sharedName));
   for (const key of usedByTools) scope.sharedValidator(key);
 
   const validators = new Map<string, object>();

@@ -1,12 +1,12 @@
 import { getOrInsert } from "../runtime/maps.js";
-import { quote } from "./escape.js";
+import { quote } from "./code.js";
 import { RESERVED_WORDS, sharedName } from "./names.js";
 
 const NAMESPACE = "*";
 const GLOBALS = ["RegExp", "Infinity", "NaN"];
 
 /** The names of one generated file, and the imports that it turns out to need. */
-export class Scope {
+export class FileScope {
   /** The shared schemas whose validators this file uses. */
   readonly validators = new Set<string>();
   readonly #taken: Set<string>;

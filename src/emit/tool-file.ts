@@ -2,10 +2,21 @@ import layout from "../../templates/code/tool.ts.hbs";
 import type { HookReference, Reach, ReviewedFacts, ToolPlan } from "../plan/types.js";
 import { leavesOf, unionOf, valueTree } from "../plan/values/alternatives.js";
 import { DESCRIPTOR_FORMAT, operationText } from "../runtime/descriptor.js";
-import { type Code, call, type Entry, entriesOf, list, literal, literalEntries, print, record } from "./code.js";
-import { escapeText, quote } from "./escape.js";
+import {
+  type Code,
+  call,
+  entriesOf,
+  escapeText,
+  list,
+  literal,
+  literalEntries,
+  type Property,
+  print,
+  quote,
+  record,
+} from "./code.js";
 import { typePrefix } from "./names.js";
-import { Scope } from "./scope.js";
+import { FileScope } from "./scope.js";
 import { argumentTypes, contextType, typeText } from "./types.js";
 import { zodCode } from "./zod.js";
 
@@ -35,7 +46,7 @@ export function toolFile(tool: ToolPlan, options: ToolFileOptions): { text: stri
   const { header, exported } = options;
   const { reach, operation } = tool;
   const types = typePrefix(exported);
-  const scope = new Scope(
+  const scope = new FileScope(
     [exported, ...["Input", "Output", "Answer", "Context"].map((kind) => types + kind)],
     options.sharedModule,
   );
@@ -65,7 +76,7 @@ export function toolFile(tool: ToolPlan, options: ToolFileOptions): { text: stri
   return { text: layout(view), validators: scope.validators };
 }
 
-function descriptorEntries(tool: ToolPlan, input: string, scope: Scope, options: ToolFileOptions): Entry[] {
+function descriptorEntries(tool: ToolPlan, input: string, scope: FileScope, options: ToolFileOptions): Property[] {
   const { input: _input, validate, text, cache, ...settings } = { ...tool.reach, ...NOT_EMITTED };
   const { request, auth, security, approvalMessage, empty, errors, outputRules, linksFrom } = settings;
   // `check` finds the hook that an error belongs to by its key, at the start of a line: so no shorthand.
@@ -112,12 +123,12 @@ function isOnlyAlternative(auth: Reach["auth"], [first, second]: Reach["security
 }
 
 /** Only a text with a placeholder needs the template engine. */
-export function textCode(text: string, scope: Scope): Code {
+export function textCode(text: string, scope: FileScope): Code {
   if (!text.includes("{{")) return quote(text);
   return call(`/* @__PURE__ */ ${scope.import("toolmint/runtime/templates", "template")}`, quote(text));
 }
 
-function importHook({ hook }: HookReference, scope: Scope, { hookModule }: ToolFileOptions): string {
+function importHook({ hook }: HookReference, scope: FileScope, { hookModule }: ToolFileOptions): string {
   const [file = "", name = ""] = hook.split("#");
   return scope.import(hookModule(file), name, name === "default" ? "hook" : name);
 }
@@ -125,7 +136,7 @@ function importHook({ hook }: HookReference, scope: Scope, { hookModule }: ToolF
 function outputRuleCode(
   rule: NonNullable<Reach["outputRules"]>[number],
   tool: ToolPlan,
-  scope: Scope,
+  scope: FileScope,
   options: ToolFileOptions,
 ): Code {
   const { convert, ...rest } = rule;

@@ -6,8 +6,8 @@ import ts from "typescript";
 import { memoised } from "../plan/memoised.js";
 import type { HookReference, ValueSchema } from "../plan/types.js";
 import { admitsDigitStrings, demandedKeys, FILE_SCHEMA, holdsDefaults, isScalar } from "../plan/value-schema.js";
-import { escapeText } from "./escape.js";
-import type { Scope } from "./scope.js";
+import { escapeText } from "./code.js";
+import type { FileScope } from "./scope.js";
 
 type OpenApiSchema = Record<string, unknown>;
 
@@ -27,23 +27,23 @@ const NO_FILE = ts.factory.createSourceFile([], ts.factory.createToken(ts.Syntax
 
 /** What a type may refer to in its file. */
 interface Names {
-  scope: Scope;
+  scope: FileScope;
   hookName(hook: HookReference): string;
   /** For arguments: as a caller gives them, or as a hook gets them, with their defaults. */
   stage?: "given" | "validated";
 }
 
-export function typeText(schema: ValueSchema, scope: Scope, hookName: Names["hookName"] = String): string {
+export function typeText(schema: ValueSchema, scope: FileScope, hookName: Names["hookName"] = String): string {
   return printed(schema, { scope, hookName });
 }
 
-export function contextType(context: Record<string, ValueSchema>, scope: Scope): string {
+export function contextType(context: Record<string, ValueSchema>, scope: FileScope): string {
   const required = Object.keys(context);
   return required.length > 0 ? typeText({ type: "object", properties: context, required }, scope) : "object";
 }
 
 /** They are written out, since `isolatedDeclarations` infers nothing. `validated` is absent where it is the same. */
-export function argumentTypes(input: ValueSchema, scope: Scope): { given: string; validated: string | undefined } {
+export function argumentTypes(input: ValueSchema, scope: FileScope): { given: string; validated: string | undefined } {
   const at = (stage: Names["stage"]) => printed(input, { scope, hookName: String, stage });
   return { given: at("given"), validated: holdsDefaults(input) ? at("validated").replaceAll("\n", "\n  ") : undefined };
 }

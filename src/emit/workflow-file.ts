@@ -1,10 +1,9 @@
 import layout from "../../templates/code/workflow.ts.hbs";
 import type { WorkflowPlan } from "../plan/types.js";
 import { DESCRIPTOR_FORMAT } from "../runtime/descriptor.js";
-import { type Entry, literalEntries, print, record } from "./code.js";
-import { quote } from "./escape.js";
+import { literalEntries, type Property, print, quote, record } from "./code.js";
 import { typePrefix } from "./names.js";
-import { Scope } from "./scope.js";
+import { FileScope } from "./scope.js";
 import { textCode } from "./tool-file.js";
 import { argumentTypes, contextType } from "./types.js";
 import { zodCode } from "./zod.js";
@@ -23,7 +22,7 @@ export function workflowFile(workflow: WorkflowPlan, options: WorkflowFileOption
   const { header, exported, lockDigest } = options;
   const { input: schema, uses, run, approvalMessage, ...settings } = workflow.reach;
   const types = typePrefix(exported);
-  const scope = new Scope([exported, ...["Input", "Output", "Context", "Workflow"].map((kind) => types + kind)]);
+  const scope = new FileScope([exported, ...["Input", "Output", "Context", "Workflow"].map((kind) => types + kind)]);
   const [input, steps, allTypes] = [scope.declare("input"), scope.declare("Steps"), scope.declare("Types")];
   const [file = "", hookName] = run.hook.split("#");
   const hookModule = quote(options.hookModule(file));
@@ -42,7 +41,7 @@ export function workflowFile(workflow: WorkflowPlan, options: WorkflowFileOption
   });
   if (approvalMessage !== undefined) entries.push(["approvalMessage", textCode(approvalMessage, scope)]);
   if (settings.linksFrom) entries.push(["findLinks", scope.import("toolmint/runtime/links", "findLinks")]);
-  const code: Entry[] = [
+  const code: Property[] = [
     ["uses", record(used)],
     ["load", `async () => (await import(${hookModule})).${hookName}`],
     ["input", input],

@@ -16,9 +16,8 @@ import { isAnyValue } from "../plan/values/alternatives.js";
 import { CHECKED_FORMATS } from "../runtime/constraints.js";
 import type { Json } from "../runtime/descriptor.js";
 import { compilePattern } from "../runtime/patterns.js";
-import { type Code, call, type Entry, list, literal, record } from "./code.js";
-import { quote } from "./escape.js";
-import type { Scope } from "./scope.js";
+import { type Code, call, list, literal, type Property, quote, record } from "./code.js";
+import type { FileScope } from "./scope.js";
 
 export const SCHEMA_MODULE = "toolmint/runtime/schema";
 
@@ -29,12 +28,12 @@ interface ZodCheck {
   argument: Code;
 }
 
-export function zodCode(schema: ValueSchema, scope: Scope, layout?: "tall"): Code {
+export function zodCode(schema: ValueSchema, scope: FileScope, layout?: "tall"): Code {
   const code = nonNull(schema, scope, layout);
   return schema.nullable ? [code, ".nullable()"] : code;
 }
 
-function nonNull(schema: ValueSchema, scope: Scope, layout?: "tall"): Code {
+function nonNull(schema: ValueSchema, scope: FileScope, layout?: "tall"): Code {
   if (schema.ref) return scope.sharedValidator(schema.ref);
   if (schema.file) return ownCheck(scope, "file");
   if (schema.anyOf) return union(schema.anyOf, scope);
@@ -58,7 +57,7 @@ function nonNull(schema: ValueSchema, scope: Scope, layout?: "tall"): Code {
   return checked([base, bounds.map(({ method, argument }) => call(`.${method}`, argument))], checks);
 }
 
-function ownCheck(scope: Scope, name: string, ...args: unknown[]): Code {
+function ownCheck(scope: FileScope, name: string, ...args: unknown[]): Code {
   return call(scope.import(SCHEMA_MODULE, name), ...args.map(literal));
 }
 
@@ -66,13 +65,13 @@ function checked(base: Code, checks: Code[]): Code {
   return checks.length > 0 ? [base, call(".check", ...checks)] : base;
 }
 
-function union(members: ValueSchema[], scope: Scope): Code {
+function union(members: ValueSchema[], scope: FileScope): Code {
   const codes = members.map((member) => zodCode(member, scope));
   if (codes.length > 1) return call(`${scope.zod}.union`, list(codes));
   return codes[0] ?? `${scope.zod}.never()`;
 }
 
-function int64(schema: ValueSchema, scope: Scope): Code {
+function int64(schema: ValueSchema, scope: FileScope): Code {
   const bounds = NUMERIC_BOUNDS.filter((key) => schema[key] !== undefined).map((key) => [key, schema[key]]);
   return bounds.length > 0 ? ownCheck(scope, "int64", Object.fromEntries(bounds)) : ownCheck(scope, "int64");
 }
@@ -84,13 +83,13 @@ function scalarChoice(members: Json[], z: string): Code {
   return call(`${z}.${words ? "enum" : "literal"}`, literal(members));
 }
 
-function typed(schema: ValueSchema, scope: Scope, layout?: "tall"): Code {
+function typed(schema: ValueSchema, scope: FileScope, layout?: "tall"): Code {
   if (schema.type === "object") return object(schema, scope, layout);
   if (schema.type === "array") return array(schema, scope);
   return `${scope.zod}.${schema.type === "integer" ? "int" : (schema.type ?? "unknown")}()`;
 }
 
-function array({ prefixItems = [], items = {}, minItems = 0 }: ValueSchema, scope: Scope): Code {
+function array({ prefixItems = [], items = {}, minItems = 0 }: ValueSchema, scope: FileScope): Code {
   if (prefixItems.length === 0) return call(`${scope.zod}.array`, zodCode(items, scope));
   const places = prefixItems.map((item, index) => {
     const code = zodCode(item, scope);
@@ -102,12 +101,12 @@ function array({ prefixItems = [], items = {}, minItems = 0 }: ValueSchema, scop
   return call(`${scope.zod}.tuple`, list(places), ...(admitsNothing(items) ? [] : [zodCode(items, scope)]));
 }
 
-function object(schema: ValueSchema, scope: Scope, layout?: "tall"): Code {
+function object(schema: ValueSchema, scope: FileScope, layout?: "tall"): Code {
   const { properties = {}, additional } = schema;
   const z = scope.zod;
   const demanded = new Set(demandedKeys(schema));
   const fields = Object.entries(properties).map(
-    ([key, field]): Entry => [key, [zodCode(field, scope), demanded.has(key) ? "" : whenAbsent(field)]],
+    ([key, field]): Property => [key, [zodCode(field, scope), demanded.has(key) ? "" : whenAbsent(field)]],
   );
   for (const key of demanded) {
     if (!Object.hasOwn(properties, key)) fields.push([key, zodCode(additional ?? { anyOf: [] }, scope)]);
@@ -153,7 +152,7 @@ function regExp(source: string): Code {
   return `new RegExp(${quote(pattern.source)}${pattern.flags ? `, ${quote(pattern.flags)}` : ""})`;
 }
 
-function ownChecks(schema: ValueSchema, scope: Scope): Code[] {
+function ownChecks(schema: ValueSchema, scope: FileScope): Code[] {
   const { type, format, multipleOf, minProperties: min, maxProperties: max } = schema;
   const checks: Code[] = [];
   const add = (name: string, ...args: unknown[]) => checks.push(ownCheck(scope, name, ...args));

@@ -9,8 +9,7 @@ import { isListOnly, throughLists } from "../spec/schema.js";
 import type { Schema, Variant } from "../spec/types.js";
 import type { ToolEntry } from "../whitelist/schema.js";
 import { defined, nonEmpty } from "./compact.js";
-import { choiceOf, type InputChoice } from "./inputs/offered-fields.js";
-import { covers, hidesFields } from "./inputs/omit.js";
+import { choiceOf, hidesFields, type InputChoice, omitCovers } from "./inputs/hidden.js";
 import { joinTokens, tokenize } from "./paths.js";
 import { listNames, type Reporter } from "./reporter.js";
 import { fieldSchemas } from "./spec-tree.js";
@@ -51,7 +50,8 @@ export function planShapes(body: Place, omit: ToolEntry["omit"], route: string, 
   const root = walk.visit(body, []);
   const { listed, omissible, erased } = walk;
   const isUsed = (path: string) =>
-    omissible.some((name) => covers(path, name)) || listed.some((outer) => covers(outer, path) && !covers(path, outer));
+    omissible.some((name) => omitCovers(path, name)) ||
+    listed.some((outer) => omitCovers(outer, path) && !omitCovers(path, outer));
   for (const [index, path] of listed.entries()) {
     if (!isUsed(path))
       report.error(["omit", index], `${path} is not a hidden field of the body.`, didYouMean(path, omissible));
@@ -107,7 +107,7 @@ class ShapeWalk {
   }
 
   #isListed(name: string): boolean {
-    return this.listed.some((listed) => covers(listed, name));
+    return this.listed.some((listed) => omitCovers(listed, name));
   }
 
   /** The keys inside this place that `omit` leads to. */

@@ -5,7 +5,7 @@ import { formatPath } from "../runtime/paths.js";
 import { memoised } from "./memoised.js";
 import { listNames } from "./reporter.js";
 
-export interface Token {
+export interface PathToken {
   text: string;
   quoted: boolean;
 }
@@ -16,12 +16,12 @@ export interface Tree<Node> {
   keys(node: Node): Iterable<string>;
 }
 
-export interface Step<Node> {
+export interface PathStep<Node> {
   key: string;
   node: Node;
 }
 
-export const tokenize = memoised((path): Token[] =>
+export const tokenize = memoised((path): PathToken[] =>
   [...path.matchAll(/(?:^|\.)(?:"((?:[^"\\]|\\.)*)"(?=\.|$)|([^.]*))/gs)].map(([, quoted, plain]) =>
     quoted === undefined
       ? { text: plain ?? "", quoted: false }
@@ -29,10 +29,10 @@ export const tokenize = memoised((path): Token[] =>
   ),
 );
 
-export const joinTokens = (tokens: Token[]) => tokens.map(({ text }) => text).join(".");
+export const joinTokens = (tokens: PathToken[]) => tokens.map(({ text }) => text).join(".");
 
 /** Follows a path. A dot is a step where it can be one, and part of a key where it cannot. */
-export function followPath<Node>(tokens: Token[], from: Node, tree: Tree<Node>): Step<Node>[] | undefined {
+export function followPath<Node>(tokens: PathToken[], from: Node, tree: Tree<Node>): PathStep<Node>[] | undefined {
   if (tokens.length === 0) return [];
   for (let length = 1; length <= tokens.length; length++) {
     const head = tokens.slice(0, length);
@@ -46,7 +46,7 @@ export function followPath<Node>(tokens: Token[], from: Node, tree: Tree<Node>):
 }
 
 /** For a path that cannot be followed: what could stand where it goes wrong. */
-export function suggestPath<Node>(tokens: Token[], from: Node, tree: Tree<Node>): string {
+export function suggestPath<Node>(tokens: PathToken[], from: Node, tree: Tree<Node>): string {
   const followed: string[] = [];
   let node = from;
   for (const { text } of tokens) {

@@ -7,7 +7,7 @@ import { type Access, planSecurity } from "./access.js";
 import { defined, nonEmpty } from "./compact.js";
 import { toolDescription } from "./descriptions.js";
 import { findOperation } from "./find-operation.js";
-import { hiddenDefaults } from "./inputs/hidden-defaults.js";
+import { hiddenDefaults } from "./inputs/hidden.js";
 import { planInputs } from "./inputs/index.js";
 import { offerOf } from "./inputs/offer.js";
 import { memoisedByObject } from "./memoised.js";

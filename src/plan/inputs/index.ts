@@ -11,8 +11,8 @@ import { type ArgumentPath, nameArguments } from "./arguments.js";
 import { applyBind, checkBoundNames } from "./bind.js";
 import type { Draft, DraftPlacement, InputField, NamedVoucher } from "./draft.js";
 import { exposeField } from "./expose.js";
+import { checkOmit } from "./hidden.js";
 import { type Offer, slotsOf } from "./offer.js";
-import { checkOmit } from "./omit.js";
 import { buildRuleTree, type RuleTree } from "./rule-tree.js";
 import { settleCopies } from "./supplied.js";
 

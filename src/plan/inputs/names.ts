@@ -5,7 +5,7 @@ import { formatPath } from "../../runtime/paths.js";
 import { declares, isListOnly } from "../../spec/schema.js";
 import type { Schema } from "../../spec/types.js";
 import { nonEmpty } from "../compact.js";
-import { followPath, joinTokens, type Step, suggestPath, type Token, type Tree, tokenize } from "../paths.js";
+import { followPath, joinTokens, type PathStep, type PathToken, suggestPath, type Tree, tokenize } from "../paths.js";
 import type { Keys, Reporter } from "../reporter.js";
 import { specTree } from "../spec-tree.js";
 import { isNamed, type Offer, type Slot, sameName } from "./offer.js";
@@ -13,7 +13,7 @@ import { isNamed, type Offer, type Slot, sameName } from "./offer.js";
 export interface NamedInput {
   slot: Slot;
   /** The fields inside the slot. */
-  steps: Step<Schema[]>[];
+  steps: PathStep<Schema[]>[];
   /** The spec does not mention one of the fields: it is a key of a free-form map. */
   isUndeclared: boolean;
 }
@@ -31,14 +31,14 @@ export const labelOf = (target: readonly string[]) => formatPath(target.filter((
 /** Without its location, unless it is the whole body. */
 export const shortLabelOf = (target: Target) => labelOf(target.length > 1 ? target.slice(1) : target);
 
-function inside(slot: Slot, path: Token[]): NamedInput[] {
+function inside(slot: Slot, path: PathToken[]): NamedInput[] {
   const steps = followPath(path, [slot.schema], specTree);
   if (!steps) return [];
   const isUndeclared = steps.some(({ key }, index) => !declares(steps[index - 1]?.node ?? [slot.schema], key));
   return [{ slot, steps, isUndeclared }];
 }
 
-function matches({ parameters, body }: Offer, path: Token[], location?: string): NamedInput[] {
+function matches({ parameters, body }: Offer, path: PathToken[], location?: string): NamedInput[] {
   // A parameter's own name may hold dots, so it can be any start of the path.
   const heads = path.map((_, index) => joinTokens(path.slice(0, index + 1)));
   const found = parameters
@@ -51,7 +51,7 @@ function matches({ parameters, body }: Offer, path: Token[], location?: string):
 }
 
 /** What the spec declares comes before a key of a free-form map, and a plain name before a qualified one. */
-function bestReadings(offer: Offer, path: Token[]): NamedInput[] {
+function bestReadings(offer: Offer, path: PathToken[]): NamedInput[] {
   const [plain, qualified] = [matches(offer, path), matches(offer, path.slice(1), path[0]?.text)];
   const declared = (list: NamedInput[]) => nonEmpty(list.filter(({ isUndeclared }) => !isUndeclared));
   return (

@@ -7,7 +7,7 @@ import { ANY_SCHEMA, declares, throughLists } from "../../spec/schema.js";
 import type { Schema } from "../../spec/types.js";
 import { namedRules } from "../../whitelist/named-rules.js";
 import type { OutputRules, ToolEntry } from "../../whitelist/schema.js";
-import { followPath, type Step, suggestPath, tokenize } from "../paths.js";
+import { followPath, type PathStep, suggestPath, tokenize } from "../paths.js";
 import { type Keys, listNames, type Reporter } from "../reporter.js";
 import { specTree } from "../spec-tree.js";
 
@@ -37,7 +37,12 @@ export function selectionOf(outputs: Pick<FoundOutput, "path" | "isSubtree">[]):
 const emptySelection = (): Selection => ({ isLeaf: false, isSubtree: false, children: new Map() });
 
 /** Follows a path in the response, or says why it cannot. */
-export function findOutput(path: string, roots: Schema[], keys: Keys, report: Reporter): Step<Schema[]>[] | undefined {
+export function findOutput(
+  path: string,
+  roots: Schema[],
+  keys: Keys,
+  report: Reporter,
+): PathStep<Schema[]>[] | undefined {
   const tokens = tokenize(path);
   const from = roots.length > 0 ? roots : [ANY_SCHEMA];
   const isMalformed = tokens.some(({ text, quoted }) => !quoted && (text === "" || text === "*"));
@@ -102,7 +107,7 @@ function checkEnd(label: string, schemas: Schema[], isSubtree: boolean, keys: Ke
 }
 
 /** The first step of a path that the spec says nothing about. */
-function firstGuess(steps: Step<Schema[]>[], roots: Schema[]) {
+function firstGuess(steps: PathStep<Schema[]>[], roots: Schema[]) {
   return steps
     .map(({ key, node }, depth) => ({ key, node, parent: steps[depth - 1]?.node ?? roots }))
     .find(({ key, node, parent }) => !declares(parent, key) && throughLists(node).some(({ type }) => !type));

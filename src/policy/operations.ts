@@ -3,7 +3,7 @@
 import { unescape as decoded } from "node:querystring";
 import { memoised } from "../plan/memoised.js";
 import type { Plan, ToolPlan } from "../plan/types.js";
-import { fixedUrl } from "../review/fixed-url.js";
+import { fixedUrl } from "../review/wording.js";
 import type { Effect } from "../runtime/descriptor.js";
 import { isLiteral, nameMatcher, PathGlob } from "./globs.js";
 

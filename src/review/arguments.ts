@@ -1,15 +1,22 @@
 // A tool's arguments, and the places of the request that they and the host fill.
 
-import type { Reach, ValueSchema } from "../plan/types.js";
+import type { HookReference, Reach, ValueSchema } from "../plan/types.js";
 import { demandedKeys } from "../plan/value-schema.js";
 import { itemsOf } from "../plan/values/alternatives.js";
-import { EACH_ITEM, type FieldPath, type Placement } from "../runtime/descriptor.js";
+import {
+  type Conversion,
+  EACH_ITEM,
+  type FieldPath,
+  type Json,
+  type Placement,
+  type Scalar,
+} from "../runtime/descriptor.js";
 import { formatPath, startsWith } from "../runtime/paths.js";
 import { isSource } from "../runtime/sources.js";
 import type { ArgumentFacts, Facts } from "./facts.js";
 import { groupBy } from "./group-by.js";
-import { keyedBy } from "./sets.js";
-import { oneLineJson } from "./stable-json.js";
+import { keyedBy, ownValue } from "./sets.js";
+import { oneLineJson, sameJson } from "./stable-json.js";
 import { fieldsBelow, formatPattern, type ValueReader, valueText } from "./values.js";
 import { maskingText, originText } from "./wording.js";
 
@@ -130,3 +137,28 @@ export function argumentsOf(reach: Reach, read: ValueReader): ArgumentFacts[] {
     fields: read.keys(schema),
   }));
 }
+
+/** `labels` change what the model calls a value. The diff and the findings go by the code that the API gets. */
+export const labelsOf = ({ convert }: { convert?: Conversion | "html" | HookReference | undefined } = {}) =>
+  typeof convert === "object" && "labels" in convert ? convert.labels : undefined;
+
+function changedAt(schema: ValueSchema, path: FieldPath, change: (leaf: ValueSchema) => ValueSchema): ValueSchema {
+  const [key, ...rest] = path;
+  if (schema.anyOf) return { ...schema, anyOf: schema.anyOf.map((member) => changedAt(member, path, change)) };
+  if (schema.items) return { ...schema, items: changedAt(schema.items, path, change) };
+  if (key === undefined) return change(schema);
+  const field = ownValue(schema.properties, key);
+  return field ? { ...schema, properties: { ...schema.properties, [key]: changedAt(field, rest, change) } } : schema;
+}
+
+/** The arguments with codes in place of their labels, since it is the codes that a request may carry. */
+export const inputWithCodes = ({ input, inputRules = [] }: Reach) =>
+  inputRules.reduce((schema, rule) => {
+    const labels = labelsOf(rule);
+    if (!labels) return schema;
+    const codeOf = (value: Json) => labels.find(([, label]) => sameJson(label, value))?.[0] ?? value;
+    return changedAt(schema, rule.arg, ({ type: _text, ...leaf }) => {
+      const codes = leaf.enum?.map(codeOf) ?? labels.map(([code]): Scalar => code);
+      return { ...leaf, enum: codes, default: leaf.default === undefined ? undefined : codeOf(leaf.default) };
+    });
+  }, input);

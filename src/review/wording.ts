@@ -3,21 +3,21 @@
 
 import { escapeInvisible } from "../diagnostics/invisible.js";
 import type { HookReference, Reach } from "../plan/types.js";
-import type {
-  Conversion,
-  Credential,
-  FieldCondition,
-  FieldPath,
-  Merge,
-  Placement,
-  RateLimit,
-  RequestDescriptor,
-  RowFilter,
-  Scheme,
-  Source,
-  Voucher,
+import {
+  type Conversion,
+  type Credential,
+  type FieldCondition,
+  type FieldPath,
+  type Merge,
+  operationText,
+  type Placement,
+  type RateLimit,
+  type RequestDescriptor,
+  type RowFilter,
+  type Scheme,
+  type Source,
+  type Voucher,
 } from "../runtime/descriptor.js";
-import { operationText } from "../runtime/descriptor.js";
 import { formatPath } from "../runtime/paths.js";
 import { oneLineJson } from "./stable-json.js";
 
@@ -158,4 +158,11 @@ export function otherSchemesText(alternatives: Scheme[][], auth: Credential[] = 
     .map((schemes) => schemes.map(({ scheme }) => scheme))
     .filter((names) => !names.every((name) => configured.has(name)));
   return others.length > 0 ? `the host may supply ${others.map((names) => names.join(" + ")).join(" or ")}` : undefined;
+}
+
+/** As much of a URL as the whitelist or the spec spells out. Where the host gives the rest, that reads as `host`. */
+export function fixedUrl(source: Source | undefined): URL | null {
+  if (!source) return null;
+  const rest = "value" in source ? source.value : ("env" in source && source.default) || "host";
+  return URL.parse(`${source.prefix ?? ""}${rest}`);
 }

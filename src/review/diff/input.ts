@@ -1,17 +1,17 @@
-// Compares the schemas of arguments: wider is whatever accepts more.
+// Compares arguments, by their schemas and by how they are converted: wider is whatever accepts more.
 
 import { overlaps } from "../../plan/template-reads.js";
-import type { ValueSchema } from "../../plan/types.js";
+import type { Reach, ValueSchema } from "../../plan/types.js";
 import { ANY_VALUE } from "../../plan/values/alternatives.js";
-import type { FieldPath } from "../../runtime/descriptor.js";
-import { formatPath } from "../../runtime/paths.js";
+import type { FieldPath, InputRule } from "../../runtime/descriptor.js";
+import { formatPath, isSamePath } from "../../runtime/paths.js";
+import { inputWithCodes, labelsOf } from "../arguments.js";
 import { groupBy } from "../group-by.js";
-import { inputWithCodes } from "../labels.js";
-import { missingFrom, ownValue, sideBySide } from "../sets.js";
+import { keyedBy, missingFrom, ownValue, sideBySide } from "../sets.js";
 import { oneLineJson, sameJson } from "../stable-json.js";
 import { ANY_KEY, acceptedField, alternativeText, formatPattern, kindOf, type Value, valueText } from "../values.js";
-import { codeSpan } from "../wording.js";
-import type { Compare } from "./comparisons.js";
+import { codeSpan, conversionText } from "../wording.js";
+import { type Compare, changed, reworded } from "./comparisons.js";
 import { compareConstraints } from "./constraints.js";
 import { isNowBound } from "./request.js";
 import type { SchemaRules, Visit } from "./schema-graph.js";
@@ -149,3 +149,33 @@ export function renameInInput(input: ValueSchema, renamed: (path: FieldPath) => 
     together: input.together?.map(({ given, needs }) => ({ given: given.map(renamed), needs: needs.map(renamed) })),
   };
 }
+
+/** Whether a guard judges the argument by what the model writes. */
+function isGuardedByValue({ approval, from = [], validate }: Reach, arg: FieldPath): boolean {
+  const conditions = typeof approval === "object" ? approval.unless : [];
+  const paths = [...conditions.map(({ path }) => path), ...from.map((each) => each.arg)];
+  return validate !== undefined || paths.some((path) => isSamePath(path, arg));
+}
+
+/** Whether a word that the model could write before, or that a guard passes, may now stand for another code. */
+function relabels(was: InputRule | undefined, is: InputRule | undefined, isGuarded: boolean): boolean {
+  const [before, after] = [labelsOf(was), labelsOf(is)];
+  if (isGuarded) return after ? missingFrom(before, after).length > 0 : before !== undefined;
+  const oldCodes = new Map(before?.map(([code, label]) => [label, code]));
+  return after?.some(([code, label]) => oldCodes.has(label) && oldCodes.get(label) !== code) ?? false;
+}
+
+/** Limits and approvals speak of the model's values, so to convert the same values otherwise is to lift them. */
+export const compareInputRules: Compare<Reach["inputRules"]> = (old, now, diff) => {
+  const byArgument = (rules: Reach["inputRules"]) => keyedBy(rules, ({ arg }) => formatPath(arg));
+  for (const [name, was, is] of sideBySide(byArgument(old), byArgument(now))) {
+    const arg = (is ?? was)?.arg ?? [];
+    if (![diff.old, diff.now].every(({ input }) => ownValue(input.properties, arg[0] ?? ""))) continue;
+    const [before, after] = [was && conversionText(was.convert), is && conversionText(is.convert)];
+    const converts = [was, is].some((rule) => rule && !labelsOf(rule));
+    const isGuarded = [diff.old, diff.now].every((side) => isGuardedByValue(side, arg));
+    if (converts || relabels(was, is, isGuarded)) {
+      changed("behaviour-changed")(before, after, { ...diff, subject: `${name}: convert` });
+    } else reworded(before, after, { ...diff, subject: `${name}: labels` });
+  }
+};

@@ -1,14 +1,17 @@
-// Compares what two projections keep and, where both keep a whole subtree, the fields that the spec puts in it.
+// Compares the fields that reach the model: those that `output` keeps, how they are shown, and those that it does
+// not name.
 
 import type { Reach, ValueSchema } from "../../plan/types.js";
 import { ANY_VALUE } from "../../plan/values/alternatives.js";
-import type { Fields, Projection } from "../../runtime/descriptor.js";
-import { formatPath } from "../../runtime/paths.js";
-import { bodyProjection, unwrappedPath } from "../api-names.js";
-import { dataAt, keptBy, outputPaths } from "../projection.js";
-import { sideBySide } from "../sets.js";
+import type { FieldPath, Fields, Projection } from "../../runtime/descriptor.js";
+import { formatPath, startsWith } from "../../runtime/paths.js";
+import { bodyPath, bodyProjection, unwrappedPath, writtenIn } from "../api-names.js";
+import { dataAt, keptBy, outputPaths, wholePaths } from "../projection.js";
+import { keyedBy, missingFrom, sideBySide } from "../sets.js";
+import { cursorsOf, isKept, type UnnamedField, unnamedText, WAYS, type Way } from "../unnamed-outputs.js";
 import { ANY_KEY, alternativeText, formatPattern, kindOf, type ValueReader, valueText } from "../values.js";
-import type { Compare } from "./comparisons.js";
+import { conversionText } from "../wording.js";
+import { type Compare, cap, changed, type Diff } from "./comparisons.js";
 import type { SchemaRules } from "./schema-graph.js";
 
 /** Those of these alternatives, or of their items, that are objects or may be. */
@@ -45,7 +48,10 @@ export const subtreeRules: SchemaRules = {
 
 const asOne = (schemas: ValueSchema[]) => (schemas.length > 1 ? { anyOf: schemas } : (schemas[0] ?? ANY_VALUE));
 
-/** The whole body is compared, so that moving a key into `unwrap` changes nothing. */
+/**
+ * What two projections keep and, where both keep a whole subtree, the fields that the spec puts in it. The whole body
+ * is compared, so that moving a key into `unwrap` changes nothing.
+ */
 export const compareOutput: Compare<Reach["output"]> = (_old, _now, diff) => {
   const { readOld, readNew, outputSchemas, report } = diff;
   const asWritten = (path: string[]) => unwrappedPath(diff.now, path) ?? path;
@@ -84,4 +90,69 @@ export const compareOutput: Compare<Reach["output"]> = (_old, _now, diff) => {
     }
   }
   compare([], bodyProjection(diff.old), bodyProjection(diff.now));
+};
+
+export const compareOutputRules: Compare<Reach["outputRules"]> = (_old, _now, diff) => {
+  // The rules of a field that comes or goes are no change of their own.
+  const staysShown = (path: FieldPath) => isKept(diff.old, path) && isKept(diff.now, path);
+  const rulesOf = (side: Reach) =>
+    keyedBy(
+      side.outputRules?.filter(({ path }) => staysShown(bodyPath(side, path))),
+      ({ path }) => formatPath(writtenIn(diff.now, side, path)),
+    );
+  for (const [field, was, is] of sideBySide(rulesOf(diff.old), rulesOf(diff.now))) {
+    const about = (what: string) => ({ ...diff, subject: `${field}: ${what}` });
+    changed("setting-changed")(was?.as, is?.as, about("as"));
+    cap(Number.POSITIVE_INFINITY)(was?.maxChars, is?.maxChars, about("maxChars"));
+    const [before, after] = [was?.convert, is?.convert];
+    // A hook is code, which may show or hide anything. Without `html`, comments and scripts are shown too.
+    const mayShowMore = [before, after].some((each) => typeof each === "object" && "hook" in each) || before === "html";
+    const compare = changed<typeof before>(mayShowMore ? "behaviour-changed" : "setting-changed", conversionText);
+    compare(before, after, about("convert"));
+  }
+};
+
+/** What a failure of `to` can quote, and one of `from` could not. */
+function newlyQuoted(from: Reach, to: Reach): UnnamedField[] {
+  const judgesSuccess = ({ okWhen, failWhen }: Reach) => okWhen !== undefined || failWhen !== undefined;
+  // The first condition makes a failure of a 2xx, whose body is the record.
+  const known = judgesSuccess(to) && !judgesSuccess(from) ? [] : from.shownInFailures;
+  const wasShown = (path: FieldPath) =>
+    isKept(from, path) &&
+    !from.withheldInFailures?.includes(path[0] ?? "") &&
+    !from.shownInFailures?.some(([key]) => key === path[0]);
+  const shown = missingFrom(known, to.shownInFailures).filter((path) => !wasShown(path));
+  // A key that the spec stops declaring is taken for an error's own.
+  const released = missingFrom(to.withheldInFailures, from.withheldInFailures).filter(
+    (key) => !isKept(to, [key]) && !shown.some(([first]) => first === key),
+  );
+  return [...shown, ...released.map((key) => [key])].map((path) => ({ path }));
+}
+
+function reportUnnamed({ now, report }: Diff, way: Way, added: UnnamedField[], removed: UnnamedField[]): void {
+  const about = (field: UnnamedField) => ({ subject: unnamedText(now, field), way: { words: WAYS[way].words } });
+  for (const field of added) report("unnamed-output-added", about(field));
+  for (const field of removed) report("unnamed-output-removed", about(field));
+}
+
+export const compareFailures: Compare<unknown> = (_old, _now, diff) => {
+  const [added, lost] = [newlyQuoted(diff.old, diff.now), newlyQuoted(diff.now, diff.old)];
+  const removed = lost.filter((field) => !added.some(({ path }) => path[0] === field.path[0]));
+  reportUnnamed(diff, "failure", added, removed);
+};
+
+export function compareCursors(diff: Diff): void {
+  const [was, is] = [cursorsOf(diff.old), cursorsOf(diff.now)];
+  reportUnnamed(diff, "cursor", missingFrom(was, is), missingFrom(is, was));
+}
+
+/** A field that the spec gains is new, even if an overlay takes it out again. */
+export const compareRemoved: Compare<Reach["removedByOverlay"]> = (before, after, { old, now, readOld, report }) => {
+  const wholes = wholePaths(old.output).map((path) => bodyPath(old, path));
+  for (const path of missingFrom(before, after)) {
+    if (!wholes.some((whole) => startsWith(path, whole))) continue;
+    const parents = readOld.leaves(dataAt(old, readOld, unwrappedPath(old, path.slice(0, -1)) ?? []));
+    const wasDeclared = parents.some(({ properties = {} }) => Object.hasOwn(properties, path.at(-1) ?? ""));
+    if (!wasDeclared) report("subtree-field-added", { subject: unnamedText(now, { path }) });
+  }
 };

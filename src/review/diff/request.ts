@@ -1,4 +1,4 @@
-// Compares what fills each place of the request, how it is written, and which values are refused.
+// Compares what fills each place of the request, how it is written, which values are refused, and what `merge` adds.
 
 import { canReach } from "../../plan/other-paths.js";
 import type { Reach, ValueSchema } from "../../plan/types.js";
@@ -6,6 +6,7 @@ import { brokenKeyword } from "../../runtime/constraints.js";
 import {
   type FieldPath,
   type Json,
+  type Merge,
   operationText,
   type Placement,
   type RequestDescriptor,
@@ -18,6 +19,8 @@ import { isSource } from "../../runtime/sources.js";
 import { bodyPath } from "../api-names.js";
 import {
   argumentPathAt,
+  inputWithCodes,
+  labelsOf,
   modelSchemasAt,
   placementsByTarget,
   placementsOf,
@@ -25,13 +28,12 @@ import {
   withoutLists,
 } from "../arguments.js";
 import { freeKeysOf } from "../free-keys.js";
-import { inputWithCodes, labelsOf } from "../labels.js";
 import { keyedBy, missingFrom, ownValue, sideBySide } from "../sets.js";
 import { oneLineJson, sameJson } from "../stable-json.js";
 import { kindOf, type ValueReader } from "../values.js";
-import { originText, sourceText } from "../wording.js";
+import { mergeText, originText, sourceText } from "../wording.js";
 import type { AnyReach } from "../workflows.js";
-import type { Compare, Diff } from "./comparisons.js";
+import { type Compare, changed, checks, type Diff, members } from "./comparisons.js";
 
 const hasArgument = ({ input }: Reach, name: string) => ownValue(input.properties, name) !== undefined;
 const isBound = (placement: Placement) => !("arg" in placement || "template" in placement);
@@ -206,7 +208,7 @@ function freed(from: RequestSide, to: RequestSide) {
 }
 
 /** The values that are refused because the spec gives them another meaning: other routes, and declared names. */
-export const compareRefusals: Compare<RequestDescriptor> = (before, after, { old, now, readOld, readNew, report }) => {
+const compareRefusals: Compare<RequestDescriptor> = (before, after, { old, now, readOld, readNew, report }) => {
   const [was, is] = [
     { request: before, reach: old, read: readOld },
     { request: after, reach: now, read: readNew },
@@ -216,4 +218,45 @@ export const compareRefusals: Compare<RequestDescriptor> = (before, after, { old
   if (gained.paths.length > 0) report("route-refused", { subject: after.path, routes: gained.paths });
   for (const subject of lost.names) report("name-freed", { subject });
   for (const subject of gained.names) report("name-refused", { subject });
+};
+
+/** Each shape once, at the shortest path to it. */
+function shapesOf({ shapes = [] }: Merge) {
+  const paths = new Map<number, FieldPath>(shapes.length > 0 ? [[0, []]] : []);
+  for (const [index, path] of paths) {
+    const { fields = {}, others } = shapes[index] ?? {};
+    for (const [key, inner] of [...Object.entries(fields), ["*", others] as const]) {
+      if (typeof inner === "number" && !paths.has(inner)) paths.set(inner, [...path, key]);
+    }
+  }
+  return [...paths].map(([index, path]) => ({
+    ...shapes[index],
+    path,
+    at: (key: string) => formatPath([...path, key]),
+  }));
+}
+
+const protections = (merge: Merge) => [
+  ...(merge.readOnly ?? []).map((path) => `merge does not send ${formatPath(path)} back`),
+  ...shapesOf(merge).flatMap(({ path, partial, needs = [], at }) => [
+    ...(partial && path.length > 0 ? [`merge never replaces ${formatPath(path)} whole`] : []),
+    ...needs.map((key) => `merge needs ${at(key)} in each call`),
+  ]),
+];
+
+/** The API may erase what a PUT leaves out. */
+const omissions = (merge: Merge) =>
+  shapesOf(merge).flatMap(({ path, fields = {}, others, unlessMasked = [], at }) => [
+    ...Object.keys(fields).flatMap((key) => (fields[key] === false ? at(key) : [])),
+    ...unlessMasked.map((key) => `${at(key)}, if masked`),
+    ...(others === false ? [`the undeclared fields of ${formatPath(path) || "the body"}`] : []),
+  ]);
+
+/** What a merge reads, and what of that it sends back. */
+export const compareMerge: Compare<Reach["merge"]> = (old, now, diff) => {
+  changed("behaviour-changed")(old && mergeText(old), now && mergeText(now), diff);
+  if (!old || !now) return;
+  compareRefusals(old.request, now.request, diff);
+  checks(protections)(old, now, diff);
+  members("omission-added", omissions)(old, now, diff);
 };

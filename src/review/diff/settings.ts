@@ -18,8 +18,8 @@ import {
 } from "../wording.js";
 import { type Compare, cap, changed, checks, feature, members } from "./comparisons.js";
 import { compareConstraints } from "./constraints.js";
+import { compareCursors } from "./output.js";
 import { RULES } from "./rules.js";
-import { compareCursors } from "./unnamed.js";
 
 /** As in runtime/http/retry.ts. */
 const DEFAULT_RETRIES = 2;

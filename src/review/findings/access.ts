@@ -4,9 +4,8 @@ import type { ApiPlan, ToolPlan } from "../../plan/types.js";
 import type { Source } from "../../runtime/descriptor.js";
 import { operationText } from "../../runtime/descriptor.js";
 import { secretSourcesOf } from "../../runtime/secrets.js";
-import { fixedUrl } from "../fixed-url.js";
 import { mapEntrySecrets, mapSettingsSecrets, type SecretVisitor } from "../secrets.js";
-import { codeSpan } from "../wording.js";
+import { codeSpan, fixedUrl } from "../wording.js";
 import type { RawFinding } from "./catalogue.js";
 import type { JudgedTool } from "./scope.js";
 

@@ -3,7 +3,7 @@
 import type { Reach, ValueSchema } from "../../plan/types.js";
 import { formatPath, isSamePath } from "../../runtime/paths.js";
 import { wordsOf } from "../../runtime/sensitive.js";
-import { labelsOf } from "../labels.js";
+import { labelsOf } from "../arguments.js";
 import { formatPattern, isOpenText } from "../values.js";
 import { codeSpan } from "../wording.js";
 import type { RawFinding } from "./catalogue.js";

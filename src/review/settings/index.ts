@@ -12,10 +12,9 @@ import { formatPath } from "../../runtime/paths.js";
 import { argumentsOf, boundInputs } from "../arguments.js";
 import { cap, changed, checks, feature, members, reworded } from "../diff/comparisons.js";
 import { compareOkWhen } from "../diff/guards.js";
-import { compareInput, renameInInput } from "../diff/input.js";
-import { compareMerge } from "../diff/merge.js";
-import { compareOutput } from "../diff/output.js";
-import { compareHiddenDefaults, compareRequest, renameInRequest } from "../diff/request.js";
+import { compareInput, compareInputRules, renameInInput } from "../diff/input.js";
+import { compareFailures, compareOutput, compareOutputRules, compareRemoved } from "../diff/output.js";
+import { compareHiddenDefaults, compareMerge, compareRequest, renameInRequest } from "../diff/request.js";
 import {
   compareAuth,
   compareCache,
@@ -26,9 +25,7 @@ import {
   compareRetry,
   compareRows,
 } from "../diff/settings.js";
-import { compareInputRules, compareOutputRules } from "../diff/shaping.js";
 import { compareDisplay, compareEmpty, compareErrors, compareText } from "../diff/texts.js";
-import { compareFailures, compareRemoved } from "../diff/unnamed.js";
 import { shownPaths } from "../projection.js";
 import { oneLineJson } from "../stable-json.js";
 import { unnamedOutputs, unnamedText, WAYS, type Way } from "../unnamed-outputs.js";

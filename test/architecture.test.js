@@ -30,6 +30,7 @@ const MAY_IMPORT = {
     "plan/paths",
     "plan/other-paths",
     "plan/template-reads",
+    "plan/vocabulary",
     "whitelist/schema",
     "whitelist/named-rules",
   ],

@@ -1,8 +1,8 @@
 // A first whitelist entry for an operation.
 
+import { looksLikeSearch } from "../plan/vocabulary.js";
 import { operationText } from "../runtime/descriptor.js";
-import { wordsOf } from "../runtime/sensitive.js";
-import { type ListedOperation, summaryOf } from "../spec/listing.js";
+import type { ListedOperation } from "../spec/listing.js";
 import type { Spec } from "../spec/spec.js";
 import type { ToolEntry } from "../whitelist/schema.js";
 import { indented, inline, pair } from "./yaml-lines.js";
@@ -16,9 +16,6 @@ export interface Draft {
   footer?: string[];
 }
 
-const SEARCHING = /(^| )(search|query|find|filter|lookup|list|count|read)( |$)/;
-const CHANGING = /(^| )(create|add|save|saved|update|set|delete|remove|mark|import|execute|run|start)( |$)/;
-
 /** The operationId, unless the spec has none or repeats it. */
 export function selectorOf(spec: Spec, listed: ListedOperation): string {
   const named = listed.id ? spec.find(listed.id) : [];
@@ -27,10 +24,7 @@ export function selectorOf(spec: Spec, listed: ListedOperation): string {
 
 /** Only a person can say that a POST changes nothing, so this is a comment. */
 export function effectSuggestion(listed: ListedOperation): string[] {
-  const { method, path, id = "", summary = "" } = summaryOf(listed);
-  const [name, verb] = [wordsOf(id), wordsOf(summary).split(" ")[0] ?? ""];
-  const searches = [wordsOf(path.split("/").at(-1) ?? ""), name, verb].some((words) => SEARCHING.test(words));
-  if (method !== "POST" || !searches || CHANGING.test(`${name} ${verb}`)) return [];
+  if (!looksLikeSearch(listed)) return [];
   return ["# effect: read # This POST looks like a search. If it changes nothing, uncomment this."];
 }
 

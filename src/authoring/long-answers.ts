@@ -1,5 +1,5 @@
 // What a first entry says where a read's answer can be long: a page size, and `window`.
-import { isPageSize } from "../review/findings/lists.js";
+import { choosesPage, isPageSize } from "../plan/vocabulary.js";
 import { wordsOf } from "../runtime/sensitive.js";
 import { intendedVariants } from "../spec/schema.js";
 import type { Operation } from "../spec/types.js";
@@ -10,8 +10,6 @@ import type { OfferedInput } from "./inputs.js";
 const LARGEST_PAGE = 50;
 const USUAL_PAGE = 20;
 
-const MOVES_PAGE =
-  /^(page( (number|num|no|index|token))?|offset|skip|start|after|continue|marker)$|cursor|(next|continuation) token|starting after/;
 const LONG_TEXT = /(^| )(body|content|text|diff|patch|html|markdown)$/;
 const LONG_IN_ROWS = /(^| )(description|message)$/;
 
@@ -36,7 +34,7 @@ export function forLongAnswers(api: OpenApi, operation: Operation, entry: ToolEn
     Array.isArray(entry.output) &&
     entry.output.some((path) => name.test(wordsOf(String(path).split(".").at(-1) ?? "")));
   const isText = reach.data?.type === "string" && reach.data.format !== "binary";
-  const mover = inputs.find(({ name }) => MOVES_PAGE.test(wordsOf(name)))?.name;
+  const mover = inputs.find(({ name }) => choosesPage(name))?.name;
   const isLong = isText || shows(LONG_TEXT) || (reach.rows !== undefined && (!mover || shows(LONG_IN_ROWS)));
   const canSkip = !Object.hasOwn(reach.input.properties ?? {}, "skip");
   return {

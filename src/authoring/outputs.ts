@@ -3,6 +3,7 @@
 import { structuredSchemas, successesOf } from "../plan/outputs/response.js";
 import { followPath, tokenize } from "../plan/paths.js";
 import { specTree } from "../plan/spec-tree.js";
+import { isWrapping, type Role, roleOf } from "../plan/vocabulary.js";
 import { formatPath } from "../runtime/paths.js";
 import { isSensitiveName, wordsOf } from "../runtime/sensitive.js";
 import { throughLists } from "../spec/schema.js";
@@ -23,21 +24,24 @@ const FIRST_CHOICE = 8;
 const SCALAR = /^(string|number|integer|boolean)$/;
 const IDENTIFYING = /^(id|pk|uid|uuid|key|number|index|slug|code|name|full name|display name|title|login|username)$/;
 const TELLING = /^(state|status|type|kind|summary|description|message|amount|currency|created( at)?)$/;
-const PAGING = /^(total|count|total count|has more|next|(next )?(cursor|page( token)?)|continue)$/;
+/** What a model needs of a page. */
+const PAGING: (Role | undefined)[] = ["next", "cursor", "more", "total", "count"];
 const NOISE = /(^| )(url|uri|href|link|links|etag|node id|avatar|icon)s?$/;
-/** Keys that only wrap what the caller came for. */
-const ENVELOPE = /^(data|items|results?|records|values?|content|entries|hits|attributes|metadata)$/;
+/** JSON:API and Kubernetes keep a record's own fields in these. */
+const OWN_FIELDS = /^(attributes|metadata)$/;
 
 function rankOf(keys: string[], isInList: boolean): number {
   const words = keys.map(wordsOf);
   const last = words.pop() ?? "";
-  const depth = words.filter((word, index) => !ENVELOPE.test(word) && !(index === 0 && isInList)).length;
+  const depth = words.filter(
+    (word, index) => !isWrapping(word) && !OWN_FIELDS.test(word) && !(index === 0 && isInList),
+  ).length;
   return costOfName(last) + depth * 4;
 }
 
 function costOfName(name: string): number {
   if (IDENTIFYING.test(name)) return 0;
-  if (PAGING.test(name) || TELLING.test(name)) return 1;
+  if (PAGING.includes(roleOf(name)) || TELLING.test(name)) return 1;
   return NOISE.test(name) ? 9 : 3;
 }
 

@@ -14,6 +14,7 @@ import { memoisedByObject } from "./memoised.js";
 import { planMerge } from "./merge.js";
 import { planFilters } from "./outputs/filters.js";
 import { planOutput } from "./outputs/index.js";
+import { planListing } from "./outputs/listing.js";
 import { structuredSchemas, successesOf } from "./outputs/response.js";
 import { effectOf, planPolicies } from "./policies/index.js";
 import { planPagination } from "./policies/paging.js";
@@ -80,6 +81,7 @@ export function planReach(planning: ToolPlanning): { reach: Reach; sending: Send
     data,
     ...unnamed,
     rows,
+    listing: planListing({ operation, inputs, output: showing.output, paginate, responses }),
     outputHeaders: nonEmpty(entry.outputHeaders),
     paginate,
     ...planPolicies({ entry, settings, effect, input, data, responses, shared: converter.shared, report }),

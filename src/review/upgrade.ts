@@ -13,7 +13,7 @@ import { valueReader } from "./values.js";
 const NEW_IN_FORMAT = {
   2: ["scopes"],
   3: [
-    ...["unbound", "shownInFailures", "withheldInFailures", "removedByOverlay", "unread"],
+    ...["unbound", "shownInFailures", "withheldInFailures", "removedByOverlay", "unread", "listing"],
     ...["request.otherPaths", "request.reserved", "merge.request.otherPaths", "merge.request.reserved"],
     ...["merge.shapes", "merge.readOnly", "where.*.required", "where.*.rows"],
   ],

@@ -17,6 +17,7 @@ import type {
   ExpectedResponse,
   FieldCondition,
   Fields,
+  Listing,
   OutputRule,
   RowFilter,
 } from "./descriptor/response.js";
@@ -95,6 +96,7 @@ export interface ToolSettings extends CommonSettings {
   attach?: true;
   /** The list that `empty`, `nonEmpty`, `paginate` and `display` mean; `[]` is the body itself. */
   rows?: FieldPath;
+  listing?: Listing;
   outputHeaders?: string[];
   /** Extra attempts. Defaults to 2 for reads and for writes with an `idempotencyKey`. */
   retry?: number;
@@ -137,7 +139,7 @@ export interface ToolTypes {
 /** All that guards, the cache and the text know of a tool, generated or hand-written. */
 export interface ToolDescriptor<Types extends ToolTypes = ToolTypes>
   extends Omit<CommonSettings, "approvalMessage">,
-    Partial<Pick<ToolSettings, "output" | "rows" | "window" | "attach">> {
+    Partial<Pick<ToolSettings, "output" | "rows" | "listing" | "window" | "attach">> {
   name: Types["name"];
   /** Of this tool's entry in the lock. */
   lockDigest?: string;

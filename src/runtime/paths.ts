@@ -47,51 +47,34 @@ export function apiRows(tool: { rows?: FieldPath; outputRules?: Renames }): Fiel
   return tool.rows && apiPath(tool.rows, tool.outputRules);
 }
 
+type Listed = Pick<ToolDescriptor, "rows" | "listing" | "output">;
+
+/** Whether the planner knew nothing of some of a tool's data, or never saw the tool. */
+export const isUndescribed = ({ output, listing }: Listed) => output === undefined || listing?.undescribed === true;
+
 /** Where a tool's rows are. If its spec did not say, they are the data itself, or its one list of objects. */
-export function rowsPath({ rows, output = "all" }: Pick<ToolDescriptor, "rows" | "output">, data: unknown): FieldPath {
-  if (rows) return rows;
-  const lists = listsIn(data, output);
-  return lists.length === 1 ? (lists[0] as FieldPath) : [];
+export function rowsPath(tool: Listed, data: unknown): FieldPath {
+  if (tool.rows) return tool.rows;
+  const lists = isUndescribed(tool)
+    ? listsOfObjects(data)
+    : tool.listing?.possibleRows?.filter((path) => Array.isArray(path.reduce(getOwn, data)));
+  return lists?.length === 1 ? (lists[0] as FieldPath) : [];
 }
 
-function listsIn(data: unknown, kept: unknown): FieldPath[] {
+function listsOfObjects(data: unknown): FieldPath[] {
   if (!isObject(data) || data instanceof Uint8Array) return [];
   // An empty list does not show what it would hold. Beside text, it may be one record's `tags`.
-  const isEnvelope =
-    kept === "all" && Object.values(data).every((value) => !value || typeof value === "number" || isEmpty(value));
-  const lists: FieldPath[] = [];
-  for (const key of Object.keys(data)) {
-    const value = data[key];
-    if (typeof value !== "object" || value === null) continue;
-    const fields = fieldsIn(getOwn(kept, key));
-    if (Array.isArray(value)) {
-      if (value.length > 0 ? isObject(value[0]) : fields || isEnvelope) lists.push([key]);
-    } else if (fields) {
-      for (const path of listsIn(value, fields)) lists.push([key, ...path]);
-    }
-  }
-  return lists;
-}
-
-/** The fields that a projection keeps of an object, if it keeps any. */
-function fieldsIn(projection: unknown): object | undefined {
-  if (Array.isArray(projection)) return projection.find(isObject);
-  return isObject(projection) ? projection : undefined;
+  const isBare = Object.values(data).every((value) => !value || typeof value === "number" || isEmpty(value));
+  const holdsObjects = (value: unknown) => Array.isArray(value) && (value.length > 0 ? isObject(value[0]) : isBare);
+  return Object.keys(data)
+    .filter((key) => holdsObjects(data[key]))
+    .map((key) => [key]);
 }
 
 const isEmpty = (value: unknown) => Array.isArray(value) && value.length === 0;
 
-/** Names of fields that lead to the rest of a list, or count it. */
-export const PAGING_FIELD = /cursor|next|token|after|continu|marker|bookmark|scroll|link|offset|page|more|total|count/i;
-const ENVELOPE_FIELD =
-  /^(ok|success|code|status|message|msg|object|limit|size|start|prev|previous|meta|incomplete_results)$/i;
-
-/** Whether the rows are what the answer is about, and not a detail of one record, as its labels are. */
-export function isAboutRows(data: unknown, [key, ...rest]: FieldPath): boolean {
-  if (key === undefined || !isObject(data)) return true;
-  const isBeside = (other: string) => other === key || PAGING_FIELD.test(other) || ENVELOPE_FIELD.test(other);
-  return Object.keys(data).every(isBeside) && isAboutRows(getOwn(data, key), rest);
-}
+/** Whether the answer is about the list at this path, in the model's names. */
+export const isAbout = ({ listing }: Listed, rows: FieldPath) => startsWith(listing?.about ?? [], rows);
 
 /** Replaces the value at a path, in every item of each list on the way, by copying. What is absent stays so. */
 export function mapAt(data: unknown, path: FieldPath, change: (value: unknown) => unknown): unknown {

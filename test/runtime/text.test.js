@@ -71,7 +71,8 @@ describe("over budget", () => {
   });
 
   test("fields go last, paging fields last of all", async () => {
-    const show = await showing({ maxChars: 200 });
+    const output = [...bins(100).map(({ id }) => id), "next_cursor"];
+    const show = await showing({ output, maxChars: 200 }, { spec: undescribed });
     const { text } = await show({ ...Object.fromEntries(bins(100).map(({ id }) => [id, 1])), next_cursor: "p2" });
     expect(text).toMatch(/^next_cursor: p2\nbin-0: 1\n.*\[\d+ fields left out\.\]$/s);
   });

@@ -5,12 +5,9 @@ import { ANY_VARIANT, intendedVariants } from "../../spec/schema.js";
 import type { Schema } from "../../spec/types.js";
 import { defined } from "../compact.js";
 import type { Envelope } from "../types.js";
+import { PAGING, roleOf } from "../vocabulary.js";
 
-const STATUS_KEY = /^(ok|success|succeeded|(err(or)?|ret(urn)?|result|status|resp)?_?code|errno|ret|status|stat)$/i;
-const DATA_KEY = /^(data|results?|payload|body|response)$/i;
-const MESSAGE_KEY = /^((err(or)?|ret)?_?(messages?|msg)|errors?)$/i;
-const OTHER_KEY =
-  /^(meta(data)?|(request|trace|log)_?id|timestamp|time|total|count|page|pagination|result_info|warnings?)$/i;
+const IN_ENVELOPE = [...PAGING, "flag", "status", "message", "payload", "group", "note"];
 const SUCCESS_WORD = /^(ok|success(ful)?|succeeded)$/i;
 /** As in "0: success" or "200 means success". */
 const SUCCESS_CODE = /\b(0|200)\b[^\d.;,]{0,12}(succe|\bok\b|成功)/i;
@@ -20,20 +17,19 @@ export function envelopeOf(bodies: Schema[]): Envelope | undefined {
   const [object, other] = bodies.flatMap(intendedVariants).filter(({ type }) => type !== "null");
   if (!object || other) return undefined;
   const keys = [...object.properties.keys()];
-  const statuses = keys.filter((key) => STATUS_KEY.test(key));
-  const data = keys.find((key) => DATA_KEY.test(key));
-  const isWrapper = keys.every((key) =>
-    [STATUS_KEY, DATA_KEY, MESSAGE_KEY, OTHER_KEY].some((pattern) => pattern.test(key)),
-  );
+  const statuses = keys.filter((key) => roleOf(key) === "flag" || roleOf(key) === "status");
+  const data = keys.find((key) => roleOf(key) === "payload");
+  const isWrapper = keys.every((key) => IN_ENVELOPE.includes(roleOf(key)));
   const found = statuses.map((field) => ({ field, ok: successValuesOf(object.properties.get(field) as Schema) }));
-  const flag = found.find(({ field, ok }) => /^(ok|success)$/.test(field) && ok?.[0] === true);
+  const flag = found.find(({ field, ok }) => roleOf(field) === "flag" && ok?.[0] === true);
   // A record has a status too. Only a flag says "envelope" by itself.
-  if (!flag && !(isWrapper && (data || keys.some((key) => MESSAGE_KEY.test(key))))) return undefined;
+  if (!flag && !(isWrapper && (data || keys.some((key) => roleOf(key) === "message")))) return undefined;
   const status = flag ?? found.find(({ ok }) => ok) ?? found[0];
   return status && defined({ ...status, data: isWrapper ? data : undefined });
 }
 
-function successValuesOf(status: Schema): Scalar[] | undefined {
+/** The values of a status field that mean success, where the spec makes them plain. */
+export function successValuesOf(status: Schema): Scalar[] | undefined {
   const [{ type, constraints } = ANY_VARIANT] = intendedVariants(status);
   if (type === "boolean") return [true];
   const listed = constraints.enum as Scalar[] | undefined;

@@ -13,6 +13,7 @@ import { errorTemplates } from "../policies/texts.js";
 import { specTree } from "../spec-tree.js";
 import { covers, overlaps, readsOf } from "../template-reads.js";
 import type { Reach } from "../types.js";
+import { roleOf } from "../vocabulary.js";
 import { type SuccessResponses, structuredSchemas } from "./response.js";
 import type { Selection } from "./selection.js";
 
@@ -32,7 +33,6 @@ interface PlannedFailures {
   facts: Pick<Reach, "shownInFailures" | "withheldInFailures">;
 }
 
-const ENVELOPE_MESSAGE = /^(error_?)?(messages?|msg)$|^errors?$|^error_?description$/i;
 /** To withhold one of these tells the runtime that a success may have it. */
 const ERROR = /^errors?$/;
 const MAX_DEPTH = 3;
@@ -62,10 +62,10 @@ function readFailures(planning: FailurePlanning): PlannedFailures {
   const isSilenced = hidesDetail(errorTemplates(entry, settings));
   const hasEnvelope =
     Boolean(unwrap ?? entry.okWhen ?? settings.okWhen ?? settings.unwrap) ||
-    Object.keys({ ...settings.failWhen, ...entry.failWhen }).some((key) => /^(ok|success)$/.test(key));
+    Object.keys({ ...settings.failWhen, ...entry.failWhen }).some((key) => roleOf(key) === "flag");
   // An envelope's message is about the call.
   const isEnvelopes = (key: string) =>
-    hasEnvelope && (isSilenced ? ERROR : ENVELOPE_MESSAGE).test(key) && key !== unwrap?.[0];
+    hasEnvelope && (isSilenced ? ERROR.test(key) : roleOf(key) === "message") && key !== unwrap?.[0];
   const withheld = hidden.filter((key) => !isEnvelopes(key));
   const errorKeys = withheld.length > 0 && !isSilenced ? tryRead(() => errorKeysOf(operation, records)) : undefined;
   const shown = hidden.filter((key) => isEnvelopes(key) || errorKeys?.some((keys) => keys.includes(key)));

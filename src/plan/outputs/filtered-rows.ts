@@ -1,13 +1,14 @@
 // What a bound `where` filters: a list of rows, beside which nothing may be shown, or one record.
 import type { FieldPath, RowFilter } from "../../runtime/descriptor.js";
-import { apiRows, formatPath, PAGING_FIELD, startsWith } from "../../runtime/paths.js";
+import { apiRows, formatPath, startsWith } from "../../runtime/paths.js";
 import { variantsOf } from "../../spec/schema.js";
-import type { Schema } from "../../spec/types.js";
 import type { ToolEntry } from "../../whitelist/schema.js";
 import { listNames, type Reporter } from "../reporter.js";
 import { originOf } from "../scope.js";
 import { specTree } from "../spec-tree.js";
+import { PAGING, roleOf } from "../vocabulary.js";
 import type { PlannedOutput } from "./index.js";
+import { schemasAt } from "./selection.js";
 
 export interface Filtered {
   entry: ToolEntry;
@@ -15,9 +16,6 @@ export interface Filtered {
   route: string;
   output: PlannedOutput;
 }
-
-const schemasAt = (roots: Schema[], path: FieldPath) =>
-  path.reduce((schemas, key) => specTree.step(schemas, key) ?? [], roots);
 
 /** The paths that are shown. Where an object on the way to `list` is shown whole, they are its declared fields. */
 function shownPaths({ named, roots }: PlannedOutput, list: FieldPath): FieldPath[] {
@@ -32,6 +30,8 @@ function shownPaths({ named, roots }: PlannedOutput, list: FieldPath): FieldPath
 const besideOf = (output: PlannedOutput, list: FieldPath) =>
   shownPaths(output, list).filter((path) => !startsWith(path, list));
 
+const mayTellOfRows = (key: string) => [...PAGING, "tally", "group"].includes(roleOf(key));
+
 /** The path of the rows that a filter on this field drops, or undefined if the answer is one record. */
 export function filteredRows(field: FieldPath, { entry, route, output }: Filtered): FieldPath | undefined {
   if (output.response?.type === "list") return [];
@@ -44,10 +44,10 @@ export function filteredRows(field: FieldPath, { entry, route, output }: Filtere
   const rows = apiRows(output);
   if (!list || list.length === 0 || ((entry.rows || entry.paginate) && rows && startsWith(rows, list))) return list;
 
-  const beside = besideOf(output, list).map((path) => formatPath(path));
-  const hasId = [...specTree.keys(output.roots), ...beside].includes("id");
+  const beside = besideOf(output, list);
+  const hasId = [...specTree.keys(output.roots), ...beside.map((path) => formatPath(path))].includes("id");
   const isAddressed = hasId && (route.endsWith("}") || !declared);
-  const onlyTestsIt = !isShown(list) && !rows && !beside.every((name) => PAGING_FIELD.test(name));
+  const onlyTestsIt = !isShown(list) && !rows && !beside.every((path) => path.some(mayTellOfRows));
   return isAddressed || onlyTestsIt ? undefined : list;
 }
 

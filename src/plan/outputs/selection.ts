@@ -36,6 +36,9 @@ export function selectionOf(outputs: Pick<FoundOutput, "path" | "isSubtree">[]):
 
 const emptySelection = (): Selection => ({ isLeaf: false, isSubtree: false, children: new Map() });
 
+export const schemasAt = (roots: Schema[], path: FieldPath) =>
+  path.reduce((schemas, key) => specTree.step(schemas, key) ?? [], roots);
+
 /** Follows a path in the response, or says why it cannot. */
 export function findOutput(path: string, roots: Schema[], keys: Keys, report: Reporter): Step<Schema[]>[] | undefined {
   const tokens = tokenize(path);

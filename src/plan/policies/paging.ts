@@ -14,6 +14,7 @@ import type { Reporter } from "../reporter.js";
 import { specTree } from "../spec-tree.js";
 import type { SharedSchemas } from "../types.js";
 import { valueTree } from "../values/alternatives.js";
+import { isOffset } from "../vocabulary.js";
 
 export interface PagePlanning {
   entry: ToolEntry;
@@ -76,7 +77,7 @@ function checkStyle({ style, param, next }: Paginate, report: Reporter): void {
       `The ${style} style counts for itself, so it takes no next.`,
       "Name that field in more, if it is false or null on the last page.",
     );
-  if (style === "page" && /^(\w+\.)?\$?(offset|skip)$/i.test(String(param)))
+  if (style === "page" && isOffset(String(param)))
     report.warn(
       ["paginate", "style"],
       `The page style adds 1 to ${param} for each page.`,

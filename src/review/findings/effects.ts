@@ -1,25 +1,20 @@
 // Rules about what an operation does, and whether anyone is asked first.
 import type { SpecField, ToolPlan } from "../../plan/types.js";
+import { looksLikeSearch, operationNames } from "../../plan/vocabulary.js";
 import { operationText } from "../../runtime/descriptor.js";
 import { wordsOf } from "../../runtime/sensitive.js";
 import { isDestructive } from "../facts.js";
 import { codeSpan } from "../wording.js";
 import type { RawFinding } from "./catalogue.js";
-import { operationNames } from "./fields.js";
 import type { JudgedTool, Scope } from "./scope.js";
 
 const SAFE_METHOD = /^(GET|HEAD|QUERY|OPTIONS|TRACE|PROPFIND|REPORT|SEARCH)$/;
-const SEARCH =
-  /^(get|list|read|check|fetch|retrieve|describe|view|show)\b|(^| )(search\w*|query|find|lookup|look up|filter|count|match|preview|validate|statistics|stats)\b/;
-const CHANGE = /(^| )(create|add|update|set|save|delete|remove|send|replace|merge)\b/;
 
 function* checkLoweredEffect(tool: ToolPlan, { policies: [outermost] }: Scope): Iterable<RawFinding> {
   const { method } = tool.operation;
   // A nearer policy can only add to the outermost, so it cannot excuse what that one does not.
   if (tool.reach.effect !== "read" || SAFE_METHOD.test(method) || outermost?.listsAsRead(tool)) return;
-  const names = operationNames(tool.operation);
-  const minor =
-    method === "POST" && names.some((name) => SEARCH.test(name)) && !names.some((name) => CHANGE.test(name));
+  const minor = looksLikeSearch(tool.operation);
   yield {
     rule: "lowered-effect",
     minor,

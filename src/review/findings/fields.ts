@@ -2,16 +2,11 @@
 
 import type { Place } from "../../diagnostics/diagnostic.js";
 import type { ToolPlan, WorkflowPlan } from "../../plan/types.js";
-import { wordsOf } from "../../runtime/sensitive.js";
 import { namedRules } from "../../whitelist/named-rules.js";
 import { targetOfArgument } from "../arguments.js";
 import { formatPattern } from "../values.js";
 import type { AnyReach } from "../workflows.js";
 import type { Judged } from "./scope.js";
-
-/** An operation's id and the last fixed segment of its path, each in words. */
-export const operationNames = ({ id = "", path }: { id?: string | undefined; path: string }) =>
-  [id, path.split("/").findLast((segment) => /^[^{]/.test(segment)) ?? ""].map(wordsOf);
 
 /** `as` can give an input a harmless name, so this is its place in the request, where it has one. */
 export function wirePath(reach: AnyReach, path: string[]): string[] {

@@ -1,20 +1,15 @@
 // The rule about how many rows a read can fetch.
 
 import type { ValueSchema } from "../../plan/types.js";
-import { wordsOf } from "../../runtime/sensitive.js";
+import { isPageSize, isWrapping } from "../../plan/vocabulary.js";
 import { shownAt } from "../projection.js";
 import { codeSpan } from "../wording.js";
 import type { RawFinding } from "./catalogue.js";
 import { placeOfName } from "./fields.js";
 import type { JudgedTool, Scope } from "./scope.js";
 
-const PAGE_SIZE =
-  /^(limit|top|take|first|count|size|rows|n|max|per ?page)$|(page|batch) ?(size|limit)$|per page$|^max (results?|items|count|records|rows)$| limit$/;
-
-export const isPageSize = (name: string) => PAGE_SIZE.test(wordsOf(name));
-
 export function* checkListBound({ plan: tool }: JudgedTool, { read }: Scope): Iterable<RawFinding> {
-  const { rows, effect, paginate, request, input } = tool.reach;
+  const { rows, listing, effect, paginate, request, input } = tool.reach;
   if (!rows || effect !== "read" || paginate) return;
   const lists = shownAt(tool.reach, read, rows).flatMap((schema) => read.value(schema).alternatives);
   if (lists.some((alternative) => alternative.maxItems !== undefined)) return;
@@ -44,7 +39,8 @@ export function* checkListBound({ plan: tool }: JudgedTool, { read }: Scope): It
   }
   const offered = tool.inputFields().find(({ name, in: location }) => location !== "path" && isPageSize(name));
   // A list inside one record, such as an issue's labels, is not a listing.
-  if (!offered && rows.length > 0 && !/^(items|data|results|values?|records|rows|entries)$/i.test(rows.join())) return;
+  const isListing = rows.length === 0 || (listing?.about && (listing.pagingFields || rows.every(isWrapping)));
+  if (!offered && !isListing) return;
   yield {
     rule,
     minor: !offered,

@@ -1,5 +1,6 @@
 // What a field is likely to hold. The runtime's words also decide what it masks, so those of the review alone are here.
 import type { ValueSchema } from "../../plan/types.js";
+import { isWrapping } from "../../plan/vocabulary.js";
 import { type Sensitivity, sensitivityOf, wordsOf } from "../../runtime/sensitive.js";
 import { ANY_KEY, type Field, isOpenText, type ValueReader } from "../values.js";
 import type { ReviewPolicy } from "./catalogue.js";
@@ -13,12 +14,12 @@ const THINGS =
 /** Whoever has the `key` of one of these is let in. */
 const PASSES = /(^| )((shared?|sharing|public|invite) ?links?|shares?|invit(e|ation)s?|api ?keys?)$/;
 /** Keys and path segments that say nothing of what they hold. */
-const FILLER = /^(items?|data|results?|values?|records?|rows|entries|content|list|search|all|me|\{.*\})?$/i;
+const isFiller = (name: string) => isWrapping(name) || /^(search|all|me|\{.*\})?$/i.test(name);
 
 /** In words, what the field at this path is a field of: its parent, or else the operation's resource. */
 function holderOf(operationPath: string, path: string[]): string {
   const names = [...operationPath.split("/"), ...path.slice(0, -1)];
-  return wordsOf(names.findLast((name) => name !== ANY_KEY && !FILLER.test(name)) ?? "");
+  return wordsOf(names.findLast((name) => name !== ANY_KEY && !isFiller(name)) ?? "");
 }
 
 function byName(name: string, holder: () => string): Sensitivity | undefined {

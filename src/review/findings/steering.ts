@@ -1,5 +1,6 @@
 // Rules about injected text: whether what the agent reads can choose where a call goes, or a link that it passes on.
 
+import { operationNames } from "../../plan/vocabulary.js";
 import type { FieldPath } from "../../runtime/descriptor.js";
 import { isSamePath, startsWith } from "../../runtime/paths.js";
 import { argumentsFilling, placementsOf } from "../arguments.js";
@@ -8,7 +9,7 @@ import { type Field, formatPattern, kindOf, type ValueReader } from "../values.j
 import { codeSpan } from "../wording.js";
 import { type AnyReach, stepsOf } from "../workflows.js";
 import type { RawFinding } from "./catalogue.js";
-import { isFilterArgument, operationNames, placeOfInput, wirePath } from "./fields.js";
+import { isFilterArgument, placeOfInput, wirePath } from "./fields.js";
 import { endingIn, type FreeText, isFreeText, isProse } from "./free-text.js";
 import type { Judged, Scope } from "./scope.js";
 

@@ -51,6 +51,7 @@ import {
 import type { AnyReach } from "../workflows.js";
 
 import { GUARD_SETTINGS } from "./guards.js";
+import { LISTING } from "./listing.js";
 import type { Setting } from "./setting.js";
 
 const hostText = (source: Source) => sourceText(source) + maskingText(source);
@@ -257,6 +258,7 @@ export const SETTINGS: { [Key in keyof Required<AnyReach>]: Setting<AnyReach[Key
     compare: compareRows,
     show: (path) => ({ handling: `rows in ${rowsText(path)}` }),
   },
+  listing: LISTING,
   display: {
     compare: compareDisplay,
     show: (layout) => ({ handling: `shown as a ${layout}` }),

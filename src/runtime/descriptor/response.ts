@@ -64,5 +64,24 @@ export interface ExpectedResponse {
   errorKeys?: string[][];
 }
 
+/** What the planner has made of a tool's list. The runtime takes no name for a cursor, a total or an envelope's. */
+export interface Listing {
+  /** The answer is about the list at or around this path. Any other is a detail of one record, as its labels are. */
+  about?: FieldPath;
+  /** In place of `rows`, where the spec does not say which field is a list: they are the one of these that is. */
+  possibleRows?: FieldPath[];
+  /** Neither the spec nor `output` names all of the data, so its structure alone tells, as a hand-written tool's does. */
+  undescribed?: true;
+  /** The shown fields that lead to other pages, or count. The text keeps them whole, and drops them last. */
+  pagingFields?: FieldPath[];
+  pagingArguments?: string[];
+  /** For `paginate`: the shown totals, which some APIs give on the first page only. */
+  shownTotals?: FieldPath[];
+  /** For `paginate`, in the whole body and the API's names: the number of all rows, and the URLs of other pages. */
+  total?: FieldPath;
+  next?: FieldPath;
+  previous?: FieldPath;
+}
+
 /** Reads an event stream as JSON text. `toolmint/runtime/events` has them. */
 export type EventReader = (stream: string) => string;

@@ -3,8 +3,8 @@
 import type { Answer } from "../call.js";
 import type { FieldPath } from "../descriptor.js";
 import { CallFailure } from "../failure.js";
-import { getOwn, isObject } from "../json.js";
-import { apiRows, rowsAt, rowsPath, setAt, shownPath } from "../paths.js";
+import { getOwn } from "../json.js";
+import { apiPath, apiRows, rowsAt, rowsPath, setAt, shownPath } from "../paths.js";
 import type { Exchange, Page } from "./exchange.js";
 
 export class GatheredRows {
@@ -24,7 +24,10 @@ export class GatheredRows {
   /** A page's rows, where they are, and how many of them there is room for. */
   rowsOf({ content }: Page): { path: FieldPath; found: unknown[]; taken: number } {
     const { tool } = this.#exchange;
-    if (this.searched === 0) this.#path = apiRows(tool) ?? rowsPath(tool, content);
+    // The page still has the API's names.
+    const possibleRows = tool.listing?.possibleRows?.map((path) => apiPath(path, tool.outputRules));
+    const listing = { ...tool.listing, possibleRows };
+    if (this.searched === 0) this.#path = apiRows(tool) ?? rowsPath({ output: tool.output, listing }, content);
     const found = rowsAt(content, this.#path) ?? [];
     return { path: this.#path, found, taken: Math.min(found.length, this.#max - this.searched) };
   }
@@ -43,7 +46,8 @@ export class GatheredRows {
     if (this.#pages.length === 1) return { ...last, more };
     const path = this.#shownPath;
     const each = this.#pages.map(({ data }) => data);
-    const around = each.reduce((earlier, data) => withTotals(data ?? earlier, earlier));
+    const totals = this.#exchange.tool.listing?.shownTotals ?? [];
+    const around = each.reduce((earlier, data) => withTotals(data ?? earlier, earlier, totals));
     const rows = each.flatMap((data) => rowsAt(data, path) ?? []);
     const unmatched = this.#pages.reduce((sum, page) => sum + (page.unmatched ?? 0), 0);
     return { ...last, data: withAllRows(around, path, rows), more, unmatched };
@@ -55,14 +59,11 @@ export class GatheredRows {
 }
 
 /** Some APIs count the rows on the first page only. */
-function withTotals(data: unknown, earlier: unknown): unknown {
-  if (!isObject(earlier) || !isObject(data ?? {})) return data;
-  const totals = Object.entries(earlier).flatMap(([key, old]) => {
-    const now = getOwn(data, key);
-    if (isObject(old)) return [[key, withTotals(now, old)]].filter(([, value]) => value !== now);
-    return now == null && /total/i.test(key) ? [[key, old]] : [];
-  });
-  return totals.length > 0 ? { ...(data as object), ...Object.fromEntries(totals) } : data;
+function withTotals(data: unknown, earlier: unknown, totals: FieldPath[]): unknown {
+  return totals.reduce((now, path) => {
+    const old = path.reduce(getOwn, earlier);
+    return old !== undefined && path.reduce(getOwn, now) == null ? setAt(now, path, old) : now;
+  }, data);
 }
 
 /** The last page's data, whose cursors and totals are the newest, around all the rows. */

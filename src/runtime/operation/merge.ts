@@ -12,7 +12,7 @@ import { mergedBody, Unmergeable } from "./merge-body.js";
 
 /** The read that comes first. It has the tool's own address, credentials, limits and conditions. */
 export function mergeReadOf(tool: OperationDescriptor, { request, unwrap, fields }: Merge): OperationDescriptor {
-  const { idempotencyKey: _key, outputRules: _rules, rows: _rows, ...settings } = tool;
+  const { idempotencyKey: _key, outputRules: _rules, rows: _rows, listing: _listing, ...settings } = tool;
   const { withheld = [], errorKeys } = tool.response ?? {};
   return {
     ...settings,

@@ -1,6 +1,6 @@
 // Where the next page is, in each style of paging.
 
-import type { FieldPath, Pagination } from "../descriptor.js";
+import type { FieldPath, Listing, Pagination } from "../descriptor.js";
 import { headerOf } from "../http/transport.js";
 import { getOwn } from "../json.js";
 import { rowsAt, valuesAt } from "../paths.js";
@@ -9,6 +9,10 @@ import type { Exchange, Page } from "./exchange.js";
 
 /** A value for each of the `params` that has one. */
 export type Position = (string | number | undefined)[];
+
+interface Paging extends Pagination {
+  links: Pick<Listing, "next" | "previous"> | undefined;
+}
 
 interface Next {
   /** Absent at the end, or if the API gives no way there. */
@@ -37,7 +41,7 @@ export function startOf({ tool, call }: Exchange, { style, params, first }: Pagi
 }
 
 /** With `taken`, the position after that many of the page's rows, where the style can name one. */
-export function nextPosition(settings: Pagination, page: Page, path: FieldPath, from: Position, taken?: number): Next {
+export function nextPosition(settings: Paging, page: Page, path: FieldPath, from: Position, taken?: number): Next {
   const { style, next, more } = settings;
   const count = taken ?? rowsAt(page.body.value, path)?.length ?? 0;
   const flag = taken === undefined && more ? bodyValuesAt(page.body, more)[0] : undefined;
@@ -55,21 +59,22 @@ export function nextPosition(settings: Pagination, page: Page, path: FieldPath, 
     return isCursor(pointer) ? { at: positionIn(pointer, settings), certain: true } : { certain };
   }
   const isPointed = isCursor(pointer);
-  if (count === 0 || (!isPointed && !certain && (next || pageLinks(page).size > 0))) return END;
+  if (count === 0 || (!isPointed && !certain && (next || pageLinks(settings, page).size > 0))) return END;
   return { at: [Number(from[0]) + (style === "page" ? 1 : count)], certain: certain || isPointed };
 }
 
-function pointerOf({ next }: Pagination, page: Page): unknown {
+function pointerOf(settings: Paging, page: Page): unknown {
+  const { next } = settings;
   if (next && "field" in next) return bodyValuesAt(page.body, next.field)[0];
   const header = next && "header" in next ? next.header.toLowerCase() : "link";
   if (header !== "link") return headerOf(page.headers, header);
-  return pageLinks(page).get("next");
+  return pageLinks(settings, page).get("next");
 }
 
-/** The links to other pages, by relation: a Link header's (RFC 8288), or the body's `next` and `previous`. */
-function pageLinks({ headers, body }: Page): Map<string, string> {
+/** The links to other pages, by relation: a Link header's (RFC 8288), or the body's. */
+function pageLinks({ links: paths }: Paging, { headers, body }: Page): Map<string, string> {
   const links = new Map<string, string>();
-  const [next, previous] = [getOwn(body.value, "next"), getOwn(body.value, "previous")];
+  const [next, previous] = [paths?.next, paths?.previous].map((path) => path?.reduce<unknown>(getOwn, body.value));
   if (typeof next === "string" && PAGE_URL.test(next)) links.set("next", next);
   if (next === null && previous !== undefined) links.set("previous", String(previous));
   for (const [, url = "", parameters = ""] of (headerOf(headers, "link") ?? "").matchAll(LINK)) {

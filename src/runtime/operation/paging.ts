@@ -5,7 +5,7 @@ import type { Pagination } from "../descriptor.js";
 import { quote } from "../escape.js";
 import { CallFailure } from "../failure.js";
 import { headerOf } from "../http/transport.js";
-import { isObject } from "../json.js";
+import { getOwn } from "../json.js";
 import { rowsAt } from "../paths.js";
 import { type Placed, placeAt } from "../request/place.js";
 import type { Exchange, Page } from "./exchange.js";
@@ -14,7 +14,6 @@ import { nextPosition, type Position, startOf } from "./next-page.js";
 
 /** Only an API that keeps sending empty pages gets this far. */
 const MAX_EMPTY_PAGES = 20;
-const TOTAL = /^total(_?(count|elements|items|results|size))?$/i;
 const UNREACHABLE = "More rows exist, but the API gave no way to reach them.";
 const MAYBE_UNREACHABLE = "More rows may exist: the API sent the same rows again when asked for the next page.";
 
@@ -32,7 +31,13 @@ export async function paginate(exchange: Exchange, settings: Pagination): Promis
     const { path, found, taken } = gathered.rowsOf(page);
     const isCut = taken < found.length;
     const inBody = [...(exchange.tool.unwrap ?? []), ...path];
-    const { at, certain } = nextPosition(settings, page, inBody, position, isCut ? taken : undefined);
+    const { at, certain } = nextPosition(
+      { ...settings, links: exchange.tool.listing },
+      page,
+      inBody,
+      position,
+      isCut ? taken : undefined,
+    );
     // Before the projection, which may mask the page in place.
     const fingerprint = found.length > 0 && JSON.stringify(found);
     const shown = gathered.add(page, taken);
@@ -57,25 +62,18 @@ export async function paginate(exchange: Exchange, settings: Pagination): Promis
     // An API that ignores the parameter, or stays on its last page, sends the same rows again.
     if (fingerprint && fingerprint === JSON.stringify(rowsAt(following.content, path))) {
       if (certain) return gathered.answer(UNREACHABLE);
-      return gathered.answer(isFirst ? afterOnlyPage(page, searched) : undefined);
+      return gathered.answer(isFirst ? afterOnlyPage(exchange, page, searched) : undefined);
     }
     [page, position] = [following, at];
   }
 }
 
 /** What to say when the API repeats its first page. */
-function afterOnlyPage(page: Page, rows: number): string | undefined {
-  const total = totalOf(page);
+function afterOnlyPage({ tool }: Exchange, { body, headers }: Page, rows: number): string | undefined {
+  const stated = [tool.listing?.total?.reduce<unknown>(getOwn, body.value), headerOf(headers, "x-total-count")];
+  const total = stated.map((value) => Number(value ?? Number.NaN)).find(Number.isInteger);
   if (total === undefined) return MAYBE_UNREACHABLE;
   return total > rows ? UNREACHABLE : undefined;
-}
-
-/** How many rows the API says that there are. */
-function totalOf({ body, headers }: Page): number | undefined {
-  const holders = [body.value as unknown, ...Object.values(isObject(body.value) ? body.value : {})].filter(isObject);
-  const stated = holders.flatMap(Object.entries).filter(([key]) => TOTAL.test(key));
-  const totals = [...stated.map(([, value]) => value), headerOf(headers, "x-total-count")];
-  return totals.map((value) => Number(value ?? Number.NaN)).find(Number.isInteger);
 }
 
 const keyOf = (position: Position) => JSON.stringify(position.map((value) => value?.toString()));

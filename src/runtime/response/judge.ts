@@ -8,7 +8,7 @@ import {
   type Scalar,
 } from "../descriptor.js";
 import { getOwn, isObject } from "../json.js";
-import { apiRows, formatPath, hasNoRows, isAboutRows, rowsAt, setAt } from "../paths.js";
+import { apiRows, formatPath, hasNoRows, isAbout, rowsAt, setAt } from "../paths.js";
 import { type Body, bodyValuesAt, decodeByType, decodeJson, isWebPage } from "./decode.js";
 import { hasNamedValue, type Shape, shapeAt } from "./project.js";
 
@@ -192,16 +192,15 @@ export class Judge {
     }
 
     // An API may leave an empty list out. Another list in its place, or a count of rows, says that it was not empty.
-    const shown = Object.entries(content as object).filter(
-      ([key]) => this.#shape.keepsAll || shapeAt(this.#shape, [key]) !== this.#shape,
-    );
-    if (!isAboutRows(Object.fromEntries(shown), path)) return content;
+    if (!isAbout(this.#tool, this.#tool.rows ?? [])) return content;
     const hasOtherList = Object.entries(content as object).some(
       ([key, field]) => !this.#declares(key) && Array.isArray(field) && field.length > 0,
     );
     if (hasOtherList) throw new Unconfirmed("doubtful", `has another list in place of ${formatPath(path)}`);
     if (!this.#expected.required?.includes(path[0] as string) || rowsAt(content, path)) return content;
-    if (shown.some(([, field]) => field)) throw new Unconfirmed("unread", `has no ${formatPath(path)}`);
+    const isShown = (key: string) => this.#shape.keepsAll || shapeAt(this.#shape, [key]) !== this.#shape;
+    if (Object.entries(content as object).some(([key, field]) => field && isShown(key)))
+      throw new Unconfirmed("unread", `has no ${formatPath(path)}`);
     return setAt(content, path, []);
   }
 

@@ -1,8 +1,9 @@
 // The default text: `name: value` lines, then each list of objects as a table.
 
+import type { ToolDescriptor } from "../descriptor.js";
 import { dotted, head, oneLine } from "../escape.js";
 import { isObject } from "../json.js";
-import { PAGING_FIELD } from "../paths.js";
+import { isUndescribed } from "../paths.js";
 import { createColumns } from "./table.js";
 import { ValueWriter } from "./values.js";
 
@@ -21,6 +22,16 @@ interface Attempt extends Rendered {
 }
 
 type Entry = [name: string, value: unknown];
+
+/** Data, taken apart. */
+interface Parts {
+  fields: Entry[];
+  tables: Entry[];
+  /** The names of the fields that lead to other pages, or count. */
+  paging: ReadonlySet<string>;
+  /** Any other field may be a cursor too. */
+  isUndescribed: boolean;
+}
 
 /** Strings are shortened to this before rows are left out, and to the tighter caps only if nothing else fits. */
 const READABLE_CAP = 200;
@@ -83,13 +94,14 @@ function writeTable([name, list]: Entry, writer: ValueWriter, room: number) {
   return { text, whole, shown: written.length };
 }
 
-function writeField([name, value]: Entry, writer: ValueWriter): string {
-  const isCursor = typeof value === "string" && value.length <= LONGEST_CURSOR && PAGING_FIELD.test(name);
-  const cap = isCursor && !value.includes(" ") ? LONGEST_CURSOR : undefined;
+/** Half a cursor is of no use. It has no spaces. */
+function writeField([name, value]: Entry, writer: ValueWriter, mayBeCursor: boolean): string {
+  const isCursor = mayBeCursor && typeof value === "string" && value.length <= LONGEST_CURSOR && !value.includes(" ");
+  const cap = isCursor ? LONGEST_CURSOR : undefined;
   return name ? `${name}: ${writer.write(value, "afterLabel", cap)}` : writer.write(value, "lineStart");
 }
 
-function attempt(fields: Entry[], tables: Entry[], cap: number, budget: number): Attempt {
+function attempt({ fields, tables, paging, isUndescribed }: Parts, cap: number, budget: number): Attempt {
   const writer = new ValueWriter(cap, budget);
   const parts: string[] = [];
   let room = budget + 1;
@@ -97,7 +109,8 @@ function attempt(fields: Entry[], tables: Entry[], cap: number, budget: number):
     parts.push(part);
     room -= part.length + 1;
   };
-  for (const field of fields) if (room >= 0) add(writeField(field, writer));
+  const sparesAny = isUndescribed && cap >= READABLE_CAP;
+  for (const field of fields) if (room >= 0) add(writeField(field, writer, sparesAny || paging.has(field[0])));
 
   let [allRows, someRows] = [true, true];
   for (const [at, table] of tables.entries()) {
@@ -121,7 +134,7 @@ function attempt(fields: Entry[], tables: Entry[], cap: number, budget: number):
 }
 
 /** The last resort: paging fields, then the count of rows, then whatever other fields there is room for. */
-function dropFields(fields: Entry[], tables: Entry[], budget: number): Rendered {
+function dropFields({ fields, tables, paging }: Parts, budget: number): Rendered {
   const writer = new ValueWriter(30, budget);
   const leftOut = (count: number) => `[${count} fields left out.]`;
   const parts: string[] = [];
@@ -131,12 +144,12 @@ function dropFields(fields: Entry[], tables: Entry[], budget: number): Rendered 
     room -= part.length + 1;
     return parts.push(part) > 0;
   };
-  for (const field of fields) if (room > 0 && PAGING_FIELD.test(field[0])) add(writeField(field, writer));
+  for (const field of fields) if (room > 0 && paging.has(field[0])) add(writeField(field, writer, true));
   for (const [name, rows] of tables) {
     const { length } = rows as unknown[];
     if (!add(rowsNotice(0, length, name))) add(`[0 of ${length} rows shown.]`);
   }
-  for (const field of fields) if (!PAGING_FIELD.test(field[0]) && !add(writeField(field, writer))) break;
+  for (const field of fields) if (!paging.has(field[0]) && !add(writeField(field, writer, false))) break;
   const missing = fields.length + tables.length - parts.length;
   return {
     text: [...parts, ...(missing > 0 ? [leftOut(missing)] : [])].join("\n"),
@@ -145,16 +158,22 @@ function dropFields(fields: Entry[], tables: Entry[], budget: number): Rendered 
   };
 }
 
-/** Lays data out within a budget. Long strings and inner lists give way first, then rows, and fields last. */
-export function layOut(data: unknown, budget: number): Rendered {
-  const fields: Entry[] = [];
-  const tables: Entry[] = [];
-  flatten(data, "", fields, tables);
-  tables.sort(([, a], [, b]) => (a as unknown[]).length - (b as unknown[]).length);
-  const capped = (cap: number) => attempt(fields, tables, cap, budget);
+/** Lays a tool's data out within a budget. */
+export function createLayout(tool: ToolDescriptor): (data: unknown, budget: number) => Rendered {
+  const paging = new Set(tool.listing?.pagingFields?.map((path) => path.reduce(dotted, "")));
+  return (data, budget) => {
+    const parts: Parts = { fields: [], tables: [], paging, isUndescribed: isUndescribed(tool) };
+    flatten(data, "", parts.fields, parts.tables);
+    parts.tables.sort(([, a], [, b]) => (a as unknown[]).length - (b as unknown[]).length);
+    return layOutParts(parts, budget);
+  };
+}
 
+/** Long strings and inner lists give way first, then rows, and fields last. */
+function layOutParts(parts: Parts, budget: number): Rendered {
+  const capped = (cap: number) => attempt(parts, cap, budget);
   const uncapped = capped(budget);
-  if (uncapped.fits && (!uncapped.truncated || (uncapped.longest <= READABLE_CAP && tables.length === 1))) {
+  if (uncapped.fits && (!uncapped.truncated || (uncapped.longest <= READABLE_CAP && parts.tables.length === 1))) {
     return uncapped;
   }
   for (const cap of [READABLE_CAP, ...TIGHTER_CAPS]) {
@@ -169,7 +188,7 @@ export function layOut(data: unknown, budget: number): Rendered {
     largestPassing(cap, Math.min(best.longest, budget - 1), widen, Math.ceil(budget / 50));
     return best;
   }
-  return dropFields(fields, tables, budget);
+  return dropFields(parts, budget);
 }
 
 /** Text of many lines stays readable inside a fence that it cannot close. */

@@ -4,11 +4,11 @@ import type { Answer } from "../call.js";
 import { DEFAULT_MAX_CHARS, type FieldPath, type ToolDescriptor } from "../descriptor.js";
 import { clip, oneLine } from "../escape.js";
 import { getOwn, isObject } from "../json.js";
-import { hasNoRows, isAboutRows, rowsPath, setAt, startsWith } from "../paths.js";
+import { hasNoRows, isAbout, rowsPath, setAt, startsWith } from "../paths.js";
 import type { ToolSuccess } from "../types.js";
 import { dataWriterOf, writerOf } from "./custom.js";
 import { clipFields, loneFieldsOf, withLoneField } from "./fields.js";
-import { fenceText, layOut, type Rendered } from "./layout.js";
+import { createLayout, fenceText, type Rendered } from "./layout.js";
 import { displayTable } from "./table.js";
 import { ValueWriter } from "./values.js";
 import { renderWindow } from "./window.js";
@@ -26,7 +26,6 @@ export const LEAST_ROOM = 40;
 const NO_FIELDS = "The call succeeded. The response has none of the fields that this tool shows.";
 export const NOT_FINISHED = "Accepted, but the work is not finished yet.";
 const SKIPS_ROWS = "\n[The next cursor or page would skip the rest.]";
-const PAGING_ARGUMENT = /cursor|offset|after|token|marker|continu|(^|_)page(_?(num|no|number|index))?$/i;
 /** What every provider that takes an image or a document can read. */
 const ATTACHABLE = /^(image\/(png|jpeg|gif|webp)|application\/pdf)$/;
 
@@ -69,14 +68,15 @@ export function createTextRenderer(tool: ToolDescriptor): TextRenderer {
   const text = tool.text ? dataWriterOf(tool, tool.text) : undefined;
   const empty = tool.empty ? writerOf(tool.empty) : text;
   const loneFields = loneFieldsOf(tool);
-  const hasPages = Object.keys(tool.inputSchema.properties).some((name) => PAGING_ARGUMENT.test(name));
+  const hasPages = tool.listing?.pagingArguments !== undefined;
+  const layOut = createLayout(tool);
   const isQuestion = tool.effect === "read" && output !== "none";
 
   function defaultText(data: unknown, budget: number): Rendered {
     if (loneFields.length === 0) return layOut(data, budget);
     // The rows stay a table, which can be cut row by row.
     const rows = rowsPath(tool, data);
-    const others = isAboutRows(data, rows) ? loneFields.filter(({ path }) => !startsWith(rows, path)) : loneFields;
+    const others = isAbout(tool, rows) ? loneFields.filter(({ path }) => !startsWith(rows, path)) : loneFields;
     return layOut(others.reduce(withLoneField, data), budget);
   }
 
@@ -95,7 +95,7 @@ export function createTextRenderer(tool: ToolDescriptor): TextRenderer {
     const noRows = hasNoRows(data, rows) || (rows.length > 0 && hasNoFields(data));
     const custom = (noRows ? empty : text)?.(input, data, budget) ?? (text ? undefined : wholeBodyText(answer, budget));
     if (custom) return custom;
-    if (noRows && isAboutRows(data, rows)) return headed(emptyHeadline(answer, isQuestion), layOut);
+    if (noRows && isAbout(tool, rows)) return headed(emptyHeadline(answer, isQuestion), layOut);
     return text ? { text: isQuestion ? "The call succeeded." : "Done.", truncated: false } : defaultText(data, budget);
   }
 

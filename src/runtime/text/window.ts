@@ -3,7 +3,7 @@ import type { Answer } from "../call.js";
 import type { FieldPath, ToolDescriptor } from "../descriptor.js";
 import { clip, clipStrings, head } from "../escape.js";
 import { getOwn, isObject } from "../json.js";
-import { isAboutRows, mapAt, rowsAt, rowsPath, sliceRows } from "../paths.js";
+import { isAbout, mapAt, rowsAt, rowsPath, sliceRows } from "../paths.js";
 import { largestPassing, type Rendered } from "./layout.js";
 
 type Window = NonNullable<Answer["window"]>;
@@ -19,7 +19,7 @@ export function openWindow(tool: ToolDescriptor, answer: Answer, skip: number): 
   const path = rowsPath(tool, data);
   const rows = rowsAt(data, path);
   const longest = longestText(data, []);
-  const isRows = rows && (isAboutRows(data, path) || JSON.stringify(rows).length > (longest?.text.length ?? 0));
+  const isRows = rows && (isAbout(tool, path) || JSON.stringify(rows).length > (longest?.text.length ?? 0));
   if (isRows) {
     const window = { unit: "rows", path, skip, total: rows.length } as const;
     return { ...answer, data: sliceRows(data, path, skip), window };

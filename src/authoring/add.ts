@@ -1,20 +1,31 @@
+// `add`: drafts an entry for an operation, and appends it to the whitelist.
+
 import fs from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { type Diagnostic, DiagnosticError } from "../diagnostics/diagnostic.js";
 import { nonEmpty } from "../plan/compact.js";
 import { toolDescription } from "../plan/descriptions.js";
+import { choosesPage, isPageSize } from "../plan/vocabulary.js";
 import { writeFiles } from "../project/files.js";
+import { wordsOf } from "../runtime/sensitive.js";
 import type { ListedOperation } from "../spec/listing.js";
+import { intendedVariants } from "../spec/schema.js";
+import type { Operation } from "../spec/types.js";
 import { loadWhitelist, parseWhitelist, readWhitelistText, type Whitelist } from "../whitelist/load.js";
-import { TOOL_NAME, type ToolEntry } from "../whitelist/schema.js";
+import { type InputRules, TOOL_NAME, type ToolEntry } from "../whitelist/schema.js";
 import { findOperation, type OpenApi, openApis, orThrow, toolsByOperation, tryEntries } from "./apis.js";
-import { type Draft, effectSuggestion, entryLines, mergeSuggestion, selectorOf } from "./entry.js";
+import {
+  claimToolName,
+  type Draft,
+  effectSuggestion,
+  entryLines,
+  mergeSuggestion,
+  selectorOf,
+  snakeCase,
+} from "./entry.js";
 import { envelopeKeys } from "./envelopes.js";
-import { type OfferedInput, offeredInputs } from "./inputs.js";
 import { insertEntry } from "./insert.js";
-import { forLongAnswers } from "./long-answers.js";
-import { firstOutput, outputPaths } from "./outputs.js";
-import { claimToolName, snakeCase } from "./tool-names.js";
+import { firstOutput, type OfferedInput, offeredInputs, outputPaths } from "./offers.js";
 import { comment } from "./yaml-lines.js";
 
 const PATHS_CONSIDERED = 200;
@@ -144,4 +155,42 @@ export async function addOperations(selectors: string[], options: AddOptions): P
     return { ...need, severity: "warning", place };
   });
   return { ok: true, diagnostics, file, added };
+}
+
+const LARGEST_PAGE = 50;
+const USUAL_PAGE = 20;
+
+const LONG_TEXT = /(^| )(body|content|text|diff|patch|html|markdown)$/;
+const LONG_IN_ROWS = /(^| )(description|message)$/;
+
+/** The input that sets the size of a page, with rules inside the spec's own bounds. */
+function pageSizeOf({ parameters }: Operation, inputs: OfferedInput[]): [string, InputRules] | undefined {
+  const parameter = parameters.find(({ name, in: location }) => location === "query" && isPageSize(name));
+  const input = inputs.find(({ name, state }) => name === parameter?.name && state !== "bound");
+  const [variant, other] = parameter ? intendedVariants(parameter.schema).filter(({ type }) => type !== "null") : [];
+  if (!input || other || !/^(integer|number)$/.test(variant?.type ?? "")) return undefined;
+  const { minimum: least = 1, maximum: most = Infinity, ...more } = variant?.constraints ?? {};
+  if (more.enum || more.multipleOf) return undefined;
+  const minimum = Math.max(1, least, (more.exclusiveMinimum ?? 0) + 1);
+  const maximum = Math.min(Math.max(LARGEST_PAGE, minimum), most, (more.exclusiveMaximum ?? Infinity) - 1);
+  if (minimum > maximum) return undefined;
+  return [input.name, { minimum, maximum, default: Math.min(Math.max(USUAL_PAGE, minimum), maximum) }];
+}
+
+/** What a first entry says where a read's answer can be long: a page size, and `window`. */
+function forLongAnswers(api: OpenApi, operation: Operation, entry: ToolEntry, inputs: OfferedInput[]) {
+  const reach = tryEntries(api, { tool: entry }).tools[0]?.reach;
+  if (reach?.effect !== "read" || reach.output === "none") return {};
+  const shows = (name: RegExp) =>
+    Array.isArray(entry.output) &&
+    entry.output.some((path) => name.test(wordsOf(String(path).split(".").at(-1) ?? "")));
+  const isText = reach.data?.type === "string" && reach.data.format !== "binary";
+  const mover = inputs.find(({ name }) => choosesPage(name))?.name;
+  const isLong = isText || shows(LONG_TEXT) || (reach.rows !== undefined && (!mover || shows(LONG_IN_ROWS)));
+  const canSkip = !Object.hasOwn(reach.input.properties ?? {}, "skip");
+  return {
+    pageSize: reach.rows && pageSizeOf(operation, inputs),
+    window: (isLong && canSkip) || undefined,
+    mover: reach.rows && mover,
+  };
 }

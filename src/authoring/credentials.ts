@@ -6,7 +6,7 @@ import type { Spec } from "../spec/spec.js";
 import type { Operation, SecurityScheme } from "../spec/types.js";
 import type { CredentialEntry } from "../whitelist/schema.js";
 import { orFault } from "./apis.js";
-import { snakeCase } from "./tool-names.js";
+import { snakeCase } from "./entry.js";
 import { comment, indented, pair } from "./yaml-lines.js";
 
 const PREFIX_MENTIONS = [

@@ -4,10 +4,9 @@ import { operationText } from "../runtime/descriptor.js";
 import type { ListedOperation } from "../spec/listing.js";
 import type { ToolEntry } from "../whitelist/schema.js";
 import { type OpenApi, orFault, tryEntries } from "./apis.js";
-import { type Draft, selectorOf } from "./entry.js";
+import { claimToolName, type Draft, selectorOf } from "./entry.js";
 import { envelopeKeys } from "./envelopes.js";
-import { firstOutput, outputPaths } from "./outputs.js";
-import { claimToolName } from "./tool-names.js";
+import { firstOutput, outputPaths } from "./offers.js";
 import { comment } from "./yaml-lines.js";
 
 const PATHS_CONSIDERED = 80;

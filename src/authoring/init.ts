@@ -1,5 +1,7 @@
 import fs from "node:fs";
+import { createRequire } from "node:module";
 import path from "node:path";
+import type * as Morph from "ts-morph";
 import { type Diagnostic, DiagnosticError } from "../diagnostics/diagnostic.js";
 import { displayPath } from "../diagnostics/render.js";
 import { findUp, relativePath, writeFiles } from "../project/files.js";
@@ -8,15 +10,14 @@ import { loadSpec } from "../spec/load.js";
 import type { Spec } from "../spec/spec.js";
 import type { Operation } from "../spec/types.js";
 import { parseWhitelist, readWhitelistText, type Whitelist } from "../whitelist/load.js";
-import { locateWhitelist } from "../whitelist/locate.js";
+import { foldersUpFrom, locateWhitelist } from "../whitelist/locate.js";
+import type { WhitelistData } from "../whitelist/schema.js";
 import { apiFaults, orFault } from "./apis.js";
 import { authLines } from "./credentials.js";
-import { entryLines } from "./entry.js";
+import { entryLines, snakeCase } from "./entry.js";
 import { envelopeLines } from "./envelopes.js";
 import { draftEveryOperation, type LeftOut } from "./every-operation.js";
-import { importExtensionFor } from "./import-extension.js";
-import { insertApi } from "./insert-api.js";
-import { snakeCase } from "./tool-names.js";
+import { insertApi } from "./insert.js";
 import { comment, indented, inline, pair } from "./yaml-lines.js";
 
 export interface InitOptions extends ProjectOptions {
@@ -168,4 +169,29 @@ export async function init(
     tools,
     leftOut,
   };
+}
+
+type ImportExtension = NonNullable<WhitelistData["importExtension"]>;
+
+const CONFIGS = ["deno.json", "deno.jsonc", "tsconfig.json"];
+
+function neededBy(tsconfig: string): ImportExtension {
+  const { ts, getCompilerOptionsFromTsConfig }: typeof Morph = createRequire(import.meta.url)("ts-morph");
+  const { ModuleKind, ModuleResolutionKind } = ts;
+  const { module, moduleResolution, ...options } = getCompilerOptionsFromTsConfig(tsconfig).options;
+  const takesNone =
+    moduleResolution === undefined
+      ? module === ModuleKind.Preserve
+      : moduleResolution === ModuleResolutionKind.Bundler || moduleResolution === ModuleResolutionKind.Node10;
+  // What tsc writes itself may well be run by Node, which needs the extension.
+  if (takesNone && (options.noEmit || options.emitDeclarationOnly)) return "none";
+  return options.allowImportingTsExtensions || options.rewriteRelativeImportExtensions ? "ts" : "js";
+}
+
+/** How the imports of generated files must end, by the nearest tsconfig.json, with all that it extends, or deno.json. */
+function importExtensionFor(dir: string): ImportExtension {
+  const candidates = foldersUpFrom(dir).flatMap((folder) => CONFIGS.map((name) => path.join(folder, name)));
+  const config = candidates.find((file) => fs.existsSync(file));
+  if (!config) return "js";
+  return path.basename(config) === "tsconfig.json" ? neededBy(config) : "ts";
 }

@@ -3,8 +3,7 @@ import type { OperationSummary } from "../plan/types.js";
 import { type ListedOperation, summaryOf } from "../spec/listing.js";
 import { loadWhitelist } from "../whitelist/load.js";
 import { findOperation, type OpenApi, openApis, orThrow, toolsByOperation } from "./apis.js";
-import { offeredInputs } from "./inputs.js";
-import { outputPaths } from "./outputs.js";
+import { offeredInputs, outputPaths } from "./offers.js";
 
 const MOST_PATHS = 300;
 

@@ -1,6 +1,7 @@
 // Pieces of a whitelist as lines of text. Writing them by hand keeps comments where a person would put them.
 import { stringify } from "yaml";
 import { escapeInvisible } from "../diagnostics/invisible.js";
+import { unicodeEscapes } from "../runtime/escape.js";
 
 const COMMENT_WIDTH = 100;
 
@@ -9,7 +10,7 @@ export function inline(value: unknown): string {
   const flowCollectionPadding = !Array.isArray(value);
   const text = stringify(value, { collectionStyle: "flow", lineWidth: 0, flowCollectionPadding }).trimEnd();
   if (!text.includes("\n") && escapeInvisible(text) === text) return text;
-  return JSON.stringify(value).replace(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  return JSON.stringify(value).replace(/[^ -~]/g, unicodeEscapes);
 }
 
 export const oneLine = (text: string) => escapeInvisible(text.replace(/\s+/g, " ").trim());

@@ -1,8 +1,6 @@
 // What a generated file tells the runtime. The generator writes these shapes; only the runtime acts on them.
 
 import type { z } from "zod";
-import type { ApprovalCondition, Voucher } from "./descriptor/constraints.js";
-import type { Effect } from "./descriptor/effect.js";
 import type {
   Credential,
   InputRule,
@@ -21,10 +19,8 @@ import type {
   OutputRule,
   RowFilter,
 } from "./descriptor/response.js";
-import type { FieldPath, Json, Source } from "./descriptor/values.js";
+import type { ApprovalCondition, FieldPath, Json, Source, Voucher } from "./descriptor/values.js";
 
-export * from "./descriptor/constraints.js";
-export * from "./descriptor/effect.js";
 export * from "./descriptor/request.js";
 export * from "./descriptor/response.js";
 export * from "./descriptor/values.js";
@@ -35,6 +31,14 @@ export const DESCRIPTOR_FORMAT = 3;
 export const DEFAULT_MAX_CHARS = 8000;
 export const DEFAULT_CONCURRENCY = 256;
 export const DEFAULT_MAX_RESPONSE_BYTES = 32 * 2 ** 20;
+
+export type Effect = "read" | "write" | "destructive";
+
+const STRONGEST_FIRST: Effect[] = ["destructive", "write"];
+
+/** The effect of something that may do any of these. */
+export const strongestEffect = (effects: readonly Effect[]): Effect =>
+  STRONGEST_FIRST.find((strong) => effects.includes(strong)) ?? "read";
 
 export interface InputJsonSchema {
   type: "object";

@@ -17,12 +17,23 @@ import { isAnyValue, unionOf } from "../values/alternatives.js";
 import type { SchemaConverter } from "../values/convert.js";
 import { expectedResponse } from "./expected.js";
 import { planFailures } from "./failures.js";
-import { bodiesBeforeOverlays, removedFields } from "./overlaid.js";
-import { keptFields, projectedSchema } from "./projection.js";
-import { type ResponseBody, type SuccessResponses, structuredSchemas } from "./response.js";
+import {
+  bodiesBeforeOverlays,
+  type ResponseBody,
+  removedFields,
+  type SuccessResponses,
+  structuredSchemas,
+} from "./response.js";
 import { planRows, refuseRows, warnOfUnknownRows } from "./rows.js";
 import { planOutputRules, shapedSchema } from "./rules.js";
-import { type FoundOutput, findOutputs, type Selection, selectionOf } from "./selection.js";
+import {
+  type FoundOutput,
+  findOutputs,
+  keptFields,
+  projectedSchema,
+  type Selection,
+  selectionOf,
+} from "./selection.js";
 
 export interface OutputPlanning {
   spec: Spec;

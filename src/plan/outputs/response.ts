@@ -1,13 +1,18 @@
 // What an operation answers when it succeeds.
+
+import type { FieldPath } from "../../runtime/descriptor.js";
+import { getOrInsert, uniqueBy } from "../../runtime/maps.js";
 import { type MediaKind, mediaKindOf } from "../../runtime/media-types.js";
 import { tryRead } from "../../spec/node.js";
 import { once } from "../../spec/once.js";
 import { ANY_VARIANT, intendedVariants, isBytes, schemaOf, throughLists } from "../../spec/schema.js";
+import type { Spec } from "../../spec/spec.js";
 import type { Media, Operation, OperationResponse, Schema, Variant } from "../../spec/types.js";
 import { preferredMedia } from "../media-types.js";
 import { memoisedByObject } from "../memoised.js";
 import { specTree } from "../spec-tree.js";
 import type { ToolPlan } from "../types.js";
+import { schemasAt } from "./selection.js";
 
 const RESPONSE_KINDS: MediaKind[] = [
   "json",
@@ -116,3 +121,40 @@ function acceptOf(chosen: Media[], successes: OperationResponse[], failures: Ope
 /** The schemas of the bodies that have fields. */
 export const structuredSchemas = ({ bodies }: SuccessResponses): Schema[] =>
   bodies.filter(({ shape }) => shape() === "json" || shape() === "lines").map(({ schema }) => schema);
+
+/** The schemas of an operation's successes without the overlays, as far as those can be read. */
+export function bodiesBeforeOverlays(spec: Spec, operation: Operation): Schema[] {
+  const read = () => {
+    const responses = spec.successesBeforeOverlays(operation);
+    return structuredSchemas(successesOf({ ...operation, responses: () => responses, errorResponses: () => [] }));
+  };
+  return tryRead(read) ?? [];
+}
+
+/**
+ * An overlay changes a spec, and not its API, so what it takes out of a response still arrives. These are the fields
+ * below some paths of a body that only `before` has, each at its shortest path.
+ */
+export function removedFields(before: Schema[], after: Schema[], roots: FieldPath[], extent: "outermost" | "all") {
+  if (before.length === 0) return [];
+  const at = (schemas: Schema[], path: FieldPath) => tryRead(() => schemasAt(schemas, path)) ?? [];
+  const queue = roots.map((path) => ({ path, was: at(before, path), is: at(after, path) }));
+  const compared = new Map<Variant, Set<Variant | undefined>>();
+  const removed: FieldPath[] = [];
+  for (const { path, was, is } of queue) {
+    const [old = [], now = []] = [was, is].map((schemas) => tryRead(() => throughLists(schemas)));
+    for (const variant of old) {
+      const partners = getOrInsert(compared, variant, () => new Set());
+      if (partners.has(now[0])) continue;
+      partners.add(now[0]);
+      for (const [key, field] of variant.properties) {
+        const kept = now.flatMap(({ properties }) => properties.get(key) ?? []);
+        if (kept.length === 0) removed.push([...path, key]);
+        if (kept.length > 0 || extent === "all") queue.push({ path: [...path, key], was: [field], is: kept });
+      }
+      const others = now.flatMap(({ additional }) => additional ?? []);
+      if (variant.additional) queue.push({ path: [...path, "*"], was: [variant.additional], is: others });
+    }
+  }
+  return uniqueBy(removed);
+}

@@ -3,15 +3,16 @@
 import type { FieldPath, Json } from "../../runtime/descriptor.js";
 import { getOwn, isObject } from "../../runtime/json.js";
 import { tryRead } from "../../spec/node.js";
-import { ANY_SCHEMA } from "../../spec/schema.js";
+import { ANY_SCHEMA, variantsOf } from "../../spec/schema.js";
+import { hasType } from "../../spec/schemas/constraints.js";
+import type { Schema, Variant } from "../../spec/types.js";
 import { defined, nonEmpty } from "../compact.js";
+import { specTree } from "../spec-tree.js";
 import type { Reach, ToolPlan } from "../types.js";
 import type { SchemaConverter } from "../values/convert.js";
-import { exampleOf } from "./example.js";
 import { asList, type PlannedOutput } from "./index.js";
-import { projectedSchema } from "./projection.js";
 import { type SuccessResponses, structuredSchemas } from "./response.js";
-import { selectionOf } from "./selection.js";
+import { projectedSchema, type Selection, selectionOf } from "./selection.js";
 
 /** Stubs stand for the API, so they have its envelope, names and codes, and the fields that conditions and filters read. */
 export function planStub(
@@ -52,4 +53,65 @@ function withField(body: Json | undefined, [key, ...rest]: FieldPath, value: Jso
   if (key === undefined) return value;
   if (Array.isArray(body)) return body.map((item) => withField(item, [key, ...rest], value) as Json);
   return { ...(isObject(body) && body), [key]: withField(getOwn(body, key) as Json, rest, value) as Json };
+}
+
+const MAX_TEXT = 120;
+/** Where everything is kept, an example has this many fields beyond the required ones, and this many levels. */
+const OPEN = { fields: 30, depth: 3 };
+const PLACEHOLDERS = new Map<string | undefined, Json>(
+  Object.entries({
+    integer: 1,
+    number: 1,
+    boolean: true,
+    "date-time": "2020-01-01T00:00:00Z",
+    date: "2020-01-01",
+    uuid: "00000000-0000-4000-8000-000000000000",
+  }),
+);
+
+/** Without a selection, everything is kept. `given` is the example that the spec has for this place. */
+function exampleOf(schemas: Schema[], selection: Selection | undefined, given: unknown, depth = 0): Json | undefined {
+  if (depth > OPEN.depth * 4) return undefined;
+  const example = given ?? schemas[0]?.example ?? undefined;
+  const isAll = !selection || selection.isSubtree;
+  const isKept = ({ type }: Variant) =>
+    type !== "null" &&
+    (isAll || type === "array" || !type || (type === "object" ? selection.children.size > 0 : selection.isLeaf));
+  const variants = variantsOf(schemas).filter(isKept);
+  const variant = variants.find(({ type }) => type && hasType(example, type)) ?? variants[0];
+  if (!variant) return undefined;
+
+  if (variant.items) {
+    const item = exampleOf([variant.items], selection, Array.isArray(example) ? example[0] : undefined, depth + 1);
+    return item === undefined ? [] : [item];
+  }
+  const hasFields = variant.type === "object" || (!variant.type && selection?.children.size);
+  if (!hasFields) return scalarExample(variant, example);
+
+  const known = isObject(example) ? example : {};
+  const fields: [string, Json][] = [];
+  for (const key of isAll ? openKeys(variant, known, depth) : selection.children.keys()) {
+    const declared = variant.properties.get(key);
+    const children = declared ? [declared] : (specTree.step(schemas, key) ?? []);
+    const inner = isAll ? undefined : selection.children.get(key);
+    const value = exampleOf(children, inner, Object.hasOwn(known, key) ? known[key] : undefined, depth + 1);
+    if (value !== undefined) fields.push([key, value]);
+  }
+  return Object.fromEntries(fields);
+}
+
+/** The fields to show of an object that is kept whole. Further down, only those that the spec's example has. */
+function openKeys({ properties, required }: Variant, known: object, depth: number): string[] {
+  if (depth > OPEN.depth) return [];
+  const isShown = (key: string, index: number) =>
+    depth < OPEN.depth && index < OPEN.fields && (depth < 2 || key in known);
+  return [...properties.keys()].filter((key, index) => isShown(key, index) || required.includes(key));
+}
+
+function scalarExample({ type = "string", constraints }: Variant, example: unknown): Json {
+  const placeholder = () =>
+    constraints.enum?.[0] ?? PLACEHOLDERS.get(constraints.format) ?? PLACEHOLDERS.get(type) ?? "text";
+  const value = hasType(example, type) ? (example as Json) : placeholder();
+  const isLong = typeof value === "string" && value.length > MAX_TEXT;
+  return isLong ? [...value.slice(0, MAX_TEXT * 2)].slice(0, MAX_TEXT).join("") : value;
 }

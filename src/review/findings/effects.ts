@@ -1,12 +1,17 @@
 // Rules about what an operation does, and whether anyone is asked first.
+
 import type { SpecField, ToolPlan } from "../../plan/types.js";
 import { looksLikeSearch, operationNames } from "../../plan/vocabulary.js";
-import { operationText } from "../../runtime/descriptor.js";
+import { type ApprovalCondition, operationText } from "../../runtime/descriptor.js";
+import { formatPath, isSamePath } from "../../runtime/paths.js";
 import { wordsOf } from "../../runtime/sensitive.js";
 import { isDestructive } from "../facts.js";
+import type { ValueReader } from "../values.js";
 import { codeSpan } from "../wording.js";
+import type { AnyReach } from "../workflows.js";
 import type { RawFinding } from "./catalogue.js";
-import type { JudgedTool, Scope } from "./scope.js";
+import { endingIn } from "./free-text.js";
+import { type Judged, type JudgedTool, type Scope, wirePath } from "./scope.js";
 
 const SAFE_METHOD = /^(GET|HEAD|QUERY|OPTIONS|TRACE|PROPFIND|REPORT|SEARCH)$/;
 
@@ -71,5 +76,40 @@ export function* checkEffect(judged: JudgedTool, scope: Scope): Iterable<RawFind
   } else if (danger) {
     const message = `The model can call ${operation}, which ${danger}, with no approval.`;
     yield { rule: "dangerous-operation", place: tool.placeOf("operation"), message, fix };
+  }
+}
+
+const isAmount = endingIn("amount, total, sum, price, cost, fee, cent, credit, quantity, qty");
+
+/** Whether one call can hold any number of values at the condition's path. */
+function isInOpenList({ input }: AnyReach, { path, maxItems }: ApprovalCondition, read: ValueReader): boolean {
+  const steps = maxItems === undefined ? path : path.slice(0, -1);
+  return steps
+    .flatMap((_, depth) => read.at([input], path.slice(0, depth + 1)))
+    .flatMap((schema) => read.value(schema).alternatives)
+    .some((alternative) => alternative.type === "array" && alternative.maxItems === undefined);
+}
+
+/** Whether, under `approval.unless`, many small amounts can do what one large one may not. */
+export function* checkExemptions({ plan, reach }: Judged, { read }: Scope): Iterable<RawFinding> {
+  const { approval, effect, maxTotal = [], maxCalls } = reach;
+  if (typeof approval !== "object" || effect === "read") return;
+  for (const condition of approval.unless) {
+    const { path, total, maximum = condition.exclusiveMaximum } = condition;
+    if (maximum === undefined || total !== undefined || maxTotal.some((cap) => isSamePath(cap.path, path))) continue;
+    const inOneCall = isInOpenList(reach, condition, read);
+    if (!inOneCall && (maxCalls !== undefined || ![path, wirePath(reach, path)].some(isAmount))) continue;
+    const subject = formatPath(path);
+    const [each, many] = inOneCall
+      ? ["item of a list", "one call with many small items"]
+      : ["call", "many small calls"];
+    yield {
+      rule: "uncapped-exemption",
+      subject,
+      minor: !inOneCall,
+      place: plan.placeOf("approval", "unless", subject),
+      message: `The bound on ${codeSpan(subject)} holds for each ${each}, so ${many} can add up to any sum with nobody asked.`,
+      fix: `Bound the sum too: ${codeSpan(`${subject}: { maximum: ${maximum}, total: … }`)}.`,
+    };
   }
 }

@@ -1,14 +1,23 @@
-// Rules about what the model sets.
+// Rules about what the model sets, and how many rows it can ask for.
 
 import type { Reach, ValueSchema } from "../../plan/types.js";
+import { isPageSize, isWrapping } from "../../plan/vocabulary.js";
 import { formatPath, isSamePath } from "../../runtime/paths.js";
 import { wordsOf } from "../../runtime/sensitive.js";
 import { labelsOf } from "../labels.js";
+import { shownAt } from "../projection.js";
 import { formatPattern, isOpenText } from "../values.js";
 import { codeSpan } from "../wording.js";
 import type { RawFinding } from "./catalogue.js";
-import { isFilterArgument, placeOfInput, wirePath } from "./fields.js";
-import type { Judged, Scope } from "./scope.js";
+import {
+  isFilterArgument,
+  type Judged,
+  type JudgedTool,
+  placeOfInput,
+  placeOfName,
+  type Scope,
+  wirePath,
+} from "./scope.js";
 
 const IMPERSONATION =
   /(^| )(sudo|impersonat\w+|on behalf of|(act|acting|run|login) as|as user|acting user)( (user|id|name))*$/;
@@ -74,4 +83,48 @@ export function* checkInputs(judged: Judged, { read, classify }: Scope): Iterabl
       yield found("secret-input", "supplies what looks like a secret", "Bind it to env or context, or hide it.");
     }
   }
+}
+
+export function* checkListBound({ plan: tool }: JudgedTool, { read }: Scope): Iterable<RawFinding> {
+  const { rows, listing, effect, paginate, request, input } = tool.reach;
+  if (!rows || effect !== "read" || paginate) return;
+  const lists = shownAt(tool.reach, read, rows).flatMap((schema) => read.value(schema).alternatives);
+  if (lists.some((alternative) => alternative.maxItems !== undefined)) return;
+
+  const size = request.inputs?.find(({ to }) => to[0] !== "path" && isPageSize(to.at(-1) ?? ""));
+  const rule = "unbounded-list";
+  if (size) {
+    const argument = "arg" in size ? input.properties?.[size.arg] : undefined;
+    const isCapped = (alternative: ValueSchema) =>
+      alternative.enum || (alternative.maximum ?? alternative.exclusiveMaximum ?? Infinity) < 2 ** 31 - 1;
+    if (!argument || !("arg" in size)) return;
+    // Many APIs read 0 or less as no limit, or as their own default.
+    const isPositive = ({ enum: sizes, minimum = 0, exclusiveMinimum = -1 }: ValueSchema) =>
+      sizes ? sizes.every((each) => Number(each) > 0) : minimum > 0 || exclusiveMinimum >= 0;
+    const { alternatives } = read.value(argument);
+    const hasCap = alternatives.every(isCapped);
+    if (hasCap && alternatives.every(isPositive)) return;
+    const name = size.to.at(-1) ?? "";
+    const message = hasCap
+      ? `${codeSpan(size.arg)} has a maximum, but can be 0, for which an API may send more rows than that.`
+      : `The model can ask for any number of rows through ${codeSpan(size.arg)}.`;
+    const fix = hasCap
+      ? "Add `minimum: 1`."
+      : `Cap it: ${codeSpan(`${name}: { minimum: 1, maximum: 50, default: 20 }`)}.`;
+    yield { rule, place: placeOfName(tool, "input", name), message, fix };
+    return;
+  }
+  const offered = tool.inputFields().find(({ name, in: location }) => location !== "path" && isPageSize(name));
+  // A list inside one record, such as an issue's labels, is not a listing.
+  const isListing = rows.length === 0 || (listing?.about && (listing.pagingFields || rows.every(isWrapping)));
+  if (!offered && !isListing) return;
+  yield {
+    rule,
+    minor: !offered,
+    place: tool.placeOf("input"),
+    message: "Nothing in the request bounds the number of rows.",
+    fix: offered
+      ? `Send a page size: ${codeSpan(`${offered.name}: { value: 20 }`)}.`
+      : "The operation has no page size. Require a filter, or waive this if the list stays short.",
+  };
 }

@@ -11,8 +11,8 @@ import { unnamedOutputs, unnamedText, WAYS } from "../unnamed-outputs.js";
 import { type Field, fieldsBelow, formatPattern, kindOf } from "../values.js";
 import { codeSpan, codeSpans } from "../wording.js";
 import type { RawFinding } from "./catalogue.js";
-import { placeOfName } from "./fields.js";
 import type { JudgedTool, Scope } from "./scope.js";
+import { placeOfName } from "./scope.js";
 
 const KINDS = [
   ["secret", "secret-output", "a secret"],

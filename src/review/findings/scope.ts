@@ -1,7 +1,11 @@
-// What the rules are given: a tool, with what several of them read of it, and all that is around it.
+// What the rules are given: a tool, all that is around it, and what several of them read of both.
+
+import type { Place } from "../../diagnostics/diagnostic.js";
 import type { Plan, SpecField, ToolPlan, WorkflowPlan } from "../../plan/types.js";
+import { namedRules } from "../../whitelist/named-rules.js";
+import { targetOfArgument } from "../arguments.js";
 import { type KeptPath, keptOutputs } from "../projection.js";
-import { type Field, fieldsBelow, type ValueReader, valueReader } from "../values.js";
+import { type Field, fieldsBelow, formatPattern, type ValueReader, valueReader } from "../values.js";
 import { type AnyReach, asTool, type Callers, callersIn, type Reaches } from "../workflows.js";
 import type { ReviewPolicy } from "./catalogue.js";
 import { type Classifier, classifier } from "./sensitivity.js";
@@ -66,3 +70,25 @@ export function scopeOf({ tools: toolPlans, workflows, schemas }: Plan, policies
     policies,
   };
 }
+
+/** `as` can give an input a harmless name, so this is its place in the request, where it has one. */
+export function wirePath(reach: AnyReach, path: string[]): string[] {
+  const [, ...place] = targetOfArgument(reach, path.slice(0, 1)) ?? [];
+  return place.length > 0 ? [...place, ...path.slice(1)] : path;
+}
+
+/** The line that names an input or an output, or else the key that lets it in. */
+export function placeOfName(tool: ToolPlan | WorkflowPlan, key: "input" | "output", ...names: string[]): Place {
+  if (!("operation" in tool)) return tool.placeOf("args", names[0] ?? "");
+  const written = namedRules<object>(tool.entry[key]);
+  const isNamed = (text: string) => names.some((name) => text === name || text.endsWith(`.${name}`));
+  const found = written.find(({ name }) => name === names[0]) ?? written.find(({ name }) => isNamed(name));
+  return tool.placeOf(key, ...(found?.keys ?? []));
+}
+
+export const placeOfInput = ({ plan, reach }: Judged, path: string[]) =>
+  placeOfName(plan, "input", formatPattern(path), wirePath(reach, path).at(-1) ?? "");
+
+/** Whether this path is in an argument that only filters rows, and is never sent. */
+export const isFilterArgument = ({ where = [] }: AnyReach, [name]: string[]) =>
+  where.some((each) => "arg" in each && each.arg === name);

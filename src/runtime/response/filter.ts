@@ -2,9 +2,9 @@
 
 import type { Input } from "../call.js";
 import { decimalOf } from "../constraints.js";
+import { readInstant } from "../convert.js";
 import type { FieldPath, OperationDescriptor, RowFilter } from "../descriptor.js";
 import { misconfigured } from "../failure.js";
-import { readInstant } from "../instant.js";
 import { getOwn, isObject } from "../json.js";
 import { formatPath, mapAt, shownPath, startsWith, valuesAt } from "../paths.js";
 import { readSource } from "../sources.js";

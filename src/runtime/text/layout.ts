@@ -21,12 +21,12 @@ interface Attempt extends Rendered {
   longest: number;
 }
 
-type Entry = [name: string, value: unknown];
+type Named = [name: string, value: unknown];
 
 /** Data, taken apart. */
 interface Parts {
-  fields: Entry[];
-  tables: Entry[];
+  fields: Named[];
+  tables: Named[];
   /** The names of the fields that lead to other pages, or count. */
   paging: ReadonlySet<string>;
   /** Any other field may be a cursor too. */
@@ -52,7 +52,7 @@ export function largestPassing(low: number, high: number, passes: (size: number)
   return low;
 }
 
-function flatten(value: unknown, name: string, fields: Entry[], tables: Entry[]): void {
+function flatten(value: unknown, name: string, fields: Named[], tables: Named[]): void {
   const keys = isObject(value) ? Object.keys(value) : [];
   for (const key of keys) {
     flatten((value as Record<string, unknown>)[key], dotted(name, key), fields, tables);
@@ -63,7 +63,7 @@ function flatten(value: unknown, name: string, fields: Entry[], tables: Entry[])
 }
 
 /** Writes rows until the room is used, so that the rows left out cost nothing. */
-function writeTable([name, list]: Entry, writer: ValueWriter, room: number) {
+function writeTable([name, list]: Named, writer: ValueWriter, room: number) {
   const rows = list as unknown[];
   const count = `${rows.length} ${rows.length === 1 ? "row" : "rows"}`;
   const title = name ? `${name} (${count}):` : `${count}:`;
@@ -95,7 +95,7 @@ function writeTable([name, list]: Entry, writer: ValueWriter, room: number) {
 }
 
 /** Half a cursor is of no use. It has no spaces. */
-function writeField([name, value]: Entry, writer: ValueWriter, mayBeCursor: boolean): string {
+function writeField([name, value]: Named, writer: ValueWriter, mayBeCursor: boolean): string {
   const isCursor = mayBeCursor && typeof value === "string" && value.length <= LONGEST_CURSOR && !value.includes(" ");
   const cap = isCursor ? LONGEST_CURSOR : undefined;
   return name ? `${name}: ${writer.write(value, "afterLabel", cap)}` : writer.write(value, "lineStart");

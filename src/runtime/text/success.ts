@@ -1,13 +1,22 @@
 // What the model is told of a success.
 
 import type { Answer } from "../call.js";
-import { DEFAULT_MAX_CHARS, type FieldPath, type ToolDescriptor } from "../descriptor.js";
-import { clip, oneLine } from "../escape.js";
+import { DEFAULT_MAX_CHARS, type FieldPath, type Projection, type ToolDescriptor } from "../descriptor.js";
+import { clip, head, oneLine } from "../escape.js";
 import { getOwn, isObject } from "../json.js";
-import { hasNoRows, isAbout, rowsPath, setAt, startsWith } from "../paths.js";
+import {
+  hasNoRows,
+  isAbout,
+  isSamePath,
+  mapAt,
+  mapValuesAt,
+  rowsPath,
+  setAt,
+  shownPath,
+  startsWith,
+} from "../paths.js";
 import type { ToolSuccess } from "../types.js";
 import { dataWriterOf, writerOf } from "./custom.js";
-import { clipFields, loneFieldsOf, withLoneField } from "./fields.js";
 import { createLayout, fenceText, type Rendered } from "./layout.js";
 import { displayTable } from "./table.js";
 import { ValueWriter } from "./values.js";
@@ -141,3 +150,48 @@ const fieldsAt = (data: unknown, paths: FieldPath[] = []) =>
     const value = path.reduce(getOwn, data);
     return value === undefined ? kept : setAt(kept, path, value);
   }, null);
+
+/** Shortens each field that has a `maxChars` of its own, but for the one that a window reads. */
+function clipFields(
+  data: unknown,
+  { outputRules = [] }: ToolDescriptor,
+  spared?: FieldPath,
+): { data: unknown; clipped: boolean } {
+  let clipped = false;
+  for (const { path, maxChars } of outputRules) {
+    if (maxChars === undefined) continue;
+    const shown = shownPath(path, outputRules);
+    if (spared && isSamePath(spared, shown)) continue;
+    data = mapValuesAt(data, shown, (value) => {
+      if (typeof value !== "string" || value.length <= maxChars) return value;
+      clipped = true;
+      const start = head(value, maxChars);
+      return `${start}…(${value.length - start.length} more chars)`;
+    });
+  }
+  return { data, clipped };
+}
+
+/** The paths of the objects of which one field is shown, outermost first, each with that field. */
+function loneFieldsOf({ output, outputRules }: ToolDescriptor): { path: FieldPath; key: string }[] {
+  const search = (projection: Projection, path: FieldPath): { path: FieldPath; key: string }[] => {
+    const [fields, ...others] = [projection].flat().filter((option) => option !== "null");
+    if (!isObject(fields) || others.length > 0) return [];
+    const [only, second] = Object.keys(fields);
+    const below = Object.entries(fields).flatMap(([key, inner]) => search(inner, [...path, key]));
+    if (only === undefined || second !== undefined || path.length === 0) return below;
+    const shown = shownPath([...path, only], outputRules);
+    return [{ path: shown.slice(0, -1), key: shown.at(-1) as string }, ...below];
+  };
+  return typeof output === "object" ? search(output, []) : [];
+}
+
+/** Turns `tags: [{ name: "a" }, { name: "b" }]` into `tags: { name: ["a", "b"] }`, which is written `tags.name: [a,b]`. */
+function withLoneField(data: unknown, { path, key }: { path: FieldPath; key: string }): unknown {
+  return mapAt(data, path, (list) => {
+    // Many APIs send null for an empty list, which would get a column of its own.
+    if (list === null) return { [key]: null };
+    const isFlat = Array.isArray(list) && !list.some(Array.isArray);
+    return isFlat ? { [key]: list.map((item) => getOwn(item, key) ?? null) } : list;
+  });
+}

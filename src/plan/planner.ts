@@ -8,7 +8,7 @@ import { withDemands } from "./demands.js";
 import type { KnownTools } from "./policies/known-tools.js";
 import { linkTool } from "./policies/links.js";
 import { checkTemplate } from "./policies/text-templates.js";
-import type { ApiScope } from "./reach.js";
+import type { ApiPlanning } from "./reach.js";
 import { type Keys, Reporter } from "./reporter.js";
 import { type DraftTool, planTool } from "./tool.js";
 import type { ApiPlan, Plan, SharedSchemas, ToolPlan, WorkflowPlan } from "./types.js";
@@ -61,11 +61,11 @@ export function planApis(
     const access = tryAccess(spec, settings, report);
     for (const [status, template] of Object.entries(settings.errors ?? {}))
       checkTemplate(template, undefined, {}, ["errors", status], report);
-    const scope: ApiScope | undefined = access && { name, spec, settings, access, converter };
+    const api: ApiPlanning | undefined = access && { name, spec, settings, access, converter };
 
     for (const [toolName, entry] of Object.entries(tools)) {
       const toolReport = reporter((...keys) => placeOf("tools", toolName, ...keys), toolName);
-      const draft = scope && planTool(scope, toolName, entry, toolReport);
+      const draft = api && planTool(api, toolName, entry, toolReport);
       known.set(toolName, draft?.plan);
       if (!draft) continue;
       drafts.push([draft, settings]);

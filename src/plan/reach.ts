@@ -24,7 +24,7 @@ import type { Reach } from "./types.js";
 import type { SchemaConverter } from "./values/convert.js";
 
 /** What the tools of one API share. */
-export interface ApiScope {
+export interface ApiPlanning {
   name: string;
   spec: Spec;
   settings: ApiSettings;
@@ -33,7 +33,7 @@ export interface ApiScope {
 }
 
 export interface ToolPlanning {
-  api: ApiScope;
+  api: ApiPlanning;
   operation: Operation;
   entry: ToolEntry;
   report: Reporter;

@@ -11,7 +11,7 @@ import { secretNamesOf } from "./inputs/secret-names.js";
 import { asChanges } from "./merge.js";
 import { envelopeOf } from "./outputs/envelope.js";
 import { planStub } from "./outputs/stub.js";
-import { type ApiScope, planReach, type ToolPlanning } from "./reach.js";
+import { type ApiPlanning, planReach, type ToolPlanning } from "./reach.js";
 import type { Reporter } from "./reporter.js";
 import { printedBy } from "./template-reads.js";
 import type { ToolPlan, ValueSchema } from "./types.js";
@@ -24,7 +24,7 @@ export interface DraftTool {
 }
 
 /** With errors reported, the plan is only as good as it can be, or absent. */
-export function planTool(api: ApiScope, name: string, entry: ToolEntry, report: Reporter): DraftTool | undefined {
+export function planTool(api: ApiPlanning, name: string, entry: ToolEntry, report: Reporter): DraftTool | undefined {
   try {
     const listed = findOperation(api.spec, entry.operation, "operation", report);
     if (!listed) return undefined;

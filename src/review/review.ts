@@ -10,8 +10,8 @@ import { DEFAULT_BUDGETS, type RawFinding, type ReviewPolicy } from "./findings/
 import { checkEffect, checkExemptions } from "./findings/effects.js";
 import { freeTextIn } from "./findings/free-text.js";
 import { checkInputs, checkListBound } from "./findings/inputs.js";
+import { isTool, type Judged, surroundingsOf } from "./findings/judged.js";
 import { checkEnvelopes, checkOutputs } from "./findings/outputs.js";
-import { isTool, type Judged, scopeOf } from "./findings/scope.js";
 import { checkSources, checkSteering } from "./findings/steering.js";
 import { checkCharacters, descriptionChecker } from "./findings/texts.js";
 import { twinChecker } from "./findings/twins.js";
@@ -102,7 +102,7 @@ function scopesOf(own: ToolReview[], plans: ToolPlan[]): ApiReview["scopes"] {
 
 export function reviewPlan(plan: Plan, config: ReviewConfig, countTokens: TokenCounter): Review {
   const { settings, policies = [] } = config;
-  const scope = scopeOf(plan, policies);
+  const scope = surroundingsOf(plan, policies);
   const summaries = new Map(scope.all.map((judged) => [judged, summarise(judged, scope, countTokens)]));
   const tools = [...summaries.values()];
   const tokens = offered(tools).reduce((sum, tool) => sum + tool.tokens, 0);

@@ -6,7 +6,7 @@ import type { InputJsonSchema } from "../runtime/descriptor.js";
 import { operationText } from "../runtime/descriptor.js";
 import { formatPath } from "../runtime/paths.js";
 import type { Facts } from "./facts.js";
-import { isTool, type Judged, type Scope } from "./findings/scope.js";
+import { isTool, type Judged, type Surroundings } from "./findings/judged.js";
 import { lockedReach } from "./lock.js";
 import { missingFrom } from "./sets.js";
 import { SETTING_LIST } from "./settings/index.js";
@@ -81,7 +81,7 @@ function stepFacts([name, reach]: [string, AnyReach], read: ValueReader) {
   };
 }
 
-export function summarise(judged: Judged, { read, reaches }: Scope, countTokens: TokenCounter): ToolReview {
+export function summarise(judged: Judged, { read, reaches }: Surroundings, countTokens: TokenCounter): ToolReview {
   const { plan, reach } = judged;
   const { name, inputSchema, fullDescription } = plan;
   const { description, ...facts } = factsOf(lockedReach(reach, read), read);

@@ -8,7 +8,7 @@ import { fixedUrl } from "../fixed-url.js";
 import { mapEntrySecrets, mapSettingsSecrets, type SecretVisitor } from "../secrets.js";
 import { codeSpan } from "../wording.js";
 import type { RawFinding } from "./catalogue.js";
-import type { JudgedTool } from "./scope.js";
+import type { JudgedTool } from "./judged.js";
 
 const LOOPBACK = /^(localhost\.?|.+\.localhost|127(\.\d+){3}|\[::1\])$/;
 

@@ -11,11 +11,11 @@ import { codeSpan } from "../wording.js";
 import type { AnyReach } from "../workflows.js";
 import type { RawFinding } from "./catalogue.js";
 import { endingIn } from "./free-text.js";
-import { type Judged, type JudgedTool, type Scope, wirePath } from "./scope.js";
+import { type Judged, type JudgedTool, type Surroundings, wirePath } from "./judged.js";
 
 const SAFE_METHOD = /^(GET|HEAD|QUERY|OPTIONS|TRACE|PROPFIND|REPORT|SEARCH)$/;
 
-function* checkLoweredEffect(tool: ToolPlan, { policies: [outermost] }: Scope): Iterable<RawFinding> {
+function* checkLoweredEffect(tool: ToolPlan, { policies: [outermost] }: Surroundings): Iterable<RawFinding> {
   const { method } = tool.operation;
   // A nearer policy can only add to the outermost, so it cannot excuse what that one does not.
   if (tool.reach.effect !== "read" || SAFE_METHOD.test(method) || outermost?.listsAsRead(tool)) return;
@@ -56,16 +56,16 @@ function dangerOf({ plan: tool, response }: JudgedTool): string | undefined {
 }
 
 /** An internal tool is approved through all that call it: workflows, and tools that fall back on it. */
-function isApproved({ name, reach }: ToolPlan, { callers, reaches }: Scope): boolean {
+function isApproved({ name, reach }: ToolPlan, { callers, reaches }: Surroundings): boolean {
   if (reach.approval) return true;
   const through = reach.internal ? [...callers.workflows(name), ...callers.offered(name)] : [];
   return through.length > 0 && through.every((caller) => reaches.get(caller)?.approval);
 }
 
-export function* checkEffect(judged: JudgedTool, scope: Scope): Iterable<RawFinding> {
+export function* checkEffect(judged: JudgedTool, around: Surroundings): Iterable<RawFinding> {
   const tool = judged.plan;
-  yield* checkLoweredEffect(tool, scope);
-  if (isApproved(tool, scope)) return;
+  yield* checkLoweredEffect(tool, around);
+  if (isApproved(tool, around)) return;
   const operation = codeSpan(operationText(tool.operation));
   const fix = "Set `approval: true`, or exempt only harmless calls with `approval.unless`.";
   const danger = dangerOf(judged);
@@ -91,7 +91,7 @@ function isInOpenList({ input }: AnyReach, { path, maxItems }: ApprovalCondition
 }
 
 /** Whether, under `approval.unless`, many small amounts can do what one large one may not. */
-export function* checkExemptions({ plan, reach }: Judged, { read }: Scope): Iterable<RawFinding> {
+export function* checkExemptions({ plan, reach }: Judged, { read }: Surroundings): Iterable<RawFinding> {
   const { approval, effect, maxTotal = [], maxCalls } = reach;
   if (typeof approval !== "object" || effect === "read") return;
   for (const condition of approval.unless) {

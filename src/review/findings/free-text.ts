@@ -7,7 +7,7 @@ import { wordsOf } from "../../runtime/sensitive.js";
 import { dataAt } from "../projection.js";
 import { formatPattern, isOpenText, type ValueReader } from "../values.js";
 import { codeSpans } from "../wording.js";
-import type { JudgedTool, Scope } from "./scope.js";
+import type { JudgedTool, Surroundings } from "./judged.js";
 
 /** Tests whether a path's last key ends in one of these words, which are what says what a field holds. */
 export function endingIn(words: string): (path: readonly string[]) => boolean {
@@ -43,7 +43,7 @@ export interface FreeText {
   carriers: string | undefined;
 }
 
-export function freeTextIn({ tools, read, callers }: Scope): FreeText {
+export function freeTextIn({ tools, read, callers }: Surroundings): FreeText {
   const byTool = new Map(Array.from(tools, ([name, tool]) => [name, freeTextOf(tool, read)]));
   const seen = [...tools]
     .filter(([name]) => callers.offered(name).length + callers.workflows(name).length > 0)

@@ -15,9 +15,9 @@ import {
   type JudgedTool,
   placeOfInput,
   placeOfName,
-  type Scope,
+  type Surroundings,
   wirePath,
-} from "./scope.js";
+} from "./judged.js";
 
 const IMPERSONATION =
   /(^| )(sudo|impersonat\w+|on behalf of|(act|acting|run|login) as|as user|acting user)( (user|id|name))*$/;
@@ -35,7 +35,7 @@ function codesOfLabels({ inputRules }: Reach, path: string[]): Map<unknown, unkn
   return new Map(labels?.map(([code, label]) => [label, code]));
 }
 
-export function* checkInputs(judged: Judged, { read, classify }: Scope): Iterable<RawFinding> {
+export function* checkInputs(judged: Judged, { read, classify }: Surroundings): Iterable<RawFinding> {
   const { plan: tool, reach, inputs: fields } = judged;
   const { input, request, effect, from = [] } = reach;
   const hasOptionalInput = () =>
@@ -85,7 +85,7 @@ export function* checkInputs(judged: Judged, { read, classify }: Scope): Iterabl
   }
 }
 
-export function* checkListBound({ plan: tool }: JudgedTool, { read }: Scope): Iterable<RawFinding> {
+export function* checkListBound({ plan: tool }: JudgedTool, { read }: Surroundings): Iterable<RawFinding> {
   const { rows, listing, effect, paginate, request, input } = tool.reach;
   if (!rows || effect !== "read" || paginate) return;
   const lists = shownAt(tool.reach, read, rows).flatMap((schema) => read.value(schema).alternatives);

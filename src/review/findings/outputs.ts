@@ -11,15 +11,15 @@ import { unnamedOutputs, unnamedText, WAYS } from "../unnamed-outputs.js";
 import { type Field, fieldsBelow, formatPattern, kindOf } from "../values.js";
 import { codeSpan, codeSpans } from "../wording.js";
 import type { RawFinding } from "./catalogue.js";
-import type { JudgedTool, Scope } from "./scope.js";
-import { placeOfName } from "./scope.js";
+import type { JudgedTool, Surroundings } from "./judged.js";
+import { placeOfName } from "./judged.js";
 
 const KINDS = [
   ["secret", "secret-output", "a secret"],
   ["personal", "personal-output", "personal data"],
 ] as const;
 
-export function* checkOutputs(judged: JudgedTool, { read, classify }: Scope): Iterable<RawFinding> {
+export function* checkOutputs(judged: JudgedTool, { read, classify }: Surroundings): Iterable<RawFinding> {
   const { plan: tool, reach, kept, shown } = judged;
   const { output, outputHeaders = [], request } = reach;
   const formats = new Map(

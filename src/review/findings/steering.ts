@@ -13,7 +13,7 @@ import { codeSpan, codeSpans, voucherText } from "../wording.js";
 import { type AnyReach, stepsOf } from "../workflows.js";
 import type { RawFinding } from "./catalogue.js";
 import { endingIn, type FreeText, isFreeText, isProse } from "./free-text.js";
-import { isFilterArgument, type Judged, placeOfInput, type Scope, wirePath } from "./scope.js";
+import { isFilterArgument, type Judged, placeOfInput, type Surroundings, wirePath } from "./judged.js";
 
 const isAddress = endingIn("url, uri, href, link, webhook, callback, endpoint, host, hostname, domain");
 const isRecipient = endingIn(
@@ -68,7 +68,7 @@ export function isGuarded(
 }
 
 /** A workflow's argument is taken to go to the step's input of the same name. */
-function targetInSteps(workflow: AnyReach, field: Field, { read, reaches, tools }: Scope): Target | undefined {
+function targetInSteps(workflow: AnyReach, field: Field, { read, reaches, tools }: Surroundings): Target | undefined {
   for (const [name, { input }] of stepsOf(workflow, reaches)) {
     const step = tools.get(name);
     const target = step && ownValue(input.properties, field.path[0] ?? "") && targetOf(step, field, read);
@@ -93,11 +93,11 @@ function wordingFor(target: Target, subject: string, carriers: string): Pick<Raw
   };
 }
 
-export function* checkSteering(judged: Judged, scope: Scope, { carriers }: FreeText): Iterable<RawFinding> {
+export function* checkSteering(judged: Judged, around: Surroundings, { carriers }: FreeText): Iterable<RawFinding> {
   const { reach, inputs } = judged;
   if (!carriers || reach.internal || reach.approval === true) return;
   for (const field of inputs) {
-    const target = targetOf(judged, field, scope.read) ?? targetInSteps(reach, field, scope);
+    const target = targetOf(judged, field, around.read) ?? targetInSteps(reach, field, around);
     if (!target || isFilterArgument(reach, field.path) || isGuarded(reach, field.path, target)) continue;
     const subject = formatPattern(field.path);
     // A hook may check it, and no review can tell.
@@ -122,7 +122,11 @@ function isEcho({ reach, inputs }: Judged, path: FieldPath, read: ValueReader): 
   );
 }
 
-export function* checkSources(judged: Judged, { tools, read }: Scope, { byTool }: FreeText): Iterable<RawFinding> {
+export function* checkSources(
+  judged: Judged,
+  { tools, read }: Surroundings,
+  { byTool }: FreeText,
+): Iterable<RawFinding> {
   const { from = [], linksFrom = [] } = judged.reach;
   const loose = [...from, ...linksFrom].flatMap((voucher) => {
     const source = "tool" in voucher && tools.get(voucher.tool);

@@ -9,7 +9,7 @@ import { labelsOf } from "../labels.js";
 import type { ToolReview } from "../summary.js";
 import { codeSpan, codeSpans } from "../wording.js";
 import type { RawFinding } from "./catalogue.js";
-import type { Judged, Scope } from "./scope.js";
+import type { Judged, Surroundings } from "./judged.js";
 
 const FILLER = new Set("a an the of for to by this tool api endpoint operation".split(" "));
 const UNSPACED_SCRIPT = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/u;
@@ -21,7 +21,7 @@ const descriptionKey = (text: string) =>
     .trim();
 
 /** Returns the check of one tool's description. */
-export function descriptionChecker({ all }: Scope): (judged: Judged) => Iterable<RawFinding> {
+export function descriptionChecker({ all }: Surroundings): (judged: Judged) => Iterable<RawFinding> {
   const told = all.filter(({ reach }) => !reach.internal);
   const byDescription = groupBy(told, ({ reach }) => descriptionKey(reach.description));
   return (judged) => (judged.reach.internal ? [] : checkDescription(judged, byDescription));

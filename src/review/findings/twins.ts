@@ -12,7 +12,7 @@ import { GUARD_SETTINGS } from "../settings/guards.js";
 import { sameJson } from "../stable-json.js";
 import { codeSpan, codeSpans } from "../wording.js";
 import type { RawFinding } from "./catalogue.js";
-import type { JudgedTool, Scope } from "./scope.js";
+import type { JudgedTool, Surroundings } from "./judged.js";
 
 /** One operation often serves several jobs, as PATCH both closes and retitles. They fix a value differently, or set other things. */
 function doDifferentJobs(one: Reach, other: Reach): boolean {
@@ -40,7 +40,7 @@ export function twinChecker({ tools, schemas }: Plan) {
       : undefined;
   }
 
-  return function* ({ plan: tool }: JudgedTool, { callers }: Scope): Iterable<RawFinding> {
+  return function* ({ plan: tool }: JudgedTool, { callers }: Surroundings): Iterable<RawFinding> {
     if (callers.offered(tool.name).length === 0) return;
     for (const twin of byOperation.get(keyOf(tool)) ?? []) {
       if (twin === tool || doDifferentJobs(twin.reach, tool.reach)) continue;

@@ -28,7 +28,7 @@ export interface JudgedTool extends Judged {
 
 export const isTool = (judged: Judged): judged is JudgedTool => "operation" in judged.plan;
 
-export interface Scope {
+export interface Surroundings {
   read: ValueReader;
   classify: Classifier;
   tools: ReadonlyMap<string, JudgedTool>;
@@ -50,7 +50,7 @@ function shownIn(fields: SpecField[] = [], parent: string[] = [], found: JudgedT
   return found;
 }
 
-export function scopeOf({ tools: toolPlans, workflows, schemas }: Plan, policies: ReviewPolicy[]): Scope {
+export function surroundingsOf({ tools: toolPlans, workflows, schemas }: Plan, policies: ReviewPolicy[]): Surroundings {
   const read = valueReader(schemas);
   const inputsOf = ({ reach }: Judged["plan"]) => fieldsBelow(read, { path: [], schemas: [reach.input] });
   const tools = toolPlans.map((plan): JudgedTool => {

@@ -15,11 +15,11 @@ import { planMerge } from "./merge.js";
 import { planFilters } from "./outputs/filters.js";
 import { planOutput } from "./outputs/index.js";
 import { planListing } from "./outputs/listing.js";
+import { planPagination } from "./outputs/paging.js";
 import { structuredSchemas, successesOf } from "./outputs/response.js";
-import { effectOf, planPolicies } from "./policies/index.js";
-import { planPagination } from "./policies/paging.js";
 import type { Reporter } from "./reporter.js";
 import { planRequest } from "./request.js";
+import { effectOf, planSettings } from "./settings/index.js";
 import type { Reach } from "./types.js";
 import type { SchemaConverter } from "./values/convert.js";
 
@@ -84,7 +84,7 @@ export function planReach(planning: ToolPlanning): { reach: Reach; sending: Send
     listing: planListing({ operation, inputs, output: showing.output, paginate, responses }),
     outputHeaders: nonEmpty(entry.outputHeaders),
     paginate,
-    ...planPolicies({ entry, settings, effect, input, data, responses, shared: converter.shared, report }),
+    ...planSettings({ entry, settings, effect, input, data, responses, shared: converter.shared, report }),
   });
   return { reach, sending, showing };
 }

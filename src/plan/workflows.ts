@@ -3,11 +3,10 @@ import { strongestEffect } from "../runtime/descriptor.js";
 import { durationMs, type WorkflowEntry } from "../whitelist/schema.js";
 import { defined, nonEmpty } from "./compact.js";
 import { inputJsonSchema } from "./definition.js";
-import { planApproval } from "./policies/approval.js";
-import { type LinkedGuard, planGuards } from "./policies/guards.js";
-import { findTool, type KnownTools } from "./policies/known-tools.js";
-import { checkRequires } from "./policies/links.js";
 import type { Reporter } from "./reporter.js";
+import { type LinkedGuard, planApproval, planGuards } from "./settings/guards.js";
+import { findTool, type KnownTools } from "./settings/names.js";
+import { checkRequires } from "./settings/references.js";
 import type { EveryKey, SharedSchemas, ToolPlan, ValueSchema, WorkflowPlan, WorkflowReach } from "./types.js";
 import { planArgs } from "./workflow-args.js";
 

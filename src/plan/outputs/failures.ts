@@ -9,7 +9,7 @@ import { throughLists } from "../../spec/schema.js";
 import type { Operation, Schema } from "../../spec/types.js";
 import { type ApiSettings, HOOK, type ToolEntry } from "../../whitelist/schema.js";
 import { nonEmpty } from "../compact.js";
-import { errorTemplates } from "../policies/texts.js";
+import { errorTemplates } from "../settings/texts.js";
 import { specTree } from "../spec-tree.js";
 import { covers, overlaps, readsOf } from "../template-reads.js";
 import type { Reach } from "../types.js";

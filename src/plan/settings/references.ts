@@ -5,7 +5,7 @@ import { checkBoundWrite, checkFallbackScope } from "../scope.js";
 import type { DraftTool } from "../tool.js";
 import type { SharedSchemas, ToolPlan } from "../types.js";
 import { planGuards } from "./guards.js";
-import { findTool, type KnownTools } from "./known-tools.js";
+import { findTool, type KnownTools } from "./names.js";
 
 /** For a tool or a workflow. */
 export function checkRequires(

@@ -1,3 +1,5 @@
+// `paginate`: the inputs that move, and where an answer says how to go on.
+
 import { isDeepStrictEqual } from "node:util";
 import { EACH_ITEM, type Pagination } from "../../runtime/descriptor.js";
 import { apiRows, startsWith } from "../../runtime/paths.js";
@@ -7,14 +9,14 @@ import type { ToolEntry } from "../../whitelist/schema.js";
 import { defined } from "../compact.js";
 import type { PlannedInputs } from "../inputs/index.js";
 import { findInput, targetOf } from "../inputs/names.js";
-import type { PlannedOutput } from "../outputs/index.js";
-import { findOutput } from "../outputs/selection.js";
 import { followPath, tokenize } from "../paths.js";
 import type { Reporter } from "../reporter.js";
 import { specTree } from "../spec-tree.js";
 import type { SharedSchemas } from "../types.js";
 import { valueTree } from "../values/alternatives.js";
 import { isOffset } from "../vocabulary.js";
+import type { PlannedOutput } from "./index.js";
+import { findOutput } from "./selection.js";
 
 export interface PagePlanning {
   entry: ToolEntry;

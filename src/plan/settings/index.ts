@@ -1,0 +1,128 @@
+// What a tool may do around its request: approval, caching, retries, failure and text.
+
+import type { Effect, FieldCondition, RateLimit, Scalar } from "../../runtime/descriptor.js";
+import type { Schema } from "../../spec/types.js";
+import { type ApiSettings, durationMs, HOOK, type ToolEntry } from "../../whitelist/schema.js";
+import { nonEmpty } from "../compact.js";
+import { findOutput } from "../outputs/selection.js";
+import { tokenize } from "../paths.js";
+import type { Reporter } from "../reporter.js";
+import type { Reach, SharedSchemas, ValueSchema } from "../types.js";
+import { unionOf } from "../values/alternatives.js";
+import { violationOf } from "../values/violation.js";
+import { planApproval } from "./guards.js";
+import { findScalar } from "./names.js";
+import { planTexts } from "./texts.js";
+
+export interface SettingsPlanning {
+  entry: ToolEntry;
+  settings: ApiSettings;
+  effect: Effect;
+  input: ValueSchema;
+  data: ValueSchema | undefined;
+  /** The response's schemas, before projection. */
+  responses(): Schema[];
+  shared: SharedSchemas;
+  report: Reporter;
+}
+
+const DEFAULT_TIMEOUT = "10s";
+
+export function effectOf(method: string, entry: ToolEntry): Effect {
+  if (entry.effect) return entry.effect;
+  if (/^(GET|HEAD|QUERY)$/.test(method)) return "read";
+  return method === "DELETE" ? "destructive" : "write";
+}
+
+function rateOf(text: string | undefined): RateLimit | undefined {
+  const [calls, unit] = text?.split("/") ?? [];
+  return unit === undefined ? undefined : { calls: Number(calls), perMs: durationMs(`1${unit.trim()}`) };
+}
+
+export function planSettings(planning: SettingsPlanning) {
+  const { entry, settings, effect, report } = planning;
+  const canRepeat = effect === "read" || entry.idempotencyKey !== undefined;
+  if (entry.retry && !canRepeat) {
+    report.error(
+      ["retry"],
+      "A write is never repeated without an idempotency key.",
+      "Name its header with idempotencyKey, or set effect: read if it changes nothing.",
+    );
+  }
+  return {
+    approval: planApproval(planning),
+    timeout: durationMs(entry.timeout ?? settings.timeout ?? DEFAULT_TIMEOUT),
+    retry: canRepeat ? (entry.retry ?? settings.retry) : undefined,
+    idempotencyKey: entry.idempotencyKey,
+    validate: entry.validate === undefined ? undefined : { hook: entry.validate },
+    cache: planCache(planning),
+    failWhen: planConditions("failWhen", planning),
+    okWhen: planConditions("okWhen", planning),
+    ...planTexts(planning),
+    maxChars: entry.maxChars ?? settings.maxChars,
+    maxResponseBytes: entry.maxResponseBytes ?? settings.maxResponseBytes,
+    display: entry.display,
+    requires: nonEmpty(entry.requires),
+    maxCalls: entry.maxCalls,
+    unvouched: (entry.unvouched ?? settings.unvouched) === "ask" ? ("ask" as const) : undefined,
+    fallback: entry.fallback,
+    internal: entry.internal || undefined,
+    concurrency: settings.concurrency,
+    apiRateLimit: rateOf(settings.rateLimit),
+    rateLimit: rateOf(entry.rateLimit),
+  } satisfies Partial<Reach>;
+}
+
+const listOf = (values: Scalar | Scalar[]) => (Array.isArray(values) ? values : [values]);
+
+function planCache({ entry, effect, data, shared, report }: SettingsPlanning): Reach["cache"] {
+  if (!entry.cache) return undefined;
+  if (effect !== "read")
+    return report.error(
+      ["cache"],
+      "Only a read can have a cache.",
+      "Remove cache, or set effect: read if the operation changes nothing.",
+    );
+  const { when } = entry.cache;
+  const ttl = durationMs(entry.cache.ttl);
+  if (when === undefined) return { ttl };
+  if (when === "nonEmpty") return { ttl, when };
+  if (typeof when === "string") {
+    if (HOOK.test(when)) return { ttl, when: { hook: when } };
+    return report.error(
+      ["cache", "when"],
+      `${when} is not a cache predicate.`,
+      "Write nonEmpty, a map of output field to values, or a hook such as ./hooks.ts#isFinal.",
+    );
+  }
+  const conditions = Object.entries(when).flatMap(([path, given]) => {
+    const keys = ["cache", "when", path];
+    const found = findScalar(path, data, "this tool's outputs", shared, keys, report);
+    for (const value of listOf(given)) {
+      const reason = found && value !== null && violationOf(value, unionOf(found.leaves), shared);
+      if (reason)
+        report.warn(keys, `The spec says that ${path} ${reason}, so ${JSON.stringify(value)} may never match.`);
+    }
+    return found ? [{ path: found.path, values: listOf(given) }] : [];
+  });
+  return { ttl, when: conditions };
+}
+
+/** An API's conditions are taken on trust, since specs rarely describe failures inside a 200. A tool's own are checked. */
+function planConditions(
+  key: "failWhen" | "okWhen",
+  { entry, settings, responses, report }: SettingsPlanning,
+): FieldCondition[] | undefined {
+  // A tool's `okWhen` takes the place of the API's, whose field its answers may lack.
+  const conditions = Object.entries({
+    ...(key === "okWhen" && entry.okWhen ? {} : settings[key]),
+    ...entry[key],
+  }).flatMap(([name, values]) => {
+    const isOwn = Object.hasOwn(entry[key] ?? {}, name);
+    const path = isOwn
+      ? findOutput(name, responses(), [key, name], report)?.map((step) => step.key)
+      : tokenize(name).map(({ text }) => text);
+    return path ? [{ path, values: listOf(values) }] : [];
+  });
+  return nonEmpty(conditions);
+}

@@ -19,9 +19,9 @@ function phrasesOf({ about, possibleRows, pagingFields, pagingArguments, total }
 }
 
 /** What a listing follows from, and the diff reports by itself. */
-const causesOf = ({ output, outputRules, unwrap, rows, paginate, input }: Reach) => [
+const causesOf = ({ output, outputRules, unwrap, rows, paginate, request }: Reach) => [
   { output, outputRules, unwrap, rows, paginate },
-  Object.keys(input.properties ?? {}).sort(),
+  request.inputs,
 ];
 
 export const LISTING: Setting<Reach["listing"]> = {
@@ -33,6 +33,10 @@ export const LISTING: Setting<Reach["listing"]> = {
     const [before, after] = [old, now].map((listing) => phrasesOf(listing).join("; ") || undefined);
     if (before !== after) diff.report("setting-changed", { subject: diff.subject, before, after });
   },
+  rename: (listing, renamed) => ({
+    ...listing,
+    pagingArguments: listing.pagingArguments?.flatMap((name) => renamed([name])).sort(),
+  }),
   show: (listing) => ({
     handling: [...phrasesOf(listing), ...(listing.next ? [`the next link may be in ${formatPath(listing.next)}`] : [])],
   }),

@@ -5,11 +5,11 @@ import type { Spec } from "../spec/spec.js";
 import type { ApiSettings, ToolEntry, WorkflowEntry } from "../whitelist/schema.js";
 import { type Access, planAccess } from "./access.js";
 import { withDemands } from "./demands.js";
-import type { KnownTools } from "./policies/known-tools.js";
-import { linkTool } from "./policies/links.js";
-import { checkTemplate } from "./policies/text-templates.js";
-import type { ApiScope } from "./reach.js";
+import type { ApiPlanning } from "./reach.js";
 import { type Keys, Reporter } from "./reporter.js";
+import type { KnownTools } from "./settings/names.js";
+import { linkTool } from "./settings/references.js";
+import { checkTemplate } from "./settings/texts.js";
 import { type DraftTool, planTool } from "./tool.js";
 import type { ApiPlan, Plan, SharedSchemas, ToolPlan, WorkflowPlan } from "./types.js";
 import { schemasWithin } from "./values/alternatives.js";
@@ -61,11 +61,11 @@ export function planApis(
     const access = tryAccess(spec, settings, report);
     for (const [status, template] of Object.entries(settings.errors ?? {}))
       checkTemplate(template, undefined, {}, ["errors", status], report);
-    const scope: ApiScope | undefined = access && { name, spec, settings, access, converter };
+    const api: ApiPlanning | undefined = access && { name, spec, settings, access, converter };
 
     for (const [toolName, entry] of Object.entries(tools)) {
       const toolReport = reporter((...keys) => placeOf("tools", toolName, ...keys), toolName);
-      const draft = scope && planTool(scope, toolName, entry, toolReport);
+      const draft = api && planTool(api, toolName, entry, toolReport);
       known.set(toolName, draft?.plan);
       if (!draft) continue;
       drafts.push([draft, settings]);

@@ -7,15 +7,12 @@ import type { WhitelistData } from "../whitelist/schema.js";
 import { offered } from "./facts.js";
 import { checkApi, checkOperation } from "./findings/access.js";
 import { DEFAULT_BUDGETS, type RawFinding, type ReviewPolicy } from "./findings/catalogue.js";
-import { checkEffect } from "./findings/effects.js";
-import { checkExemptions } from "./findings/exemptions.js";
+import { checkEffect, checkExemptions } from "./findings/effects.js";
 import { freeTextIn } from "./findings/free-text.js";
-import { checkInputs } from "./findings/inputs.js";
-import { checkListBound } from "./findings/lists.js";
+import { checkInputs, checkListBound } from "./findings/inputs.js";
+import { isTool, type Judged, surroundingsOf } from "./findings/judged.js";
 import { checkEnvelopes, checkOutputs } from "./findings/outputs.js";
-import { isTool, type Judged, scopeOf } from "./findings/scope.js";
-import { checkSources } from "./findings/sources.js";
-import { checkSteering } from "./findings/steering.js";
+import { checkSources, checkSteering } from "./findings/steering.js";
 import { checkCharacters, descriptionChecker } from "./findings/texts.js";
 import { twinChecker } from "./findings/twins.js";
 import { applyWaivers, type Finding, type WaivedFinding, type WaiverScope } from "./findings/waivers.js";
@@ -105,7 +102,7 @@ function scopesOf(own: ToolReview[], plans: ToolPlan[]): ApiReview["scopes"] {
 
 export function reviewPlan(plan: Plan, config: ReviewConfig, countTokens: TokenCounter): Review {
   const { settings, policies = [] } = config;
-  const scope = scopeOf(plan, policies);
+  const scope = surroundingsOf(plan, policies);
   const summaries = new Map(scope.all.map((judged) => [judged, summarise(judged, scope, countTokens)]));
   const tools = [...summaries.values()];
   const tokens = offered(tools).reduce((sum, tool) => sum + tool.tokens, 0);

@@ -1,8 +1,6 @@
 // What a generated file tells the runtime. The generator writes these shapes; only the runtime acts on them.
 
 import type { z } from "zod";
-import type { ApprovalCondition, Voucher } from "./descriptor/constraints.js";
-import type { Effect } from "./descriptor/effect.js";
 import type {
   Credential,
   InputRule,
@@ -17,13 +15,12 @@ import type {
   ExpectedResponse,
   FieldCondition,
   Fields,
+  Listing,
   OutputRule,
   RowFilter,
 } from "./descriptor/response.js";
-import type { FieldPath, Json, Source } from "./descriptor/values.js";
+import type { ApprovalCondition, FieldPath, Json, Source, Voucher } from "./descriptor/values.js";
 
-export * from "./descriptor/constraints.js";
-export * from "./descriptor/effect.js";
 export * from "./descriptor/request.js";
 export * from "./descriptor/response.js";
 export * from "./descriptor/values.js";
@@ -34,6 +31,14 @@ export const DESCRIPTOR_FORMAT = 3;
 export const DEFAULT_MAX_CHARS = 8000;
 export const DEFAULT_CONCURRENCY = 256;
 export const DEFAULT_MAX_RESPONSE_BYTES = 32 * 2 ** 20;
+
+export type Effect = "read" | "write" | "destructive";
+
+const STRONGEST_FIRST: Effect[] = ["destructive", "write"];
+
+/** The effect of something that may do any of these. */
+export const strongestEffect = (effects: readonly Effect[]): Effect =>
+  STRONGEST_FIRST.find((strong) => effects.includes(strong)) ?? "read";
 
 export interface InputJsonSchema {
   type: "object";
@@ -95,6 +100,7 @@ export interface ToolSettings extends CommonSettings {
   attach?: true;
   /** The list that `empty`, `nonEmpty`, `paginate` and `display` mean; `[]` is the body itself. */
   rows?: FieldPath;
+  listing?: Listing;
   outputHeaders?: string[];
   /** Extra attempts. Defaults to 2 for reads and for writes with an `idempotencyKey`. */
   retry?: number;
@@ -137,7 +143,7 @@ export interface ToolTypes {
 /** All that guards, the cache and the text know of a tool, generated or hand-written. */
 export interface ToolDescriptor<Types extends ToolTypes = ToolTypes>
   extends Omit<CommonSettings, "approvalMessage">,
-    Partial<Pick<ToolSettings, "output" | "rows" | "window" | "attach">> {
+    Partial<Pick<ToolSettings, "output" | "rows" | "listing" | "window" | "attach">> {
   name: Types["name"];
   /** Of this tool's entry in the lock. */
   lockDigest?: string;

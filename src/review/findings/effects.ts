@@ -1,25 +1,25 @@
 // Rules about what an operation does, and whether anyone is asked first.
+
 import type { SpecField, ToolPlan } from "../../plan/types.js";
-import { operationText } from "../../runtime/descriptor.js";
+import { looksLikeSearch, operationNames } from "../../plan/vocabulary.js";
+import { type ApprovalCondition, operationText } from "../../runtime/descriptor.js";
+import { formatPath, isSamePath } from "../../runtime/paths.js";
 import { wordsOf } from "../../runtime/sensitive.js";
 import { isDestructive } from "../facts.js";
+import type { ValueReader } from "../values.js";
 import { codeSpan } from "../wording.js";
+import type { AnyReach } from "../workflows.js";
 import type { RawFinding } from "./catalogue.js";
-import { operationNames } from "./fields.js";
-import type { JudgedTool, Scope } from "./scope.js";
+import { endingIn } from "./free-text.js";
+import { type Judged, type JudgedTool, type Surroundings, wirePath } from "./judged.js";
 
 const SAFE_METHOD = /^(GET|HEAD|QUERY|OPTIONS|TRACE|PROPFIND|REPORT|SEARCH)$/;
-const SEARCH =
-  /^(get|list|read|check|fetch|retrieve|describe|view|show)\b|(^| )(search\w*|query|find|lookup|look up|filter|count|match|preview|validate|statistics|stats)\b/;
-const CHANGE = /(^| )(create|add|update|set|save|delete|remove|send|replace|merge)\b/;
 
-function* checkLoweredEffect(tool: ToolPlan, { policies: [outermost] }: Scope): Iterable<RawFinding> {
+function* checkLoweredEffect(tool: ToolPlan, { policies: [outermost] }: Surroundings): Iterable<RawFinding> {
   const { method } = tool.operation;
   // A nearer policy can only add to the outermost, so it cannot excuse what that one does not.
   if (tool.reach.effect !== "read" || SAFE_METHOD.test(method) || outermost?.listsAsRead(tool)) return;
-  const names = operationNames(tool.operation);
-  const minor =
-    method === "POST" && names.some((name) => SEARCH.test(name)) && !names.some((name) => CHANGE.test(name));
+  const minor = looksLikeSearch(tool.operation);
   yield {
     rule: "lowered-effect",
     minor,
@@ -56,16 +56,16 @@ function dangerOf({ plan: tool, response }: JudgedTool): string | undefined {
 }
 
 /** An internal tool is approved through all that call it: workflows, and tools that fall back on it. */
-function isApproved({ name, reach }: ToolPlan, { callers, reaches }: Scope): boolean {
+function isApproved({ name, reach }: ToolPlan, { callers, reaches }: Surroundings): boolean {
   if (reach.approval) return true;
   const through = reach.internal ? [...callers.workflows(name), ...callers.offered(name)] : [];
   return through.length > 0 && through.every((caller) => reaches.get(caller)?.approval);
 }
 
-export function* checkEffect(judged: JudgedTool, scope: Scope): Iterable<RawFinding> {
+export function* checkEffect(judged: JudgedTool, around: Surroundings): Iterable<RawFinding> {
   const tool = judged.plan;
-  yield* checkLoweredEffect(tool, scope);
-  if (isApproved(tool, scope)) return;
+  yield* checkLoweredEffect(tool, around);
+  if (isApproved(tool, around)) return;
   const operation = codeSpan(operationText(tool.operation));
   const fix = "Set `approval: true`, or exempt only harmless calls with `approval.unless`.";
   const danger = dangerOf(judged);
@@ -76,5 +76,40 @@ export function* checkEffect(judged: JudgedTool, scope: Scope): Iterable<RawFind
   } else if (danger) {
     const message = `The model can call ${operation}, which ${danger}, with no approval.`;
     yield { rule: "dangerous-operation", place: tool.placeOf("operation"), message, fix };
+  }
+}
+
+const isAmount = endingIn("amount, total, sum, price, cost, fee, cent, credit, quantity, qty");
+
+/** Whether one call can hold any number of values at the condition's path. */
+function isInOpenList({ input }: AnyReach, { path, maxItems }: ApprovalCondition, read: ValueReader): boolean {
+  const steps = maxItems === undefined ? path : path.slice(0, -1);
+  return steps
+    .flatMap((_, depth) => read.at([input], path.slice(0, depth + 1)))
+    .flatMap((schema) => read.value(schema).alternatives)
+    .some((alternative) => alternative.type === "array" && alternative.maxItems === undefined);
+}
+
+/** Whether, under `approval.unless`, many small amounts can do what one large one may not. */
+export function* checkExemptions({ plan, reach }: Judged, { read }: Surroundings): Iterable<RawFinding> {
+  const { approval, effect, maxTotal = [], maxCalls } = reach;
+  if (typeof approval !== "object" || effect === "read") return;
+  for (const condition of approval.unless) {
+    const { path, total, maximum = condition.exclusiveMaximum } = condition;
+    if (maximum === undefined || total !== undefined || maxTotal.some((cap) => isSamePath(cap.path, path))) continue;
+    const inOneCall = isInOpenList(reach, condition, read);
+    if (!inOneCall && (maxCalls !== undefined || ![path, wirePath(reach, path)].some(isAmount))) continue;
+    const subject = formatPath(path);
+    const [each, many] = inOneCall
+      ? ["item of a list", "one call with many small items"]
+      : ["call", "many small calls"];
+    yield {
+      rule: "uncapped-exemption",
+      subject,
+      minor: !inOneCall,
+      place: plan.placeOf("approval", "unless", subject),
+      message: `The bound on ${codeSpan(subject)} holds for each ${each}, so ${many} can add up to any sum with nobody asked.`,
+      fix: `Bound the sum too: ${codeSpan(`${subject}: { maximum: ${maximum}, total: … }`)}.`,
+    };
   }
 }

@@ -1,20 +1,18 @@
-// Follows pages until a tool has `max` rows, and says how to get the rest.
+// Follows pages until a tool has `max` rows, joins them into one answer, and says how to get the rest.
 
 import type { Answer } from "../call.js";
-import type { Pagination } from "../descriptor.js";
+import type { FieldPath, Pagination } from "../descriptor.js";
 import { quote } from "../escape.js";
 import { CallFailure } from "../failure.js";
 import { headerOf } from "../http/transport.js";
-import { isObject } from "../json.js";
-import { rowsAt } from "../paths.js";
+import { getOwn } from "../json.js";
+import { apiPath, apiRows, rowsAt, rowsPath, setAt, shownPath } from "../paths.js";
 import { type Placed, placeAt } from "../request/place.js";
 import type { Exchange, Page } from "./exchange.js";
-import { GatheredRows } from "./gathered-rows.js";
 import { nextPosition, type Position, startOf } from "./next-page.js";
 
 /** Only an API that keeps sending empty pages gets this far. */
 const MAX_EMPTY_PAGES = 20;
-const TOTAL = /^total(_?(count|elements|items|results|size))?$/i;
 const UNREACHABLE = "More rows exist, but the API gave no way to reach them.";
 const MAYBE_UNREACHABLE = "More rows may exist: the API sent the same rows again when asked for the next page.";
 
@@ -32,7 +30,13 @@ export async function paginate(exchange: Exchange, settings: Pagination): Promis
     const { path, found, taken } = gathered.rowsOf(page);
     const isCut = taken < found.length;
     const inBody = [...(exchange.tool.unwrap ?? []), ...path];
-    const { at, certain } = nextPosition(settings, page, inBody, position, isCut ? taken : undefined);
+    const { at, certain } = nextPosition(
+      { ...settings, links: exchange.tool.listing },
+      page,
+      inBody,
+      position,
+      isCut ? taken : undefined,
+    );
     // Before the projection, which may mask the page in place.
     const fingerprint = found.length > 0 && JSON.stringify(found);
     const shown = gathered.add(page, taken);
@@ -57,25 +61,18 @@ export async function paginate(exchange: Exchange, settings: Pagination): Promis
     // An API that ignores the parameter, or stays on its last page, sends the same rows again.
     if (fingerprint && fingerprint === JSON.stringify(rowsAt(following.content, path))) {
       if (certain) return gathered.answer(UNREACHABLE);
-      return gathered.answer(isFirst ? afterOnlyPage(page, searched) : undefined);
+      return gathered.answer(isFirst ? afterOnlyPage(exchange, page, searched) : undefined);
     }
     [page, position] = [following, at];
   }
 }
 
 /** What to say when the API repeats its first page. */
-function afterOnlyPage(page: Page, rows: number): string | undefined {
-  const total = totalOf(page);
+function afterOnlyPage({ tool }: Exchange, { body, headers }: Page, rows: number): string | undefined {
+  const stated = [tool.listing?.total?.reduce<unknown>(getOwn, body.value), headerOf(headers, "x-total-count")];
+  const total = stated.map((value) => Number(value ?? Number.NaN)).find(Number.isInteger);
   if (total === undefined) return MAYBE_UNREACHABLE;
   return total > rows ? UNREACHABLE : undefined;
-}
-
-/** How many rows the API says that there are. */
-function totalOf({ body, headers }: Page): number | undefined {
-  const holders = [body.value as unknown, ...Object.values(isObject(body.value) ? body.value : {})].filter(isObject);
-  const stated = holders.flatMap(Object.entries).filter(([key]) => TOTAL.test(key));
-  const totals = [...stated.map(([, value]) => value), headerOf(headers, "x-total-count")];
-  return totals.map((value) => Number(value ?? Number.NaN)).find(Number.isInteger);
 }
 
 const keyOf = (position: Position) => JSON.stringify(position.map((value) => value?.toString()));
@@ -117,4 +114,71 @@ function advice(
 function skipAdvice(hasWindow: boolean | undefined, skip: unknown, repeated: number): string {
   if (repeated > 0) return hasWindow ? `, skip: ${repeated}` : `, and skip its first ${repeated}`;
   return hasWindow && skip ? ", and no skip" : "";
+}
+
+class GatheredRows {
+  /** Rows that have been looked at. Filters may have dropped some. */
+  searched = 0;
+  readonly #exchange: Exchange;
+  readonly #max: number;
+  readonly #pages: Answer[] = [];
+  /** In the API's names. */
+  #path: FieldPath = [];
+
+  constructor(exchange: Exchange, max: number) {
+    this.#exchange = exchange;
+    this.#max = max;
+  }
+
+  /** A page's rows, where they are, and how many of them there is room for. */
+  rowsOf({ content }: Page): { path: FieldPath; found: unknown[]; taken: number } {
+    const { tool } = this.#exchange;
+    // The page still has the API's names.
+    const possibleRows = tool.listing?.possibleRows?.map((path) => apiPath(path, tool.outputRules));
+    const listing = { ...tool.listing, possibleRows };
+    if (this.searched === 0) this.#path = apiRows(tool) ?? rowsPath({ output: tool.output, listing }, content);
+    const found = rowsAt(content, this.#path) ?? [];
+    return { path: this.#path, found, taken: Math.min(found.length, this.#max - this.searched) };
+  }
+
+  /** Takes a page's first rows, and gives how many of them the model is shown. */
+  add(page: Page, limit: number): number {
+    const answer = this.#exchange.answerOf(page, { path: this.#path, limit });
+    this.#pages.push(answer);
+    this.searched += limit;
+    return rowsAt(answer.data, this.#shownPath)?.length ?? 0;
+  }
+
+  /** `more` says that rows remain. */
+  answer(more?: string): Answer {
+    const last = this.#pages.at(-1) as Answer;
+    if (this.#pages.length === 1) return { ...last, more };
+    const path = this.#shownPath;
+    const each = this.#pages.map(({ data }) => data);
+    const totals = this.#exchange.tool.listing?.shownTotals ?? [];
+    const around = each.reduce((earlier, data) => withTotals(data ?? earlier, earlier, totals));
+    const rows = each.flatMap((data) => rowsAt(data, path) ?? []);
+    const unmatched = this.#pages.reduce((sum, page) => sum + (page.unmatched ?? 0), 0);
+    return { ...last, data: withAllRows(around, path, rows), more, unmatched };
+  }
+
+  get #shownPath(): FieldPath {
+    return shownPath(this.#path, this.#exchange.tool.outputRules);
+  }
+}
+
+/** Some APIs count the rows on the first page only. */
+function withTotals(data: unknown, earlier: unknown, totals: FieldPath[]): unknown {
+  return totals.reduce((now, path) => {
+    const old = path.reduce(getOwn, earlier);
+    return old !== undefined && path.reduce(getOwn, now) == null ? setAt(now, path, old) : now;
+  }, data);
+}
+
+/** The last page's data, whose cursors and totals are the newest, around all the rows. */
+function withAllRows(data: unknown, path: FieldPath, rows: unknown[]): unknown {
+  if (path.some((_, depth) => Array.isArray(path.slice(0, depth).reduce(getOwn, data)))) {
+    throw new CallFailure("bad_response", "Rows inside a list cannot be paged. Tell the user.");
+  }
+  return setAt(data, path, rows);
 }

@@ -1,14 +1,23 @@
 // What the model is told of a success.
 
 import type { Answer } from "../call.js";
-import { DEFAULT_MAX_CHARS, type FieldPath, type ToolDescriptor } from "../descriptor.js";
-import { clip, oneLine } from "../escape.js";
+import { DEFAULT_MAX_CHARS, type FieldPath, type Projection, type ToolDescriptor } from "../descriptor.js";
+import { clip, head, oneLine } from "../escape.js";
 import { getOwn, isObject } from "../json.js";
-import { hasNoRows, isAboutRows, rowsPath, setAt, startsWith } from "../paths.js";
+import {
+  hasNoRows,
+  isAbout,
+  isSamePath,
+  mapAt,
+  mapValuesAt,
+  rowsPath,
+  setAt,
+  shownPath,
+  startsWith,
+} from "../paths.js";
 import type { ToolSuccess } from "../types.js";
 import { dataWriterOf, writerOf } from "./custom.js";
-import { clipFields, loneFieldsOf, withLoneField } from "./fields.js";
-import { fenceText, layOut, type Rendered } from "./layout.js";
+import { createLayout, fenceText, type Rendered } from "./layout.js";
 import { displayTable } from "./table.js";
 import { ValueWriter } from "./values.js";
 import { renderWindow } from "./window.js";
@@ -26,7 +35,6 @@ export const LEAST_ROOM = 40;
 const NO_FIELDS = "The call succeeded. The response has none of the fields that this tool shows.";
 export const NOT_FINISHED = "Accepted, but the work is not finished yet.";
 const SKIPS_ROWS = "\n[The next cursor or page would skip the rest.]";
-const PAGING_ARGUMENT = /cursor|offset|after|token|marker|continu|(^|_)page(_?(num|no|number|index))?$/i;
 /** What every provider that takes an image or a document can read. */
 const ATTACHABLE = /^(image\/(png|jpeg|gif|webp)|application\/pdf)$/;
 
@@ -69,14 +77,15 @@ export function createTextRenderer(tool: ToolDescriptor): TextRenderer {
   const text = tool.text ? dataWriterOf(tool, tool.text) : undefined;
   const empty = tool.empty ? writerOf(tool.empty) : text;
   const loneFields = loneFieldsOf(tool);
-  const hasPages = Object.keys(tool.inputSchema.properties).some((name) => PAGING_ARGUMENT.test(name));
+  const hasPages = tool.listing?.pagingArguments !== undefined;
+  const layOut = createLayout(tool);
   const isQuestion = tool.effect === "read" && output !== "none";
 
   function defaultText(data: unknown, budget: number): Rendered {
     if (loneFields.length === 0) return layOut(data, budget);
     // The rows stay a table, which can be cut row by row.
     const rows = rowsPath(tool, data);
-    const others = isAboutRows(data, rows) ? loneFields.filter(({ path }) => !startsWith(rows, path)) : loneFields;
+    const others = isAbout(tool, rows) ? loneFields.filter(({ path }) => !startsWith(rows, path)) : loneFields;
     return layOut(others.reduce(withLoneField, data), budget);
   }
 
@@ -95,7 +104,7 @@ export function createTextRenderer(tool: ToolDescriptor): TextRenderer {
     const noRows = hasNoRows(data, rows) || (rows.length > 0 && hasNoFields(data));
     const custom = (noRows ? empty : text)?.(input, data, budget) ?? (text ? undefined : wholeBodyText(answer, budget));
     if (custom) return custom;
-    if (noRows && isAboutRows(data, rows)) return headed(emptyHeadline(answer, isQuestion), layOut);
+    if (noRows && isAbout(tool, rows)) return headed(emptyHeadline(answer, isQuestion), layOut);
     return text ? { text: isQuestion ? "The call succeeded." : "Done.", truncated: false } : defaultText(data, budget);
   }
 
@@ -141,3 +150,48 @@ const fieldsAt = (data: unknown, paths: FieldPath[] = []) =>
     const value = path.reduce(getOwn, data);
     return value === undefined ? kept : setAt(kept, path, value);
   }, null);
+
+/** Shortens each field that has a `maxChars` of its own, but for the one that a window reads. */
+function clipFields(
+  data: unknown,
+  { outputRules = [] }: ToolDescriptor,
+  spared?: FieldPath,
+): { data: unknown; clipped: boolean } {
+  let clipped = false;
+  for (const { path, maxChars } of outputRules) {
+    if (maxChars === undefined) continue;
+    const shown = shownPath(path, outputRules);
+    if (spared && isSamePath(spared, shown)) continue;
+    data = mapValuesAt(data, shown, (value) => {
+      if (typeof value !== "string" || value.length <= maxChars) return value;
+      clipped = true;
+      const start = head(value, maxChars);
+      return `${start}…(${value.length - start.length} more chars)`;
+    });
+  }
+  return { data, clipped };
+}
+
+/** The paths of the objects of which one field is shown, outermost first, each with that field. */
+function loneFieldsOf({ output, outputRules }: ToolDescriptor): { path: FieldPath; key: string }[] {
+  const search = (projection: Projection, path: FieldPath): { path: FieldPath; key: string }[] => {
+    const [fields, ...others] = [projection].flat().filter((option) => option !== "null");
+    if (!isObject(fields) || others.length > 0) return [];
+    const [only, second] = Object.keys(fields);
+    const below = Object.entries(fields).flatMap(([key, inner]) => search(inner, [...path, key]));
+    if (only === undefined || second !== undefined || path.length === 0) return below;
+    const shown = shownPath([...path, only], outputRules);
+    return [{ path: shown.slice(0, -1), key: shown.at(-1) as string }, ...below];
+  };
+  return typeof output === "object" ? search(output, []) : [];
+}
+
+/** Turns `tags: [{ name: "a" }, { name: "b" }]` into `tags: { name: ["a", "b"] }`, which is written `tags.name: [a,b]`. */
+function withLoneField(data: unknown, { path, key }: { path: FieldPath; key: string }): unknown {
+  return mapAt(data, path, (list) => {
+    // Many APIs send null for an empty list, which would get a column of its own.
+    if (list === null) return { [key]: null };
+    const isFlat = Array.isArray(list) && !list.some(Array.isArray);
+    return isFlat ? { [key]: list.map((item) => getOwn(item, key) ?? null) } : list;
+  });
+}

@@ -1,3 +1,5 @@
+// `paginate`: the inputs that move, and where an answer says how to go on.
+
 import { isDeepStrictEqual } from "node:util";
 import { EACH_ITEM, type Pagination } from "../../runtime/descriptor.js";
 import { apiRows, startsWith } from "../../runtime/paths.js";
@@ -7,13 +9,14 @@ import type { ToolEntry } from "../../whitelist/schema.js";
 import { defined } from "../compact.js";
 import type { PlannedInputs } from "../inputs/index.js";
 import { findInput, targetOf } from "../inputs/names.js";
-import type { PlannedOutput } from "../outputs/index.js";
-import { findOutput } from "../outputs/selection.js";
 import { followPath, tokenize } from "../paths.js";
 import type { Reporter } from "../reporter.js";
 import { specTree } from "../spec-tree.js";
 import type { SharedSchemas } from "../types.js";
 import { valueTree } from "../values/alternatives.js";
+import { isOffset } from "../vocabulary.js";
+import type { PlannedOutput } from "./index.js";
+import { findOutput } from "./selection.js";
 
 export interface PagePlanning {
   entry: ToolEntry;
@@ -76,7 +79,7 @@ function checkStyle({ style, param, next }: Paginate, report: Reporter): void {
       `The ${style} style counts for itself, so it takes no next.`,
       "Name that field in more, if it is false or null on the last page.",
     );
-  if (style === "page" && /^(\w+\.)?\$?(offset|skip)$/i.test(String(param)))
+  if (style === "page" && isOffset(String(param)))
     report.warn(
       ["paginate", "style"],
       `The page style adds 1 to ${param} for each page.`,

@@ -63,8 +63,24 @@ export interface Job {
    */
   identity(): string | undefined | Promise<string | undefined>;
   perform(): Promise<Answer>;
+  /** Undefined until its credentials are known. */
+  secrets?(): Secrets | undefined;
   /** Adds what the work had done by the time that the call failed. */
   explain?(failure: CallFailure): CallFailure;
+}
+
+/** What came of a call's guards. */
+export interface GuardResult {
+  approval?: AuditRecord["approval"];
+  /** Absent if it passed them all. */
+  refusal?: { guard: GuardName; cause: unknown } | undefined;
+}
+
+export interface CalledTool {
+  readonly descriptor: ToolDescriptor;
+  readonly isWorkflow?: boolean | undefined;
+  /** Whether it reads the context again later, by when the host may have reused the object for another user. */
+  rereadsContext?(toolset: ToolsetOptions): boolean;
 }
 
 let lastId = 0;
@@ -82,21 +98,21 @@ export class Call {
   readonly fallbackFor: Call | undefined;
   readonly isWorkflow: boolean;
   readonly deadline: Deadline;
-  context: Context;
-  input: Input | undefined;
-  secrets: Secrets | undefined;
+  readonly context: Context;
+  // Other calls read these four while this one is under way, so they cannot be returned. Each has one writer.
+  /** Set by pipeline/call-tool.ts, before anything else. */
   traceHeaders: Record<string, string> | undefined;
-  /** The guard that refused it, if one has. */
-  guard: GuardName | undefined;
-  approval: AuditRecord["approval"];
-  passedGuards = false;
-  /** A `merge` that has got no further than its read. */
+  /** Set by pipeline/execute.ts, once the arguments are valid. */
+  input: Input | undefined;
+  /** Set by pipeline/execute.ts. */
+  guardResult: GuardResult | undefined;
+  /** Set by operation/merge.ts: it has got no further than its read. */
   onlyRead = false;
   #counts: Map<string, number> | undefined;
 
   constructor(
     name: string,
-    tool: { descriptor: { timeout: number }; isWorkflow?: boolean | undefined } | undefined,
+    tool: CalledTool | undefined,
     options: CallOptions,
     scope: {
       options: ToolsetOptions;
@@ -112,12 +128,17 @@ export class Call {
     this.parent = scope.parent;
     this.fallbackFor = fallbackFor;
     this.isWorkflow = tool?.isWorkflow ?? false;
-    this.context = scope.context ?? scope.grant?.context ?? options.context ?? {};
+    const context = scope.context ?? scope.grant?.context ?? options.context ?? {};
+    this.context = tool?.rereadsContext?.(scope.options) ? Object.freeze({ ...context }) : context;
     this.deadline = new Deadline(tool?.descriptor.timeout ?? 1000, options.signal);
   }
 
   get elapsedMs(): number {
     return performance.now() - this.#startedAt;
+  }
+
+  get passedGuards(): boolean {
+    return this.guardResult !== undefined && !this.guardResult.refusal;
   }
 
   /** The calls that this one is a step of, from the nearest to the outermost. */

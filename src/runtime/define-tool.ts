@@ -1,53 +1,14 @@
 // Hand-written tools, which take the same path as generated ones.
 
 import type { z } from "zod";
-import type { CommonSettings, Effect, InputJsonSchema, ToolDescriptor } from "./descriptor.js";
+import type { InputJsonSchema, ToolDescriptor } from "./descriptor.js";
 import { durationMs, LONGEST_MS } from "./duration.js";
 import { CallFailure, failedResult } from "./failure.js";
-import { checkRules } from "./guards/check-rules.js";
 import { createValidator } from "./input/validate.js";
 import { closed, jsonSchemaOf } from "./input/zod.js";
 import { handWrittenTool, kindOf } from "./pipeline/hand-written.js";
-import type { AnyTool, Context, ErrorKind, Tool, ToolFailure, ToolSuccess } from "./types.js";
-
-/** A number of milliseconds, or text such as `10s`. */
-export type Duration = number | `${number}${"ms" | "s" | "m" | "h"}`;
-
-/** What `execute` gives, less its failures, and with a composed tool's success unwrapped. */
-export type DataIn<Returned> = Returned extends
-  | { ok: false; retryable: boolean }
-  | { ok: false; error: { retryable: boolean } }
-  ? never
-  : Returned extends ToolSuccess<infer Data>
-    ? Data
-    : Returned;
-
-export interface ToolSpec<
-  Name extends string,
-  Schema extends z.ZodType,
-  Returned,
-  Ctx extends object,
-  Api extends string = string,
-  Used extends AnyTool = AnyTool,
-> extends Omit<CommonSettings, "api" | "effect" | "approval" | "approvalMessage" | "timeout"> {
-  name: Name;
-  input: Schema;
-  execute(input: z.output<Schema>, call: { context: Ctx; signal: AbortSignal }): Returned | Promise<Returned>;
-  /** Default: `write`, or `read` with `cache`. */
-  effect?: Effect;
-  approval?: boolean | CommonSettings["approval"];
-  timeout?: Duration;
-  /** The API whose cache this tool shares and, as a write, clears. */
-  api?: Api;
-  /** The tools that `execute` calls. A toolset then knows their APIs and guards, without offering them. */
-  uses?: readonly Used[];
-  /** For the person who is asked. */
-  approvalMessage?: string | ((input: z.output<Schema>) => string);
-  /** For `linksFrom`: the export of `toolmint/runtime/links`. */
-  findLinks?: (text: string) => string[];
-  cache?: { ttl: Duration; when?: "nonEmpty" | ((input: z.output<Schema>, data: DataIn<Returned>) => boolean) };
-  text?: (input: z.output<Schema>, data: DataIn<Returned>) => string;
-}
+import { checkRules, checkSpec, type DataIn, type Duration, type ToolSpec } from "./tool-spec.js";
+import type { AnyTool, Context, ErrorKind, Tool, ToolFailure } from "./types.js";
 
 /** A failure for `execute` to return. Its message is shown to the model. */
 export function toolFailure(message: string, options: { retryable?: boolean; kind?: ErrorKind } = {}): ToolFailure {
@@ -64,6 +25,7 @@ export function defineTool<
 >(
   spec: ToolSpec<Name, Schema, Returned, Ctx, Api, Used>,
 ): Tool<Name, z.input<Schema>, DataIn<Returned>, Ctx, NoInfer<Api | NonNullable<Used["apis"]>[number]>> {
+  checkSpec(spec);
   const { name, effect = spec.cache ? "read" : "write" } = spec;
   if (!/^[A-Za-z_][\w-]{0,63}$/.test(name))
     throw new TypeError(`${name} is not a tool name: use up to 64 letters, digits, _ and -.`);

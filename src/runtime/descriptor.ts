@@ -71,6 +71,13 @@ export interface CommonSettings {
   internal?: true;
 }
 
+/** The common settings that refuse no call. Any other, and so each new one, is a guard. */
+type NoGuard =
+  "api" | "description" | "effect" | "approvalMessage" | "timeout" | "maxChars" | "display" | "fallback" | "internal";
+
+/** The keys of the runtime's table of guards and of the review's, so that neither compiles without the other. */
+export type GuardKey = Exclude<keyof CommonSettings, NoGuard> | "validate";
+
 /** A generated tool's settings that are plain data, which the lock records too. */
 export interface ToolSettings extends CommonSettings {
   /** Absent where the spec has no usable server, and the host must give one. */

@@ -1,11 +1,11 @@
 // Toolsets and runs, as hosts see them.
 
 import { quietly } from "./call.js";
-import { canAsk } from "./guards/approval.js";
 import { Grant } from "./guards/grant.js";
-import { foreseeApproval, type Proposal, wouldAsk } from "./guards/guards.js";
+import { foreseeApproval, wouldAsk } from "./guards/guards.js";
 import { APPROVING, type Approving } from "./guards/one-time-keys.js";
 import { RunState } from "./guards/run.js";
+import { canAsk, type Proposal } from "./guards/table.js";
 import { createTransport } from "./http/create-transport.js";
 import type { Transport } from "./http/transport.js";
 import { callTool } from "./pipeline/call-tool.js";

@@ -1,13 +1,13 @@
 // Generated workflows: one tool to the model, whose steps are calls of other tools.
 
 import type { z } from "zod";
-import type { DataIn } from "./define-tool.js";
 import type { ToolDescriptor, ToolTypes } from "./descriptor.js";
 import { checkFormat } from "./format.js";
 import { createValidator } from "./input/validate.js";
 import { coreOf } from "./pipeline/core.js";
 import { handWrittenTool } from "./pipeline/hand-written.js";
 import { outsideSteps } from "./pipeline/steps.js";
+import type { DataIn } from "./tool-spec.js";
 import type { AnyTool, ArgsOf, Context, DataOf, Tool, ToolResult } from "./types.js";
 
 /** Its APIs are those of its steps. */

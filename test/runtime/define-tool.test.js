@@ -146,16 +146,24 @@ test("a cached answer is never given to a caller with another credential", async
   const { api, generated } = await depot(setup);
   onTestFinished(() => vi.unstubAllEnvs());
   const cacheStore = new Map();
-  const cached = (execute) => tool({ api: "tokens", cache: { ttl: "1m" }, execute });
-  const mine = cached((_, options) => generated.t.call({}, options));
+  const cached = (execute, uses) => tool({ api: "tokens", cache: { ttl: "1m" }, execute, uses });
+  const callStep = (_, options) => generated.t.call({}, options);
+  const [mine, unlisted] = [cached(callStep, [generated.t]), cached(callStep)];
+  const nested = cached((given, options) => unlisted.call(given, options));
   const hits = async (used, options) =>
     (await createToolset([used], { cacheStore, ...options }).call("mine", { count: 1 })).cached;
   api.reply({ json: [] });
 
   vi.stubEnv("DEPOT_WHO", "token-of-ann");
   expect([await hits(mine), await hits(mine)]).toEqual([false, true]);
+  // The call that brings a step's variable to light is not kept.
+  expect([await hits(unlisted), await hits(unlisted), await hits(unlisted)]).toEqual([false, false, true]);
+  expect([await hits(nested), await hits(nested), await hits(nested)]).toEqual([false, false, true]);
+  vi.stubEnv("DEPOT_OTHER", "read by no step");
+  expect(await hits(mine)).toBe(true);
   vi.stubEnv("DEPOT_WHO", "token-of-bo");
-  expect(await hits(mine)).toBe(false);
+  expect([await hits(mine), await hits(nested)]).toEqual([false, false]);
+  expect(api.last.headers.authorization).toBe("Bearer token-of-bo");
 
   const as = (token) => ({ apis: { depot: { credentials: () => token } } });
   expect([await hits(mine, as("ann")), await hits(mine, as("bo")), await hits(mine, as("ann"))]).toEqual([
@@ -172,6 +180,27 @@ test("a cached answer is never given to a caller with another credential", async
 test("a misspelt option throws", () => {
   expect(() => createToolset([tool()], { beforCall() {} })).toThrow(/no option beforCall.*beforeCall/);
   expect(() => createToolset([tool()]).startRun({ alow: [] })).toThrow(/no option alow/);
+});
+
+const count = ["count"];
+
+test.each([
+  [{ aproval: true }, /^defineTool has no option aproval\. It takes .*approval/],
+  [{ cache: { ttl: "1m", wen: "nonEmpty" } }, /^cache of mine has no option wen\. It takes ttl, when/],
+  [{ approval: { unles: [] } }, /^approval of mine has no option unles/],
+  [{ approval: { unless: [{ path: count, max: 5 }] } }, /^approval.unless.0 of mine has no option max\./],
+  [{ approval: 0 }, /^approval of mine is not valid/],
+  [{ effect: "destructve" }, /^effect of mine is not valid/],
+  [{ maxTotal: [{ path: count, maximum: 5 }] }, /^maxTotal.0 of mine has no option maximum/],
+  [{ maxTotal: [{ path: count }] }, /^maxTotal.0.max of mine is not valid/],
+  [{ maxCalls: "3" }, /^maxCalls of mine is not valid: expected a number/],
+  [{ maxCalls: Number.NaN }, /^maxCalls of mine is not valid/],
+  [{ from: [{ arg: count, users: true }] }, /^from.0 of mine has no option users/],
+  [{ from: [{ arg: count, user: false }] }, /^from.0.user of mine is not valid/],
+  [{ from: [{ arg: count, tool: "list" }] }, /expected one source/],
+  [{ linksFrom: [{ arg: count, user: true, context: "team" }] }, /expected one source/],
+])("a slip in a hand-written tool throws: %j", (slip, message) => {
+  expect(() => tool(slip)).toThrow(message);
 });
 
 test("a misspelt API throws, and is a type error", async () => {

@@ -7,7 +7,7 @@ import net from "node:net";
 import { createToolset } from "toolmint/runtime";
 import { Agent, getGlobalDispatcher, interceptors, ProxyAgent, setGlobalDispatcher } from "undici";
 import { expect, onTestFinished, test } from "vitest";
-import { bins, outcome, secured, write } from "../support/calls.js";
+import { bins, held, outcome, secured, write } from "../support/calls.js";
 import { depot } from "../support/depot.js";
 import { root, run } from "../support/project.js";
 
@@ -157,6 +157,47 @@ test("a global dispatcher may be of the undici that Node has inside", async () =
     console.log(JSON.stringify((await t.call({})).data));`,
   );
   expect((await run(process.execPath, [project.at("host.mjs"), `${ca}`])).output).toBe('[{"id":"b1"}]\n');
+});
+
+test("large answers wait for the budget through a dispatcher that has only undici 6's callbacks", async () => {
+  const [agent, paused] = [new Agent(), held()];
+  onTestFinished(() => agent.destroy());
+  const dispatch = (options, { onConnect, onHeaders, onData, onComplete, onError }) => {
+    const noting = (chunk) => onData(chunk) || Boolean(paused.release());
+    return agent.dispatch(options, { onConnect, onHeaders, onData: noting, onComplete, onError });
+  };
+  // No answer ends before one has been paused.
+  const server = http.createServer(async (_, response) => {
+    response.writeHead(200, { "content-type": "application/json" }).write(`[${" ".repeat(3 * 2 ** 20)}`);
+    await paused.reply();
+    response.end('{"id":"b1"}]');
+  });
+  const apis = { depot: { baseUrl: `http://${await listen(server)}`, dispatcher: { dispatch } } };
+  const { call } = await depot({ spec: bins }, { apis });
+  const results = await Promise.all(Array.from({ length: 8 }, () => call({})));
+  expect(results.map(({ data }) => data)).toEqual(Array(8).fill([{ id: "b1" }]));
+});
+
+test("fake timers that were installed at import hold no response back, and close ends the sockets", async () => {
+  const { api, project } = await depot({ spec: bins });
+  api.reply({ json: [{ id: "b1" }] });
+  project.write(
+    "host.mjs",
+    `import { subscribe } from "node:diagnostics_channel";
+    import { syncBuiltinESMExports } from "node:module";
+    import timers from "node:timers";
+    import promises from "node:timers/promises";
+    globalThis.setImmediate = timers.setImmediate = promises.setImmediate = () => new Promise(() => {});
+    syncBuiltinESMExports();
+    const sockets = [];
+    subscribe("undici:client:connected", ({ socket }) => sockets.push(socket));
+    const { createToolset } = await import("toolmint/runtime");
+    const toolset = createToolset((await import("./bundle-0.mjs")).tools);
+    const { data } = await toolset.call("t", {});
+    await toolset.close();
+    console.log(JSON.stringify([data, sockets.map(({ destroyed }) => destroyed)]));`,
+  );
+  expect((await run(process.execPath, [project.at("host.mjs")])).output).toBe('[[{"id":"b1"}],[true]]\n');
 });
 
 test("the command goes as HTTP_PROXY and NO_PROXY say", async () => {

@@ -2,6 +2,8 @@
 // gives policies what they can `require`, and the finding `weaker-twin` what a second tool must not lack.
 
 import type { Reach } from "../../plan/types.js";
+import type { GuardKey } from "../../runtime/descriptor.js";
+import { LINKING_GUARDS } from "../../runtime/guards/table.js";
 import { formatPath } from "../../runtime/paths.js";
 import { cap, checks } from "../diff/comparisons.js";
 import { compareWhere } from "../diff/filters.js";
@@ -36,9 +38,8 @@ const vouched = (key: keyof typeof VOUCHED): GuardSetting<Reach["from"]> => ({
   meetsPolicy: always,
 });
 
-const guardTable = <Key extends keyof Reach>(table: { [Each in Key]: GuardSetting<Reach[Each]> }) => table;
-
-export const GUARD_SETTINGS = guardTable({
+/** The guards that the runtime's table enforces, and `where`, which refuses no call but drops rows of its answer. */
+export const GUARD_SETTINGS: { [Key in GuardKey | "where"]: GuardSetting<Reach[Key]> } = {
   approval: {
     compare: compareApproval,
     show: (approval) => ({ approval: approvalText(approval) }),
@@ -103,4 +104,8 @@ export const GUARD_SETTINGS = guardTable({
     selects: true,
     meetsPolicy: (filters) => filters.some((each) => !("arg" in each)),
   },
-});
+};
+
+/** What an entry says of other tools is no spec's doing, and cannot be planned without them. */
+export const linksOf = (reach: Reach): Partial<Reach> =>
+  Object.fromEntries([...LINKING_GUARDS, "fallback" as const].map((key) => [key, reach[key]]));

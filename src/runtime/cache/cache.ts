@@ -20,8 +20,11 @@ export interface CachedJob extends Job {
   baseUrl?: (() => string) | undefined;
   /** The APIs of its steps. A write to any of them ends its entries too. */
   stepApis?: string[];
-  /** Another call's answer would pass over their guards. A step may come to light only as the work is done. */
-  hasGuardedSteps?(): boolean;
+  /**
+   * It may neither take another call's answer nor give its own: a step has guards, or reads what its `identity` lacks.
+   * A step may come to light only as the work is done.
+   */
+  isPrivate?(): boolean;
   /** Keeps its answers' origins, which no store may see. An entry whose origins have left it is a miss. */
   origins?: LRUCache<string, Origins> | undefined;
 }
@@ -45,8 +48,12 @@ export class Cache {
   readonly #flights = new Map<string, Flight>();
 
   /** Answers a read from the cache, from an identical call in flight, or by doing the work. */
-  async read(call: Call, tool: ToolDescriptor, job: CachedJob): Promise<Answer> {
-    const identity = job.hasGuardedSteps?.() ? undefined : await job.identity();
+  read(call: Call, tool: ToolDescriptor, job: CachedJob): Promise<Answer> {
+    return tool.cache ? this.#readThrough(call, tool, job) : job.perform();
+  }
+
+  async #readThrough(call: Call, tool: ToolDescriptor, job: CachedJob): Promise<Answer> {
+    const identity = job.isPrivate?.() ? undefined : await job.identity();
     if (identity === undefined) return job.perform();
     const key = sha256(fingerprintOf(tool) + identity);
     const groups = groupsOf(tool.api, job).read;
@@ -57,7 +64,7 @@ export class Cache {
       if (local === undefined) return job.perform();
       const lookup = store ? await store.lookUp(call, groups, key) : this.#memory.lookUp(local, key);
       call.deadline.check();
-      if (job.hasGuardedSteps?.()) return job.perform();
+      if (job.isPrivate?.()) return job.perform();
       const hit = unpack(lookup?.found, job);
       if (hit) {
         call.emit({ type: "cache", outcome: "hit" });
@@ -70,7 +77,7 @@ export class Cache {
       if (flight) {
         try {
           const shared = unpack(await call.deadline.race(flight), job);
-          if (shared && !job.hasGuardedSteps?.()) return shared;
+          if (shared && !job.isPrivate?.()) return shared;
           continue;
         } catch (error) {
           // An edge platform may drop the leading call, timers and all, so that its flight never ends.
@@ -120,12 +127,12 @@ async function lead(
 ) {
   const performed = job
     .perform()
-    .then((answer) => ({ answer, packed: job.hasGuardedSteps?.() ? undefined : pack(call, answer, job) }));
+    .then((answer) => ({ answer, packed: job.isPrivate?.() ? undefined : pack(call, answer, job) }));
   const flight = performed.then(
     ({ packed }) => packed,
     (error) => {
       // This call's deadline, signal and guards are its own: the others try again.
-      if (error instanceof CallFailure && error !== call.deadline.reason && !job.hasGuardedSteps?.()) throw error;
+      if (error instanceof CallFailure && error !== call.deadline.reason && !job.isPrivate?.()) throw error;
       return undefined;
     },
   );

@@ -1,6 +1,5 @@
 // Whether a call needs approval, and who gives it.
-import type Big from "big.js";
-import type { Call, Input } from "../call.js";
+import type { Call, GuardResult, Input } from "../call.js";
 import { meets, withImpliedMinimum } from "../constraints.js";
 import type { ToolDescriptor } from "../descriptor.js";
 import { denied } from "../failure.js";
@@ -8,20 +7,14 @@ import { deepFreeze, mapJson } from "../json.js";
 import { formatPath } from "../paths.js";
 import type { ApprovalRequest, GuardRequest, UnvouchedValue } from "../types.js";
 import { keysOfAll } from "./facts.js";
-import { everyAt, isSummable } from "./limits.js";
+import { everyAt, isSummable, type Totals } from "./limits.js";
 import { messageOf, promptOf } from "./prompt.js";
 import { type Claim, isAmong, linksIn, unvouchedFailure } from "./vouching.js";
 
 export const guardFailed = () => denied("A check on this call failed, so it was not made. Tell the user.");
 
-export const canAsk = (tool: ToolDescriptor) => Boolean(tool.approval || tool.unvouched);
-
 /** `totals` are the run's sums by argument, with this call in them. Where they are not known, a `total` does not hold. */
-export function isUnlessMet(
-  { approval }: ToolDescriptor,
-  input: Input,
-  totals?: Map<string | undefined, Big>,
-): boolean {
+export function isUnlessMet({ approval }: ToolDescriptor, input: Input, totals: Totals | undefined): boolean {
   if (typeof approval !== "object") return approval !== true;
   return (
     approval.unless.length > 0 &&
@@ -49,17 +42,17 @@ export function approvalRequest(
 /** Waits on a person, with the call's clock stopped, for as long as the toolset is open. */
 export type WaitForPerson = <T>(call: Call, wait: () => Promise<T>) => Promise<T>;
 
-/** Throws unless the call is approved. */
+/** Throws if nobody answers. */
 export async function approve(
   call: Call,
   tool: ToolDescriptor,
   request: GuardRequest,
   claims: Claim[],
   waitForPerson: WaitForPerson,
-): Promise<void> {
+): Promise<GuardResult> {
   const enclosing = call.enclosing;
-  const workflow = enclosing.findLast((outer) => outer.isWorkflow && outer.approval?.approved);
-  if (workflow) return approveStep(call, tool, workflow, claims);
+  const workflow = enclosing.findLast((outer) => outer.isWorkflow && outer.guardResult?.approval?.approved);
+  if (workflow) return approveStep(tool, workflow, claims);
 
   const own = [call, ...enclosing].find(({ options }) => options.approve)?.options.approve;
   const partOf = (enclosing.at(-1) ?? call.fallbackFor)?.name;
@@ -68,23 +61,23 @@ export async function approve(
     const ask = () => approver(approvalRequest(tool, request, claims, partOf));
     const answer = await waitForPerson(call, () => call.askHost(ask, guardFailed));
     if (answer === "toolset" && by === "call") continue;
-    return decide(call, by, answer === true);
+    return decision(by, answer === true);
   }
   const because = claims[0] ? `Nothing vouches for ${claims[0].argument}, so this` : "This";
   throw denied(`${because} call needs approval, and nobody is set up to give it. Tell the user.`);
 }
 
-export function decide(call: Call, by: "call" | "toolset", approved: boolean): void {
-  call.approval = { by, approved };
-  if (!approved) throw denied("The call was not approved. Do not repeat it; ask the user how to go on.");
+const declined = () => denied("The call was not approved. Do not repeat it; ask the user how to go on.");
+
+export function decision(by: "call" | "toolset" | "parent", approved: boolean, cause = declined): GuardResult {
+  return { approval: { by, approved }, refusal: approved ? undefined : { guard: "approval", cause: cause() } };
 }
 
 /** A workflow's approval covers its steps, but of their unvouched values only those that the person saw. */
-function approveStep(call: Call, tool: ToolDescriptor, workflow: Call, claims: Claim[]): void {
+function approveStep(tool: ToolDescriptor, workflow: Call, claims: Claim[]): GuardResult {
   const values: unknown[] = claims.length > 0 && tool.findLinks ? linksIn(tool, workflow.input).flat() : [];
   mapJson(workflow.input, (leaf) => values.push(leaf));
   const seen = keysOfAll(values);
   const unseen = claims.find(({ parts }) => !parts.every((part) => isAmong(part, seen)));
-  call.approval = { by: "parent", approved: !unseen };
-  if (unseen) throw unvouchedFailure(unseen);
+  return unseen ? decision("parent", false, () => unvouchedFailure(unseen)) : decision("parent", true);
 }

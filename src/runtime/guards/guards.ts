@@ -1,211 +1,195 @@
 // What a call must pass before anything is sent. A guard that fails denies.
-import type { Call, Input, ValidInput } from "../call.js";
-import type { ToolDescriptor } from "../descriptor.js";
-import { CallFailure, denied } from "../failure.js";
+import type { Call, GuardResult, Input } from "../call.js";
+import type { GuardKey } from "../descriptor.js";
+import { denied } from "../failure.js";
 import { deepFreeze } from "../json.js";
-import type { ApprovalRequest, Context, GuardName, GuardRequest } from "../types.js";
-import { approvalRequest, approve, canAsk, decide, guardFailed, isUnlessMet, type WaitForPerson } from "./approval.js";
-import { checkConstraint } from "./constraints.js";
-import { finished } from "./facts.js";
-import type { Grant } from "./grant.js";
-import { type Charge, chargesOf, limitFailure, sumsOf, totalsOf } from "./limits.js";
+import type { ApprovalRequest, GuardName, GuardRequest } from "../types.js";
+import { approvalRequest, approve, decision, guardFailed, type WaitForPerson } from "./approval.js";
+import { checkConstraint } from "./grant.js";
+import { type Charge, limitFailure, sumsOf, type Totals } from "./limits.js";
 import type { Charged, RunState } from "./run.js";
-import { type Claim, claimsOf, unvouchedFailure, unvouchedOf } from "./vouching.js";
+import { canAsk, GUARDS, guardsOf, type Proposal, readsHistory } from "./table.js";
+import { type Claim, unvouchedFailure, unvouchedOf } from "./vouching.js";
 
-/** A call that is made, or only asked about. */
-export interface Proposal {
-  tool: ToolDescriptor;
-  valid: ValidInput;
-  context: Context;
-  grant: Grant | undefined;
-  run: RunState | undefined;
-  /** The guard that is deciding. */
-  guard?: GuardName;
-  // What earlier guards have worked out.
-  claims?: Claim[];
-  unvouched?: Claim[];
-  charges?: Charge[];
-}
+/** Names the guard behind a failure, where the function that throws it serves several. */
+class Refusal {
+  readonly guard: GuardName;
+  readonly cause: unknown;
 
-interface GuardedCall extends Proposal {
-  call: Call;
-  waitForPerson: WaitForPerson;
-  totals?: Extract<Charged, { totals: unknown }>["totals"];
-  /** Tells the calls that wait for a cap that this one has been approved or declined. */
-  release?: (() => void) | undefined;
-}
-
-/** It throws to refuse, and gives nothing to wait for where it does not apply. */
-type Guard = (guarded: GuardedCall) => unknown;
-
-/** In order. The first refusal ends the call. Nobody is asked about a call that another guard would refuse. */
-const GUARDS: [GuardName, Guard][] = [
-  ["approval", ({ call }) => call.options.declined && decide(call, "call", false)],
-  ["validate", (guarded) => guarded.tool.validate && validateHook(guarded)],
-  ["runStore", (guarded) => guarded.run?.stored && readsHistory(guarded.tool) && fromStore(guarded, readStore)],
-  ["requires", checkRequires],
-  ["from", checkVouching],
-  ["maxCalls", checkLimits],
-  ["constraints", (guarded) => hasConstraint(guarded) && guarded.call.deadline.race(checkConstraints(guarded))],
-  ["beforeCall", (guarded) => guarded.call.toolset.beforeCall && beforeCall(guarded)],
-  ["maxCalls", (guarded) => guarded.run && guarded.charges?.length && reserve(guarded, guarded.run, guarded.charges)],
-  ["approval", (guarded) => asks(guarded, guarded.totals) && approval(guarded)],
-];
-
-export async function passGuards(guarded: GuardedCall): Promise<void> {
-  const { call, run } = guarded;
-  try {
-    for (const [name, guard] of GUARDS) {
-      guarded.guard = name;
-      const pending = guard(guarded);
-      if (pending) await pending;
-    }
-    call.deadline.check();
-  } catch (error) {
-    call.guard = guarded.guard;
-    if (guarded.totals) await run?.refund(guarded.charges ?? []);
-    throw error;
-  } finally {
-    guarded.release?.();
+  constructor(guard: GuardName, cause: unknown) {
+    this.guard = guard;
+    this.cause = cause;
   }
 }
 
-export function needsRun(tool: ToolDescriptor): boolean {
-  const { requires, from, linksFrom, maxCalls, maxTotal } = tool;
-  const needsHistory = (source: object) => !("context" in source);
-  const isLimited = maxCalls !== undefined || Boolean(maxTotal?.length);
-  return isLimited || Boolean(requires?.length || from?.some(needsHistory) || linksFrom?.some(needsHistory));
+/** A call's place in its run's counts. */
+interface Reservation {
+  charges: Charge[];
+  totals: Totals;
+  /** Tells the calls that wait for a cap that this one has been approved or declined. */
+  release: (() => void) | undefined;
 }
 
-const readsHistory = (tool: ToolDescriptor) => needsRun(tool) || totalsOf(tool).length > 0;
+/** It never rejects. The first refusal ends it, so nobody is asked about a call that another guard would refuse. */
+export async function passGuards(proposal: Proposal, call: Call, waitForPerson: WaitForPerson): Promise<GuardResult> {
+  if (call.options.declined) return decision("call", false);
+  const { tool, valid, grant, run } = proposal;
+  const keys = guardsOf(tool);
+  let guard: GuardName = "input";
+  let reservation: Reservation | undefined;
+  let result: GuardResult = {};
+  try {
+    for (const key of keys) {
+      const { perform } = GUARDS[key];
+      guard = key as GuardName;
+      if (perform) await perform(proposal, call);
+    }
+    if (run?.stored && readsHistory(tool)) await fromStore(call, () => readStore(proposal, keys));
+    const { unvouched, charges } = checkHistory(proposal, keys);
+
+    guard = "constraints";
+    const constraint = grant?.constraints.get(tool.name);
+    if (constraint !== undefined) await call.deadline.race(checkConstraint(constraint, valid));
+    guard = "beforeCall";
+    if (call.toolset.beforeCall) await beforeCall(proposal, call);
+    guard = "maxCalls";
+    if (run && charges.length > 0) reservation = await reserve(proposal, call, run, charges, waitForPerson);
+    guard = "approval";
+    if (asks(proposal, keys, unvouched, reservation?.totals)) {
+      result = await approve(call, tool, requestOf(proposal), unvouched, waitForPerson);
+    }
+    if (!result.refusal) call.deadline.check();
+  } catch (cause) {
+    result = { ...result, refusal: cause instanceof Refusal ? cause : { guard, cause } };
+  }
+  if (reservation && result.refusal) await run?.refund(reservation.charges);
+  reservation?.release?.();
+  return result;
+}
 
 /** Whether the call would reach the approver, as far as can be told without waiting. It may throw a refusal. */
 export function wouldAsk(proposal: Proposal): boolean {
-  if (!proposal.run?.stored) return checkHistory(proposal);
+  const { tool, run, context } = proposal;
+  const keys = guardsOf(tool);
+  if (!run?.stored) return foresee(proposal, keys) !== undefined;
   // The copy may lack what another process has added, so it can show that a value is vouched for, and no more.
-  if (proposal.tool.unvouched) checkVouching(proposal);
-  return asks(proposal, undefined);
+  const unvouched = tool.unvouched ? unvouchedOf(claimsOf(proposal, keys), run.history, context) : [];
+  return asks(proposal, keys, unvouched, undefined);
 }
 
 /** What the approver would be given. It runs none of the host's hooks, and may throw a refusal. */
 export async function foreseeApproval(proposal: Proposal): Promise<ApprovalRequest | undefined> {
-  if (readsHistory(proposal.tool)) await readStore(proposal);
-  if (!checkHistory(proposal)) return undefined;
-  if (hasConstraint(proposal)) await checkConstraints(proposal);
-  return approvalRequest(proposal.tool, requestOf(proposal), proposal.unvouched ?? []);
+  const { tool, valid, grant } = proposal;
+  const keys = guardsOf(tool);
+  if (readsHistory(tool)) await readStore(proposal, keys);
+  const unvouched = foresee(proposal, keys);
+  if (!unvouched) return undefined;
+  const constraint = grant?.constraints.get(tool.name);
+  if (constraint !== undefined) await checkConstraint(constraint, valid);
+  return approvalRequest(tool, requestOf(proposal), unvouched);
 }
 
-/** Runs the guards that read the history, and says whether the call would then ask. */
-function checkHistory(proposal: Proposal): boolean {
-  for (const check of [checkRequires, checkVouching, checkLimits]) check(proposal);
-  const { run, charges } = proposal;
-  return asks(proposal, run && charges && sumsOf(charges, ({ name, amount }) => run.history.count(name).plus(amount)));
+/** If the call would ask, with the history as it is now: the values that nothing vouches for. */
+function foresee(proposal: Proposal, keys: GuardKey[]): Claim[] | undefined {
+  const { run } = proposal;
+  const { unvouched, charges } = checkHistory(proposal, keys);
+  const totals = run && sumsOf(charges, ({ name, amount }) => run.history.count(name).plus(amount));
+  return asks(proposal, keys, unvouched, totals) ? unvouched : undefined;
 }
 
-const asks = ({ tool, valid, unvouched }: Proposal, totals: GuardedCall["totals"]) =>
-  Boolean(unvouched?.length) || !isUnlessMet(tool, valid.input, totals);
+/** Runs the guards that judge by the arguments and the run's history, and gives what is left to decide. */
+function checkHistory(proposal: Proposal, keys: GuardKey[]): { unvouched: Claim[]; charges: Charge[] } {
+  if (keys.length === 0) return { unvouched: [], charges: [] };
+  const { tool, valid, context, run } = proposal;
+  gather(keys, (key) => void GUARDS[key].check?.(proposal));
+
+  const unvouched = unvouchedOf(claimsOf(proposal, keys), run?.history, context);
+  const [first] = unvouched;
+  if (first && tool.unvouched !== "ask") throw new Refusal(first.rule, unvouchedFailure(first));
+
+  // What cannot fit is refused early, so that no hook hears of it. `reserve` has the last word.
+  const charges = run ? gather(keys, (key) => GUARDS[key].charges?.(tool, valid.input, run.history)) : [];
+  const excess = run?.history.excess(charges);
+  if (run && excess && !run.undecided(tool.name)) throw overLimit(tool.name, run, excess);
+  return { unvouched, charges };
+}
+
+/** What these guards give, in one list. What one throws is a refusal in its name. */
+function gather<T>(keys: GuardKey[], partOf: (key: GuardKey) => T[] | undefined): T[] {
+  let all: T[] = [];
+  for (const key of keys) {
+    try {
+      const part = partOf(key);
+      if (part) all = all.length > 0 ? all.concat(part) : part;
+    } catch (cause) {
+      throw new Refusal(key as GuardName, cause);
+    }
+  }
+  return all;
+}
+
+const claimsOf = ({ tool, valid }: Proposal, keys: GuardKey[]) =>
+  gather(keys, (key) => GUARDS[key].claims?.(tool, valid.input));
+
+const asks = (proposal: Proposal, keys: GuardKey[], unvouched: Claim[], totals: Totals | undefined) =>
+  keys.some((key) => GUARDS[key].asks?.(proposal, unvouched, totals));
 
 function requestOf({ tool, valid, context, run }: Proposal): GuardRequest {
   return Object.freeze({ tool: tool.name, input: deepFreeze<Input>(valid.input), context, run: run?.handle });
 }
 
-async function validateHook(guarded: GuardedCall): Promise<void> {
-  const { call, tool } = guarded;
-  const problem = await call.askHost(() => tool.validate?.(requestOf(guarded).input, call.context), guardFailed);
-  if (typeof problem === "string") throw new CallFailure("invalid_input", problem || "The arguments are not valid.");
-  if (problem != null && problem !== true) throw guardFailed();
+function readStore(proposal: Proposal, keys: GuardKey[]): Promise<void> | undefined {
+  return proposal.run?.stored?.read([
+    ...gather(keys, (key) => GUARDS[key].facts?.(proposal.tool)),
+    ...claimsOf(proposal, keys).flatMap(({ facts }) => facts),
+  ]);
 }
 
 /** The store has its own time limit. A charge is never abandoned, or its place could not be given back. */
-async function fromStore<T>(guarded: GuardedCall, use: (proposal: Proposal) => T): Promise<Awaited<T>> {
+async function fromStore<T>(call: Call, use: () => T): Promise<Awaited<T>> {
   try {
-    return await guarded.call.untimed(async () => await use(guarded));
+    return await call.untimed(async () => await use());
   } catch (error) {
-    guarded.guard = "runStore";
-    guarded.call.report(error);
-    throw denied("This run's history could not be reached, so the call was not made. Try again later.");
+    if (error instanceof Refusal) throw error;
+    call.report(error);
+    const message = "This run's history could not be reached, so the call was not made. Try again later.";
+    throw new Refusal("runStore", denied(message));
   }
 }
 
-function readStore(proposal: Proposal): Promise<void> | undefined {
-  const { tool, valid, run } = proposal;
-  proposal.claims = claimsOf(tool, valid.input);
-  return run?.stored?.read([...(tool.requires ?? []).map(finished), ...proposal.claims.flatMap(({ facts }) => facts)]);
-}
-
-function checkRequires({ tool, run }: Proposal): void {
-  const missing = tool.requires?.filter((name) => !run?.history.facts.has(finished(name)));
-  if (!missing?.length) return;
-  const accepted = missing.filter((name) => run?.checkUsed([name], "all").ok).join(" and ");
-  const advice = accepted
-    ? `${accepted} was only accepted, and its work may not have finished. Tell the user.`
-    : "Make it, then try again.";
-  throw denied(`${tool.name} needs a successful call of ${missing.join(" and ")} first. ${advice}`);
-}
-
-function checkVouching(proposal: Proposal): void {
-  const { tool, valid, run, context } = proposal;
-  if (!tool.from && !tool.linksFrom) return;
-  proposal.unvouched = unvouchedOf(proposal.claims ?? claimsOf(tool, valid.input), run?.history, context);
-  const [first] = proposal.unvouched;
-  if (!first || tool.unvouched === "ask") return;
-  proposal.guard = first.rule;
-  throw unvouchedFailure(first);
-}
-
-/** Refuses early what cannot fit, so that no hook hears of it. `reserve` has the last word. */
-function checkLimits(proposal: Proposal): void {
-  const { tool, valid, run } = proposal;
-  if (!run || (tool.maxCalls === undefined && !tool.maxTotal && !tool.approval)) return;
-  proposal.guard = "maxTotal";
-  proposal.charges = chargesOf(tool, valid.input, run.history);
-  const excess = run.history.excess(proposal.charges);
-  if (excess && !run.undecided(tool.name)) throw overLimit(proposal, run, excess);
-}
-
-function overLimit(proposal: Proposal, run: RunState, excess: Charge): CallFailure {
-  proposal.guard = excess.argument === undefined ? "maxCalls" : "maxTotal";
-  return limitFailure(proposal.tool.name, excess, run.history);
-}
+const overLimit = (tool: string, run: RunState, excess: Charge) =>
+  new Refusal(excess.argument === undefined ? "maxCalls" : "maxTotal", limitFailure(tool, excess, run.history));
 
 /** Counts the call before anyone is asked. Where calls that may yet be declined fill the cap, it waits for them. */
-async function reserve(guarded: GuardedCall, run: RunState, charges: Charge[]): Promise<void> {
-  const { call, tool, waitForPerson } = guarded;
+async function reserve(
+  { tool }: Proposal,
+  call: Call,
+  run: RunState,
+  charges: Charge[],
+  waitForPerson: WaitForPerson,
+): Promise<Reservation> {
   for (;;) {
-    const charged = (run.stored ? await fromStore(guarded, () => run.charge(charges)) : run.charge(charges)) as Charged;
+    const charged = (run.stored ? await fromStore(call, () => run.charge(charges)) : run.charge(charges)) as Charged;
     if ("totals" in charged) {
-      guarded.totals = charged.totals;
-      if (canAsk(tool)) guarded.release = run.hold(tool.name, charges);
-      return;
+      return { charges, totals: charged.totals, release: canAsk(tool) ? run.hold(tool.name, charges) : undefined };
     }
     const undecided = run.undecided(tool.name);
-    if (!undecided) throw overLimit(guarded, run, charged.excess);
+    if (!undecided) throw overLimit(tool.name, run, charged.excess);
     const decided = Promise.race(undecided);
     await waitForPerson(call, () => call.deadline.race(decided));
   }
 }
 
-const hasConstraint = ({ grant, tool }: Proposal) => grant?.constraints.get(tool.name) !== undefined;
-
-const checkConstraints = ({ grant, tool, valid }: Proposal) =>
-  checkConstraint(grant?.constraints.get(tool.name) as object, valid);
-
-async function beforeCall(guarded: GuardedCall): Promise<void> {
-  const { call } = guarded;
-  const verdict = await call.askHost(() => call.toolset.beforeCall?.(requestOf(guarded)), guardFailed);
-  if (isRefusal(verdict)) {
+async function beforeCall(proposal: Proposal, call: Call): Promise<void> {
+  const verdict = await call.askHost(() => call.toolset.beforeCall?.(requestOf(proposal)), guardFailed);
+  if (isDenial(verdict)) {
     const reason = typeof verdict === "object" ? verdict?.deny : verdict;
     throw denied(`The call was refused. ${(typeof reason === "string" && reason) || "Do not repeat it."}`);
   }
 }
 
 /** `false` and a bare reason can only mean no. Any other value may be what a one-line observer happened to return. */
-function isRefusal(verdict: unknown): boolean {
+function isDenial(verdict: unknown): boolean {
   if (verdict === false || typeof verdict === "string") return true;
   return ((verdict as { deny?: unknown } | undefined)?.deny ?? false) !== false;
-}
-
-function approval(guarded: GuardedCall): Promise<void> {
-  const { call, tool, waitForPerson, unvouched = [] } = guarded;
-  return approve(call, tool, requestOf(guarded), unvouched, waitForPerson);
 }

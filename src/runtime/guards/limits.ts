@@ -5,7 +5,7 @@ import { decimalOf } from "../constraints.js";
 import type { FieldPath, ToolDescriptor } from "../descriptor.js";
 import { denied } from "../failure.js";
 import { getOwn } from "../json.js";
-import { formatPath, valuesAt } from "../paths.js";
+import { formatPath, isSamePath, valuesAt } from "../paths.js";
 import type { RunCharge } from "../types.js";
 import type { History } from "./history.js";
 
@@ -35,11 +35,22 @@ export function everyAt(value: unknown, path: FieldPath, test: (value: unknown) 
 export const isSummable = (input: Input, path: FieldPath) =>
   everyAt(input, path, (value) => valuesAt(value, []).every(decimalOf));
 
-export function chargesOf(tool: ToolDescriptor, input: Input, history: History): Charge[] {
-  const { name, maxCalls, maxTotal = [] } = tool;
-  const charges = maxCalls === undefined ? [] : [chargeOf({ name: `calls ${name}`, carried: ZERO }, "1", maxCalls)];
-  const limits: { path: FieldPath; max?: number }[] = [...maxTotal, ...totalsOf(tool)];
-  const summed = limits.map(({ path }) => formatPath(path));
+export const callCharges = ({ name, maxCalls }: ToolDescriptor) => [
+  chargeOf({ name: `calls ${name}`, carried: ZERO }, "1", maxCalls),
+];
+
+export const maxTotalCharges = (tool: ToolDescriptor, input: Input, history: History) =>
+  sumCharges(tool, tool.maxTotal ?? [], input, history);
+
+/** An argument that `maxTotal` caps too is counted there. */
+export function unlessCharges(tool: ToolDescriptor, input: Input, history: History): Charge[] {
+  const uncapped = totalsOf(tool).filter(({ path }) => !tool.maxTotal?.some((cap) => isSamePath(cap.path, path)));
+  return sumCharges(tool, uncapped, input, history);
+}
+
+function sumCharges(tool: ToolDescriptor, limits: { path: FieldPath; max?: number }[], input: Input, history: History) {
+  const summed = [...(tool.maxTotal ?? []), ...totalsOf(tool)].map(({ path }) => formatPath(path));
+  const charges: Charge[] = [];
   for (const { path, max } of limits) {
     const argument = formatPath(path);
     if (charges.some((charge) => charge.argument === argument)) continue;
@@ -49,7 +60,7 @@ export function chargesOf(tool: ToolDescriptor, input: Input, history: History):
       );
     }
     const sum = valuesAt(input, path).reduce<Big>((so, value) => so.plus(decimalOf(value)?.abs() ?? 0), ZERO);
-    charges.push({ ...chargeOf(counterOf(name, argument, summed, history), sum.toFixed(), max), argument });
+    charges.push({ ...chargeOf(counterOf(tool.name, argument, summed, history), sum.toFixed(), max), argument });
   }
   return charges;
 }
@@ -80,7 +91,9 @@ function chargeOf({ name, carried }: Counter, amount: string, cap: number | unde
 }
 
 /** By argument, its sum over the run. */
-export function sumsOf(charges: Charge[], count: (charge: Charge) => Big): Map<string | undefined, Big> {
+export type Totals = Map<string | undefined, Big>;
+
+export function sumsOf(charges: Charge[], count: (charge: Charge) => Big): Totals {
   return new Map(charges.map((charge) => [charge.argument, count(charge).plus(charge.carried)]));
 }
 

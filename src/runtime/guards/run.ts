@@ -1,6 +1,5 @@
 // A toolset's runs: what each remembers, and where that is kept.
 
-import type Big from "big.js";
 import { LRUCache } from "lru-cache";
 import type { Call } from "../call.js";
 import type { ToolDescriptor } from "../descriptor.js";
@@ -10,7 +9,7 @@ import { getOrInsert } from "../maps.js";
 import type { CallRecord, Run, RunHistory, RunOptions, RunSnapshot, ToolResult, ToolsetOptions } from "../types.js";
 import { called, type Fields, finished, watchedFields } from "./facts.js";
 import { checkSnapshot, History } from "./history.js";
-import { type Charge, sumsOf } from "./limits.js";
+import { type Charge, sumsOf, type Totals } from "./limits.js";
 import { OneTimeKeys } from "./one-time-keys.js";
 import { StoredRun, timedStore, type UseStore } from "./stored-run.js";
 
@@ -56,7 +55,7 @@ export class Runs {
 }
 
 /** What came of a charge: the one that would pass its cap, or else the sums with them all. */
-export type Charged = { excess: Charge } | { totals: Map<string | undefined, Big> };
+export type Charged = { excess: Charge } | { totals: Totals };
 
 /** One agent turn or conversation, as this process has it. */
 export class RunState {

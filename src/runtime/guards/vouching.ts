@@ -56,22 +56,27 @@ function compile(tool: ToolDescriptor) {
   return { rules, rows };
 }
 
-export function claimsOf(tool: ToolDescriptor, input: Input): Claim[] {
-  if (!tool.from && !tool.linksFrom) return [];
-  const { rules, rows } = getOrInsert(compiled, tool, compile);
+export const valueClaims = (tool: ToolDescriptor, input: Input) =>
+  claimsUnder("from", tool, ({ arg, sources }) =>
+    [...new Set(chosenValues(tool, input, arg))].map((value) => partOf(value, sources)),
+  );
+
+export const linkClaims = (tool: ToolDescriptor, input: Input) =>
+  claimsUnder("linksFrom", tool, ({ arg, sources }) =>
+    linksIn(tool, valuesAt(input, arg)).map((readings) => linkPart(readings, sources)),
+  );
+
+function claimsUnder(key: Rule["rule"], tool: ToolDescriptor, partsOf: (rule: Rule) => Part[]): Claim[] {
   const claims: Claim[] = [];
-  for (const { rule, arg, argument, sources, fields, defaults } of rules) {
-    const parts =
-      rule === "from"
-        ? [...new Set(chosenValues(tool, input, arg))].map((value) => partOf(value, sources))
-        : linksIn(tool, valuesAt(input, arg)).map((readings) => linkPart(readings, sources));
-    for (const part of parts) {
-      if (isAmong(part, defaults)) continue;
-      const facts = fields.flatMap((each) => each.facts([part.keys]));
-      claims.push({ rule, argument, value: part.value, facts, parts: [part] });
+  for (const rule of getOrInsert(compiled, tool, compile).rules) {
+    if (rule.rule !== key) continue;
+    for (const part of partsOf(rule)) {
+      if (isAmong(part, rule.defaults)) continue;
+      const facts = rule.fields.flatMap((each) => each.facts([part.keys]));
+      claims.push({ rule: key, argument: rule.argument, value: part.value, facts, parts: [part] });
     }
   }
-  return tool.sameRow ? [...claims, ...rowClaims(tool.sameRow, input, rules, rows)] : claims;
+  return claims;
 }
 
 const partOf = (value: unknown, sources: Voucher[]): Part => ({ value, keys: soughtKeys(value), sources });
@@ -137,12 +142,9 @@ export function linksIn(tool: ToolDescriptor, value: unknown): string[][] {
   return uniqueBy(textsIn(value).flatMap((text) => find.readings?.(text) ?? find(text).map((link) => [link])));
 }
 
-function rowClaims(
-  args: FieldPath[],
-  input: Input,
-  rules: Rule[],
-  rows: { args: FieldPath[]; fields: Fields }[],
-): Claim[] {
+export function rowClaims(tool: ToolDescriptor, input: Input): Claim[] {
+  const { sameRow: args = [] } = tool;
+  const { rules, rows } = getOrInsert(compiled, tool, compile);
   const nameOf = (paths: FieldPath[]) => paths.map((path) => formatPath(path)).join(" and ");
   const tuples = rowsOf(input, args);
   if (!tuples) {

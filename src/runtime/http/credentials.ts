@@ -7,7 +7,7 @@ import { getOwn } from "../json.js";
 import { uniqueBy } from "../maps.js";
 import { isShortPassword, type SecretHolder, secretSourcesOf } from "../secrets.js";
 import { isSource, peek } from "../sources.js";
-import type { ApiOptions } from "../types.js";
+import type { ApiOptions, ToolsetOptions } from "../types.js";
 import { type Access, addLogin, type Login, resolveAccess } from "./access.js";
 
 /** Where a source's value comes from, whatever its prefix. The tools of an API repeat its sources. */
@@ -45,8 +45,8 @@ export class Credentials {
 
   /** How to ask the host for this call's access, if it is to come from there. */
   provider(call: Call, tool: OperationDescriptor): (() => Promise<Access>) | undefined {
-    const provide = call.toolset.apis?.[tool.api]?.credentials;
-    if (!provide || !securityOf(tool).some((schemes) => schemes.length > 0)) return undefined;
+    const provide = providerOf(call.toolset, tool);
+    if (!provide) return undefined;
     const configured = (scheme: string) => this.#credentialOf(tool, scheme);
     return async () => this.#resolve(call, tool, await providedCredentials(call, tool, provide, configured));
   }
@@ -98,6 +98,12 @@ export function schemeOf(credential: Credential): Scheme {
 }
 
 const securityOf = ({ security, auth = [] }: OperationDescriptor) => security ?? [auth.map(schemeOf)];
+
+/** The host's provider, if the tool takes any credential. */
+export function providerOf({ apis }: ToolsetOptions, tool: OperationDescriptor): ApiOptions["credentials"] {
+  const provide = apis?.[tool.api]?.credentials;
+  return provide && securityOf(tool).some((schemes) => schemes.length > 0) ? provide : undefined;
+}
 
 async function providedCredentials(
   call: Call,

@@ -1,38 +1,27 @@
 // The dispatcher that the host's own `fetch` goes through, which may be of another undici than ours.
 import type { Dispatcher } from "undici";
 import { loadUndici } from "#platform";
-import type { ResponseHeaders } from "./transport.js";
+import { headerOf, type ResponseHeaders } from "./transport.js";
 
 /** Every undici keeps it here, and so does Node under NODE_USE_ENV_PROXY. */
 const GLOBAL_DISPATCHER = Symbol.for("undici.globalDispatcher.1");
 
-let seen: { dispatcher: Dispatcher | undefined; isStock: boolean } | undefined;
+const current = () => (globalThis as { [GLOBAL_DISPATCHER]?: Dispatcher })[GLOBAL_DISPATCHER];
 
-/** Undefined if the host has set none. */
-export function globalDispatcher(): Dispatcher | undefined {
-  const dispatcher = (globalThis as { [GLOBAL_DISPATCHER]?: Dispatcher })[GLOBAL_DISPATCHER];
-  if (!dispatcher) return undefined;
-  if (seen?.dispatcher !== dispatcher) seen = { dispatcher, isStock: isStock(dispatcher) };
-  return seen.isStock ? undefined : dispatcher;
-}
+/** The default that Node set on our account. */
+let nodeDefault: Dispatcher | undefined;
 
 /**
- * Loading undici sets an Agent with no options. A toolset has its own in place of that one, so that it can close its
- * sockets. Whatever is not recognised counts as the host's, and is used.
+ * The process's own, which calls follow. Undefined while the host has neither set one nor loaded `fetch`: a toolset
+ * then has an Agent of its own, so that it can close its sockets.
  */
-function isStock(dispatcher: Dispatcher): boolean {
-  const field = (name: string) => {
-    const key = Object.getOwnPropertySymbols(dispatcher).find(({ description }) => description === name);
-    return key && Reflect.get(dispatcher, key);
-  };
-  const options: object | undefined = field("options");
-  return (
-    dispatcher.constructor.name === "Agent" &&
-    dispatcher.dispatch === Object.getPrototypeOf(dispatcher).dispatch &&
-    field("factory")?.name === "defaultFactory" &&
-    options !== undefined &&
-    Object.values(options).every((value) => value === undefined || value === Number.POSITIVE_INFINITY)
-  );
+export function globalDispatcher(): Dispatcher | undefined {
+  if (!current()) {
+    // Loading undici would set a default too, but while that is awaited the host may set one that looks the same.
+    Reflect.get(globalThis, "Headers");
+    nodeDefault = current();
+  }
+  return current() === nodeDefault ? undefined : current();
 }
 
 /** Sends this process's requests as HTTP_PROXY, HTTPS_PROXY and NO_PROXY say. Other platforms do that by themselves. */
@@ -50,25 +39,45 @@ export async function useEnvProxy(): Promise<void> {
 
 /** Adds the callbacks of undici 6, which Node 20 and 22 have inside. Later ones pass over them. */
 export function forAnyUndici(handler: Dispatcher.DispatchHandler): Dispatcher.DispatchHandler {
-  // It does not pause: undici 6 throws if a connection closes while its response is paused.
-  const controller = { abort(_: Error) {}, pause() {}, resume() {} } as Dispatcher.DispatchController;
+  let isPaused = false;
+  const controller = { abort(_: Error) {}, pause() {}, resume() {} };
+  const asController = controller as Dispatcher.DispatchController;
   return {
     ...handler,
     onConnect(abort) {
       controller.abort = abort;
-      handler.onRequestStart?.(controller, undefined);
+      handler.onRequestStart?.(asController, undefined);
     },
-    onHeaders(status, raw) {
-      handler.onResponseStart?.(controller, status, headersOf(raw));
+    onHeaders(status, raw, resume) {
+      const headers = headersOf(raw);
+      // undici 6 throws if a connection that was to close with its response does so during a pause.
+      if (staysOpen(headers)) {
+        controller.pause = () => {
+          isPaused = true;
+        };
+        controller.resume = () => {
+          isPaused = false;
+          resume();
+        };
+      }
+      handler.onResponseStart?.(asController, status, headers);
       return true;
     },
     onData(chunk) {
-      handler.onResponseData?.(controller, chunk);
-      return true;
+      handler.onResponseData?.(asController, chunk);
+      return !isPaused;
     },
-    onComplete: () => handler.onResponseEnd?.(controller, {}),
-    onError: (error) => handler.onResponseError?.(controller, error),
+    onComplete: () => handler.onResponseEnd?.(asController, {}),
+    onError: (error) => handler.onResponseError?.(asController, error),
   };
+}
+
+/** Whether the headers show that the connection outlives the response (RFC 9112, section 9.3). Only 1.1 has chunks. */
+function staysOpen(headers: ResponseHeaders): boolean {
+  const connection = headerOf(headers, "connection") ?? "";
+  if (/close/i.test(connection)) return false;
+  const coding = headerOf(headers, "transfer-encoding");
+  return coding ? /chunked$/i.test(coding) : /keep-alive/i.test(connection) && "content-length" in headers;
 }
 
 function headersOf(raw: Buffer[]): ResponseHeaders {

@@ -35,7 +35,7 @@ export class OAuthTokens {
     const fetchToken = async () => {
       const login = getOrInsert(this.#logins, `${client.tokenUrl} ${client.clientId}`, () => ({}));
       try {
-        const got = await requestToken(call, client, login, post);
+        const got = await requestToken(access.secrets, client, login, post);
         if ("fault" in got) return call.deadline.reason ? undefined : got;
         holder.token = got;
         return got;

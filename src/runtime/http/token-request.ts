@@ -7,11 +7,11 @@ import {
   genericTokenEndpointRequest,
   None,
 } from "oauth4webapi";
-import type { Call } from "../call.js";
 import { percentEncode } from "../escape.js";
 import { CallFailure } from "../failure.js";
 import { getOwn } from "../json.js";
 import { decodeJson } from "../response/decode.js";
+import type { Secrets } from "../secrets.js";
 import { basicLogin, type OAuthClient } from "./access.js";
 import { assertionAuth } from "./private-key.js";
 import { isTransient } from "./status.js";
@@ -38,12 +38,12 @@ const PAST_LOGIN = /^(invalid_(scope|target)|unsupported_grant_type)$/;
 
 /** A refusal is thrown. An outage is a fault, of a call whose own request was not sent. */
 export async function requestToken(
-  call: Call,
+  secrets: Secrets,
   client: OAuthClient,
   login: { inForm?: boolean },
   post: Post,
 ): Promise<Token | Fault> {
-  const outcome = await signIn(call, client, login, (auth) => postGrant(client, auth, post));
+  const outcome = await signIn(secrets, client, login, (auth) => postGrant(client, auth, post));
   if ("fault" in outcome) return { ...outcome, sent: false };
   if (outcome.status >= 500 || isTransient(outcome.status, outcome.headers)) {
     const fault = new Error(`The token endpoint answered ${outcome.status}.`);
@@ -53,7 +53,7 @@ export async function requestToken(
 }
 
 async function signIn(
-  call: Call,
+  secrets: Secrets,
   { clientId, clientSecret, privateKey }: OAuthClient,
   login: { inForm?: boolean },
   postAs: (auth: ClientAuth) => Promise<HttpResponse | Fault>,
@@ -64,7 +64,7 @@ async function signIn(
 
   // The library's own Basic login also escapes - _ and ., which the many servers that do not decode it refuse.
   const basic = basicLogin(percentEncode(clientId), percentEncode(clientSecret));
-  call.secrets?.add(basic);
+  secrets.add(basic);
   const first = await postAs((_server, _client, _body, headers) => headers.set("authorization", `Basic ${basic}`));
   if (isGranted(first)) login.inForm = false;
   if (login.inForm === false || !mayBeLoginFault(first)) return first;

@@ -33,8 +33,8 @@ export interface ZodDefinition {
 
 export const definitionOf = (schema: z.ZodType) => schema._zod.def as ZodDefinition;
 
-/** The host may use a schema too, and gets what its zod gives. */
-let isParsing = false;
+/** Marks the context of our own parses. The host may use a schema too, and gets what its zod gives. */
+const OWN_PARSE = Symbol("toolmint");
 
 /** For a caller that only asks whether there is a fault. */
 const QUICK = { async: false, abortEarly: true };
@@ -45,14 +45,11 @@ export function parseRaw(
   value: unknown,
   context: z.core.ParseContextInternal = QUICK,
 ): z.core.ParsePayload {
-  if (meter || isOld(schema)) adapt(schema);
-  isParsing = true;
-  try {
-    // zod keeps the state of a parse in its context.
-    return schema._zod.run({ value, issues: [] }, { ...context }) as z.core.ParsePayload;
-  } finally {
-    isParsing = false;
-  }
+  const isAdapted = meter !== undefined || isOld(schema);
+  if (isAdapted) adapt(schema);
+  // zod keeps the state of a parse in its context.
+  const own = isAdapted ? { ...context, [OWN_PARSE]: true } : { ...context };
+  return schema._zod.run({ value, issues: [] }, own) as z.core.ParsePayload;
 }
 
 /** The schemas to which this one hands the same value. */
@@ -109,10 +106,10 @@ function adapt(schema: z.ZodType): void {
   const { run } = schema._zod;
   // A check is run by its schema.
   if (!run) return;
-  const corrected = isOld(schema) ? correct(definition, run) : run;
+  const corrected = isOld(schema) ? correct(schema, run) : run;
   let isFirst = true;
   schema._zod.run = (payload, context) => {
-    if (!isParsing) return run(payload, context);
+    if (!(OWN_PARSE in context)) return run(payload, context);
     // Parts wait for their first use, since a lazy schema may make new ones without end.
     if (isFirst) adaptParts(schema);
     isFirst = false;
@@ -131,8 +128,12 @@ function adaptParts(schema: z.ZodType): void {
 const isOld = ({ _zod: { version } }: z.ZodType) => version.minor < 5;
 
 /** Where zod before 4.5 parts from JSON Schema and from later releases. */
-function correct({ type, checks = [], items = [], keyType, valueType }: ZodDefinition, run: Run): Run {
-  checks.filter((check) => /length/.test(definitionOf(check).check ?? "")).forEach(countCodePoints);
+function correct(schema: z.ZodType, run: Run): Run {
+  const { type, checks = [], items = [], keyType, valueType } = definitionOf(schema);
+  if (type === "string" && checks.some(isLengthCheck)) {
+    const inCodePoints = checks.map((check) => (isLengthCheck(check) ? countingCodePoints(check) : check));
+    return schema.clone({ ...schema.def, checks: inCodePoints as never[] })._zod.run;
+  }
   const instead = (other: z.ZodType) => other.check(...(checks as never[]))._zod.run;
   if (type === "unknown" || type === "any") {
     // It lets a required key be absent.
@@ -160,12 +161,14 @@ function correct({ type, checks = [], items = [], keyType, valueType }: ZodDefin
 const isAnyString = ({ type, format, checks = [] }: ZodDefinition) =>
   type === "string" && !format && checks.length === 0;
 
+const isLengthCheck = (check: z.ZodType) => /length/.test(definitionOf(check).check ?? "");
+
 /** It counts UTF-16 units, so one emoji passes `min(2)`. */
-function countCodePoints(lengthCheck: z.ZodType): void {
+function countingCodePoints(lengthCheck: z.ZodType) {
   const internals = lengthCheck._zod as unknown as z.core.$ZodCheckInternals<unknown>;
-  const { check } = internals;
-  internals.check = ({ value, issues }) =>
-    check({ value: isParsing && typeof value === "string" ? value.replace(/[^\0-\uffff]/gu, "_") : value, issues });
+  const check: typeof internals.check = ({ value, issues }) =>
+    internals.check({ value: typeof value === "string" ? value.replace(/[^\0-\uffff]/gu, "_") : value, issues });
+  return { _zod: { ...internals, check } };
 }
 
 let reporter: z.ZodType | undefined;

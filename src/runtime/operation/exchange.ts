@@ -71,22 +71,19 @@ export class Exchange {
     this.#compiled = compiled;
     this.#http = http;
     this.#wireInput = wireInput;
-    const provider = http.credentials.provider(call, tool);
-    // These read the context again later, by when the host may have reused the object for another user.
-    if (provider || tool.paginate || tool.merge) call.context = Object.freeze({ ...call.context });
     this.built = compiled.build(wireInput, call.context);
     this.filters = tool.where && activeFilters(tool, input, call.context);
-    this.#access = provider ?? this.#use(http.credentials.configured(call, tool));
+    this.#access = http.credentials.provider(call, tool) ?? http.credentials.configured(call, tool);
   }
 
   async access(): Promise<Access> {
-    return typeof this.#access === "function" ? this.#use(await this.#access()) : this.#access;
+    if (typeof this.#access === "function") this.#access = await this.#access();
+    return this.#access;
   }
 
-  #use(access: Access): Access {
-    this.#access = access;
-    this.call.secrets = access.secrets;
-    return access;
+  /** Undefined until the host's provider has answered. */
+  get secrets(): Secrets | undefined {
+    return typeof this.#access === "function" ? undefined : this.#access.secrets;
   }
 
   /** The request again, with other values in it. */
@@ -131,7 +128,7 @@ export class Exchange {
   answerOf(page: Page, firstRows?: { path: FieldPath; limit: number }): Answer {
     const { call, tool } = this;
     const { status, headers, body } = page;
-    const secrets = call.secrets as Secrets;
+    const secrets = this.secrets as Secrets;
     const answer: Answer = { status, data: page.content };
     // With no record, nothing shows that a redirect's Location is inside the bounds.
     if (tool.outputHeaders && !(this.isBounded && page.content === null))

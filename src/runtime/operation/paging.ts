@@ -99,7 +99,7 @@ async function fetchNext(exchange: Exchange, { params, style }: Pagination, at: 
 
 /** A position is shown only through arguments that the model has. */
 function advice(
-  { call, isBounded, tool }: Exchange,
+  { call, isBounded, secrets, tool }: Exchange,
   { params, style }: Pagination,
   at: Position,
   repeated = 0,
@@ -110,7 +110,7 @@ function advice(
   if (isWithheld || moves.length === 0 || moves.some(({ arg }) => !arg)) return "To see others, narrow the request.";
   const written = moves.map(({ arg, value }) => `${arg}: ${typeof value === "string" ? quote(value) : value}`);
   const skipped = skipAdvice(tool.window, call.input?.skip, repeated);
-  return `To go on, call again with ${call.secrets?.mask(written.join(", "))}${skipped}.`;
+  return `To go on, call again with ${secrets?.mask(written.join(", "))}${skipped}.`;
 }
 
 /** A window's `skip` counts from the start of each answer, so the present one must not be kept. */

@@ -5,6 +5,7 @@ import { instanceId } from "../cache/keys.js";
 import type { Call } from "../call.js";
 import type { OperationDescriptor, ToolTypes } from "../descriptor.js";
 import { checkFormat } from "../format.js";
+import { providerOf } from "../http/credentials.js";
 import { globalDispatcher } from "../http/dispatchers.js";
 import { createValidator } from "../input/validate.js";
 import { coreOf } from "../pipeline/core.js";
@@ -47,10 +48,12 @@ function compile(tool: OperationDescriptor) {
 
 function operationCore(tool: OperationDescriptor): ToolCore {
   let known: ReturnType<typeof compile> | undefined;
+  let variables: string[] | undefined;
   // On the first call, so that importing a tool costs nothing.
   const compiled = () => (known ??= compile(tool));
   return {
     descriptor: tool,
+    rereadsContext: (toolset) => Boolean(tool.paginate || tool.merge || providerOf(toolset, tool)),
     validate: (args) => compiled().validate(args),
     prepare(call, valid, { http }): CachedJob {
       const { mergeRead } = compiled();
@@ -59,6 +62,7 @@ function operationCore(tool: OperationDescriptor): ToolCore {
       const skip = tool.window && Number(valid.input.skip ?? 0);
       return {
         baseUrl: tool.ownServer ? undefined : () => baseUrlOf(call, tool),
+        secrets: () => exchange.secrets,
         async identity() {
           const access = await exchange.access();
           // A dispatcher or a fetch may add a client certificate or a signature, and so another caller.
@@ -77,6 +81,7 @@ function operationCore(tool: OperationDescriptor): ToolCore {
       };
     },
     render: (answer, input, notices) => compiled().render(answer, input, notices),
+    variables: () => (variables ??= variablesIn(tool)),
     secretsOf(call, { http }) {
       try {
         return http.credentials.configured(call, tool).secrets;
@@ -85,6 +90,12 @@ function operationCore(tool: OperationDescriptor): ToolCore {
       }
     },
   };
+}
+
+/** The `env` of every source, wherever it stands. */
+function variablesIn(part: unknown): string[] {
+  if (typeof part !== "object" || part === null) return [];
+  return "env" in part && typeof part.env === "string" ? [part.env] : Object.values(part).flatMap(variablesIn);
 }
 
 function baseUrlOf({ toolset, context }: Call, { api, baseUrl = { value: "" } }: OperationDescriptor): string {

@@ -5,13 +5,14 @@ import { outcomeOf, statusOf } from "../failure.js";
 import { isObject, setOwn } from "../json.js";
 import { MASK, type Secrets } from "../secrets.js";
 import { isSecretName } from "../sensitive.js";
-import type { AuditRecord, ToolResult } from "../types.js";
+import type { AuditRecord } from "../types.js";
+import type { Outcome } from "./execute.js";
 import type { Scope, ToolCore } from "./scope.js";
 
 /** A listener that fails is reported, and does not fail the call. */
-export function audit(call: Call, scope: Scope, core: ToolCore | undefined, result: ToolResult): void {
+export function audit(call: Call, scope: Scope, core: ToolCore | undefined, ended: Outcome): void {
   try {
-    const returned = scope.options.onAudit?.(recordOf(call, scope, core, result));
+    const returned = scope.options.onAudit?.(recordOf(call, scope, core, ended));
     if (typeof (returned as PromiseLike<unknown> | undefined)?.then !== "function") return;
     scope.activity.begin();
     Promise.resolve(returned)
@@ -22,9 +23,9 @@ export function audit(call: Call, scope: Scope, core: ToolCore | undefined, resu
   }
 }
 
-function recordOf(call: Call, scope: Scope, core: ToolCore | undefined, result: ToolResult): AuditRecord {
+function recordOf(call: Call, scope: Scope, core: ToolCore | undefined, ended: Outcome): AuditRecord {
+  const { result, secrets, stoppedAt } = ended;
   const outcome = outcomeOf(result);
-  const secrets = call.input && (call.secrets ?? core?.secretsOf?.(call, scope));
   return {
     time: new Date(Date.now() - call.elapsedMs).toISOString(),
     caller: scope.grant?.caller ?? (call.enclosing.at(-1) ?? call).options.caller,
@@ -35,8 +36,8 @@ function recordOf(call: Call, scope: Scope, core: ToolCore | undefined, result: 
     callId: call.options.callId,
     lockDigest: core?.descriptor.lockDigest,
     input: masked(call.input, secrets, core?.descriptor.secretNames) as AuditRecord["input"],
-    refusedBy: outcome === "denied" || outcome === "invalid_input" ? call.guard : undefined,
-    approval: call.approval,
+    refusedBy: outcome === "denied" || outcome === "invalid_input" ? stoppedAt : undefined,
+    approval: call.guardResult?.approval,
     outcome,
     status: statusOf(result),
     cached: result.ok && result.cached,

@@ -67,13 +67,14 @@ async function recorded(call: Call, scope: Scope, core: ToolCore | undefined, ar
   scope.activity.begin();
   try {
     call.emit({ type: "start" });
-    let result = await execute(call, scope, core, args);
+    const outcome = await execute(call, scope, core, args);
+    let { result } = outcome;
     const fallback = core?.descriptor.fallback;
     if (call.passedGuards && !result.ok && fallback) result = await fallBack(call, scope, fallback, args, result);
     const saving = scope.run?.record(call, result);
     // The next call may reach another process, which must know of this one by then.
     if (saving) await saving;
-    if (scope.options.onAudit) audit(call, scope, core, result);
+    if (scope.options.onAudit) audit(call, scope, core, { ...outcome, result });
     if (scope.options.onEvent) {
       const { ok, durationMs } = result;
       const cached = result.ok && result.cached;

@@ -2,57 +2,70 @@
 import type { Answer, Call, Job } from "../call.js";
 import { CallFailure, denied, failedResult, failedUnexpectedly, succeededUnread } from "../failure.js";
 import { passGuards } from "../guards/guards.js";
+import type { Secrets } from "../secrets.js";
 import { shownFailure } from "../text/failure.js";
 import { keepOrigin } from "../text/hand-written.js";
-import type { ToolResult, ToolSuccess } from "../types.js";
+import type { GuardName, ToolResult, ToolSuccess } from "../types.js";
 import { coreNeedsRun, isAllowed, type Scope, type ToolCore } from "./scope.js";
 
 const MAX_NAMES_LISTED = 30;
 
+/** A call's result, and what its audit record needs beside. */
+export interface Outcome {
+  result: ToolResult;
+  secrets: Secrets | undefined;
+  /** The guard that had the call when it failed, if one did. */
+  stoppedAt?: GuardName | undefined;
+}
+
 /** It never rejects. `core` is absent for a name that the toolset lacks. */
-export async function execute(
-  call: Call,
-  scope: Scope,
-  core: ToolCore | undefined,
-  args: unknown,
-): Promise<ToolResult> {
+export async function execute(call: Call, scope: Scope, core: ToolCore | undefined, args: unknown): Promise<Outcome> {
   const { grant, run, cache, activity } = scope;
   let job: Job | undefined;
+  let guard: GuardName | undefined = "allow";
   try {
     call.deadline.check();
     // A call that began before `close` may finish, with its steps.
     if (call.parent ? activity.isClosed : activity.isClosing) throw shutDown();
-    call.guard = "allow";
     if (!core || !isAllowed(scope, call.name)) throw unknownTool(scope, call.name);
     if (scope.refusal) throw scope.refusal;
     scope.called?.set(call.name, core);
     const tool = core.descriptor;
-    call.guard = "run";
+    guard = "run";
     if (!run && coreNeedsRun(core)) throw outsideRun(call.name);
 
-    call.guard = "input";
+    guard = "input";
     const valid = core.validate(args);
     call.input = valid.input;
     job = core.prepare(call, valid, scope);
-    await passGuards({ call, tool, valid, context: call.context, grant, run, waitForPerson: activity.waitForPerson });
-    call.guard = undefined;
-    call.passedGuards = true;
+    const proposal = { tool, valid, context: call.context, grant, run };
+    call.guardResult = await passGuards(proposal, call, activity.waitForPerson);
+    const { refusal } = call.guardResult;
+    guard = refusal?.guard;
+    if (refusal) throw refusal.cause;
 
-    if (tool.effect !== "read") return writeResult(call, scope, core, await cache.write(call, tool, job));
-    return successResult(call, scope, core, await (tool.cache ? cache.read(call, tool, job) : job.perform()));
+    const isWrite = tool.effect !== "read";
+    const answer = await (isWrite ? cache.write(call, tool, job) : cache.read(call, tool, job));
+    const secrets = job.secrets?.();
+    try {
+      return { result: successResult(call, scope, core, answer, secrets), secrets };
+    } catch (error) {
+      if (!isWrite) throw error;
+      // Whatever goes wrong with the text, the write has happened.
+      if (!(error instanceof CallFailure)) call.report(error);
+      throw succeededUnread(answer.status);
+    }
   } catch (error) {
     const cause = failureOf(call, error);
-    const secrets = call.secrets ?? core?.secretsOf?.(call, scope);
-    return failedResult(
-      shownFailure(job?.explain?.(cause) ?? cause, secrets, core?.descriptor.maxChars),
-      call.elapsedMs,
-    );
+    const secrets = job?.secrets?.() ?? core?.secretsOf?.(call, scope);
+    const failure = shownFailure(job?.explain?.(cause) ?? cause, secrets, core?.descriptor.maxChars);
+    return { result: failedResult(failure, call.elapsedMs), secrets, stoppedAt: guard };
   } finally {
     call.deadline.end();
   }
 }
 
-function successResult(call: Call, scope: Scope, core: ToolCore, answer: Answer): ToolSuccess {
+function successResult(call: Call, scope: Scope, core: ToolCore, answer: Answer, secrets?: Secrets): ToolSuccess {
   const { data, status, headers, more, handedOn } = answer;
   const fallback = call.fallbackFor ? call.name : handedOn?.fallback;
   const missed = call.fallbackFor?.name ?? "A step";
@@ -64,7 +77,7 @@ function successResult(call: Call, scope: Scope, core: ToolCore, answer: Answer)
     ok: true,
     data,
     // The data is masked already, but a template or hook can write more than data.
-    text: call.secrets?.mask(text) ?? text,
+    text: secrets?.mask(text) ?? text,
     status,
     cached: answer.cached ?? false,
     truncated: truncated || more !== undefined,
@@ -76,20 +89,9 @@ function successResult(call: Call, scope: Scope, core: ToolCore, answer: Answer)
   if (fallback) result.fallback = fallback;
   if (scope.origins) {
     const { data: _, ...rest } = answer;
-    const { input, secrets } = call;
-    keepOrigin(scope.origins, result, { tool: core.descriptor, input, notices, secrets, answer: rest });
+    keepOrigin(scope.origins, result, { tool: core.descriptor, input: call.input, notices, secrets, answer: rest });
   }
   return result;
-}
-
-/** Whatever goes wrong with the text, the write has happened. */
-function writeResult(call: Call, scope: Scope, core: ToolCore, answer: Answer): ToolSuccess {
-  try {
-    return successResult(call, scope, core, answer);
-  } catch (error) {
-    if (!(error instanceof CallFailure)) call.report(error);
-    throw succeededUnread(answer.status);
-  }
 }
 
 function failureOf(call: Call, error: unknown): CallFailure {

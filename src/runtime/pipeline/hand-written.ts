@@ -6,9 +6,9 @@ import { identityOf, instanceId } from "../cache/keys.js";
 import type { Answer, Call, Origins, ValidInput } from "../call.js";
 import type { ToolDescriptor } from "../descriptor.js";
 import { failedUnexpectedly, outcomeUnknown, ToolCallError } from "../failure.js";
-import { canAsk } from "../guards/approval.js";
-import { needsRun } from "../guards/guards.js";
+import { canAsk, mayJudgeAnew } from "../guards/table.js";
 import { getOwn, isObject } from "../json.js";
+import { peek } from "../sources.js";
 import { isSuccess, originOf, renderHandWritten } from "../text/hand-written.js";
 import type { AnyTool, Context, ToolFailure, ToolSuccess } from "../types.js";
 import { coreOf } from "./core.js";
@@ -46,12 +46,13 @@ export function handWrittenTool(spec: HandWritten): AnyTool {
     prepare(call, { input }, scope): CachedJob {
       const context = { ...call.context };
       const made = new Steps(call, { ...scope, called }, context, spec.isWorkflow ? (steps ?? []) : undefined);
+      const environment = descriptor.cache && environmentOf(core);
       return {
         stepApis,
         origins,
-        hasGuardedSteps: () =>
-          withSteps(knownSteps(core), knownSteps).some((step) => isGuarded(step.descriptor, scope)),
-        identity: () => callerIdentity(core, call, input, context),
+        isPrivate: () =>
+          allSteps(core).some((step) => isGuarded(step.descriptor, scope)) || environmentOf(core) !== environment,
+        identity: () => callerIdentity(core, call, input, context, environment),
         perform: () => perform(spec, call, made, input),
         explain: (failure) => withWrites(failure, made.writes),
       };
@@ -63,15 +64,23 @@ export function handWrittenTool(spec: HandWritten): AnyTool {
 
 const knownSteps = ({ steps = [], called }: ToolCore) => [...steps, ...(called?.values() ?? [])];
 
-/** Whether a guard might refuse a step that it has let through before, with the same input and context. */
+const allSteps = (core: ToolCore) => withSteps(knownSteps(core), knownSteps);
+
+/** The variables that its steps take their credentials, addresses and bound values from, as they are now. */
+function environmentOf(core: ToolCore): string {
+  const names = new Set(allSteps(core).flatMap((step) => step.variables?.() ?? []));
+  return JSON.stringify([...names].map((env) => [env, peek({ env }, undefined)]));
+}
+
+/** Whether another call's answer would pass over a guard of this step. */
 const isGuarded = (tool: ToolDescriptor, { grant, options }: Scope) =>
-  Boolean(options.beforeCall || tool.validate || grant?.constraints.get(tool.name)) || canAsk(tool) || needsRun(tool);
+  Boolean(options.beforeCall || grant?.constraints.get(tool.name)) || mayJudgeAnew(tool);
 
 /**
  * Code can act as anyone, with a token from a closure, a file or the environment. So an answer belongs to this very
  * tool in this process, and to all that the calls inside it could take a credential from.
  */
-async function callerIdentity(core: ToolCore, call: Call, input: object, context: Context) {
+async function callerIdentity(core: ToolCore, call: Call, input: object, context: Context, environment: unknown) {
   const { apis = {}, fetch } = call.toolset;
   try {
     const about = { tool: call.name, signal: call.deadline.signal };
@@ -79,7 +88,6 @@ async function callerIdentity(core: ToolCore, call: Call, input: object, context
       return [api, baseUrl, dispatcher && instanceId(dispatcher), await credentials?.(context, about)];
     });
     const provided = await call.deadline.race(Promise.all(access));
-    const environment = Object.entries(globalThis.process?.env ?? {}).join("\0");
     return identityOf([instanceId(core), fetch && instanceId(fetch), environment, provided, input, context]);
   } catch (error) {
     call.deadline.check();

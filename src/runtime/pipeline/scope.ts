@@ -1,12 +1,11 @@
 // What the pipeline needs of a tool, and of the place where it is called.
 
 import { Cache } from "../cache/cache.js";
-import type { Call, Job, Origins, ValidInput } from "../call.js";
-import type { ToolDescriptor } from "../descriptor.js";
+import type { Call, CalledTool, Job, Origins, ValidInput } from "../call.js";
 import type { CallFailure } from "../failure.js";
 import type { Grant } from "../guards/grant.js";
-import { needsRun } from "../guards/guards.js";
 import { type RunState, Runs } from "../guards/run.js";
+import { needsRun } from "../guards/table.js";
 import { HttpClient } from "../http/client.js";
 import type { Transport } from "../http/transport.js";
 import type { Secrets } from "../secrets.js";
@@ -16,16 +15,16 @@ import { Activity } from "./activity.js";
 import type { Steps } from "./steps.js";
 
 /** A tool as the pipeline sees it, generated or hand-written. */
-export interface ToolCore {
-  readonly descriptor: ToolDescriptor;
+export interface ToolCore extends CalledTool {
   /** The tools that a workflow or a hand-written tool says that it calls. */
   readonly steps?: readonly ToolCore[] | undefined;
-  readonly isWorkflow?: boolean | undefined;
   /** By name, the tools that it has called so far, whether it said so or not. */
   readonly called?: ReadonlyMap<string, ToolCore>;
   validate(args: unknown): ValidInput;
   prepare(call: Call, valid: ValidInput, scope: Scope): Job;
   render: TextRenderer;
+  /** The environment variables that its settings name. */
+  variables?(): string[];
   /** For a call that failed before it resolved its credentials. */
   secretsOf?(call: Call, scope: Scope): Secrets | undefined;
 }

@@ -1,7 +1,7 @@
 // The public face of a tool.
 
 import type { ToolDescriptor } from "../descriptor.js";
-import { canAsk } from "../guards/approval.js";
+import { canAsk } from "../guards/table.js";
 import { createTransport } from "../http/create-transport.js";
 import type { AnyTool, CallOptions, ToolResult } from "../types.js";
 import { callTool } from "./call-tool.js";
@@ -10,7 +10,8 @@ import { coreNeedsRun, createScope, type Scope, type ToolCore, withSteps } from 
 import { Steps } from "./steps.js";
 
 /** The APIs of all the tools that have been loaded, any of which a hand-written tool may call. */
-export const loadedApis = new Set<string>();
+const apisSeen = new Set<string>();
+export const loadedApis: ReadonlySet<string> = apisSeen;
 
 let standalone: Scope | undefined;
 
@@ -25,7 +26,7 @@ function callDirectly(tool: ToolCore, args: unknown, given: CallOptions | undefi
 
 export function toolOf(core: ToolCore): AnyTool {
   const { name, description, effect, internal, inputSchema } = core.descriptor;
-  loadedApis.add(core.descriptor.api);
+  apisSeen.add(core.descriptor.api);
   const tool = {
     name,
     apis: [...new Set(withSteps([core]).map(({ descriptor }) => descriptor.api))].filter(Boolean),

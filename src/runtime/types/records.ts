@@ -1,4 +1,5 @@
 // What a host is told of each call: a run's records, audit records, events and traces.
+import type { GuardKey } from "../descriptor.js";
 import type { ErrorKind, ToolResult } from "./results.js";
 
 export interface CallRecord {
@@ -22,22 +23,9 @@ export type Tracing = (
   proceed: (headers?: Record<string, string>) => Promise<ToolResult>,
 ) => Promise<ToolResult>;
 
-/** The guards, in the order in which a call meets them. */
+/** What can refuse a call: a guard of the tool's, or one of the host's. */
 export type GuardName =
-  | "allow"
-  | "run"
-  | "input"
-  | "validate"
-  | "runStore"
-  | "requires"
-  | "from"
-  | "linksFrom"
-  | "sameRow"
-  | "maxCalls"
-  | "maxTotal"
-  | "constraints"
-  | "beforeCall"
-  | "approval";
+  Exclude<GuardKey, "unvouched"> | "allow" | "run" | "input" | "runStore" | "constraints" | "beforeCall";
 
 /** One call, refused or made. It never holds the answer or the context. */
 export interface AuditRecord {

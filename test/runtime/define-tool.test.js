@@ -73,6 +73,43 @@ test("the cache tells callers apart, and keeps nothing where it cannot", async (
   for (const user of [new Map(), new Session()]) expect([await hit(user), await hit(user)]).toEqual([false, false]);
 });
 
+// Before any write in doubt, after which nothing that uses the depot is cached for a minute.
+test("a cached answer is never given to a caller with another credential", async () => {
+  const setup = { spec: secured({ bearer }), api: { auth: { bearer: { env: "DEPOT_WHO" } } } };
+  const { api, generated } = await depot(setup);
+  onTestFinished(() => vi.unstubAllEnvs());
+  const cacheStore = new Map();
+  const cached = (execute, uses) => tool({ api: "tokens", cache: { ttl: "1m" }, execute, uses });
+  const callStep = (_, options) => generated.t.call({}, options);
+  const [mine, unlisted] = [cached(callStep, [generated.t]), cached(callStep)];
+  const nested = cached((given, options) => unlisted.call(given, options));
+  const hits = async (used, options) =>
+    (await createToolset([used], { cacheStore, ...options }).call("mine", { count: 1 })).cached;
+  api.reply({ json: [] });
+
+  vi.stubEnv("DEPOT_WHO", "token-of-ann");
+  expect([await hits(mine), await hits(mine)]).toEqual([false, true]);
+  // The call that brings a step's variable to light is not kept.
+  expect([await hits(unlisted), await hits(unlisted), await hits(unlisted)]).toEqual([false, false, true]);
+  expect([await hits(nested), await hits(nested), await hits(nested)]).toEqual([false, false, true]);
+  vi.stubEnv("DEPOT_OTHER", "read by no step");
+  expect(await hits(mine)).toBe(true);
+  vi.stubEnv("DEPOT_WHO", "token-of-bo");
+  expect([await hits(mine), await hits(nested)]).toEqual([false, false]);
+  expect(api.last.headers.authorization).toBe("Bearer token-of-bo");
+
+  const as = (token) => ({ apis: { depot: { credentials: () => token } } });
+  expect([await hits(mine, as("ann")), await hits(mine, as("bo")), await hits(mine, as("ann"))]).toEqual([
+    false,
+    false,
+    true,
+  ]);
+
+  // The same source text, with a token of its own, as another process would have.
+  const holding = (token) => cached(() => token);
+  expect([await hits(holding("ann")), await hits(holding("bo"))]).toEqual([false, false]);
+});
+
 test("a composed call joins the toolset and the run, and its result passes through", async () => {
   const tools = { t: {}, write: { ...write, approval: true, maxCalls: 1 } };
   const { api, generated } = await depot({ spec: bins, api: { baseUrl: { env: "UNSET_URL" } }, tools });
@@ -139,42 +176,6 @@ test("a step asks the outermost call's approver in place, which can leave it to 
   expect([await call(({ partOf }) => partOf === "mine"), await call(() => {}), asked]).toEqual(["ok", "denied", []]);
   expect(await call(() => "toolset")).toBe("ok");
   expect(asked).toEqual(["Allow step, as part of mine?\nArguments:\n- count: 1"]);
-});
-
-test("a cached answer is never given to a caller with another credential", async () => {
-  const setup = { spec: secured({ bearer }), api: { auth: { bearer: { env: "DEPOT_WHO" } } } };
-  const { api, generated } = await depot(setup);
-  onTestFinished(() => vi.unstubAllEnvs());
-  const cacheStore = new Map();
-  const cached = (execute, uses) => tool({ api: "tokens", cache: { ttl: "1m" }, execute, uses });
-  const callStep = (_, options) => generated.t.call({}, options);
-  const [mine, unlisted] = [cached(callStep, [generated.t]), cached(callStep)];
-  const nested = cached((given, options) => unlisted.call(given, options));
-  const hits = async (used, options) =>
-    (await createToolset([used], { cacheStore, ...options }).call("mine", { count: 1 })).cached;
-  api.reply({ json: [] });
-
-  vi.stubEnv("DEPOT_WHO", "token-of-ann");
-  expect([await hits(mine), await hits(mine)]).toEqual([false, true]);
-  // The call that brings a step's variable to light is not kept.
-  expect([await hits(unlisted), await hits(unlisted), await hits(unlisted)]).toEqual([false, false, true]);
-  expect([await hits(nested), await hits(nested), await hits(nested)]).toEqual([false, false, true]);
-  vi.stubEnv("DEPOT_OTHER", "read by no step");
-  expect(await hits(mine)).toBe(true);
-  vi.stubEnv("DEPOT_WHO", "token-of-bo");
-  expect([await hits(mine), await hits(nested)]).toEqual([false, false]);
-  expect(api.last.headers.authorization).toBe("Bearer token-of-bo");
-
-  const as = (token) => ({ apis: { depot: { credentials: () => token } } });
-  expect([await hits(mine, as("ann")), await hits(mine, as("bo")), await hits(mine, as("ann"))]).toEqual([
-    false,
-    false,
-    true,
-  ]);
-
-  // The same source text, with a token of its own, as another process would have.
-  const holding = (token) => cached(() => token);
-  expect([await hits(holding("ann")), await hits(holding("bo"))]).toEqual([false, false]);
 });
 
 test("a misspelt option throws", () => {

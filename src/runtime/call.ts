@@ -38,14 +38,14 @@ export interface Answer {
   /** Under `window`, the data is the part from `skip` on. */
   window?: { unit: "rows" | "characters"; path: FieldPath; skip: number; total: number } | undefined;
   /** The rest of another tool's result, which a hand-written one has returned. */
-  handedOn?: Pick<ToolSuccess, "text" | "durationMs" | "display" | "attachment" | "fallback"> | undefined;
+  stepResult?: Pick<ToolSuccess, "text" | "durationMs" | "display" | "attachment" | "fallback"> | undefined;
   /** Of the results that a hand-written tool was given, any of which may be in its answer. */
-  origins?: Origins | undefined;
+  recipes?: TextRecipes | undefined;
   cached?: boolean;
 }
 
 /** All that a success's text was written from, but for its data. It holds secrets, and never leaves the process. */
-export interface Origin {
+export interface TextRecipe {
   tool: ToolDescriptor;
   input: unknown;
   notices: (string | undefined)[];
@@ -53,7 +53,7 @@ export interface Origin {
   answer: Omit<Answer, "data">;
 }
 
-export type Origins = Map<string, Origin | undefined>;
+export type TextRecipes = Map<string, TextRecipe | undefined>;
 
 /** One call's work, fixed before any guard is asked about it. */
 export interface Job {

@@ -6,11 +6,11 @@ import { foreseeApproval, wouldAsk } from "./guards/guards.js";
 import { APPROVING, type Approving } from "./guards/one-time-keys.js";
 import { RunState } from "./guards/run.js";
 import { canAsk, type Proposal } from "./guards/table.js";
-import { createTransport } from "./http/create-transport.js";
+import { createTransport } from "./http/client.js";
 import type { Transport } from "./http/transport.js";
 import { callTool } from "./pipeline/call-tool.js";
 import { coreOf } from "./pipeline/core.js";
-import { coreNeedsRun, createScope, isAllowed, type Scope, type ToolCore } from "./pipeline/scope.js";
+import { type CallScope, coreNeedsRun, createScope, isAllowed, type ToolCore } from "./pipeline/scope.js";
 import { loadedApis } from "./pipeline/tool.js";
 import type {
   AnyTool,
@@ -86,7 +86,7 @@ export function toolsetOver<T extends AnyTool>(
   };
 }
 
-function checkOptions({ options, tools }: Scope): void {
+function checkOptions({ options, tools }: CallScope): void {
   refuseUnknown(options, TOOLSET_OPTIONS, "createToolset");
   if (![undefined, "return", "warn", "throw"].includes(options.onFailure)) {
     throw new TypeError('onFailure must be "return", "warn" or "throw".');
@@ -101,7 +101,7 @@ function checkOptions({ options, tools }: Scope): void {
   throw new TypeError(`apis names ${unknown}, which is not an API of these tools. They have ${known}.`);
 }
 
-function startRun<T extends AnyTool>(scope: Scope, tools: readonly T[], options: RunOptions): Run<T> {
+function startRun<T extends AnyTool>(scope: CallScope, tools: readonly T[], options: RunOptions): Run<T> {
   refuseUnknown(options, RUN_OPTIONS, "startRun");
   const grant = new Grant(scope.tools, options, "startRun");
   const run = new RunState(scope.runs, options, (error) => quietly(() => scope.options.onError?.(error, { tool: "" })));
@@ -120,7 +120,7 @@ function startRun<T extends AnyTool>(scope: Scope, tools: readonly T[], options:
 }
 
 /** What a toolset and a run have in common. */
-function toolCaller<T extends AnyTool>(scope: Scope, visible: readonly T[]): ToolCaller<T> {
+function toolCaller<T extends AnyTool>(scope: CallScope, visible: readonly T[]): ToolCaller<T> {
   const { grant, run } = scope;
   const tools = grant?.isNarrow ? visible.filter(({ name }) => grant.allows(name)) : visible;
   const call = (name: unknown, args: unknown, options?: CallOptions) => {

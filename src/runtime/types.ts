@@ -3,11 +3,9 @@
 import type { Dispatcher } from "undici";
 import type { z } from "zod";
 import type { Effect, InputJsonSchema } from "./descriptor.js";
-import type { AuditRecord, CallRecord, ToolEvent, Tracing } from "./types/records.js";
-import type { ToolResult } from "./types/results.js";
+import type { AuditRecord, CallRecord, ToolEvent, ToolResult, Tracing } from "./types/results.js";
 import type { CacheStore, RunSnapshot, RunStore } from "./types/stores.js";
 
-export type * from "./types/records.js";
 export type * from "./types/results.js";
 export type * from "./types/stores.js";
 

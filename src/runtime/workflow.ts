@@ -2,11 +2,11 @@
 
 import type { z } from "zod";
 import type { ToolDescriptor, ToolTypes } from "./descriptor.js";
-import { checkFormat } from "./format.js";
 import { createValidator } from "./input/validate.js";
 import { coreOf } from "./pipeline/core.js";
 import { handWrittenTool } from "./pipeline/hand-written.js";
 import { outsideSteps } from "./pipeline/steps.js";
+import { checkFormat } from "./pipeline/tool.js";
 import type { DataIn } from "./tool-spec.js";
 import type { AnyTool, ArgsOf, Context, DataOf, Tool, ToolResult } from "./types.js";
 
@@ -16,14 +16,14 @@ type WorkflowTypes = Omit<ToolTypes, "api">;
 /** Tools by name. */
 type Named<Uses> = { [Name in keyof Uses]: AnyTool };
 
-type Step<T extends AnyTool> = (
+type StepFunction<T extends AnyTool> = (
   ...args: Record<string, never> extends ArgsOf<T> ? [args?: ArgsOf<T>] : [args: ArgsOf<T>]
 ) => Promise<ToolResult<DataOf<T>>>;
 
 /** A workflow's hook. It gives data, a step's result, or a failure. */
 export type Workflow<Input, Uses extends Named<Uses>, Ctx, Data = unknown> = (
   input: Input,
-  call: { tools: { readonly [Name in keyof Uses]: Step<Uses[Name]> }; context: Ctx; signal: AbortSignal },
+  call: { tools: { readonly [Name in keyof Uses]: StepFunction<Uses[Name]> }; context: Ctx; signal: AbortSignal },
 ) => Data | ToolResult<Data> | Promise<Data | ToolResult<Data>>;
 
 /** The data of a hook's successes. */

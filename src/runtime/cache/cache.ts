@@ -2,18 +2,18 @@
 import { parse, stringify } from "devalue";
 import type { LRUCache } from "lru-cache";
 import { sha256 } from "#platform";
-import type { Answer, Call, Job, Origins } from "../call.js";
+import type { Answer, Call, Job, TextRecipes } from "../call.js";
 import type { FieldCondition, Scalar, ToolDescriptor } from "../descriptor.js";
 import { CallFailure } from "../failure.js";
+import { getOrInsert } from "../maps.js";
 import { hasNoRows, rowsAt, rowsPath, valuesAt } from "../paths.js";
-import { fingerprintOf } from "./keys.js";
 import { clearLocally, type Lookup, localGeneration, MemoryStore, SharedStore } from "./stores.js";
 
 /** A write in doubt, or one that was only accepted, may land this much later. Until then, checks must see the API. */
 const UNSETTLED_MS = 60_000;
 
 /** A packed answer on its way, or nothing if it cannot be shared. */
-type Flight = Promise<string | undefined>;
+type PendingAnswer = Promise<string | undefined>;
 
 export interface CachedJob extends Job {
   /** With the API's name, it says whose entries these are. Without it, they are those of every API of that name. */
@@ -25,8 +25,8 @@ export interface CachedJob extends Job {
    * A step may come to light only as the work is done.
    */
   isPrivate?(): boolean;
-  /** Keeps its answers' origins, which no store may see. An entry whose origins have left it is a miss. */
-  origins?: LRUCache<string, Origins> | undefined;
+  /** Keeps its answers' recipes, which no store may see. An entry whose recipes have left it is a miss. */
+  recipes?: LRUCache<string, TextRecipes> | undefined;
 }
 
 const everyWrite = (api: string) => `${api}:any`;
@@ -45,7 +45,7 @@ function groupsOf(api: string, job: CachedJob): { read: string[]; write: string[
 /** The cache of one toolset. */
 export class Cache {
   readonly #memory = new MemoryStore();
-  readonly #flights = new Map<string, Flight>();
+  readonly #pending = new Map<string, PendingAnswer>();
 
   /** Answers a read from the cache, from an identical call in flight, or by doing the work. */
   read(call: Call, tool: ToolDescriptor, job: CachedJob): Promise<Answer> {
@@ -71,24 +71,24 @@ export class Cache {
         return Object.assign(hit, { cached: true });
       }
 
-      const flightKey = `${local} ${lookup?.generation} ${key}`;
-      const flight = this.#flights.get(flightKey);
-      call.emit({ type: "cache", outcome: flight ? "shared" : "miss" });
-      if (flight) {
+      const pendingKey = `${local} ${lookup?.generation} ${key}`;
+      const pending = this.#pending.get(pendingKey);
+      call.emit({ type: "cache", outcome: pending ? "shared" : "miss" });
+      if (pending) {
         try {
-          const shared = unpack(await call.deadline.race(flight), job);
+          const shared = unpack(await call.deadline.race(pending), job);
           if (shared && !job.isPrivate?.()) return shared;
           continue;
         } catch (error) {
-          // An edge platform may drop the leading call, timers and all, so that its flight never ends.
-          this.#flights.delete(flightKey);
+          // An edge platform may drop the leading call, timers and all, so that its answer never comes.
+          this.#pending.delete(pendingKey);
           throw error;
         }
       }
       try {
-        return await lead(call, tool, job, lookup, (started) => this.#flights.set(flightKey, started));
+        return await lead(call, tool, job, lookup, (started) => this.#pending.set(pendingKey, started));
       } finally {
-        this.#flights.delete(flightKey);
+        this.#pending.delete(pendingKey);
       }
     }
   }
@@ -123,12 +123,12 @@ async function lead(
   tool: ToolDescriptor,
   job: CachedJob,
   lookup: Lookup | undefined,
-  share: (flight: Flight) => void,
+  share: (pending: PendingAnswer) => void,
 ) {
   const performed = job
     .perform()
     .then((answer) => ({ answer, packed: job.isPrivate?.() ? undefined : pack(call, answer, job) }));
-  const flight = performed.then(
+  const pending = performed.then(
     ({ packed }) => packed,
     (error) => {
       // This call's deadline, signal and guards are its own: the others try again.
@@ -136,8 +136,8 @@ async function lead(
       return undefined;
     },
   );
-  flight.catch(() => {});
-  share(flight);
+  pending.catch(() => {});
+  share(pending);
   const { answer, packed } = await performed;
   if (packed && tool.cache && isCacheable(call, tool, answer)) await lookup?.keep(packed, tool.cache.ttl);
   return answer;
@@ -166,10 +166,10 @@ function holdsOnly(data: unknown, { path, values }: FieldCondition): boolean {
 // Answers are kept as text, so that no caller can change another's. devalue keeps bytes and dates, unlike JSON.
 function pack(call: Call, answer: Answer, job: CachedJob): string | undefined {
   try {
-    if (!answer.origins) return stringify(answer);
+    if (!answer.recipes) return stringify(answer);
     const id = crypto.randomUUID();
-    job.origins?.set(id, answer.origins, { size: answer.origins.size });
-    return stringify({ ...answer, origins: id });
+    job.recipes?.set(id, answer.recipes, { size: answer.recipes.size });
+    return stringify({ ...answer, recipes: id });
   } catch (error) {
     call.report(error);
     return undefined;
@@ -179,10 +179,50 @@ function pack(call: Call, answer: Answer, job: CachedJob): string | undefined {
 function unpack(packed: string | undefined, job: CachedJob): Answer | undefined {
   try {
     const answer = packed ? parse(packed) : undefined;
-    if (!answer?.origins) return answer;
-    const origins = job.origins?.get(answer.origins);
-    return origins && { ...answer, origins };
+    if (!answer?.recipes) return answer;
+    const recipes = job.recipes?.get(answer.recipes);
+    return recipes && { ...answer, recipes };
   } catch {
     return undefined;
   }
+}
+
+// What tells one cached answer from another.
+
+/** Also ends a cycle. */
+const MAX_DEPTH = 64;
+
+const fingerprints = new WeakMap<object, string>();
+
+/** Stands for a tool's whole definition, with the source of its hooks. */
+function fingerprintOf(tool: object): string {
+  const withSource = (_: string, part: unknown) => (typeof part === "function" ? String(part) : part);
+  return getOrInsert(fingerprints, tool, () => sha256(JSON.stringify(tool, withSource)));
+}
+
+const instances = new WeakMap<object, string>();
+
+/** Stands for this one object, which no other process has. */
+export function instanceId(object: object): string {
+  return getOrInsert(instances, object, () => crypto.randomUUID());
+}
+
+/**
+ * Text that is equal only for equal plain data. Undefined for anything else, such as a session or a client, which may
+ * hold another user from one call to the next without showing it.
+ */
+export function identityOf(value: unknown, depth = 0): string | undefined {
+  if (typeof value === "symbol" || typeof value === "function" || depth > MAX_DEPTH) return undefined;
+  if (typeof value !== "object" || value === null) return `${typeof value} ${JSON.stringify(String(value))}`;
+  const prototype = Object.getPrototypeOf(value);
+  if (prototype === Date.prototype) return `date ${(value as Date).getTime()}`;
+  if (![Object.prototype, Array.prototype, null].includes(prototype)) return undefined;
+  const parts = [];
+  for (const key of Reflect.ownKeys(value)) {
+    const property = Object.getOwnPropertyDescriptor(value, key) as PropertyDescriptor;
+    const part = typeof key === "string" && "value" in property ? identityOf(property.value, depth + 1) : undefined;
+    if (part === undefined) return undefined;
+    parts.push(`${JSON.stringify(key)}:${part}`);
+  }
+  return `{${parts}}`;
 }

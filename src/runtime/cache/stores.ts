@@ -4,8 +4,8 @@
 // A read notes its generations before it is sent, so an answer from before a write cannot be found after it.
 import { LRUCache } from "lru-cache";
 import type { Call } from "../call.js";
+import { StoreTimeout } from "../deadline.js";
 import { atMost, getOrInsert } from "../maps.js";
-import { StoreTimeout } from "../store-timeout.js";
 import type { CacheStore } from "../types.js";
 
 /** What a store has for one key, in the generations that were current when it was asked. */

@@ -8,10 +8,9 @@ import { deepFreeze } from "../json.js";
 import { getOrInsert } from "../maps.js";
 import type { CallRecord, Run, RunHistory, RunOptions, RunSnapshot, ToolResult, ToolsetOptions } from "../types.js";
 import { called, type Fields, finished, watchedFields } from "./facts.js";
-import { checkSnapshot, History } from "./history.js";
+import { checkSnapshot, History, StoredRun, timedStore, type UseStore } from "./history.js";
 import { type Charge, sumsOf, type Totals } from "./limits.js";
 import { OneTimeKeys } from "./one-time-keys.js";
-import { StoredRun, timedStore, type UseStore } from "./stored-run.js";
 
 export const RUN_TTL_MS = 24 * 3_600_000;
 const MAX_NAMED_RUNS = 10_000;

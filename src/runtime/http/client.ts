@@ -1,18 +1,27 @@
 // One request of a call, from its first attempt to its last.
 
-import { sha256 } from "#platform";
+import { loadUndici, sha256 } from "#platform";
 import type { Call } from "../call.js";
 import type { OperationDescriptor, ToolSettings } from "../descriptor.js";
 import { CallFailure, misconfigured, outcomeUnknown } from "../failure.js";
 import type { BuiltRequest } from "../request/build.js";
+import type { ToolsetOptions } from "../types.js";
 import { type Access, headerValue, httpRequest, type OAuthClient } from "./access.js";
 import { Credentials } from "./credentials.js";
+import { FetchTransport } from "./fetch.js";
+import { LEAST_ATTEMPT_MS } from "./gate.js";
 import type { OAuthTokens } from "./oauth.js";
-import { withRetries } from "./retry.js";
-import { kindOfStatus } from "./status.js";
+import { isTransient, kindOfStatus, retryAfterSeconds } from "./status.js";
 import type { Post } from "./token-request.js";
 import { Traffic } from "./traffic.js";
 import { codeOf, type Fault, type HttpResponse, refusalOf, type Send, type Transport } from "./transport.js";
+import { UndiciTransport } from "./undici.js";
+
+/** The host's `fetch` if it gives one; otherwise undici on Node, and the platform's `fetch` elsewhere. */
+export function createTransport({ fetch }: Pick<ToolsetOptions, "fetch"> = {}): Transport {
+  if (fetch !== undefined && typeof fetch !== "function") throw new TypeError("fetch must be a function.");
+  return fetch || !loadUndici ? new FetchTransport(fetch) : new UndiciTransport(loadUndici);
+}
 
 /** What the requests of one toolset share. */
 export class HttpClient {
@@ -112,4 +121,48 @@ function faultFailure(call: Call, tool: OperationDescriptor, outcome: Fault): Ca
   const code = codeOf(outcome.fault);
   const happened = outcome.sent ? "The connection to the API was lost" : "The API could not be reached";
   return new CallFailure("unavailable", `${happened}${code && ` (${code})`}. Try again later.`);
+}
+
+const DEFAULT_RETRIES = 2;
+const FIRST_DELAY_MS = 200;
+const LONGEST_DELAY_MS = 5000;
+
+/**
+ * Sends again while the failure may pass, and gives the last outcome. `onRetry` hears of each one that is followed by
+ * another attempt, and says if a write is in doubt.
+ */
+async function withRetries(
+  call: Call,
+  tool: Pick<ToolSettings, "effect" | "idempotencyKey" | "retry">,
+  send: Send,
+  onRetry: (outcome: HttpResponse | Fault) => boolean,
+): Promise<HttpResponse | Fault> {
+  // A write is repeated only under an idempotency key.
+  const extraAttempts = tool.effect === "read" || tool.idempotencyKey ? (tool.retry ?? DEFAULT_RETRIES) : 0;
+  const { deadline } = call;
+  let inDoubt = false;
+  for (let attempt = 1; ; attempt++) {
+    const outcome = await send();
+    if (!mayPass(outcome, inDoubt) || attempt > extraAttempts || deadline.reason) return outcome;
+
+    const response = "fault" in outcome ? undefined : outcome;
+    const delayMs = retryDelayMs(attempt, response && retryAfterSeconds(response.headers));
+    if (delayMs + LEAST_ATTEMPT_MS >= deadline.leftMs) return outcome;
+    inDoubt = onRetry(outcome);
+    call.emit({ type: "retry", attempt, delayMs, status: response?.status });
+    await deadline.sleep(delayMs);
+  }
+}
+
+function mayPass(outcome: HttpResponse | Fault, inDoubt: boolean): boolean {
+  if ("fault" in outcome) return !refusalOf(outcome);
+  // An API answers 409 to a key whose first request it is still working on.
+  return isTransient(outcome.status, outcome.headers) || (inDoubt && outcome.status === 409);
+}
+
+/** Doubles with each attempt, and is never less than the API asked for. Jitter keeps callers from returning together. */
+function retryDelayMs(attempt: number, askedSeconds: number | undefined): number {
+  const jitter = Math.random() / 2;
+  if (askedSeconds) return Math.ceil(askedSeconds * 1000 + FIRST_DELAY_MS * jitter);
+  return Math.ceil(Math.min(FIRST_DELAY_MS * 2 ** (attempt - 1), LONGEST_DELAY_MS) * (0.5 + jitter));
 }

@@ -11,7 +11,7 @@ import type { ApiOptions, ToolsetOptions } from "../types.js";
 import { type Access, addLogin, type Login, resolveAccess } from "./access.js";
 
 /** Where a source's value comes from, whatever its prefix. The tools of an API repeat its sources. */
-function originOf(source: Source): string {
+function sourceKeyOf(source: Source): string {
   if ("value" in source) return JSON.stringify({ value: source.value });
   return JSON.stringify("env" in source ? { env: source.env, default: source.default } : { context: source.context });
 }
@@ -65,7 +65,7 @@ export class Credentials {
     if (this.#known) return this.#known;
     const auth = uniqueBy(this.#tools.flatMap(({ auth = [], unsentAuth = [] }) => [...auth, ...unsentAuth]));
     this.#known = {
-      sources: uniqueBy([...this.#tools, { auth }].flatMap(secretSourcesOf), originOf),
+      sources: uniqueBy([...this.#tools, { auth }].flatMap(secretSourcesOf), sourceKeyOf),
       logins: auth.filter((credential) => credential.type === "basic"),
     };
     return this.#known;
@@ -77,7 +77,7 @@ export class Credentials {
     const credentialParts = [...(tool.auth ?? []), ...logins].flatMap(Object.values);
     const baseUrl = toolset.apis?.[tool.api]?.baseUrl ?? tool.baseUrl;
     const own = [baseUrl, ...Object.values(tool.headers ?? {}), ...credentialParts, ...secretSourcesOf(tool)];
-    return uniqueBy([...own.filter(isSource), ...sources], originOf).filter((source) => !("value" in source));
+    return uniqueBy([...own.filter(isSource), ...sources], sourceKeyOf).filter((source) => !("value" in source));
   }
 
   #resolve({ toolset, context }: Call, tool: OperationDescriptor, credentials: Credential[]): Access {

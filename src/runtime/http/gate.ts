@@ -14,15 +14,15 @@ interface Waiter {
   admit: () => void;
 }
 
-/** Its lanes take turns, and so do the lanes within each. A waiter is a lane of its own. */
-type Lanes = Map<unknown, Lanes | Waiter>;
+/** A fair queue: its queues take turns, and so do those within each. A waiter is a queue of its own. */
+type Queues = Map<unknown, Queues | Waiter>;
 
-function takeTurn(lanes: Lanes): Waiter | undefined {
-  for (const [key, lane] of lanes) {
-    lanes.delete(key);
-    if (!(lane instanceof Map)) return lane;
-    const waiter = takeTurn(lane);
-    if (lane.size > 0) lanes.set(key, lane);
+function takeTurn(queues: Queues): Waiter | undefined {
+  for (const [key, queue] of queues) {
+    queues.delete(key);
+    if (!(queue instanceof Map)) return queue;
+    const waiter = takeTurn(queue);
+    if (queue.size > 0) queues.set(key, queue);
     return waiter;
   }
   return undefined;
@@ -31,7 +31,7 @@ function takeTurn(lanes: Lanes): Waiter | undefined {
 export class Gate {
   /** A call is known by its deadline. */
   readonly #inside = new Set<Deadline>();
-  readonly #lanes: Lanes = new Map();
+  readonly #queues: Queues = new Map();
 
   get isEmpty(): boolean {
     return this.#inside.size === 0;
@@ -50,20 +50,20 @@ export class Gate {
     return true;
   }
 
-  /** Enters in the place of one who leaves, or rejects when the call must stop. `lane` goes from wide to narrow. */
-  queue(lane: string[], deadline: Deadline): Promise<void> {
+  /** Enters in the place of one who leaves, or rejects when the call must stop. `keys` go from wide to narrow. */
+  queue(keys: string[], deadline: Deadline): Promise<void> {
     deadline.check();
-    let lanes = this.#lanes;
-    for (const key of lane) lanes = getOrInsert(lanes, key, (): Lanes => new Map()) as Lanes;
+    let queues = this.#queues;
+    for (const key of keys) queues = getOrInsert(queues, key, (): Queues => new Map()) as Queues;
     return new Promise((admit, reject) => {
-      lanes.set(admit, { deadline, admit });
+      queues.set(admit, { deadline, admit });
       deadline.listener = reject;
     });
   }
 
   leave(deadline: Deadline): void {
     if (!this.#inside.delete(deadline)) return;
-    for (let next = takeTurn(this.#lanes); next; next = takeTurn(this.#lanes)) {
+    for (let next = takeTurn(this.#queues); next; next = takeTurn(this.#queues)) {
       // One that is passed over is ended by its deadline.
       if (next.deadline.reason || next.deadline.leftMs < LEAST_ATTEMPT_MS) continue;
       this.#inside.add(next.deadline);

@@ -5,15 +5,17 @@ import {
   ClientSecretPost,
   customFetch,
   genericTokenEndpointRequest,
+  modifyAssertion,
   None,
+  PrivateKeyJwt,
 } from "oauth4webapi";
+import { decodeBase64 } from "../bytes.js";
 import { percentEncode } from "../escape.js";
-import { CallFailure } from "../failure.js";
+import { CallFailure, misconfigured } from "../failure.js";
 import { getOwn } from "../json.js";
 import { decodeJson } from "../response/decode.js";
 import type { Secrets } from "../secrets.js";
 import { basicLogin, type OAuthClient } from "./access.js";
-import { assertionAuth } from "./private-key.js";
 import { isTransient } from "./status.js";
 import { DEFAULT_HEADERS, type Fault, type HttpRequest, type HttpResponse } from "./transport.js";
 
@@ -127,4 +129,54 @@ function readToken(response: HttpResponse, { subjectToken }: OAuthClient): Token
   const lifeMs = Number(getOwn(answer, "expires_in") ?? (subjectToken ? EXCHANGED_LIFE_SECONDS : Number.NaN)) * 1000;
   const usableMs = Number.isNaN(lifeMs) ? Number.POSITIVE_INFINITY : lifeMs - Math.min(RENEW_EARLY_MS, lifeMs / 10);
   return { value, renewAt: Date.now() + usableMs };
+}
+
+/** By their names in JOSE. A key that names none is used with the first that fits it. */
+const ALGORITHMS = {
+  RS256: { name: "RSASSA-PKCS1-v1_5", hash: "SHA-256" },
+  RS384: { name: "RSASSA-PKCS1-v1_5", hash: "SHA-384" },
+  RS512: { name: "RSASSA-PKCS1-v1_5", hash: "SHA-512" },
+  PS256: { name: "RSA-PSS", hash: "SHA-256" },
+  PS384: { name: "RSA-PSS", hash: "SHA-384" },
+  PS512: { name: "RSA-PSS", hash: "SHA-512" },
+  ES256: { name: "ECDSA", namedCurve: "P-256" },
+  ES384: { name: "ECDSA", namedCurve: "P-384" },
+  ES512: { name: "ECDSA", namedCurve: "P-521" },
+  EdDSA: { name: "Ed25519" },
+  Ed25519: { name: "Ed25519" },
+};
+
+const PKCS8 = /-----BEGIN PRIVATE KEY-----([^-]+)-----END/;
+
+/** Signs a client's assertions (RFC 7523). `text` is a PKCS #8 key in PEM, or a JWK. */
+async function assertionAuth(text: string): Promise<ClientAuth> {
+  for (const [alg, algorithm] of Object.entries(ALGORITHMS)) {
+    const imported = await importAs(text, alg, algorithm).catch(() => undefined);
+    if (!imported) continue;
+    const sign = PrivateKeyJwt(imported, { [modifyAssertion]: (header) => void Object.assign(header, { alg }) });
+    return async (...request) => {
+      try {
+        await sign(...request);
+      } catch {
+        throw misconfigured("its OAuth privateKey cannot sign (an RSA key needs 2048 bits)");
+      }
+    };
+  }
+  throw misconfigured(
+    /BEGIN (RSA|EC|ENCRYPTED) PRIVATE/.test(text)
+      ? "its OAuth privateKey is encrypted or not PKCS #8 (openssl pkcs8 -topk8 -nocrypt converts it)"
+      : "its OAuth privateKey is not an RSA, EC or Ed25519 private key, as PEM or as a JWK",
+  );
+}
+
+async function importAs(text: string, alg: string, algorithm: { name: string }) {
+  const pem = PKCS8.exec(text)?.[1];
+  if (pem) {
+    // A variable often has its line breaks spelt out.
+    const der = decodeBase64(pem.replace(/\\[rn]/g, ""));
+    return { key: await crypto.subtle.importKey("pkcs8", der, algorithm, false, ["sign"]) };
+  }
+  const { alg: named = alg, kid, ...jwk } = JSON.parse(text);
+  if (named !== alg) return undefined;
+  return { key: await crypto.subtle.importKey("jwk", jwk, algorithm, false, ["sign"]), kid };
 }

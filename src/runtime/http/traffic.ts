@@ -37,7 +37,7 @@ type Limited = Pick<OperationDescriptor, "name" | "concurrency" | "apiRateLimit"
 type Destination = Pick<Access, "destination" | "credential">;
 
 /** One request that wants to leave. */
-interface Ticket {
+interface PendingRequest {
   call: Call;
   tool: Limited;
   /** The API's name and base URL. */
@@ -57,15 +57,15 @@ export class Traffic {
 
   /** Waits inside the deadline for the request's turn. It throws only if nothing was sent. */
   async send(call: Call, tool: Limited, to: Destination, send: Send): Promise<HttpResponse | Fault> {
-    const ticket: Ticket = { call, tool, api: to.destination, credential: to.credential, inside: undefined };
+    const request: PendingRequest = { call, tool, api: to.destination, credential: to.credential, inside: undefined };
     try {
-      const isFree = !tool.rateLimit && !tool.apiRateLimit && this.#pauseLeftMs(ticket) <= 0;
-      if (!isFree || !this.#tryEnter(ticket)) await this.#admit(ticket);
+      const isFree = !tool.rateLimit && !tool.apiRateLimit && this.#pauseLeftMs(request) <= 0;
+      if (!isFree || !this.#tryEnter(request)) await this.#admit(request);
       const outcome = await send();
-      if ("status" in outcome && outcome.status >= 400) this.#notePause(ticket, outcome);
+      if ("status" in outcome && outcome.status >= 400) this.#notePause(request, outcome);
       return outcome;
     } finally {
-      leave(ticket);
+      leave(request);
     }
   }
 
@@ -73,66 +73,66 @@ export class Traffic {
    * The allowance is taken with a place in hand, or requests would bunch up behind the gate and leave faster than the
    * rate. No place is held during a wait, which would keep other tools and users out.
    */
-  async #admit(ticket: Ticket): Promise<void> {
-    const { call, tool, api } = ticket;
+  async #admit(request: PendingRequest): Promise<void> {
+    const { call, tool, api } = request;
     for (;;) {
-      const pauseMs = this.#pauseLeftMs(ticket);
+      const pauseMs = this.#pauseLeftMs(request);
       if (pauseMs > 0) {
-        leave(ticket);
+        leave(request);
         await waitFor(call, pauseMs, "The API has asked for a pause");
-      } else if (!ticket.inside) await this.#enter(ticket);
+      } else if (!request.inside) await this.#enter(request);
       else {
-        if (tool.rateLimit) await this.#take(ticket, `${api} ${tool.name}`, tool.rateLimit);
-        if (tool.apiRateLimit) await this.#take(ticket, api, tool.apiRateLimit);
-        if (this.#pauseLeftMs(ticket) <= 0) return;
+        if (tool.rateLimit) await this.#take(request, `${api} ${tool.name}`, tool.rateLimit);
+        if (tool.apiRateLimit) await this.#take(request, api, tool.apiRateLimit);
+        if (this.#pauseLeftMs(request) <= 0) return;
       }
     }
   }
 
-  #gateOf({ api }: Ticket): Gate {
+  #gateOf({ api }: PendingRequest): Gate {
     return this.#inFlight.get(api) ?? this.#inFlight.put(api, new Gate());
   }
 
-  #tryEnter(ticket: Ticket): boolean {
-    const gate = this.#gateOf(ticket);
-    if (gate.tryEnter(ticket.tool.concurrency ?? DEFAULT_CONCURRENCY, ticket.call.deadline)) ticket.inside = gate;
-    return ticket.inside !== undefined;
+  #tryEnter(request: PendingRequest): boolean {
+    const gate = this.#gateOf(request);
+    if (gate.tryEnter(request.tool.concurrency ?? DEFAULT_CONCURRENCY, request.call.deadline)) request.inside = gate;
+    return request.inside !== undefined;
   }
 
-  async #enter(ticket: Ticket): Promise<void> {
-    if (this.#tryEnter(ticket)) return;
-    const gate = this.#gateOf(ticket);
-    await gate.queue(laneOf(ticket), ticket.call.deadline);
-    ticket.inside = gate;
+  async #enter(request: PendingRequest): Promise<void> {
+    if (this.#tryEnter(request)) return;
+    const gate = this.#gateOf(request);
+    await gate.queue(userKeysOf(request), request.call.deadline);
+    request.inside = gate;
   }
 
-  /** Takes one request from an allowance. The ticket has a place before and after. */
-  async #take(ticket: Ticket, name: string, limit: RateLimit): Promise<void> {
-    const { call } = ticket;
+  /** Takes one request from an allowance. The request has a place before and after. */
+  async #take(request: PendingRequest, name: string, limit: RateLimit): Promise<void> {
+    const { call } = request;
     const key = `${name} ${limit.perMs}`;
     const isQueueing = this.#lines.get(key)?.gate.isEmpty === false;
     let waitMs = isQueueing ? undefined : await this.#count(call, key, limit);
     if (waitMs === 0) return;
 
-    leave(ticket);
+    leave(request);
     const line = this.#lines.get(key) ?? this.#lines.put(key, { gate: new Gate(), opensAt: 0 });
     const leftMs = () => line.opensAt - performance.now();
     const cause = `The limit of ${limit.calls} requests in ${limit.perMs / 1000} s is reached`;
     if (waitMs) line.opensAt = performance.now() + waitMs;
     checkWait(call, leftMs(), cause);
     if (!line.gate.tryEnter(1, call.deadline)) {
-      await line.gate.queue(laneOf(ticket), call.deadline).catch((reason) => {
+      await line.gate.queue(userKeysOf(request), call.deadline).catch((reason) => {
         throw reason.kind === "timeout" ? rateLimited(cause, leftMs()) : reason;
       });
     }
     try {
       for (;;) {
         if (leftMs() > 0) await waitFor(call, leftMs(), cause);
-        await this.#enter(ticket);
+        await this.#enter(request);
         waitMs = await this.#count(call, key, limit);
         if (waitMs === 0) return;
         line.opensAt = performance.now() + waitMs;
-        leave(ticket);
+        leave(request);
       }
     } finally {
       line.gate.leave(call.deadline);
@@ -158,31 +158,31 @@ export class Traffic {
     return this.#counter;
   }
 
-  #pauseLeftMs(ticket: Ticket): number {
+  #pauseLeftMs(request: PendingRequest): number {
     if (this.#pausedUntil.size === 0) return 0;
-    const key = pauseKeyOf(ticket);
+    const key = pauseKeyOf(request);
     const leftMs = (this.#pausedUntil.get(key) ?? 0) - performance.now();
     if (leftMs <= 0) this.#pausedUntil.delete(key);
     return leftMs;
   }
 
-  #notePause(ticket: Ticket, { status, headers }: HttpResponse): void {
+  #notePause(request: PendingRequest, { status, headers }: HttpResponse): void {
     const seconds = kindOfStatus(status, false, headers) === "rate_limited" && retryAfterSeconds(headers);
     const pauseMs = Math.min((seconds || 0) * 1000, LONGEST_PAUSE_MS);
-    if (pauseMs > Math.max(0, this.#pauseLeftMs(ticket)))
-      this.#pausedUntil.put(pauseKeyOf(ticket), performance.now() + pauseMs);
+    if (pauseMs > Math.max(0, this.#pauseLeftMs(request)))
+      this.#pausedUntil.put(pauseKeyOf(request), performance.now() + pauseMs);
   }
 }
 
-const pauseKeyOf = ({ api, credential }: Ticket) => `${api} ${credential}`;
+const pauseKeyOf = ({ api, credential }: PendingRequest) => `${api} ${credential}`;
 
-function leave(ticket: Ticket): void {
-  ticket.inside?.leave(ticket.call.deadline);
-  ticket.inside = undefined;
+function leave(request: PendingRequest): void {
+  request.inside?.leave(request.call.deadline);
+  request.inside = undefined;
 }
 
 /** Users differ by their credential or, where they share one, by their context. */
-function laneOf({ credential, call }: Ticket): string[] {
+function userKeysOf({ credential, call }: PendingRequest): string[] {
   const plainValues = (value: unknown, depth: number): unknown => {
     if (typeof value !== "object" || value === null) return typeof value === "function" ? "" : String(value);
     return depth > 0 ? Object.values(value).map((part) => plainValues(part, depth - 1)) : "";

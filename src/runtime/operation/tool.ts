@@ -1,16 +1,15 @@
 // Generated tools.
 import type { z } from "zod";
 import type { CachedJob } from "../cache/cache.js";
-import { instanceId } from "../cache/keys.js";
+import { instanceId } from "../cache/cache.js";
 import type { Call } from "../call.js";
 import type { OperationDescriptor, ToolTypes } from "../descriptor.js";
-import { checkFormat } from "../format.js";
 import { providerOf } from "../http/credentials.js";
 import { globalDispatcher } from "../http/dispatchers.js";
 import { createValidator } from "../input/validate.js";
 import { coreOf } from "../pipeline/core.js";
 import type { ToolCore } from "../pipeline/scope.js";
-import { toolOf } from "../pipeline/tool.js";
+import { checkFormat, toolOf } from "../pipeline/tool.js";
 import { readSource } from "../sources.js";
 import { createTextRenderer } from "../text/success.js";
 import { openWindow } from "../text/window.js";

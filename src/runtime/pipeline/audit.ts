@@ -7,10 +7,10 @@ import { MASK, type Secrets } from "../secrets.js";
 import { isSecretName } from "../sensitive.js";
 import type { AuditRecord } from "../types.js";
 import type { Outcome } from "./execute.js";
-import type { Scope, ToolCore } from "./scope.js";
+import type { CallScope, ToolCore } from "./scope.js";
 
 /** A listener that fails is reported, and does not fail the call. */
-export function audit(call: Call, scope: Scope, core: ToolCore | undefined, ended: Outcome): void {
+export function audit(call: Call, scope: CallScope, core: ToolCore | undefined, ended: Outcome): void {
   try {
     const returned = scope.options.onAudit?.(recordOf(call, scope, core, ended));
     if (typeof (returned as PromiseLike<unknown> | undefined)?.then !== "function") return;
@@ -23,7 +23,7 @@ export function audit(call: Call, scope: Scope, core: ToolCore | undefined, ende
   }
 }
 
-function recordOf(call: Call, scope: Scope, core: ToolCore | undefined, ended: Outcome): AuditRecord {
+function recordOf(call: Call, scope: CallScope, core: ToolCore | undefined, ended: Outcome): AuditRecord {
   const { result, secrets, stoppedAt } = ended;
   const outcome = outcomeOf(result);
   return {

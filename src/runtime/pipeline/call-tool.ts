@@ -2,16 +2,16 @@
 
 import { Call } from "../call.js";
 import { outcomeOf, statusOf, ToolCallError } from "../failure.js";
-import { keepOrigin, originOf } from "../text/hand-written.js";
+import { keepRecipe, recipeOf } from "../text/hand-written.js";
 import type { CallOptions, ToolFailure, ToolResult } from "../types.js";
 import { audit } from "./audit.js";
 import { execute } from "./execute.js";
-import type { Scope, ToolCore } from "./scope.js";
+import type { CallScope, ToolCore } from "./scope.js";
 import { outsideSteps, Steps } from "./steps.js";
 
 /** `core` is absent for a name that the toolset lacks. */
 export function callTool(
-  scope: Scope,
+  scope: CallScope,
   name: string,
   core: ToolCore | undefined,
   args: unknown,
@@ -20,7 +20,7 @@ export function callTool(
   const around = Steps.current();
   if (around) {
     // The host's callbacks are no part of the tool that makes this call, and what they call is no step of it.
-    return outsideSteps(() => callTool({ origins: around.origins, ...scope }, name, core, args, options));
+    return outsideSteps(() => callTool({ recipes: around.recipes, ...scope }, name, core, args, options));
   }
   const call = new Call(name, core, options ?? {}, scope);
   const pending = traced(call, scope, core, args);
@@ -41,7 +41,7 @@ function forwarded({ traceparent = "", tracestate = "" }: Record<string, string>
   return /^[ -~]{1,512}$/.test(tracestate) ? { traceparent, tracestate } : { traceparent };
 }
 
-function traced(call: Call, scope: Scope, core: ToolCore | undefined, args: unknown): Promise<ToolResult> {
+function traced(call: Call, scope: CallScope, core: ToolCore | undefined, args: unknown): Promise<ToolResult> {
   const { tracing } = scope.options;
   const { callId, traceContext } = call.options;
   if (!tracing) {
@@ -63,7 +63,7 @@ function traced(call: Call, scope: Scope, core: ToolCore | undefined, args: unkn
     .then(() => proceed());
 }
 
-async function recorded(call: Call, scope: Scope, core: ToolCore | undefined, args: unknown): Promise<ToolResult> {
+async function recorded(call: Call, scope: CallScope, core: ToolCore | undefined, args: unknown): Promise<ToolResult> {
   scope.activity.begin();
   try {
     call.emit({ type: "start" });
@@ -89,7 +89,7 @@ async function recorded(call: Call, scope: Scope, core: ToolCore | undefined, ar
 /** The fallback is a call of its own, with its own guards and deadline. It has no fallback in turn. */
 async function fallBack(
   call: Call,
-  scope: Scope,
+  scope: CallScope,
   name: string,
   args: unknown,
   failed: ToolFailure,
@@ -102,7 +102,7 @@ async function fallBack(
   const durationMs = call.elapsedMs;
   if (result.ok) {
     const whole = { ...result, durationMs };
-    if (scope.origins) keepOrigin(scope.origins, whole, originOf(result, scope.origins));
+    if (scope.recipes) keepRecipe(scope.recipes, whole, recipeOf(result, scope.recipes));
     return whole;
   }
   return { ...(result.error.kind === "cancelled" ? result : failed), durationMs };

@@ -4,9 +4,9 @@ import { CallFailure, denied, failedResult, failedUnexpectedly, succeededUnread 
 import { passGuards } from "../guards/guards.js";
 import type { Secrets } from "../secrets.js";
 import { shownFailure } from "../text/failure.js";
-import { keepOrigin } from "../text/hand-written.js";
+import { keepRecipe } from "../text/hand-written.js";
 import type { GuardName, ToolResult, ToolSuccess } from "../types.js";
-import { coreNeedsRun, isAllowed, type Scope, type ToolCore } from "./scope.js";
+import { type CallScope, coreNeedsRun, isAllowed, type ToolCore } from "./scope.js";
 
 const MAX_NAMES_LISTED = 30;
 
@@ -19,7 +19,12 @@ export interface Outcome {
 }
 
 /** It never rejects. `core` is absent for a name that the toolset lacks. */
-export async function execute(call: Call, scope: Scope, core: ToolCore | undefined, args: unknown): Promise<Outcome> {
+export async function execute(
+  call: Call,
+  scope: CallScope,
+  core: ToolCore | undefined,
+  args: unknown,
+): Promise<Outcome> {
   const { grant, run, cache, activity } = scope;
   let job: Job | undefined;
   let guard: GuardName | undefined = "allow";
@@ -65,14 +70,14 @@ export async function execute(call: Call, scope: Scope, core: ToolCore | undefin
   }
 }
 
-function successResult(call: Call, scope: Scope, core: ToolCore, answer: Answer, secrets?: Secrets): ToolSuccess {
-  const { data, status, headers, more, handedOn } = answer;
-  const fallback = call.fallbackFor ? call.name : handedOn?.fallback;
+function successResult(call: Call, scope: CallScope, core: ToolCore, answer: Answer, secrets?: Secrets): ToolSuccess {
+  const { data, status, headers, more, stepResult } = answer;
+  const fallback = call.fallbackFor ? call.name : stepResult?.fallback;
   const missed = call.fallbackFor?.name ?? "A step";
   const source = fallback && `${missed} was unavailable, so this answer comes from its fallback, ${fallback}.`;
   const notices = [source, more];
   const shown = core.render(answer, call.input, notices);
-  const { text, truncated, display = handedOn?.display, attachment = handedOn?.attachment } = shown;
+  const { text, truncated, display = stepResult?.display, attachment = stepResult?.attachment } = shown;
   const result: ToolSuccess = {
     ok: true,
     data,
@@ -87,9 +92,9 @@ function successResult(call: Call, scope: Scope, core: ToolCore, answer: Answer,
   if (display) result.display = display;
   if (attachment) result.attachment = attachment;
   if (fallback) result.fallback = fallback;
-  if (scope.origins) {
+  if (scope.recipes) {
     const { data: _, ...rest } = answer;
-    keepOrigin(scope.origins, result, { tool: core.descriptor, input: call.input, notices, secrets, answer: rest });
+    keepRecipe(scope.recipes, result, { tool: core.descriptor, input: call.input, notices, secrets, answer: rest });
   }
   return result;
 }
@@ -102,7 +107,7 @@ function failureOf(call: Call, error: unknown): CallFailure {
     : new CallFailure("invalid_input", "The arguments could not be checked. If they were plain JSON, tell the user.");
 }
 
-function unknownTool({ visible, grant }: Scope, name: string): CallFailure {
+function unknownTool({ visible, grant }: CallScope, name: string): CallFailure {
   const known = [...visible.keys()].filter((other) => grant?.allows(other) ?? true);
   const advice =
     known.length > 0 && known.length <= MAX_NAMES_LISTED ? `: ${known.join(", ")}` : " that you were given";

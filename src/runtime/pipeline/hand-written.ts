@@ -2,23 +2,22 @@
 
 import { LRUCache } from "lru-cache";
 import type { CachedJob } from "../cache/cache.js";
-import { identityOf, instanceId } from "../cache/keys.js";
-import type { Answer, Call, Origins, ValidInput } from "../call.js";
+import { identityOf, instanceId } from "../cache/cache.js";
+import type { Answer, Call, TextRecipes, ValidInput } from "../call.js";
 import type { ToolDescriptor } from "../descriptor.js";
 import { failedUnexpectedly, outcomeUnknown, ToolCallError } from "../failure.js";
 import { canAsk, mayJudgeAnew } from "../guards/table.js";
 import { getOwn, isObject } from "../json.js";
 import { peek } from "../sources.js";
-import { isSuccess, originOf, renderHandWritten } from "../text/hand-written.js";
+import { isSuccess, recipeOf, renderHandWritten } from "../text/hand-written.js";
 import type { AnyTool, Context, ToolFailure, ToolSuccess } from "../types.js";
 import { coreOf } from "./core.js";
-import { type Scope, type ToolCore, withSteps } from "./scope.js";
-import { Steps } from "./steps.js";
+import { type CallScope, type ToolCore, withSteps } from "./scope.js";
+import { failureFrom, Steps, withWrites } from "./steps.js";
 import { toolOf } from "./tool.js";
-import { failureFrom, withWrites } from "./writes.js";
 
 /** For each cached tool, over all its answers. */
-const MAX_ORIGINS = 10_000;
+const MAX_RECIPES = 10_000;
 
 interface HandWritten {
   descriptor: ToolDescriptor;
@@ -36,7 +35,7 @@ export function handWrittenTool(spec: HandWritten): AnyTool {
   const descriptor = mustAsk ? { ...spec.descriptor, approval: true as const } : spec.descriptor;
   const stepApis = withSteps(steps ?? []).map((step) => step.descriptor.api);
   const called = new Map<string, ToolCore>();
-  const origins = descriptor.cache && new LRUCache<string, Origins>({ maxSize: MAX_ORIGINS });
+  const recipes = descriptor.cache && new LRUCache<string, TextRecipes>({ maxSize: MAX_RECIPES });
   const core: ToolCore = {
     descriptor,
     steps,
@@ -49,7 +48,7 @@ export function handWrittenTool(spec: HandWritten): AnyTool {
       const environment = descriptor.cache && environmentOf(core);
       return {
         stepApis,
-        origins,
+        recipes,
         isPrivate: () =>
           allSteps(core).some((step) => isGuarded(step.descriptor, scope)) || environmentOf(core) !== environment,
         identity: () => callerIdentity(core, call, input, context, environment),
@@ -73,7 +72,7 @@ function environmentOf(core: ToolCore): string {
 }
 
 /** Whether another call's answer would pass over a guard of this step. */
-const isGuarded = (tool: ToolDescriptor, { grant, options }: Scope) =>
+const isGuarded = (tool: ToolDescriptor, { grant, options }: CallScope) =>
   Boolean(options.beforeCall || grant?.constraints.get(tool.name)) || mayJudgeAnew(tool);
 
 /**
@@ -98,7 +97,7 @@ async function callerIdentity(core: ToolCore, call: Call, input: object, context
 
 async function perform(spec: HandWritten, call: Call, steps: Steps, input: object): Promise<Answer> {
   const { deadline } = call;
-  const { origins } = steps;
+  const { recipes } = steps;
   let returned: unknown;
   try {
     returned = await deadline.race(steps.run((given) => spec.execute(input as never, given as never)));
@@ -110,10 +109,10 @@ async function perform(spec: HandWritten, call: Call, steps: Steps, input: objec
     throw outcomeUnknown(`The tool ${deadline.reason ? "was stopped" : "failed"} before it finished.`);
   }
   const unseen = await steps.end();
-  const answer = isSuccess(returned) ? handedOn(returned, origins) : answerOf(returned);
+  const answer = isSuccess(returned) ? answerOfResult(returned, recipes) : answerOf(returned);
   // A write that the hook did not wait for has failed, so its success is not true.
   if (unseen) throw failureFrom(unseen.error);
-  return origins?.size ? { ...answer, origins } : answer;
+  return recipes?.size ? { ...answer, recipes } : answer;
 }
 
 /** Data, unless it has `ok: false` and says whether it is `retryable`. */
@@ -128,13 +127,13 @@ function answerOf(returned: unknown): Answer {
   throw failureFrom({ kind, message, retryable, status });
 }
 
-function handedOn(result: ToolSuccess, origins: Origins | undefined): Answer {
+function answerOfResult(result: ToolSuccess, recipes: TextRecipes | undefined): Answer {
   const { data, status, headers, truncated, text, durationMs, display, attachment, fallback } = result;
-  const origin = originOf(result, origins);
+  const recipe = recipeOf(result, recipes);
   // Of a result from elsewhere, it is not known why it is `truncated`.
-  const more = origin ? origin.answer.more : truncated ? "This may be only part of the answer." : undefined;
+  const more = recipe ? recipe.answer.more : truncated ? "This may be only part of the answer." : undefined;
   const rest = { text, durationMs, display, attachment, fallback };
-  return { data, status, headers, more, mediaType: attachment?.mediaType, handedOn: rest };
+  return { data, status, headers, more, mediaType: attachment?.mediaType, stepResult: rest };
 }
 
 export const kindOf = (retryable: boolean | undefined) => (retryable ? "unavailable" : "rejected");

@@ -1,8 +1,9 @@
 // What the pipeline needs of a tool, and of the place where it is called.
 
 import { Cache } from "../cache/cache.js";
-import type { Call, CalledTool, Job, Origins, ValidInput } from "../call.js";
+import type { Call, CalledTool, Job, TextRecipes, ValidInput } from "../call.js";
 import type { CallFailure } from "../failure.js";
+import type { WaitForPerson } from "../guards/approval.js";
 import type { Grant } from "../guards/grant.js";
 import { type RunState, Runs } from "../guards/run.js";
 import { needsRun } from "../guards/table.js";
@@ -11,7 +12,6 @@ import type { Transport } from "../http/transport.js";
 import type { Secrets } from "../secrets.js";
 import type { TextRenderer } from "../text/success.js";
 import type { Context, ToolsetOptions } from "../types.js";
-import { Activity } from "./activity.js";
 import type { Steps } from "./steps.js";
 
 /** A tool as the pipeline sees it, generated or hand-written. */
@@ -21,16 +21,16 @@ export interface ToolCore extends CalledTool {
   /** By name, the tools that it has called so far, whether it said so or not. */
   readonly called?: ReadonlyMap<string, ToolCore>;
   validate(args: unknown): ValidInput;
-  prepare(call: Call, valid: ValidInput, scope: Scope): Job;
+  prepare(call: Call, valid: ValidInput, scope: CallScope): Job;
   render: TextRenderer;
   /** The environment variables that its settings name. */
   variables?(): string[];
   /** For a call that failed before it resolved its credentials. */
-  secretsOf?(call: Call, scope: Scope): Secrets | undefined;
+  secretsOf?(call: Call, scope: CallScope): Secrets | undefined;
 }
 
 /** Where a call is made: in a toolset, and perhaps for one caller, in a run and inside another call. */
-export interface Scope {
+export interface CallScope {
   readonly options: ToolsetOptions;
   /** With the internal ones, and those that are only steps of others. */
   readonly tools: ReadonlyMap<string, ToolCore>;
@@ -52,12 +52,12 @@ export interface Scope {
   /** In place of the grant's. */
   readonly context?: Context | undefined;
   /** Those of the hand-written tool that gets the result, and may return it. */
-  readonly origins?: Origins | undefined;
+  readonly recipes?: TextRecipes | undefined;
   /** For `toolmint/testing`: the tool to call in place of one that hand-written code has imported. */
   readonly standIn?: (core: ToolCore) => ToolCore;
 }
 
-export function createScope(transport: Transport, given: Map<string, ToolCore>, options: ToolsetOptions): Scope {
+export function createScope(transport: Transport, given: Map<string, ToolCore>, options: ToolsetOptions): CallScope {
   const cores = withSteps(given.values());
   const descriptors = cores.map(({ descriptor }) => descriptor);
   return {
@@ -83,6 +83,49 @@ export const coreNeedsRun = ({ descriptor, steps }: ToolCore): boolean =>
   needsRun(descriptor) || (steps?.some(coreNeedsRun) ?? false);
 
 /** A tool outside a caller's `allow` looks like one that does not exist. Other tools may still call it. */
-export function isAllowed({ grant, parent, visible }: Scope, name: string): boolean {
+export function isAllowed({ grant, parent, visible }: CallScope, name: string): boolean {
   return !grant || parent !== undefined || !visible.has(name) || grant.allows(name);
+}
+
+/** Counts a toolset's unfinished calls and audit records, so that it can close without leaving anything half done. */
+export class Activity {
+  isClosing = false;
+  isClosed = false;
+  #count = 0;
+  #onIdle: (() => void) | undefined;
+  #closed: Promise<void> | undefined;
+  readonly #waiting = new Set<Call>();
+
+  begin(): void {
+    this.#count++;
+  }
+
+  end(): void {
+    if (--this.#count === 0) this.#onIdle?.();
+  }
+
+  /** A person may never answer, and nothing has been sent, so closing cancels such a wait. */
+  readonly waitForPerson: WaitForPerson = async (call, wait) => {
+    this.#waiting.add(call);
+    if (this.isClosing) call.deadline.cancel();
+    try {
+      return await call.untimed(wait);
+    } finally {
+      this.#waiting.delete(call);
+    }
+  };
+
+  /** Resolves when they have all ended. */
+  close(): Promise<void> {
+    this.isClosing = true;
+    for (const call of this.#waiting) call.deadline.cancel();
+    this.#closed ??= new Promise((resolve) => {
+      this.#onIdle = () => {
+        this.isClosed = true;
+        resolve();
+      };
+      if (this.#count === 0) this.#onIdle();
+    });
+    return this.#closed;
+  }
 }

@@ -1,12 +1,12 @@
-// The steps of one call of a hand-written tool or a workflow: which calls they are, and what has come of them.
+// The steps of one call of a hand-written tool or a workflow: which calls they are, what has come of them, and what
+// a failure must say about their writes.
 
-import { identityOf } from "../cache/keys.js";
-import type { Call, Origins } from "../call.js";
+import { identityOf } from "../cache/cache.js";
+import type { Call, TextRecipes } from "../call.js";
 import { CallFailure, denied, misconfigured } from "../failure.js";
-import { currentValue, setAt } from "../platform/async-context.js";
+import { currentValue, runWith } from "../platform/async-context.js";
 import type { CallOptions, Context, ToolFailure, ToolResult } from "../types.js";
-import type { Scope, ToolCore } from "./scope.js";
-import type { Write } from "./writes.js";
+import type { CallScope, ToolCore } from "./scope.js";
 
 /** What the tool's code is given, and can pass on. */
 export interface Given {
@@ -23,14 +23,14 @@ export class Steps {
   /** Those of its steps at any depth, in the order in which they began. */
   readonly writes: Write[] = [];
   readonly #call: Call;
-  readonly #scope: Scope;
+  readonly #scope: CallScope;
   readonly #given: Given;
   /** For a workflow, the only tools that it may call. */
   readonly #uses: readonly ToolCore[] | undefined;
   readonly #running = new Map<Call, { isWrite: boolean; pending: Promise<ToolResult> }>();
-  #origins: Origins | undefined = new Map();
+  #recipes: TextRecipes | undefined = new Map();
 
-  constructor(call: Call, scope: Scope, context: Context, uses: readonly ToolCore[] | undefined) {
+  constructor(call: Call, scope: CallScope, context: Context, uses: readonly ToolCore[] | undefined) {
     this.#call = call;
     this.#scope = scope;
     this.#given = { context, signal: call.deadline.signal };
@@ -48,28 +48,28 @@ export class Steps {
   }
 
   /** Of the successes that the tool's code has been given. Undefined once it has ended. */
-  get origins(): Origins | undefined {
-    return this.#origins;
+  get recipes(): TextRecipes | undefined {
+    return this.#recipes;
   }
 
   run(code: (given: Given) => unknown): unknown {
     const { context, signal } = this.#given;
     owners.set(signal, this).set(context, this);
-    return setAt(this, () => code({ context, signal }));
+    return runWith(this, () => code({ context, signal }));
   }
 
   /** Where, and with what, a step is made. */
-  place(tool: ToolCore, options: CallOptions): { scope: Scope; core: ToolCore; options: CallOptions } {
+  place(tool: ToolCore, options: CallOptions): { scope: CallScope; core: ToolCore; options: CallOptions } {
     const core = this.#scope.standIn?.(tool) ?? tool;
     const isPassed = ownerOf(options) === this;
     const { context: own, signal } = this.#given;
     // A queue that this tool started may be doing another user's work, so async context lends no context.
     const { context = isPassed ? own : {} } = options;
-    const scope: Scope = {
+    const scope: CallScope = {
       ...this.#scope,
       parent: this.#call,
       steps: this,
-      origins: this.#origins,
+      recipes: this.#recipes,
       context: isPassed ? this.#scope.context : this.#scope.grant && Object.freeze({ ...context }),
       refusal: this.#refusalOf(core, isPassed, context),
     };
@@ -80,7 +80,7 @@ export class Steps {
 
   #refusalOf(core: ToolCore, isPassed: boolean, context: Context): CallFailure | undefined {
     const [step, tool] = [core.descriptor.name, this.#call.name];
-    if (!this.#origins && (this.#uses || !isPassed)) {
+    if (!this.#recipes && (this.#uses || !isPassed)) {
       if (!this.#uses) this.#call.report(new Error(`${step} was called after ${tool} had ended. ${HOW_TO_PASS}`));
       return new CallFailure("cancelled", `${tool} has ended, so this step was not made.`);
     }
@@ -108,7 +108,7 @@ export class Steps {
 
   /** A workflow's reads in flight are cancelled, and its writes awaited. Gives the first of those that failed. */
   async end(): Promise<ToolFailure | undefined> {
-    this.#origins = undefined;
+    this.#recipes = undefined;
     if (!this.#uses) return undefined;
     const writes = [];
     for (const [call, { isWrite, pending }] of this.#running) {
@@ -121,7 +121,7 @@ export class Steps {
 }
 
 /** What the work goes on to call is no step of the tool whose code is running. */
-export const outsideSteps = <T>(work: () => T): T => setAt(undefined, work);
+export const outsideSteps = <T>(work: () => T): T => runWith(undefined, work);
 
 const ownerOf = (options: CallOptions | undefined) =>
   owners.get(options?.signal as object) ?? owners.get(options?.context as object);
@@ -131,4 +131,48 @@ function disagree(a: Context, b: Context): boolean {
   return Object.keys(a).some(
     (key) => Object.hasOwn(b, key) && a[key] !== b[key] && (identityOf(a[key]) ?? Number.NaN) !== identityOf(b[key]),
   );
+}
+
+/** A step that writes. It has no result while it is in flight. */
+interface Write {
+  call: Call;
+  result?: ToolResult;
+}
+
+/** Bounded, since no limit cuts a notice, and a message may repeat an API's words. */
+const NOTICE = /\n\[Before it failed, [^\n]{1,1000}\]$/;
+
+/** Undefined where that is not known. */
+function wasMade({ call, result }: Write): boolean | undefined {
+  if (!call.passedGuards) return false;
+  if (!result) return undefined;
+  if (result.ok || call.onlyRead) return result.ok;
+  // For a write, `bad_response` says that it succeeded.
+  return result.error.kind === "outcome_unknown" ? undefined : result.error.kind === "bad_response";
+}
+
+function counted(writes: Write[]): string {
+  const counts = new Map<string, number>();
+  for (const { call } of writes) counts.set(call.name, (counts.get(call.name) ?? 0) + 1);
+  return [...counts].map(([tool, count]) => (count > 1 ? `${tool} (${count} times)` : tool)).join(", ");
+}
+
+/** After a write, no failure invites a repeat. The notice covers any that a step's failure came with. */
+export function withWrites(failure: CallFailure, all: Write[]): CallFailure {
+  const possible = all.filter((write) => wasMade(write) !== false);
+  // One that is made of other writes is told as those.
+  const composed = new Set(possible.flatMap(({ call }) => call.enclosing));
+  const writes = possible.filter(({ call }) => !composed.has(call));
+  if (writes.length === 0) return failure;
+  const made = counted(writes.filter(wasMade));
+  const inDoubt = counted(writes.filter((write) => !wasMade(write)));
+  const told = [made && `these writes were made: ${made}`, inDoubt && `these may have been made: ${inDoubt}`];
+  const notice = `\n[Before it failed, ${told.filter(Boolean).join("; ")}. Do not simply repeat the call.]`;
+  return new CallFailure(inDoubt ? "outcome_unknown" : failure.kind, failure.message, failure.status, notice);
+}
+
+/** A result's failure, with its notice apart from its cause again. */
+export function failureFrom({ kind, message, status, retryable }: ToolFailure["error"]): CallFailure {
+  const [notice = ""] = (!retryable && NOTICE.exec(message)) || [];
+  return new CallFailure(kind, message.slice(0, message.length - notice.length), status, notice);
 }

@@ -13,7 +13,7 @@ function createStorage(): typeof storage {
 
 export const currentValue = () => storage?.getStore()?.value;
 
-export function setAt<T>(value: object | undefined, work: () => T): T {
+export function runWith<T>(value: object | undefined, work: () => T): T {
   storage ??= createStorage();
   return storage ? storage.run(value && { value, lease: leaseOf?.(storage) }, work) : work();
 }

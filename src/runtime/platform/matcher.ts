@@ -1,7 +1,7 @@
 // Matches as ECMAScript's regular expressions do, but counts its steps. The engine still tests each single character.
 // A linear-time engine would refuse the lookarounds and back references that specs use.
 import { parse, type Quantifier, type RootNode } from "regjsparser";
-import { countSteps, stop } from "./steps.js";
+import { countSteps, stop } from "./meter.js";
 
 const FEATURES = { lookbehind: true, namedGroups: true, unicodePropertyEscape: true, unicodeSet: true } as const;
 /** Some tens of megabytes. */
@@ -26,32 +26,32 @@ interface State {
 
 interface Attempt extends State {
   text: string;
-  /** Where to go on if a step fails, last first. */
-  choices: (State & { step: Step })[];
+  /** Where to go on if an instruction fails, last first. */
+  choices: (State & { instruction: Instruction })[];
 }
 
-/** Gives the next step, or nothing if it fails. */
-type Step = (attempt: Attempt) => Step | undefined;
+/** Gives the next instruction, or nothing if it fails. */
+type Instruction = (attempt: Attempt) => Instruction | undefined;
 
-const MATCHED: Step = () => undefined;
+const MATCHED: Instruction = () => undefined;
 
 /** The state at the end of the first match from here. */
-function run(first: Step, text: string, { at, open, captures }: State): State | undefined {
+function run(first: Instruction, text: string, { at, open, captures }: State): State | undefined {
   const attempt: Attempt = { text, at, open, captures, choices: [] };
-  for (let step: Step | undefined = first; step !== MATCHED; ) {
+  for (let instruction: Instruction | undefined = first; instruction !== MATCHED; ) {
     countSteps(1);
-    step = step(attempt);
-    if (step) continue;
+    instruction = instruction(attempt);
+    if (instruction) continue;
     const choice = attempt.choices.pop();
     if (!choice) return undefined;
-    ({ step, at: attempt.at, open: attempt.open, captures: attempt.captures } = choice);
+    ({ instruction, at: attempt.at, open: attempt.open, captures: attempt.captures } = choice);
   }
   return attempt;
 }
 
-function either(first: Step, step: Step): Step {
+function either(first: Instruction, instruction: Instruction): Instruction {
   return ({ choices, at, open, captures }) =>
-    choices.push({ step, at, open, captures }) > MAX_CHOICES ? stop() : first;
+    choices.push({ instruction, at, open, captures }) > MAX_CHOICES ? stop() : first;
 }
 
 function groupsIn(node: Node): Extract<Node, { behavior: "normal" }>[] {
@@ -62,7 +62,7 @@ function groupsIn(node: Node): Extract<Node, { behavior: "normal" }>[] {
 const refersBack = (node: Node): boolean =>
   node.type === "reference" || ("body" in node && node.type !== "characterClass" && node.body.some(refersBack));
 
-function compile(root: Node, flags: string): Step {
+function compile(root: Node, flags: string): Instruction {
   const unicode = /[uv]/.test(flags);
   const sticky = (source: string) => new RegExp(source, `${flags.replace(/[gy]/g, "")}y`);
   const escaped = (code: number) =>
@@ -71,7 +71,7 @@ function compile(root: Node, flags: string): Step {
   const groups = refersBack(root) ? groupsIn(root) : [];
 
   /** For a part that has at most one way to match. */
-  function native(source: string, backward: boolean, next: Step): Step {
+  function native(source: string, backward: boolean, next: Instruction): Instruction {
     const pattern = sticky(backward ? `(?<=(${source}))` : source);
     return (attempt) => {
       pattern.lastIndex = attempt.at;
@@ -86,10 +86,10 @@ function compile(root: Node, flags: string): Step {
   }
 
   /** A lookbehind is matched from its end. */
-  const sequence = (nodes: Node[], backward: boolean, next: Step) =>
-    (backward ? nodes : nodes.toReversed()).reduce((after, node) => stepOf(node, backward, after), next);
+  const sequence = (nodes: Node[], backward: boolean, next: Instruction) =>
+    (backward ? nodes : nodes.toReversed()).reduce((after, node) => instructionOf(node, backward, after), next);
 
-  function repeat(node: Quantifier<typeof FEATURES>, backward: boolean, next: Step): Step {
+  function repeat(node: Quantifier<typeof FEATURES>, backward: boolean, next: Instruction): Instruction {
     const { min, max = Number.POSITIVE_INFINITY, greedy } = node;
     const cleared = groups.length > 0 && Object.fromEntries(groupsIn(node).map(({ range }) => [range[0], undefined]));
     const body = sequence(node.body, backward, (attempt) => {
@@ -98,23 +98,23 @@ function compile(root: Node, flags: string): Step {
       if (count >= min && attempt.at === start) return undefined;
       return round(attempt, count + 1, outer);
     });
-    const again: Step = (attempt) => {
+    const again: Instruction = (attempt) => {
       if (cleared) attempt.captures = { ...attempt.captures, ...cleared };
       return body;
     };
-    const leave: Step = (attempt) => {
+    const leave: Instruction = (attempt) => {
       attempt.open = attempt.open?.outer;
       return next;
     };
     const choose = greedy ? either(again, leave) : either(leave, again);
-    const round = (attempt: Attempt, count: number, outer: Open | undefined): Step | undefined => {
+    const round = (attempt: Attempt, count: number, outer: Open | undefined): Instruction | undefined => {
       attempt.open = { start: attempt.at, count, outer };
       return (count < min ? again : count < max ? choose : leave)(attempt);
     };
     return (attempt) => round(attempt, 0, attempt.open);
   }
 
-  function capture({ body, range }: (typeof groups)[number], backward: boolean, next: Step): Step {
+  function capture({ body, range }: (typeof groups)[number], backward: boolean, next: Instruction): Instruction {
     const inside = sequence(body, backward, (attempt) => {
       const { start, outer } = attempt.open as Open;
       attempt.captures = { ...attempt.captures, [range[0]]: attempt.text.substring(start, attempt.at) };
@@ -127,7 +127,7 @@ function compile(root: Node, flags: string): Step {
     };
   }
 
-  function lookaround(body: Node[], behavior: string, next: Step): Step {
+  function lookaround(body: Node[], behavior: string, next: Instruction): Instruction {
     const inside = sequence(body, behavior.endsWith("behind"), MATCHED);
     const isNegative = behavior.startsWith("negative");
     return (attempt) => {
@@ -137,7 +137,7 @@ function compile(root: Node, flags: string): Step {
     };
   }
 
-  function reference(referred: typeof groups, backward: boolean, next: Step): Step {
+  function reference(referred: typeof groups, backward: boolean, next: Instruction): Instruction {
     return ({ captures }) => {
       const text = referred.map(({ range }) => captures[range[0]] ?? "").join("");
       // As a pattern, the text is compared under the same flags. Making one is slow.
@@ -147,12 +147,14 @@ function compile(root: Node, flags: string): Step {
     };
   }
 
-  function stepOf(node: Node, backward: boolean, next: Step): Step {
+  function instructionOf(node: Node, backward: boolean, next: Instruction): Instruction {
     switch (node.type) {
       case "alternative":
         return sequence(node.body, backward, next);
       case "disjunction":
-        return node.body.map((way) => stepOf(way, backward, next)).reduceRight((later, way) => either(way, later));
+        return node.body
+          .map((way) => instructionOf(way, backward, next))
+          .reduceRight((later, way) => either(way, later));
       case "quantifier":
         return repeat(node, backward, next);
       case "group":
@@ -171,9 +173,9 @@ function compile(root: Node, flags: string): Step {
     }
   }
 
-  const first = stepOf(root, false, MATCHED);
+  const first = instructionOf(root, false, MATCHED);
   if (flags.includes("y")) return first;
-  const search: Step = either(
+  const search: Instruction = either(
     first,
     native("[^]", false, () => search),
   );
@@ -182,7 +184,7 @@ function compile(root: Node, flags: string): Step {
 
 /** `pattern.test`, for use inside `withinLimit`. */
 export function countingTest({ source, flags }: RegExp): (text: string) => boolean {
-  let first: Step;
+  let first: Instruction;
   try {
     first = compile(parse(source, flags, FEATURES), flags);
   } catch {

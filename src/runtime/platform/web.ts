@@ -2,7 +2,7 @@
 import { sha256 as digest } from "@noble/hashes/sha2.js";
 import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
 import { countingTest } from "./matcher.js";
-import { countSteps, isLimited } from "./steps.js";
+import { countSteps, isLimited } from "./meter.js";
 
 // With the `browser` condition, which workers' bundlers set, this is the platform's TextDecoder and holds no tables.
 export { getBOMEncoding, legacyHookDecode, normalizeEncoding, TextDecoder } from "@exodus/bytes/encoding-browser.js";
@@ -18,7 +18,7 @@ export const loadUndici: (() => Promise<typeof import("./undici.js")>) | undefin
 /** Gives an object that keeps the storage on for as long as anything holds it. Undefined where that costs nothing. */
 export const leaseOf: ((storage: { disable(): void }) => object) | undefined = undefined;
 
-export { withinLimit } from "./steps.js";
+export { withinLimit } from "./meter.js";
 
 const counting = { countSteps, countingTest, isLimited };
 

@@ -1,7 +1,7 @@
 // The text of a hand-written tool or a workflow. A step's result, returned or inside its data, keeps the step's text.
 
 import { sha256 } from "#platform";
-import type { Answer, Origin, Origins } from "../call.js";
+import type { Answer, TextRecipe, TextRecipes } from "../call.js";
 import { DEFAULT_MAX_CHARS, type ToolDescriptor } from "../descriptor.js";
 import { clip, oneLine } from "../escape.js";
 import { asJson, getOwn } from "../json.js";
@@ -21,29 +21,29 @@ export const isSuccess = (value: unknown): value is ToolSuccess =>
 /** What any copy of a result still has, whatever became of its data. */
 const keyOf = ({ text, durationMs }: Mark) => `${durationMs} ${sha256(text)}`;
 
-export const originOf = (result: Mark, origins: Origins | undefined) => origins?.get(keyOf(result));
+export const recipeOf = (result: Mark, recipes: TextRecipes | undefined) => recipes?.get(keyOf(result));
 
-export function keepOrigin(origins: Origins, result: Mark, origin: Origin | undefined): void {
+export function keepRecipe(recipes: TextRecipes, result: Mark, recipe: TextRecipe | undefined): void {
   const key = keyOf(result);
   // A worker's clock is coarse. Where two tools' results look alike, neither's rules may write the other's data.
-  origins.set(key, origins.has(key) && origins.get(key)?.tool !== origin?.tool ? undefined : origin);
+  recipes.set(key, recipes.has(key) && recipes.get(key)?.tool !== recipe?.tool ? undefined : recipe);
 }
 
 /** What a tool's `text` hook throws is passed on. */
 export function renderHandWritten(tool: ToolDescriptor, answer: Answer, input: unknown, notices: Notices): SuccessText {
   if (tool.text) return createTextRenderer(tool)(answer, input, notices);
-  const { data, handedOn, origins } = answer;
+  const { data, stepResult, recipes } = answer;
   const maxChars = tool.maxChars ?? DEFAULT_MAX_CHARS;
-  if (handedOn) {
+  if (stepResult) {
     const table = tool.display && displayTable(tool, asJson(data));
-    const shown = stepText({ ...answer, ...handedOn }, origins, [...notices, table?.notice], maxChars);
+    const shown = stepText({ ...answer, ...stepResult }, recipes, [...notices, table?.notice], maxChars);
     return table ? { ...shown, display: table.block } : shown;
   }
 
   let isCut = false;
   const inWords = (part: unknown) => {
     if (!isSuccess(part)) return part;
-    const shown = stepText(part, origins, originOf(part, origins)?.notices ?? [], maxChars);
+    const shown = stepText(part, recipes, recipeOf(part, recipes)?.notices ?? [], maxChars);
     isCut ||= shown.truncated || part.truncated;
     return { ok: true, text: shown.text };
   };
@@ -52,10 +52,15 @@ export function renderHandWritten(tool: ToolDescriptor, answer: Answer, input: u
 }
 
 /** The step's own rules write the data as it is now, since code may have changed it. */
-function stepText(result: Answer & Mark, origins: Origins | undefined, notices: Notices, most: number): SuccessText {
-  const origin = originOf(result, origins);
-  if (!origin) return textAsItCame(result.text, notices, most);
-  const { tool, input, secrets, answer } = origin;
+function stepText(
+  result: Answer & Mark,
+  recipes: TextRecipes | undefined,
+  notices: Notices,
+  most: number,
+): SuccessText {
+  const recipe = recipeOf(result, recipes);
+  if (!recipe) return textAsItCame(result.text, notices, most);
+  const { tool, input, secrets, answer } = recipe;
   const { data, status, headers } = result;
   const maxChars = Math.min(tool.maxChars ?? DEFAULT_MAX_CHARS, most);
   const now = { ...answer, data, status, headers, window: windowOver(data, answer.window) };

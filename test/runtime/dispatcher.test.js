@@ -193,6 +193,7 @@ test("fake timers that were installed at import hold no response back, and close
     subscribe("undici:client:connected", ({ socket }) => sockets.push(socket));
     const { createToolset } = await import("toolmint/runtime");
     const toolset = createToolset((await import("./bundle-0.mjs")).tools);
+    await fetch("data:,");
     const { data } = await toolset.call("t", {});
     await toolset.close();
     console.log(JSON.stringify([data, sockets.map(({ destroyed }) => destroyed)]));`,

@@ -3,6 +3,7 @@ import type { Call, Input, ValidInput } from "../call.js";
 import type { GuardKey, ToolDescriptor, Voucher } from "../descriptor.js";
 import { CallFailure, denied } from "../failure.js";
 import { deepFreeze } from "../json.js";
+import { getOrInsert } from "../maps.js";
 import type { Context } from "../types.js";
 import { guardFailed, isUnlessMet } from "./approval.js";
 import { finished } from "./facts.js";
@@ -79,7 +80,11 @@ const GUARD_KEYS = Object.keys(GUARDS) as GuardKey[];
 
 export const LINKING_GUARDS = GUARD_KEYS.filter((key) => GUARDS[key].linksTools);
 
-export const guardsOf = (tool: ToolDescriptor) => GUARD_KEYS.filter((key) => tool[key] !== undefined);
+/** Remembered, since a call asks several times. */
+const keysByTool = new WeakMap<ToolDescriptor, GuardKey[]>();
+const keysIn = (tool: ToolDescriptor) => GUARD_KEYS.filter((key) => tool[key] !== undefined);
+
+export const guardsOf = (tool: ToolDescriptor) => getOrInsert(keysByTool, tool, keysIn);
 
 export const needsRun = (tool: ToolDescriptor) => guardsOf(tool).some((key) => GUARDS[key].history(tool) === "needed");
 

@@ -8,6 +8,7 @@ import type { BuiltRequest } from "../request/build.js";
 import type { ToolsetOptions } from "../types.js";
 import { type Access, headerValue, httpRequest, type OAuthClient } from "./access.js";
 import { Credentials } from "./credentials.js";
+import { noteDefaultDispatcher } from "./dispatchers.js";
 import { FetchTransport } from "./fetch.js";
 import { LEAST_ATTEMPT_MS } from "./gate.js";
 import type { OAuthTokens } from "./oauth.js";
@@ -20,6 +21,7 @@ import { UndiciTransport } from "./undici.js";
 /** The host's `fetch` if it gives one; otherwise undici on Node, and the platform's `fetch` elsewhere. */
 export function createTransport({ fetch }: Pick<ToolsetOptions, "fetch"> = {}): Transport {
   if (fetch !== undefined && typeof fetch !== "function") throw new TypeError("fetch must be a function.");
+  if (loadUndici) noteDefaultDispatcher();
   return fetch || !loadUndici ? new FetchTransport(fetch) : new UndiciTransport(loadUndici);
 }
 

@@ -12,17 +12,17 @@ const current = () => (globalThis as { [GLOBAL_DISPATCHER]?: Dispatcher })[GLOBA
 let nodeDefault: Dispatcher | undefined;
 
 /**
- * The process's own, which calls follow. Undefined while the host has neither set one nor loaded `fetch`: a toolset
- * then has an Agent of its own, so that it can close its sockets.
+ * Has Node set its default now, if there is none yet, so that any other is known to be the host's. Loading undici would
+ * set one too, but while that is awaited the host may set one that looks the same.
  */
-export function globalDispatcher(): Dispatcher | undefined {
-  if (!current()) {
-    // Loading undici would set a default too, but while that is awaited the host may set one that looks the same.
-    Reflect.get(globalThis, "Headers");
-    nodeDefault = current();
-  }
-  return current() === nodeDefault ? undefined : current();
+export function noteDefaultDispatcher(): void {
+  if (current()) return;
+  Reflect.get(globalThis, "Headers");
+  nodeDefault = current();
 }
+
+/** The one that calls follow. In place of a noted default, a toolset has its own Agent, whose sockets it can close. */
+export const globalDispatcher = () => (current() === nodeDefault ? undefined : current());
 
 /** Sends this process's requests as HTTP_PROXY, HTTPS_PROXY and NO_PROXY say. Other platforms do that by themselves. */
 export async function useEnvProxy(): Promise<void> {
@@ -42,11 +42,17 @@ export function forAnyUndici(handler: Dispatcher.DispatchHandler): Dispatcher.Di
   let isPaused = false;
   const controller = { abort(_: Error) {}, pause() {}, resume() {} };
   const asController = controller as Dispatcher.DispatchController;
+  const { onRequestStart, onResponseStart, onResponseData, onResponseEnd, onResponseError } = handler;
   return {
-    ...handler,
+    // By name, since a spread with more keys after it is slow in V8.
+    onRequestStart,
+    onResponseStart,
+    onResponseData,
+    onResponseEnd,
+    onResponseError,
     onConnect(abort) {
       controller.abort = abort;
-      handler.onRequestStart?.(asController, undefined);
+      onRequestStart?.(asController, undefined);
     },
     onHeaders(status, raw, resume) {
       const headers = headersOf(raw);
@@ -60,15 +66,15 @@ export function forAnyUndici(handler: Dispatcher.DispatchHandler): Dispatcher.Di
           resume();
         };
       }
-      handler.onResponseStart?.(asController, status, headers);
+      onResponseStart?.(asController, status, headers);
       return true;
     },
     onData(chunk) {
-      handler.onResponseData?.(asController, chunk);
+      onResponseData?.(asController, chunk);
       return !isPaused;
     },
-    onComplete: () => handler.onResponseEnd?.(asController, {}),
-    onError: (error) => handler.onResponseError?.(asController, error),
+    onComplete: () => onResponseEnd?.(asController, {}),
+    onError: (error) => onResponseError?.(asController, error),
   };
 }
 
@@ -81,10 +87,11 @@ function staysOpen(headers: ResponseHeaders): boolean {
 }
 
 function headersOf(raw: Buffer[]): ResponseHeaders {
-  const headers: Record<string, string[]> = Object.create(null);
+  const headers: Record<string, string> = Object.create(null);
   for (let at = 0; at < raw.length; at += 2) {
-    const name = String(raw[at]).toLowerCase();
-    headers[name] = [...(headers[name] ?? []), raw[at + 1]?.toString("latin1") ?? ""];
+    const name = raw[at]?.toString("latin1").toLowerCase() ?? "";
+    const value = raw[at + 1]?.toString("latin1") ?? "";
+    headers[name] = name in headers ? `${headers[name]}, ${value}` : value;
   }
   return headers;
 }

@@ -73,6 +73,43 @@ test("the cache tells callers apart, and keeps nothing where it cannot", async (
   for (const user of [new Map(), new Session()]) expect([await hit(user), await hit(user)]).toEqual([false, false]);
 });
 
+// Before any write in doubt, after which nothing that uses the depot is cached for a minute.
+test("a cached answer is never given to a caller with another credential", async () => {
+  const setup = { spec: secured({ bearer }), api: { auth: { bearer: { env: "DEPOT_WHO" } } } };
+  const { api, generated } = await depot(setup);
+  onTestFinished(() => vi.unstubAllEnvs());
+  const cacheStore = new Map();
+  const cached = (execute, uses) => tool({ api: "tokens", cache: { ttl: "1m" }, execute, uses });
+  const callStep = (_, options) => generated.t.call({}, options);
+  const [mine, unlisted] = [cached(callStep, [generated.t]), cached(callStep)];
+  const nested = cached((given, options) => unlisted.call(given, options));
+  const hits = async (used, options) =>
+    (await createToolset([used], { cacheStore, ...options }).call("mine", { count: 1 })).cached;
+  api.reply({ json: [] });
+
+  vi.stubEnv("DEPOT_WHO", "token-of-ann");
+  expect([await hits(mine), await hits(mine)]).toEqual([false, true]);
+  // The call that brings a step's variable to light is not kept.
+  expect([await hits(unlisted), await hits(unlisted), await hits(unlisted)]).toEqual([false, false, true]);
+  expect([await hits(nested), await hits(nested), await hits(nested)]).toEqual([false, false, true]);
+  vi.stubEnv("DEPOT_OTHER", "read by no step");
+  expect(await hits(mine)).toBe(true);
+  vi.stubEnv("DEPOT_WHO", "token-of-bo");
+  expect([await hits(mine), await hits(nested)]).toEqual([false, false]);
+  expect(api.last.headers.authorization).toBe("Bearer token-of-bo");
+
+  const as = (token) => ({ apis: { depot: { credentials: () => token } } });
+  expect([await hits(mine, as("ann")), await hits(mine, as("bo")), await hits(mine, as("ann"))]).toEqual([
+    false,
+    false,
+    true,
+  ]);
+
+  // The same source text, with a token of its own, as another process would have.
+  const holding = (token) => cached(() => token);
+  expect([await hits(holding("ann")), await hits(holding("bo"))]).toEqual([false, false]);
+});
+
 test("a composed call joins the toolset and the run, and its result passes through", async () => {
   const tools = { t: {}, write: { ...write, approval: true, maxCalls: 1 } };
   const { api, generated } = await depot({ spec: bins, api: { baseUrl: { env: "UNSET_URL" } }, tools });
@@ -141,37 +178,30 @@ test("a step asks the outermost call's approver in place, which can leave it to 
   expect(asked).toEqual(["Allow step, as part of mine?\nArguments:\n- count: 1"]);
 });
 
-test("a cached answer is never given to a caller with another credential", async () => {
-  const setup = { spec: secured({ bearer }), api: { auth: { bearer: { env: "DEPOT_WHO" } } } };
-  const { api, generated } = await depot(setup);
-  onTestFinished(() => vi.unstubAllEnvs());
-  const cacheStore = new Map();
-  const cached = (execute) => tool({ api: "tokens", cache: { ttl: "1m" }, execute });
-  const mine = cached((_, options) => generated.t.call({}, options));
-  const hits = async (used, options) =>
-    (await createToolset([used], { cacheStore, ...options }).call("mine", { count: 1 })).cached;
-  api.reply({ json: [] });
-
-  vi.stubEnv("DEPOT_WHO", "token-of-ann");
-  expect([await hits(mine), await hits(mine)]).toEqual([false, true]);
-  vi.stubEnv("DEPOT_WHO", "token-of-bo");
-  expect(await hits(mine)).toBe(false);
-
-  const as = (token) => ({ apis: { depot: { credentials: () => token } } });
-  expect([await hits(mine, as("ann")), await hits(mine, as("bo")), await hits(mine, as("ann"))]).toEqual([
-    false,
-    false,
-    true,
-  ]);
-
-  // The same source text, with a token of its own, as another process would have.
-  const holding = (token) => cached(() => token);
-  expect([await hits(holding("ann")), await hits(holding("bo"))]).toEqual([false, false]);
-});
-
 test("a misspelt option throws", () => {
   expect(() => createToolset([tool()], { beforCall() {} })).toThrow(/no option beforCall.*beforeCall/);
   expect(() => createToolset([tool()]).startRun({ alow: [] })).toThrow(/no option alow/);
+});
+
+const count = ["count"];
+
+test.each([
+  [{ aproval: true }, /^defineTool has no option aproval\. It takes .*approval/],
+  [{ cache: { ttl: "1m", wen: "nonEmpty" } }, /^cache of mine has no option wen\. It takes ttl, when/],
+  [{ approval: { unles: [] } }, /^approval of mine has no option unles/],
+  [{ approval: { unless: [{ path: count, max: 5 }] } }, /^approval.unless.0 of mine has no option max\./],
+  [{ approval: 0 }, /^approval of mine is not valid/],
+  [{ effect: "destructve" }, /^effect of mine is not valid/],
+  [{ maxTotal: [{ path: count, maximum: 5 }] }, /^maxTotal.0 of mine has no option maximum/],
+  [{ maxTotal: [{ path: count }] }, /^maxTotal.0.max of mine is not valid/],
+  [{ maxCalls: "3" }, /^maxCalls of mine is not valid: expected a number/],
+  [{ maxCalls: Number.NaN }, /^maxCalls of mine is not valid/],
+  [{ from: [{ arg: count, users: true }] }, /^from.0 of mine has no option users/],
+  [{ from: [{ arg: count, user: false }] }, /^from.0.user of mine is not valid/],
+  [{ from: [{ arg: count, tool: "list" }] }, /expected one source/],
+  [{ linksFrom: [{ arg: count, user: true, context: "team" }] }, /expected one source/],
+])("a slip in a hand-written tool throws: %j", (slip, message) => {
+  expect(() => tool(slip)).toThrow(message);
 });
 
 test("a misspelt API throws, and is a type error", async () => {

@@ -1,27 +1,21 @@
-// Whether a call needs approval, and who gives it.
-import type Big from "big.js";
-import type { Call, Input } from "../call.js";
+// Whether a call needs approval, who gives it, and what that person is shown.
+import type { Call, GuardResult, Input } from "../call.js";
 import { meets, withImpliedMinimum } from "../constraints.js";
 import type { ToolDescriptor } from "../descriptor.js";
+import { clipStrings, unicodeEscapes } from "../escape.js";
 import { denied } from "../failure.js";
 import { deepFreeze, mapJson } from "../json.js";
 import { formatPath } from "../paths.js";
+import { fill } from "../text/custom.js";
 import type { ApprovalRequest, GuardRequest, UnvouchedValue } from "../types.js";
 import { keysOfAll } from "./facts.js";
-import { everyAt, isSummable } from "./limits.js";
-import { messageOf, promptOf } from "./prompt.js";
+import { everyAt, isSummable, type Totals } from "./limits.js";
 import { type Claim, isAmong, linksIn, unvouchedFailure } from "./vouching.js";
 
 export const guardFailed = () => denied("A check on this call failed, so it was not made. Tell the user.");
 
-export const canAsk = (tool: ToolDescriptor) => Boolean(tool.approval || tool.unvouched);
-
 /** `totals` are the run's sums by argument, with this call in them. Where they are not known, a `total` does not hold. */
-export function isUnlessMet(
-  { approval }: ToolDescriptor,
-  input: Input,
-  totals?: Map<string | undefined, Big>,
-): boolean {
+export function isUnlessMet({ approval }: ToolDescriptor, input: Input, totals: Totals | undefined): boolean {
   if (typeof approval !== "object") return approval !== true;
   return (
     approval.unless.length > 0 &&
@@ -49,17 +43,17 @@ export function approvalRequest(
 /** Waits on a person, with the call's clock stopped, for as long as the toolset is open. */
 export type WaitForPerson = <T>(call: Call, wait: () => Promise<T>) => Promise<T>;
 
-/** Throws unless the call is approved. */
+/** Throws if nobody answers. */
 export async function approve(
   call: Call,
   tool: ToolDescriptor,
   request: GuardRequest,
   claims: Claim[],
   waitForPerson: WaitForPerson,
-): Promise<void> {
+): Promise<GuardResult> {
   const enclosing = call.enclosing;
-  const workflow = enclosing.findLast((outer) => outer.isWorkflow && outer.approval?.approved);
-  if (workflow) return approveStep(call, tool, workflow, claims);
+  const workflow = enclosing.findLast((outer) => outer.isWorkflow && outer.guardResult?.approval?.approved);
+  if (workflow) return approveStep(tool, workflow, claims);
 
   const own = [call, ...enclosing].find(({ options }) => options.approve)?.options.approve;
   const partOf = (enclosing.at(-1) ?? call.fallbackFor)?.name;
@@ -68,23 +62,64 @@ export async function approve(
     const ask = () => approver(approvalRequest(tool, request, claims, partOf));
     const answer = await waitForPerson(call, () => call.askHost(ask, guardFailed));
     if (answer === "toolset" && by === "call") continue;
-    return decide(call, by, answer === true);
+    return decision(by, answer === true);
   }
   const because = claims[0] ? `Nothing vouches for ${claims[0].argument}, so this` : "This";
   throw denied(`${because} call needs approval, and nobody is set up to give it. Tell the user.`);
 }
 
-export function decide(call: Call, by: "call" | "toolset", approved: boolean): void {
-  call.approval = { by, approved };
-  if (!approved) throw denied("The call was not approved. Do not repeat it; ask the user how to go on.");
+const declined = () => denied("The call was not approved. Do not repeat it; ask the user how to go on.");
+
+export function decision(by: "call" | "toolset" | "parent", approved: boolean, cause = declined): GuardResult {
+  return { approval: { by, approved }, refusal: approved ? undefined : { guard: "approval", cause: cause() } };
 }
 
 /** A workflow's approval covers its steps, but of their unvouched values only those that the person saw. */
-function approveStep(call: Call, tool: ToolDescriptor, workflow: Call, claims: Claim[]): void {
+function approveStep(tool: ToolDescriptor, workflow: Call, claims: Claim[]): GuardResult {
   const values: unknown[] = claims.length > 0 && tool.findLinks ? linksIn(tool, workflow.input).flat() : [];
   mapJson(workflow.input, (leaf) => values.push(leaf));
   const seen = keysOfAll(values);
   const unseen = claims.find(({ parts }) => !parts.every((part) => isAmong(part, seen)));
-  call.approval = { by: "parent", approved: !unseen };
-  if (unseen) throw unvouchedFailure(unseen);
+  return unseen ? decision("parent", false, () => unvouchedFailure(unseen)) : decision("parent", true);
 }
+
+/** What is invisible, what reorders or breaks a line, and what would start markup if the text were rendered. */
+const HIDING =
+  /[\p{Cc}\p{Cf}\p{Cs}\p{Co}\p{Default_Ignorable_Code_Point}\u2800]|(?! )\p{Z}|<(?=[!/?a-zA-Z])|(?<=\])[([]|(?<=\p{M}{4})\p{M}/gu;
+/** Enough spaces push the rest to where a new line would start. */
+const PADDING = / {8,}/g;
+const LONG = 200;
+
+const visible = (text: string) =>
+  text.replace(HIDING, unicodeEscapes).replace(PADDING, ({ length }) => ` (${length} spaces) `);
+
+const written = (value: unknown) =>
+  visible(JSON.stringify(value, (_, part) => (typeof part === "bigint" ? String(part) : part)) ?? "null");
+
+/** Long values are cut, so that none crowds out the author's words. They are whole among the arguments. */
+function messageOf({ approvalMessage }: ToolDescriptor, input: Input): string | undefined {
+  if (approvalMessage === undefined) return undefined;
+  const short = clipStrings(input, LONG);
+  const message = fill(approvalMessage, { input: short }).trim();
+  return visible(message.replace(/\s*\n\s*/g, " "));
+}
+
+type Question = Pick<ApprovalRequest, "tool" | "input" | "message" | "unvouched" | "partOf">;
+
+/** Each line's start is ours, and no value can end its line. */
+function promptOf({ tool, input, message, unvouched, partOf }: Question): string {
+  const lines = [`Allow ${tool}${partOf === undefined ? "" : `, as part of ${partOf}`}?`];
+  if (message) lines.push(`About it: ${message}`);
+  if (unvouched.length > 0) {
+    const wording = { from: "", linksFrom: "a link in ", sameRow: "as one row, " };
+    const values = unvouched.map(({ rule, argument, value }) => `${wording[rule]}${argument}: ${written(value)}`);
+    lines.push("Nothing vouches for:", ...listed(values));
+  }
+  const args = Object.entries(input).filter(([, value]) => value !== undefined);
+  const values = args.map(([key, value]) => `${/^[\w$@-]+$/.test(key) ? key : written(key)}: ${written(value)}`);
+  return [...lines, args.length > 0 ? "Arguments:" : "It has no arguments.", ...listed(values)].join("\n");
+}
+
+/** Long lines come last, where they push no other out of sight. */
+const listed = (lines: string[]) =>
+  lines.toSorted((a, b) => Math.max(a.length, LONG) - Math.max(b.length, LONG)).map((line) => `- ${line}`);

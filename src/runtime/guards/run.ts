@@ -1,6 +1,5 @@
 // A toolset's runs: what each remembers, and where that is kept.
 
-import type Big from "big.js";
 import { LRUCache } from "lru-cache";
 import type { Call } from "../call.js";
 import type { ToolDescriptor } from "../descriptor.js";
@@ -9,10 +8,9 @@ import { deepFreeze } from "../json.js";
 import { getOrInsert } from "../maps.js";
 import type { CallRecord, Run, RunHistory, RunOptions, RunSnapshot, ToolResult, ToolsetOptions } from "../types.js";
 import { called, type Fields, finished, watchedFields } from "./facts.js";
-import { checkSnapshot, History } from "./history.js";
-import { type Charge, sumsOf } from "./limits.js";
+import { checkSnapshot, History, StoredRun, timedStore, type UseStore } from "./history.js";
+import { type Charge, sumsOf, type Totals } from "./limits.js";
 import { OneTimeKeys } from "./one-time-keys.js";
-import { StoredRun, timedStore, type UseStore } from "./stored-run.js";
 
 export const RUN_TTL_MS = 24 * 3_600_000;
 const MAX_NAMED_RUNS = 10_000;
@@ -56,7 +54,7 @@ export class Runs {
 }
 
 /** What came of a charge: the one that would pass its cap, or else the sums with them all. */
-export type Charged = { excess: Charge } | { totals: Map<string | undefined, Big> };
+export type Charged = { excess: Charge } | { totals: Totals };
 
 /** One agent turn or conversation, as this process has it. */
 export class RunState {

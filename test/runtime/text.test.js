@@ -121,3 +121,11 @@ test.each([
   api.reply(reply);
   expect((await call()).text).toBe(expected);
 });
+
+test("a fallback's answer keeps to its primary's maxChars", async () => {
+  const tools = { t: { output, maxChars: 300, fallback: "spare" }, spare: { output } };
+  const { api, call } = await depot({ spec, tools });
+  api.reply({ status: 500 }, { json: { rows: bins(50, "On the top shelf") } });
+  const { text, truncated, fallback } = await call();
+  expect([text.length <= 300, truncated, fallback]).toEqual([true, true, "spare"]);
+});

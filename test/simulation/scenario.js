@@ -66,11 +66,7 @@ function callOf(tool) {
     values: fc.record(Object.fromEntries(values)).map((all) => JSON.parse(JSON.stringify(all))),
     rogue: fc.nat(19).map((draw) => draw === 19),
     answer: fc.constantFrom("approves", "approves", "approves", "declines", "pauses"),
-    faults: fc.oneof(
-      { weight: 6, arbitrary: fc.constant([]) },
-      { weight: 5, arbitrary: faults },
-      fc.constant(OUTAGE),
-    ),
+    faults: fc.oneof({ weight: 6, arbitrary: fc.constant([]) }, { weight: 5, arbitrary: faults }, fc.constant(OUTAGE)),
   });
 }
 

@@ -3,13 +3,12 @@
 import nodePath from "node:path";
 import type { Plan, SpecField, ToolPlan, ValueSchema } from "../../plan/types.js";
 import { formatPath, shownPath, startsWith } from "../../runtime/paths.js";
-import type { Shape } from "../../runtime/response/project.js";
 import type { Sensitivity } from "../../runtime/sensitive.js";
 import { bodyPath } from "../api-names.js";
 import { argumentsFilling, limitsOf, modelSchemasAt, placementsOf, withoutLists } from "../arguments.js";
 import { REVIEW_RULES, type ReviewPolicy } from "../findings/catalogue.js";
 import { type Classifier, classifier } from "../findings/sensitivity.js";
-import type { AgentData, FieldRow, PageData, Revision, Subtree } from "../page/types.js";
+import type { AgentData, FieldRow, PageData, Revision, Shape, Subtree } from "../page/types.js";
 import { dataAt, keptPathText, wholePaths } from "../projection.js";
 import { operationsOf } from "../review.js";
 import { reachWithoutSecrets } from "../secrets.js";

@@ -4,7 +4,7 @@ import { CallFailure, denied, failedResult, failedUnexpectedly, succeededUnread 
 import { passGuards } from "../guards/guards.js";
 import type { Secrets } from "../secrets.js";
 import { shownFailure } from "../text/failure.js";
-import { keepRecipe } from "../text/hand-written.js";
+import { keepRecipe, renderHandWritten, withinBudget } from "../text/hand-written.js";
 import type { GuardName, ToolResult, ToolSuccess } from "../types.js";
 import { type CallScope, coreNeedsRun, isAllowed, type ToolCore } from "./scope.js";
 
@@ -76,7 +76,12 @@ function successResult(call: Call, scope: CallScope, core: ToolCore, answer: Ans
   const missed = call.fallbackFor?.name ?? "A step";
   const source = fallback && `${missed} was unavailable, so this answer comes from its fallback, ${fallback}.`;
   const notices = [source, more];
-  const shown = core.render(answer, call.input, notices);
+  // A fallback answers in its primary's place, and so within that tool's budget too.
+  const primary = call.fallbackFor && scope.tools.get(call.fallbackFor.name)?.descriptor;
+  const tool = primary ? withinBudget(core.descriptor, primary.maxChars) : core.descriptor;
+  const shown = primary
+    ? renderHandWritten(tool, answer, call.input, notices)
+    : core.render(answer, call.input, notices);
   const { text, truncated, display = stepResult?.display, attachment = stepResult?.attachment } = shown;
   const result: ToolSuccess = {
     ok: true,
@@ -94,7 +99,7 @@ function successResult(call: Call, scope: CallScope, core: ToolCore, answer: Ans
   if (fallback) result.fallback = fallback;
   if (scope.recipes) {
     const { data: _, ...rest } = answer;
-    keepRecipe(scope.recipes, result, { tool: core.descriptor, input: call.input, notices, secrets, answer: rest });
+    keepRecipe(scope.recipes, result, { tool, input: call.input, notices, secrets, answer: rest });
   }
   return result;
 }

@@ -51,6 +51,11 @@ export function renderHandWritten(tool: ToolDescriptor, answer: Answer, input: u
   return isCut ? { ...shown, truncated: true } : shown;
 }
 
+/** The tool as it writes for another, whose `maxChars` holds too. */
+export function withinBudget(tool: ToolDescriptor, most = DEFAULT_MAX_CHARS): ToolDescriptor {
+  return (tool.maxChars ?? DEFAULT_MAX_CHARS) <= most ? tool : { ...tool, maxChars: most };
+}
+
 /** The step's own rules write the data as it is now, since code may have changed it. */
 function stepText(
   result: Answer & Mark,
@@ -62,9 +67,8 @@ function stepText(
   if (!recipe) return textAsItCame(result.text, notices, most);
   const { tool, input, secrets, answer } = recipe;
   const { data, status, headers } = result;
-  const maxChars = Math.min(tool.maxChars ?? DEFAULT_MAX_CHARS, most);
   const now = { ...answer, data, status, headers, window: windowOver(data, answer.window) };
-  const shown = renderHandWritten({ ...tool, maxChars }, now, input, notices);
+  const shown = renderHandWritten(withinBudget(tool, most), now, input, notices);
   return { ...shown, text: secrets?.mask(shown.text) ?? shown.text };
 }
 

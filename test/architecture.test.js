@@ -27,6 +27,7 @@ const MAY_IMPORT = {
     "plan/types",
     "plan/value-schema",
     "plan/values/alternatives",
+    "plan/descriptions",
     "plan/paths",
     "plan/other-paths",
     "plan/template-reads",

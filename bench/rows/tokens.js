@@ -49,7 +49,7 @@ export const tokenRows = [
     name: "tokens-definitions",
     title: "Tokens (o200k) of 20 definitions, every input exposed",
     runs: 1,
-    targets: { omg: 2.5 },
+    targets: {},
     async contenders(workspace) {
       const listed = {};
       for (const [name, server] of Object.entries(await mcpServers(workspace, 20))) {

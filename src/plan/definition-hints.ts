@@ -1,8 +1,8 @@
-// A value's description: the spec's prose, less what the schema shows anyway, and what the spec says outside it.
+// A value's description: the spec's prose, then the names of its codes and an example.
 import type { Json } from "../runtime/descriptor.js";
 import type { Schema } from "../spec/types.js";
 import { SHOWN_FORMATS } from "./definition-keywords.js";
-import { argumentSentences, joinSentences } from "./descriptions.js";
+import { inputProse, joinSentences } from "./descriptions.js";
 import type { ValueSchema } from "./types.js";
 import { violationOf } from "./values/violation.js";
 
@@ -10,12 +10,6 @@ const MAX_EXAMPLE_CHARS = 80;
 const MAX_NAME_CHARS = 60;
 const MAX_NAMES_CHARS = 1000;
 
-const STATES_DEFAULT =
-  /^(?:The )?defaults?(?: value)?(?: is| to|:) (\S+?)(?: (?:if|when) not (?:given|provided|set|specified))?\.?$/i;
-const LISTS_MEMBERS =
-  /^(?:(?:(?:This )?(?:can|must) be(?: either| one of)?|either|one of)|(?:allowed|possible|supported|valid) values(?: are)?):? (.+?)\.?$/i;
-
-const unquoted = (text: string) => text.replace(/^[`'"]+|[`'"]+$/g, "");
 const itemSchemaOf = (field: Schema) => field.variants.find(({ items }) => items)?.items;
 const letters = (text: Json) => `${text}`.toLowerCase().replace(/[^\p{L}\d]/gu, "");
 
@@ -25,19 +19,8 @@ export function valueDescription(
   markdown: string,
   example: () => Json | undefined,
 ): string | undefined {
-  const prose = joinSentences(argumentSentences(markdown).filter((sentence) => !repeatsSchema(sentence, field)));
+  const prose = inputProse(markdown);
   return joinSentences([prose, codeNames(value, field), exampleHint(value, field, example, prose)]) || undefined;
-}
-
-/** It gives only the spec's default or enum. The definition shows those, or the whitelist's in their place. */
-function repeatsSchema(sentence: string, field: Schema): boolean {
-  const stated = field.default != null && STATES_DEFAULT.exec(sentence)?.[1];
-  if (stated) return unquoted(stated) === String(field.default);
-  const hasEnum = field.variants.some(({ constraints }) => constraints.enum);
-  const listed = hasEnum && LISTS_MEMBERS.exec(sentence)?.[1]?.split(/,? or |,? and |, /);
-  if (!listed) return false;
-  const members = field.variants.flatMap(({ constraints }) => constraints.enum ?? []).filter((each) => each !== null);
-  return listed.length === members.length && members.every((member) => listed.map(unquoted).includes(String(member)));
 }
 
 /** `1 = Ambient, 2 = Chilled`, for the codes that are still allowed and do not speak for themselves. */

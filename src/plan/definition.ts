@@ -6,8 +6,8 @@ import { joinSentences } from "./descriptions.js";
 import type { SharedSchemas, ValueSchema } from "./types.js";
 import { admitsNothing, demandedKeys, FILE_SCHEMA } from "./value-schema.js";
 
-/** About 6,000 tokens. A larger definition loses its deepest optional fields. */
-const BUDGET_CHARS = 24_000;
+/** About 8,000 tokens. A larger definition loses its deepest optional fields. */
+const BUDGET_CHARS = 32_000;
 const CHARS_PER_SCHEMA = 32;
 const DEEPEST_LEVEL = 12;
 /** Required fields are shown for this many levels after optional ones have stopped. */
@@ -95,10 +95,10 @@ class Definition {
     const outerKey = at.within.get(ref);
     if (outerKey === undefined)
       return this.#member(target, { ...at, within: new Map(at.within).set(ref, at.key) }, listed);
-    const outlines = this.#alternatives(target, { ...at, level: Number.POSITIVE_INFINITY }, listed);
-    const nested = outlines.find(({ type }) => type === "object" || type === "array");
+    const shallow = this.#alternatives(target, { ...at, level: Number.POSITIVE_INFINITY }, listed);
+    const nested = shallow.find(({ type }) => type === "object" || type === "array");
     if (nested) nested.description = `Same shape as the enclosing ${outerKey}.`;
-    return outlines;
+    return shallow;
   }
 
   #form(schema: ValueSchema, at: Position): JsonSchema {

@@ -25,13 +25,15 @@ export function withDemands<Plan extends ToolPlan | WorkflowPlan>(
     const sentences = demands.filter(([[argument]]) => argument === name).map(([, sentence]) => sentence);
     return [name, { ...schema, description: joinSentences([schema.description, ...sentences]) }];
   });
-  const order = required.length > 0 ? `Needs an earlier successful call of ${required.join(" and ")}.` : undefined;
   return {
     ...plan,
-    fullDescription: joinSentences([reach.description, order]),
+    fullDescription: joinSentences([reach.description, orderDemand(required)]),
     inputSchema: inputJsonSchema({ ...reach.input, properties: Object.fromEntries(properties) }, shared),
   };
 }
+
+export const orderDemand = (required: string[] = []) =>
+  required.length > 0 ? `Needs an earlier successful call of ${required.join(" and ")}.` : undefined;
 
 /** A default that is shown on the way to a vouched argument needs no source, so it must be the whitelist's own. */
 function withoutServerDefaults({ serverDefault: _, ...schema }: ValueSchema, path: FieldPath): ValueSchema {

@@ -1,9 +1,11 @@
 // One tool's reach, in a reviewer's words. Every format prints this.
 
 import type { Place } from "../diagnostics/diagnostic.js";
+import { CUT_MARK } from "../plan/descriptions.js";
 import type { SpecField, ToolPlan } from "../plan/types.js";
 import type { InputJsonSchema } from "../runtime/descriptor.js";
 import { operationText } from "../runtime/descriptor.js";
+import { isObject } from "../runtime/json.js";
 import { formatPath } from "../runtime/paths.js";
 import type { Facts } from "./facts.js";
 import { isTool, type Judged, type Scope } from "./findings/scope.js";
@@ -29,6 +31,8 @@ export interface ToolReview extends Omit<Facts, "description"> {
   withheld: string[];
   /** What the model is told before a call. */
   definition: { name: string; description: string; inputSchema: InputJsonSchema };
+  /** The descriptions in it that were cut to their budget: `description`, or `input.` and an input's path. */
+  cut?: string[];
   /** Of the definition as compact JSON, in o200k. */
   tokens: number;
   place: Position;
@@ -69,6 +73,17 @@ const withheldPaths = (fields: readonly SpecField[], parent: string[] = []): str
     state === "withheld" ? [formatPath([...parent, name])] : withheldPaths(below, [...parent, name]),
   );
 
+/** The places in a definition's schema whose description was cut. */
+function cutBelow(schema: unknown, path: string[]): string[] {
+  if (!isObject(schema)) return [];
+  const { description, properties, items, prefixItems, additionalProperties, anyOf } = schema;
+  return [
+    ...(typeof description === "string" && description.includes(CUT_MARK) ? [formatPath(path)] : []),
+    ...Object.entries(properties ?? {}).flatMap(([key, field]) => cutBelow(field, [...path, key])),
+    ...[items, prefixItems, additionalProperties, anyOf].flat().flatMap((inner) => cutBelow(inner, path)),
+  ];
+}
+
 function stepFacts([name, reach]: [string, AnyReach], read: ValueReader) {
   const { api, effect, shown, arguments: taken } = factsOf(reach, read);
   return {
@@ -87,6 +102,7 @@ export function summarise(judged: Judged, { read, reaches }: Scope, countTokens:
   const { description, ...facts } = factsOf(lockedReach(reach, read), read);
   const unnamed = unnamedOutputs(reach).map((each) => unnamedText(reach, each));
   const definition = { name, description: fullDescription ?? description, inputSchema };
+  const cut = new Set([...cutBelow(definition, ["description"]), ...cutBelow(inputSchema, ["input"])]);
   return {
     name,
     ...(isTool(judged)
@@ -95,6 +111,7 @@ export function summarise(judged: Judged, { read, reaches }: Scope, countTokens:
     ...facts,
     withheld: isTool(judged) ? missingFrom(unnamed, withheldPaths(judged.response)) : [],
     definition,
+    ...(cut.size > 0 && !reach.internal && { cut: [...cut] }),
     tokens: countTokens(JSON.stringify(definition)),
     place: positionOf(plan.placeOf()),
   };

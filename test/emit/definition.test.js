@@ -53,57 +53,72 @@ test("a definition says each input in few words", async () => {
 
 const querying = (parameters, more) => ({ paths: { "/things": { get: { parameters, ...more } } } });
 const descriptionsOf = ({ properties }) => Object.values(properties).map(({ description }) => description);
-const FILLER = "The depot has kept such records for many years, in one form or another. ".repeat(12);
+const FILLER = "The depot has kept such records for many years, in one form or another. ".repeat(20);
 
-test("a description keeps its caveats wherever they stand, and drops what no call can act on", async () => {
+/** What the model is told of each text, as a tool's description and as an input's. */
+async function told(texts) {
+  const operation = (description) => ({ get: { description, parameters: [inQuery("p", string, { description })] } });
+  const paths = texts.map((text, index) => [`/p${index}`, operation(text)]);
+  const tools = paths.map(([path], index) => [`t${index}`, { operation: `GET ${path}`, description: null }]);
+  const { generated } = await depot({ spec: { paths: Object.fromEntries(paths) }, tools: Object.fromEntries(tools) });
+  const ofTools = tools.map(([name]) => generated[name].description);
+  expect(tools.flatMap(([name]) => descriptionsOf(generated[name].inputSchema))).toEqual(ofTools);
+  return ofTools;
+}
+
+test("a description within the budget stays as it is written", async () => {
   const texts = [
-    ["Tags to match. Unknown tags are ignored.", "Tags to match. Unknown tags are ignored."],
-    ["Labels, e.g. bug. non existent labels are discarded", "Labels, e.g. bug. non existent labels are discarded"],
-    [`Zone.\n\n${FILLER}\n\n> [!NOTE]\n> It **must** be open.`, /^Zone\. .{0,80}It must be open\.$/],
-    [
-      `Owner. ${FILLER} Send a login. It is dropped otherwise.`,
-      /^Owner\. .{0,80}Send a login\. It is dropped otherwise\.$/,
-    ],
-    ["Page. For more information, see [paging](https://docs.example/p).", "Page."],
-    ["For more information, visit https://docs.example/p", undefined],
-    ["The access token of a bin.", "Access token of a bin."],
-    ["A list of bins. The first is used.", "List of bins. The first is used."],
-    ["Indicates whether it is cold.", "Whether it is cold."],
-    ["The bin_id of a row.", "The bin_id of a row."],
-    ["A partir de hoy.", "A partir de hoy."],
-    ["Größe in Kilo. Wird aufgerundet.", "Größe in Kilo. Wird aufgerundet."],
-    [`Size. ${"It must be small. ".repeat(200)}`, /^.{200,360}$/],
+    "Adds a member. Gives the user admin access to every repository.",
+    "The access token of a bin. Requires authentication. A 404 Not Found status means that it is gone.",
+    "Indicates whether it is cold. For more information, see [paging](https://docs.example/p).",
+    "Grade:\n\n| a | best |\n|---|---|\n\n```\ngrade=a\n```\n\n> [!NOTE]\n> It **must** be open.",
+    "A label, in which <b> and <i> are allowed.",
+    "Größe in Kilo. Wird aufgerundet.",
+    FILLER.slice(0, 1024),
   ];
-  const { schema } = await depot({
-    spec: querying(texts.map(([description], index) => inQuery(`p${index}`, string, { description }))),
-  });
-  expect(descriptionsOf(schema)).toEqual(texts.map(([, kept]) => (kept?.test ? expect.stringMatching(kept) : kept)));
+  expect(await told(texts)).toEqual(texts);
+
+  const grade = { ...string, enum: ["a", "b"], default: "a", description: "Grade. One of `a` or `b`. Defaults to a." };
+  expect(descriptionsOf((await depot(posting(object({ grade })))).schema)).toEqual([grade.description]);
 });
 
-test("a sentence that only repeats the spec's enum or default is left out, since the whitelist may change them", async () => {
-  const grade = { ...string, enum: ["a", "b", "c"], default: "a" };
-  const cases = {
-    narrowed: [{ ...grade, description: "Grade. One of `a`, `b`, or `c`. Defaults to 'a'." }, "Grade."],
-    size: [{ ...integer, default: 20, description: "Size. Default: 20." }, "Size."],
-    some: [{ ...grade, description: "Grade. Must be a or b." }, "Grade. Must be a or b."],
-    meant: [{ ...grade, description: "Either a (best), b or c." }, "Either a (best), b or c."],
-    free: [{ ...string, description: "Either a or b. Defaults to a." }, "Either a or b. Defaults to a."],
-  };
-  const body = object(Object.fromEntries(Object.entries(cases).map(([name, [field]]) => [name, field])));
-  const input = { narrowed: { enum: ["b"], default: "b" }, size: null, some: null, meant: null, free: null };
-  const { schema } = await depot({ ...posting(body), tool: { input } });
-  expect(descriptionsOf(schema)).toEqual(Object.values(cases).map(([, description]) => description));
+test("HTML's layout goes, and past the budget so do the addresses of links", async () => {
+  const html = '<p>Moves a <a href="/bins">bin</a>.</p>\r\n\r\n<p>Write `<b>x</b>` for <b>bold</b>.</p>';
+  const linked = `See [the rules](https://docs.example/${"r".repeat(1024)}) first.`;
+  expect(await told([html, linked])).toEqual(["Moves a bin.\n\nWrite `<b>x</b>` for bold.", "See the rules first."]);
 });
 
-test("a tool is described by its summary, and by what its description adds", async () => {
-  const sentence = "Returns each label that has been put on a bin of this depot";
+test("past the budget, a description keeps its opening and its caveats, and marks each cut", async () => {
+  const cases = [
+    [`Zone.\n\n${FILLER}\n\nIt must be open.`, /^Zone\.\n\nThe depot .{800,}\. \[…\] It must be open\.$/],
+    [
+      `Owner. ${FILLER}Send a login. It is dropped otherwise. Fine.`,
+      / \[…\] Send a login\. It is dropped otherwise\. \[…\]$/,
+    ],
+    [`Size. ${"It must be small. ".repeat(900)}It cannot be undone.`, /^Size\. .* \[…\] It cannot be undone\.$/],
+    ["word ".repeat(300), /^(word ){200,}\[…\]$/],
+    ["倉庫の記録です。".repeat(200), /^(倉庫の記録です。){120,} \[…\]$/],
+    [`a${"😀".repeat(600)}`, /^a😀+ \[…\]$/u],
+  ];
+  const descriptions = await told(cases.map(([text]) => text));
+  expect(descriptions).toEqual(cases.map(([, kept]) => expect.stringMatching(kept)));
+  expect(descriptions.filter(({ length }) => length > 1024)).toEqual([]);
+});
+
+test("what the guards demand fits beside a description that was cut", async () => {
+  const tools = { u: {}, t: { description: null, requires: ["u"] } };
+  const { generated } = await depot({ spec: querying([], { description: "word ".repeat(300) }), tools });
+  expect(generated.t.description).toMatch(/^.{950,1024}$/);
+  expect(generated.t.description).toMatch(/\[…\]\.? Needs an earlier successful call of u\.$/);
+});
+
+test("a tool is described by its summary and its description, and neither is said twice", async () => {
   const cases = [
     ["Save Label", "Replaces any label that the bin has.", "Save Label. Replaces any label that the bin has."],
-    ["List labels", "Lists the labels.", "List labels"],
-    ["Get labels", "Gives a bin's stickers.", "Get labels. Gives a bin's stickers."],
-    [sentence, "Labels are stickers. Only open bins count.", `${sentence}. Only open bins count.`],
-    [undefined, "Gives stickers.\n\n| a | b |\n|---|---|", "Gives stickers."],
-    [undefined, undefined, "GET /p5"],
+    ["List labels", "List labels. Labels are stickers.", "List labels. Labels are stickers."],
+    ["List labels of a bin", "List labels", "List labels of a bin"],
+    ["Get labels", undefined, "Get labels"],
+    [undefined, undefined, "GET /p4"],
   ];
   const paths = cases.map(([summary, description], index) => [`/p${index}`, { get: { summary, description } }]);
   const tools = paths.map(([path], index) => [`t${index}`, { operation: `GET ${path}`, description: null }]);

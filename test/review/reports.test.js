@@ -1,3 +1,4 @@
+import { review } from "toolmint";
 import { expect, test } from "vitest";
 import { depotFiles, inPath, inQuery, integer, listOf, object, string } from "../support/depot.js";
 import { scratchProject } from "../support/project.js";
@@ -162,4 +163,23 @@ test("every format says how a tool is shaped and guarded, and what a workflow ca
   }
   const { tools: all, tokens } = JSON.parse(json);
   expect(tokens).toBe(all[0].tokens + all[2].tokens);
+});
+
+test("every format says which descriptions were cut", async () => {
+  const description = "The depot keeps a record of each crate. ".repeat(30);
+  const body = object({ lines: listOf(object({ note: { ...string, description }, bay: string })) });
+  const paths = { "/crates": { post: { description, body } }, "/bays": { get: { description: "Lists the bays." } } };
+  const tools = {
+    t: { operation: "POST /crates", description: null },
+    u: { operation: "GET /bays", description: null },
+  };
+  const project = scratchProject(depotFiles({ spec: { paths }, tools }));
+  const result = await review({ config: project.config, html: true });
+  expect(result.tools.map(({ cut }) => cut)).toEqual([["description", "input.lines.note"], undefined]);
+  const formats = ["text", "markdown", "sarif", "github"];
+  const reports = await Promise.all(formats.map((format) => project.toolmint("review", "--format", format)));
+  for (const report of [result.html, ...reports.map(({ stdout }) => stdout)]) {
+    expect(report).toContain("Tools with a description that was cut: `t`.");
+  }
+  expect(reports[0].stdout).toMatch(/cut +description, input\.lines\.note/);
 });

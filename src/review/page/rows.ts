@@ -95,6 +95,7 @@ function argumentLines({ definition }: PageTool, argument: PageTool["arguments"]
 /** What the model is told of a tool. */
 export const definitionRows = (tool: PageTool): Content => [
   row("Description", foreign("p.told", tool.definition.description)),
+  tool.cut && row("Cut to fit", joined(tool.cut.map(code), ", ")),
   tool.arguments.length > 0 &&
     row(
       "Arguments",

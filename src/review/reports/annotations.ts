@@ -5,6 +5,7 @@ import type { Finding } from "../findings/waivers.js";
 import { codeSpan } from "../wording.js";
 import {
   type AgentReview,
+  cutText,
   fleetSummary,
   isFleet,
   nameOf,
@@ -53,11 +54,11 @@ export function sarifReport(agents: AgentReview[], options: ReportOptions) {
     };
   });
   const notices = agents.flatMap((agent) => {
-    const text = uncheckedReason(agent) ?? offText(agent);
     const locations = [{ physicalLocation: artifact(nameOf(agent, options)) }];
-    return text
-      ? { level: uncheckedReason(agent) ? "error" : "warning", message: { text: sarifText(text) }, locations }
-      : [];
+    const texts = { error: uncheckedReason(agent), warning: offText(agent), note: cutText(agent) };
+    return Object.entries(texts).flatMap(([level, text]) =>
+      text ? { level, message: { text: sarifText(text) }, locations } : [],
+    );
   });
   const invocation = { executionSuccessful: !agents.some(uncheckedReason), toolConfigurationNotifications: notices };
   return {

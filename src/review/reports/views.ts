@@ -91,7 +91,7 @@ export const comparisonIn = ({ base, baseHasLock = false, skipsPolicies, changes
   base === undefined ? undefined : { base, baseHasLock, skipsPolicies, changes };
 
 /** Each tool says so itself too. */
-const LONGEST_UNBOUND = 50;
+const MOST_TOOLS_NAMED = 50;
 
 const HEADINGS = { wider: "Wider", narrower: "Narrower", neutral: "Neutral" };
 
@@ -132,6 +132,11 @@ function findingsText(findings: Review["findings"], waived: Review["waived"]): s
 
 export const offText = ({ off }: Pick<Review, "off">) => (off.length > 0 ? `Switched off: ${off.join(", ")}.` : "");
 
+export function cutText({ tools }: Pick<Review, "tools">): string {
+  const names = tools.filter(({ cut }) => cut).map(({ name }) => name);
+  return names.length > 0 ? `Tools with a description that was cut: ${codeSpans(names, MOST_TOOLS_NAMED)}.` : "";
+}
+
 export function reviewSummary({ apis, tools, tokens, findings, waived, off, removed }: Review & Agent): string {
   if (removed) return "The whitelist has been deleted.";
   const sum = (key: "allowed" | "available") => apis.reduce((total, api) => total + api[key], 0);
@@ -139,8 +144,8 @@ export function reviewSummary({ apis, tools, tokens, findings, waived, off, remo
   const internal = tools.length > length ? ` and ${tools.length - length} internal` : "";
   const reach = `${counted(length, "tool")}${internal} on ${sum("allowed")} of ${counted(sum("available"), "operation")}`;
   const unbound = tools.filter((tool) => tool.unbound).map(({ name }) => name);
-  const notes = [findingsText(findings, waived), offText({ off })];
-  if (unbound.length > 0) notes.push(`Tools that are unbound: ${codeSpans(unbound, LONGEST_UNBOUND)}.`);
+  const notes = [findingsText(findings, waived), offText({ off }), cutText({ tools })];
+  if (unbound.length > 0) notes.push(`Tools that are unbound: ${codeSpans(unbound, MOST_TOOLS_NAMED)}.`);
   return [`${reach}, ${counted(tokens, "token")} of definitions.`, ...notes.filter(Boolean)].join(" ");
 }
 
@@ -179,6 +184,7 @@ export function toolView(tool: ToolReview) {
     unbound: tool.unbound && all(tool.unbound),
     sees: tool.steps ? "whatever its code makes of what its steps show" : shownText(tool.shown),
     withheld: tool.withheld.length > 0 && codeSpans(tool.withheld),
+    cut: tool.cut && codeSpans(tool.cut),
     cache: tool.cache && codeSpan(tool.cache),
     scopes: tool.scopes && all(tool.scopes),
     url: tool.baseUrl && codeSpan(tool.baseUrl),

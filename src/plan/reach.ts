@@ -5,12 +5,12 @@ import type { Operation } from "../spec/types.js";
 import type { ApiSettings, ToolEntry } from "../whitelist/schema.js";
 import { type Access, planSecurity } from "./access.js";
 import { defined, nonEmpty } from "./compact.js";
+import { orderDemand } from "./demands.js";
 import { toolDescription } from "./descriptions.js";
 import { findOperation } from "./find-operation.js";
 import { hiddenDefaults } from "./inputs/hidden-defaults.js";
 import { planInputs } from "./inputs/index.js";
 import { offerOf } from "./inputs/offer.js";
-import { memoisedByObject } from "./memoised.js";
 import { planMerge } from "./merge.js";
 import { planFilters } from "./outputs/filters.js";
 import { planOutput } from "./outputs/index.js";
@@ -41,8 +41,6 @@ export interface ToolPlanning {
 type Sending = ReturnType<typeof planSending>;
 type Showing = ReturnType<typeof planShowing>;
 
-const descriptionOf = memoisedByObject(toolDescription);
-
 export function planReach(planning: ToolPlanning): { reach: Reach; sending: Sending; showing: Showing } {
   const { api, operation, entry, report } = planning;
   const { spec, settings, access, converter } = api;
@@ -58,7 +56,7 @@ export function planReach(planning: ToolPlanning): { reach: Reach; sending: Send
 
   const reach = defined<Reach>({
     api: api.name,
-    description: entry.description ?? descriptionOf(operation),
+    description: entry.description ?? toolDescription(operation, orderDemand(entry.requires)),
     effect,
     baseUrl: access.baseUrl ?? (operation.server === undefined ? undefined : { value: operation.server }),
     auth,

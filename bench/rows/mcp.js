@@ -29,11 +29,12 @@ const startRow = (name, count) => ({
   },
 });
 
-const firstStartRow = (name, count, lead) => ({
+/** It includes compiling the tools, which happens once after each change, so it has no target. */
+const firstStartRow = (name, count) => ({
   name,
   title: `MCP: the first start after generate, ${count.toLocaleString("en-US")} tools`,
   unit: "ms",
-  targets: { ivo: lead },
+  targets: {},
   async contenders(workspace) {
     const project = await generatedProject(workspace, count);
     const { toolmint, ivo } = await mcpServers(workspace, count);
@@ -61,6 +62,6 @@ export const mcpRows = [
   },
   startRow("mcp-start-20", 20),
   startRow("mcp-start-all", ALL),
-  firstStartRow("mcp-first-20", 20, 2),
-  firstStartRow("mcp-first-all", ALL, 1),
+  firstStartRow("mcp-first-20", 20),
+  firstStartRow("mcp-first-all", ALL),
 ];

@@ -1,7 +1,6 @@
 import { diagnosticOf } from "../diagnostics/failure.js";
 import { locateWhitelist } from "../whitelist/locate.js";
 import { uninterrupted, writeFiles } from "./files.js";
-import { cacheOutlines } from "./outline-tools.js";
 import {
   type EachOptions,
   type ProjectOptions,
@@ -27,7 +26,6 @@ export async function generateEach(files: string[], options: GenerateOptions & E
   if (agents.every(({ result }) => result.ok)) {
     try {
       await uninterrupted(() => writeFiles(agents.flatMap(({ prepared }) => prepared?.writes ?? [])));
-      for (const { prepared } of agents) if (prepared) cacheOutlines(prepared);
       for (const { result, prepared } of agents) result.changes = withoutContent(prepared?.writes ?? []);
     } catch (error) {
       for (const { result } of agents) report(result, [diagnosticOf(error)]);

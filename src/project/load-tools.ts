@@ -1,27 +1,57 @@
 // Runs generated TypeScript and its hooks. The bundle is kept, so that a second start reads and compiles nothing.
 import fs from "node:fs";
+import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { DiagnosticError } from "../diagnostics/diagnostic.js";
 import { reasonOf } from "../diagnostics/failure.js";
 import type { AnyTool } from "../runtime/types.js";
 import { locateWhitelist } from "../whitelist/locate.js";
-import { type CacheEntry, cachePrefix, digestOf, isFresh, readCached, writeCached } from "./tool-cache.js";
+import { type FileWrite, findUp, writeFiles } from "./files.js";
+import { fingerprint } from "./fingerprint.js";
 
-interface Manifest extends CacheEntry {
+interface Manifest {
   /** Names the bundle's file, so that new code never has the URL of a module that is already loaded. */
   digest: string;
+  /** File → its fingerprint when it was read. */
+  inputs: Record<string, string>;
 }
 
-/** The cached bundle, or a new one. It has a `data:` URL where nothing can be cached. */
-export async function findBundle(
-  whitelistFile: string,
-  only: string[] | undefined,
-): Promise<CacheEntry & { url: string }> {
+/** An `import` of node:crypto would load all of WebCrypto too. */
+const digestOf = (text: string) => process.getBuiltinModule("node:crypto").hash("sha256", text).slice(0, 24);
+
+/** How the names of a whitelist's cached files start. Undefined where it has no node_modules. */
+function cachePrefix(whitelistFile: string, only: string[] | undefined): string | undefined {
+  const modules = findUp("node_modules", path.dirname(whitelistFile));
+  const name = digestOf(JSON.stringify([import.meta.url, whitelistFile, only]));
+  return modules && path.join(modules, ".cache/toolmint", name);
+}
+
+function readManifest(file: string): Manifest | undefined {
+  try {
+    return JSON.parse(fs.readFileSync(file, "utf8"));
+  } catch {
+    return undefined;
+  }
+}
+
+const isFresh = ({ inputs }: Manifest) => Object.entries(inputs).every(([file, print]) => fingerprint(file) === print);
+
+/** False in a read-only installation, which only starts more slowly. */
+function writeCached(writes: FileWrite[]): boolean {
+  try {
+    writeFiles(writes);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** Of the cached bundle, or a new one. It is a `data:` URL where nothing can be cached. */
+async function bundleUrl(whitelistFile: string, only: string[] | undefined): Promise<string> {
   const prefix = cachePrefix(whitelistFile, only);
-  const old = prefix ? readCached<Manifest>(`${prefix}.json`) : undefined;
+  const old = prefix ? readManifest(`${prefix}.json`) : undefined;
   const oldBundle = `${prefix}.${old?.digest}.mjs`;
-  if (old && isFresh(old) && fs.existsSync(oldBundle))
-    return { url: pathToFileURL(oldBundle).href, inputs: old.inputs };
+  if (old && isFresh(old) && fs.existsSync(oldBundle)) return pathToFileURL(oldBundle).href;
 
   const { bundleTools } = await import("./bundle-tools.js");
   const { code, inputs } = await bundleTools(whitelistFile, only);
@@ -34,10 +64,7 @@ export async function findBundle(
       { file: `${prefix}.json`, action: "add", content: JSON.stringify(manifest) },
       ...(bundle === oldBundle ? [] : [{ file: oldBundle, action: "remove" } as const]),
     ]);
-  const url = isCached
-    ? pathToFileURL(bundle).href
-    : `data:text/javascript;base64,${Buffer.from(code).toString("base64")}`;
-  return { url, inputs };
+  return isCached ? pathToFileURL(bundle).href : `data:text/javascript;base64,${Buffer.from(code).toString("base64")}`;
 }
 
 /**
@@ -45,10 +72,7 @@ export async function findBundle(
  * With `only`, it gives those tools, with their steps and fallbacks.
  */
 export async function loadTools(config?: string, only?: string[]): Promise<AnyTool[]> {
-  return importTools((await findBundle(locateWhitelist(config), only)).url);
-}
-
-export async function importTools(url: string): Promise<AnyTool[]> {
+  const url = await bundleUrl(locateWhitelist(config), only);
   try {
     return (await import(url)).tools;
   } catch (error) {

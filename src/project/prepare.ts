@@ -8,7 +8,7 @@ import type { SpecCache } from "../spec/load.js";
 import { lockFileOf } from "../whitelist/locate.js";
 import { type FileChange, type FileWrite, realPath, relativePath } from "./files.js";
 import { checkHooksExist, type Hook, hooksOf } from "./hooks.js";
-import { loadProject, type Project } from "./load.js";
+import { loadProject } from "./load.js";
 import { checkLock, lostLock, type Widening } from "./lock-check.js";
 import { lockDigester } from "./lock-digest.js";
 import { compareOutDir, outDirOf } from "./out-dir.js";
@@ -44,9 +44,7 @@ export interface ProjectResult {
   inputFiles: string[];
 }
 
-export interface Prepared extends Pick<Project, "whitelist" | "plan"> {
-  /** When the first input was read. */
-  readAt: number;
+export interface Prepared {
   outDir: string;
   files: Map<string, string>;
   writes: FileWrite[];
@@ -67,7 +65,6 @@ async function prepare(
   policyFaults: PolicyCheck,
 ) {
   onProgress?.("Reading the whitelist and its specs");
-  const readAt = Date.now();
   const project = await loadProject(result.whitelist, cache);
   const { whitelist, plan } = project;
   const hooks = hooksOf(whitelist);
@@ -98,16 +95,7 @@ async function prepare(
   if (write?.action === "add" && compared.hasTools) unaccepted.push(lostLock(write.file));
 
   // The lock goes first, so that no tool is ever wider than the lock beside it for want of a last write.
-  return {
-    whitelist,
-    plan,
-    readAt,
-    outDir,
-    files,
-    writes: [...(write ? [write] : []), ...compared.changes],
-    hooks,
-    unaccepted,
-  };
+  return { outDir, files, writes: [...(write ? [write] : []), ...compared.changes], hooks, unaccepted };
 }
 
 export const withoutContent = (writes: FileWrite[]): FileChange[] =>

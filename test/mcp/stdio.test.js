@@ -2,7 +2,6 @@
 import { once } from "node:events";
 import fs from "node:fs";
 import { setTimeout } from "node:timers/promises";
-import { generate } from "toolmint";
 import { expect, test } from "vitest";
 import { scratchProject } from "../support/project.js";
 import { palletDepot } from "./fixture.js";
@@ -82,15 +81,14 @@ test("a later start lists what was generated since, and keeps nothing older", as
   expect(await listed()).toEqual(second);
 });
 
-test("the first start lists before it compiles, and a hook that then fails to load ends it", async () => {
+test("a hook that fails to load stops the server before it offers a tool", async () => {
   const { project } = await palletDepot();
-  // A whitelist that was written in the millisecond of a `generate` counts as still changing.
-  await generate({ config: project.config });
   project.write("hooks.ts", `throw new Error("no label printer");\n${project.read("hooks.ts")}`);
-  const { child, request, stderr } = await connect(project);
-  expect((await request("tools/list")).result.tools).toHaveLength(4);
-  expect(await stderr).toContain("no label printer");
-  expect(child.exitCode ?? (await once(child, "exit"))[0]).toBe(1);
+  expect(await project.toolmint("serve")).toMatchObject({
+    code: 1,
+    stdout: "",
+    stderr: expect.stringContaining("no label printer"),
+  });
 });
 
 test("a line that is not JSON-RPC does not end the connection", async () => {

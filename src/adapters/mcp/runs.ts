@@ -3,20 +3,15 @@ import { ProtocolError, ProtocolErrorCode } from "@modelcontextprotocol/server";
 import { sha256 } from "#platform";
 import { approvingOf } from "../../runtime/guards/one-time-keys.js";
 import { getOrInsert } from "../../runtime/maps.js";
-import type { AnyTool, CallOptions, Context, ToolCaller, ToolResult, Toolset } from "../../runtime/types.js";
+import type { AnyTool, Context, ToolCaller, Toolset } from "../../runtime/types.js";
 import type { Caller } from "./types.js";
 
 export const RUN_META = "toolmint/run";
 export const RUN_HEADER = "Toolmint-Run";
 const LONGEST_NAME = 200;
 
-export type ListedTool = Pick<AnyTool, "name" | "description" | "inputSchema" | "effect">;
-
 /** As much of a toolset or a run as the server uses. */
-export interface ServedTools {
-  tools: readonly ListedTool[];
-  call(name: string, args: unknown, options?: CallOptions): Promise<ToolResult>;
-}
+export type ServedTools = Pick<ToolCaller, "tools" | "call">;
 
 /** The tools of one request, in the run that it names, if any. */
 export type CallerFor = (run: string | undefined) => ServedTools;

@@ -12,10 +12,10 @@ import { canonicalJson } from "../../runtime/constraints.js";
 import { ToolCallError } from "../../runtime/failure.js";
 import { getOrInsert } from "../../runtime/maps.js";
 import { isSelfContained } from "../../runtime/pipeline/core.js";
-import type { ToolCaller, ToolResult } from "../../runtime/types.js";
+import type { AnyTool, ToolCaller, ToolResult } from "../../runtime/types.js";
 import { withSearch } from "../search/index.js";
 import type { ClientApprovals, Start } from "./approval.js";
-import { type CallerFor, type ListedTool, RUN_META, runNamed, type ServedTools } from "./runs.js";
+import { type CallerFor, RUN_META, runNamed, type ServedTools } from "./runs.js";
 import { toMcpResult, toMcpTool } from "./shapes.js";
 import type { McpOptions } from "./types.js";
 
@@ -85,7 +85,7 @@ export function createServer({ era, callerFor, approvals, run, identity }: Conne
   return server;
 }
 
-const toolsByName = new WeakMap<readonly ListedTool[], Map<string, ListedTool>>();
+const toolsByName = new WeakMap<readonly AnyTool[], Map<string, AnyTool>>();
 
 const toolNamed = (name: string, { tools }: ServedTools) =>
   getOrInsert(toolsByName, tools, () => new Map(tools.map((tool) => [tool.name, tool]))).get(name);

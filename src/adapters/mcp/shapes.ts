@@ -1,8 +1,7 @@
 // A tool and a result, as MCP writes them.
 import type { CallToolResult, Tool as McpTool } from "@modelcontextprotocol/server";
-import type { ToolResult } from "../../runtime/types.js";
+import type { AnyTool, ToolResult } from "../../runtime/types.js";
 import { type Attachment, jsonData, modelContent, PDF_NAME } from "../attachment.js";
-import type { ListedTool } from "./runs.js";
 import type { McpOptions } from "./types.js";
 
 /** For a write, `destructiveHint: false` promises that it only adds. No method does: a POST can cancel or merge. */
@@ -12,7 +11,7 @@ const ANNOTATIONS = {
   destructive: { readOnlyHint: false, destructiveHint: true },
 };
 
-export function toMcpTool({ name, description, inputSchema, effect }: ListedTool): McpTool {
+export function toMcpTool({ name, description, inputSchema, effect }: AnyTool): McpTool {
   return { name, description, inputSchema: inputSchema as McpTool["inputSchema"], annotations: ANNOTATIONS[effect] };
 }
 

@@ -2,15 +2,14 @@ import { Console } from "node:console";
 import { once } from "node:events";
 import fs from "node:fs";
 import module from "node:module";
-import type { CallerFor } from "../../adapters/mcp/runs.js";
 import type { McpOptions } from "../../adapters/mcp/types.js";
 import { DiagnosticError } from "../../diagnostics/diagnostic.js";
 import { reasonOf } from "../../diagnostics/failure.js";
 import { escapeInvisible } from "../../diagnostics/invisible.js";
 import { counted } from "../../diagnostics/render.js";
 import { loadTools } from "../../project/load-tools.js";
-import { outlineTools } from "../../project/outline-tools.js";
-import type { AnyTool, Toolset, ToolsetOptions } from "../../runtime/types.js";
+import { createToolset } from "../../runtime/toolset.js";
+import type { Toolset, ToolsetOptions } from "../../runtime/types.js";
 import type { CommonOptions } from "../options.js";
 import { followEnvProxy } from "../proxy.js";
 import { EXIT, printDiagnostics, printNote } from "../terminal.js";
@@ -40,6 +39,8 @@ export async function run(options: ServeOptions) {
 
   // A client that has gone takes its pipes along. That must not end the process during a write.
   for (const stream of [process.stdout, process.stderr]) stream.removeAllListeners("error").on("error", () => {});
+  // Over stdio, standard output carries the protocol, so what a hook logs goes to standard error.
+  if (http === undefined) globalThis.console = new Console(process.stderr);
 
   await followEnvProxy();
   const onAudit = options.audit === undefined ? undefined : auditLog(options.audit);
@@ -52,9 +53,9 @@ export async function run(options: ServeOptions) {
   };
   const shared: McpOptions = { context, search, structuredContent, onError: (error) => report("MCP", error) };
   try {
-    await (http === undefined
-      ? overStdio(options.config, settings, shared)
-      : overHttp({ ...options, http }, settings, shared));
+    const toolset = createToolset(await loadTools(options.config), settings);
+    await (http === undefined ? overStdio(toolset, shared) : overHttp(toolset, shared, { ...options, http }));
+    await toolset.close();
   } finally {
     redis?.close();
   }
@@ -92,42 +93,17 @@ function auditLog(file: string): ToolsetOptions["onAudit"] {
   }
 }
 
-async function toolsetOf(tools: AnyTool[], settings: ToolsetOptions): Promise<Toolset> {
-  return (await import("../../runtime/toolset.js")).createToolset(tools, settings);
-}
-
-/** A client waits for the list as it starts, so the tools themselves load at the first call, or after a second. */
-async function overStdio(config: string | undefined, settings: ToolsetOptions, shared: McpOptions) {
-  // Standard output carries the protocol, so what a hook logs goes to standard error.
-  globalThis.console = new Console(process.stderr);
-  const [{ outlines, load }, { connectionCallers, lazyCallers, serveCallers }] = await Promise.all([
-    outlineTools(config),
-    import("../../adapters/mcp/stdio.js"),
-  ]);
-
-  let toolset: Promise<Toolset> | undefined;
-  let callers: Promise<CallerFor> | undefined;
-  function connect() {
-    if (callers) return callers;
-    toolset = load().then((tools) => toolsetOf(tools, settings));
-    callers = toolset.then((loaded) => connectionCallers(loaded, shared.context));
-    callers.catch(() => server.close());
-    return callers;
-  }
-  const server = serveCallers(lazyCallers(outlines, connect), shared);
-  const idle = setTimeout(connect, 1000);
+async function overStdio(toolset: Toolset, shared: McpOptions) {
+  const { serveStdio } = await import("../../adapters/mcp/stdio.js");
+  const server = serveStdio(toolset, shared);
   stopSignal().then(server.close);
-  printNote(`Serving ${counted(outlines.length, "tool")} on standard input and output.`);
+  printNote(`Serving ${counted(toolset.tools.length, "tool")} on standard input and output.`);
   await server.closed;
-  clearTimeout(idle);
   // Standard input may still be open, after a signal.
   process.stdin.destroy();
-  // If the tools failed to load, this throws the reason.
-  await (await toolset)?.close();
 }
 
-async function overHttp(options: ServeOptions & { http: number }, settings: ToolsetOptions, shared: McpOptions) {
-  const toolset = await toolsetOf(await loadTools(options.config), settings);
+async function overHttp(toolset: Toolset, shared: McpOptions, options: ServeOptions & { http: number }) {
   const server = await listen(toolset, shared, options).catch((error) => {
     throw error instanceof DiagnosticError ? error : new DiagnosticError(`Cannot serve: ${error.message}`);
   });
@@ -140,7 +116,6 @@ async function overHttp(options: ServeOptions & { http: number }, settings: Tool
   printNote(`Serving ${counted(toolset.tools.length, "tool")} at ${server.url}`);
   await stopped;
   await server.close();
-  await toolset.close();
 }
 
 async function listen(toolset: Toolset, shared: McpOptions, options: ServeOptions & { http: number }) {

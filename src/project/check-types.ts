@@ -7,7 +7,6 @@ import { toolFileName } from "../emit/names.js";
 import { groupBy } from "../review/group-by.js";
 import { findUp } from "./files.js";
 import type { Hook } from "./hooks.js";
-import { neededFiles } from "./needed-files.js";
 import type { Prepared } from "./prepare.js";
 
 export type Checked = Pick<Prepared, "outDir" | "files" | "hooks">;
@@ -62,46 +61,40 @@ function compilerOptions(tsconfig: string | undefined, dir: string): Morph.Compi
   };
 }
 
-/** The hooks, what they import, and in memory only those generated files that all of this can mean. */
+/** The disk, with the generated files as they would be written. */
+function fileSystemWith(projects: Checked[]): Morph.FileSystemHost {
+  const disk = new (morph().Project)().getFileSystem();
+  const generated = (file: string) =>
+    projects.find(({ outDir }) => outDir === path.resolve(file, ".."))?.files.get(path.basename(file));
+  const overrides: Partial<Morph.FileSystemHost> = {
+    readFileSync: (file, encoding) => generated(file) ?? disk.readFileSync(file, encoding),
+    fileExistsSync: (file) => generated(file) !== undefined || disk.fileExistsSync(file),
+    directoryExistsSync: (dir) =>
+      projects.some(({ outDir }) => outDir === path.resolve(dir)) || disk.directoryExistsSync(dir),
+  };
+  return Object.assign(Object.create(disk), overrides);
+}
+
+const toolFileOf = (outDir: string, { tool }: Hook) => path.join(outDir, toolFileName(tool));
+
+const checkedFiles = ({ outDir, hooks }: Checked) => [
+  ...new Set([...hooks.map((hook) => toolFileOf(outDir, hook)), ...hooks.map(({ file }) => file)]),
+];
+
+/** It starts from the hooks and their tools, so the compiler reads only the generated files that those import. */
 function programOf(projects: Checked[], tsconfig: string | undefined): Morph.Project {
-  const options = compilerOptions(tsconfig, projects[0]?.outDir ?? "");
-  const program = new (morph().Project)({ compilerOptions: options });
-  const hookFiles = projects.flatMap(({ hooks }) => hooks.map(({ file }) => file));
-  const code = usersCode(hookFiles, projects, options);
-  for (const { outDir, files, hooks } of projects) {
-    const hooked = hooks.map(({ tool }) => toolFileName(tool));
-    for (const [name, text] of neededFiles(files, hooked, code))
-      program.createSourceFile(path.join(outDir, name), text, { overwrite: true });
-  }
-  for (const file of hookFiles) program.addSourceFileAtPath(file);
+  const program = new (morph().Project)({
+    compilerOptions: compilerOptions(tsconfig, projects[0]?.outDir ?? ""),
+    fileSystem: fileSystemWith(projects),
+  });
+  for (const file of projects.flatMap(checkedFiles)) program.addSourceFileAtPath(file);
   return program;
 }
 
-/** The text of these files and of all that they import, short of packages and generated files. */
-function usersCode(entries: string[], projects: Checked[], options: Morph.CompilerOptions): string[] {
-  const { ts } = morph();
-  const isGenerated = (file: string) =>
-    projects.some(({ outDir, files }) => path.dirname(file) === outDir && files.has(path.basename(file)));
-  const cache = ts.createModuleResolutionCache("", (name) => name, options);
-  const found = new Set(entries);
-  const texts: string[] = [];
-  for (const file of found) {
-    const text = ts.sys.readFile(file) ?? "";
-    texts.push(text);
-    for (const { fileName } of ts.preProcessFile(text, true, true).importedFiles) {
-      const { resolvedModule } = ts.resolveModuleName(fileName, file, options, ts.sys, cache);
-      if (!resolvedModule || resolvedModule.isExternalLibraryImport) continue;
-      const imported = path.resolve(resolvedModule.resolvedFileName);
-      if (!isGenerated(imported)) found.add(imported);
-    }
-  }
-  return texts;
-}
-
-function errorsOf({ outDir, hooks }: Checked, project: Morph.Project): Diagnostic[] {
-  const toolFileOf = ({ tool }: Hook) => path.join(outDir, toolFileName(tool));
+function errorsOf(checked: Checked, project: Morph.Project): Diagnostic[] {
+  const { outDir, hooks } = checked;
   const program = project.getProgram();
-  const faults = [...new Set([...hooks.map(toolFileOf), ...hooks.map(({ file }) => file)])].flatMap((file) => {
+  const faults = checkedFiles(checked).flatMap((file) => {
     const source = project.getSourceFileOrThrow(file);
     return [...program.getSyntacticDiagnostics(source), ...program.getSemanticDiagnostics(source)].map((fault) => ({
       file,
@@ -112,14 +105,17 @@ function errorsOf({ outDir, hooks }: Checked, project: Morph.Project): Diagnosti
     }));
   });
 
-  if (faults.some(({ code, text }) => code === CANNOT_FIND_MODULE && /'(zod|toolmint\/runtime)'/.test(text))) {
+  const missingModules = faults
+    .filter(({ code }) => code === CANNOT_FIND_MODULE)
+    .map(({ source, offset }) => source.getDescendantAtPos(offset)?.getText().slice(1, -1));
+  if (missingModules.includes("zod") || missingModules.includes("toolmint/runtime")) {
     const message = "The hooks cannot be type-checked, since toolmint or zod is not installed where the tools are.";
     return [{ severity: "error", message, hint: "Run `npm install toolmint zod`." }];
   }
 
   return faults.map(({ file, source, offset, text }): Diagnostic => {
     const inCode = placeAt(file, source.getFullText(), offset);
-    const ofTool = hooks.filter((hook) => toolFileOf(hook) === file);
+    const ofTool = hooks.filter((hook) => toolFileOf(outDir, hook) === file);
     const misfit = ofTool.length > 0 ? hookAt(source, offset, ofTool) : undefined;
     if (misfit) {
       const { reference, tool, place } = misfit;
@@ -127,7 +123,7 @@ function errorsOf({ outDir, hooks }: Checked, project: Morph.Project): Diagnosti
     }
     const inFile = hooks.filter((hook) => hook.file === file);
     const statement = source.getStatements().find((candidate) => candidate.getEnd() > offset);
-    const broken = inFile.find(({ exportName }) => wordsOf(statement).includes(exportName)) ?? inFile[0];
+    const broken = inFile.find(({ exportName }) => identifiersIn(statement).includes(exportName)) ?? inFile[0];
     if (!broken) return { severity: "error", message: `The generated code does not compile: ${text}`, place: inCode };
     const where = `${broken.reference.split("#")[0]}:${inCode.line}:${inCode.column}`;
     const message = `The hook ${broken.reference} has a type error at ${where}: ${text}`;
@@ -135,19 +131,20 @@ function errorsOf({ outDir, hooks }: Checked, project: Morph.Project): Diagnosti
   });
 }
 
-const wordsOf = (node: Morph.Node | undefined) => node?.getText().split(/[^\w$]+/) ?? [];
+const identifiersIn = (node: Morph.Node | undefined) =>
+  node?.getDescendantsOfKind(morph().ts.SyntaxKind.Identifier).map((identifier) => identifier.getText()) ?? [];
 
 /** The hook that an error in a tool's file is about: the one in that property, or in that import. */
 function hookAt(source: Morph.SourceFile, offset: number, hooks: Hook[]): Hook | undefined {
   const { SyntaxKind } = morph().ts;
   const node = source.getDescendantAtPos(offset);
   const imported = node?.getFirstAncestorByKind(SyntaxKind.ImportDeclaration);
-  if (imported) return hooks.find(({ exportName }) => wordsOf(imported).includes(exportName));
+  if (imported) return hooks.find(({ exportName }) => identifiersIn(imported).includes(exportName));
   const property = node?.getFirstAncestorByKind(SyntaxKind.PropertyAssignment);
   const candidates = hooks.filter(({ key }) => key === property?.getName());
   if (candidates.length < 2) return candidates[0];
   // A tool has a `convert` for each field, in the whitelist's order or not.
-  const local = wordsOf(property)[1];
+  const local = identifiersIn(property)[1];
   const named = source
     .getImportDeclarations()
     .flatMap((declaration) => declaration.getNamedImports())

@@ -2,9 +2,10 @@
 
 import fs from "node:fs";
 import path from "node:path";
-import type { BuildFailure } from "esbuild";
+import type { BuildFailure, Plugin } from "esbuild";
 import type { Diagnostic, Place } from "../diagnostics/diagnostic.js";
 import { didYouMean } from "../diagnostics/suggest.js";
+import { getOrInsert } from "../runtime/maps.js";
 import type { KeyPath } from "../whitelist/document.js";
 import { hookPlaces } from "../whitelist/hook-places.js";
 import { valueAt } from "../whitelist/key-paths.js";
@@ -42,8 +43,10 @@ export function hooksOf({ data, dir, placeOf }: Whitelist): Hook[] {
 
 type Fault = Pick<Diagnostic, "message" | "hint">;
 
-/** The names that a file exports, or undefined where only running it could tell. */
-async function exportsOf(file: string): Promise<string[] | Fault | undefined> {
+const BUILD = { write: false, format: "esm", logLevel: "silent" } as const;
+
+/** The names that a file itself exports. */
+async function exportsOf(file: string): Promise<string[] | Fault> {
   if (!fs.existsSync(file) || !fs.statSync(file).isFile()) {
     const siblings = fs.existsSync(`${path.dirname(file)}/.`) ? fs.readdirSync(path.dirname(file)) : [];
     const hint = didYouMean(path.basename(file), siblings) ?? "A hook's path is relative to the file that names it.";
@@ -51,28 +54,48 @@ async function exportsOf(file: string): Promise<string[] | Fault | undefined> {
   }
   const { build } = await import("esbuild");
   try {
-    const options = { write: false, metafile: true, format: "esm", logLevel: "silent" } as const;
-    const { metafile, outputFiles } = await build({ entryPoints: [file], ...options });
-    const isCommonJs = Object.values(metafile.inputs).some(({ format }) => format === "cjs");
-    const passesOn = /^export \* from/m.test(outputFiles[0]?.text ?? "");
-    return isCommonJs || passesOn ? undefined : Object.values(metafile.outputs).flatMap(({ exports }) => exports);
+    const { metafile } = await build({ ...BUILD, entryPoints: [file], metafile: true });
+    return Object.values(metafile.outputs).flatMap(({ exports }) => exports);
   } catch (error) {
     return { message: `is in a file that does not compile: ${describeBuildFailure(error as BuildFailure)}` };
   }
 }
 
+/** Whether esbuild lets an import of it pass, as it does where CommonJS or an `export *` may give the name. */
+async function mayExport({ file, exportName }: Hook): Promise<boolean> {
+  const { build } = await import("esbuild");
+  // What the file imports need not have been generated yet.
+  const alone: Plugin = {
+    name: "one-file",
+    setup: (bundler) => bundler.onResolve({ filter: /./ }, ({ path }) => ({ path, external: path !== file })),
+  };
+  return build({
+    ...BUILD,
+    stdin: { contents: `export { ${exportName} } from ${JSON.stringify(file)};` },
+    bundle: true,
+    plugins: [alone],
+    logOverride: { "import-is-undefined": "error" },
+  }).then(
+    () => true,
+    () => false,
+  );
+}
+
+async function faultOf(hook: Hook, exported: string[] | Fault): Promise<Fault | undefined> {
+  if (!Array.isArray(exported)) return exported;
+  if (exported.includes(hook.exportName) || (await mayExport(hook))) return undefined;
+  const hint = didYouMean(hook.exportName, exported) ?? `The file exports ${exported.join(", ") || "nothing"}.`;
+  return { message: "is not exported by its file.", hint };
+}
+
 export async function checkHooksExist(hooks: Hook[]): Promise<Diagnostic[]> {
-  const files = [...new Set(hooks.map(({ file }) => file))];
-  const exported = new Map(await Promise.all(files.map(async (file) => [file, await exportsOf(file)] as const)));
-  return hooks.flatMap(({ tool, reference, file, exportName, place }): Diagnostic[] => {
-    const found = exported.get(file);
-    if (!found || (Array.isArray(found) && found.includes(exportName))) return [];
-    const { message, hint } = Array.isArray(found)
-      ? {
-          message: "is not exported by its file.",
-          hint: didYouMean(exportName, found) ?? `The file exports ${found.join(", ") || "nothing"}.`,
-        }
-      : found;
-    return [{ severity: "error", message: `The hook ${reference} ${message}`, hint, place, tool }];
+  const exported = new Map<string, ReturnType<typeof exportsOf>>();
+  const errors = hooks.map(async (hook): Promise<Diagnostic[]> => {
+    const { tool, reference, file, place } = hook;
+    const fault = await faultOf(hook, await getOrInsert(exported, file, exportsOf));
+    return fault
+      ? [{ severity: "error", ...fault, message: `The hook ${reference} ${fault.message}`, place, tool }]
+      : [];
   });
+  return (await Promise.all(errors)).flat();
 }

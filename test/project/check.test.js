@@ -100,6 +100,28 @@ test("a hook is checked against what it takes from the index, in any way, even b
   expect(await errorsWith("all")).toEqual([expect.stringMatching(/'"t" \| "u" \| "v"' and '"x"' have no overlap/)]);
 });
 
+test("a hook that tsc accepts passes, however it reaches the generated files", async () => {
+  const files = {
+    "lib/all.ts": 'export * as generated from "../generated/index.js";',
+    "hooks.ts": `import { generated } from "./lib/all.js";
+      export const fine = () => (generated.tools.length > 2 ? "Too many tools." : undefined);`,
+  };
+  const project = binsProject({ tools: { t: { validate: "./hooks.ts#fine" }, u: {} }, files });
+  await generate({ config: project.config });
+  expect(await project.typecheck("hooks.ts")).toMatchObject({ code: 0 });
+  expect(said(await check({ config: project.config }))).toBe("");
+});
+
+test.for([
+  ["hooks.ts", 'export * from "./generated/more.js";', true],
+  ["hooks.cjs", "exports.fine = () => undefined;", true],
+  ["hooks.ts", 'export const sample = `\nexport * from "./more.js";`;', false],
+  ["hooks.ts", "const fine = () => undefined;", false],
+])("a hook is taken to be in %s, which holds %j: %s", async ([file, text, isFound]) => {
+  const project = binsProject({ tool: { validate: `./${file}#fine` }, files: { [file]: text } });
+  expect(said(await generate({ config: project.config }))).toMatch(isFound ? /^$/ : /is not exported/);
+});
+
 test("each convert hook is checked against its own field", async () => {
   const hooks = `export const upper = (text: string) => text.toUpperCase();
     export const double = (count: number) => count * 2;`;

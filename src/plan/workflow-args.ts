@@ -1,5 +1,10 @@
 // A workflow's `args`. No spec describes them, so their rules are all that there is.
-import { CONSTRAINT_KEYS, type InputRules, type WorkflowEntry } from "../whitelist/schema.js";
+import {
+  CONSTRAINT_KEYS,
+  type ConstraintRules,
+  type WorkflowArgument,
+  type WorkflowEntry,
+} from "../whitelist/schema.js";
 import { defined, nonEmpty } from "./compact.js";
 import type { PlannedInputs } from "./inputs/index.js";
 import { appliesTo, listedValues, narrow } from "./inputs/narrow.js";
@@ -9,9 +14,6 @@ import { NUMERIC_BOUNDS } from "./value-schema.js";
 import { violationOf } from "./values/violation.js";
 
 const VOUCHING = ["from", "linksFrom"] as const;
-const APPLICABLE: string[] = ["description", "default", "required", ...VOUCHING, ...CONSTRAINT_KEYS];
-
-type Declared = Pick<InputRules, (typeof CONSTRAINT_KEYS)[number]>;
 
 export function planArgs(args: WorkflowEntry["args"], report: Reporter): Pick<PlannedInputs, "input" | "from"> {
   const declared = Object.entries(args ?? {}).map(([name, rules]) => ({ name, rules: rules ?? {} }));
@@ -29,12 +31,8 @@ export function planArgs(args: WorkflowEntry["args"], report: Reporter): Pick<Pl
   return { input, from };
 }
 
-function planArg(name: string, rules: InputRules, report: Reporter): ValueSchema {
+function planArg(name: string, rules: WorkflowArgument, report: Reporter): ValueSchema {
   const keys = ["args", name];
-  for (const key of Object.keys(rules).filter((key) => !APPLICABLE.includes(key))) {
-    const hint = "It goes to the hook as the model gives it, and the hook also gets the context.";
-    report.error([...keys, key], `${name} is an argument of a workflow, so ${key} cannot apply to it.`, hint);
-  }
   const typed = withType(name, rules, keys, report);
   const schema = typed ? narrow({}, typed, { name, keys, report, shared: {} }) : {};
   // An empty list would come from nowhere.
@@ -49,13 +47,13 @@ function planArg(name: string, rules: InputRules, report: Reporter): ValueSchema
 }
 
 /** Undefined where the values that they list each have their own. */
-function impliedType(rules: Declared): Declared["type"] {
+function impliedType(rules: ConstraintRules): ConstraintRules["type"] {
   if (listedValues(rules)) return undefined;
   if (rules.items) return "array";
   return NUMERIC_BOUNDS.some((key) => rules[key] !== undefined) ? "number" : "string";
 }
 
-function withType(name: string, rules: Declared, keys: Keys, report: Reporter): Declared | undefined {
+function withType(name: string, rules: ConstraintRules, keys: Keys, report: Reporter): ConstraintRules | undefined {
   const type = rules.type ?? impliedType(rules);
   const keywords = CONSTRAINT_KEYS.filter((key) => rules[key] !== undefined && !/^(type|enum|const)$/.test(key));
   const stray = type && keywords.find((key) => !appliesTo(key, type));

@@ -4,7 +4,7 @@ import type { z } from "zod";
 import { closest } from "../diagnostics/suggest.js";
 import type { KeyPath } from "./document.js";
 import { valueAt } from "./key-paths.js";
-import { apiSchema, TOOL_NAME, toolEntrySchema, whitelistSchema } from "./schema.js";
+import { apiSchema, inputRulesSchema, TOOL_NAME, toolEntrySchema, whitelistSchema } from "./schema.js";
 
 type Issue = z.core.$ZodIssue;
 
@@ -191,7 +191,12 @@ export function validateWhitelist(value: unknown) {
   const { data, faults } = validate(whitelistSchema, value);
   for (const fault of faults.filter(({ unknownKey }) => unknownKey)) {
     const { path } = fault;
-    fault.hint = homeOf(String(path.at(-1)), path.slice(0, -1), valueAt(value, path)) ?? fault.hint;
+    const key = String(path.at(-1));
+    const isOfWorkflowArgument = path.length === 5 && path[0] === "workflows" && path[2] === "args";
+    if (isOfWorkflowArgument && Object.hasOwn(inputRulesSchema.shape, key)) {
+      fault.message = `${path[3]} is an argument of a workflow, so ${key} cannot apply to it.`;
+      fault.hint = `Remove ${key}. The hook gets the argument as the model gives it, and also gets the context.`;
+    } else fault.hint = homeOf(key, path.slice(0, -1), valueAt(value, path)) ?? fault.hint;
   }
   return { data, faults };
 }

@@ -264,9 +264,19 @@ const api = z.strictObject({
   tools: z.record(toolName, tool).nullable().describe("Tool name → the operation that it allows."),
 });
 
+/** No request stands behind it, so the rules that fill or shape one do not apply. */
+const workflowArgument = z.strictObject({
+  ...inputRules.pick({ required: true, from: true, linksFrom: true }).shape,
+  ...argumentKeys,
+  ...constraints,
+});
+
 const workflow = z.strictObject({
   description: z.string().trim().min(1).max(1024),
-  args: z.record(argumentName, inputRules.nullable()).nullish().describe("Each is required unless it says otherwise."),
+  args: z
+    .record(argumentName, workflowArgument.nullable())
+    .nullish()
+    .describe("Each is required unless it says otherwise."),
   uses: names.min(1).describe("The only tools that it can call."),
   run: hook.describe("A hook (input, { tools, context, signal }) => data, a result or a failure."),
   ...tool.pick({ approval: true, timeout: true, requires: true, maxCalls: true, maxChars: true, waive: true }).shape,
@@ -296,6 +306,8 @@ export const whitelistSchema = z.strictObject({
 
 export const toolEntrySchema = tool;
 
+export const inputRulesSchema = inputRules;
+
 export const apiSchema = api;
 
 export type WhitelistData = z.infer<typeof whitelistSchema>;
@@ -304,6 +316,7 @@ export type ToolEntry = z.infer<typeof tool>;
 export type InputRules = z.infer<typeof inputRules>;
 export type OutputRules = z.infer<typeof outputRules>;
 export type WorkflowEntry = z.infer<typeof workflow>;
+export type WorkflowArgument = z.infer<typeof workflowArgument>;
 export type SourceEntry = z.infer<typeof source>;
 export type CredentialEntry = z.infer<typeof credential>;
 export type ConstraintRules = Pick<InputRules, keyof typeof constraints>;

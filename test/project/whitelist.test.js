@@ -5,7 +5,7 @@ import { generate } from "toolmint";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { root } from "../support/project.js";
-import { HEAD, said, typedProject } from "./bins.js";
+import { binsProject, HEAD, said, typedProject } from "./bins.js";
 
 const TOOL = "    tools:\n      t:\n        operation: listBins\n        output: [id]\n";
 const CLEAN = HEAD + TOOL;
@@ -169,4 +169,26 @@ test("the published JSON Schema takes our whitelist, and refuses a misspelt key"
   const isValid = new Ajv({ strict: false, validateFormats: false }).compile(schema);
   expect(isValid(parse(fs.readFileSync(`${root}/toolmint.yaml`, "utf8")))).toBe(true);
   expect(isValid(parse(`${CLEAN}        aproval: true\n`))).toBe(false);
+});
+
+test("editors are offered only the keys that a workflow's argument takes, and another says what to do", async () => {
+  const schema = JSON.parse(fs.readFileSync(`${root}/dist/whitelist.schema.json`, "utf8"));
+  const isValid = new Ajv({ strict: false, validateFormats: false }).compile(schema);
+  const flows = (rules) => ({
+    flow: { description: "Counts.", uses: ["t"], run: "./flow.ts#run", args: { a: rules } },
+  });
+  expect(isValid({ apis: {}, workflows: flows({ required: false, from: "$user", default: "x", maxLength: 3 }) })).toBe(
+    true,
+  );
+
+  const files = { "flow.ts": "export const run = () => 1;" };
+  const refused = { value: 1, env: "A", context: "a", prefix: "a", secret: true, as: "b", slashes: true, sameAs: "b" };
+  for (const [key, value] of Object.entries({ ...refused, template: "a", args: {}, labels: {}, convert: "base64" })) {
+    const workflows = flows({ [key]: value });
+    expect([key, isValid({ apis: {}, workflows })]).toEqual([key, false]);
+    const { config } = binsProject({ top: { workflows }, files });
+    expect(said(await generate({ config }))).toMatch(
+      new RegExp(`^\\S+ a is an argument of a workflow.* Remove ${key}\\.`),
+    );
+  }
 });

@@ -30,7 +30,8 @@ export async function openSpec(
     return { files, ...(await loadSpec({ file, overlays, folder: dir }, cache)) };
   } catch (error) {
     if (!(error instanceof DiagnosticError)) throw error;
-    const key = overlays.some((overlay) => error.message.includes(overlay)) ? "overlays" : "spec";
+    const loadsAlone = () => loadSpec({ file, folder: dir }, cache).then(Boolean, () => false);
+    const key = overlays.length > 0 && (await loadsAlone()) ? "overlays" : "spec";
     const message = error.message.replaceAll(dir + path.sep, "");
     const place = error.diagnostic.place ?? placeOf("apis", api, key);
     return { files, faults: [{ ...error.diagnostic, message, place }] };

@@ -4,13 +4,15 @@
 import type { Reach } from "../plan/types.js";
 import { operationText } from "../runtime/descriptor.js";
 import { uniqueBy } from "../runtime/maps.js";
+import { formatPath } from "../runtime/paths.js";
 import { type NamedRules, namedRules } from "../whitelist/named-rules.js";
 import type { InputRules, OutputRules } from "../whitelist/schema.js";
+import { placementsOf, withoutLists } from "./arguments.js";
 import { compareLocks, lastingCallers, reachComparer } from "./diff/compare.js";
 import { aligned } from "./diff/renames.js";
-import type { Change } from "./diff/rules.js";
+import type { Change, KeyedChange, RuleId } from "./diff/rules.js";
 import { type Lock, type LockedTool, lockedReach } from "./lock.js";
-import { ownValue } from "./sets.js";
+import { keyedBy, ownValue, sideBySide } from "./sets.js";
 import { sameJson } from "./stable-json.js";
 import { type Replan, upgradedLock } from "./upgrade.js";
 import { valueReader } from "./values.js";
@@ -24,7 +26,9 @@ export interface Widening {
 
 type Entry = LockedTool["entry"];
 
-const wider = (changes: Change[]) => changes.filter(({ direction }) => direction === "wider");
+const BINDINGS: RuleId[] = ["input-bound", "binding-changed"];
+
+const wider = (changes: KeyedChange[]) => changes.filter(({ direction }) => direction === "wider");
 
 /** The tool of this name. A renamed tool may have been split, so its other successors on that operation count too. */
 function predecessor(name: string, { reach }: LockedTool, oldLock: Lock, renamed: LockedTool[]) {
@@ -65,20 +69,76 @@ function withoutAdded(now: Entry, old: Entry): Entry {
   return entry;
 }
 
-function wideningsSince(base: Lock, current: Lock, replan: Replan): Widening[] {
+/** The names that are in only one of two lists, and those whose rules differ. */
+function editedNames<Rules>(old: NamedRules<Rules>[], now: NamedRules<Rules>[]) {
+  const [before, after] = [old, now].map((all) => keyedBy(all, ({ name }) => name));
+  const edited = sideBySide(before, after).filter(([, was, is]) => !sameJson(was?.rules, is?.rules));
+  return edited.map(([name, was, is]) => ({ name, isAddedOrRemoved: !was || !is }));
+}
+
+/** The names by which an entry could speak of what this argument, or field of one, fills. */
+const inputNamesOf = (reach: Reach, subject: string) =>
+  placementsOf(reach).flatMap((placement) => {
+    if (!("arg" in placement) || !`${subject}.`.startsWith(`${placement.arg}.`)) return [];
+    const below = subject.slice(placement.arg.length);
+    return [placement.to, placement.to.slice(1)].map((to) => (formatPath(withoutLists(to)) + below).replace(/^\./, ""));
+  });
+
+/** Whether the edit spells a change out, by naming its subject. That is so whatever the spec has done. */
+function isSpeltOut({ key, rule, subject = "" }: KeyedChange, old: Entry, { entry, reach }: LockedTool): boolean {
+  if (rule === "input-added") {
+    const inputs = editedNames(namedRules<InputRules>(old.input), namedRules<InputRules>(entry.input));
+    return inputs.some(({ name, isAddedOrRemoved }) => isAddedOrRemoved && inputNamesOf(reach, subject).includes(name));
+  }
+  const outputs = editedNames(namedRules<OutputRules>(old.output), namedRules<OutputRules>(entry.output));
+  if (key === "outputRules") return outputs.some(({ name }) => subject.startsWith(`${name}: `));
+  return (
+    key === "output" &&
+    ["output-added", "output-opened", "changed-under-code"].includes(rule) &&
+    outputs.some(({ name, isAddedOrRemoved }) => isAddedOrRemoved && [subject, `${subject}.*`].includes(name))
+  );
+}
+
+const isSameKind = (a: Change, b: Change) => a.tool === b.tool && a.rule === b.rule && a.subject === b.subject;
+
+/** Whether a change since the lock is among those that the edit makes on today's spec. */
+function isMadeByEdit(change: KeyedChange, byEdit: KeyedChange[], bySpec: KeyedChange[]): boolean {
+  // What fills a place is the edit's choice, whatever would have filled it otherwise.
+  if (change.rule === "binding-changed") {
+    return byEdit.some(({ rule, subject }) => subject === change.subject && BINDINGS.includes(rule));
+  }
+  const isRenamed = byEdit.some(({ rule, key }) => rule === "input-renamed" || key === "unwrap");
+  const isShared = bySpec.some((other) => (isRenamed ? other.rule === change.rule : isSameKind(other, change)));
+  // Where both made such a change, as by loosening two limits of one input, the spec must have added nothing to it.
+  return byEdit.some((other) => (isShared ? sameJson(other, change) : isSameKind(other, change)));
+}
+
+type Found = KeyedChange & Widening;
+
+function wideningsSince(base: Lock, current: Lock, replan: Replan): Found[] {
   const { renames, oldLock, newLock } = aligned(base, current);
   const renamed = [...renames.tools.values()].flatMap((name) => oldLock.tools[name] ?? []);
   const compare = reachComparer(oldLock, newLock.schemas);
   const workflowsOf = lastingCallers(oldLock, newLock);
+  const isEdited = (old: LockedTool | undefined, now: LockedTool | undefined) =>
+    !old || !now || !sameJson(writtenFor(old, oldLock), writtenFor(now, newLock));
+  /** `from` names a field as its source shows it, so an `as` there can point it at another. */
+  const isThroughEditedSource = ({ key }: KeyedChange, { reach }: LockedTool) =>
+    (key === "from" || key === "linksFrom") &&
+    reach[key]?.some(
+      (each) => "tool" in each && isEdited(ownValue(oldLock.tools, each.tool), ownValue(newLock.tools, each.tool)),
+    );
 
-  return Object.entries(newLock.tools).flatMap(([tool, now]): Widening[] => {
+  return Object.entries(newLock.tools).flatMap(([tool, now]): Found[] => {
     const old = predecessor(tool, now, oldLock, renamed);
     if (!old) return [];
     const { api } = now.reach;
     const workflows = workflowsOf(tool);
     const before = { ...old.reach, api };
-    const widenings = wider(compare(tool, before, now.reach, workflows)).map(({ message }) => ({ tool, message }));
-    if (widenings.length === 0 || sameJson(writtenFor(old, oldLock), writtenFor(now, newLock))) return widenings;
+    const widenings = wider(compare(tool, before, now.reach, workflows))
+      .filter((change) => !isThroughEditedSource(change, now) && !isSpeltOut(change, old.entry, now))
+      .map((change) => ({ ...change, tool }));
+    if (widenings.length === 0 || !isEdited(old, now)) return widenings;
 
     const planned = (lock: Lock, of: string, entry: Entry) => {
       const settings = ownValue(lock.apis, of);
@@ -87,29 +147,29 @@ function wideningsSince(base: Lock, current: Lock, replan: Replan): Widening[] {
         again && { ...again, reach: { ...lockedReach(again.reach, valueReader(again.schemas)), ...linksOf(before) } }
       );
     };
-    // A message has the values on both sides, so it is the same only if the spec added nothing to that change.
-    const notMadeSince = (earlier: ReturnType<typeof planned>) => {
-      const byEdit = earlier ? reachComparer(earlier, newLock.schemas)(tool, earlier.reach, now.reach, workflows) : [];
-      return widenings.filter(({ message }) => !byEdit.some((change) => change.message === message));
-    };
     const unedited = planned(oldLock, old.reach.api, old.entry);
-    if (!unedited) {
-      const left = notMadeSince(planned(newLock, api, withoutAdded(now.entry, old.entry)));
-      return left.map((widening) => ({ ...widening, uncertain: true }));
-    }
-    const bySpec = wider(reachComparer(oldLock, unedited.schemas)(tool, before, unedited.reach, workflows));
-    return bySpec.length === 0 ? [] : notMadeSince(unedited);
+    // Failing that, a part of the edit is taken for the spec's doing.
+    const between = unedited ?? planned(newLock, api, withoutAdded(now.entry, old.entry));
+    const doubt = unedited ? {} : { uncertain: true as const };
+    if (!between) return widenings.map((widening) => ({ ...widening, ...doubt }));
+    const bySpec = wider(reachComparer(oldLock, between.schemas)(tool, before, between.reach, workflows));
+    if (unedited && bySpec.length === 0) return [];
+    const byEdit = reachComparer(between, newLock.schemas)(tool, between.reach, now.reach, workflows);
+    return widenings.filter((each) => !isMadeByEdit(each, byEdit, bySpec)).map((each) => ({ ...each, ...doubt }));
   });
 }
 
-/** After a merge conflict there are two old locks, and what the other one already has stays accepted. */
+/** After a merge conflict there are two old locks. What one of them brought stays accepted, if it has grown no more. */
 export function specWidenings(oldLocks: Lock[], newLock: Lock, replan: Replan): Widening[] {
-  const identity = ({ tool, message }: Pick<Change, "tool" | "message">) => `${tool} ${message}`;
   const sides = oldLocks.map((side) => upgradedLock(side, newLock, replan));
   const found = sides.flatMap((side) => {
-    const others = sides.filter((other) => other !== side);
-    const accepted = new Set(others.flatMap((other) => compareLocks(side, other)).map(identity));
-    return wideningsSince(side, newLock, replan).filter((widening) => !accepted.has(identity(widening)));
+    const accepted = sides
+      .filter((other) => other !== side)
+      .flatMap((other) => {
+        const since = compareLocks(other, newLock);
+        return compareLocks(side, other).filter((change) => !since.some((later) => isSameKind(later, change)));
+      });
+    return wideningsSince(side, newLock, replan).filter((each) => !accepted.some((other) => isSameKind(other, each)));
   });
-  return uniqueBy(found, identity);
+  return uniqueBy(found.map(({ tool, message, uncertain }) => ({ tool, message, ...(uncertain && { uncertain }) })));
 }

@@ -83,6 +83,17 @@ describe("the lock", () => {
       ]);
     });
 
+    test("refuses a limit that is looser than the one that a branch had accepted", async () => {
+      const upTo = (maximum) => crates({}, { output: ["id"], input: ["n"] }, [inQuery("n", { ...integer, maximum })]);
+      for (const [maximum, count] of [
+        [7, 0],
+        [9, 2],
+      ]) {
+        const { project } = await merge(upTo(5), upTo(6), upTo(7), upTo(maximum));
+        expect((await generate({ config: project.config })).widenings).toHaveLength(count);
+      }
+    });
+
     test("keeps a widening that one branch had accepted", async () => {
       const grown = { name: string, email: string };
       const { project } = await merge(having("a"), having("am"), having("an", grown), having("amn", grown));

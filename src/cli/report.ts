@@ -1,7 +1,14 @@
-import type { Diagnostic } from "../diagnostics/diagnostic.js";
-import { counted } from "../diagnostics/render.js";
+// How a command reports on one whitelist or several, and where the report goes.
+import fs from "node:fs";
+import path from "node:path";
+import { type Diagnostic, hasErrors } from "../diagnostics/diagnostic.js";
+import { escapeInvisible } from "../diagnostics/invisible.js";
+import { counted, displayPath } from "../diagnostics/render.js";
+import type { FleetResult } from "../project/fleet.js";
+import type { ProjectResult } from "../project/prepare.js";
+import { repositoryPath } from "../whitelist/locate.js";
 import type { CommonOptions } from "./options.js";
-import { EXIT, print, printDiagnostics, printJson, printNote } from "./terminal.js";
+import { EXIT, print, printDiagnostics, printJson, printNote, usesColor } from "./terminal.js";
 
 export const errorCount = (diagnostics: Diagnostic[]) =>
   counted(diagnostics.filter(({ severity }) => severity === "error").length, "error");
@@ -18,4 +25,48 @@ export function report<Result extends { ok: boolean; diagnostics: Diagnostic[] }
     (result.ok ? print : printNote)(summary(result));
   }
   return result.ok ? EXIT.ok : EXIT.failed;
+}
+
+export interface AgentOptions extends Omit<CommonOptions, "config"> {
+  config?: string[];
+  all?: boolean;
+}
+
+export const isFleet = ({ config = [], all }: AgentOptions) => all === true || config.length > 1;
+
+export const loadFleet = () => import("../project/fleet.js");
+
+export const toolCount = ({ agents }: FleetResult<ProjectResult>) =>
+  `${counted(agents.flatMap(({ tools }) => tools).length, "tool")} of ${counted(agents.length, "agent")}`;
+
+/** An error may stand in a shared file, so the agents that it stops are named. */
+export function failureOf({ agents, diagnostics }: FleetResult<ProjectResult>): string {
+  const failed = agents.filter(({ ok }) => !ok).map(({ whitelist }) => escapeInvisible(displayPath(whitelist)));
+  const where = `, in ${failed.length} of ${counted(agents.length, "agent")}: ${failed.join(", ")}`;
+  return `${errorCount(diagnostics)}${failed.length > 0 ? where : ""}.`;
+}
+
+export interface OutputOptions {
+  output?: string;
+}
+
+/** Text as it is, and anything else as JSON. */
+export function deliver(report: string | object, { output }: OutputOptions) {
+  if (output === undefined) return typeof report === "string" ? print(report) : printJson(report);
+  fs.mkdirSync(path.dirname(output), { recursive: true });
+  fs.writeFileSync(output, typeof report === "string" ? report : `${JSON.stringify(report, null, 2)}\n`);
+  printNote(`Wrote ${escapeInvisible(displayPath(path.resolve(output)))}.`);
+}
+
+export const reportOptions = (options: AgentOptions & OutputOptions) => ({
+  pathOf: options.format === "text" ? displayPath : repositoryPath,
+  color: options.output === undefined && usesColor(process.stdout),
+  fleet: isFleet(options),
+});
+
+/** Prints any errors. With several agents there is a report all the same, which says whom it could not cover. */
+export function hasReport(result: { diagnostics: Diagnostic[]; agents?: unknown[] }, options: AgentOptions): boolean {
+  const failed = hasErrors(result.diagnostics);
+  if (failed) printDiagnostics(result.diagnostics);
+  return isFleet(options) ? Boolean(result.agents?.length) : !failed;
 }

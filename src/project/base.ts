@@ -1,11 +1,13 @@
-// What a diff starts from: one lock file, or the files of a git ref.
+// What a diff starts from: one lock file, or the files of a git ref, whose whitelists may have moved since.
 import fs from "node:fs";
 import path from "node:path";
 import { DiagnosticError } from "../diagnostics/diagnostic.js";
 import { reasonOf } from "../diagnostics/failure.js";
 import { decodeText, readText } from "../diagnostics/read-text.js";
 import type { Lock } from "../review/lock.js";
+import { bestPairs } from "../review/pairing.js";
 import { parseLock } from "../review/parse-lock.js";
+import { operationText } from "../runtime/descriptor.js";
 import { lockFileOf } from "../whitelist/locate.js";
 import { relativePath } from "./files.js";
 import { git, gitBytes } from "./git.js";
@@ -75,4 +77,47 @@ export async function openSnapshot(ref: string, dir: string): Promise<Snapshot> 
     return files.has(file) ? parseLock(await read(file), label(file)) : undefined;
   }
   return { files, read, lockOf };
+}
+
+export interface Locked {
+  /** The whitelist. */
+  file: string;
+  lock: Lock;
+}
+
+/** Less alike than this, a whitelist is new, and all its tools are reported as such. */
+const LEAST_LIKENESS = 0.5;
+
+export async function goneSince({ files, lockOf }: Snapshot): Promise<Locked[]> {
+  const gone: Locked[] = [];
+  for (const lockFile of [...files].filter((file) => file.endsWith(".lock.json"))) {
+    const names = [".yaml", ".yml", ".json"].map((extension) => lockFile.replace(/\.lock\.json$/, extension));
+    const file = names.find((name) => files.has(name));
+    if (!file || names.some((name) => fs.existsSync(name))) continue;
+    const lock = await lockOf(file).catch((error) => {
+      // Other programs have locks too.
+      if (!(error instanceof DiagnosticError) || path.basename(lockFile) === "toolmint.lock.json") throw error;
+    });
+    if (lock) gone.push({ file, lock });
+  }
+  return gone;
+}
+
+const toolsOf = ({ lock }: Locked) =>
+  new Set(Object.entries(lock.tools).map(([name, { reach }]) => `${name} ${operationText(reach.request)}`));
+
+/** New whitelist → the one that it was. The most alike are paired first, and then those whose paths share most. */
+export function pairMoves(gone: Locked[], fresh: Locked[]): Map<string, Locked> {
+  const pairs = fresh.flatMap((now) => {
+    const [tools, steps] = [toolsOf(now), now.file.split(path.sep)];
+    return gone.map((old) => {
+      const before = [...toolsOf(old)];
+      const likeness = before.filter((tool) => tools.has(tool)).length / Math.max(before.length, tools.size, 1);
+      return { now, old, likeness, nearness: old.file.split(path.sep).filter((step) => steps.includes(step)).length };
+    });
+  });
+  const ranked = pairs
+    .filter(({ likeness }) => likeness >= LEAST_LIKENESS)
+    .sort((a, b) => b.likeness - a.likeness || b.nearness - a.nearness);
+  return new Map(bestPairs(ranked).map(({ now, old }) => [now.file, old]));
 }

@@ -4,6 +4,7 @@ import { displayPath } from "../diagnostics/render.js";
 import { locateWhitelist } from "../whitelist/locate.js";
 import { checkTypes } from "./check-types.js";
 import type { FileChange } from "./files.js";
+import { checkZod } from "./out-dir.js";
 import {
   type EachOptions,
   type ProjectOptions,
@@ -12,7 +13,6 @@ import {
   report,
   withoutContent,
 } from "./prepare.js";
-import { checkZod } from "./zod-version.js";
 
 const STATES = { add: "is missing", change: "is out of date", remove: "belongs to no tool any more" };
 

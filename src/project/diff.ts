@@ -1,8 +1,125 @@
-import type { Diagnostic } from "../diagnostics/diagnostic.js";
+// Compares whitelists with a base: their locks, the policies over them, and where they are.
+import path from "node:path";
+import { type Diagnostic, DiagnosticError } from "../diagnostics/diagnostic.js";
+import { diagnosticOf } from "../diagnostics/failure.js";
+import type { Policy } from "../policy/load.js";
+import { compareLocks } from "../review/diff/compare.js";
+import { type Change, changeOf, inReportOrder } from "../review/diff/rules.js";
+import { groupBy } from "../review/group-by.js";
+import { EMPTY_LOCK, type Lock, lockOf } from "../review/lock.js";
 import type { Comparison } from "../review/reports/views.js";
-import { locateWhitelist } from "../whitelist/locate.js";
-import { loadEach } from "./load.js";
+import { upgradedLock } from "../review/upgrade.js";
+import { locateWhitelist, policyFilesOver, repositoryPath, repositoryRoot } from "../whitelist/locate.js";
+import { goneSince, type Locked, openSnapshot, pairMoves, readBaseFile, type Snapshot } from "./base.js";
+import { realPath } from "./files.js";
+import { type Loaded, loadEach, type Project } from "./load.js";
+import { replanner } from "./lock.js";
 import type { ProjectOptions } from "./prepare.js";
+
+export type Compared = Loaded & { comparison?: Comparison; removed?: true };
+
+const inRealFolder = (file: string) => path.join(realPath(path.dirname(file)), path.basename(file));
+
+const upToDate = (old: Lock | undefined, now: Lock, project: Project) =>
+  old && upgradedLock(old, now, replanner(project, [old]));
+
+function comparisonOf(base: string, old: Lock | undefined, now: Lock, more: Change[] = []): Comparison {
+  const changes = inReportOrder([...more, ...compareLocks(old ?? EMPTY_LOCK, now)]);
+  return { base, baseHasLock: old !== undefined, changes };
+}
+
+/** Policies are read from the ref itself. In the locks, tightening one would leave every agent out of date. */
+async function policyChanges(snapshot: Snapshot, oldWhitelist: string, now: Policy[]): Promise<Change[]> {
+  const files = policyFilesOver(oldWhitelist, (file) => snapshot.files.has(file));
+  if (files.length === 0 && now.length === 0) return [];
+  const { parsePolicy, policyOver } = await import("../policy/load.js");
+  const { comparePolicies } = await import("../policy/compare.js");
+  const before: Policy[] = [];
+  const unknown: Change[] = [];
+  for (const file of files) {
+    const { policy } = parsePolicy(file, await snapshot.read(file));
+    const what = { words: "for all that can be told, since the base's copy has errors" };
+    if (policy) before.push(policyOver(oldWhitelist, policy));
+    else unknown.push(changeOf(null, "policy-loosened", { subject: repositoryPath(file), what }));
+  }
+  return [...unknown, ...comparePolicies(before, now)];
+}
+
+function fail(agent: Compared, error: unknown) {
+  agent.diagnostics = [...agent.diagnostics, diagnosticOf(error)];
+  agent.project = undefined;
+}
+
+/** Sets each agent's `comparison`, and gives the whitelists that are gone. The agents are of one repository. */
+async function compareWithRef(agents: Compared[], base: string, dir: string, isAll: boolean): Promise<Compared[]> {
+  const snapshot = await openSnapshot(base, dir);
+  const pending: (Locked & { agent: Compared; project: Project; old: Lock | undefined })[] = [];
+  for (const agent of agents) {
+    const { project } = agent;
+    const file = inRealFolder(agent.whitelist);
+    try {
+      const old = project && (await snapshot.lockOf(file));
+      if (project) pending.push({ agent, project, file, old, lock: lockOf(project.plan, project.whitelist.data) });
+    } catch (error) {
+      fail(agent, error);
+    }
+  }
+  const fresh = pending.filter(({ old }) => !old);
+  const gone = isAll || fresh.length > 0 ? await goneSince(snapshot) : [];
+  const moves = pairMoves(gone, fresh);
+  for (const { agent, project, file, old, lock } of pending) {
+    const origin = moves.get(file);
+    const more = await policyChanges(snapshot, origin?.file ?? file, project.policies);
+    if (origin)
+      more.push(
+        changeOf(null, "whitelist-moved", { before: repositoryPath(origin.file), after: repositoryPath(file) }),
+      );
+    agent.comparison = comparisonOf(base, upToDate(old ?? origin?.lock, lock, project), lock, more);
+  }
+  const moved = new Set(moves.values());
+  return gone
+    .filter((each) => isAll && !moved.has(each))
+    .map(({ file, lock }) => {
+      // With no tool left, nothing that its review settings allowed can be wider.
+      const comparison = comparisonOf(base, lock, { ...EMPTY_LOCK, review: lock.review });
+      return { whitelist: file, diagnostics: [], removed: true, comparison };
+    });
+}
+
+function compareWithFile([agent, other]: Compared[], base: string, old: Lock) {
+  if (other || !agent) {
+    const hint = "Name a git ref, which has the lock of each.";
+    throw new DiagnosticError(`The base ${base} is the lock of one whitelist, and not of several.`, { hint });
+  }
+  const { project } = agent;
+  if (!project) return;
+  const lock = lockOf(project.plan, project.whitelist.data);
+  agent.comparison = comparisonOf(base, upToDate(old, lock, project), lock);
+  if (project.policies.length > 0) agent.comparison.skipsPolicies = true;
+}
+
+/** With the `root` of a whole repository, the whitelists that have been deleted from it follow the others. */
+export async function compareWithBase(loaded: Loaded[], base: string, root?: string): Promise<Compared[]> {
+  const agents: Compared[] = loaded.map((agent) => ({ ...agent }));
+  const homeOf = ({ whitelist }: Loaded) => {
+    const dir = realPath(path.dirname(whitelist));
+    return repositoryRoot(dir) ?? dir;
+  };
+  const readable = agents.filter(({ project }) => project);
+  try {
+    const old = readBaseFile(base);
+    if (old) {
+      compareWithFile(agents, base, old);
+      return agents;
+    }
+    const homes = root ? new Map([[root, readable]]) : groupBy(readable, homeOf);
+    for (const [home, own] of homes) agents.push(...(await compareWithRef(own, base, home, root !== undefined)));
+  } catch (error) {
+    if (agents.length === 0) throw error;
+    for (const agent of agents) fail(agent, error);
+  }
+  return agents;
+}
 
 export interface DiffOptions extends ProjectOptions {
   /** A lock file, or a git ref. */
@@ -24,7 +141,6 @@ export async function diffEach(
   { base, onProgress }: DiffOptions,
   root?: string,
 ): Promise<DiffResult[]> {
-  const { compareWithBase } = await import("./compare.js");
   const agents = await compareWithBase(await loadEach(files, onProgress), base, root);
   return agents.map(({ whitelist, diagnostics, comparison, removed }) => ({
     ok: comparison !== undefined,

@@ -1,4 +1,4 @@
-// Writes files so that a failure or an interruption leaves each one whole.
+// Finds files, tells when they change, and writes them so that a failure or an interruption leaves each one whole.
 import fs from "node:fs";
 import path from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
@@ -91,5 +91,18 @@ export async function uninterrupted(work: () => void) {
     await nextTurn();
     for (const signal of unhandled) process.off(signal, hold);
     if (held) process.kill(process.pid, held);
+  }
+}
+
+/**
+ * Differs whenever the file has been written, replaced, created or removed. For a file that changed after `readAt`,
+ * it matches no later fingerprint, since what was read may be older than what is there.
+ */
+export function fingerprint(file: string, readAt = Infinity): string {
+  try {
+    const { ino, size, mtimeMs, ctimeMs } = fs.statSync(file);
+    return ctimeMs >= readAt ? "changing" : `${ino} ${size} ${mtimeMs} ${ctimeMs}`;
+  } catch {
+    return "absent";
   }
 }

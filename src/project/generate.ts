@@ -1,6 +1,11 @@
+// Writes the tools and the lock, once or whenever an input changes.
+
+import { setTimeout as sleep } from "node:timers/promises";
 import { diagnosticOf } from "../diagnostics/failure.js";
 import { locateWhitelist } from "../whitelist/locate.js";
-import { uninterrupted, writeFiles } from "./files.js";
+import { fingerprint, uninterrupted, writeFiles } from "./files.js";
+import type { FleetResult } from "./fleet.js";
+import { checkZod } from "./out-dir.js";
 import {
   type EachOptions,
   type ProjectOptions,
@@ -9,7 +14,6 @@ import {
   report,
   withoutContent,
 } from "./prepare.js";
-import { checkZod } from "./zod-version.js";
 
 export interface GenerateOptions extends ProjectOptions {
   /** Allows what a change of spec has widened, and a lock that is missing. */
@@ -37,4 +41,33 @@ export async function generateEach(files: string[], options: GenerateOptions & E
 /** Writes the tools and the lock. With any error, it writes nothing. */
 export async function generate(options: GenerateOptions = {}): Promise<ProjectResult> {
   return (await generateEach([locateWhitelist(options.config)], options))[0] as ProjectResult;
+}
+
+const POLL_MS = 200;
+
+/**
+ * Generates now, and again whenever an input changes. Polling a few files sees what `fs.watch` misses: a file that
+ * an editor replaces, one whose folder is not there yet, and a folder mounted into a container.
+ */
+export async function* watch<Result extends ProjectResult | FleetResult<ProjectResult>>(
+  generate: (accept: boolean) => Promise<Result>,
+  acceptsFirst: boolean,
+): AsyncGenerator<Result> {
+  const watched = new Set<string>();
+  // What the user accepts is what they have seen, and not what a spec may gain later.
+  for (let accept = acceptsFirst; ; accept = false) {
+    const started = Date.now();
+    const seen = new Map([...watched].map((file) => [file, fingerprint(file)]));
+    const result = await generate(accept);
+    const agents = "agents" in result ? result.agents : [result as ProjectResult];
+    const inputs = agents.flatMap(({ whitelist, inputFiles }) => [whitelist, ...inputFiles]);
+    const faulty = result.diagnostics.flatMap(({ place }) => place?.file ?? []);
+    for (const file of [...inputs, ...faulty].filter((name) => !watched.has(name))) {
+      watched.add(file);
+      seen.set(file, fingerprint(file, started));
+    }
+    yield result;
+    do await sleep(POLL_MS);
+    while ([...seen].every(([file, print]) => fingerprint(file) === print));
+  }
 }

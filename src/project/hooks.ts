@@ -1,5 +1,4 @@
 // Finds a whitelist's hooks, and checks that each exists. Their types are `check`'s business.
-
 import fs from "node:fs";
 import path from "node:path";
 import type { BuildFailure, Plugin } from "esbuild";
@@ -7,11 +6,9 @@ import type { Diagnostic, Place } from "../diagnostics/diagnostic.js";
 import { didYouMean } from "../diagnostics/suggest.js";
 import { getOrInsert } from "../runtime/maps.js";
 import type { KeyPath } from "../whitelist/document.js";
-import { hookPlaces } from "../whitelist/hook-places.js";
-import { valueAt } from "../whitelist/key-paths.js";
+import { hookPlaces, valueAt } from "../whitelist/key-paths.js";
 import type { Whitelist } from "../whitelist/load.js";
 import { HOOK } from "../whitelist/schema.js";
-import { describeBuildFailure } from "./build-failure.js";
 
 export interface Hook {
   tool: string;
@@ -98,4 +95,10 @@ export async function checkHooksExist(hooks: Hook[]): Promise<Diagnostic[]> {
       : [];
   });
   return (await Promise.all(errors)).flat();
+}
+
+/** esbuild's first error, with its place. */
+export function describeBuildFailure({ errors, message }: BuildFailure): string {
+  const { location, text } = errors?.[0] ?? { text: message };
+  return location ? `${location.file}:${location.line}:${location.column + 1}: ${text}` : text;
 }

@@ -6,8 +6,7 @@ import { DiagnosticError } from "../diagnostics/diagnostic.js";
 import { reasonOf } from "../diagnostics/failure.js";
 import type { AnyTool } from "../runtime/types.js";
 import { locateWhitelist } from "../whitelist/locate.js";
-import { type FileWrite, findUp, writeFiles } from "./files.js";
-import { fingerprint } from "./fingerprint.js";
+import { type FileWrite, findUp, fingerprint, writeFiles } from "./files.js";
 
 interface Manifest {
   /** Names the bundle's file, so that new code never has the URL of a module that is already loaded. */

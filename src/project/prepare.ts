@@ -1,18 +1,50 @@
+// All that `generate` and `check` share: from whitelists to the files that would be written, and what forbids that.
 import path from "node:path";
 import { type Diagnostic, hasErrors } from "../diagnostics/diagnostic.js";
 import { diagnosticOf } from "../diagnostics/failure.js";
 import { displayPath } from "../diagnostics/render.js";
 import { emitFiles } from "../emit/index.js";
 import { lockOf } from "../review/lock.js";
+import { getOrInsert } from "../runtime/maps.js";
 import type { SpecCache } from "../spec/load.js";
 import { lockFileOf } from "../whitelist/locate.js";
 import { type FileChange, type FileWrite, realPath, relativePath } from "./files.js";
 import { checkHooksExist, type Hook, hooksOf } from "./hooks.js";
-import { loadProject } from "./load.js";
-import { checkLock, lostLock, type Widening } from "./lock-check.js";
-import { lockDigester } from "./lock-digest.js";
+import { loadProject, type Project } from "./load.js";
+import { checkLock, lockDigester, lostLock, type Widening } from "./lock.js";
 import { compareOutDir, outDirOf } from "./out-dir.js";
-import { type PolicyCheck, policyCheck } from "./policy-faults.js";
+
+/** What policies have against a whitelist, and against themselves. */
+type PolicyCheck = (project: Project) => Promise<Diagnostic[]>;
+
+/** For one command. Its whitelists share their policies, whose folders are looked for once. */
+function policyCheck(isWholeFleet = false): PolicyCheck {
+  const unmatchedIn = new Map<string, Diagnostic[]>();
+  // One agent may be built from a copy that holds no other.
+  const severity = isWholeFleet ? "error" : "warning";
+
+  return async ({ plan, policies }) => {
+    if (policies.length === 0) return [];
+    const { breachesOf } = await import("../policy/breaches.js");
+    const { unmatchedFolders } = await import("../policy/folders.js");
+    const unmatched = policies.flatMap(({ file, allRules, placeOf }) =>
+      getOrInsert(unmatchedIn, file, () =>
+        unmatchedFolders(file, allRules).map(
+          ({ name, glob, index }): Diagnostic => ({
+            severity,
+            message: `No folder matches ${glob}, so this part of the rule "${name}" guards nothing.`,
+            hint: "Name it from the policy's own folder. If it is not meant to exist yet, give the rule `allowUnmatched: true`.",
+            place: placeOf("rules", name, "for", index),
+          }),
+        ),
+      ),
+    );
+    const breaches = breachesOf(plan, policies).map(
+      ({ message, fix, place, tool }): Diagnostic => ({ severity: "error", message, hint: fix, place, tool }),
+    );
+    return [...unmatched, ...breaches];
+  };
+}
 
 export type { Widening };
 

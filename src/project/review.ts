@@ -4,7 +4,8 @@ import type { Plan } from "../plan/types.js";
 import type { Comparison } from "../review/reports/views.js";
 import type { Review } from "../review/review.js";
 import { locateWhitelist, repositoryPath, repositoryRoot } from "../whitelist/locate.js";
-import type { Compared } from "./compare.js";
+import { type Compared, compareWithBase } from "./diff.js";
+import { revisionsOf } from "./git.js";
 import { loadEach, type Project } from "./load.js";
 import type { ProjectOptions } from "./prepare.js";
 
@@ -39,7 +40,6 @@ async function reviewProject(project: Project): Promise<Review> {
 
 async function pageOf(agents: Compared[], reviews: ReviewResult[]): Promise<string> {
   const { reviewPage } = await import("../review/reports/page.js");
-  const { revisionsOf } = await import("./revision.js");
   const revisions = await revisionsOf(agents.map(({ whitelist }) => whitelist));
   // Outside a repository, a path would tell where the page was made.
   const nameOf = (file: string) =>
@@ -58,8 +58,7 @@ async function pageOf(agents: Compared[], reviews: ReviewResult[]): Promise<stri
 /** `root` is given when these are all the whitelists of that folder. There is no page if none could be read. */
 export async function reviewEach(files: string[], { base, html, onProgress }: ReviewOptions, root?: string) {
   const loaded = await loadEach(files, onProgress);
-  const agents: Compared[] =
-    base === undefined ? loaded : await (await import("./compare.js")).compareWithBase(loaded, base, root);
+  const agents: Compared[] = base === undefined ? loaded : await compareWithBase(loaded, base, root);
   const reviews: ReviewResult[] = [];
   for (const { whitelist, diagnostics, project, comparison, removed } of agents) {
     if (project) onProgress?.(`Reviewing ${project.plan.tools.length} tools`);

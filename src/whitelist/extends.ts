@@ -6,8 +6,7 @@ import { displayPath } from "../diagnostics/render.js";
 import { didYouMean } from "../diagnostics/suggest.js";
 import { isObject } from "../runtime/json.js";
 import type { KeyPath, WhitelistDocument } from "./document.js";
-import { hookPlaces } from "./hook-places.js";
-import { type Entries, keysAt, setAt, valueAt } from "./key-paths.js";
+import { type Entries, hookPlaces, keysAt, setAt, valueAt } from "./key-paths.js";
 import { isAnchorHolder, parseYaml, readSettings } from "./read.js";
 import { HOOK, INHERIT } from "./schema.js";
 

@@ -1,5 +1,5 @@
 // Places in a file's value, before that is known to be valid.
-import { isObject } from "../runtime/json.js";
+import { getOwn, isObject } from "../runtime/json.js";
 import type { KeyPath } from "./document.js";
 
 export type Entries = Record<string, unknown>;
@@ -19,3 +19,11 @@ export function setAt(root: unknown, at: KeyPath, value: unknown): void {
 }
 
 export const removeAt = (root: unknown, at: KeyPath) => delete parentOf(root, at)?.[String(at.at(-1))];
+
+/** Where a hook may stand in a tool's entry, which need not be valid. */
+export function hookPlaces(entry: unknown): KeyPath[] {
+  const output = getOwn(entry, "output");
+  const ruleMaps = Array.isArray(output) ? output.map((_, index) => ["output", index]) : [["output"]];
+  const conversions = ruleMaps.flatMap((at) => keysAt(entry, at).map((field) => [...at, field, "convert"]));
+  return [["validate"], ["text"], ["cache", "when"], ...conversions];
+}

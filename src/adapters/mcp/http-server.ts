@@ -1,8 +1,10 @@
+// A server of its own for the HTTP handler, and the simplest way to guard it.
 import type { ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
+import { sha256 } from "#platform";
 import type { Toolset } from "../../runtime/types.js";
 import { createHttpHandler, hostNameOf } from "./http-handler.js";
-import type { HttpServer, HttpServerOptions } from "./types.js";
+import type { Authenticate, HttpServer, HttpServerOptions } from "./types.js";
 
 const DEFAULT_HOST = "127.0.0.1";
 const ENDPOINT = "/mcp";
@@ -65,3 +67,17 @@ export function firstNonLoopback(options: Omit<HttpServerOptions, "port">): stri
 }
 
 const bracketed = (host: string) => (/^[\da-f]*:[\da-f]*:[\da-f:.]*$/i.test(host) ? `[${host}]` : host);
+
+const SHORTEST = 16;
+
+/** Admits the requests that carry this bearer token, all as the same caller. */
+export function sharedToken(token: string | undefined): Authenticate {
+  const trimmed = token?.trim() ?? "";
+  if (trimmed.length < SHORTEST) throw new Error(`A shared token needs at least ${SHORTEST} characters.`);
+  const expected = sha256(trimmed);
+  return (request) => {
+    const given = /^Bearer +(.+)$/i.exec(request.headers.get("authorization") ?? "")?.[1];
+    // Digests are compared, so the time that it takes says nothing of the token.
+    return given !== undefined && sha256(given) === expected ? {} : undefined;
+  };
+}

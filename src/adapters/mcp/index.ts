@@ -1,5 +1,4 @@
 export { createHttpHandler } from "./http-handler.js";
-export { serveHttp } from "./http-server.js";
-export { sharedToken } from "./shared-token.js";
+export { serveHttp, sharedToken } from "./http-server.js";
 export { serveStdio } from "./stdio.js";
 export type * from "./types.js";

@@ -1,5 +1,11 @@
+// Reads MCP's messages, and writes a tool and a result as MCP does.
+
+import type { CallToolResult, Tool as McpTool } from "@modelcontextprotocol/server";
 import { parseJsonText } from "../../runtime/input/arguments.js";
 import { getOwn, isObject, MAYBE_INEXACT } from "../../runtime/json.js";
+import type { AnyTool, ToolResult } from "../../runtime/types.js";
+import { type Attachment, jsonData, modelContent, PDF_NAME } from "../attachment.js";
+import type { McpOptions } from "./types.js";
 
 /** Parses one JSON-RPC message or a batch. The numbers in a call's arguments reach the runtime with all their digits. */
 export function parseMessages(text: string): unknown {
@@ -13,4 +19,35 @@ export function parseMessages(text: string): unknown {
     }
   }
   return parsed;
+}
+
+/** For a write, `destructiveHint: false` promises that it only adds. No method does: a POST can cancel or merge. */
+const ANNOTATIONS = {
+  read: { readOnlyHint: true, destructiveHint: false },
+  write: { readOnlyHint: false },
+  destructive: { readOnlyHint: false, destructiveHint: true },
+};
+
+export function toMcpTool({ name, description, inputSchema, effect }: AnyTool): McpTool {
+  return { name, description, inputSchema: inputSchema as McpTool["inputSchema"], annotations: ANNOTATIONS[effect] };
+}
+
+/** One text block comes first, since some clients read no other. What is not for the model travels in `_meta`. */
+export function toMcpResult(result: ToolResult, { structuredContent }: McpOptions): CallToolResult {
+  const { text, file } = modelContent(result);
+  const content: CallToolResult["content"] = [{ type: "text", text }];
+  if (!result.ok) return { content, isError: true, _meta: { "toolmint/error": result.error } };
+  if (file) content.push(fileBlock(file));
+  const answered: CallToolResult = { content };
+  if (structuredContent) {
+    const { data, headers } = result;
+    answered.structuredContent = { data: jsonData(data), ...(headers && { headers }) };
+  }
+  if (result.display) answered._meta = { "toolmint/display": result.display };
+  return answered;
+}
+
+function fileBlock({ kind, mediaType: mimeType, base64 }: Attachment): CallToolResult["content"][number] {
+  if (kind === "image") return { type: "image", mimeType, data: base64 };
+  return { type: "resource", resource: { uri: `toolmint:${PDF_NAME}`, mimeType, blob: base64 } };
 }

@@ -15,8 +15,8 @@ import { isSelfContained } from "../../runtime/pipeline/core.js";
 import type { AnyTool, ToolCaller, ToolResult } from "../../runtime/types.js";
 import { withSearch } from "../search/index.js";
 import type { ClientApprovals, Start } from "./approval.js";
+import { toMcpResult, toMcpTool } from "./messages.js";
 import { type CallerFor, RUN_META, runNamed, type ServedTools } from "./runs.js";
-import { toMcpResult, toMcpTool } from "./shapes.js";
 import type { McpOptions } from "./types.js";
 
 /** What a transport gives the server. */

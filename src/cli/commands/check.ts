@@ -1,7 +1,6 @@
 import { counted } from "../../diagnostics/render.js";
 import { check } from "../../project/check.js";
-import { type AgentOptions, failureOf, isFleet, loadFleet, toolCount } from "../agents.js";
-import { errorCount, report } from "../report.js";
+import { type AgentOptions, errorCount, failureOf, isFleet, loadFleet, report, toolCount } from "../report.js";
 import { progress } from "../terminal.js";
 
 const PASSED = "up to date, and the types check.";

@@ -1,7 +1,14 @@
 import { diff } from "../../project/diff.js";
 import { diffReport } from "../../review/reports/index.js";
-import { type AgentOptions, isFleet, loadFleet } from "../agents.js";
-import { deliver, hasReport, type OutputOptions, reportOptions } from "../report-output.js";
+import {
+  type AgentOptions,
+  deliver,
+  hasReport,
+  isFleet,
+  loadFleet,
+  type OutputOptions,
+  reportOptions,
+} from "../report.js";
 import { EXIT, progress } from "../terminal.js";
 
 export async function run(options: AgentOptions & OutputOptions & { base: string; failOn?: "wider" | "any" }) {

@@ -1,10 +1,9 @@
 import { escapeInvisible } from "../../diagnostics/invisible.js";
 import { counted, displayPath } from "../../diagnostics/render.js";
 import type { FleetResult } from "../../project/fleet.js";
-import { generate } from "../../project/generate.js";
+import { generate, watch } from "../../project/generate.js";
 import type { ProjectResult } from "../../project/prepare.js";
-import { type AgentOptions, failureOf, isFleet, loadFleet } from "../agents.js";
-import { errorCount, report } from "../report.js";
+import { type AgentOptions, errorCount, failureOf, isFleet, loadFleet, report } from "../report.js";
 import { printNote, progress } from "../terminal.js";
 
 function agentSummary({ ok, diagnostics, tools, outDir = "", changes, widenings }: ProjectResult): string {
@@ -30,7 +29,6 @@ export async function run(options: AgentOptions & { accept?: boolean; watch?: bo
       ? (await loadFleet()).generateAll({ configs: config, accept, onProgress: progress })
       : generate({ config: config?.[0], accept, onProgress: progress });
   if (!options.watch) return report(await once(options.accept ?? false), options, summary);
-  const { watch } = await import("../../project/watch.js");
   for await (const result of watch(once, options.accept ?? false)) {
     report(result, options, summary);
     printNote("Watching for changes. Ctrl-C stops.");

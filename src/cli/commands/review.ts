@@ -2,8 +2,15 @@ import { hasErrors } from "../../diagnostics/diagnostic.js";
 import { review } from "../../project/review.js";
 import { SEVERITIES, type Severity } from "../../review/findings/catalogue.js";
 import { reviewReport } from "../../review/reports/index.js";
-import { type AgentOptions, isFleet, loadFleet } from "../agents.js";
-import { deliver, hasReport, type OutputOptions, reportOptions } from "../report-output.js";
+import {
+  type AgentOptions,
+  deliver,
+  hasReport,
+  isFleet,
+  loadFleet,
+  type OutputOptions,
+  reportOptions,
+} from "../report.js";
 import { EXIT, progress } from "../terminal.js";
 
 const PAGE_FILE = "toolmint-review.html";

@@ -119,8 +119,7 @@ async function overHttp(toolset: Toolset, shared: McpOptions, options: ServeOpti
 }
 
 async function listen(toolset: Toolset, shared: McpOptions, options: ServeOptions & { http: number }) {
-  const { firstNonLoopback, serveHttp } = await import("../../adapters/mcp/http-server.js");
-  const { sharedToken } = await import("../../adapters/mcp/shared-token.js");
+  const { firstNonLoopback, serveHttp, sharedToken } = await import("../../adapters/mcp/http-server.js");
   const { http: port, host, tokenEnv, allowHost: allowedHosts, allowOrigin: allowedOrigins } = options;
   const reach = { host, allowedHosts, allowedOrigins };
 

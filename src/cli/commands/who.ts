@@ -3,7 +3,7 @@ import { escapeInvisible } from "../../diagnostics/invisible.js";
 import { counted, displayPath } from "../../diagnostics/render.js";
 import { type WhoQuery, type WhoResult, type WhoTool, who } from "../../project/who.js";
 import { WAYS } from "../../review/unnamed-outputs.js";
-import type { AgentOptions } from "../agents.js";
+import type { AgentOptions } from "../report.js";
 import { EXIT, print, printDiagnostics, printJson, progress } from "../terminal.js";
 
 /** A name from a spec may hold a line end. */

@@ -2,7 +2,7 @@
 import { type Diagnostic, DiagnosticError } from "../diagnostics/diagnostic.js";
 import { didYouMean } from "../diagnostics/suggest.js";
 import { planApis } from "../plan/planner.js";
-import { openSpec } from "../project/open-spec.js";
+import { openSpec } from "../project/load.js";
 import { operationText } from "../runtime/descriptor.js";
 import type { ListedOperation } from "../spec/listing.js";
 import type { Spec } from "../spec/spec.js";

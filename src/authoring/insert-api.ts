@@ -2,8 +2,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { isMap } from "yaml";
 import { DiagnosticError } from "../diagnostics/diagnostic.js";
+import { parseYaml } from "../whitelist/document.js";
 import { parseWhitelist, type Whitelist } from "../whitelist/load.js";
-import { parseYaml } from "../whitelist/read.js";
 import { indented } from "./yaml-lines.js";
 
 /** After the last API and the comments that are indented under it. */

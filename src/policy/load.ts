@@ -3,9 +3,9 @@ import { type Diagnostic, hasErrors, type Place } from "../diagnostics/diagnosti
 import { diagnosticOf } from "../diagnostics/failure.js";
 import type { ReviewPolicy } from "../review/findings/catalogue.js";
 import { isObject } from "../runtime/json.js";
+import { isAnchorHolder, parseYaml, readSettings } from "../whitelist/document.js";
 import { validate } from "../whitelist/faults.js";
 import { repositoryPath } from "../whitelist/locate.js";
-import { isAnchorHolder, parseYaml, readSettings } from "../whitelist/read.js";
 import { covers } from "./folders.js";
 import { operationGlob } from "./operations.js";
 import { type PolicyData, policySchema, type Rule } from "./schema.js";

@@ -1,8 +1,23 @@
-// The whitelist as YAML: its plain value, and where each part of it stands.
-
-import type { Document, Pair, YAMLError, YAMLMap } from "yaml";
-import { type Alias, isAlias, isMap, isScalar, isSeq, type Node, parseDocument, type Scalar, visit } from "yaml";
+// A whitelist, shared file or policy as YAML: its plain value, and where each part of it stands.
+import {
+  type Alias,
+  type Document,
+  isAlias,
+  isMap,
+  isScalar,
+  isSeq,
+  type Node,
+  type Pair,
+  parseDocument,
+  type Scalar,
+  visit,
+  type YAMLError,
+  type YAMLMap,
+} from "yaml";
 import { type Diagnostic, DiagnosticError, type Place, placeAt } from "../diagnostics/diagnostic.js";
+import { reasonOf } from "../diagnostics/failure.js";
+import { readText } from "../diagnostics/read-text.js";
+import { displayPath } from "../diagnostics/render.js";
 import { findStrayText } from "../diagnostics/stray-text.js";
 
 export type KeyPath = readonly (string | number)[];
@@ -164,3 +179,19 @@ export class WhitelistDocument {
     return object;
   }
 }
+
+export function readSettings(file: string): string {
+  try {
+    return readText(file);
+  } catch (error) {
+    if (error instanceof DiagnosticError) throw error;
+    throw new DiagnosticError(`Cannot read ${displayPath(file)}: ${reasonOf(error)}.`);
+  }
+}
+
+/** A lone CR ends a line in YAML, though not in this parser. */
+export const parseYaml = (file: string, text: string) => new WhitelistDocument(file, text.replace(/\r(?!\n)/g, "\n"));
+
+/** A top-level `x-` key may give an anchor somewhere to stand, and means nothing else. */
+export const isAnchorHolder = (document: WhitelistDocument, key: string) =>
+  key.startsWith("x-") && document.holdsAnchor([key]);

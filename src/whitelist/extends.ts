@@ -6,8 +6,8 @@ import { displayPath } from "../diagnostics/render.js";
 import { didYouMean } from "../diagnostics/suggest.js";
 import { isObject } from "../runtime/json.js";
 import type { KeyPath, WhitelistDocument } from "./document.js";
+import { isAnchorHolder, parseYaml, readSettings } from "./document.js";
 import { type Entries, hookPlaces, keysAt, setAt, valueAt } from "./key-paths.js";
-import { isAnchorHolder, parseYaml, readSettings } from "./read.js";
 import { HOOK, INHERIT } from "./schema.js";
 
 /** A whitelist with its shared files merged in. Paths are the whitelist's, wherever their keys stand. */

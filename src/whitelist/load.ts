@@ -4,11 +4,11 @@ import { isScalar } from "yaml";
 import { type Diagnostic, DiagnosticError, type Place } from "../diagnostics/diagnostic.js";
 import { displayPath } from "../diagnostics/render.js";
 import type { KeyPath } from "./document.js";
+import { isAnchorHolder, parseYaml, readSettings } from "./document.js";
 import { type MergedDocument, mergeSharedFiles } from "./extends.js";
 import { type Fault, validateWhitelist } from "./faults.js";
 import { keysAt, removeAt, setAt, valueAt } from "./key-paths.js";
 import { locateWhitelist } from "./locate.js";
-import { isAnchorHolder, parseYaml, readSettings } from "./read.js";
 import type { WhitelistData } from "./schema.js";
 
 export interface Whitelist {

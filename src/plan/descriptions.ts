@@ -10,7 +10,8 @@ const MAX_LINE_CHARS = 240;
 /** Stands wherever prose was left out, so that the model, the lock and reviews all show it. */
 export const CUT_MARK = "[…]";
 
-const CODE_OR_TAG = /(`+)[^`]+\1|<\/?(p|div|ul|ol|li|br|a|b|i|em|strong|code|span)(?: [^<>]*)?\/?>/g;
+const CODE_OR_TAG = /(`{1,3})[^`]+\1|<\/?(p|div|ul|ol|li|br|a|b|i|em|strong|code|span)(?: [^<>]*)?\/?>/g;
+const CODE_OR_WRAP = /(`{1,3})[^`]+\1|(?<=\S)\n *(?=\p{Ll})/gu;
 const LINK = /!?\[([^[\]]+)\]\([^()\s]+\)/g;
 /** Before a sentence, a paragraph, an item of a list or a row of a table. */
 const SENTENCE_START =
@@ -25,7 +26,7 @@ const DEPENDENT = /^(otherwise|instead|however|in (that|this) case|if (so|not))\
 
 const TAG_BREAKS: Record<string, string> = { p: "\n\n", div: "\n\n", br: "\n", li: "\n" };
 
-/** Without HTML's layout or spare line ends. Where no tag is closed, a `<b>` is being spoken of. */
+/** Without HTML's layout, or line ends inside a sentence. Where no tag is closed, a `<b>` is being spoken of. */
 function proseOf(markdown: string): string {
   const text = /<\/\w+>|<br\b/.test(markdown)
     ? markdown.replace(CODE_OR_TAG, (found, code, tag) => (code ? found : (TAG_BREAKS[tag] ?? "")))
@@ -33,6 +34,7 @@ function proseOf(markdown: string): string {
   const lines = text.split("\n").map((line) => line.trimEnd());
   return lines
     .join("\n")
+    .replace(CODE_OR_WRAP, (found, code) => (code ? found : " "))
     .replace(/\n{3,}/g, "\n\n")
     .trim();
 }

@@ -87,7 +87,7 @@ test("a description comes from the summary and the description, else from the ro
   const definitions = (await depot({ spec: { paths }, tools })).toolset.definitions();
   expect(definitions.map(({ description }) => description)).toEqual([
     "Lists bins. Unused.",
-    "Lists old bins. More.",
+    "Lists old [bins](https://example.com).\n\nMore.",
     "GET /c",
   ]);
   expect(definitions[1].inputSchema.properties.q.description).toBe("A label, e.g. North. Ignored if blank.");

@@ -3,9 +3,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { isMap, isScalar, type Node } from "yaml";
 import { DiagnosticError } from "../diagnostics/diagnostic.js";
-import { WhitelistDocument } from "../whitelist/document.js";
+import { parseYaml, WhitelistDocument } from "../whitelist/document.js";
 import { parseWhitelist, type Whitelist } from "../whitelist/load.js";
-import { parseYaml } from "../whitelist/read.js";
 import { type Draft, entryLines } from "./entry.js";
 import { indented, inline } from "./yaml-lines.js";
 

@@ -76,6 +76,7 @@ export const findCustomer: Tool<
     total: "integer",
   },
   rows: ["results"],
+  listing: { about: ["results"], pagingFields: [["total"]] },
   timeout: 10000,
   errors: { "429": "The CRM is busy. Wait a minute before you try again." },
   empty: /* @__PURE__ */ template("No customer is named \"{{input.customer_name}}\"."),
@@ -93,7 +94,7 @@ export const findCustomer: Tool<
   inputSchema: {
     type: "object",
     properties: {
-      customer_name: { type: "string", minLength: 2, description: "Exact company name." },
+      customer_name: { type: "string", minLength: 2, description: "The exact company name." },
       tier: { type: "string", enum: ["standard", "silver", "gold"] },
       limit: { type: "integer", minimum: 1, maximum: 20, default: 5 },
     },
@@ -101,5 +102,5 @@ export const findCustomer: Tool<
     additionalProperties: false,
   },
   example: { results: [{ id: 1, name: "text", tier: "standard", owner: { name: "text" } }], total: 1 },
-  lockDigest: "2c294b580a6f",
+  lockDigest: "8b5163a7a0e5",
 });

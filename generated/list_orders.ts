@@ -86,6 +86,7 @@ export const listOrders: Tool<
     nextCursor: ["string", "null"],
   },
   rows: ["results"],
+  listing: { about: ["results"], pagingFields: [["nextCursor"], ["total"]], pagingArguments: ["cursor"] },
   timeout: 10000,
   errors: {
     "404": /* @__PURE__ */ template("There is no customer {{input.customer_id}}. Look the id up with find_customer."),
@@ -98,7 +99,7 @@ export const listOrders: Tool<
       customer_id: { type: "integer", minimum: 1, description: "The customer's id." },
       status: { type: "string", enum: ["open", "shipped", "cancelled"] },
       limit: { type: "integer", minimum: 1, maximum: 20, default: 10 },
-      cursor: { type: "string", description: "Previous page's nextCursor." },
+      cursor: { type: "string", description: "The previous page's nextCursor." },
     },
     required: ["customer_id"],
     additionalProperties: false,
@@ -108,5 +109,5 @@ export const listOrders: Tool<
     total: 1,
     nextCursor: "text",
   },
-  lockDigest: "52b3126e3b0f",
+  lockDigest: "8b8c92ec99d1",
 });

@@ -1,5 +1,6 @@
 // The state of one call, which every layer reads, and its way to the host's code.
 
+import type { LRUCache } from "lru-cache";
 import { Deadline } from "./deadline.js";
 import type { FieldPath, ToolDescriptor } from "./descriptor.js";
 import type { CallFailure } from "./failure.js";
@@ -67,6 +68,17 @@ export interface Job {
   secrets?(): Secrets | undefined;
   /** Adds what the work had done by the time that the call failed. */
   explain?(failure: CallFailure): CallFailure;
+  /** With the API's name, it says whose cache entries these are. Without it, they are those of every API of that name. */
+  baseUrl?: (() => string) | undefined;
+  /** The APIs of its steps. A write to any of them ends its entries too. */
+  stepApis?: string[];
+  /**
+   * It may neither take another call's answer nor give its own: a step has guards, or reads what its `identity` lacks.
+   * A step may come to light only as the work is done.
+   */
+  isPrivate?(): boolean;
+  /** Keeps its answers' recipes, which no store may see. An entry whose recipes have left it is a miss. */
+  recipes?: LRUCache<string, TextRecipes> | undefined;
 }
 
 /** What came of a call's guards. */

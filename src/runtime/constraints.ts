@@ -60,16 +60,6 @@ const lengthOf = (value: unknown) => ofText(value, (text) => [...text].length);
 const itemsOf = (value: unknown) => (Array.isArray(value) ? value.length : undefined);
 const keysOf = (value: unknown) => (isObject(value) ? Object.keys(value).length : undefined);
 
-type Measure = (value: unknown) => number | undefined;
-const atLeast =
-  (measure: Measure): Check<number> =>
-  (value, limit) =>
-    decimalOf(measure(value))?.gte(limit);
-const atMost =
-  (measure: Measure): Check<number> =>
-  (value, limit) =>
-    decimalOf(measure(value))?.lte(limit);
-
 const CHECKS: { [Keyword in keyof Required<Constraints>]: Check<NonNullable<Constraints[Keyword]>> } = {
   enum: (value, members) => members.map(canonicalJson).includes(canonicalJson(value)),
   minimum: (value, limit) => decimalOf(value)?.gte(limit),
@@ -77,15 +67,15 @@ const CHECKS: { [Keyword in keyof Required<Constraints>]: Check<NonNullable<Cons
   exclusiveMinimum: (value, limit) => decimalOf(value)?.gt(limit),
   exclusiveMaximum: (value, limit) => decimalOf(value)?.lt(limit),
   multipleOf: (value, step) => decimalOf(value) && isMultiple(value, step),
-  minLength: atLeast(lengthOf),
-  maxLength: atMost(lengthOf),
+  minLength: (value, limit) => decimalOf(lengthOf(value))?.gte(limit),
+  maxLength: (value, limit) => decimalOf(lengthOf(value))?.lte(limit),
   patterns: (value, sources) => ofText(value, (text) => sources.every((source) => matches(text, source))),
   format: (value, format) => ofText(value, (text) => formatExpected(text, format) === undefined),
-  minItems: atLeast(itemsOf),
-  maxItems: atMost(itemsOf),
+  minItems: (value, limit) => decimalOf(itemsOf(value))?.gte(limit),
+  maxItems: (value, limit) => decimalOf(itemsOf(value))?.lte(limit),
   uniqueItems: (value) => (Array.isArray(value) ? !hasRepeats(value) : undefined),
-  minProperties: atLeast(keysOf),
-  maxProperties: atMost(keysOf),
+  minProperties: (value, limit) => decimalOf(keysOf(value))?.gte(limit),
+  maxProperties: (value, limit) => decimalOf(keysOf(value))?.lte(limit),
 };
 
 function verdicts(value: unknown, constraints: Constraints) {

@@ -1,10 +1,19 @@
 // The limits on waiting: a call's deadline, and the time that a host's store may take.
 import { CallFailure } from "./failure.js";
+import { getOrInsert } from "./maps.js";
 
 type Listener = (reason: CallFailure) => void;
 
 // One listener per host signal: Node warns of a leak past ten, and a turn's parallel calls share a signal.
 const followers = new WeakMap<AbortSignal, Set<Deadline>>();
+
+function follow(signal: AbortSignal): Set<Deadline> {
+  const deadlines = new Set<Deadline>();
+  signal.addEventListener("abort", () => {
+    for (const deadline of deadlines) deadline.cancel();
+  });
+  return deadlines;
+}
 
 /** A call's time limit and the host's signal in one. It is a plain timer, which costs far less than an AbortSignal. */
 export class Deadline {
@@ -23,19 +32,8 @@ export class Deadline {
   constructor(limitMs: number, signal: AbortSignal | undefined) {
     this.#limitMs = this.#leftMs = limitMs;
     if (signal?.aborted) this.cancel();
-    else if (signal) this.#siblings = Deadline.#followersOf(signal).add(this);
+    else if (signal) this.#siblings = getOrInsert(followers, signal, follow).add(this);
     this.#start();
-  }
-
-  static #followersOf(signal: AbortSignal): Set<Deadline> {
-    const known = followers.get(signal);
-    if (known) return known;
-    const deadlines = new Set<Deadline>();
-    signal.addEventListener("abort", () => {
-      for (const deadline of deadlines) deadline.cancel();
-    });
-    followers.set(signal, deadlines);
-    return deadlines;
   }
 
   get leftMs(): number {

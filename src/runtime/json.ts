@@ -39,6 +39,12 @@ export function isExact(number: string): boolean {
   return Number.isFinite(value) && number.length < 400 && new Big(number).eq(value);
 }
 
+/** The shortest way to write a number with no exponent. */
+export function digitsOf(value: number | bigint): string {
+  const text = String(value);
+  return text.includes("e") ? new Big(text).toFixed() : text;
+}
+
 /** Only JSON text with a match can hold a number that is not exact. */
 export const MAYBE_INEXACT = /[\d.]{16}|\d[eE][+-]?\d{3}/;
 

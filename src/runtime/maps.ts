@@ -18,3 +18,10 @@ export const atMost = (entries: number) => ({ maxSize: entries, sizeCalculation:
 /** One item for each key, in the order in which the keys first appear. */
 export const uniqueBy = <T>(list: T[], keyOf: (item: T) => unknown = JSON.stringify): T[] =>
   list.length < 2 ? [...list] : [...new Map(list.map((item) => [keyOf(item), item])).values()];
+
+/** These items and all that they lead to, each once, nearest first. */
+export function reachable<T>(roots: Iterable<T>, next: (item: T) => Iterable<T>): T[] {
+  const all = new Set(roots);
+  for (const item of all) for (const other of next(item)) all.add(other);
+  return [...all];
+}

@@ -1,13 +1,12 @@
 // Answers reads from earlier ones, until a write may have changed what they would give.
 import { parse, stringify } from "devalue";
-import type { LRUCache } from "lru-cache";
 import { sha256 } from "#platform";
-import type { Answer, Call, Job, TextRecipes } from "../call.js";
+import type { Answer, Call, Job } from "../call.js";
 import type { FieldCondition, Scalar, ToolDescriptor } from "../descriptor.js";
 import { CallFailure } from "../failure.js";
 import { getOrInsert } from "../maps.js";
 import { hasNoRows, rowsAt, rowsPath, valuesAt } from "../paths.js";
-import { clearLocally, type Lookup, localGeneration, MemoryStore, SharedStore } from "./stores.js";
+import { clearLocally, type Lookup, localGeneration, MemoryStore, sharedStoreOf } from "./stores.js";
 
 /** A write in doubt, or one that was only accepted, may land this much later. Until then, checks must see the API. */
 const UNSETTLED_MS = 60_000;
@@ -15,24 +14,10 @@ const UNSETTLED_MS = 60_000;
 /** A packed answer on its way, or nothing if it cannot be shared. */
 type PendingAnswer = Promise<string | undefined>;
 
-export interface CachedJob extends Job {
-  /** With the API's name, it says whose entries these are. Without it, they are those of every API of that name. */
-  baseUrl?: (() => string) | undefined;
-  /** The APIs of its steps. A write to any of them ends its entries too. */
-  stepApis?: string[];
-  /**
-   * It may neither take another call's answer nor give its own: a step has guards, or reads what its `identity` lacks.
-   * A step may come to light only as the work is done.
-   */
-  isPrivate?(): boolean;
-  /** Keeps its answers' recipes, which no store may see. An entry whose recipes have left it is a miss. */
-  recipes?: LRUCache<string, TextRecipes> | undefined;
-}
-
 const everyWrite = (api: string) => `${api}:any`;
 
 /** The groups whose clearing ends a read's entry, and those that a write clears. */
-function groupsOf(api: string, job: CachedJob): { read: string[]; write: string[] } {
+function groupsOf(api: string, job: Job): { read: string[]; write: string[] } {
   const everyRead = `${api}:all`;
   if (!job.baseUrl) {
     const apis = new Set([api, ...(job.stepApis ?? [])]);
@@ -48,16 +33,16 @@ export class Cache {
   readonly #pending = new Map<string, PendingAnswer>();
 
   /** Answers a read from the cache, from an identical call in flight, or by doing the work. */
-  read(call: Call, tool: ToolDescriptor, job: CachedJob): Promise<Answer> {
+  read(call: Call, tool: ToolDescriptor, job: Job): Promise<Answer> {
     return tool.cache ? this.#readThrough(call, tool, job) : job.perform();
   }
 
-  async #readThrough(call: Call, tool: ToolDescriptor, job: CachedJob): Promise<Answer> {
+  async #readThrough(call: Call, tool: ToolDescriptor, job: Job): Promise<Answer> {
     const identity = job.isPrivate?.() ? undefined : await job.identity();
     if (identity === undefined) return job.perform();
     const key = sha256(fingerprintOf(tool) + identity);
     const groups = groupsOf(tool.api, job).read;
-    const store = call.toolset.cacheStore && SharedStore.of(call.toolset.cacheStore);
+    const store = sharedStoreOf(call);
 
     for (;;) {
       const local = localGeneration(groups);
@@ -94,9 +79,9 @@ export class Cache {
   }
 
   /** Clears the API's entries when the write is sent, and again when it ends. */
-  async write(call: Call, { api }: ToolDescriptor, job: CachedJob): Promise<Answer> {
+  async write(call: Call, { api }: ToolDescriptor, job: Job): Promise<Answer> {
     const groups = groupsOf(api, job).write;
-    const store = call.toolset.cacheStore && SharedStore.of(call.toolset.cacheStore);
+    const store = sharedStoreOf(call);
     const clear = (holdMs: number) => {
       clearLocally(groups, holdMs);
       return store?.clear(call, groups, holdMs);
@@ -121,7 +106,7 @@ export class Cache {
 async function lead(
   call: Call,
   tool: ToolDescriptor,
-  job: CachedJob,
+  job: Job,
   lookup: Lookup | undefined,
   share: (pending: PendingAnswer) => void,
 ) {
@@ -164,7 +149,7 @@ function holdsOnly(data: unknown, { path, values }: FieldCondition): boolean {
 }
 
 // Answers are kept as text, so that no caller can change another's. devalue keeps bytes and dates, unlike JSON.
-function pack(call: Call, answer: Answer, job: CachedJob): string | undefined {
+function pack(call: Call, answer: Answer, job: Job): string | undefined {
   try {
     if (!answer.recipes) return stringify(answer);
     const id = crypto.randomUUID();
@@ -176,7 +161,7 @@ function pack(call: Call, answer: Answer, job: CachedJob): string | undefined {
   }
 }
 
-function unpack(packed: string | undefined, job: CachedJob): Answer | undefined {
+function unpack(packed: string | undefined, job: Job): Answer | undefined {
   try {
     const answer = packed ? parse(packed) : undefined;
     if (!answer?.recipes) return answer;

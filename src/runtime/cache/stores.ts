@@ -69,18 +69,17 @@ interface SharedGroup {
 
 const sharedStores = new WeakMap<CacheStore, SharedStore>();
 
+export const sharedStoreOf = ({ toolset: { cacheStore } }: Call) =>
+  cacheStore && getOrInsert(sharedStores, cacheStore, (store) => new SharedStore(store));
+
 /** In the host's store, a generation is the time at which it began, and a random token. */
-export class SharedStore {
+class SharedStore {
   readonly #store: CacheStore;
   readonly #groups = new LRUCache<string, SharedGroup>(atMost(MAX_GROUPS));
   readonly #timeout = new StoreTimeout("The cache store", PROBE_MS);
 
-  private constructor(store: CacheStore) {
+  constructor(store: CacheStore) {
     this.#store = store;
-  }
-
-  static of(store: CacheStore): SharedStore {
-    return getOrInsert(sharedStores, store, () => new SharedStore(store));
   }
 
   /** Undefined if the store fails, or a group is held. */

@@ -1,8 +1,9 @@
 // A fact is a line of text, so that a set, a snapshot and a store can all hold it.
 import type { FieldPath, ToolDescriptor } from "../descriptor.js";
+import { digitsOf } from "../json.js";
 import { valuesAt } from "../paths.js";
 import { rowSourcesOf, rowsOf } from "./same-row.js";
-import { composed, digitsOf, linkForm, numberIn } from "./spelling.js";
+import { composed, linkForm, numberIn } from "./spelling.js";
 
 /** The tool has succeeded. */
 export const called = (tool: string) => `called ${tool}`;

@@ -39,15 +39,8 @@ export function rowsOf(data: unknown, paths: FieldPath[]): unknown[][] | undefin
   }
 }
 
-interface RowSource {
-  /** Two or more of the `sameRow` arguments. */
-  args: FieldPath[];
-  tool: string;
-  /** Where that tool returns each of them. */
-  paths: FieldPath[];
-}
-
-export function rowSourcesOf({ sameRow = [], from = [] }: Pick<ToolDescriptor, "sameRow" | "from">): RowSource[] {
+/** Each set of two or more of the `sameRow` arguments, with a `tool` and the `paths` at which it returns them. */
+export function rowSourcesOf({ sameRow = [], from = [] }: Pick<ToolDescriptor, "sameRow" | "from">) {
   const named = from.filter((source) => "tool" in source);
   const subsets = sameRow.reduce<FieldPath[][]>((sets, arg) => sets.flatMap((set) => [set, [...set, arg]]), [[]]);
   return [...new Set(named.map(({ tool }) => tool))].flatMap((tool) =>

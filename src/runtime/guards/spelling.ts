@@ -1,5 +1,4 @@
 // When two spellings are one link, one text or one number.
-import Big from "big.js";
 
 /** Lower case, but the Kelvin sign and its like stay apart from the letters that they would turn into. */
 function lower(text: string): string {
@@ -46,16 +45,10 @@ export function caseless(word: string): string {
   return lower(word.slice(0, end)) + word.slice(end);
 }
 
-/** The shortest way to write a number with no exponent. */
-export function digitsOf(value: number | bigint): string {
-  const text = String(value);
-  return text.includes("e") ? new Big(text).toFixed() : text;
-}
-
 /** Not `007`, `+7` or `1e3`, which may be ids. */
 const DECIMAL = /^(-?(?:0|[1-9]\d{0,39}))(?:\.(?=\d)(\d{0,40}?)0*)?$/;
 
-/** The same for a text, if it is a number. */
+/** A text as `digitsOf` would write it, if it is a number. */
 export function numberIn(text: string): string | undefined {
   const [, whole, fraction] = DECIMAL.exec(text) ?? [];
   return fraction ? `${whole}.${fraction}` : whole;

@@ -1,6 +1,7 @@
 // `$user`: whether a value is one or more whole words of what the user wrote.
+import { digitsOf } from "../json.js";
 import { getOrInsert } from "../maps.js";
-import { caseless, digitsOf, linkForm, numberIn } from "./spelling.js";
+import { caseless, linkForm, numberIn } from "./spelling.js";
 
 const BEFORE = /^[\p{Ps}\p{Pi}\p{Pf}"'`<¿¡]$/u;
 const AFTER = /^[\p{Pe}\p{Pi}\p{Pf}\p{Terminal_Punctuation}"'`>…]$/u;

@@ -43,8 +43,7 @@ const compiled = new WeakMap<ToolDescriptor, ReturnType<typeof compile>>();
 function compile(tool: ToolDescriptor) {
   const rules: Rule[] = [];
   for (const rule of ["from", "linksFrom"] as const) {
-    for (const { arg } of tool[rule] ?? []) {
-      if (rules.some((known) => known.rule === rule && isSamePath(known.arg, arg))) continue;
+    for (const arg of uniqueBy(tool[rule]?.map(({ arg }) => arg) ?? [])) {
       const sources = tool[rule]?.filter((source) => isSamePath(source.arg, arg)) ?? [];
       const fields = sources.flatMap((source) => ("tool" in source ? new Fields(source.tool, [source.path]) : []));
       const preset = defaultsAt(tool.inputSchema, arg);

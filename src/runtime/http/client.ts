@@ -40,6 +40,7 @@ export class HttpClient {
   /** Gives the API's response, whatever its status, or throws what kept one from coming. */
   async send(call: Call, tool: OperationDescriptor, built: BuiltRequest, access: Access): Promise<HttpResponse> {
     const dispatcher = call.toolset.apis?.[tool.api]?.dispatcher;
+    const { deadline } = call;
     const headers = callHeaders(call, tool, built, access);
     const transmit = () => {
       const request = httpRequest(built, access, headers, tool.maxResponseBytes, dispatcher);
@@ -52,10 +53,18 @@ export class HttpClient {
     let inDoubt = false;
     try {
       const send = access.oauth ? await this.#withToken(call, tool, access, access.oauth, sendOnce) : sendOnce;
-      const outcome = await withRetries(call, tool, send, (earlier) => {
-        inDoubt ||= tool.effect !== "read" && mayHaveHappened(earlier);
-        return inDoubt;
-      });
+      // A write is repeated only under an idempotency key.
+      const extraAttempts = tool.effect === "read" || tool.idempotencyKey ? (tool.retry ?? DEFAULT_RETRIES) : 0;
+      let outcome = await send();
+      for (let attempt = 1; attempt <= extraAttempts && mayPass(outcome, inDoubt) && !deadline.reason; attempt++) {
+        const response = "fault" in outcome ? undefined : outcome;
+        const delayMs = retryDelayMs(attempt, response && retryAfterSeconds(response.headers));
+        if (delayMs + LEAST_ATTEMPT_MS >= deadline.leftMs) break;
+        inDoubt ||= tool.effect !== "read" && mayHaveHappened(outcome);
+        call.emit({ type: "retry", attempt, delayMs, status: response?.status });
+        await deadline.sleep(delayMs);
+        outcome = await send();
+      }
       if ("fault" in outcome) throw faultFailure(call, tool, outcome);
       // A 3xx is a success if the spec declares it, and otherwise leaves the write in doubt by itself.
       if (!inDoubt || outcome.status < 400 || mayHaveHappened(outcome)) return outcome;
@@ -129,33 +138,7 @@ const DEFAULT_RETRIES = 2;
 const FIRST_DELAY_MS = 200;
 const LONGEST_DELAY_MS = 5000;
 
-/**
- * Sends again while the failure may pass, and gives the last outcome. `onRetry` hears of each one that is followed by
- * another attempt, and says if a write is in doubt.
- */
-async function withRetries(
-  call: Call,
-  tool: Pick<ToolSettings, "effect" | "idempotencyKey" | "retry">,
-  send: Send,
-  onRetry: (outcome: HttpResponse | Fault) => boolean,
-): Promise<HttpResponse | Fault> {
-  // A write is repeated only under an idempotency key.
-  const extraAttempts = tool.effect === "read" || tool.idempotencyKey ? (tool.retry ?? DEFAULT_RETRIES) : 0;
-  const { deadline } = call;
-  let inDoubt = false;
-  for (let attempt = 1; ; attempt++) {
-    const outcome = await send();
-    if (!mayPass(outcome, inDoubt) || attempt > extraAttempts || deadline.reason) return outcome;
-
-    const response = "fault" in outcome ? undefined : outcome;
-    const delayMs = retryDelayMs(attempt, response && retryAfterSeconds(response.headers));
-    if (delayMs + LEAST_ATTEMPT_MS >= deadline.leftMs) return outcome;
-    inDoubt = onRetry(outcome);
-    call.emit({ type: "retry", attempt, delayMs, status: response?.status });
-    await deadline.sleep(delayMs);
-  }
-}
-
+/** Whether the failure may pass, so that another attempt is worth making. */
 function mayPass(outcome: HttpResponse | Fault, inDoubt: boolean): boolean {
   if ("fault" in outcome) return !refusalOf(outcome);
   // An API answers 409 to a key whose first request it is still working on.

@@ -3,6 +3,7 @@ import { sha256 } from "#platform";
 import type { Call } from "../call.js";
 import { DEFAULT_CONCURRENCY, type OperationDescriptor, type RateLimit } from "../descriptor.js";
 import { CallFailure } from "../failure.js";
+import { getOrInsert } from "../maps.js";
 import type { RateCounter } from "../types.js";
 import type { Access } from "./access.js";
 import { Gate, LEAST_ATTEMPT_MS } from "./gate.js";
@@ -23,13 +24,12 @@ class SweptMap<Value> extends Map<string, Value> {
     this.#isSpent = isSpent;
   }
 
-  put(key: string, value: Value): Value {
+  override set(key: string, value: Value): this {
     if (this.size >= this.#sweepAt) {
       for (const [old, kept] of this) if (this.#isSpent(kept)) this.delete(old);
       this.#sweepAt = Math.max(FIRST_SWEEP_SIZE, this.size * 2);
     }
-    this.set(key, value);
-    return value;
+    return super.set(key, value);
   }
 }
 
@@ -90,7 +90,7 @@ export class Traffic {
   }
 
   #gateOf({ api }: PendingRequest): Gate {
-    return this.#inFlight.get(api) ?? this.#inFlight.put(api, new Gate());
+    return getOrInsert(this.#inFlight, api, () => new Gate());
   }
 
   #tryEnter(request: PendingRequest): boolean {
@@ -115,7 +115,7 @@ export class Traffic {
     if (waitMs === 0) return;
 
     leave(request);
-    const line = this.#lines.get(key) ?? this.#lines.put(key, { gate: new Gate(), opensAt: 0 });
+    const line = getOrInsert(this.#lines, key, () => ({ gate: new Gate(), opensAt: 0 }));
     const leftMs = () => line.opensAt - performance.now();
     const cause = `The limit of ${limit.calls} requests in ${limit.perMs / 1000} s is reached`;
     if (waitMs) line.opensAt = performance.now() + waitMs;
@@ -170,7 +170,7 @@ export class Traffic {
     const seconds = kindOfStatus(status, false, headers) === "rate_limited" && retryAfterSeconds(headers);
     const pauseMs = Math.min((seconds || 0) * 1000, LONGEST_PAUSE_MS);
     if (pauseMs > Math.max(0, this.#pauseLeftMs(request)))
-      this.#pausedUntil.put(pauseKeyOf(request), performance.now() + pauseMs);
+      this.#pausedUntil.set(pauseKeyOf(request), performance.now() + pauseMs);
   }
 }
 

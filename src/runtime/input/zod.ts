@@ -2,6 +2,7 @@
 import * as z from "zod";
 import { meter } from "#platform";
 import { getOwn } from "../json.js";
+import { reachable } from "../maps.js";
 import { stoppable } from "../patterns.js";
 
 // Only npm enforces a peer range. Without this, zod 3 would fail at some later call, and not say why.
@@ -60,16 +61,8 @@ function wrappedBy(schema: z.ZodType): z.ZodType[] {
 }
 
 /** What a value may be, with every wrapper, union and lazy schema opened. */
-export function branchesOf(schemas: z.ZodType[]): z.ZodType[] {
-  const seen = new Set(schemas);
-  const found: z.ZodType[] = [];
-  for (const schema of seen) {
-    const wrapped = wrappedBy(schema);
-    if (wrapped.length === 0) found.push(schema);
-    for (const inner of wrapped) seen.add(inner);
-  }
-  return found;
-}
+export const branchesOf = (schemas: z.ZodType[]) =>
+  reachable(schemas, wrappedBy).filter((schema) => wrappedBy(schema).length === 0);
 
 export const isUnion = ({ type }: ZodDefinition) => type === "union";
 export const isPattern = ({ format }: ZodDefinition) => format === "regex";

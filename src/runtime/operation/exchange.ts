@@ -10,7 +10,7 @@ import { kindOfStatus, retryAfterSeconds } from "../http/status.js";
 import { headerOf, type ResponseHeaders } from "../http/transport.js";
 import { getOwn } from "../json.js";
 import { formatPath, rowsAt, rowsPath, sliceRows, valuesAt } from "../paths.js";
-import { type BuiltRequest, createRequestBuilder, type RequestBuilder } from "../request/build.js";
+import { type BuiltRequest, createRequestBuilder } from "../request/build.js";
 import type { Placed } from "../request/place.js";
 import { type Body, decodeJson, exactValue } from "../response/decode.js";
 import { errorDetail } from "../response/detail.js";
@@ -24,24 +24,19 @@ import {
   withinBounds,
 } from "../response/filter.js";
 import { Judge, Unconfirmed } from "../response/judge.js";
-import { type Pass, project, type Shape, shapeOf } from "../response/project.js";
+import { type Pass, project, shapeOf } from "../response/project.js";
 import type { Secrets } from "../secrets.js";
 import { statusFailure } from "../text/failure.js";
 import { NOT_FINISHED } from "../text/success.js";
 import type { ErrorKind } from "../types.js";
 
 /** All that can be worked out once for a tool. */
-export interface CompiledOperation {
-  tool: OperationDescriptor;
-  build: RequestBuilder;
-  shape: Shape;
-  judge: Judge;
-}
-
-export function compileOperation(tool: OperationDescriptor): CompiledOperation {
+export function compileOperation(tool: OperationDescriptor) {
   const shape = shapeOf(tool);
   return { tool, build: createRequestBuilder(tool.request, tool.inputRules), shape, judge: new Judge(tool, shape) };
 }
+
+export type CompiledOperation = ReturnType<typeof compileOperation>;
 
 /** A successful response, as it came: for paging and `merge` to read, and nobody to show. */
 export interface Page {

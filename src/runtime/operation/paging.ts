@@ -21,6 +21,7 @@ export async function paginate(exchange: Exchange, settings: Pagination): Promis
   let page = await exchange.send();
   if (page.status === 202) return exchange.answerOf(page);
   const gathered = new GatheredRows(exchange, settings.max);
+  const paging = { ...settings, links: exchange.tool.listing };
   const visited = new Set<string>();
   let emptyPages = 0;
 
@@ -30,13 +31,7 @@ export async function paginate(exchange: Exchange, settings: Pagination): Promis
     const { path, found, taken } = gathered.rowsOf(page);
     const isCut = taken < found.length;
     const inBody = [...(exchange.tool.unwrap ?? []), ...path];
-    const { at, certain } = nextPosition(
-      { ...settings, links: exchange.tool.listing },
-      page,
-      inBody,
-      position,
-      isCut ? taken : undefined,
-    );
+    const { at, certain } = nextPosition(paging, page, inBody, position, isCut ? taken : undefined);
     // Before the projection, which may mask the page in place.
     const fingerprint = found.length > 0 && JSON.stringify(found);
     const shown = gathered.add(page, taken);

@@ -1,8 +1,7 @@
 // Generated tools.
 import type { z } from "zod";
-import type { CachedJob } from "../cache/cache.js";
 import { instanceId } from "../cache/cache.js";
-import type { Call } from "../call.js";
+import type { Call, Job } from "../call.js";
 import type { OperationDescriptor, ToolTypes } from "../descriptor.js";
 import { providerOf } from "../http/credentials.js";
 import { globalDispatcher } from "../http/dispatchers.js";
@@ -54,7 +53,7 @@ function operationCore(tool: OperationDescriptor): ToolCore {
     descriptor: tool,
     rereadsContext: (toolset) => Boolean(tool.paginate || tool.merge || providerOf(toolset, tool)),
     validate: (args) => compiled().validate(args),
-    prepare(call, valid, { http }): CachedJob {
+    prepare(call, valid, { http }): Job {
       const { mergeRead } = compiled();
       const exchange = new Exchange(call, compiled(), http, valid);
       const firstRead = mergeRead?.build(valid.wireInput, call.context);

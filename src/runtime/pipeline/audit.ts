@@ -5,20 +5,14 @@ import { outcomeOf, statusOf } from "../failure.js";
 import { isObject, setOwn } from "../json.js";
 import { MASK, type Secrets } from "../secrets.js";
 import { isSecretName } from "../sensitive.js";
-import type { AuditRecord, ToolResult } from "../types.js";
+import type { AuditRecord } from "../types.js";
 import type { Outcome } from "./execute.js";
 import type { CallScope, ToolCore } from "./scope.js";
 
-/** `result` may be a fallback's. A listener that fails is reported, and does not fail the call. */
-export function audit(
-  call: Call,
-  scope: CallScope,
-  core: ToolCore | undefined,
-  result: ToolResult,
-  own: Outcome,
-): void {
+/** A listener that fails is reported, and does not fail the call. */
+export function audit(call: Call, scope: CallScope, core: ToolCore | undefined, ended: Outcome): void {
   try {
-    const returned = scope.options.onAudit?.(recordOf(call, scope, core, result, own));
+    const returned = scope.options.onAudit?.(recordOf(call, scope, core, ended));
     if (typeof (returned as PromiseLike<unknown> | undefined)?.then !== "function") return;
     scope.activity.begin();
     Promise.resolve(returned)
@@ -29,14 +23,8 @@ export function audit(
   }
 }
 
-function recordOf(
-  call: Call,
-  scope: CallScope,
-  core: ToolCore | undefined,
-  result: ToolResult,
-  own: Outcome,
-): AuditRecord {
-  const { secrets, stoppedAt } = own;
+function recordOf(call: Call, scope: CallScope, core: ToolCore | undefined, ended: Outcome): AuditRecord {
+  const { result, secrets, stoppedAt } = ended;
   const outcome = outcomeOf(result);
   return {
     time: new Date(Date.now() - call.elapsedMs).toISOString(),

@@ -74,7 +74,7 @@ async function recorded(call: Call, scope: CallScope, core: ToolCore | undefined
     const saving = scope.run?.record(call, result);
     // The next call may reach another process, which must know of this one by then.
     if (saving) await saving;
-    if (scope.options.onAudit) audit(call, scope, core, result, outcome);
+    if (scope.options.onAudit) audit(call, scope, core, { ...outcome, result });
     if (scope.options.onEvent) {
       const { ok, durationMs } = result;
       const cached = result.ok && result.cached;

@@ -1,13 +1,13 @@
 // Tools whose work is the host's code: those of `defineTool`, and workflows.
 
 import { LRUCache } from "lru-cache";
-import type { CachedJob } from "../cache/cache.js";
 import { identityOf, instanceId } from "../cache/cache.js";
-import type { Answer, Call, TextRecipes, ValidInput } from "../call.js";
+import type { Answer, Call, Job, TextRecipes, ValidInput } from "../call.js";
 import type { ToolDescriptor } from "../descriptor.js";
 import { failedUnexpectedly, outcomeUnknown, ToolCallError } from "../failure.js";
 import { canAsk, mayJudgeAnew } from "../guards/table.js";
 import { getOwn, isObject } from "../json.js";
+import { reachable } from "../maps.js";
 import { peek } from "../sources.js";
 import { isSuccess, recipeOf, renderHandWritten } from "../text/hand-written.js";
 import type { AnyTool, Context, ToolFailure, ToolSuccess } from "../types.js";
@@ -42,7 +42,7 @@ export function handWrittenTool(spec: HandWritten): AnyTool {
     isWorkflow: spec.isWorkflow,
     called,
     validate: spec.validate,
-    prepare(call, { input }, scope): CachedJob {
+    prepare(call, { input }, scope): Job {
       const context = { ...call.context };
       const made = new Steps(call, { ...scope, called }, context, spec.isWorkflow ? (steps ?? []) : undefined);
       const environment = descriptor.cache && environmentOf(core);
@@ -63,7 +63,7 @@ export function handWrittenTool(spec: HandWritten): AnyTool {
 
 const knownSteps = ({ steps = [], called }: ToolCore) => [...steps, ...(called?.values() ?? [])];
 
-const allSteps = (core: ToolCore) => withSteps(knownSteps(core), knownSteps);
+const allSteps = (core: ToolCore) => reachable(knownSteps(core), knownSteps);
 
 /** The variables that its steps take their credentials, addresses and bound values from, as they are now. */
 function environmentOf(core: ToolCore): string {

@@ -9,6 +9,7 @@ import { type RunState, Runs } from "../guards/run.js";
 import { needsRun } from "../guards/table.js";
 import { HttpClient } from "../http/client.js";
 import type { Transport } from "../http/transport.js";
+import { reachable } from "../maps.js";
 import type { Secrets } from "../secrets.js";
 import type { TextRenderer } from "../text/success.js";
 import type { Context, ToolsetOptions } from "../types.js";
@@ -72,11 +73,7 @@ export function createScope(transport: Transport, given: Map<string, ToolCore>, 
 }
 
 /** These tools, and their steps at any depth. */
-export function withSteps(cores: Iterable<ToolCore>, stepsOf = ({ steps = [] }: ToolCore) => steps): ToolCore[] {
-  const all = new Set(cores);
-  for (const core of all) for (const step of stepsOf(core)) all.add(step);
-  return [...all];
-}
+export const withSteps = (cores: Iterable<ToolCore>) => reachable(cores, ({ steps = [] }) => steps);
 
 /** One whose step would be denied outside a run is denied there before it has done anything. */
 export const coreNeedsRun = ({ descriptor, steps }: ToolCore): boolean =>

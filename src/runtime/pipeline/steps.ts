@@ -1,21 +1,37 @@
 // The steps of one call of a hand-written tool or a workflow: which calls they are, what has come of them, and what
 // a failure must say about their writes.
 
+import type { AsyncLocalStorage } from "node:async_hooks";
+import { leaseOf } from "#platform";
 import { identityOf } from "../cache/cache.js";
 import type { Call, TextRecipes } from "../call.js";
 import { CallFailure, denied, misconfigured } from "../failure.js";
-import { currentValue, runWith } from "../platform/async-context.js";
 import type { CallOptions, Context, ToolFailure, ToolResult } from "../types.js";
 import type { CallScope, ToolCore } from "./scope.js";
 
 /** What the tool's code is given, and can pass on. */
-export interface Given {
+interface Given {
   context: Context;
   signal: AbortSignal;
 }
 
 /** By the signal and the context that they were given. Unlike async context, these cannot stray to another caller. */
 const owners = new WeakMap<object, Steps>();
+
+/** Made at first use: on older Node, it slows every promise of the process while it is on. */
+let storage: AsyncLocalStorage<{ steps: Steps; lease: unknown } | undefined> | undefined;
+
+function createStorage(): typeof storage {
+  // An import would fail the bundles of platforms that lack the module. Some have the class as a global.
+  const provider = globalThis.process?.getBuiltinModule?.("node:async_hooks") ?? globalThis;
+  return "AsyncLocalStorage" in provider ? new provider.AsyncLocalStorage() : undefined;
+}
+
+/** The steps follow the work through its awaits and timers, where the platform can do that. */
+function runWith<T>(steps: Steps | undefined, work: () => T): T {
+  storage ??= createStorage();
+  return storage ? storage.run(steps && { steps, lease: leaseOf?.(storage) }, work) : work();
+}
 
 const HOW_TO_PASS = "Pass it the signal of the call that it is for, or call it through a toolset.";
 
@@ -39,7 +55,7 @@ export class Steps {
 
   /** Those of the tool whose code is running, if the platform can tell. */
   static current(): Steps | undefined {
-    return currentValue() as Steps | undefined;
+    return storage?.getStore()?.steps;
   }
 
   /** Those that a call with these options is one of. */

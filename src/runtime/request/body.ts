@@ -10,6 +10,7 @@ import {
   type Encode,
   formPairs,
   hasStyle,
+  itemsOf,
   joinPairs,
   type Pair,
   scalarText,
@@ -25,14 +26,6 @@ interface EncodedBody {
   contentType: string;
 }
 
-export const BODY_WRITERS = {
-  json: jsonBody,
-  form: formBody,
-  multipart: multipartBody,
-  text: textBody,
-  binary: binaryBody,
-} satisfies Record<RequestBody["kind"], (body: RequestBody, value: unknown, writer: RequestWriter) => EncodedBody>;
-
 interface Field {
   name: string;
   value: unknown;
@@ -40,6 +33,8 @@ interface Field {
   /** The field as text, for one that is no file. */
   pairs: Pair[];
 }
+
+const UNTYPED = "application/octet-stream";
 
 /** A spec may give a wildcard, which names no type to send. */
 const exactType = ({ mediaType }: RequestBody) => (mediaType.includes("*") ? undefined : mediaType);
@@ -59,7 +54,7 @@ export function fieldPairs(name: string, value: unknown, encoding: Encoding, enc
   if (value === null) return [[name, ""]];
   if (hasStyle(encoding)) return formPairs(name, value, { ...encoding, contentType: "" }, encode);
   const { contentType } = encoding;
-  const items = contentType && !perItem ? [value] : [value].flat().filter((item) => item != null);
+  const items = contentType && !perItem ? [value] : itemsOf([value].flat());
   return items.map((item): Pair => [name, encode(contentType ? contentText(item, contentType) : scalarText(item))]);
 }
 
@@ -78,23 +73,24 @@ function fieldsOf(
   });
 }
 
-function jsonBody(body: RequestBody, value: unknown): EncodedBody {
-  return { content: writeJson(value), contentType: exactType(body) ?? "application/json" };
-}
-
-function textBody(body: RequestBody, value: unknown): EncodedBody {
-  return { content: wellFormed(scalarText(value)), contentType: exactType(body) ?? "text/plain" };
-}
-
-function binaryBody(body: RequestBody, value: unknown): EncodedBody {
-  const file = objectIn(value) as unknown as FileArgument;
-  return { content: fileBytes(file), contentType: exactType(body) ?? file.contentType ?? "application/octet-stream" };
-}
-
-function formBody(body: RequestBody, value: unknown, writer: RequestWriter): EncodedBody {
-  if (typeof value === "string") return { content: wellFormed(value), contentType: body.mediaType };
-  const pairs = fieldsOf(body, value, writer, urlEncoder).flatMap((field) => field.pairs);
-  return { content: joinPairs(pairs), contentType: body.mediaType };
+export function encodeBody(body: RequestBody, value: unknown, writer: RequestWriter): EncodedBody {
+  switch (body.kind) {
+    case "json":
+      return { content: writeJson(value), contentType: exactType(body) ?? "application/json" };
+    case "text":
+      return { content: wellFormed(scalarText(value)), contentType: exactType(body) ?? "text/plain" };
+    case "binary": {
+      const file = objectIn(value) as unknown as FileArgument;
+      return { content: fileBytes(file), contentType: exactType(body) ?? file.contentType ?? UNTYPED };
+    }
+    case "form": {
+      if (typeof value === "string") return { content: wellFormed(value), contentType: body.mediaType };
+      const pairs = fieldsOf(body, value, writer, urlEncoder).flatMap((field) => field.pairs);
+      return { content: joinPairs(pairs), contentType: body.mediaType };
+    }
+    case "multipart":
+      return multipartBody(body, value, writer);
+  }
 }
 
 /** As browsers write a name, and with no backslash to escape the closing quote. */
@@ -112,10 +108,10 @@ function part(name: string, content: Uint8Array, contentType?: string, fileName?
 function partsOf({ name, value, encoding, pairs }: Field): Uint8Array[] {
   // A spec may list several types, or a wildcard, and then names none.
   const declared = /[*,]/.test(encoding.contentType ?? "") ? undefined : encoding.contentType;
-  const items = [value].flat().filter((item) => item != null);
+  const items = itemsOf([value].flat());
   if (encoding.file) {
     return (items as FileArgument[]).map((file) =>
-      part(name, fileBytes(file), declared ?? file.contentType ?? "application/octet-stream", file.name),
+      part(name, fileBytes(file), declared ?? file.contentType ?? UNTYPED, file.name),
     );
   }
   const implied = items.some((item) => typeof item === "object") ? "application/json" : undefined;

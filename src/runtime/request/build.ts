@@ -6,7 +6,7 @@ import { percentEncode } from "../escape.js";
 import { getOwn, isObject, type JsonObject, setOwn } from "../json.js";
 import { mediaKindOf } from "../media-types.js";
 import type { Context } from "../types.js";
-import { BODY_WRITERS, fieldPairs } from "./body.js";
+import { encodeBody, fieldPairs } from "./body.js";
 import { createPathFiller } from "./path.js";
 import { type Placed, place } from "./place.js";
 import { contentText, formPairs, joinPairs, simpleText, Unsendable, urlEncoder, verbatim } from "./styles.js";
@@ -25,13 +25,6 @@ export interface BuiltRequest {
   body?: string | Uint8Array;
 }
 
-/** `adjust` may change the placed values before they are written, as paging and `merge` do. */
-export type RequestBuilder = (
-  wireInput: JsonObject,
-  context?: Context,
-  adjust?: (placed: Placed) => Placed,
-) => BuiltRequest;
-
 const PARAMETER_WRITERS = Object.entries({
   query: addQueryParameter,
   querystring: addWholeQuery,
@@ -40,12 +33,13 @@ const PARAMETER_WRITERS = Object.entries({
 });
 
 /** Prepares a tool's requests. The builder throws `invalid_input`, or `misconfigured` for a value of the host's. */
-export function createRequestBuilder(request: RequestDescriptor, inputRules: InputRule[] = []): RequestBuilder {
+export function createRequestBuilder(request: RequestDescriptor, inputRules: InputRule[] = []) {
   const { method, body, accept, inputs = [] } = request;
   const writer = new RequestWriter(request);
   const fillPath = createPathFiller(writer);
 
-  return (wireInput, context, adjust) => {
+  // `adjust` may change the placed values before they are written, as paging and `merge` do.
+  return (wireInput: JsonObject, context?: Context, adjust?: (placed: Placed) => Placed): BuiltRequest => {
     const own = place(inputs, inputRules.reduce(convertInput, wireInput), context);
     const placed = adjust ? adjust(own) : own;
     const { path, query } = fillPath(placed.path);
@@ -57,7 +51,7 @@ export function createRequestBuilder(request: RequestDescriptor, inputRules: Inp
 
     const value = placed.body === undefined && body?.required ? {} : placed.body;
     if (body && value !== undefined) {
-      const { content, contentType } = writer.writing(["body"], () => BODY_WRITERS[body.kind](body, value, writer));
+      const { content, contentType } = writer.writing(["body"], () => encodeBody(body, value, writer));
       built.headers["content-type"] = contentType;
       built.body = content;
     }

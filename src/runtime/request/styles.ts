@@ -1,9 +1,8 @@
 // OpenAPI's parameter styles: https://spec.openapis.org/oas/v3.2.0#style-values
 
-import Big from "big.js";
 import type { Encoding } from "../descriptor.js";
 import { percentEncode } from "../escape.js";
-import { isObject, writeJson } from "../json.js";
+import { digitsOf, isObject, writeJson } from "../json.js";
 import { mediaKindOf } from "../media-types.js";
 
 /** A value that cannot be sent. `RequestWriter.writing` knows whose it is, and so who is told. */
@@ -38,12 +37,11 @@ export const urlEncoder = ({ allowReserved }: Encoding): Encode => (allowReserve
 
 export function scalarText(value: unknown): string {
   if (typeof value === "object") return writeJson(value);
-  const text = String(value);
   // Few servers read 5e-7 outside JSON.
-  return typeof value === "number" && text.includes("e") ? new Big(value).toFixed() : text;
+  return typeof value === "number" ? digitsOf(value) : String(value);
 }
 
-const itemsOf = (list: unknown[]) => list.filter((item) => item != null);
+export const itemsOf = (list: unknown[]) => list.filter((item) => item != null);
 const fieldsOf = (object: object) => Object.entries(object).filter(([, field]) => field != null);
 
 /** A value written as a media type, and not in a style. */

@@ -11,12 +11,14 @@ import { type Pair, Unsendable, wellFormed } from "./styles.js";
 export class RequestWriter {
   readonly request: RequestDescriptor;
   readonly #placements: Placement[];
-  readonly #checkNames: ReturnType<typeof reservedNames> | undefined;
+  readonly #nameChecks = new Map<string, NameCheck>();
 
   constructor(request: RequestDescriptor) {
     this.request = request;
     this.#placements = request.inputs ?? [];
-    this.#checkNames = request.reserved && reservedNames(request);
+    for (const [location, names] of Object.entries(request.reserved ?? {})) {
+      this.#nameChecks.set(location, createNameCheck(request, location, names));
+    }
   }
 
   encodingOf(location: string, name: string): Partial<Parameter> {
@@ -46,11 +48,11 @@ export class RequestWriter {
   }
 
   /** Writes one parameter's or form field's pairs, and checks their names. */
-  checkedPairs(location: PairLocation, name: string, write: () => Pair[]): Pair[] {
+  checkedPairs(location: "query" | "cookie" | "body", name: string, write: () => Pair[]): Pair[] {
     return this.writing([location, name], () => {
       const pairs = write();
       if (pairs.length === 0) this.checkOptional(location, name);
-      this.#checkNames?.(location, name, pairs);
+      this.#nameChecks.get(location)?.(name, pairs);
       for (const [key] of pairs) wellFormed(key);
       return pairs;
     });
@@ -68,7 +70,8 @@ function argumentsAt(placements: Placement[], target: Target): string[] {
   });
 }
 
-export type PairLocation = "query" | "cookie" | "body";
+/** It is given the pairs that one parameter or form field would send. */
+type NameCheck = (field: string, pairs: Pair[]) => void;
 
 /** Servers read `A[b]`, `a.b` and `[a][b]` alike. */
 function stepsOf(name: string): string {
@@ -92,12 +95,14 @@ function boundNames({ inputs = [], parameters, body }: RequestDescriptor, locati
   });
 }
 
-/** The check is given the pairs that one parameter or form field, their `owner`, would send. */
-function createNameCheck(request: RequestDescriptor, location: string, declared: string[]) {
+/** A name made from a key that the model chose must not pass for a declared one. */
+function createNameCheck(request: RequestDescriptor, location: string, declared: string[]): NameCheck {
   const bound = boundNames(request, location);
   const taken = [...declared, ...bound.map(({ name }) => name)].map((name) => ({ name, steps: stepsOf(name) }));
 
-  return (owner: string | undefined, pairs: Pair[]): void => {
+  return (field, pairs) => {
+    // A field of a free-form body is itself a key that the model chose.
+    const owner = location === "body" && !declared.includes(field) ? undefined : field;
     for (const name of new Set(pairs.map((pair) => pair[0]))) {
       const isBound = (own: string) => name === own || (own.includes("[") && name.startsWith(`${own}[`));
       if (name === owner || bound.some((one) => one.owner === owner && isBound(one.name))) continue;
@@ -108,20 +113,5 @@ function createNameCheck(request: RequestDescriptor, location: string, declared:
         throw new Unsendable(`the key ${keyText(name)} cannot be set`);
       }
     }
-  };
-}
-
-/** A name made from a key that the model chose must not pass for a declared one. */
-export function reservedNames(
-  request: RequestDescriptor,
-): (location: PairLocation, name: string, pairs: Pair[]) => void {
-  const { reserved = {} } = request;
-  const checks = new Map(
-    Object.entries(reserved).map(([location, names]) => [location, createNameCheck(request, location, names)]),
-  );
-  return (location, name, pairs) => {
-    // A field of a free-form body is itself a key that the model chose.
-    const isChosen = location === "body" && !reserved.body?.includes(name);
-    checks.get(location)?.(isChosen ? undefined : name, pairs);
   };
 }

@@ -63,12 +63,11 @@ function collect(value: unknown, subject: string, depth: number, found: Set<stri
 }
 
 /** The body without the fields that the tool withholds, unless it is an error in a form that the API declares. */
-function withoutWithheld(value: unknown, contentType: string, { withheld, errorKeys = [] }: ExpectedResponse): unknown {
+function withoutWithheld(value: unknown, contentType: string, expected: ExpectedResponse): unknown {
+  const { withheld, errorKeys = [] } = expected;
   if (!withheld || essenceOf(contentType) === "application/problem+json") return value;
   if (Array.isArray(value))
-    return value.map((item) =>
-      Array.isArray(item) ? [] : withoutWithheld(item, contentType, { withheld, errorKeys }),
-    );
+    return value.map((item) => (Array.isArray(item) ? [] : withoutWithheld(item, contentType, expected)));
   if (!isObject(value) || errorKeys.some((keys) => Object.keys(value).every((key) => keys.includes(key)))) return value;
   // A list in place of a field that is no list is not that field, but what is wrong with the input of its name.
   const isWithheld = (key: string, field: unknown) =>

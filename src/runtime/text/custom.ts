@@ -13,23 +13,16 @@ export const fill = (words: string | Template, values: object) =>
 type Writer = (input: unknown, data: unknown, budget: number) => Rendered | undefined;
 type Words = NonNullable<ToolDescriptor["text"]>;
 
-/** The rows of some data, which are left out from the end. */
-interface Rows {
-  total: number;
-  first(count: number): unknown;
-}
-
-type Shrink = (render: (data: unknown) => string, data: unknown, budget: number) => string | undefined;
-
-/** Text that runs over is cut off, unless `shrink` can do better. */
-export function writerOf(words: Words, shrink?: Shrink): Writer {
+/** Text that runs over is cut off, unless it can do with fewer of the `tool`'s rows. */
+export function writerOf(words: Words, tool?: ToolDescriptor): Writer {
   return (input, data, budget) => {
     const render = (shown: unknown) => {
       const made = typeof words === "function" ? words(input, shown) : fill(words, { input, data: shown });
       return made.trimStart().startsWith("Error:") ? `Result: ${made}` : made;
     };
     const whole = render(data);
-    const text = whole.length > budget ? (shrink?.(render, data, budget) ?? cutOff(whole, budget)) : whole;
+    const text =
+      whole.length > budget ? ((tool && shorten(tool, render, data, budget)) ?? cutOff(whole, budget)) : whole;
     const truncated = whole.length > budget;
     return text.trim() ? { text, truncated, lacksRows: truncated && text.endsWith("rows shown.]") } : undefined;
   };
@@ -37,18 +30,16 @@ export function writerOf(words: Words, shrink?: Shrink): Writer {
 
 /** The writer of a tool's `text`, which leaves out rows to fit. */
 export function dataWriterOf(tool: ToolDescriptor, words: Words): Writer {
-  const write = writerOf(words, (render, data, budget) => {
-    const path = rowsPath(tool, data);
-    const total = rowsAt(data, path)?.length ?? 0;
-    const first = (rows: number) => (rows < total ? sliceRows(data, path, 0, rows) : data);
-    return shorten(render, { total, first }, budget);
-  });
+  const write = writerOf(words, tool);
   // A hook or template written for data is not run on a body that has none.
   return (input, data, budget) => (data != null || tool.output === "none" ? write(input, data, budget) : undefined);
 }
 
 /** Renders again with fewer rows, or else shorter strings, until the text fits: what follows the rows survives. */
-function shorten(render: (data: unknown) => string, { total, first }: Rows, budget: number): string | undefined {
+function shorten(tool: ToolDescriptor, render: (data: unknown) => string, data: unknown, budget: number) {
+  const path = rowsPath(tool, data);
+  const total = rowsAt(data, path)?.length ?? 0;
+  const first = (rows: number) => (rows < total ? sliceRows(data, path, 0, rows) : data);
   const cut = (rows: number, cap?: number) => {
     const shown = cap ? clipStrings(first(rows), cap) : first(rows);
     return `${render(shown).trimEnd()}\n${rows < total ? rowsNotice(rows, total) : SHORTENED}`;

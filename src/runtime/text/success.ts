@@ -38,19 +38,6 @@ const SKIPS_ROWS = "\n[The next cursor or page would skip the rest.]";
 /** What every provider that takes an image or a document can read. */
 const ATTACHABLE = /^(image\/(png|jpeg|gif|webp)|application\/pdf)$/;
 
-function underHeadline(
-  headline: string,
-  data: unknown,
-  budget: number,
-  layOutData: (room: number) => Rendered,
-): Rendered {
-  const room = budget - headline.length - 1;
-  if (hasNoRows(data) || data instanceof Uint8Array) return { text: headline, truncated: false };
-  if (room < LEAST_ROOM) return { text: headline, truncated: true };
-  const { text, truncated } = layOutData(room);
-  return { text: `${headline}\n${text}`, truncated };
-}
-
 function emptyHeadline({ status, unmatched }: Answer, isQuestion: boolean): string {
   if (status >= 300) return `The API points elsewhere (HTTP ${status}).`;
   if (!isQuestion) return "Done.";
@@ -92,9 +79,13 @@ export function createTextRenderer(tool: ToolDescriptor): TextRenderer {
   function renderData(answer: Answer, input: unknown, budget: number): Rendered {
     const { data, status } = answer;
     // What a `text` leaves unread is never laid out in its place.
-    const headed = (headline: string, layOutData: typeof layOut) => {
+    const headed = (headline: string, layOutData: typeof layOut): Rendered => {
       const shown = text ? fieldsAt(data, tool.printed) : data;
-      return underHeadline(headline, shown, budget, (room) => layOutData(shown, room));
+      const room = budget - headline.length - 1;
+      if (hasNoRows(shown) || shown instanceof Uint8Array) return { text: headline, truncated: false };
+      if (room < LEAST_ROOM) return { text: headline, truncated: true };
+      const below = layOutData(shown, room);
+      return { text: `${headline}\n${below.text}`, truncated: below.truncated };
     };
     if (status === 202) return headed(NOT_FINISHED, defaultText);
     const rows = tool.empty ? rowsPath(tool, data) : (tool.rows ?? []);

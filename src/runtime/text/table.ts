@@ -10,14 +10,8 @@ interface Column {
   inner?: Map<string, Column>;
 }
 
-interface Columns<Cell> {
-  readonly names: string[];
-  /** A field that the row lacks leaves a hole. */
-  cellsOf(row: unknown): (Cell | undefined)[];
-}
-
 /** Flattens rows into cells. Nested objects become dotted columns, in the order in which they first appear. */
-export function createColumns<Cell>(cellOf: (value: unknown, index: number) => Cell): Columns<Cell> {
+export function createColumns<Cell>(cellOf: (value: unknown, index: number) => Cell) {
   const names: string[] = [];
   const root: Column = { name: "" };
 
@@ -47,7 +41,8 @@ export function createColumns<Cell>(cellOf: (value: unknown, index: number) => C
     cells[column.index] = cellOf(value, column.index);
   }
 
-  function cellsOf(row: unknown): Cell[] {
+  /** A field that the row lacks leaves a hole. */
+  function cellsOf(row: unknown): (Cell | undefined)[] {
     const cells: Cell[] = [];
     if (isObject(row)) fill(row, root, cells);
     else put(row, root, cells);
@@ -59,19 +54,15 @@ export function createColumns<Cell>(cellOf: (value: unknown, index: number) => C
 
 /** Every row as a fenced `datatable` block for the host's UI, and a notice that tells the model so. */
 export function displayTable(tool: ToolDescriptor, data: unknown): { block: string; notice: string } | undefined {
-  const rows = rowsAt(data, rowsPath(tool, data));
-  if (!rows?.length) return undefined;
-  const all = rows.length === 1 ? "the row" : `all ${rows.length} rows`;
-  return { block: displayBlock(tool.name, rows), notice: `The user sees ${all} in a table.` };
-}
-
-function displayBlock(title: string, list: unknown[]): string {
+  const list = rowsAt(data, rowsPath(tool, data));
+  if (!list?.length) return undefined;
   const columns = createColumns((value) => value);
   const cells = list.map((row) => columns.cellsOf(row));
   const rows = cells.map((row) => columns.names.map((_, at) => row[at] ?? null));
   // Escaped, so that no value closes the fence or opens a tag in the page that shows it.
-  const json = JSON.stringify({ title, columns: columns.names, rows })
+  const json = JSON.stringify({ title: tool.name, columns: columns.names, rows })
     .replaceAll("`", "\\u0060")
     .replaceAll("<", "\\u003c");
-  return `\`\`\`datatable\n${oneLine(json)}\n\`\`\``;
+  const all = rows.length === 1 ? "the row" : `all ${rows.length} rows`;
+  return { block: `\`\`\`datatable\n${oneLine(json)}\n\`\`\``, notice: `The user sees ${all} in a table.` };
 }

@@ -11,9 +11,6 @@ import { clearLocally, type Lookup, localGeneration, MemoryStore, sharedStoreOf 
 /** A write in doubt, or one that was only accepted, may land this much later. Until then, checks must see the API. */
 const UNSETTLED_MS = 60_000;
 
-/** A packed answer on its way, or nothing if it cannot be shared. */
-type PendingAnswer = Promise<string | undefined>;
-
 const everyWrite = (api: string) => `${api}:any`;
 
 /** The groups whose clearing ends a read's entry, and those that a write clears. */
@@ -30,7 +27,8 @@ function groupsOf(api: string, job: Job): { read: string[]; write: string[] } {
 /** The cache of one toolset. */
 export class Cache {
   readonly #memory = new MemoryStore();
-  readonly #pending = new Map<string, PendingAnswer>();
+  /** Packed answers on their way. One that cannot be shared comes as nothing. */
+  readonly #pending = new Map<string, Promise<string | undefined>>();
 
   /** Answers a read from the cache, from an identical call in flight, or by doing the work. */
   read(call: Call, tool: ToolDescriptor, job: Job): Promise<Answer> {
@@ -70,11 +68,31 @@ export class Cache {
           throw error;
         }
       }
-      try {
-        return await lead(call, tool, job, lookup, (started) => this.#pending.set(pendingKey, started));
-      } finally {
-        this.#pending.delete(pendingKey);
-      }
+      return this.#lead(call, tool, job, lookup, pendingKey);
+    }
+  }
+
+  /** Does the work, and shares it with every identical call that arrives meanwhile. */
+  async #lead(call: Call, tool: ToolDescriptor, job: Job, lookup: Lookup | undefined, pendingKey: string) {
+    const performed = job
+      .perform()
+      .then((answer) => ({ answer, packed: job.isPrivate?.() ? undefined : pack(call, answer, job) }));
+    const pending = performed.then(
+      ({ packed }) => packed,
+      (error) => {
+        // This call's deadline, signal and guards are its own: the others try again.
+        if (error instanceof CallFailure && error !== call.deadline.reason && !job.isPrivate?.()) throw error;
+        return undefined;
+      },
+    );
+    pending.catch(() => {});
+    this.#pending.set(pendingKey, pending);
+    try {
+      const { answer, packed } = await performed;
+      if (packed && tool.cache && isCacheable(call, tool, answer)) await lookup?.keep(packed, tool.cache.ttl);
+      return answer;
+    } finally {
+      this.#pending.delete(pendingKey);
     }
   }
 
@@ -100,32 +118,6 @@ export class Cache {
       await clear(isSettled ? 0 : UNSETTLED_MS);
     }
   }
-}
-
-/** Does the work, and shares it with every identical call that arrives meanwhile. */
-async function lead(
-  call: Call,
-  tool: ToolDescriptor,
-  job: Job,
-  lookup: Lookup | undefined,
-  share: (pending: PendingAnswer) => void,
-) {
-  const performed = job
-    .perform()
-    .then((answer) => ({ answer, packed: job.isPrivate?.() ? undefined : pack(call, answer, job) }));
-  const pending = performed.then(
-    ({ packed }) => packed,
-    (error) => {
-      // This call's deadline, signal and guards are its own: the others try again.
-      if (error instanceof CallFailure && error !== call.deadline.reason && !job.isPrivate?.()) throw error;
-      return undefined;
-    },
-  );
-  pending.catch(() => {});
-  share(pending);
-  const { answer, packed } = await performed;
-  if (packed && tool.cache && isCacheable(call, tool, answer)) await lookup?.keep(packed, tool.cache.ttl);
-  return answer;
 }
 
 function isCacheable(call: Call, tool: ToolDescriptor, { data, status }: Answer): boolean {

@@ -182,14 +182,9 @@ async function reserve(
 
 async function beforeCall(proposal: Proposal, call: Call): Promise<void> {
   const verdict = await call.askHost(() => call.toolset.beforeCall?.(requestOf(proposal)), guardFailed);
-  if (isDenial(verdict)) {
-    const reason = typeof verdict === "object" ? verdict?.deny : verdict;
-    throw denied(`The call was refused. ${(typeof reason === "string" && reason) || "Do not repeat it."}`);
-  }
-}
-
-/** `false` and a bare reason can only mean no. Any other value may be what a one-line observer happened to return. */
-function isDenial(verdict: unknown): boolean {
-  if (verdict === false || typeof verdict === "string") return true;
-  return ((verdict as { deny?: unknown } | undefined)?.deny ?? false) !== false;
+  // `false` and a bare reason can only mean no. Any other value may be what a one-line observer happened to return.
+  const isBare = verdict === false || typeof verdict === "string";
+  const reason = isBare ? verdict : (verdict as { deny?: unknown } | undefined)?.deny;
+  if (!isBare && (reason ?? false) === false) return;
+  throw denied(`The call was refused. ${(typeof reason === "string" && reason) || "Do not repeat it."}`);
 }

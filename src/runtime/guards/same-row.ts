@@ -42,7 +42,7 @@ export function rowsOf(data: unknown, paths: FieldPath[]): unknown[][] | undefin
 /** Each set of two or more of the `sameRow` arguments, with a `tool` and the `paths` at which it returns them. */
 export function rowSourcesOf({ sameRow = [], from = [] }: Pick<ToolDescriptor, "sameRow" | "from">) {
   const named = from.filter((source) => "tool" in source);
-  const subsets = sameRow.reduce<FieldPath[][]>((sets, arg) => sets.flatMap((set) => [set, [...set, arg]]), [[]]);
+  const subsets = combinations(sameRow.map((arg) => [[], [arg]])).map((taken) => taken.flat());
   return [...new Set(named.map(({ tool }) => tool))].flatMap((tool) =>
     subsets
       .filter((args) => args.length > 1)
@@ -55,15 +55,15 @@ export function rowSourcesOf({ sameRow = [], from = [] }: Pick<ToolDescriptor, "
   );
 }
 
+/** Every way to take one item from each list. */
+const combinations = <T>(lists: T[][]) =>
+  lists.reduce<T[][]>((sets, items) => sets.flatMap((set) => items.map((item) => [...set, item])), [[]]);
+
 /** One path from each list, each with its closest partners: `old.name` goes with `old.space`, and not `new.space`. */
 function neighbours(choices: FieldPath[][]): FieldPath[][] {
-  const all = choices.reduce<FieldPath[][]>(
-    (sets, paths) => sets.flatMap((set) => paths.map((p) => [...set, p])),
-    [[]],
-  );
   const isClosest = (path: FieldPath, partner: FieldPath, others: FieldPath[] = []) =>
     others.every((other) => sharedLength(path, other) <= sharedLength(path, partner));
-  return all.filter((paths) =>
+  return combinations(choices).filter((paths) =>
     paths.every((path) => paths.every((partner, at) => isClosest(path, partner, choices[at]))),
   );
 }

@@ -32,9 +32,7 @@ function survey(root: z.ZodType) {
 }
 
 /** Runs one pass over the arguments, under a time limit if it could be slow. `failed`: an earlier one found faults. */
-type Pass = <T>(work: () => T, size: ArgumentSize, failed: boolean) => T;
-
-function timedPassFor(schema: z.ZodType): Pass {
+function timedPassFor(schema: z.ZodType) {
   const { definitions, endless, repeats } = survey(schema);
   const cost = endless ? { factor: 1, degree: Number.POSITIVE_INFINITY } : { factor: 0, degree: 0 };
   for (const { pattern } of definitions.filter(isPattern)) {
@@ -44,7 +42,7 @@ function timedPassFor(schema: z.ZodType): Pass {
   }
   const hasUnions = endless || definitions.some(isUnion);
 
-  return (work, { longest, chars, depth, values }, failed) => {
+  return <T>(work: () => T, { longest, chars, depth, values }: ArgumentSize, failed: boolean): T => {
     const slowUnions = hasUnions && ((repeats && depth > SHALLOW) || (failed && values > MANY_VALUES));
     const result = slowUnions || mayStall(cost, longest, chars) ? withinTimeLimit(work) : work();
     if (result === undefined) throw invalidInput("They took too long to check. Send shorter or simpler values.");

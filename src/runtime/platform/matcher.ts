@@ -1,7 +1,45 @@
 // Matches as ECMAScript's regular expressions do, but counts its steps. The engine still tests each single character.
 // A linear-time engine would refuse the lookarounds and back references that specs use.
 import { parse, type Quantifier, type RootNode } from "regjsparser";
-import { countSteps, stop } from "./meter.js";
+
+// Off Node, running code cannot be interrupted. Work that may not end counts its own steps, and gives up.
+
+/** Some tenths of a second. Time alone would not do: a worker's clock stands still while it computes. */
+const MAX_STEPS = 1e7;
+const STEPS_BETWEEN_CLOCK_READS = 1000;
+
+class Stopped extends Error {}
+
+let budget: { steps: number; nextClockRead: number; endsAt: number } | undefined;
+
+/** Undefined if the work was stopped. */
+export function withinLimit<T>(milliseconds: number, work: () => T): T | undefined {
+  const outer = budget;
+  budget ??= { steps: 0, nextClockRead: 0, endsAt: performance.now() + milliseconds };
+  try {
+    return work();
+  } catch (error) {
+    if (error instanceof Stopped) return undefined;
+    throw error;
+  } finally {
+    budget = outer;
+  }
+}
+
+export const isLimited = () => budget !== undefined;
+
+function stop(): never {
+  throw new Stopped();
+}
+
+/** Outside `withinLimit`, steps are free. */
+export function countSteps(steps: number): void {
+  if (!budget) return;
+  budget.steps += steps;
+  if (budget.steps < budget.nextClockRead) return;
+  if (budget.steps > MAX_STEPS || performance.now() > budget.endsAt) stop();
+  budget.nextClockRead = budget.steps + STEPS_BETWEEN_CLOCK_READS;
+}
 
 const FEATURES = { lookbehind: true, namedGroups: true, unicodePropertyEscape: true, unicodeSet: true } as const;
 /** Some tens of megabytes. */

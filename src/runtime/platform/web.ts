@@ -1,8 +1,7 @@
 // `#platform` everywhere but on Node: the few things that the runtime does differently there. package.json chooses.
 import { sha256 as digest } from "@noble/hashes/sha2.js";
 import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
-import { countingTest } from "./matcher.js";
-import { countSteps, isLimited } from "./meter.js";
+import { countingTest, countSteps, isLimited } from "./matcher.js";
 
 // With the `browser` condition, which workers' bundlers set, this is the platform's TextDecoder and holds no tables.
 export { getBOMEncoding, legacyHookDecode, normalizeEncoding, TextDecoder } from "@exodus/bytes/encoding-browser.js";
@@ -18,7 +17,7 @@ export const loadUndici: (() => Promise<typeof import("./undici.js")>) | undefin
 /** Gives an object that keeps the storage on for as long as anything holds it. Undefined where that costs nothing. */
 export const leaseOf: ((storage: { disable(): void }) => object) | undefined = undefined;
 
-export { withinLimit } from "./meter.js";
+export { withinLimit } from "./matcher.js";
 
 const counting = { countSteps, countingTest, isLimited };
 

@@ -35,12 +35,6 @@ export function emitFiles(plan: Plan, options: EmitOptions): Map<string, string>
   const header = `${GENERATED_MARK} from ${escapeText(options.whitelistName)}. Do not edit.`;
   const extension = options.importExtension === "none" ? "" : `.${options.importExtension}`;
   const sibling = (module: string) => `./${module}${extension}`;
-  const common = {
-    header,
-    sharedModule: sibling(SHARED_MODULE),
-    otherPathsModule: sibling(OTHER_PATHS_MODULE),
-    hookModule: (file: string) => hookModule(file, options),
-  };
   const names = [...plan.tools, ...plan.workflows].map(({ name }) => name).sort();
   const exports = exportNames(names);
   const locate = (name: string) => ({
@@ -48,7 +42,10 @@ export function emitFiles(plan: Plan, options: EmitOptions): Map<string, string>
     exported: exports.get(name) ?? exportName(name),
   });
   const optionsFor = (name: string) => ({
-    ...common,
+    header,
+    sharedModule: sibling(SHARED_MODULE),
+    otherPathsModule: sibling(OTHER_PATHS_MODULE),
+    hookModule: (file: string) => hookModule(file, options),
     exported: locate(name).exported,
     lockDigest: options.lockDigest?.(name),
   });

@@ -1,6 +1,6 @@
 import layout from "../../templates/code/tool.ts.hbs";
 import type { HookReference, Reach, ReviewedFacts, ToolPlan } from "../plan/types.js";
-import { leavesOf, unionOf, valueTree } from "../plan/values/alternatives.js";
+import { fieldsAt, leavesOf, unionOf } from "../plan/values/alternatives.js";
 import { DESCRIPTOR_FORMAT, operationText } from "../runtime/descriptor.js";
 import {
   type Code,
@@ -107,12 +107,11 @@ function descriptorEntries(tool: ToolPlan, input: string, scope: FileScope, opti
     entries.set("outputRules", list(outputRules.map((rule) => outputRuleCode(rule, tool, scope, options))));
   if (linksFrom) entries.set("findLinks", scope.import("toolmint/runtime/links", "findLinks"));
   if (tool.events) entries.set("events", scope.import("toolmint/runtime/events", tool.events));
-  const { response, ownServer, unsentAuth, secretNames, printed, inputSchema } = tool;
   return [
     ...entries,
-    ...literalEntries({ response, ownServer, unsentAuth, secretNames, printed }),
+    ...literalEntries({ response: tool.response, ...tool.forRuntime }),
     ["input", input],
-    ...literalEntries({ inputSchema, example: tool.example?.(), lockDigest: options.lockDigest }),
+    ...literalEntries({ inputSchema: tool.inputSchema, example: tool.example?.(), lockDigest: options.lockDigest }),
   ];
 }
 
@@ -144,11 +143,7 @@ function outputRuleCode(
     return record([...literalEntries(rest), ["convert", scope.import("toolmint/runtime/html", "htmlToText")]]);
   if (!isHook(convert)) return literal(rule);
   // The descriptor takes any function here, so this is what checks the hook against its field.
-  const tree = valueTree({});
-  const field = [...(tool.reach.unwrap ?? []), ...rule.path].reduce(
-    (schemas, key) => tree.step(schemas, key) ?? [],
-    [tool.answer ?? {}],
-  );
+  const field = fieldsAt([tool.answer ?? {}], [...(tool.reach.unwrap ?? []), ...rule.path], {});
   const value = typeText(
     unionOf(leavesOf(field, {}).filter(({ type }) => type !== "null" && type !== "object")),
     scope,

@@ -4,16 +4,11 @@ import { DESCRIPTOR_FORMAT } from "../runtime/descriptor.js";
 import { literalEntries, type Property, print, quote, record } from "./code.js";
 import { typePrefix } from "./names.js";
 import { FileScope } from "./scope.js";
-import { textCode } from "./tool-file.js";
+import { type ToolFileOptions, textCode } from "./tool-file.js";
 import { argumentTypes, contextType } from "./types.js";
 import { zodCode } from "./zod.js";
 
-interface WorkflowFileOptions {
-  header: string;
-  exported: string;
-  lockDigest: string | undefined;
-  /** The import specifier of a file that the whitelist names. */
-  hookModule(file: string): string;
+interface WorkflowFileOptions extends ToolFileOptions {
   /** Where a tool or workflow is generated. */
   locate(name: string): { module: string; exported: string };
 }

@@ -122,7 +122,7 @@ function credentialOf(
     : { scheme, type: "bearer", token: sourceOf(entry) };
 }
 
-interface OperationSecurity {
+export interface OperationSecurity {
   auth: Credential[] | undefined;
   security: Scheme[][] | undefined;
   /** Every scheme that the operation or the whitelist mentions. None of their parameters is an argument. */

@@ -5,7 +5,7 @@ import type { Json } from "../runtime/descriptor.js";
 import { uniqueBy } from "../runtime/maps.js";
 import { compilePattern } from "../runtime/patterns.js";
 import type { ValueSchema } from "./types.js";
-import { admitsDigitStrings, enumMembers, holdsDecimal, NUMERIC_BOUNDS } from "./value-schema.js";
+import { admitsDigitStrings, enumMembers, holdsDecimal, NUMERIC_KEYWORDS } from "./value-schema.js";
 
 export type JsonSchema = Record<string, Json>;
 
@@ -15,7 +15,6 @@ export const SHOWN_FORMATS = new Set("date-time date time duration email hostnam
 /** What providers' pattern engines lack: any `(?` group but `(?:`, backreferences, `\p{…}` and `\u{…}`. */
 const UNPORTABLE_PATTERN = /\(\?[^:]|\\[1-9kpP]|\\u\{/;
 
-const NUMBER_KEYWORDS = [...NUMERIC_BOUNDS, "multipleOf"] as const;
 const NUMBER_WORDS = {
   minimum: "at least",
   maximum: "at most",
@@ -25,8 +24,8 @@ const NUMBER_WORDS = {
 };
 const BOUNDS_BY_TYPE = {
   string: ["minLength", "maxLength"],
-  number: NUMBER_KEYWORDS,
-  integer: NUMBER_KEYWORDS,
+  number: NUMERIC_KEYWORDS,
+  integer: NUMERIC_KEYWORDS,
   array: ["minItems", "maxItems", "uniqueItems"],
   object: ["minProperties", "maxProperties"],
   boolean: [],
@@ -63,7 +62,7 @@ export function bounds(schema: ValueSchema): JsonSchema {
 
 /** JSON Schema's numeric keywords say nothing of a string, so these go in words. */
 function decimalBounds(schema: ValueSchema): string {
-  const rules = NUMBER_KEYWORDS.flatMap((keyword) => {
+  const rules = NUMERIC_KEYWORDS.flatMap((keyword) => {
     const limit = decimalOf(schema[keyword]);
     return limit ? `${NUMBER_WORDS[keyword]} ${limit.toFixed()}` : [];
   });

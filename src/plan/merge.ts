@@ -6,19 +6,19 @@ import { uniqueBy } from "../runtime/maps.js";
 import { tryRead } from "../spec/node.js";
 import { ANY_SCHEMA, isListOnly, throughLists } from "../spec/schema.js";
 import type { Operation, Schema, Variant } from "../spec/types.js";
-import type { ApiSettings, ToolEntry } from "../whitelist/schema.js";
 import { defined, nonEmpty } from "./compact.js";
 import { choiceOf } from "./inputs/hidden.js";
 import type { PlannedInputs } from "./inputs/index.js";
-import type { Offer } from "./inputs/offer.js";
+import { offerOf } from "./inputs/offer.js";
 import type { RuleTree } from "./inputs/rule-tree.js";
 import { memoisedByObject } from "./memoised.js";
 import { planShapes } from "./merge-shapes.js";
-import { structuredSchemas, successesOf } from "./outputs/response.js";
+import { responsesOf } from "./outputs/response.js";
 import { followPath, tokenize } from "./paths.js";
-import type { Reporter } from "./reporter.js";
-import { planRequest, type RequestPlanning } from "./request.js";
+import { planRequest } from "./request.js";
+import { findOperation } from "./settings/names.js";
 import { specTree } from "./spec-tree.js";
+import type { LatePlanning } from "./tool.js";
 
 const MAX_READ_ONLY_DEPTH = 4;
 
@@ -63,17 +63,15 @@ const optionalCopy = memoisedByObject((variant: Variant): Variant => {
   };
 });
 
-export interface MergePlanning extends Omit<RequestPlanning, "moving" | "accept"> {
-  /** The operation that `merge` names. */
-  read: Operation;
-  entry: ToolEntry;
-  settings: ApiSettings;
-  offerOf(operation: Operation): Offer;
-  report: Reporter;
+/** The operation that `merge` names. */
+export function mergeReadOf({ spec, operation, entry: { merge }, report }: LatePlanning): Operation | undefined {
+  if (!merge) return undefined;
+  const listed = findOperation(spec, merge === true ? `GET ${operation.path}` : merge, "merge", report);
+  return listed && spec.read(listed);
 }
 
-export function planMerge(planning: MergePlanning): Merge | undefined {
-  const { operation, read, inputs, entry, settings, report } = planning;
+export function planMerge(planning: LatePlanning, read: Operation): Merge | undefined {
+  const { operation, inputs, entry, settings, report } = planning;
   const fail = (message: string, hint?: string) => report.error(["merge"], message, hint);
   const { body } = inputs.offer;
   const route = operationText(read);
@@ -85,8 +83,7 @@ export function planMerge(planning: MergePlanning): Merge | undefined {
   if (!inputs.placements.some(({ to }) => to[0] === "body"))
     return fail("This tool would change nothing.", "Name fields of the body under input.");
 
-  const successes = successesOf(read);
-  const whole = structuredSchemas(successes);
+  const whole = responsesOf(read);
   // The body that is sent may be the envelope itself, as in JSON:API.
   const path = entry.unwrap ?? settings.unwrap;
   const steps = path ? followPath(tokenize(path), nonEmpty(whole) ?? [ANY_SCHEMA], specTree) : undefined;
@@ -101,10 +98,10 @@ export function planMerge(planning: MergePlanning): Merge | undefined {
   }
 
   const choice = choiceOf(inputs.rules.get(body), body.required);
-  const readInputs = inputsOfRead(planning, fail);
+  const readInputs = inputsOfRead(planning, read);
   const readOnly = uniqueBy([body.schema, ...stored].flatMap((schema) => readOnlyPaths(schema, [], [])));
   return defined({
-    request: planRequest({ ...planning, operation: read, inputs: readInputs, moving: [], accept: successes.accept }),
+    request: planRequest({ ...planning, operation: read, inputs: readInputs }),
     unwrap: isUnwrapped ? steps.map(({ key }) => key) : undefined,
     fields: writable.toSorted(),
     readOnly: nonEmpty(readOnly.filter((field) => !isWritable(body.schema, field)).sort()),
@@ -113,11 +110,10 @@ export function planMerge(planning: MergePlanning): Merge | undefined {
 }
 
 /** The read is sent the PUT's own values for the parameters that the two share, and the API's bound ones. */
-function inputsOfRead(
-  { operation, read, inputs, settings, entry, offerOf }: MergePlanning,
-  fail: (message: string, hint?: string) => undefined,
-): PlannedInputs {
-  const offer = { ...offerOf(read), body: undefined };
+function inputsOfRead(planning: LatePlanning, read: Operation): PlannedInputs {
+  const { operation, inputs, settings, entry, report } = planning;
+  const fail = (message: string) => report.error(["merge"], message);
+  const offer = { ...offerOf({ ...planning, operation: read }), body: undefined };
   const variablesOf = ({ template }: Operation) => [...template.matchAll(/\{([^{}]+)\}/g)].map(([, name]) => name);
   const [own, others] = [variablesOf(operation), variablesOf(read)];
   const rules: RuleTree = new Map();

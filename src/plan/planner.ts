@@ -1,11 +1,9 @@
 import type { Diagnostic, Place } from "../diagnostics/diagnostic.js";
 import { summaryOf } from "../spec/listing.js";
-import { SpecError } from "../spec/node.js";
 import type { Spec } from "../spec/spec.js";
 import type { ApiSettings, ToolEntry, WorkflowEntry } from "../whitelist/schema.js";
-import { type Access, planAccess } from "./access.js";
+import { planAccess } from "./access.js";
 import { withDemands } from "./demands.js";
-import type { ApiPlanning } from "./reach.js";
 import { type Keys, Reporter } from "./reporter.js";
 import type { KnownTools } from "./settings/names.js";
 import { linkTool } from "./settings/references.js";
@@ -48,27 +46,28 @@ export function planApis(
   converter = new SchemaConverter(),
   workflows: WorkflowsRequest = { entries: {} },
 ): Planned {
+  const { shared } = converter;
   const groups: Diagnostic[][] = [];
   const reporter = (placeOf: Reporter["placeOf"], tool?: string) => {
     groups.push([]);
     return new Reporter(groups.at(-1) as Diagnostic[], placeOf, tool);
   };
   const known = new Map<string, KnownTool>(otherTools.map((name) => [name, undefined]));
-  const drafts: [DraftTool, ApiSettings][] = [];
+  const drafts: DraftTool[] = [];
 
   for (const { name, spec, settings, tools, placeOf = () => undefined } of apis) {
     const report = reporter(placeOf);
-    const access = tryAccess(spec, settings, report);
+    const access = report.attempt(() => planAccess(spec, settings, report));
     for (const [status, template] of Object.entries(settings.errors ?? {}))
       checkTemplate(template, undefined, {}, ["errors", status], report);
-    const api: ApiPlanning | undefined = access && { name, spec, settings, access, converter };
+    const api = access && { api: name, spec, settings, access, converter, shared };
 
     for (const [toolName, entry] of Object.entries(tools)) {
       const toolReport = reporter((...keys) => placeOf("tools", toolName, ...keys), toolName);
-      const draft = api && planTool(api, toolName, entry, toolReport);
+      const draft = api && toolReport.attempt(() => planTool(api, toolName, entry, toolReport));
       known.set(toolName, draft?.plan);
       if (!draft) continue;
-      drafts.push([draft, settings]);
+      drafts.push(draft);
       if (!draft.plan.reach.baseUrl)
         report.error(
           [],
@@ -88,9 +87,8 @@ export function planApis(
     return { name, entry, report };
   });
 
-  const { shared } = converter;
-  for (const [draft, settings] of drafts) linkTool(draft, settings, known, shared);
-  const tools = drafts.map(([{ plan }]) => plan);
+  for (const draft of drafts) linkTool(draft, known);
+  const tools = drafts.map(({ plan }) => plan);
   const internal = new Set(tools.filter(({ reach }) => reach.internal).map(({ name }) => name));
   const finish = <Each extends ToolPlan | WorkflowPlan>(plans: Each[]) =>
     plans.map((plan) => withDemands(plan, internal, shared)).sort((a, b) => (a.name < b.name ? -1 : 1));
@@ -101,16 +99,6 @@ export function planApis(
     schemas: schemasUsedBy(tools, shared),
   };
   return { plan, diagnostics: groups.flat() };
-}
-
-function tryAccess(spec: Spec, settings: ApiSettings, report: Reporter): Access | undefined {
-  try {
-    return planAccess(spec, settings, report);
-  } catch (error) {
-    if (!(error instanceof SpecError)) throw error;
-    report.add(error.toDiagnostic());
-    return undefined;
-  }
 }
 
 function apiPlanOf({ name, spec, settings, placeOf }: ApiRequest): ApiPlan {

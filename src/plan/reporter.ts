@@ -1,4 +1,5 @@
 import type { Diagnostic, Place } from "../diagnostics/diagnostic.js";
+import { SpecError } from "../spec/node.js";
 
 export type Keys = (string | number)[];
 
@@ -15,15 +16,26 @@ export class Reporter {
   }
 
   error(keys: Keys, message: string, hint?: string): undefined {
-    this.add({ severity: "error", message, hint, tool: this.#tool, place: this.placeOf(...keys) });
+    this.#add({ severity: "error", message, hint, tool: this.#tool, place: this.placeOf(...keys) });
   }
 
   warn(keys: Keys, message: string, hint?: string): undefined {
-    this.add({ severity: "warning", message, hint, tool: this.#tool, place: this.placeOf(...keys) });
+    this.#add({ severity: "warning", message, hint, tool: this.#tool, place: this.placeOf(...keys) });
+  }
+
+  /** A fault in the spec ends the step, and is reported. */
+  attempt<Result>(step: () => Result): Result | undefined {
+    try {
+      return step();
+    } catch (error) {
+      if (!(error instanceof SpecError)) throw error;
+      this.#add(error.toDiagnostic(this.#tool));
+      return undefined;
+    }
   }
 
   /** A rule is judged once for each member of a union, and its fault is told once. */
-  add(diagnostic: Diagnostic): void {
+  #add(diagnostic: Diagnostic): void {
     if (!this.#diagnostics.some(({ message }) => message === diagnostic.message)) this.#diagnostics.push(diagnostic);
   }
 }

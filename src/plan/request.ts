@@ -2,30 +2,17 @@
 
 import type { Parameter, RequestBody, RequestDescriptor } from "../runtime/descriptor.js";
 import { intendedVariants, isFile, isListOnly } from "../spec/schema.js";
-import type { Spec } from "../spec/spec.js";
-import type { Operation } from "../spec/types.js";
 import { defined, nonEmpty } from "./compact.js";
-import type { PlannedInputs } from "./inputs/index.js";
 import type { OfferedBody } from "./inputs/offer.js";
 import { otherPaths } from "./other-paths.js";
+import { successesOf } from "./outputs/response.js";
 import { reservedNames } from "./reserved-names.js";
 import { specTree } from "./spec-tree.js";
-import type { SchemaConverter } from "./values/convert.js";
+import type { LatePlanning } from "./tool.js";
 
-export interface RequestPlanning {
-  operation: Operation;
-  inputs: PlannedInputs;
-  /** Inputs that paging moves, which are sent although they may be hidden. */
-  moving: { to: string[] }[];
-  /** Query and cookie names that carry credentials. */
-  keyNames: { in: string; name: string }[];
-  accept: string | undefined;
-  spec: Spec;
-  converter: SchemaConverter;
-}
-
-export function planRequest(planning: RequestPlanning): RequestDescriptor {
-  const { operation, inputs, moving, keyNames, accept, spec, converter } = planning;
+/** `moving` are the inputs that paging moves, which are sent although they may be hidden. */
+export function planRequest(planning: LatePlanning, moving: { to: string[] }[] = []): RequestDescriptor {
+  const { operation, inputs, spec, shared } = planning;
   const { offer, placements, rules } = inputs;
   const targets = [...placements, ...moving].map(({ to }) => to);
   const parameters = offer.parameters.flatMap((slot): Parameter[] => {
@@ -42,9 +29,9 @@ export function planRequest(planning: RequestPlanning): RequestDescriptor {
     method: operation.method,
     ...request,
     body: offer.body && planBody(offer.body, targets, operation.body?.encodesItems),
-    accept,
-    otherPaths: nonEmpty(otherPaths(spec, operation, { request, input: inputs.input, shared: converter.shared })),
-    reserved: reservedNames(operation, inputs, keyNames, converter.shared),
+    accept: successesOf(operation).accept,
+    otherPaths: nonEmpty(otherPaths(spec, operation, { request, input: inputs.input, shared })),
+    reserved: reservedNames(planning),
   });
 }
 

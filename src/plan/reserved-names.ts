@@ -4,18 +4,14 @@ import { tryRead } from "../spec/node.js";
 import { readPathTemplate } from "../spec/path-template.js";
 import type { Operation } from "../spec/types.js";
 import { defined } from "./compact.js";
-import type { PlannedInputs } from "./inputs/index.js";
 import { specTree } from "./spec-tree.js";
+import type { LatePlanning } from "./tool.js";
 import type { SharedSchemas, ValueSchema } from "./types.js";
 import { alternativesOf, valueTree } from "./values/alternatives.js";
 
-export function reservedNames(
-  operation: Operation,
-  inputs: PlannedInputs,
-  keyNames: { in: string; name: string }[],
-  shared: SharedSchemas,
-): RequestDescriptor["reserved"] {
+export function reservedNames({ operation, inputs, schemes, shared }: LatePlanning): RequestDescriptor["reserved"] {
   const { placements, input, offer, boundNames } = inputs;
+  const keyNames = schemes.filter((scheme) => scheme.type === "apiKey");
   const argumentsIn = (location: string) =>
     placements.flatMap((placement) =>
       placement.to[0] === location && "arg" in placement ? (input.properties?.[placement.arg] ?? []) : [],

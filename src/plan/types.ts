@@ -4,12 +4,12 @@ import type { Place } from "../diagnostics/diagnostic.js";
 import type {
   CommonSettings,
   Constraints,
-  Credential,
   ExpectedResponse,
   FieldCondition,
   FieldPath,
   InputJsonSchema,
   Json,
+  OperationDescriptor,
   OutputRule,
   Scalar,
   Target,
@@ -140,10 +140,8 @@ export interface ToolPlan {
   /** An answer for `toolmint/testing`. Computed on demand, since only generated code holds it. */
   example?(): Json | undefined;
   response?: ExpectedResponse;
-  ownServer?: true;
-  unsentAuth?: Credential[];
-  secretNames?: string[];
-  printed?: string[][];
+  /** What only generated code holds, as it is. */
+  forRuntime: Pick<OperationDescriptor, "ownServer" | "unsentAuth" | "secretNames" | "printed">;
   /** How an event stream is read: a reader of toolmint/runtime/events. */
   events?: "textEvents" | "jsonEvents" | "eventPayloads";
   /** What the API answers, where shaping makes that differ from `reach.data`. */

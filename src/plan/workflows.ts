@@ -9,6 +9,7 @@ import {
 } from "../whitelist/schema.js";
 import { defined, nonEmpty } from "./compact.js";
 import { inputJsonSchema } from "./definition.js";
+import { namedVouchers } from "./inputs/draft.js";
 import type { PlannedInputs } from "./inputs/index.js";
 import { appliesTo, listedValues, narrow } from "./inputs/narrow.js";
 import type { Keys, Reporter } from "./reporter.js";
@@ -75,15 +76,15 @@ function planWorkflow(workflow: NamedWorkflow, steps: Step[], known: KnownTools,
     maxCalls: entry.maxCalls,
   });
   const context = contextOf(steps);
-  checkRequires({ name, reach }, known, report);
-  planGuards({ entry, reach, context, from, report }, known, shared);
+  checkRequires(name, reach.requires, known, report);
+  planGuards({ entry, reach, context, from, shared, report }, known);
   const placeOf = report.placeOf as WorkflowPlan["placeOf"];
   return { name, entry, reach, context, inputSchema: inputJsonSchema(input, shared), placeOf };
 }
 
 /** A destructive step that needs no approval has been let off by its own entry, so the effect sets no default. */
 function approvalOf({ name, entry, report }: NamedWorkflow, steps: Step[], input: ValueSchema, shared: SharedSchemas) {
-  const own = planApproval({ entry, effect: "write", input, shared, report });
+  const own = planApproval({ entry, effect: "write", shared, report }, input);
   const asking = steps.find(({ reach }) => reach.approval || reach.unvouched);
   if (!asking) return own;
   if (entry.approval !== undefined && own !== true) {
@@ -100,16 +101,12 @@ function contextOf(steps: Step[]): Record<string, ValueSchema> {
   return Object.fromEntries(entries.sort(([, a], [, b]) => rank(a) - rank(b)));
 }
 
-const VOUCHING = ["from", "linksFrom"] as const;
-
 /** No spec describes them, so their rules are all that there is. */
 function planArgs(args: WorkflowEntry["args"], report: Reporter): Pick<PlannedInputs, "input" | "from"> {
   const declared = Object.entries(args ?? {}).map(([name, rules]) => ({ name, rules: rules ?? {} }));
   const required = declared.filter(({ rules }) => rules.required ?? rules.default === undefined);
   const from = declared.flatMap(({ name, rules }) =>
-    VOUCHING.flatMap((rule) =>
-      [rules[rule] ?? []].flat().map((source) => ({ arg: [name], rule, source, keys: ["args", name, rule] })),
-    ),
+    namedVouchers(rules, ["args", name]).map((named) => ({ arg: [name], ...named })),
   );
   const input = defined<ValueSchema>({
     type: "object",

@@ -2,10 +2,10 @@
 import { didYouMean } from "../../diagnostics/suggest.js";
 import { intendedVariants } from "../../spec/schema.js";
 import { namedRules } from "../../whitelist/named-rules.js";
-import type { ApiSettings, ToolEntry } from "../../whitelist/schema.js";
 import type { Reporter } from "../reporter.js";
 import { originOf } from "../scope.js";
 import { specTree } from "../spec-tree.js";
+import type { ToolPlanning } from "../tool.js";
 import type { SharedSchemas } from "../types.js";
 import { schemasWithin } from "../values/alternatives.js";
 import type { Draft, DraftPlacement } from "./draft.js";
@@ -14,13 +14,8 @@ import { isNamed, type Offer, sameName } from "./offer.js";
 import { nodeAt, type RuleTree } from "./rule-tree.js";
 
 /** Lays the API's sources over a tool's own rules, and returns the names that it binds here. */
-export function applyBind(
-  tree: RuleTree,
-  offer: Offer,
-  { bind }: ApiSettings,
-  { unbound = [], input, where }: ToolEntry,
-  report: Reporter,
-): string[] {
+export function applyBind({ settings: { bind }, entry, report }: ToolPlanning, offer: Offer, tree: RuleTree): string[] {
+  const { unbound = [], input, where } = entry;
   const names = Object.keys(bind ?? {});
   for (const [index, name] of unbound.entries()) {
     if (!names.includes(name))
@@ -63,10 +58,10 @@ function reportAbsent({ parameters, body }: Offer, name: string, report: Reporte
 }
 
 /** A bound name must not be the model's to set anywhere. Many servers ignore its case. */
-export function checkBoundNames({ boundNames, placements, converter, report }: Draft): void {
+export function checkBoundNames({ boundNames, placements, shared, report }: Draft): void {
   for (const name of boundNames) {
     for (const placement of placements) {
-      const found = namesSetBy(placement, converter.shared).find((other) => sameName(other, name));
+      const found = namesSetBy(placement, shared).find((other) => sameName(other, name));
       if (found === undefined) continue;
       const what = found === name ? "a deeper field of that name" : `${found}, which differs only in case`;
       report.error(

@@ -1,12 +1,12 @@
 // What planning a tool's inputs builds up, before arguments have their final names.
-import type { InputRule, Json, Source, Target } from "../../runtime/descriptor.js";
+import type { InputRule, Source, Target } from "../../runtime/descriptor.js";
 import { mediaKindOf } from "../../runtime/media-types.js";
-import type { Schema } from "../../spec/types.js";
-import type { Keys, Reporter } from "../reporter.js";
+import type { InputRules } from "../../whitelist/schema.js";
+import type { Keys } from "../reporter.js";
+import type { ToolPlanning } from "../tool.js";
 import type { ValueSchema } from "../types.js";
-import type { SchemaConverter } from "../values/convert.js";
 import type { Argument, ArgumentPath } from "./arguments.js";
-import type { Offer } from "./offer.js";
+import type { Offer, Slot } from "./offer.js";
 import type { RuleNode } from "./rule-tree.js";
 
 export type DraftPlacement = { to: Target; required?: true } & (
@@ -22,10 +22,14 @@ export interface NamedVoucher {
   keys: Keys;
 }
 
-export interface Draft {
+/** `keys` lead to the rules. */
+export const namedVouchers = (rules: Pick<InputRules, NamedVoucher["rule"]>, keys: Keys): NamedVoucher[] =>
+  (["from", "linksFrom"] as const).flatMap((rule) =>
+    [rules[rule] ?? []].flat().map((source) => ({ rule, source, keys: [...keys, rule] })),
+  );
+
+export interface Draft extends ToolPlanning {
   offer: Offer;
-  converter: SchemaConverter;
-  report: Reporter;
   /** The names that the API binds in this tool. */
   boundNames: string[];
   arguments: Argument[];
@@ -38,13 +42,8 @@ export interface Draft {
 }
 
 /** One input, as the walk over the operation meets it. */
-export interface InputField {
-  name: string;
-  target: Target;
-  schema: Schema;
+export interface InputField extends Pick<Slot, "name" | "target" | "schema" | "example"> {
   description?: string | undefined;
-  /** A parameter's own. */
-  example?: (() => Json | undefined) | undefined;
   rule: RuleNode | undefined;
   isRequiredBySpec: boolean;
   parentIsWhole: boolean;

@@ -8,7 +8,7 @@ import type { ValueSchema } from "../types.js";
 import { alternativesOf, SCALARS, unionOf } from "../values/alternatives.js";
 import { constraintsIn } from "../values/convert.js";
 import type { Argument, ArgumentPath } from "./arguments.js";
-import { type Draft, type Exposure, type InputField, isInText, nothingExposed, whole } from "./draft.js";
+import { type Draft, type Exposure, type InputField, isInText, namedVouchers, nothingExposed, whole } from "./draft.js";
 import { fileSchemaOf, flatObjectOf, formsHolding, formsOf, keepsNull } from "./forms.js";
 import { hidesFields } from "./hidden.js";
 import { labelOf, shortLabelOf } from "./names.js";
@@ -76,11 +76,8 @@ function exposeArgument(draft: Draft, field: InputField, isSent: boolean): Expos
 
   const { schema, required, conversion } = applyOwnRules(draft, field, inner.schema);
   if (conversion) draft.conversions.push({ at: holder, ...conversion });
-  for (const rule of ["from", "linksFrom"] as const) {
-    const sources = [rules[rule] ?? []].flat();
-    for (const source of sources) draft.from.push({ at: holder, rule, source, keys: [...keys, rule] });
-  }
-  const members = alternativesOf(schema, draft.converter.shared);
+  for (const named of namedVouchers(rules, keys)) draft.from.push({ at: holder, ...named });
+  const members = alternativesOf(schema, draft.shared);
   const hasRequiredFields = members.every((member) => member.required ?? member.type === "null");
   const exposure = isSent ? inner : requireTogether(draft, inner, holder, hasRequiredFields);
   if (parent) return { ...exposure, schema, required };

@@ -6,12 +6,12 @@ import { formatPath, startsWith } from "../../runtime/paths.js";
 import { tryRead } from "../../spec/node.js";
 import { intendedVariants, isListOnly, throughLists } from "../../spec/schema.js";
 import type { Schema, Variant } from "../../spec/types.js";
-import type { ToolEntry } from "../../whitelist/schema.js";
 import { nonEmpty } from "../compact.js";
 import { type FieldVisit, fieldTree } from "../field-tree.js";
 import { joinTokens, tokenize } from "../paths.js";
-import { listNames, type Reporter } from "../reporter.js";
+import { listNames } from "../reporter.js";
 import type { Reach, SpecField, ToolPlan } from "../types.js";
+import type { Draft } from "./draft.js";
 import type { PlannedInputs } from "./index.js";
 import { type Offer, slotsOf } from "./offer.js";
 import { isExposed, isSupplied, isWhole, type RuleNode, type RuleTree } from "./rule-tree.js";
@@ -55,13 +55,8 @@ export function offeredFields(offer: Offer, tree: RuleTree): ReturnType<ToolPlan
 }
 
 /** A PUT replaces its resource, so a field that a tool never sends may be erased. */
-export function checkOmit(
-  method: string,
-  { body }: Offer,
-  tree: RuleTree,
-  { omit, merge }: ToolEntry,
-  report: Reporter,
-): void {
+export function checkOmit({ operation: { method }, offer: { body }, entry, report }: Draft, tree: RuleTree): void {
+  const { omit, merge } = entry;
   if (method !== "PUT" && omit) report.error(["omit"], `omit is for a PUT, and this operation is a ${method}.`);
   if (method !== "PUT" || omit === "all") return;
   const hidden = [

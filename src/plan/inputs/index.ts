@@ -1,18 +1,16 @@
 import type { FieldPath, InputRule, Placement } from "../../runtime/descriptor.js";
 import { uniqueBy } from "../../runtime/maps.js";
 import { tryRead } from "../../spec/node.js";
-import type { Operation } from "../../spec/types.js";
-import type { ApiSettings, ToolEntry } from "../../whitelist/schema.js";
 import { defined, nonEmpty } from "../compact.js";
-import { listNames, type Reporter } from "../reporter.js";
+import { listNames } from "../reporter.js";
+import type { ToolPlanning } from "../tool.js";
 import type { ValueSchema } from "../types.js";
-import type { SchemaConverter } from "../values/convert.js";
 import { type ArgumentPath, nameArguments } from "./arguments.js";
 import { applyBind, checkBoundNames } from "./bind.js";
 import type { Draft, DraftPlacement, InputField, NamedVoucher } from "./draft.js";
 import { exposeField } from "./expose.js";
 import { checkOmit } from "./hidden.js";
-import { type Offer, slotsOf } from "./offer.js";
+import { type Offer, offerOf, slotsOf } from "./offer.js";
 import { buildRuleTree, type RuleTree } from "./rule-tree.js";
 import { settleCopies } from "./supplied.js";
 
@@ -28,22 +26,14 @@ export interface PlannedInputs {
   context: Map<string, ValueSchema>;
 }
 
-interface InputPlanning {
-  operation: Operation;
-  offer: Offer;
-  entry: ToolEntry;
-  settings: ApiSettings;
-  converter: SchemaConverter;
-  report: Reporter;
-}
-
-export function planInputs({ operation, offer, entry, settings, converter, report }: InputPlanning): PlannedInputs {
+export function planInputs(planning: ToolPlanning): PlannedInputs {
+  const { entry, report } = planning;
+  const offer = offerOf(planning, entry.contentType);
   const rules = buildRuleTree(offer, entry.input, report);
-  const boundNames = applyBind(rules, offer, settings, entry, report);
+  const boundNames = applyBind(planning, offer, rules);
   const draft: Draft = {
+    ...planning,
     offer,
-    converter,
-    report,
     boundNames,
     arguments: [],
     placements: [],
@@ -54,13 +44,8 @@ export function planInputs({ operation, offer, entry, settings, converter, repor
     context: new Map(),
   };
   for (const slot of slotsOf(offer)) {
-    const { name, target, schema, description, example } = slot;
     const field: InputField = {
-      name,
-      target,
-      schema,
-      description,
-      example,
+      ...slot,
       rule: rules.get(slot),
       isRequiredBySpec: slot.required,
       parentIsWhole: false,
@@ -72,8 +57,8 @@ export function planInputs({ operation, offer, entry, settings, converter, repor
   nameArguments(draft.arguments, report);
   checkBoundNames(draft);
   settleCopies(draft);
-  warnOfUnsentBody(operation, draft);
-  checkOmit(operation.method, offer, rules, entry, report);
+  warnOfUnsentBody(draft);
+  checkOmit(draft, rules);
 
   const pathOf = ({ argument, fields }: ArgumentPath) => [argument.name, ...fields];
   const input = defined<ValueSchema>({
@@ -101,7 +86,7 @@ function settled(placement: DraftPlacement): Placement {
 }
 
 /** Specs often forget to mark a body as required, and a tool that sends none then fails on every call. */
-function warnOfUnsentBody({ method }: Operation, { offer: { body }, placements, report }: Draft): void {
+function warnOfUnsentBody({ operation: { method }, offer: { body }, placements, report }: Draft): void {
   if (!body || body.required || !/^(POST|PUT|PATCH)$/.test(method) || placements.some(({ to }) => to[0] === "body"))
     return;
   const required = tryRead(() => body.schema.variants.flatMap((variant) => variant.required)) ?? [];

@@ -1,11 +1,12 @@
 // The inputs that an operation offers to a whitelist.
 
-import type { Location, RequestBody, Scheme, Target } from "../../runtime/descriptor.js";
+import type { Location, RequestBody, Target } from "../../runtime/descriptor.js";
 import { essenceOf, type MediaKind, mediaKindOf } from "../../runtime/media-types.js";
 import { preferredMedia } from "../../spec/media.js";
 import { ANY_SCHEMA, ANY_VARIANT, intendedVariants, isBytes, isFile, throughLists } from "../../spec/schema.js";
 import type { Media, Operation, OperationParameter, Schema, Variant } from "../../spec/types.js";
 import { listNames, type Reporter } from "../reporter.js";
+import type { ToolPlanning } from "../tool.js";
 
 /** A parameter, or the whole body. */
 export interface Slot {
@@ -44,18 +45,8 @@ export const isNamed = (slot: Slot, name: string) =>
 
 export const slotsOf = ({ parameters, body }: Offer): Slot[] => (body ? [...parameters, body] : parameters);
 
-interface OfferOptions {
-  contentType?: string | undefined;
-  /** Headers that the whitelist sets. */
-  headers?: string[];
-  schemes?: Scheme[];
-}
-
-export function offerOf(
-  operation: Operation,
-  { contentType, headers = [], schemes = [] }: OfferOptions,
-  report: Reporter,
-): Offer {
+export function offerOf({ operation, entry, access, schemes, report }: ToolPlanning, contentType?: string): Offer {
+  const headers = [...Object.keys(access.headers ?? {}), ...(entry.idempotencyKey ? [entry.idempotencyKey] : [])];
   const isWithheld = (parameter: OperationParameter) =>
     (parameter.in === "header" &&
       (PROTOCOL_HEADERS.test(parameter.name) || headers.some((name) => sameName(name, parameter.name)))) ||

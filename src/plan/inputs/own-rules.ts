@@ -20,8 +20,7 @@ export function applyOwnRules(
   field: InputField,
   exposed: ValueSchema,
 ): { schema: ValueSchema; required: boolean; conversion: Omit<InputRule, "arg"> | undefined } {
-  const { report } = draft;
-  const { shared } = draft.converter;
+  const { report, shared } = draft;
   const { rules = {}, keys = [] } = field.rule ?? {};
   const name = shortLabelOf(field.target);
   const planned = planConversion(rules, leavesOf([exposed], shared), { name, keys, report });

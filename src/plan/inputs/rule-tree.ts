@@ -2,6 +2,7 @@
 
 import { didYouMean } from "../../diagnostics/suggest.js";
 import { EACH_ITEM } from "../../runtime/descriptor.js";
+import { getOrInsert } from "../../runtime/maps.js";
 import { isListOnly } from "../../spec/schema.js";
 import type { Schema } from "../../spec/types.js";
 import { namedRules } from "../../whitelist/named-rules.js";
@@ -54,13 +55,8 @@ export const hasAlwaysSentField = (node: RuleNode | undefined) =>
 /** The node of an input, which is made if it is new. */
 export function nodeAt(tree: RuleTree, { slot, steps }: Pick<NamedInput, "slot" | "steps">, keys: Keys): RuleNode {
   const create = (schemas: Schema[]): RuleNode => ({ keys, isList: isListOnly(schemas), children: new Map() });
-  let node = tree.get(slot) ?? create([slot.schema]);
-  tree.set(slot, node);
-  for (const { key, node: schemas } of steps) {
-    const child = node.children.get(key) ?? create(schemas);
-    node.children.set(key, child);
-    node = child;
-  }
+  let node = getOrInsert(tree, slot, () => create([slot.schema]));
+  for (const { key, node: schemas } of steps) node = getOrInsert(node.children, key, () => create(schemas));
   return node;
 }
 
@@ -74,7 +70,7 @@ export function buildRuleTree(offer: Offer, input: ToolEntry["input"], report: R
     const keys = ["input", ...inside];
     const found = findInput(offer, name, keys, report);
     if (!found) continue;
-    const faults = ruleFaults(name, rules, found);
+    const faults = [...contradictions(name, rules), ...misplacements(name, rules, found)];
     for (const { key, message, hint } of faults) report.error(key ? [...keys, key] : keys, message, hint);
     if (faults.length > 0) continue;
     const node = nodeAt(tree, found, keys);
@@ -96,18 +92,13 @@ const ARGUMENT_RULES = [
   ...CONSTRAINT_KEYS,
 ] as const;
 
+/** A rule that contradicts another, or the kind of input that it is on. */
 interface RuleFault {
   /** The rule at fault, unless it is the name itself. */
   key?: string;
   message: string;
   hint?: string;
 }
-
-/** Rules that contradict each other, or the kind of input that they are on. */
-const ruleFaults = (name: string, rules: InputRules, input: NamedInput): RuleFault[] => [
-  ...contradictions(name, rules),
-  ...misplacements(name, rules, input),
-];
 
 function* contradictions(name: string, rules: InputRules): Generator<RuleFault> {
   const given = (key: keyof InputRules) => rules[key] !== undefined;

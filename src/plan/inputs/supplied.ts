@@ -9,7 +9,7 @@ import type { InputRules } from "../../whitelist/schema.js";
 import { defined } from "../compact.js";
 import type { Keys } from "../reporter.js";
 import type { SharedSchemas, ValueSchema } from "../types.js";
-import { valueTree } from "../values/alternatives.js";
+import { fieldsAt } from "../values/alternatives.js";
 import { violationOf } from "../values/violation.js";
 import type { Argument } from "./arguments.js";
 import {
@@ -105,10 +105,10 @@ function fromHost(draft: Draft, field: InputField, rules: InputRules, keys: Keys
 }
 
 /** `sameAs`: checks that each copy has something to copy. What a required input copies is required too. */
-export function settleCopies({ copies, placements, converter, report }: Draft): void {
+export function settleCopies({ copies, placements, shared, report }: Draft): void {
   for (const { source, isRequired, keys } of copies) {
     const name = labelOf(source);
-    const holder = placements.findLast((placement) => holds(placement, source, converter.shared));
+    const holder = placements.findLast((placement) => holds(placement, source, shared));
     if (source.includes(EACH_ITEM)) {
       report.error(keys, `${name} is a field of a list's items, so it has no one value to copy.`);
     } else if (!holder) {
@@ -130,9 +130,7 @@ function holds(placement: DraftPlacement, source: Target, shared: SharedSchemas)
   if (!startsWith(source, placement.to)) return false;
   if ("supplied" in placement) return !("sameAs" in placement.supplied);
   if ("parts" in placement) return true;
-  const tree = valueTree(shared);
-  const inner = source.slice(placement.to.length);
-  return inner.reduce((node, key) => tree.step(node, key) ?? [], [placement.argument.schema]).length > 0;
+  return fieldsAt([placement.argument.schema], source.slice(placement.to.length), shared).length > 0;
 }
 
 function isAlwaysIn(schema: ValueSchema, [key, ...rest]: string[]): boolean {
@@ -152,7 +150,7 @@ const anchored = (pattern: string) => (/^\^[^|]*[^\\|]\$$/.test(pattern) ? patte
 function compose(draft: Draft, field: InputField, rules: InputRules, keys: Keys): Exposure {
   const declared = rules.args ?? {};
   const pieces = (rules.template ?? "").split(PLACEHOLDER);
-  checkPlaceholders(draft, field, rules, pieces, keys);
+  checkPlaceholders(draft, field, pieces);
 
   const lifted = Object.entries(declared).map(([name, declaration]) => {
     const at = [...keys, "args", name];
@@ -185,13 +183,8 @@ const templateArguments = ({ placements }: Draft) =>
     .flatMap((placement) => ("parts" in placement ? placement.parts : []))
     .filter((part) => typeof part !== "string");
 
-function checkPlaceholders(
-  { report }: Draft,
-  field: InputField,
-  rules: InputRules,
-  pieces: string[],
-  keys: Keys,
-): void {
+function checkPlaceholders({ report }: Draft, field: InputField, pieces: string[]): void {
+  const { rules = {}, keys = [] } = field.rule ?? {};
   const name = labelOf(field.target);
   const [used, declared] = [pieces.filter(isPlaceholder), Object.keys(rules.args ?? {})];
   const fail = (message: string, hint?: string) => report.error([...keys, "template"], message, hint);
@@ -209,12 +202,8 @@ function checkPlaceholders(
     report.error([...keys, "required"], `The spec requires ${name}, so it cannot be optional.`);
 }
 
-function declaredSchema(
-  { report, converter: { shared } }: Draft,
-  name: string,
-  declaration: ArgumentDeclaration,
-  keys: Keys,
-): ValueSchema {
+function declaredSchema(draft: Draft, name: string, declaration: ArgumentDeclaration, keys: Keys): ValueSchema {
+  const { report, shared } = draft;
   const { description, default: fallback, ...rules } = declaration ?? {};
   const listsValues = rules.enum !== undefined || rules.const !== undefined;
   const type = rules.type ?? (listsValues ? undefined : "string");

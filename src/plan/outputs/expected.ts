@@ -5,17 +5,15 @@ import { mediaKindOf } from "../../runtime/media-types.js";
 import { tryRead } from "../../spec/node.js";
 import { throughLists } from "../../spec/schema.js";
 import type { Schema } from "../../spec/types.js";
-import type { ToolEntry } from "../../whitelist/schema.js";
 import { defined, nonEmpty } from "../compact.js";
 import { specTree } from "../spec-tree.js";
-import type { SharedSchemas, ValueSchema } from "../types.js";
-import { alternativesOf, leavesOf, valueTree } from "../values/alternatives.js";
-import type { ResponseBody, SuccessResponses } from "./response.js";
+import type { ToolPlanning } from "../tool.js";
+import type { ValueSchema } from "../types.js";
+import { alternativesOf, fieldsAt, leavesOf } from "../values/alternatives.js";
+import { type ResponseBody, successesOf } from "./response.js";
 import type { Selection } from "./selection.js";
 
-export interface Expecting {
-  successes: SuccessResponses;
-  entry: ToolEntry;
+interface Expecting extends ToolPlanning {
   /** The schemas inside `unwrap`. */
   roots: Schema[];
   /** Absent under `all` and `none`. */
@@ -23,12 +21,11 @@ export interface Expecting {
   /** The type of the data before any renaming, and the API's path to its rows. */
   data?: ValueSchema;
   rows?: FieldPath | undefined;
-  shared: SharedSchemas;
 }
 
 export function expectedResponse(expecting: Expecting, inFailures: ExpectedResponse): ExpectedResponse | undefined {
-  const { successes, entry } = expecting;
-  const { bodies, bodiless, redirects } = successes;
+  const { operation, entry } = expecting;
+  const { bodies, bodiless, redirects } = successesOf(operation);
   const expected = defined<ExpectedResponse>({
     format: formatOf(bodies),
     ...(entry.output !== "none" && shapeExpected(expecting)),
@@ -55,11 +52,11 @@ function formatOf(bodies: ResponseBody[]): ExpectedResponse["format"] {
   return bodies.some(({ type }) => mediaKindOf(type) === "unknown") ? "any" : "json";
 }
 
-function shapeExpected({ successes, roots, selection, data = {}, rows, shared }: Expecting): ExpectedResponse {
+function shapeExpected({ operation, roots, selection, data = {}, rows, shared }: Expecting): ExpectedResponse {
   const all = alternativesOf(data, shared);
   const members = all.filter(({ type }) => type !== "null");
   const isDescribed = roots.length > 0 && throughLists(roots).every(({ type }) => type);
-  const isList = successes.bodies.length > 0 && members.every(({ type }) => type === "array");
+  const isList = successesOf(operation).bodies.length > 0 && members.every(({ type }) => type === "array");
   const kinds = new Set(members.map(kindOf));
   const onlyKind = (isDescribed || !selection) && kinds.size === 1 ? [...kinds][0] : undefined;
   const type = isList ? "list" : onlyKind;
@@ -67,8 +64,7 @@ function shapeExpected({ successes, roots, selection, data = {}, rows, shared }:
   const requiredIn = (objects: ValueSchema[]) =>
     (objects[0]?.required ?? []).filter((key) => objects.every(({ required }) => required?.includes(key)));
   const required = nonEmpty(requiredIn(members));
-  const tree = valueTree(shared);
-  const rowSchemas = rows?.reduce((schemas, key) => tree.step(schemas, key) ?? [], members) ?? [];
+  const rowSchemas = rows ? fieldsAt(members, rows, shared) : [];
   const rowObjects = leavesOf(rowSchemas, shared).filter((leaf) => leaf.type !== "null");
 
   const variants = throughLists(roots);

@@ -7,23 +7,20 @@ import { isQuotedIn, MESSAGE_KEY } from "../../runtime/response/detail.js";
 import { tryRead } from "../../spec/node.js";
 import { throughLists } from "../../spec/schema.js";
 import type { Operation, Schema } from "../../spec/types.js";
-import { type ApiSettings, HOOK, type ToolEntry } from "../../whitelist/schema.js";
+import { HOOK } from "../../whitelist/schema.js";
 import { nonEmpty } from "../compact.js";
 import { errorTemplates } from "../settings/texts.js";
 import { specTree } from "../spec-tree.js";
 import { covers, overlaps, readsOf } from "../template-reads.js";
+import type { ToolPlanning } from "../tool.js";
 import type { Reach } from "../types.js";
 import { roleOf } from "../vocabulary.js";
-import { type SuccessResponses, structuredSchemas } from "./response.js";
+import { responsesOf } from "./response.js";
 import type { Selection } from "./selection.js";
 
-interface FailurePlanning extends Pick<Reach, "unwrap" | "outputRules"> {
-  operation: Operation;
-  successes: SuccessResponses;
-  /** The bodies of those successes before any overlay. */
+interface FailurePlanning extends ToolPlanning, Pick<Reach, "unwrap" | "outputRules"> {
+  /** The bodies of the successes before any overlay. */
   original: Schema[];
-  entry: ToolEntry;
-  settings: ApiSettings;
   /** Absent under `all` and `none`. */
   selection?: Selection | undefined;
 }
@@ -42,9 +39,9 @@ export function planFailures(planning: FailurePlanning): PlannedFailures {
 }
 
 function readFailures(planning: FailurePlanning): PlannedFailures {
-  const { operation, successes, original, entry, settings, unwrap } = planning;
+  const { operation, original, entry, settings, unwrap } = planning;
   const sent = operation.body?.content.map(({ schema }) => schema) ?? [];
-  const records = structuredSchemas(successes);
+  const records = responsesOf(operation);
   // A merge sends fields that the model has not seen, and a refusal may echo them.
   const bodies = [...records, ...(entry.merge ? sent : [])];
   const inputs = new Set(specTree.keys(sent));

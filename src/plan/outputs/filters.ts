@@ -11,19 +11,13 @@ import { identifierOf } from "../inputs/arguments.js";
 import { type Keys, listNames, type Reporter } from "../reporter.js";
 import { originOf } from "../scope.js";
 import { specTree } from "../spec-tree.js";
-import type { Reach, SharedSchemas, ValueSchema } from "../types.js";
-import { alternativesOf, leavesOf, unionOf, valueTree } from "../values/alternatives.js";
+import type { LatePlanning } from "../tool.js";
+import type { Reach, ValueSchema } from "../types.js";
+import { fieldsAt, leavesOf, unionOf } from "../values/alternatives.js";
 import { PAGING, roleOf } from "../vocabulary.js";
 import type { PlannedOutput } from "./index.js";
+import { isList } from "./rows.js";
 import { findOutput, schemasAt } from "./selection.js";
-
-export interface FilterPlanning extends Filtered {
-  isRead: boolean;
-  /** The arguments of the request. */
-  input: ValueSchema;
-  shared: SharedSchemas;
-  report: Reporter;
-}
 
 export interface PlannedFilters extends Pick<Reach, "where" | "window" | "input"> {
   context: [key: string, ValueSchema][];
@@ -39,13 +33,14 @@ const SKIP: ValueSchema = {
 const ID: ValueSchema = { anyOf: [{ type: "string" }, { type: "number" }, { type: "boolean" }] };
 const ONE_OR_MORE: ValueSchema = { anyOf: [...(ID.anyOf ?? []), { type: "array", items: ID }] };
 
-export function planFilters(planning: FilterPlanning): PlannedFilters {
-  const { entry, isRead, output, report } = planning;
-  const properties = { ...planning.input.properties };
-  const required = [...(planning.input.required ?? [])];
+export function planFilters(planning: LatePlanning): PlannedFilters {
+  const { entry, inputs, output, report } = planning;
+  const isRead = planning.effect === "read";
+  const properties = { ...inputs.input.properties };
+  const required = [...(inputs.input.required ?? [])];
   const where: RowFilter[] = [];
   const context: PlannedFilters["context"] = [];
-  if (!entry.where && !entry.window) return { input: planning.input, context };
+  if (!entry.where && !entry.window) return { input: inputs.input, context };
   const key = entry.where ? "where" : "window";
   if (!isRead)
     report.error([key], `Only a read can have ${key}.`, "Set effect: read if the operation changes nothing.");
@@ -89,9 +84,9 @@ export function planFilters(planning: FilterPlanning): PlannedFilters {
     if (isRequired) required.push(arg);
     where.push(defined({ ...test, arg }));
   }
-  refuseBeside(where, planning, report);
+  refuseBeside(where, planning);
   if (entry.window) addArgument("skip", SKIP, ["window"]);
-  const input = defined({ ...planning.input, properties, required: nonEmpty(required) });
+  const input = defined({ ...inputs.input, properties, required: nonEmpty(required) });
   return { input, where: nonEmpty(where), window: entry.window || undefined, context };
 }
 
@@ -122,11 +117,7 @@ function checkSource(name: string, rules: FilterEntry, keys: Keys, report: Repor
 }
 
 /** A filter on a withheld field would give it away, one guess at a time. */
-function shownLeaves(
-  path: FieldPath,
-  { output, shared, report }: FilterPlanning,
-  keys: Keys,
-): ValueSchema[] | undefined {
+function shownLeaves(path: FieldPath, { output, shared, report }: LatePlanning, keys: Keys): ValueSchema[] | undefined {
   const name = formatPath(path);
   const isNamed = output.named?.some(
     (each) => startsWith(path, each.path) && (each.isSubtree || each.path.length === path.length),
@@ -139,17 +130,12 @@ function shownLeaves(
     );
   }
   const shown = shownPath(path, output.outputRules);
-  const tree = valueTree(shared);
-  let schemas = [output.data ?? {}];
-  let isInList = false;
-  for (const key of shown) {
-    isInList ||= schemas.some((schema) => alternativesOf(schema, shared).some(({ type }) => type === "array"));
-    schemas = tree.step(schemas, key) ?? [];
-  }
+  const at = (keys: FieldPath) => fieldsAt([output.data ?? {}], keys, shared);
+  const isInList = shown.some((_, depth) => isList(at(shown.slice(0, depth)), shared));
   if (!isInList && output.response?.type) {
     return report.error(keys, `${name} is not a field of a list's rows, so the model has nothing to filter.`);
   }
-  return leavesOf(schemas, shared).filter(({ unlabelled }) => !unlabelled);
+  return leavesOf(at(shown), shared).filter(({ unlabelled }) => !unlabelled);
 }
 
 /** What such a field can be compared with. */
@@ -192,13 +178,6 @@ const MATCH_WORDS: Record<Match, string> = {
 
 const describe = (field: FieldPath, match: Match) => `Only rows whose ${formatPath(field)} ${MATCH_WORDS[match]}.`;
 
-export interface Filtered {
-  entry: ToolEntry;
-  /** The operation's path. */
-  route: string;
-  output: PlannedOutput;
-}
-
 /** The paths that are shown. Where an object on the way to `list` is shown whole, they are its declared fields. */
 function shownPaths({ named, roots }: PlannedOutput, list: FieldPath): FieldPath[] {
   const opened = (path: FieldPath): FieldPath[] => {
@@ -215,7 +194,7 @@ const besideOf = (output: PlannedOutput, list: FieldPath) =>
 const mayTellOfRows = (key: string) => [...PAGING, "tally", "group"].includes(roleOf(key));
 
 /** The path of the rows that a filter on this field drops, or undefined if the answer is one record. */
-function filteredRows(field: FieldPath, { entry, route, output }: Filtered): FieldPath | undefined {
+function filteredRows(field: FieldPath, { entry, operation, output }: LatePlanning): FieldPath | undefined {
   if (output.response?.type === "list") return [];
   const holders = field.map((_, depth) => field.slice(0, depth));
   const typesAt = (path: FieldPath) => variantsOf(schemasAt(output.roots, path)).map(({ type }) => type);
@@ -228,13 +207,13 @@ function filteredRows(field: FieldPath, { entry, route, output }: Filtered): Fie
 
   const beside = besideOf(output, list);
   const hasId = [...specTree.keys(output.roots), ...beside.map((path) => formatPath(path))].includes("id");
-  const isAddressed = hasId && (route.endsWith("}") || !declared);
+  const isAddressed = hasId && (operation.path.endsWith("}") || !declared);
   const onlyTestsIt = !isShown(list) && !rows && !beside.every((path) => path.some(mayTellOfRows));
   return isAddressed || onlyTestsIt ? undefined : list;
 }
 
 /** A total, a cursor, a header or another list may tell of the rows that a filter has dropped. */
-function refuseBeside(where: RowFilter[], { entry, output }: Filtered, report: Reporter): void {
+function refuseBeside(where: RowFilter[], { entry, output, report }: LatePlanning): void {
   for (const { rows, ...filter } of where) {
     if (!rows) continue;
     const alike = where.flatMap((other) => (other.rows && originOf(other) === originOf(filter) ? [other.rows] : []));

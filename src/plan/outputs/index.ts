@@ -4,14 +4,13 @@ import { mediaKindOf } from "../../runtime/media-types.js";
 import { apiPath } from "../../runtime/paths.js";
 import { once } from "../../spec/node.js";
 import { ANY_SCHEMA, isListOnly, throughLists } from "../../spec/schema.js";
-import type { Spec } from "../../spec/spec.js";
-import type { Operation, Schema } from "../../spec/types.js";
-import type { ApiSettings, ToolEntry } from "../../whitelist/schema.js";
+import type { Schema } from "../../spec/types.js";
 import { nonEmpty } from "../compact.js";
 import { type FieldVisit, fieldTree } from "../field-tree.js";
 import { followPath, suggestPath, tokenize } from "../paths.js";
-import { listNames, type Reporter } from "../reporter.js";
+import { listNames } from "../reporter.js";
 import { specTree } from "../spec-tree.js";
+import type { ToolPlanning } from "../tool.js";
 import type { Reach, SpecField, ToolPlan, ValueSchema } from "../types.js";
 import { isAnyValue, unionOf } from "../values/alternatives.js";
 import type { SchemaConverter } from "../values/convert.js";
@@ -21,8 +20,10 @@ import {
   bodiesBeforeOverlays,
   type ResponseBody,
   removedFields,
+  responsesOf,
   type SuccessResponses,
   structuredSchemas,
+  successesOf,
 } from "./response.js";
 import { planRows, refuseRows, warnOfUnknownRows } from "./rows.js";
 import { planOutputRules, shapedSchema } from "./rules.js";
@@ -35,16 +36,6 @@ import {
   selectionOf,
 } from "./selection.js";
 
-export interface OutputPlanning {
-  spec: Spec;
-  operation: Operation;
-  successes: SuccessResponses;
-  entry: ToolEntry;
-  settings: ApiSettings;
-  converter: SchemaConverter;
-  report: Reporter;
-}
-
 export interface PlannedOutput
   extends Pick<Reach, "output" | "data" | "rows" | "unwrap" | "outputRules" | "attach">,
     Pick<ToolPlan, "response" | "events" | "outputFields" | "removedFields"> {
@@ -56,13 +47,12 @@ export interface PlannedOutput
   named?: FoundOutput[] | undefined;
 }
 
-export function planOutput(planning: OutputPlanning): PlannedOutput {
-  const { spec, operation, entry, settings, converter, report } = planning;
+export function planOutput(planning: ToolPlanning): PlannedOutput {
+  const { spec, operation, entry, converter, shared, report } = planning;
   const { output } = entry;
-  const { shared } = converter;
   const { unwrap, successes } = unwrapped(planning);
   const original = bodiesBeforeOverlays(spec, operation);
-  const expecting = { operation, successes: planning.successes, entry, settings, original, unwrap, shared };
+  const expecting = { ...planning, original, unwrap };
   const attach = planAttach(planning);
   if (output === "none") {
     refuseRows(entry, report);
@@ -99,15 +89,14 @@ export function planOutput(planning: OutputPlanning): PlannedOutput {
   const projected = selection
     ? asList(projectedSchema(selection, known, converter), first)
     : wholeSchema(bodies, converter);
-  const outputRules = named && selection && nonEmpty(planOutputRules(named, selection, converter, report));
+  const outputRules = named && selection && nonEmpty(planOutputRules(planning, named, selection));
   const shaped = shapedSchema(projected, outputRules ?? [], shared);
   const data = (bodiless.length > 0 && first) || redirects.length > 0 ? withNull(shaped) : shaped;
-  const rows = planRows(data, entry, shared, report);
+  const rows = planRows(planning, data);
   const { dropped, facts } = planFailures({ ...expecting, selection, outputRules });
   const wholes = named?.filter(({ isSubtree }) => isSubtree).map(({ path }) => path) ?? [[]];
   const inBody = wholes.map((path) => [...(unwrap ?? []), ...path]);
-  const removed = (extent: "outermost" | "all") =>
-    removedFields(original, structuredSchemas(planning.successes), inBody, extent);
+  const removed = (extent: "outermost" | "all") => removedFields(original, responsesOf(operation), inBody, extent);
 
   return {
     output: selection ? keptFields(selection, known) : "all",
@@ -130,7 +119,8 @@ export function planOutput(planning: OutputPlanning): PlannedOutput {
 }
 
 /** The responses as they are inside `unwrap`. An API's is passed over where there is no JSON to unwrap. */
-function unwrapped({ successes, entry, settings, report }: OutputPlanning) {
+function unwrapped({ operation, entry, settings, report }: ToolPlanning) {
+  const successes = successesOf(operation);
   const name = entry.output === "none" ? false : (entry.unwrap ?? settings.unwrap);
   const isJson = ({ shape }: ResponseBody) => shape() === "json";
   if (!name) return { successes };
@@ -157,12 +147,12 @@ function unwrapped({ successes, entry, settings, report }: OutputPlanning) {
   return { unwrap, successes: { ...successes, bodies } };
 }
 
-function planAttach({ entry, successes, report }: OutputPlanning): true | undefined {
+function planAttach({ operation, entry, report }: ToolPlanning): true | undefined {
   if (!entry.attach) return undefined;
   if (entry.output !== "all")
     return report.error(["attach"], "attach hands on the whole body, so it needs output: all.");
   const mayBeBytes = ({ type, shape }: ResponseBody) => shape() === "binary" || mediaKindOf(type) === "unknown";
-  const offered = successes.bodies;
+  const offered = successesOf(operation).bodies;
   if (offered.length === 0 || offered.some(mayBeBytes)) return true;
   return report.error(
     ["attach"],

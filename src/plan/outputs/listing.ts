@@ -10,18 +10,12 @@ import type { Operation, Schema } from "../../spec/types.js";
 import { defined, nonEmpty } from "../compact.js";
 import type { PlannedInputs } from "../inputs/index.js";
 import { specTree } from "../spec-tree.js";
+import type { LatePlanning } from "../tool.js";
 import { choosesPage, isWrapping, LEADS_ON, PAGING, type Role, roleOf } from "../vocabulary.js";
 import { successValuesOf } from "./envelope.js";
 import type { PlannedOutput } from "./index.js";
+import { responsesOf } from "./response.js";
 import { schemasAt } from "./selection.js";
-
-interface ListingPlanning {
-  operation: Operation;
-  inputs: PlannedInputs;
-  output: PlannedOutput;
-  paginate: Pagination | undefined;
-  responses(): Schema[];
-}
 
 /** What the spec and the whitelist tell of a body. Paths are in the API's names, from its top. */
 interface Body {
@@ -46,14 +40,14 @@ const MAX_GROUP_DEPTH = 2;
 /** As in `next.href` and `total.value`. */
 const STANDS_FOR_PARENT = /^(href|url|link|value)$/;
 
-export function planListing({ operation, inputs, output, paginate, responses }: ListingPlanning): Listing | undefined {
+export function planListing({ operation, inputs, output }: LatePlanning, paginate?: Pagination): Listing | undefined {
   if (output.output === "none") return undefined;
   const { unwrap = [], outputRules, named = [{ path: [], isSubtree: true }] } = output;
   const inBody = (path: FieldPath) => [...unwrap, ...path];
   const inData = (path: FieldPath) => shownPath(path.slice(unwrap.length), outputRules);
   const args = pagingArguments(inputs);
   const body: Body = {
-    roots: nonEmpty(responses()) ?? [ANY_SCHEMA],
+    roots: nonEmpty(responsesOf(operation)) ?? [ANY_SCHEMA],
     named: named.map(({ path, isSubtree }) => ({ path: inBody(path), isSubtree })),
     isPaged: Boolean(paginate) || args.length > 0 || operation.parameters.some(({ name }) => choosesPage(name)),
     isAddressed: operation.path.endsWith("}"),
@@ -73,7 +67,7 @@ export function planListing({ operation, inputs, output, paginate, responses }: 
   const listing = defined<Listing>({
     about: about && nonEmpty(inData(about)),
     possibleRows: known ? undefined : nonEmpty(sorted(lists.map(inData))),
-    undescribed: (!known && !output.named && isUndescribed(responses, output)) || undefined,
+    undescribed: (!known && !output.named && isUndescribed(operation, output)) || undefined,
     pagingFields: shown([...pathsOf(...PAGING), ...followed.filter((path) => path !== undefined)]),
     pagingArguments: nonEmpty(args),
     ...(paginate && {
@@ -117,8 +111,8 @@ const mayBe = (wanted: RegExp, body: Body, path: FieldPath) =>
   variantsAt(body, path).some(({ type }) => !type || wanted.test(type));
 
 /** Under `output: all`: whether the data may have a list that the spec does not declare. */
-function isUndescribed(responses: () => Schema[], { roots, response }: PlannedOutput): boolean {
-  if (responses().length === 0) return !response?.format;
+function isUndescribed(operation: Operation, { roots, response }: PlannedOutput): boolean {
+  if (responsesOf(operation).length === 0) return !response?.format;
   return throughLists(roots).some(
     ({ type = "object", properties, additional }) =>
       type === "object" && (additional || properties.size === 0 || [...properties.values()].some(isUntyped)),

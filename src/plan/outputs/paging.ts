@@ -7,34 +7,23 @@ import { ANY_SCHEMA, declares, intendedVariants } from "../../spec/schema.js";
 import type { Schema } from "../../spec/types.js";
 import type { ToolEntry } from "../../whitelist/schema.js";
 import { defined } from "../compact.js";
-import type { PlannedInputs } from "../inputs/index.js";
 import { findInput, targetOf } from "../inputs/names.js";
 import { followPath, tokenize } from "../paths.js";
 import type { Reporter } from "../reporter.js";
 import { specTree } from "../spec-tree.js";
-import type { SharedSchemas } from "../types.js";
+import type { LatePlanning } from "../tool.js";
 import { valueTree } from "../values/alternatives.js";
 import { isOffset } from "../vocabulary.js";
-import type { PlannedOutput } from "./index.js";
+import { responsesOf } from "./response.js";
 import { findOutput } from "./selection.js";
-
-export interface PagePlanning {
-  entry: ToolEntry;
-  isRead: boolean;
-  inputs: PlannedInputs;
-  output: PlannedOutput;
-  responses(): Schema[];
-  shared: SharedSchemas;
-  report: Reporter;
-}
 
 type Paginate = NonNullable<ToolEntry["paginate"]>;
 
 /** Specs rarely declare response headers, so a header is known by its look. */
 const HEADER = /^(header\.[\w-]+|link|[a-z]+(-[a-z]+)+)$/i;
 
-export function planPagination(planning: PagePlanning): Pagination | undefined {
-  const { entry, responses, report } = planning;
+export function planPagination(planning: LatePlanning): Pagination | undefined {
+  const { entry, operation, report } = planning;
   if (!entry.paginate || !canGather(planning)) return undefined;
   const { style, param, next, more, max } = entry.paginate;
   checkStyle(entry.paginate, report);
@@ -45,15 +34,16 @@ export function planPagination(planning: PagePlanning): Pagination | undefined {
     params: moving.map(({ to, arg }) => defined({ to, arg })),
     first: style === "page" || style === "offset" ? (entry.paginate.first ?? usualFirst) : undefined,
     next: next === undefined ? undefined : planNext(next, planning),
-    more: more === undefined ? undefined : fieldPath(more, responses(), "more", report),
+    more: more === undefined ? undefined : fieldPath(more, responsesOf(operation), "more", report),
     max,
   });
 }
 
-function canGather({ entry, isRead, output, responses, shared, report }: PagePlanning): boolean {
+function canGather({ entry, effect, output, operation, shared, report }: LatePlanning): boolean {
   const refuse = (message: string, hint: string) => report.error(["paginate", "style"], message, hint) ?? false;
-  if (!isRead) return refuse("Only a read can follow pages.", "Set effect: read if the operation changes nothing.");
-  const isDescribed = responses().some((schema) => intendedVariants(schema).some(({ type }) => type));
+  if (effect !== "read")
+    return refuse("Only a read can follow pages.", "Set effect: read if the operation changes nothing.");
+  const isDescribed = responsesOf(operation).some((schema) => intendedVariants(schema).some(({ type }) => type));
   if (!output.rows && (isDescribed || entry.output === "none"))
     return refuse(
       "The output has no list for paginate to gather.",
@@ -88,7 +78,7 @@ function checkStyle({ style, param, next }: Paginate, report: Reporter): void {
   if (style !== "link" && [param].flat().length > 1) fail("param", `The ${style} style moves one input.`);
 }
 
-function movingInput(name: string, { inputs, report }: PagePlanning) {
+function movingInput(name: string, { inputs, report }: LatePlanning) {
   const keys = ["paginate", "param"];
   const input = findInput(inputs.offer, name, keys, report);
   if (!input) return undefined;
@@ -115,8 +105,8 @@ const startsAtZero = (schema: Schema) =>
 const fieldPath = (path: string, from: Schema[], key: string, report: Reporter) =>
   findOutput(path, from, ["paginate", key], report)?.map((step) => step.key);
 
-function planNext(name: string, { output, responses, report }: PagePlanning): Pagination["next"] {
-  const [roots, tokens] = [responses(), tokenize(name)];
+function planNext(name: string, { output, operation, report }: LatePlanning): Pagination["next"] {
+  const [roots, tokens] = [responsesOf(operation), tokenize(name)];
   const isField = declares(roots, tokens[0]?.text ?? "") && followPath(tokens, roots, specTree);
   if (!isField && name.startsWith("last.")) {
     const rows = [...(output.unwrap ?? []), ...(apiRows(output) ?? [])].reduce(

@@ -121,11 +121,14 @@ function acceptOf(chosen: Media[], successes: OperationResponse[], failures: Ope
 export const structuredSchemas = ({ bodies }: SuccessResponses): Schema[] =>
   bodies.filter(({ shape }) => shape() === "json" || shape() === "lines").map(({ schema }) => schema);
 
+/** The same of an operation's successes, before any `unwrap` or projection. */
+export const responsesOf = (operation: Operation) => structuredSchemas(successesOf(operation));
+
 /** The schemas of an operation's successes without the overlays, as far as those can be read. */
 export function bodiesBeforeOverlays(spec: Spec, operation: Operation): Schema[] {
   const read = () => {
     const responses = spec.successesBeforeOverlays(operation);
-    return structuredSchemas(successesOf({ ...operation, responses: () => responses, errorResponses: () => [] }));
+    return responsesOf({ ...operation, responses: () => responses, errorResponses: () => [] });
   };
   return tryRead(read) ?? [];
 }

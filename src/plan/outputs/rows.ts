@@ -5,13 +5,14 @@ import { formatPath } from "../../runtime/paths.js";
 import type { ToolEntry } from "../../whitelist/schema.js";
 import { followPath, suggestPath, tokenize } from "../paths.js";
 import { listNames, type Reporter } from "../reporter.js";
+import type { ToolPlanning } from "../tool.js";
 import type { SharedSchemas, ValueSchema } from "../types.js";
 import { alternativesOf, isAnyValue, leavesOf, valueTree } from "../values/alternatives.js";
 import type { Selection } from "./selection.js";
 
 const MAX_SEARCH_DEPTH = 4;
 
-const isList = (schemas: ValueSchema[], shared: SharedSchemas) =>
+export const isList = (schemas: ValueSchema[], shared: SharedSchemas) =>
   schemas.flatMap((schema) => alternativesOf(schema, shared)).some(({ type }) => type === "array");
 
 /** The first key of the entry that is about rows. */
@@ -20,12 +21,7 @@ function userOfRows(entry: ToolEntry): string | undefined {
   return key ?? (entry.cache?.when === "nonEmpty" ? "cache" : undefined);
 }
 
-export function planRows(
-  data: ValueSchema,
-  entry: ToolEntry,
-  shared: SharedSchemas,
-  report: Reporter,
-): FieldPath | undefined {
+export function planRows({ entry, shared, report }: ToolPlanning, data: ValueSchema): FieldPath | undefined {
   if (entry.rows !== undefined) return namedRows(entry.rows, data, shared, report);
   if (isList([data], shared)) return [];
   // Under `all`, only the top is searched: what lies deeper is a detail of one record.

@@ -5,19 +5,14 @@ import { formatPath, shownPath, startsWith } from "../../runtime/paths.js";
 import { throughLists } from "../../spec/schema.js";
 import { defined } from "../compact.js";
 import { convertedSchema, planConversion } from "../conversions.js";
-import type { Reporter } from "../reporter.js";
+import type { ToolPlanning } from "../tool.js";
 import type { Reach, SharedSchemas, ValueSchema } from "../types.js";
-import type { SchemaConverter } from "../values/convert.js";
 import type { FoundOutput, Selection } from "./selection.js";
 
 type Rule = NonNullable<Reach["outputRules"]>[number];
 
-export function planOutputRules(
-  outputs: FoundOutput[],
-  selection: Selection,
-  converter: SchemaConverter,
-  report: Reporter,
-): Rule[] {
+export function planOutputRules(planning: ToolPlanning, outputs: FoundOutput[], selection: Selection): Rule[] {
+  const { converter, report } = planning;
   const rules: Rule[] = [];
   for (const { path, isSubtree, schemas, rules: given, keys } of outputs) {
     if (Object.keys(given).length === 0) continue;
@@ -46,11 +41,8 @@ export function planOutputRules(
       );
     }
   }
-  for (const {
-    path,
-    rules: { as },
-    keys,
-  } of outputs) {
+  for (const { path, rules: given, keys } of outputs) {
+    const { as } = given;
     const siblings = [...(selectionAt(selection, path.slice(0, -1))?.children.keys() ?? [])].filter(
       (key) => key !== path.at(-1),
     );

@@ -3,6 +3,7 @@
 import { didYouMean } from "../../diagnostics/suggest.js";
 import type { FieldPath, Fields, Kept, Projection } from "../../runtime/descriptor.js";
 import { setOwn } from "../../runtime/json.js";
+import { getOrInsert } from "../../runtime/maps.js";
 import { formatPath } from "../../runtime/paths.js";
 import { ANY_SCHEMA, declares, throughLists, variantsOf } from "../../spec/schema.js";
 import type { Schema, Variant } from "../../spec/types.js";
@@ -40,6 +41,8 @@ export function selectionOf(outputs: Pick<FoundOutput, "path" | "isSubtree">[]):
 }
 
 const emptySelection = (): Selection => ({ isLeaf: false, isSubtree: false, children: new Map() });
+
+const childOf = ({ children }: Selection, key: string) => getOrInsert(children, key, emptySelection);
 
 export const schemasAt = (roots: Schema[], path: FieldPath) =>
   path.reduce((schemas, key) => specTree.step(schemas, key) ?? [], roots);
@@ -92,12 +95,6 @@ export function findOutputs(output: ToolEntry["output"], roots: Schema[], report
     report.warn(["output"], `The spec has no schema for ${listNames(trusted)}, so ${subject} taken on trust.`);
   }
   return found;
-}
-
-function childOf({ children }: Selection, key: string): Selection {
-  const child = children.get(key) ?? emptySelection();
-  children.set(key, child);
-  return child;
 }
 
 /** A path ends at a scalar, or with `*` at an object. */

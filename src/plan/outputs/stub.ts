@@ -8,27 +8,25 @@ import { hasType } from "../../spec/schemas/constraints.js";
 import type { Schema, Variant } from "../../spec/types.js";
 import { defined, nonEmpty } from "../compact.js";
 import { specTree } from "../spec-tree.js";
+import type { LatePlanning } from "../tool.js";
 import type { Reach, ToolPlan } from "../types.js";
-import type { SchemaConverter } from "../values/convert.js";
-import { asList, type PlannedOutput } from "./index.js";
-import { type SuccessResponses, structuredSchemas } from "./response.js";
+import { asList } from "./index.js";
+import { responsesOf, successesOf } from "./response.js";
 import { projectedSchema, type Selection, selectionOf } from "./selection.js";
 
 /** Stubs stand for the API, so they have its envelope, names and codes, and the fields that conditions and filters read. */
-export function planStub(
-  successes: SuccessResponses,
-  { named, roots }: PlannedOutput,
-  { output, unwrap = [], outputRules, where = [], okWhen = [] }: Reach,
-  converter: SchemaConverter,
-): Pick<ToolPlan, "answer" | "example"> {
-  const [first] = successes.bodies;
+export function planStub(planning: LatePlanning, reach: Reach): Pick<ToolPlan, "answer" | "example"> {
+  const { operation, converter } = planning;
+  const { named, roots } = planning.output;
+  const { output, unwrap = [], outputRules, where = [], okWhen = [] } = reach;
+  const [first] = successesOf(operation).bodies;
   const succeeding = (example: Json | undefined) =>
     okWhen.reduce((body, { path, values }) => withField(body, path, values[0] as Json), example);
   if (output === "none") return okWhen.length > 0 ? { answer: {}, example: () => succeeding({}) } : {};
   if (first?.shape() === "text") return { example: () => "text" };
   if (roots.length === 0 && !named) return { example: () => succeeding(undefined) };
 
-  const bodies = nonEmpty(structuredSchemas(successes)) ?? [ANY_SCHEMA];
+  const bodies = nonEmpty(responsesOf(operation)) ?? [ANY_SCHEMA];
   const inside = [
     ...(named ?? [{ path: [], isSubtree: true }]),
     ...where.map(({ path }) => ({ path, isSubtree: false })),

@@ -10,22 +10,23 @@ import { defined, nonEmpty } from "../compact.js";
 import type { PlannedInputs } from "../inputs/index.js";
 import { appliesTo } from "../inputs/narrow.js";
 import { type Keys, listNames, type Reporter } from "../reporter.js";
+import type { ToolPlanning } from "../tool.js";
 import type { EveryKey, Reach, SharedSchemas, ValueSchema } from "../types.js";
 import { alternativesOf } from "../values/alternatives.js";
-import type { SettingsPlanning } from "./index.js";
 import { ARGUMENTS, findPath, findScalar, findTool, type KnownTools, mayHoldNumber } from "./names.js";
 import { checkTemplate } from "./texts.js";
 
-type ApprovalPlanning = Pick<SettingsPlanning, "effect" | "input" | "shared" | "report"> & {
-  entry: Pick<SettingsPlanning["entry"], "approval">;
-};
+type ApprovalPlanning = Pick<ToolPlanning, "effect" | "shared" | "report"> & { entry: Pick<ToolEntry, "approval"> };
 
 function fits(keyword: string, schema: ValueSchema): boolean {
   if (keyword === "total" || appliesTo(keyword, "number")) return mayHoldNumber(schema);
   return !schema.type || appliesTo(keyword, schema.type);
 }
 
-export function planApproval({ entry, effect, input, shared, report }: ApprovalPlanning): Reach["approval"] {
+export function planApproval(
+  { entry, effect, shared, report }: ApprovalPlanning,
+  input: ValueSchema,
+): Reach["approval"] {
   const approval = entry.approval ?? effect === "destructive";
   if (typeof approval === "boolean") return approval || undefined;
   if (!approval.unless && approval.message !== undefined) return true;
@@ -75,17 +76,18 @@ export interface GuardPlanning {
   /** `{ context }` sources are added to it. */
   context: Record<string, ValueSchema>;
   from: PlannedInputs["from"];
+  shared: SharedSchemas;
   report: Reporter;
 }
 
 const ID: ValueSchema[] = [{ type: "string" }, { type: "number" }];
 const ID_OR_LIST: ValueSchema = { anyOf: [...ID, { type: "array", items: { anyOf: ID } }] };
 
-export function planGuards(planning: GuardPlanning, tools: KnownTools, shared: SharedSchemas): void {
-  const { entry, reach, report } = planning;
+export function planGuards(planning: GuardPlanning, tools: KnownTools): void {
+  const { entry, reach, shared, report } = planning;
   const sources = (rule: "from" | "linksFrom") =>
     planning.from
-      .filter((named) => named.rule === rule && fitsRule(named, planning, shared))
+      .filter((named) => named.rule === rule && fitsRule(named, planning))
       .flatMap((named) => {
         const voucher = voucherOf(named, tools, shared, report);
         if (voucher && "context" in voucher && !Object.hasOwn(planning.context, voucher.context)) {
@@ -108,9 +110,9 @@ export function planGuards(planning: GuardPlanning, tools: KnownTools, shared: S
     defined<EveryKey<Pick<CommonSettings, LinkedGuard>>>({
       from: nonEmpty(from),
       linksFrom: nonEmpty(sources("linksFrom")),
-      sameRow: planSameRow(planning, from, shared),
+      sameRow: planSameRow(planning, from),
       unvouched: asks ? "ask" : undefined,
-      maxTotal: nonEmpty(planMaxTotal(planning, shared)),
+      maxTotal: nonEmpty(planMaxTotal(planning)),
       approvalMessage: message,
     }),
   );
@@ -118,7 +120,7 @@ export function planGuards(planning: GuardPlanning, tools: KnownTools, shared: S
 
 type Named = PlannedInputs["from"][number];
 
-function fitsRule({ rule, arg, keys }: Named, { reach, report }: GuardPlanning, shared: SharedSchemas): boolean {
+function fitsRule({ rule, arg, keys }: Named, { reach, shared, report }: GuardPlanning): boolean {
   const name = formatPath(arg);
   const found = (rule === "from" ? findScalar : findPath)(name, reach.input, ARGUMENTS, shared, keys, report);
   if (!found || rule === "from") return found !== undefined;
@@ -147,8 +149,8 @@ function voucherOf(named: Named, tools: KnownTools, shared: SharedSchemas, repor
   return found && { tool: name, path: found.path };
 }
 
-function planSameRow(planning: GuardPlanning, from: NonNullable<CommonSettings["from"]>, shared: SharedSchemas) {
-  const { entry, reach, report } = planning;
+function planSameRow(planning: GuardPlanning, from: NonNullable<CommonSettings["from"]>) {
+  const { entry, reach, shared, report } = planning;
   if (!entry.sameRow) return undefined;
   const fail = (message: string, hint?: string) => report.error(["sameRow"], message, hint);
   if (entry.sameRow.length > MAX_ROW_ARGUMENTS) return fail(`sameRow takes at most ${MAX_ROW_ARGUMENTS} arguments.`);
@@ -168,7 +170,7 @@ function planSameRow(planning: GuardPlanning, from: NonNullable<CommonSettings["
   return fail(`No one tool is a source of all of ${listNames(entry.sameRow)}.`, "Name one tool in the from of each.");
 }
 
-function planMaxTotal({ entry, reach, report }: GuardPlanning, shared: SharedSchemas) {
+function planMaxTotal({ entry, reach, shared, report }: GuardPlanning) {
   return Object.entries(entry.maxTotal ?? {}).flatMap(([name, max]) => {
     const keys = ["maxTotal", name];
     const found = findScalar(name, reach.input, ARGUMENTS, shared, keys, report);

@@ -1,30 +1,18 @@
 // What a tool may do around its request: approval, caching, retries, failure and text.
 
 import type { Effect, FieldCondition, RateLimit, Scalar } from "../../runtime/descriptor.js";
-import type { Schema } from "../../spec/types.js";
-import { type ApiSettings, durationMs, HOOK, type ToolEntry } from "../../whitelist/schema.js";
+import { durationMs, HOOK, type ToolEntry } from "../../whitelist/schema.js";
 import { nonEmpty } from "../compact.js";
+import { responsesOf } from "../outputs/response.js";
 import { findOutput } from "../outputs/selection.js";
 import { tokenize } from "../paths.js";
-import type { Reporter } from "../reporter.js";
-import type { Reach, SharedSchemas, ValueSchema } from "../types.js";
+import type { LatePlanning } from "../tool.js";
+import type { Reach, ValueSchema } from "../types.js";
 import { unionOf } from "../values/alternatives.js";
 import { violationOf } from "../values/violation.js";
 import { planApproval } from "./guards.js";
 import { findScalar } from "./names.js";
 import { planTexts } from "./texts.js";
-
-export interface SettingsPlanning {
-  entry: ToolEntry;
-  settings: ApiSettings;
-  effect: Effect;
-  input: ValueSchema;
-  data: ValueSchema | undefined;
-  /** The response's schemas, before projection. */
-  responses(): Schema[];
-  shared: SharedSchemas;
-  report: Reporter;
-}
 
 const DEFAULT_TIMEOUT = "10s";
 
@@ -39,7 +27,8 @@ function rateOf(text: string | undefined): RateLimit | undefined {
   return unit === undefined ? undefined : { calls: Number(calls), perMs: durationMs(`1${unit.trim()}`) };
 }
 
-export function planSettings(planning: SettingsPlanning) {
+/** `input` has the arguments of the filters too. */
+export function planSettings(planning: LatePlanning, input: ValueSchema) {
   const { entry, settings, effect, report } = planning;
   const canRepeat = effect === "read" || entry.idempotencyKey !== undefined;
   if (entry.retry && !canRepeat) {
@@ -50,7 +39,7 @@ export function planSettings(planning: SettingsPlanning) {
     );
   }
   return {
-    approval: planApproval(planning),
+    approval: planApproval(planning, input),
     timeout: durationMs(entry.timeout ?? settings.timeout ?? DEFAULT_TIMEOUT),
     retry: canRepeat ? (entry.retry ?? settings.retry) : undefined,
     idempotencyKey: entry.idempotencyKey,
@@ -58,7 +47,7 @@ export function planSettings(planning: SettingsPlanning) {
     cache: planCache(planning),
     failWhen: planConditions("failWhen", planning),
     okWhen: planConditions("okWhen", planning),
-    ...planTexts(planning),
+    ...planTexts(planning, input),
     maxChars: entry.maxChars ?? settings.maxChars,
     maxResponseBytes: entry.maxResponseBytes ?? settings.maxResponseBytes,
     display: entry.display,
@@ -75,7 +64,7 @@ export function planSettings(planning: SettingsPlanning) {
 
 const listOf = (values: Scalar | Scalar[]) => (Array.isArray(values) ? values : [values]);
 
-function planCache({ entry, effect, data, shared, report }: SettingsPlanning): Reach["cache"] {
+function planCache({ entry, effect, output, shared, report }: LatePlanning): Reach["cache"] {
   if (!entry.cache) return undefined;
   if (effect !== "read")
     return report.error(
@@ -97,7 +86,7 @@ function planCache({ entry, effect, data, shared, report }: SettingsPlanning): R
   }
   const conditions = Object.entries(when).flatMap(([path, given]) => {
     const keys = ["cache", "when", path];
-    const found = findScalar(path, data, "this tool's outputs", shared, keys, report);
+    const found = findScalar(path, output.data, "this tool's outputs", shared, keys, report);
     for (const value of listOf(given)) {
       const reason = found && value !== null && violationOf(value, unionOf(found.leaves), shared);
       if (reason)
@@ -109,10 +98,8 @@ function planCache({ entry, effect, data, shared, report }: SettingsPlanning): R
 }
 
 /** An API's conditions are taken on trust, since specs rarely describe failures inside a 200. A tool's own are checked. */
-function planConditions(
-  key: "failWhen" | "okWhen",
-  { entry, settings, responses, report }: SettingsPlanning,
-): FieldCondition[] | undefined {
+function planConditions(key: "failWhen" | "okWhen", planning: LatePlanning): FieldCondition[] | undefined {
+  const { entry, settings, operation, report } = planning;
   // A tool's `okWhen` takes the place of the API's, whose field its answers may lack.
   const conditions = Object.entries({
     ...(key === "okWhen" && entry.okWhen ? {} : settings[key]),
@@ -120,7 +107,7 @@ function planConditions(
   }).flatMap(([name, values]) => {
     const isOwn = Object.hasOwn(entry[key] ?? {}, name);
     const path = isOwn
-      ? findOutput(name, responses(), [key, name], report)?.map((step) => step.key)
+      ? findOutput(name, responsesOf(operation), [key, name], report)?.map((step) => step.key)
       : tokenize(name).map(({ text }) => text);
     return path ? [{ path, values: listOf(values) }] : [];
   });

@@ -1,11 +1,38 @@
-// Finds what a setting names: another tool, or a path in arguments or data.
+// Finds what a setting names: an operation, another tool, or a path in arguments or data.
 
 import { didYouMean } from "../../diagnostics/suggest.js";
 import { CHECKED_FORMATS, decimalOf } from "../../runtime/constraints.js";
+import { operationText } from "../../runtime/descriptor.js";
+import type { ListedOperation } from "../../spec/listing.js";
+import type { Spec } from "../../spec/spec.js";
 import { followPath, suggestPath, tokenize } from "../paths.js";
 import { type Keys, listNames, type Reporter } from "../reporter.js";
 import type { SharedSchemas, ValueSchema } from "../types.js";
 import { leavesOf, valueTree } from "../values/alternatives.js";
+
+/** The one operation that an entry's `key` names. */
+export function findOperation(
+  spec: Spec,
+  selector: string,
+  key: string,
+  report: Reporter,
+): ListedOperation | undefined {
+  const found = spec.find(selector);
+  if (found.length === 1) return found[0];
+  if (found.length > 1)
+    return report.error(
+      [key],
+      `Several operations have the id ${selector}.`,
+      `Write one of ${listNames(found.map(operationText))}.`,
+    );
+  const known = spec.operations().flatMap((listed) => [...(listed.id ? [listed.id] : []), operationText(listed)]);
+  const samePath = known.filter((other) => other.endsWith(` ${selector.replace(/^\S+\s+/, "")}`));
+  const hint =
+    samePath.length > 0
+      ? `Did you mean ${samePath.join(" or ")}?`
+      : (didYouMean(selector, known) ?? "toolmint list shows its operations.");
+  return report.error([key], `The spec has no operation ${selector}.`, hint);
+}
 
 interface KnownTool {
   reach: { requires?: string[]; data?: ValueSchema; uses?: string[] };

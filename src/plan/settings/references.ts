@@ -1,35 +1,25 @@
-// What one tool's entry says about other tools: requires, the sources of its guards, and fallback.
-import type { ApiSettings } from "../../whitelist/schema.js";
 import { listNames, type Reporter } from "../reporter.js";
 import { checkBoundWrite, checkFallbackScope } from "../scope.js";
 import type { DraftTool } from "../tool.js";
-import type { SharedSchemas, ToolPlan } from "../types.js";
+import type { ToolPlan } from "../types.js";
 import { planGuards } from "./guards.js";
 import { findTool, type KnownTools } from "./names.js";
 
 /** For a tool or a workflow. */
-export function checkRequires(
-  plan: { name: string; reach: { requires?: string[] } },
-  tools: KnownTools,
-  report: Reporter,
-) {
-  for (const [index, name] of (plan.reach.requires ?? []).entries()) {
+export function checkRequires(owner: string, requires: string[] | undefined, tools: KnownTools, report: Reporter) {
+  for (const [index, name] of (requires ?? []).entries()) {
     findTool(name, tools, ["requires", index], report);
     const required = new Set([name]);
     for (const each of required) for (const next of tools.get(each)?.reach.requires ?? []) required.add(next);
-    if (required.has(plan.name))
-      report.error(["requires", index], `${plan.name} would have to succeed before it could be called.`);
+    if (required.has(owner))
+      report.error(["requires", index], `${owner} would have to succeed before it could be called.`);
   }
 }
 
-export function linkTool(
-  { plan, from, report }: DraftTool,
-  settings: ApiSettings,
-  tools: KnownTools,
-  shared: SharedSchemas,
-): void {
-  checkRequires(plan, tools, report);
-  planGuards({ entry: plan.entry, reach: plan.reach, context: plan.context, from, report }, tools, shared);
+export function linkTool({ plan, planning }: DraftTool, tools: KnownTools): void {
+  const { settings, inputs, shared, report } = planning;
+  checkRequires(plan.name, plan.reach.requires, tools, report);
+  planGuards({ entry: plan.entry, reach: plan.reach, context: plan.context, from: inputs.from, shared, report }, tools);
   checkBoundWrite(plan, settings, report);
 
   const found =

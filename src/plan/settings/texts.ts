@@ -6,11 +6,11 @@ import { type ApiSettings, HOOK, type ToolEntry } from "../../whitelist/schema.j
 import { nonEmpty } from "../compact.js";
 import { suggestPath } from "../paths.js";
 import type { Keys, Reporter } from "../reporter.js";
+import type { LatePlanning } from "../tool.js";
 import type { SharedSchemas, ValueSchema } from "../types.js";
 import { valueTree } from "../values/alternatives.js";
-import type { SettingsPlanning } from "./index.js";
 
-export function planTexts({ entry, settings, input, data, shared, report }: SettingsPlanning) {
+export function planTexts({ entry, settings, output: { data }, shared, report }: LatePlanning, input: ValueSchema) {
   const { text, empty } = entry;
   const isHook = text !== undefined && HOOK.test(text);
   if (text !== undefined && !isHook && /^\S+\.[cm]?[jt]s(#\S*)?$/.test(text))

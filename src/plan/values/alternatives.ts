@@ -70,6 +70,10 @@ export function valueTree(shared: SharedSchemas): Tree<ValueSchema[]> {
   };
 }
 
+/** The schemas at a path, if there are any. */
+export const fieldsAt = (schemas: ValueSchema[], path: string[], shared: SharedSchemas) =>
+  path.reduce((node, key) => valueTree(shared).step(node, key) ?? [], schemas);
+
 /** Every schema inside this one, itself included. Each shared schema is entered once. */
 export function* schemasWithin(
   root: ValueSchema,

@@ -22,12 +22,12 @@ interface Converted {
   hasRef: boolean;
 }
 
-interface Frame {
+interface Frame extends Omit<Converted, "schema"> {
   variant: Variant;
-  size: number;
-  hasRef: boolean;
   ref?: string;
 }
+
+const referenceTo = (ref: string): Converted => ({ schema: { ref }, size: 1, hasRef: true });
 
 export class SchemaConverter {
   readonly shared: SharedSchemas = {};
@@ -84,7 +84,7 @@ export class SchemaConverter {
     if (open !== -1 && (variant.name || !this.#stack.slice(open).some((frame) => frame.variant.name))) {
       const frame = this.#stack[open] as Frame;
       frame.ref ??= this.#newName(variant, view);
-      return { schema: { ref: frame.ref }, size: 1, hasRef: true };
+      return referenceTo(frame.ref);
     }
 
     const frame: Frame = { variant, size: 1, hasRef: false };
@@ -97,9 +97,7 @@ export class SchemaConverter {
       frame.ref || (variant.name ? frame.hasRef || frame.size > LARGE.named : frame.size > LARGE.unnamed);
     const ref = isShared ? (frame.ref ?? this.#newName(variant, view)) : undefined;
     if (ref) this.shared[ref] = schema;
-    const converted = ref
-      ? { schema: { ref }, size: 1, hasRef: true }
-      : { schema, size: frame.size, hasRef: frame.hasRef };
+    const converted = ref ? referenceTo(ref) : { schema, size: frame.size, hasRef: frame.hasRef };
     this.#done[view].set(variant, converted);
     return converted;
   }

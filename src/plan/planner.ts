@@ -5,7 +5,7 @@ import type { ApiSettings, ToolEntry, WorkflowEntry } from "../whitelist/schema.
 import { planAccess } from "./access.js";
 import { withDemands } from "./demands.js";
 import { type Keys, Reporter } from "./reporter.js";
-import type { KnownTools } from "./settings/names.js";
+import type { KnownTool } from "./settings/names.js";
 import { linkTool } from "./settings/references.js";
 import { checkTemplate } from "./settings/texts.js";
 import { type DraftTool, planTool } from "./tool.js";
@@ -13,8 +13,6 @@ import type { ApiPlan, Plan, SharedSchemas, ToolPlan, WorkflowPlan } from "./typ
 import { schemasWithin } from "./values/alternatives.js";
 import { SchemaConverter } from "./values/convert.js";
 import { planWorkflows } from "./workflows.js";
-
-type KnownTool = ReturnType<KnownTools["get"]>;
 
 export interface ApiRequest {
   name: string;
@@ -52,7 +50,7 @@ export function planApis(
     groups.push([]);
     return new Reporter(groups.at(-1) as Diagnostic[], placeOf, tool);
   };
-  const known = new Map<string, KnownTool>(otherTools.map((name) => [name, undefined]));
+  const known = new Map<string, KnownTool | undefined>(otherTools.map((name) => [name, undefined]));
   const drafts: DraftTool[] = [];
 
   for (const { name, spec, settings, tools, placeOf = () => undefined } of apis) {

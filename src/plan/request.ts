@@ -35,11 +35,8 @@ export function planRequest(planning: LatePlanning, moving: { to: string[] }[] =
   });
 }
 
-function planBody(
-  { kind, mediaType, required, schema, encoding }: OfferedBody,
-  targets: string[][],
-  encodesItems = false,
-): RequestBody | undefined {
+function planBody(body: OfferedBody, targets: string[][], encodesItems = false): RequestBody | undefined {
+  const { kind, mediaType, required, schema, encoding } = body;
   const sent = targets.filter((to) => to[0] === "body");
   if (sent.length === 0 && !required) return undefined;
   const isSent = (name: string) => sent.some((to) => (to[1] ?? name) === name);

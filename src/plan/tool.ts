@@ -1,6 +1,6 @@
 // One entry of a whitelist → its plan: the reach, and what generated code and reviews need beside that.
 import type { Credential, Effect } from "../runtime/descriptor.js";
-import { tryRead } from "../spec/node.js";
+import { once, tryRead } from "../spec/node.js";
 import type { Spec } from "../spec/spec.js";
 import type { Operation } from "../spec/types.js";
 import type { ApiSettings, ToolEntry } from "../whitelist/schema.js";
@@ -74,7 +74,7 @@ export function planTool(api: ApiPlanning, name: string, entry: ToolEntry, repor
 
   const { id, method, path, deprecated } = operation;
   const hostKeys = contextKeysOf(access, reach.auth).map((key): [string, ValueSchema] => [key, { type: "string" }]);
-  let inputSchema: ToolPlan["inputSchema"] | undefined;
+  const inputSchema = once(() => inputJsonSchema(reach.input, shared));
   const plan: ToolPlan = {
     name,
     reach,
@@ -94,8 +94,7 @@ export function planTool(api: ApiPlanning, name: string, entry: ToolEntry, repor
     },
     envelope: () => tryRead(() => envelopeOf(responsesOf(operation))),
     get inputSchema() {
-      inputSchema ??= inputJsonSchema(reach.input, shared);
-      return inputSchema;
+      return inputSchema();
     },
     placeOf: report.placeOf as ToolPlan["placeOf"],
     inputFields: () => offeredFields(inputs.offer, inputs.rules),

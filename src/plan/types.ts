@@ -128,7 +128,7 @@ export interface Envelope {
 export interface ToolPlan {
   name: string;
   reach: Reach;
-  operation: { id?: string; method: string; path: string; deprecated: boolean };
+  operation: Omit<OperationSummary, "summary" | "tags">;
   /** The whitelist's entry, as written. */
   entry: ToolEntry;
   /** What the model is shown. */

@@ -170,8 +170,8 @@ function exposeParts(draft: Draft, variants: Variant[], field: RuledField): Expo
 }
 
 /** A merge keeps an object's hidden fields, which null would take with it. A list is replaced whole anyway. */
-function nullErases({ offer }: Draft, { target, schema, rule, parentIsWhole }: RuledField): boolean {
-  if (!offer.body?.isChanges || target[0] !== "body" || target.includes(EACH_ITEM) || rule.isList) return false;
+function nullErases({ operation }: Draft, { target, schema, rule, parentIsWhole }: RuledField): boolean {
+  if (!operation.body?.isChanges || target[0] !== "body" || target.includes(EACH_ITEM) || rule.isList) return false;
   return hidesFields([schema], { state: "exposed", rule, isAll: isWhole(rule, parentIsWhole) });
 }
 

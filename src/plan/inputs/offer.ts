@@ -24,7 +24,6 @@ export interface OfferedBody extends Slot {
   kind: RequestBody["kind"];
   mediaType: string;
   encoding: Media["encoding"];
-  isChanges: boolean;
 }
 
 export interface Offer {
@@ -100,7 +99,6 @@ function offeredBody(
     description: body.description ?? schema.description,
     schema: kind === "text" || kind === "binary" ? withoutFields(schema) : schema,
     encoding,
-    isChanges: body.isChanges ?? false,
     kind,
     mediaType: (mediaType.includes("*") && TYPE_FOR_RANGE[kind]) || mediaType,
   };

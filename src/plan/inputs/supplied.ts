@@ -50,10 +50,8 @@ export function supply(draft: Draft, field: InputField, rules: InputRules, keys:
   }
   if (fileSchemaOf(draft.offer, field) && rules.context === undefined) {
     const hint = "Leave it to the model, or read { name, content } from context.";
-    return (
-      report.error(keys, `${labelOf(field.target)} is a file, so it cannot have a fixed or computed value.`, hint) ??
-      nothingExposed()
-    );
+    report.error(keys, `${labelOf(field.target)} is a file, so it cannot have a fixed or computed value.`, hint);
+    return nothingExposed();
   }
   if (rules.template !== undefined) return compose(draft, field, rules, keys);
   const supplied = supplierOf(rules)(draft, field, rules, keys);

@@ -34,7 +34,7 @@ export function findOperation(
   return report.error([key], `The spec has no operation ${selector}.`, hint);
 }
 
-interface KnownTool {
+export interface KnownTool {
   reach: { requires?: string[]; data?: ValueSchema; uses?: string[] };
   operation?: { id?: string };
 }

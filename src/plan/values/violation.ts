@@ -7,7 +7,7 @@ import { hasType } from "../../spec/schemas/constraints.js";
 import { listNames } from "../reporter.js";
 import type { SharedSchemas, ValueSchema } from "../types.js";
 import { demandedKeys } from "../value-schema.js";
-import { alternativesOf } from "./alternatives.js";
+import { alternativesOf, fieldOf } from "./alternatives.js";
 
 /** Why the value does not fit, as in "must be of type string", or nothing if it does. */
 export function violationOf(value: Json, schema: ValueSchema, shared: SharedSchemas): string | undefined {
@@ -47,8 +47,7 @@ function memberViolation(value: Json, schema: ValueSchema, shared: SharedSchemas
   const missing = demandedKeys(schema).find((key) => !Object.hasOwn(value, key));
   if (missing !== undefined) return `must have the field ${missing}`;
   for (const [key, part] of Object.entries(value)) {
-    const declared =
-      schema.properties && Object.hasOwn(schema.properties, key) ? schema.properties[key] : schema.additional;
+    const declared = fieldOf(schema, key);
     const partSchema = Array.isArray(value) ? (schema.prefixItems?.[Number(key)] ?? schema.items ?? {}) : declared;
     const reason =
       partSchema && !schema.without?.includes(key) ? violationOf(part, partSchema, shared) : "is not allowed";

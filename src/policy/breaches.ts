@@ -1,24 +1,14 @@
 // Judges a plan by its policies.
 import type { Place } from "../diagnostics/diagnostic.js";
 import type { Plan, ToolPlan } from "../plan/types.js";
+import type { Breach } from "../review/findings/catalogue.js";
 import { WAYS } from "../review/unnamed-outputs.js";
 import { codeSpan, codeSpans } from "../review/wording.js";
 import { operationText } from "../runtime/descriptor.js";
 import { type FieldMatch, type FieldSide, fieldGlobs } from "./fields.js";
-import { REQUIREMENTS } from "./guards.js";
 import type { Policy } from "./load.js";
 import { type Called, effectsOf, operationGlob, operationReader } from "./operations.js";
-import type { PolicyRule } from "./schema.js";
-
-interface Breach {
-  tool: string;
-  /** The rule's name. */
-  subject: string;
-  message: string;
-  fix: string;
-  /** In the whitelist. The message has the place in the policy. */
-  place: Place;
-}
+import { type PolicyRule, REQUIREMENTS } from "./schema.js";
 
 /** What one tool does against one demand of a rule, and under which of its keys. */
 type RuleCheck = (tool: ToolPlan) => { violation: string; fix: string; key?: string | undefined } | undefined;
@@ -97,19 +87,6 @@ function checksOf({ deny = {}, require = [] }: PolicyRule, judging: Judging): [k
   ];
 }
 
-function toolsUnder(
-  { operations, effects }: PolicyRule,
-  tools: ToolPlan[],
-  { calledBy, listsAsRead }: Judging,
-): ToolPlan[] {
-  const globs = operations?.map(operationGlob);
-  return tools.filter(
-    (tool) =>
-      (!globs || calledBy(tool).some((called) => globs.some((matches) => matches(called, tool)))) &&
-      (!effects || effectsOf(tool, listsAsRead(tool)).some((effect) => effects.includes(effect))),
-  );
-}
-
 /** An inherited tool is this agent's breach, so it is placed where the whitelist names it. */
 function placeIn(tool: ToolPlan, key: string | undefined): Place {
   const [entry, exact] = [tool.placeOf(), tool.placeOf(...(key ? [key] : []))];
@@ -118,7 +95,13 @@ function placeIn(tool: ToolPlan, key: string | undefined): Place {
 
 function* toolBreaches(policy: Policy, tools: ToolPlan[], judging: Judging): Iterable<Breach> {
   for (const [name, rule] of policy.rules) {
-    const covered = toolsUnder(rule, tools, judging);
+    const { operations, effects } = rule;
+    const globs = operations?.map(operationGlob);
+    const covered = tools.filter(
+      (tool) =>
+        (!globs || judging.calledBy(tool).some((called) => globs.some((matches) => matches(called, tool)))) &&
+        (!effects || effectsOf(tool, policy.listsAsRead(tool)).some((effect) => effects.includes(effect))),
+    );
     const reason = rule.description ? ` The policy says: ${codeSpan(rule.description)}` : "";
     for (const [keys, check] of checksOf(rule, judging)) {
       for (const tool of covered) {

@@ -3,9 +3,8 @@
 import { joinTokens, tokenize } from "../plan/paths.js";
 import type { Reach, SharedSchemas, ToolPlan, ValueSchema } from "../plan/types.js";
 import { ANY_VALUE, isAnyValue } from "../plan/values/alternatives.js";
-import { unwrappedPath } from "../review/api-names.js";
 import { argumentsFilling, modelSchemasAt, placementsOf, withoutLists } from "../review/arguments.js";
-import { dataAt, keptOutputs } from "../review/projection.js";
+import { dataAt, keptOutputs, unwrappedPath } from "../review/projection.js";
 import { type UnnamedOutput, unnamedOutputs, type Way } from "../review/unnamed-outputs.js";
 import { ANY_KEY, formatPattern, type ValueReader, valueReader } from "../review/values.js";
 import type { Placement } from "../runtime/descriptor.js";

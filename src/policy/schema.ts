@@ -1,9 +1,26 @@
 // The shape of toolmint.policy.yaml.
 import * as z from "zod";
+import type { Reach } from "../plan/types.js";
 import { REVIEW_RULES, SEVERITIES } from "../review/findings/catalogue.js";
+import { GUARD_SETTINGS, type GuardSetting } from "../review/settings/guards.js";
 import { fieldGlobFault } from "./fields.js";
-import { REQUIREMENTS } from "./guards.js";
 import { operationGlobFault } from "./operations.js";
+
+type Requirement = (reach: Reach) => boolean;
+
+const guards = (Object.entries(GUARD_SETTINGS) as [keyof Reach, GuardSetting<unknown>][]).flatMap(
+  ([key, { meetsPolicy }]): [string, Requirement][] =>
+    meetsPolicy ? [[key, (reach) => reach[key] !== undefined && meetsPolicy(reach[key])]] : [],
+);
+
+/** What a policy can require of a tool: any guard, and a few settings that are none. */
+export const REQUIREMENTS: ReadonlyMap<string, Requirement> = new Map([
+  ...guards,
+  ["approval.always", ({ approval }) => approval === true],
+  ["idempotencyKey", ({ idempotencyKey }) => idempotencyKey !== undefined],
+  ["rateLimit", ({ rateLimit, apiRateLimit }) => (rateLimit ?? apiRateLimit) !== undefined],
+  ["internal", ({ internal }) => internal === true],
+]);
 
 const text = z.string().trim().min(1);
 const glob = (faultOf: (glob: string) => string | undefined) =>

@@ -29,7 +29,7 @@ interface LockedReview extends Omit<NonNullable<WhitelistData["review"]>, "waive
 }
 
 export interface Lock {
-  /** As it was read. upgrade.ts and diff/format-1.ts bring an older lock up to date, to compare it. */
+  /** As it was read. upgrade.ts brings an older lock up to date, to compare it. */
   format: number;
   review?: LockedReview;
   apis: Record<string, ApiSettings>;
@@ -90,23 +90,22 @@ export function lockOf(plan: Plan, whitelist?: WhitelistData): Lock {
   const apis = plan.apis.map(({ name, settings }) => [name, lockedSettings(settings)]);
   const written = [...Object.values(whitelist?.apis ?? {}).map(({ tools }) => tools), whitelist?.workflows];
   const positions = new Map(written.flatMap((each) => Object.keys(each ?? {})).map((name, index) => [name, index]));
-  const inOrder = <Named extends { name: string }>(all: Named[]) =>
-    all.toSorted((a, b) => (positions.get(a.name) ?? 0) - (positions.get(b.name) ?? 0));
+  const inOrder = <Named extends { name: string }, Locked>(all: Named[], locked: (each: Named) => Locked) => {
+    const sorted = all.toSorted((a, b) => (positions.get(a.name) ?? 0) - (positions.get(b.name) ?? 0));
+    return Object.fromEntries(sorted.map((each) => [each.name, locked(each)]));
+  };
   const read = valueReader(plan.schemas);
-  const tools = inOrder(plan.tools).map(({ name, reach, entry }) => [
-    name,
-    { entry: lockedEntry(entry), reach: orderedReach(lockedReach(reach, read)) },
-  ]);
-  const workflows = inOrder(plan.workflows).map(({ name, reach, entry }) => [
-    name,
-    { entry: lockedWorkflowEntry(entry), reach },
-  ]);
   return {
     format: LOCK_FORMAT,
     review: lockedReview(plan, whitelist?.review),
     apis: Object.fromEntries(apis),
-    tools: Object.fromEntries(tools),
-    workflows: unlessEmpty(Object.fromEntries(workflows)),
+    tools: inOrder(plan.tools, ({ entry, reach }) => ({
+      entry: lockedEntry(entry),
+      reach: orderedReach(lockedReach(reach, read)),
+    })),
+    workflows: unlessEmpty(
+      inOrder(plan.workflows, ({ entry, reach }) => ({ entry: lockedWorkflowEntry(entry), reach })),
+    ),
     schemas: orderedSchemas(plan.schemas),
   };
 }

@@ -1,8 +1,9 @@
-// Reads a projection for people.
+// What a tool keeps of an answer, and at which paths. `unwrap` and `as` change what the model calls a field, and the
+// diff and the findings go by what the API calls it.
 
 import type { Reach } from "../plan/types.js";
-import type { Fields, Projection } from "../runtime/descriptor.js";
-import { formatPath, shownPath } from "../runtime/paths.js";
+import type { FieldPath, Fields, Projection } from "../runtime/descriptor.js";
+import { apiPath, formatPath, shownPath, startsWith } from "../runtime/paths.js";
 import type { ValueReader } from "./values.js";
 
 /** What a projection keeps at its own level: everything, scalars of some types, or fields. */
@@ -45,12 +46,7 @@ export const outputPaths = (projection: Projection, root: string[] = []) =>
   keptPaths(projection, root).map(({ path, whole }) => keptPathText(path, whole));
 
 /** What a tool's `output` keeps. `all` is the empty path, whole. */
-export function keptOutputs(output: Reach["output"]) {
-  return output === "none" ? [] : keptPaths(output === "all" ? "*" : output);
-}
-
-export const shownPaths = (output: Reach["output"]) =>
-  keptOutputs(output).map(({ path, whole }) => keptPathText(path, whole));
+export const keptOutputs = (output: Reach["output"]) => keptPaths(bodyProjection({ output }));
 
 /** The paths below which everything is shown. */
 export function wholePaths(output: Reach["output"]): string[][] {
@@ -63,3 +59,28 @@ export const dataAt = (reach: Reach, read: ValueReader, path: string[]) =>
 
 /** The same, at a path in the model's names. */
 export const shownAt = ({ data }: Reach, read: ValueReader, path: string[]) => read.at(data ? [data] : [], path);
+
+type Shaping = Pick<Reach, "unwrap" | "outputRules">;
+
+/** A path of `output` or `where` → its path in the whole body. */
+export const bodyPath = ({ unwrap = [] }: Shaping, path: FieldPath) => [...unwrap, ...path];
+
+/** The reverse. Undefined for a path outside `unwrap`. */
+export const unwrappedPath = ({ unwrap = [] }: Shaping, path: FieldPath) =>
+  startsWith(path, unwrap) ? path.slice(unwrap.length) : undefined;
+
+/** A path of one side's `output` or `where`, as `now` would write it. One that `now` cannot write matches none of its own. */
+export function writtenIn(now: Shaping, side: Shaping, path: FieldPath): FieldPath {
+  const inBody = bodyPath(side, path);
+  return unwrappedPath(now, inBody) ?? ["(outside unwrap)", ...inBody];
+}
+
+/** The same for a path in the names that one side shows, which may mean another field on the other side. */
+export const shownFieldIn = (now: Shaping, side: Shaping, shown: FieldPath) =>
+  writtenIn(now, side, apiPath(shown, side.outputRules));
+
+/** What is kept of the whole body. */
+export function bodyProjection({ output, unwrap = [] }: Pick<Reach, "output" | "unwrap">): Projection {
+  if (output === "none") return [];
+  return unwrap.reduceRight<Projection>((kept, key) => ({ [key]: kept }), output === "all" ? "*" : output);
+}

@@ -1,12 +1,12 @@
 // Every tool's reach, and what a reviewer should look at.
 
 import type { Place } from "../diagnostics/diagnostic.js";
-import type { OperationSummary, Plan, ToolPlan } from "../plan/types.js";
+import type { ApiPlan, OperationSummary, Plan, ToolPlan } from "../plan/types.js";
 import { operationText } from "../runtime/descriptor.js";
 import type { WhitelistData } from "../whitelist/schema.js";
 import { offered } from "./facts.js";
 import { checkApi, checkOperation } from "./findings/access.js";
-import { DEFAULT_BUDGETS, type RawFinding, type ReviewPolicy } from "./findings/catalogue.js";
+import { type Breach, DEFAULT_BUDGETS, type RawFinding, type ReviewPolicy } from "./findings/catalogue.js";
 import { checkEffect, checkExemptions } from "./findings/effects.js";
 import { freeTextIn } from "./findings/free-text.js";
 import { checkInputs, checkListBound } from "./findings/inputs.js";
@@ -47,7 +47,7 @@ export interface ReviewConfig {
   settings: WhitelistData["review"];
   /** The outermost first. */
   policies?: ReviewPolicy[];
-  breaches?: (Pick<RawFinding, "subject" | "message" | "fix" | "place"> & { tool: string })[];
+  breaches?: Breach[];
   /** A place in the whitelist, from its root. */
   placeOf(...keys: string[]): Place;
 }
@@ -57,19 +57,16 @@ export interface OperationReview extends OperationSummary {
   tools: string[];
 }
 
-/** Each API's operations. */
-export const operationsOf = ({ apis, tools }: Plan): OperationReview[][] => {
-  const calls = tools.flatMap(({ name, reach: { api, merge }, operation }) =>
-    [operation, ...(merge ? [merge.request] : [])].map((each) => ({ name, key: `${api} ${operationText(each)}` })),
+export function operationsOf(api: ApiPlan, tools: ToolPlan[]): OperationReview[] {
+  const calls = tools.flatMap(({ name, reach, operation }) =>
+    reach.api === api.name ? [operation, reach.merge?.request ?? []].flat().map((called) => ({ name, called })) : [],
   );
-  const allowing = groupBy(calls, ({ key }) => key);
-  return apis.map((api) =>
-    api.operations().map((operation) => ({
-      ...operation,
-      tools: allowing.get(`${api.name} ${operationText(operation)}`)?.map(({ name }) => name) ?? [],
-    })),
-  );
-};
+  const allowing = groupBy(calls, ({ called }) => operationText(called));
+  return api.operations().map((operation) => ({
+    ...operation,
+    tools: allowing.get(operationText(operation))?.map(({ name }) => name) ?? [],
+  }));
+}
 
 function* checkBudgets(tools: number, tokens: number, { settings, placeOf }: ReviewConfig): Iterable<RawFinding> {
   const { maxTools = DEFAULT_BUDGETS.maxTools, maxTokens = DEFAULT_BUDGETS.maxTokens } = settings ?? {};
@@ -92,10 +89,10 @@ function* checkBudgets(tools: number, tokens: number, { settings, placeOf }: Rev
   }
 }
 
-function scopesOf(own: ToolReview[], plans: ToolPlan[]): ApiReview["scopes"] {
+function scopesOf(plans: ToolPlan[]): ApiReview["scopes"] {
   const sorted = (scopes: string[]) => [...new Set(scopes)].sort();
   const credentials = plans.flatMap(({ reach }) => reach.auth ?? []);
-  const needed = sorted(own.flatMap(({ scopes = [] }) => scopes));
+  const needed = sorted(plans.flatMap(({ reach }) => reach.scopes ?? []));
   const configured = sorted(credentials.flatMap((each) => (each.type === "oauth" && each.scopes) || []));
   return needed.length + configured.length > 0 ? { needed, configured } : undefined;
 }
@@ -141,14 +138,11 @@ export function reviewPlan(plan: Plan, config: ReviewConfig, countTokens: TokenC
     found: findingsIn(judged, summary),
   }));
 
-  const operations = operationsOf(plan);
-  const apis = plan.apis.map(({ name, title }, index) => {
-    const listed = operations[index] ?? [];
+  const apis = plan.apis.map((api) => {
+    const { name, title } = api;
+    const listed = operationsOf(api, plan.tools);
     const allowed = listed.filter((each) => each.tools.length > 0).length;
-    const scopes = scopesOf(
-      tools.filter(({ api }) => api === name),
-      byApi.get(name) ?? [],
-    );
+    const scopes = scopesOf(byApi.get(name) ?? []);
     return { name, title, allowed, available: listed.length, ...(scopes && { scopes }) };
   });
   const judgements = applyWaivers([root, ...apiScopes.values(), ...toolScopes], settings?.rules, policies);

@@ -62,31 +62,25 @@ const inCredential = (credential: unknown, keys: Keys, visit: SecretVisitor) =>
     },
   );
 
-const inHeaders = (headers: unknown, visit: SecretVisitor) =>
-  mapEntries(headers, (source, name) =>
-    isSecretHeader(name, source) ? inSource(source, ["headers", name], visit) : source,
-  );
-
-const inBindings = (bindings: unknown, keys: Keys, visit: SecretVisitor) =>
-  mapEntries(bindings, (source, name) =>
-    isSecretInput(name, source) ? inSource(source, [...keys, name], visit) : source,
-  );
+/** In a map from names to sources. */
+const inSources = (isSecret: typeof isSecretInput, sources: unknown, keys: Keys, visit: SecretVisitor) =>
+  mapEntries(sources, (source, name) => (isSecret(name, source) ? inSource(source, [...keys, name], visit) : source));
 
 export function mapSettingsSecrets(settings: ApiSettings, visit: SecretVisitor): ApiSettings {
   return {
     ...settings,
     baseUrl: inUrl(settings.baseUrl, ["baseUrl"], visit),
     auth: mapEntries(settings.auth, (credential, scheme) => inCredential(credential, ["auth", scheme], visit)),
-    headers: inHeaders(settings.headers, visit),
-    bind: inBindings(settings.bind, ["bind"], visit),
+    headers: inSources(isSecretHeader, settings.headers, ["headers"], visit),
+    bind: inSources(isSecretInput, settings.bind, ["bind"], visit),
   } as ApiSettings;
 }
 
 export function mapEntrySecrets(entry: ToolEntry, visit: SecretVisitor): ToolEntry {
   const input = Array.isArray(entry.input)
-    ? entry.input.map((item, index) => inBindings(item, ["input", index], visit))
-    : inBindings(entry.input, ["input"], visit);
-  return { ...entry, input, where: inBindings(entry.where, ["where"], visit) } as ToolEntry;
+    ? entry.input.map((item, index) => inSources(isSecretInput, item, ["input", index], visit))
+    : inSources(isSecretInput, entry.input, ["input"], visit);
+  return { ...entry, input, where: inSources(isSecretInput, entry.where, ["where"], visit) } as ToolEntry;
 }
 
 /** The secrets that a whitelist spells out, each under what a lock has in its place. */
@@ -111,7 +105,7 @@ export function reachWithoutSecrets(reach: Reach): Reach {
     ...reach,
     baseUrl: inUrl(reach.baseUrl, [], digest),
     auth: reach.auth?.map((credential) => inCredential(credential, [], digest)),
-    headers: inHeaders(reach.headers, digest),
+    headers: inSources(isSecretHeader, reach.headers, ["headers"], digest),
     request: requestWithoutSecrets(reach.request),
     merge: merge && { ...merge, request: requestWithoutSecrets(merge.request) },
     where: reach.where?.map((filter) => (isSecretFilter(filter) ? inSource(filter, [], digest) : filter)),

@@ -2,14 +2,15 @@
 import { setOwn } from "../runtime/json.js";
 import { oneLineJson } from "./stable-json.js";
 
+type List<Item> = readonly Item[] | undefined;
+type Keyed<Value> = Readonly<Record<string, Value>> | undefined;
+
 /** The items of `list` that `other` lacks, compared by content. */
-export function missingFrom<Item>(other: readonly Item[] | undefined, list: readonly Item[] | undefined): Item[] {
+export function missingFrom<Item>(other: List<Item>, list: List<Item>): Item[] {
   if (!list?.length) return [];
   const known = new Set(other?.map(oneLineJson));
   return list.filter((item) => !known.has(oneLineJson(item)));
 }
-
-type Keyed<Value> = Readonly<Record<string, Value>> | undefined;
 
 export const ownValue = <Value>(record: Keyed<Value>, key: string) =>
   record && Object.hasOwn(record, key) ? record[key] : undefined;
@@ -20,8 +21,12 @@ export function sideBySide<Value>(before: Keyed<Value>, after: Keyed<Value>) {
   return keys.map((key) => [key, ownValue(before, key), ownValue(after, key)] as const);
 }
 
-export const keyedBy = <Item>(list: readonly Item[] | undefined, keyOf: (item: Item) => string) =>
+export const keyedBy = <Item>(list: List<Item>, keyOf: (item: Item) => string) =>
   Object.fromEntries((list ?? []).map((item) => [keyOf(item), item]));
+
+/** Two lists side by side, whose items are known by a key. */
+export const pairedBy = <Item>(before: List<Item>, after: List<Item>, keyOf: (item: Item) => string) =>
+  sideBySide(keyedBy(before, keyOf), keyedBy(after, keyOf));
 
 export function mapValues<Value>(record: Record<string, Value>, change: (value: Value, key: string) => Value) {
   const changed: Record<string, Value> = {};

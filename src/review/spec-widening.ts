@@ -12,7 +12,7 @@ import { compareLocks, lastingCallers, reachComparer } from "./diff/compare.js";
 import { aligned } from "./diff/renames.js";
 import type { Change, KeyedChange, RuleId } from "./diff/rules.js";
 import { type Lock, type LockedTool, lockedReach } from "./lock.js";
-import { keyedBy, ownValue, sideBySide } from "./sets.js";
+import { ownValue, pairedBy } from "./sets.js";
 import { linksOf } from "./settings/guards.js";
 import { sameJson } from "./stable-json.js";
 import { type Replan, upgradedLock } from "./upgrade.js";
@@ -63,8 +63,7 @@ function withoutAdded(now: Entry, old: Entry): Entry {
 
 /** The names that are in only one of two lists, and those whose rules differ. */
 function editedNames<Rules>(old: NamedRules<Rules>[], now: NamedRules<Rules>[]) {
-  const [before, after] = [old, now].map((all) => keyedBy(all, ({ name }) => name));
-  const edited = sideBySide(before, after).filter(([, was, is]) => !sameJson(was?.rules, is?.rules));
+  const edited = pairedBy(old, now, ({ name }) => name).filter(([, was, is]) => !sameJson(was?.rules, is?.rules));
   return edited.map(([name, was, is]) => ({ name, isAddedOrRemoved: !was || !is }));
 }
 

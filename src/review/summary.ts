@@ -3,8 +3,7 @@
 import type { Place } from "../diagnostics/diagnostic.js";
 import { CUT_MARK } from "../plan/descriptions.js";
 import type { SpecField, ToolPlan } from "../plan/types.js";
-import type { InputJsonSchema } from "../runtime/descriptor.js";
-import { operationText } from "../runtime/descriptor.js";
+import { type InputJsonSchema, operationText } from "../runtime/descriptor.js";
 import { isObject } from "../runtime/json.js";
 import { formatPath } from "../runtime/paths.js";
 import type { Facts } from "./facts.js";

@@ -4,8 +4,7 @@ import { covers, overlaps, type Read, readsOf } from "../plan/template-reads.js"
 import type { Reach } from "../plan/types.js";
 import type { FieldPath } from "../runtime/descriptor.js";
 import { apiPath, isSamePath, shownPath } from "../runtime/paths.js";
-import { bodyPath } from "./api-names.js";
-import { dataAt, shownAt } from "./projection.js";
+import { bodyPath, dataAt, shownAt } from "./projection.js";
 import { oneLineJson } from "./stable-json.js";
 import type { ValueReader } from "./values.js";
 

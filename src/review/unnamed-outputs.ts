@@ -3,8 +3,7 @@
 import type { Reach } from "../plan/types.js";
 import type { FieldPath } from "../runtime/descriptor.js";
 import { apiRows, startsWith } from "../runtime/paths.js";
-import { bodyPath, bodyProjection, unwrappedPath } from "./api-names.js";
-import { keptPaths } from "./projection.js";
+import { bodyPath, bodyProjection, keptPaths, unwrappedPath } from "./projection.js";
 import { formatPattern } from "./values.js";
 
 /** How each kind is shown, in words that follow its name, and what stops that. */

@@ -20,23 +20,11 @@ export interface Value extends Pick<ValueSchema, "description" | "default" | "se
   nullable: boolean;
 }
 
-export interface ValueReader {
-  shared: SharedSchemas;
-  /** One schema always gives the same objects, so a walk can tell where it has been. */
-  value(schema: ValueSchema): Value;
-  /** The alternatives of all of these schemas. Null is left out. */
-  alternatives(schemas: ValueSchema[]): ValueSchema[];
-  /** The same, stepping through lists. */
-  leaves(schemas: ValueSchema[]): ValueSchema[];
-  /** The schemas at a path, stepping through lists. */
-  at(schemas: ValueSchema[], path: readonly string[]): ValueSchema[];
-  /** The keys that a value may have, stepping through lists. */
-  keys(schema: ValueSchema): string[];
-}
+export type ValueReader = ReturnType<typeof valueReader>;
 
 const isNotNull = ({ type }: ValueSchema) => type !== "null";
 
-export function valueReader(shared: SharedSchemas): ValueReader {
+export function valueReader(shared: SharedSchemas) {
   const values = new Map<ValueSchema, Value>();
   const leaves = (schemas: ValueSchema[]) => [...new Set(leavesOf(schemas, shared).filter(isNotNull))];
 
@@ -52,12 +40,17 @@ export function valueReader(shared: SharedSchemas): ValueReader {
 
   return {
     shared,
+    /** One schema always gives the same objects, so a walk can tell where it has been. */
     value,
-    alternatives: (schemas) => schemas.flatMap((schema) => value(schema).alternatives),
+    /** The alternatives of all of these schemas. Null is left out. */
+    alternatives: (schemas: ValueSchema[]) => schemas.flatMap((schema) => value(schema).alternatives),
+    /** The same, stepping through lists. */
     leaves,
-    at: (schemas, path) =>
+    /** The schemas at a path, stepping through lists. */
+    at: (schemas: ValueSchema[], path: readonly string[]) =>
       path.reduce((found, key) => leaves(found).flatMap((leaf) => acceptedField(leaf, key) ?? []), schemas),
-    keys(schema) {
+    /** The keys that a value may have, stepping through lists. */
+    keys(schema: ValueSchema) {
       const keys = leaves([schema])
         .filter(({ file }) => !file)
         .flatMap(({ properties = {}, additional }) => [...Object.keys(properties), ...(additional ? [ANY_KEY] : [])]);

@@ -34,19 +34,14 @@ export function stepsOf({ uses = [] }: Pick<AnyReach, "uses">, all: Reaches): [s
 }
 
 /** Who can call a tool, by name. */
-export interface Callers {
-  /** Directly, through other workflows, or as a step's fallback. */
-  workflows(tool: string): string[];
-  /** Through what the model's own arguments get to it: itself or, if it is internal, the tools that fall back on it. */
-  offered(tool: string): string[];
-}
-
-export function callersIn(all: Reaches): Callers {
+export function callersIn(all: Reaches) {
   const steps = [...all].flatMap(([workflow, reach]) => stepsOf(reach, all).map(([step]) => ({ workflow, step })));
   const byStep = groupBy(steps, ({ step }) => step);
   const byFallback = groupBy([...all], ([, { internal, fallback }]) => !internal && fallback);
   return {
-    workflows: (tool) => byStep.get(tool)?.map(({ workflow }) => workflow) ?? [],
-    offered: (tool) => (all.get(tool)?.internal ? (byFallback.get(tool)?.map(([name]) => name) ?? []) : [tool]),
+    /** Directly, through other workflows, or as a step's fallback. */
+    workflows: (tool: string) => byStep.get(tool)?.map(({ workflow }) => workflow) ?? [],
+    /** Through what the model's own arguments get to it: itself or, if it is internal, the tools that fall back on it. */
+    offered: (tool: string) => (all.get(tool)?.internal ? (byFallback.get(tool)?.map(([name]) => name) ?? []) : [tool]),
   };
 }

@@ -8,10 +8,10 @@ import { missingFrom, ownValue, sideBySide } from "../sets.js";
 import { SETTING_LIST } from "../settings/index.js";
 import { byText, sameJson } from "../stable-json.js";
 import { factsOf } from "../summary.js";
+import { isUnparsedStream, upgradedRequest, upgradedRules } from "../upgrade.js";
 import { formatPattern, type ValueReader, valueReader } from "../values.js";
 import { shownText } from "../wording.js";
 import { type AnyReach, callersIn, type Reaches, reachesIn, stepsOf } from "../workflows.js";
-import { isUnparsedStream, upgradedReach, upgradedRules } from "./format-1.js";
 import { inputRules } from "./input.js";
 import { subtreeRules } from "./output.js";
 import { aligned } from "./renames.js";
@@ -41,7 +41,8 @@ export function reachComparer(base: { schemas: SharedSchemas; format?: number },
 
   return (tool: string, given: AnyReach, now: AnyReach, workflows: string[] = []): KeyedChange[] => {
     if (schemasAgree && sameJson(given, now)) return [];
-    const oldReach: AnyReach = withSecretsAsIn(isFormat1 ? upgradedReach(given, now, readNew) : given, now);
+    const request = isFormat1 ? upgradedRequest(given.request, now, readNew) : given.request;
+    const oldReach: AnyReach = withSecretsAsIn({ ...given, request }, now);
     const outputSchemas = isFormat1 && isUnparsedStream(given) ? () => {} : subtreeSchemas;
     const changes = new Map<string, KeyedChange>();
     const reportIn =

@@ -1,5 +1,7 @@
 // The ways to compare a setting's old and new value, from which settings/ picks one for each key.
 
+import type { FieldPath } from "../../runtime/descriptor.js";
+import type { AddedFacts } from "../facts.js";
 import { missingFrom } from "../sets.js";
 import { oneLineJson, sameJson } from "../stable-json.js";
 import type { ValueReader } from "../values.js";
@@ -24,6 +26,18 @@ export interface Diff {
 }
 
 export type Compare<Value> = (old: Value, now: Value, diff: Diff) => void;
+
+/** One key of a reach, as the tables of settings/ hold it. */
+export interface Setting<Value> {
+  /** Reports what changed, in which direction. The usual ways are below. */
+  compare: Compare<Value>;
+  /** What every review format says, where the key is set. */
+  show(value: NonNullable<Value>, reach: AnyReach, read: ValueReader): AddedFacts;
+  /** For a value that names arguments: the same with each path renamed, so that `as` alone changes nothing here. */
+  rename?(value: NonNullable<Value>, renamed: (path: FieldPath) => FieldPath): Value;
+  /** It bears on which records come back, and so on the values that this tool vouches for. */
+  selects?: true;
+}
 
 const plainText = (value: unknown) => (typeof value === "string" ? value : oneLineJson(value));
 

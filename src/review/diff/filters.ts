@@ -3,9 +3,8 @@
 import type { Reach } from "../../plan/types.js";
 import type { FieldPath, RowFilter } from "../../runtime/descriptor.js";
 import { apiRows, formatPath, isSamePath } from "../../runtime/paths.js";
-import { bodyPath, writtenIn } from "../api-names.js";
-import { dataAt } from "../projection.js";
-import { sideBySide } from "../sets.js";
+import { bodyPath, dataAt, writtenIn } from "../projection.js";
+import { pairedBy, sideBySide } from "../sets.js";
 import type { ValueReader } from "../values.js";
 import { filterText, rowsText } from "../wording.js";
 import { type Compare, changed, checks, type Diff } from "./comparisons.js";
@@ -46,10 +45,9 @@ export const compareWhere: Compare<Reach["where"]> = (_old, _now, diff) => {
   const bySource = (all: RowFilter[]) => all.flatMap((each) => ("arg" in each ? [] : `where: ${filterText(each)}`));
   checks(bySource)(was, is, diff);
   compareFilteredLists(diff);
-  const byArgument = (all: RowFilter[]) =>
-    Object.fromEntries(all.flatMap((each) => ("arg" in each ? [[each.arg, filterText(each)]] : [])));
-  for (const [name, before, after] of sideBySide<string>(byArgument(was), byArgument(is))) {
+  const ofModel = (all: RowFilter[]) => all.filter((each) => "arg" in each);
+  for (const [name, before, after] of pairedBy(ofModel(was), ofModel(is), ({ arg }) => arg)) {
     const rule = isRequired(diff.old, name) ? "behaviour-changed" : "setting-changed";
-    if (before && after) changed(rule)(before, after, { ...diff, subject: `the filter ${name}` });
+    if (before && after) changed(rule, filterText)(before, after, { ...diff, subject: `the filter ${name}` });
   }
 };

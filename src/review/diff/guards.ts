@@ -1,9 +1,9 @@
 // Compares the guards that speak of arguments, and those that judge an answer.
 import type { Reach } from "../../plan/types.js";
-import type { FieldCondition, FieldPath } from "../../runtime/descriptor.js";
+import type { FieldPath } from "../../runtime/descriptor.js";
 import { formatPath } from "../../runtime/paths.js";
 import { groupBy } from "../group-by.js";
-import { keyedBy, missingFrom, sideBySide } from "../sets.js";
+import { missingFrom, pairedBy, sideBySide } from "../sets.js";
 import { oneLineJson } from "../stable-json.js";
 import { pathsText, voucherText } from "../wording.js";
 import { type Compare, cap, type Diff, feature } from "./comparisons.js";
@@ -59,15 +59,13 @@ export const compareSameRow: Compare<Reach["sameRow"]> = (old, now, diff) => {
 
 /** A cap counts even where it goes with its argument, since to many APIs no amount means all of it. */
 export const compareTotals: Compare<Reach["maxTotal"]> = (old, now, diff) => {
-  const byArgument = (caps: Reach["maxTotal"]) => keyedBy(caps, ({ path }) => formatPath(path));
-  for (const [name, was, is] of sideBySide(byArgument(old), byArgument(now))) {
+  for (const [name, was, is] of pairedBy(old, now, ({ path }) => formatPath(path))) {
     cap(Number.POSITIVE_INFINITY)(was?.max, is?.max, { ...diff, subject: `maxTotal.${name}` });
   }
 };
 
 export const compareOkWhen: Compare<Reach["okWhen"]> = (old, now, { report }) => {
-  const byField = (conditions?: FieldCondition[]) => keyedBy(conditions, ({ path }) => formatPath(path));
-  for (const [field, was, is] of sideBySide(byField(old), byField(now))) {
+  for (const [field, was, is] of pairedBy(old, now, ({ path }) => formatPath(path))) {
     const [before, after] = [was?.values.map(oneLineJson), is?.values.map(oneLineJson)];
     if (!before || !after) {
       report(after ? "gate-added" : "gate-removed", {

@@ -7,7 +7,7 @@ import type { FieldPath, InputRule } from "../../runtime/descriptor.js";
 import { formatPath, isSamePath } from "../../runtime/paths.js";
 import { inputWithCodes, labelsOf } from "../arguments.js";
 import { groupBy } from "../group-by.js";
-import { keyedBy, missingFrom, ownValue, sideBySide } from "../sets.js";
+import { missingFrom, ownValue, pairedBy, sideBySide } from "../sets.js";
 import { oneLineJson, sameJson } from "../stable-json.js";
 import { ANY_KEY, acceptedField, alternativeText, formatPattern, kindOf, type Value, valueText } from "../values.js";
 import { codeSpan, conversionText } from "../wording.js";
@@ -167,8 +167,7 @@ function relabels(was: InputRule | undefined, is: InputRule | undefined, isGuard
 
 /** Limits and approvals speak of the model's values, so to convert the same values otherwise is to lift them. */
 export const compareInputRules: Compare<Reach["inputRules"]> = (old, now, diff) => {
-  const byArgument = (rules: Reach["inputRules"]) => keyedBy(rules, ({ arg }) => formatPath(arg));
-  for (const [name, was, is] of sideBySide(byArgument(old), byArgument(now))) {
+  for (const [name, was, is] of pairedBy(old, now, ({ arg }) => formatPath(arg))) {
     const arg = (is ?? was)?.arg ?? [];
     if (![diff.old, diff.now].every(({ input }) => ownValue(input.properties, arg[0] ?? ""))) continue;
     const [before, after] = [was && conversionText(was.convert), is && conversionText(is.convert)];

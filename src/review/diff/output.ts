@@ -5,8 +5,16 @@ import type { Reach, ValueSchema } from "../../plan/types.js";
 import { ANY_VALUE } from "../../plan/values/alternatives.js";
 import type { FieldPath, Fields, Projection } from "../../runtime/descriptor.js";
 import { formatPath, startsWith } from "../../runtime/paths.js";
-import { bodyPath, bodyProjection, unwrappedPath, writtenIn } from "../api-names.js";
-import { dataAt, keptBy, outputPaths, wholePaths } from "../projection.js";
+import {
+  bodyPath,
+  bodyProjection,
+  dataAt,
+  keptBy,
+  outputPaths,
+  unwrappedPath,
+  wholePaths,
+  writtenIn,
+} from "../projection.js";
 import { keyedBy, missingFrom, sideBySide } from "../sets.js";
 import { cursorsOf, isKept, type UnnamedField, unnamedText, WAYS, type Way } from "../unnamed-outputs.js";
 import { ANY_KEY, alternativeText, formatPattern, kindOf, type ValueReader, valueText } from "../values.js";

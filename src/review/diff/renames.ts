@@ -1,19 +1,12 @@
 // Tells which APIs and tools of two locks are the same under other names.
 import { operationText, type Voucher } from "../../runtime/descriptor.js";
-import { shownFieldIn } from "../api-names.js";
 import { groupBy } from "../group-by.js";
 import type { Lock, LockedTool } from "../lock.js";
 import { bestPairs, pairBySignatures, type Side } from "../pairing.js";
-import { ownValue } from "../sets.js";
+import { shownFieldIn } from "../projection.js";
+import { mapValues, ownValue } from "../sets.js";
 import { oneLineJson } from "../stable-json.js";
 import type { AnyReach } from "../workflows.js";
-
-/** Old name → new name. */
-interface LockRenames {
-  apis: Map<string, string>;
-  /** Workflows too. */
-  tools: Map<string, string>;
-}
 
 /** Old name → new name, among the names that only one of the two has. */
 function renamedIn<Item>(
@@ -50,8 +43,11 @@ function renamedApis(old: Lock, now: Lock): Map<string, string> {
   return new Map(bestPairs(ranked).map((pair) => [pair.old, pair.now]));
 }
 
-/** A pair is compared in full, so a wrong guess can cost a clear report, but hides nothing. */
-export function renamesBetween(old: Lock, now: Lock): LockRenames {
+/**
+ * Old name → new name, with workflows among the tools. A pair is compared in full, so a wrong guess can cost a clear
+ * report, but hides nothing.
+ */
+export function renamesBetween(old: Lock, now: Lock) {
   const apis = renamedApis(old, now);
   const apiOf = ({ reach: { api } }: LockedTool, side: Side) => (side === "old" ? (apis.get(api) ?? api) : api);
   const tools = renamedIn(old.tools, now.tools, [
@@ -69,7 +65,7 @@ const withKeys = <Value>(record: Record<string, Value> | undefined, names: Map<s
   Object.fromEntries(Object.entries(record ?? {}).map(([name, value]) => [names.get(name) ?? name, value]));
 
 /** One side's lock in the names of `now`. Entries stay as they were written. */
-function withNewNames(old: Lock, now: Lock, { apis, tools }: LockRenames): Lock {
+function withNewNames(old: Lock, now: Lock, { apis, tools }: ReturnType<typeof renamesBetween>): Lock {
   const toolName = (name: string) => tools.get(name) ?? name;
   function inVoucher<Each extends Voucher>(voucher: Each): Each {
     if (!("tool" in voucher)) return voucher;
@@ -87,8 +83,9 @@ function withNewNames(old: Lock, now: Lock, { apis, tools }: LockRenames): Lock 
     linksFrom: reach.linksFrom?.map(inVoucher),
   });
   const renamed = <Each extends { reach: Partial<AnyReach> }>(all: Record<string, Each> = {}) =>
-    Object.fromEntries(
-      Object.entries(all).map(([name, each]) => [toolName(name), { ...each, reach: inReach(each.reach) }]),
+    withKeys(
+      mapValues(all, (each) => ({ ...each, reach: inReach(each.reach) })),
+      tools,
     );
   return {
     ...old,

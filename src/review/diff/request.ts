@@ -16,7 +16,6 @@ import {
 import { formatPath, startsWith } from "../../runtime/paths.js";
 import { secretSourcesOf } from "../../runtime/secrets.js";
 import { isSource } from "../../runtime/sources.js";
-import { bodyPath } from "../api-names.js";
 import {
   argumentPathAt,
   inputWithCodes,
@@ -28,7 +27,8 @@ import {
   withoutLists,
 } from "../arguments.js";
 import { freeKeysOf } from "../free-keys.js";
-import { keyedBy, missingFrom, ownValue, sideBySide } from "../sets.js";
+import { bodyPath } from "../projection.js";
+import { keyedBy, missingFrom, ownValue, pairedBy, sideBySide } from "../sets.js";
 import { oneLineJson, sameJson } from "../stable-json.js";
 import { kindOf, type ValueReader } from "../values.js";
 import { mergeText, originText, sourceText } from "../wording.js";
@@ -171,9 +171,7 @@ export const compareRequest: Compare<RequestDescriptor> = (old, now, diff) => {
 
 /** A default is the API's choice for a place that nothing fills. One that the spec has begun to state is taken as it was. */
 export const compareHiddenDefaults: Compare<Reach["hiddenDefaults"]> = (old, now, diff) => {
-  const valuesOf = (all: typeof old = []) =>
-    Object.fromEntries(all.map(({ to, value }) => [formatPath(to), { to, value }]));
-  for (const [subject, was, is] of sideBySide(valuesOf(old), valuesOf(now))) {
+  for (const [subject, was, is] of pairedBy(old, now, ({ to }) => formatPath(to))) {
     if (!was || sameJson(was.value, is?.value)) continue;
     const isFilled =
       modelSchemasAt(diff.now, diff.readNew, was.to).length > 0 ||

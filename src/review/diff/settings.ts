@@ -5,8 +5,8 @@ import { withImpliedMinimum } from "../../runtime/constraints.js";
 import type { Credential, Pagination, RateLimit, ScalarConstraints } from "../../runtime/descriptor.js";
 import { strongestEffect } from "../../runtime/descriptor.js";
 import { formatPath } from "../../runtime/paths.js";
-import { shownFieldIn } from "../api-names.js";
-import { keyedBy, sideBySide } from "../sets.js";
+import { shownFieldIn } from "../projection.js";
+import { pairedBy, sideBySide } from "../sets.js";
 import {
   approvalText,
   cacheConditionText,
@@ -34,8 +34,7 @@ function exemptsMore(from: Approval, to: Approval): boolean {
     ...withImpliedMinimum(limits),
     patterns: pattern ? [pattern] : [],
   });
-  const conditions = (approval: typeof to) => keyedBy(approval?.unless, ({ path }) => formatPath(path));
-  return sideBySide(conditions(from), conditions(to)).some(([, before, after]) => {
+  return pairedBy(from.unless, to?.unless, ({ path }) => formatPath(path)).some(([, before, after]) => {
     if (!before || !after) return !after;
     let looser = (after.total ?? Number.POSITIVE_INFINITY) > (before.total ?? Number.POSITIVE_INFINITY);
     compareConstraints(limitsOf(before), limitsOf(after), (rule) => {
@@ -67,8 +66,7 @@ const compareCredential = changed<Credential>("credential-changed", credentialTe
 const compareScopes = members<string[]>("scope-added", (scopes) => scopes);
 
 export const compareAuth: Compare<Reach["auth"]> = (old, now, diff) => {
-  const schemeOf = ({ scheme }: Credential) => scheme;
-  for (const [subject, was, is] of sideBySide(keyedBy(old, schemeOf), keyedBy(now, schemeOf))) {
+  for (const [subject, was, is] of pairedBy(old, now, ({ scheme }) => scheme)) {
     if (!was || !is) {
       diff.report(is ? "credential-added" : "credential-removed", { subject, after: is && credentialText(is) });
     } else if (was.type === "oauth" && is.type === "oauth" && was.scopes?.length && is.scopes?.length) {

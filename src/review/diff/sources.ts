@@ -2,8 +2,8 @@
 import type { Reach } from "../../plan/types.js";
 import type { FieldPath } from "../../runtime/descriptor.js";
 import { formatPath, isSamePath } from "../../runtime/paths.js";
-import { bodyPath } from "../api-names.js";
 import { groupBy } from "../group-by.js";
+import { bodyPath } from "../projection.js";
 import { SETTINGS } from "../settings/index.js";
 import { codeSpan, conversionText } from "../wording.js";
 import type { Reaches } from "../workflows.js";

@@ -1,8 +1,7 @@
 // Rules about the operation, and the credentials that reach it.
 import type { Place } from "../../diagnostics/diagnostic.js";
 import type { ApiPlan, ToolPlan } from "../../plan/types.js";
-import type { Source } from "../../runtime/descriptor.js";
-import { operationText } from "../../runtime/descriptor.js";
+import { operationText, type Source } from "../../runtime/descriptor.js";
 import { secretSourcesOf } from "../../runtime/secrets.js";
 import { mapEntrySecrets, mapSettingsSecrets, type SecretVisitor } from "../secrets.js";
 import { codeSpan, fixedUrl } from "../wording.js";

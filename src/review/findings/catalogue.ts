@@ -248,3 +248,6 @@ export interface RawFinding {
   fix: string;
   place: Place;
 }
+
+/** Its subject is the name of a policy's rule. Its place is in the whitelist, and its message has that in the policy. */
+export type Breach = Omit<RawFinding, "rule"> & { tool: string };

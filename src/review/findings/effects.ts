@@ -84,10 +84,8 @@ const isAmount = endingIn("amount, total, sum, price, cost, fee, cent, credit, q
 /** Whether one call can hold any number of values at the condition's path. */
 function isInOpenList({ input }: AnyReach, { path, maxItems }: ApprovalCondition, read: ValueReader): boolean {
   const steps = maxItems === undefined ? path : path.slice(0, -1);
-  return steps
-    .flatMap((_, depth) => read.at([input], path.slice(0, depth + 1)))
-    .flatMap((schema) => read.value(schema).alternatives)
-    .some((alternative) => alternative.type === "array" && alternative.maxItems === undefined);
+  const schemas = steps.flatMap((_, depth) => read.at([input], path.slice(0, depth + 1)));
+  return read.alternatives(schemas).some(({ type, maxItems: most }) => type === "array" && most === undefined);
 }
 
 /** Whether, under `approval.unless`, many small amounts can do what one large one may not. */

@@ -88,7 +88,7 @@ export function* checkInputs(judged: Judged, { read, classify }: Surroundings): 
 export function* checkListBound({ plan: tool }: JudgedTool, { read }: Surroundings): Iterable<RawFinding> {
   const { rows, listing, effect, paginate, request, input } = tool.reach;
   if (!rows || effect !== "read" || paginate) return;
-  const lists = shownAt(tool.reach, read, rows).flatMap((schema) => read.value(schema).alternatives);
+  const lists = read.alternatives(shownAt(tool.reach, read, rows));
   if (lists.some((alternative) => alternative.maxItems !== undefined)) return;
 
   const size = request.inputs?.find(({ to }) => to[0] !== "path" && isPageSize(to.at(-1) ?? ""));

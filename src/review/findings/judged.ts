@@ -5,10 +5,10 @@ import type { Plan, SpecField, ToolPlan, WorkflowPlan } from "../../plan/types.j
 import { namedRules } from "../../whitelist/named-rules.js";
 import { targetOfArgument } from "../arguments.js";
 import { type KeptPath, keptOutputs } from "../projection.js";
-import { type Field, fieldsBelow, formatPattern, type ValueReader, valueReader } from "../values.js";
-import { type AnyReach, asTool, type Callers, callersIn, type Reaches } from "../workflows.js";
+import { type Field, fieldsBelow, formatPattern, valueReader } from "../values.js";
+import { type AnyReach, asTool, callersIn } from "../workflows.js";
 import type { ReviewPolicy } from "./catalogue.js";
-import { type Classifier, classifier } from "./sensitivity.js";
+import { classifier } from "./sensitivity.js";
 
 /** A tool or a workflow. */
 export interface Judged {
@@ -28,17 +28,7 @@ export interface JudgedTool extends Judged {
 
 export const isTool = (judged: Judged): judged is JudgedTool => "operation" in judged.plan;
 
-export interface Surroundings {
-  read: ValueReader;
-  classify: Classifier;
-  tools: ReadonlyMap<string, JudgedTool>;
-  /** The tools, and then the workflows. */
-  all: Judged[];
-  reaches: Reaches;
-  callers: Callers;
-  /** The outermost first. */
-  policies: ReviewPolicy[];
-}
+export type Surroundings = ReturnType<typeof surroundingsOf>;
 
 function shownIn(fields: SpecField[] = [], parent: string[] = [], found: JudgedTool["shown"] = []) {
   for (const field of fields) {
@@ -50,7 +40,7 @@ function shownIn(fields: SpecField[] = [], parent: string[] = [], found: JudgedT
   return found;
 }
 
-export function surroundingsOf({ tools: toolPlans, workflows, schemas }: Plan, policies: ReviewPolicy[]): Surroundings {
+export function surroundingsOf({ tools: toolPlans, workflows, schemas }: Plan, policies: ReviewPolicy[]) {
   const read = valueReader(schemas);
   const inputsOf = ({ reach }: Judged["plan"]) => fieldsBelow(read, { path: [], schemas: [reach.input] });
   const tools = toolPlans.map((plan): JudgedTool => {
@@ -58,15 +48,20 @@ export function surroundingsOf({ tools: toolPlans, workflows, schemas }: Plan, p
     const response = plan.outputFields("shown");
     return { plan, reach, inputs: inputsOf(plan), kept: keptOutputs(reach.output), response, shown: shownIn(response) };
   });
-  const all = [...tools, ...workflows.map((plan) => ({ plan, reach: asTool(plan.reach), inputs: inputsOf(plan) }))];
+  const all: Judged[] = [
+    ...tools,
+    ...workflows.map((plan) => ({ plan, reach: asTool(plan.reach), inputs: inputsOf(plan) })),
+  ];
   const reaches = new Map(all.map(({ plan, reach }) => [plan.name, reach]));
   return {
     read,
     classify: classifier(read, policies),
     tools: new Map(tools.map((tool) => [tool.plan.name, tool])),
+    /** The tools, and then the workflows. */
     all,
     reaches,
     callers: callersIn(reaches),
+    /** The outermost first. */
     policies,
   };
 }

@@ -3,16 +3,14 @@
 import type { ApiPlan, ToolPlan, ValueSchema } from "../../plan/types.js";
 import { apiPath, shownPath } from "../../runtime/paths.js";
 import type { Sensitivity } from "../../runtime/sensitive.js";
-import { bodyPath } from "../api-names.js";
 import { groupBy } from "../group-by.js";
-import { dataAt, keptPathText } from "../projection.js";
+import { bodyPath, dataAt, keptPathText } from "../projection.js";
 import { oneLineJson } from "../stable-json.js";
 import { unnamedOutputs, unnamedText, WAYS } from "../unnamed-outputs.js";
 import { type Field, fieldsBelow, formatPattern, kindOf } from "../values.js";
 import { codeSpan, codeSpans } from "../wording.js";
 import type { RawFinding } from "./catalogue.js";
-import type { JudgedTool, Surroundings } from "./judged.js";
-import { placeOfName } from "./judged.js";
+import { type JudgedTool, placeOfName, type Surroundings } from "./judged.js";
 
 const KINDS = [
   ["secret", "secret-output", "a secret"],

@@ -1,6 +1,8 @@
 // What a field is likely to hold. The runtime's words also decide what it masks, so those of the review alone are here.
+
 import type { ValueSchema } from "../../plan/types.js";
 import { isWrapping } from "../../plan/vocabulary.js";
+import { getOrInsert } from "../../runtime/maps.js";
 import { type Sensitivity, sensitivityOf, wordsOf } from "../../runtime/sensitive.js";
 import { ANY_KEY, type Field, isOpenText, type ValueReader } from "../values.js";
 import type { ReviewPolicy } from "./catalogue.js";
@@ -22,47 +24,40 @@ function holderOf(operationPath: string, path: string[]): string {
   return wordsOf(names.findLast((name) => name !== ANY_KEY && !isFiller(name)) ?? "");
 }
 
-function byName(name: string, holder: () => string): Sensitivity | undefined {
+/** What a name says. A few say it only of some holders, which are worked out on demand. */
+function meaningOf(name: string): (holder: () => string) => Sensitivity | undefined {
   const words = wordsOf(name);
-  if (words === "key") return PASSES.test(holder()) ? "secret" : undefined;
-  if (/^(display )?name$/.test(words)) return PEOPLE.test(holder()) ? "personal" : undefined;
-  if (/^full ?name$/.test(words)) return THINGS.test(holder()) ? undefined : "personal";
-  return sensitivityOf(name) ?? (PERSONAL.test(words) ? "personal" : undefined);
+  if (words === "key") return (holder) => (PASSES.test(holder()) ? "secret" : undefined);
+  if (/^(display )?name$/.test(words)) return (holder) => (PEOPLE.test(holder()) ? "personal" : undefined);
+  if (/^full ?name$/.test(words)) return (holder) => (THINGS.test(holder()) ? undefined : "personal");
+  const kind = sensitivityOf(name) ?? (PERSONAL.test(words) ? "personal" : undefined);
+  return () => kind;
 }
 
 const folded = (name: string) => name.toLowerCase().replace(/[\s_-]/g, "");
 
-export interface Classifier {
-  /** By the last key alone. `path` is in the API's names. */
-  named(operationPath: string, path: string[]): Sensitivity | undefined;
-  /** By its name, its schemas, and the spec's `format`. */
-  of(operationPath: string, field: Field, format?: string): Sensitivity | undefined;
-}
+export type Classifier = ReturnType<typeof classifier>;
 
-export function classifier(read: ValueReader, policies: ReviewPolicy[] = []): Classifier {
+export function classifier(read: ValueReader, policies: ReviewPolicy[] = []) {
   const listed = new Map(
     (["personal", "secret"] as const).flatMap((kind) =>
       policies.flatMap((policy) => policy[kind].map((name) => [folded(name), kind] as const)),
     ),
   );
   const byPolicy = (path: string[]) => (listed.size > 0 ? listed.get(folded(path.at(-1) ?? "")) : undefined);
-  /** Of the names that mean the same wherever they stand. */
-  const known = new Map<string, Sensitivity | undefined>();
+  const meanings = new Map<string, ReturnType<typeof meaningOf>>();
 
+  /** By the last key alone. `path` is in the API's names. */
   function named(operationPath: string, path: string[]) {
-    const name = path.at(-1) ?? "";
-    let [kind, dependsOnHolder] = [known.get(name), false];
-    if (!known.has(name)) {
-      kind = byName(name, () => {
-        dependsOnHolder = true;
-        return holderOf(operationPath, path);
-      });
-      if (!dependsOnHolder) known.set(name, kind);
-    }
+    const meaning = getOrInsert(meanings, path.at(-1) ?? "", meaningOf);
+    const kind = meaning(() => holderOf(operationPath, path));
     return kind === "secret" ? kind : (byPolicy(path) ?? kind);
   }
 
-  /** A name is no evidence on a switch, a count, an enum or an object, whose own fields are judged. */
+  /**
+   * By its name, its schemas, and the spec's `format`. A name is no evidence on a switch, a count, an enum or an
+   * object, whose own fields are judged.
+   */
   function of(operationPath: string, { path, schemas }: Field, format?: string) {
     const kind = named(operationPath, path);
     const isMarked = (schema: ValueSchema) => schema.sensitive || read.value(schema).sensitive;

@@ -21,47 +21,46 @@ const descriptionKey = (text: string) =>
     .trim();
 
 /** Returns the check of one tool's description. */
-export function descriptionChecker({ all }: Surroundings): (judged: Judged) => Iterable<RawFinding> {
+export function descriptionChecker({ all }: Surroundings) {
   const told = all.filter(({ reach }) => !reach.internal);
   const byDescription = groupBy(told, ({ reach }) => descriptionKey(reach.description));
-  return (judged) => (judged.reach.internal ? [] : checkDescription(judged, byDescription));
-}
-
-function* checkDescription({ plan: tool, reach }: Judged, byDescription: Map<string, Judged[]>): Iterable<RawFinding> {
-  const { description } = tool.reach;
-  const place = () => tool.placeOf("description");
-  const fix = "Write a description: what the tool does, when to use it, and what it returns.";
-  const key = descriptionKey(description);
-  if (key === "" || description === operationText(reach.request)) {
-    yield {
-      rule: "missing-description",
-      place: place(),
-      fix,
-      message: "Neither the whitelist nor the spec describes it.",
-    };
-    return;
-  }
-  const words = key.split(" ").filter((word) => !FILLER.has(word));
-  const inName = new Set(wordsOf(tool.name).split(" "));
-  const isShort = UNSPACED_SCRIPT.test(key) ? key.length < 5 : key.split(" ").length < 3;
-  if (isShort || (words.length < 3 && words.every((word) => inName.has(word))) || /^(todo|tbd|fixme)\b/.test(key)) {
-    yield {
-      rule: "vague-description",
-      place: place(),
-      fix,
-      message: `${codeSpan(description)} adds little to the tool's name.`,
-    };
-  }
-  const alike = byDescription.get(key) ?? [];
-  if (alike.length > 1) {
-    const others = alike.slice(0, 4).flatMap(({ plan }) => (plan === tool ? [] : plan.name));
-    yield {
-      rule: "duplicate-description",
-      place: place(),
-      message: `Its description is also that of ${codeSpans(others, 3, alike.length - 1)}.`,
-      fix: "Say how it differs, so that the model can choose.",
-    };
-  }
+  return function* ({ plan: tool, reach }: Judged): Iterable<RawFinding> {
+    if (reach.internal) return;
+    const { description } = reach;
+    const place = () => tool.placeOf("description");
+    const fix = "Write a description: what the tool does, when to use it, and what it returns.";
+    const key = descriptionKey(description);
+    if (key === "" || description === operationText(reach.request)) {
+      yield {
+        rule: "missing-description",
+        place: place(),
+        fix,
+        message: "Neither the whitelist nor the spec describes it.",
+      };
+      return;
+    }
+    const words = key.split(" ").filter((word) => !FILLER.has(word));
+    const inName = new Set(wordsOf(tool.name).split(" "));
+    const isShort = UNSPACED_SCRIPT.test(key) ? key.length < 5 : key.split(" ").length < 3;
+    if (isShort || (words.length < 3 && words.every((word) => inName.has(word))) || /^(todo|tbd|fixme)\b/.test(key)) {
+      yield {
+        rule: "vague-description",
+        place: place(),
+        fix,
+        message: `${codeSpan(description)} adds little to the tool's name.`,
+      };
+    }
+    const alike = byDescription.get(key) ?? [];
+    if (alike.length > 1) {
+      const others = alike.slice(0, 4).flatMap(({ plan }) => (plan === tool ? [] : plan.name));
+      yield {
+        rule: "duplicate-description",
+        place: place(),
+        message: `Its description is also that of ${codeSpans(others, 3, alike.length - 1)}.`,
+        fix: "Say how it differs, so that the model can choose.",
+      };
+    }
+  };
 }
 
 /** The texts and keys in a value that hold such characters. */

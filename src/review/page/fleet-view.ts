@@ -16,11 +16,10 @@ import {
   sentence,
   tag,
 } from "./elements.js";
-import { paged, wordsIn } from "./lists.js";
+import { keepValues, paged, searchControls, wordsIn } from "./lists.js";
 import { kindTags } from "./rows.js";
 import { QUESTIONS } from "./search.js";
 import type { AgentData } from "./types.js";
-import { recall, remember } from "./view-state.js";
 
 const agentLink = (agent: AgentData) => anchor(routeOf(agent, "overview"), el("b", foreign("span", agent.whitelist)));
 
@@ -40,12 +39,13 @@ export function agentRow(agent: AgentData) {
 }
 
 /** One row for each agent with a tool of which the question holds for every word. */
-function answers(words: string[], questions: (typeof QUESTIONS)[keyof typeof QUESTIONS][]) {
+function answers(words: string[], chosen: string | undefined) {
+  const questions = Object.entries(QUESTIONS).filter(([label]) => !chosen || label === chosen);
   return agents.flatMap((agent) => {
     const tools = new Map(agent.tools.map((tool) => [tool.name, tool]));
     const lines = agent.tools.flatMap((tool) => {
       const reasons = questions
-        .map((question) => words.map((word) => question(tool, word, tools)))
+        .map(([, question]) => words.map((word) => question(tool, word, tools)))
         .filter((each): each is string[] => each.every(Boolean));
       return reasons.length > 0 ? { tool, reasons: [...new Set(reasons.flat())] } : [];
     });
@@ -66,40 +66,20 @@ function answerRow({ agent, lines }: ReturnType<typeof answers>[number]) {
 
 function whoCard() {
   const prompt = "A field, an input or an operation";
-  const input = Object.assign(el("input"), {
-    id: "who",
-    type: "search",
-    dir: "auto",
-    placeholder: `${prompt}  ( / )`,
-    ariaLabel: prompt,
-  });
-  const options = ["See, set or call", ...Object.keys(QUESTIONS)].map((label) => el("option", label));
-  const menu = Object.assign(el("select", options), { id: "question", ariaLabel: "Question" });
-  const count = Object.assign(el("small"), { role: "status" });
+  const { input, menu, count } = searchControls(prompt, "Question", ["See, set or call", ...Object.keys(QUESTIONS)]);
+  Object.assign(input, { id: "who", placeholder: `${prompt}  ( / )` });
+  menu.id = "question";
   const results = Object.assign(el("div"), { id: "answers" });
   const unchecked = agents.filter((agent) => agent.unchecked).length;
 
   function update() {
     const words = wordsIn(input.value);
-    const asked = Object.entries(QUESTIONS).filter(([label]) => menu.selectedIndex <= 0 || label === menu.value);
-    const found =
-      words.length > 0
-        ? answers(
-            words,
-            asked.map(([, question]) => question),
-          )
-        : undefined;
+    const found = words.length > 0 ? answers(words, menu.selectedIndex > 0 ? menu.value : undefined) : undefined;
     const doubt = unchecked > 0 ? `; ${number(unchecked)} not checked` : "";
     count.textContent = found ? `${number(found.length)} of ${counted(agents.length, "agent")}${doubt}` : "";
     results.replaceChildren(...(found ? [paged("answers", found, answerRow)] : []));
   }
-  for (const control of [input, menu]) {
-    control.value = recall(control.id, control.value);
-    control.addEventListener("input", () => {
-      remember(control.id, control.value);
-      update();
-    });
-  }
+  keepValues([input, menu], update);
   update();
   return card(
     "Which agents can…",

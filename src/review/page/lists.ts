@@ -45,6 +45,26 @@ export function paged<Item>(key: string, items: Item[], draw: Draw<Item>, firstP
   return list;
 }
 
+/** A search box, a menu, and a line for the count of results. */
+export function searchControls(prompt: string, menuLabel: string, choices: string[]) {
+  const input = Object.assign(el("input"), { type: "search", dir: "auto", placeholder: prompt, ariaLabel: prompt });
+  const options = choices.map((text) => el("option", text));
+  const menu = Object.assign(el("select", options), { ariaLabel: menuLabel });
+  return { input, menu, count: Object.assign(el("small"), { role: "status" }) };
+}
+
+/** Gives each control the value that it had, and remembers each new one. */
+export function keepValues(controls: (HTMLInputElement | HTMLSelectElement)[], onInput: () => void) {
+  for (const control of controls) {
+    const key = control.id || (control.ariaLabel ?? "");
+    control.value = recall(key, control.value);
+    control.addEventListener("input", () => {
+      remember(key, control.value);
+      onInput();
+    });
+  }
+}
+
 /** A list with a search box, and a menu of `filters`. */
 export function searchable<Item>(
   label: string,
@@ -53,11 +73,7 @@ export function searchable<Item>(
   textOf: (item: Item) => string,
   draw: Draw<Item>,
 ) {
-  const prompt = `Search ${label}`;
-  const input = Object.assign(el("input"), { type: "search", dir: "auto", placeholder: prompt, ariaLabel: prompt });
-  const options = Object.keys(filters).map((text) => el("option", text));
-  const menu = Object.assign(el("select", options), { ariaLabel: `Filter ${label}` });
-  const count = Object.assign(el("small"), { role: "status" });
+  const { input, menu, count } = searchControls(`Search ${label}`, `Filter ${label}`, Object.keys(filters));
   const results = el("section.card");
 
   function update() {
@@ -70,15 +86,10 @@ export function searchable<Item>(
     results.replaceChildren(paged(`${label} shown`, found, draw));
   }
 
-  for (const control of [input, menu]) {
-    const key = control.ariaLabel ?? "";
-    control.value = recall(key, control.value);
-    control.addEventListener("input", () => {
-      remember(key, control.value);
-      remember(`${label} shown`, PAGE_SIZE);
-      update();
-    });
-  }
+  keepValues([input, menu], () => {
+    remember(`${label} shown`, PAGE_SIZE);
+    update();
+  });
   menu.selectedIndex = Math.max(menu.selectedIndex, 0);
   update();
   return [el("div.line", input, menu, count), results];

@@ -104,14 +104,12 @@ export const definitionRows = (tool: PageTool): Content => [
   Object.entries(tool.texts).map(([key, text]) => row(key, foreign("pre", text))),
 ];
 
-export const pathList = (paths: string[]) =>
-  el(
-    "span.sentence",
-    joined(
-      paths.map((path) => (path === "*" ? "the whole response" : code(path))),
-      ", ",
-    ),
-  );
+export function pathList(paths: string[]) {
+  const names = paths.map((path) => (path === "*" ? "the whole response" : code(path)));
+  return el("span.sentence", joined(names, ", "));
+}
+
+const pathsOrNothing = (paths: string[]) => (paths.length > 0 ? pathList(paths) : "nothing");
 
 /** A workflow's whole reach. */
 export const stepRows = ({ steps = [] }: PageTool) =>
@@ -119,13 +117,6 @@ export const stepRows = ({ steps = [] }: PageTool) =>
     row(
       tag(effect),
       el("p.line", toolLink(name), code(operation)),
-      el(
-        "p.soft",
-        "Sets ",
-        taken.length > 0 ? pathList(taken) : "nothing",
-        ". Sees ",
-        shown.length > 0 ? pathList(shown) : "nothing",
-        ".",
-      ),
+      el("p.soft", "Sets ", pathsOrNothing(taken), ". Sees ", pathsOrNothing(shown), "."),
     ),
   );

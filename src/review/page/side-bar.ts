@@ -14,7 +14,7 @@ import {
   sentence,
   tag,
 } from "./elements.js";
-import { type Filters, wordsIn } from "./lists.js";
+import { type Filters, keepValues, wordsIn } from "./lists.js";
 import { effectTags, kindTags } from "./rows.js";
 import { reasonFor } from "./search.js";
 import type { AgentData, PageTool } from "./types.js";
@@ -76,10 +76,6 @@ function filterTools() {
   $("#count").textContent = `${number(listed.length)} of ${counted(entries.length, "tool")}`;
 }
 
-function rememberControls() {
-  for (const { id, value } of controls) remember(id, value);
-}
-
 /** Marks the open view's link. The search and the filters become what its history entry had, or else stay. */
 export function updateSideBar(route: string) {
   for (const anchor of [...$("#sections").children, ...entries.map((entry) => entry.anchor)]) {
@@ -90,7 +86,7 @@ export function updateSideBar(route: string) {
   // A page that was made anew may lack the choice that was saved.
   for (const menu of [apiMenu, filterMenu]) menu.selectedIndex = Math.max(menu.selectedIndex, 0);
   if (outdated.length > 0) filterTools();
-  rememberControls();
+  for (const { id, value } of controls) remember(id, value);
 }
 
 function onKey(event: KeyboardEvent) {
@@ -145,11 +141,6 @@ export function drawSideBar(open: AgentData | undefined) {
 
 export function listenToSideBar() {
   filterMenu.append(...Object.keys(TOOL_FILTERS).map((label) => el("option", label)));
-  for (const control of controls) {
-    control.addEventListener("input", () => {
-      remember(control.id, control.value);
-      filterTools();
-    });
-  }
+  keepValues(controls, filterTools);
   document.addEventListener("keydown", onKey);
 }

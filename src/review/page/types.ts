@@ -3,7 +3,7 @@ import type { SpecField } from "../../plan/types.js";
 import type { Change } from "../diff/rules.js";
 import type { REVIEW_RULES } from "../findings/catalogue.js";
 import type { Finding } from "../findings/waivers.js";
-import type { ApiReview, OperationReview } from "../review.js";
+import type { ApiReview, OperationReview, Review } from "../review.js";
 import type { ToolReview } from "../summary.js";
 
 export interface FieldRow {
@@ -58,17 +58,14 @@ export interface Revision {
 }
 
 /** The review of one whitelist. */
-export interface AgentData {
+export interface AgentData extends Pick<Review, "off" | "tokens"> {
   whitelist: string;
   revision?: Revision;
   summary: string;
   /** It could not be read, and `summary` says why. */
   unchecked?: true;
-  /** The rules that its whitelist has switched off. */
-  off: string[];
   apis: PageApi[];
   tools: PageTool[];
-  tokens: number;
   findings: PageFinding[];
   waived: PageFinding[];
   diff?: { verdict: string; changes: Change[] };

@@ -2,14 +2,14 @@
 
 import nodePath from "node:path";
 import type { Plan, SpecField, ToolPlan, ValueSchema } from "../../plan/types.js";
+import { getOrInsert } from "../../runtime/maps.js";
 import { formatPath, shownPath, startsWith } from "../../runtime/paths.js";
 import type { Sensitivity } from "../../runtime/sensitive.js";
-import { bodyPath } from "../api-names.js";
 import { argumentsFilling, limitsOf, modelSchemasAt, placementsOf, withoutLists } from "../arguments.js";
 import { REVIEW_RULES, type ReviewPolicy } from "../findings/catalogue.js";
 import { type Classifier, classifier } from "../findings/sensitivity.js";
 import type { AgentData, FieldRow, PageData, Revision, Shape, Subtree } from "../page/types.js";
-import { dataAt, keptPathText, wholePaths } from "../projection.js";
+import { bodyPath, dataAt, keptPathText, wholePaths } from "../projection.js";
 import { operationsOf } from "../review.js";
 import { reachWithoutSecrets } from "../secrets.js";
 import type { Position } from "../summary.js";
@@ -42,10 +42,7 @@ class FieldTable {
     const note = description.length > LONGEST_NOTE ? `${description.slice(0, LONGEST_NOTE)}…` : description;
     const row: FieldRow = { name, type, state, mark, note: note || undefined, more, ...own };
     if (this.at(row.fields).some((below) => below.inPart || below.state !== row.state)) row.inPart = true;
-    const key = JSON.stringify(row);
-    const index = this.#indexes.get(key) ?? this.rows.push(row) - 1;
-    this.#indexes.set(key, index);
-    return index;
+    return getOrInsert(this.#indexes, JSON.stringify(row), () => this.rows.push(row) - 1);
   }
 
   at = (indexes: number[] = []) => indexes.flatMap((index) => this.rows[index] ?? []);
@@ -116,14 +113,12 @@ function subtreeFinder(read: ValueReader, shapes: Shape[]) {
   const indexes = new Map<ValueSchema, number>();
   const pending: [ValueSchema, Shape][] = [];
 
-  function indexOf(object: ValueSchema): number {
-    const known = indexes.get(object);
-    if (known !== undefined) return known;
-    const shape: Shape = [];
-    pending.push([object, shape]);
-    indexes.set(object, shapes.length);
-    return shapes.push(shape) - 1;
-  }
+  const indexOf = (object: ValueSchema) =>
+    getOrInsert(indexes, object, () => {
+      const shape: Shape = [];
+      pending.push([object, shape]);
+      return shapes.push(shape) - 1;
+    });
   const shapesOf = (schemas: ValueSchema[]) =>
     read
       .leaves(schemas)
@@ -161,7 +156,7 @@ function agentData(
   const read = valueReader(plan.schemas);
   const drawing = { read, table, classify: classifier(read, policies) };
   const subtreesOf = subtreeFinder(read, shapes);
-  const operations = operationsOf(plan);
+  const operations = plan.apis.map((api) => operationsOf(api, plan.tools));
   const fault = uncheckedReason(review);
   const comparison = fault ? undefined : comparisonIn(review);
   const plans = new Map(plan.tools.map((tool) => [tool.name, tool]));
@@ -177,14 +172,11 @@ function agentData(
       ...(file !== review.whitelist && { file: nodePath.posix.join(whitelist, "..", fromWhitelist) }),
     };
   }
-  function fieldsOf(tool: ToolPlan | undefined) {
-    if (!tool) return { inputs: [], outputs: [], subtrees: [] };
-    return {
-      inputs: inputRows(tool, drawing),
-      outputs: outputRows(tool, drawing),
-      subtrees: subtreesOf(tool),
-    };
-  }
+  const fieldsOf = (tool: ToolPlan | undefined) => ({
+    inputs: tool ? inputRows(tool, drawing) : [],
+    outputs: tool ? outputRows(tool, drawing) : [],
+    subtrees: tool ? subtreesOf(tool) : [],
+  });
   return {
     whitelist,
     revision,

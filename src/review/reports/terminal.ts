@@ -37,7 +37,7 @@ const COLORS = {
   destructive: "red",
 } as const;
 
-function styles(color: boolean) {
+function styles({ color = false }: ReportOptions) {
   const paint = painter(color);
   const bare = (message: string) =>
     splitCodeSpans(message)
@@ -47,8 +47,8 @@ function styles(color: boolean) {
   return { paint, bare, sentence: color ? bare : (message: string) => message };
 }
 
-function diffText(comparison: Comparison, color: boolean): string {
-  const { paint, bare, sentence } = styles(color);
+function diffText(comparison: Comparison, options: ReportOptions): string {
+  const { paint, bare, sentence } = styles(options);
   const sections = sectionsOf(comparison.changes).map(({ direction, heading, tools }) => {
     const [style, mark] = LOOKS[direction];
     return {
@@ -60,8 +60,8 @@ function diffText(comparison: Comparison, color: boolean): string {
   return diffLayout({ sections, verdict: sentence(verdictOf(comparison)) });
 }
 
-function oneReview(review: AgentReview, { pathOf, color = false }: ReportOptions): string {
-  const { paint, bare, sentence } = styles(color);
+function oneReview(review: AgentReview, options: ReportOptions): string {
+  const { paint, bare, sentence } = styles(options);
   const comparison = comparisonIn(review);
   return reviewLayout({
     tools: review.tools.map(toolView).map(({ name, operation, effect, tokens, facts }) => ({
@@ -71,9 +71,9 @@ function oneReview(review: AgentReview, { pathOf, color = false }: ReportOptions
       tokens: paint("dim", tokens),
       facts: facts.map(({ label, text }) => ({ label: paint("dim", label.padEnd(11)), text: bare(text) })),
     })),
-    diff: comparison && diffText(comparison, color),
+    diff: comparison && diffText(comparison, options),
     findings: review.findings.map(({ place, severity, tool, message, rule, fix }) => ({
-      place: paint("bold", `${escapeInvisible(pathOf(place.file))}:${place.line}:${place.column}:`),
+      place: paint("bold", `${escapeInvisible(options.pathOf(place.file))}:${place.line}:${place.column}:`),
       severity: paint(COLORS[severity], `${severity}:`),
       tool,
       message: sentence(message),
@@ -87,12 +87,12 @@ function oneReview(review: AgentReview, { pathOf, color = false }: ReportOptions
 
 function fleetText<Each extends Agent>(
   agents: Each[],
-  render: (agent: Each) => string,
+  render: (agent: Each, options: ReportOptions) => string,
   total: string,
   options: ReportOptions,
 ) {
-  const { paint, sentence } = styles(options.color ?? false);
-  const bodyOf = (agent: Each) => sentence(uncheckedReason(agent) ?? "") || render(agent).trimEnd();
+  const { paint, sentence } = styles(options);
+  const bodyOf = (agent: Each) => sentence(uncheckedReason(agent) ?? "") || render(agent, options).trimEnd();
   if (agents[0] && !isFleet(agents, options)) return `${bodyOf(agents[0])}\n`;
   return fleetLayout({
     agents: agents.map((agent) => ({
@@ -104,7 +104,7 @@ function fleetText<Each extends Agent>(
 }
 
 export const diffsText = (agents: AgentDiff[], options: ReportOptions) =>
-  fleetText(agents, (agent) => diffText(agent, options.color ?? false), fleetVerdict(agents), options);
+  fleetText(agents, diffText, fleetVerdict(agents), options);
 
 export const reviewsText = (agents: AgentReview[], options: ReportOptions) =>
-  fleetText(agents, (agent) => oneReview(agent, options), fleetTotal(agents), options);
+  fleetText(agents, oneReview, fleetTotal(agents), options);

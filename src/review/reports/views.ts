@@ -79,11 +79,8 @@ export function fleetSummary(agents: AgentReview[]): string {
 
 /** The verdict first, where the review has a base. */
 export function fleetTotal(agents: AgentReview[]): string {
-  const compared = agents
-    .filter(({ base }) => base !== undefined)
-    .map((agent) => ({ ...agent, ...comparisonIn(agent) }));
-  const verdict =
-    compared.length > 0 && !agents.some(uncheckedReason) ? `${fleetVerdict(compared as AgentDiff[])} ` : "";
+  const compared = agents.flatMap((agent) => comparisonIn(agent) ?? []);
+  const verdict = compared.length > 0 && !agents.some(uncheckedReason) ? `${fleetVerdict(compared)} ` : "";
   return verdict + fleetSummary(agents);
 }
 
@@ -149,12 +146,13 @@ export function reviewSummary({ apis, tools, tokens, findings, waived, off, remo
   return [`${reach}, ${counted(tokens, "token")} of definitions.`, ...notes.filter(Boolean)].join(" ");
 }
 
+const all = (items: string[]) => codeSpans(items, Number.POSITIVE_INFINITY);
+
 /** For each API that has OAuth scopes: those that its tools need, beside those configured. */
 export const scopeTexts = ({ apis }: Review) =>
   apis.flatMap(({ name, scopes }) => (scopes ? `OAuth scopes of ${codeSpan(name)}: ${scopesText(scopes)}` : []));
 
 export function scopesText({ needed, configured }: NonNullable<ApiReview["scopes"]>): string {
-  const all = (scopes: string[]) => codeSpans(scopes, Number.POSITIVE_INFINITY);
   const spare = configured.filter((scope) => !needed.includes(scope));
   const missing = configured.length > 0 ? needed.filter((scope) => !configured.includes(scope)) : [];
   return [
@@ -165,7 +163,6 @@ export function scopesText({ needed, configured }: NonNullable<ApiReview["scopes
 }
 
 export function toolView(tool: ToolReview) {
-  const all = (items: string[]) => codeSpans(items, Number.POSITIVE_INFINITY);
   const takes = tool.arguments.map(({ name, required, sentAs, limits, fields }) => {
     const notes = [...(required ? ["required"] : []), ...limits.map(codeSpan)];
     const renamed = sentAs.filter((target) => target !== name && !target.endsWith(`.${name}`));

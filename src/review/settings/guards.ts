@@ -5,14 +5,17 @@ import type { Reach } from "../../plan/types.js";
 import type { GuardKey } from "../../runtime/descriptor.js";
 import { LINKING_GUARDS } from "../../runtime/guards/table.js";
 import { formatPath } from "../../runtime/paths.js";
-import { cap, checks } from "../diff/comparisons.js";
+import { cap, checks, type Setting } from "../diff/comparisons.js";
 import { compareWhere } from "../diff/filters.js";
 import { compareSameRow, compareTotals, compareUnvouched, compareVouchers, type VOUCHED } from "../diff/guards.js";
 import { compareApproval } from "../diff/settings.js";
 import { groupBy } from "../group-by.js";
 import { approvalText, filterText, maskingText, pathsText, voucherText } from "../wording.js";
 
-import type { GuardSetting } from "./setting.js";
+export interface GuardSetting<Value> extends Setting<Value> {
+  /** Whether this value satisfies a policy that requires the key. Null where no policy can require it. */
+  meetsPolicy: ((value: NonNullable<Value>) => boolean) | null;
+}
 
 const always = () => true;
 

@@ -10,7 +10,7 @@ import {
 } from "../../runtime/descriptor.js";
 import { formatPath } from "../../runtime/paths.js";
 import { argumentsOf, boundInputs } from "../arguments.js";
-import { cap, changed, checks, feature, members, reworded } from "../diff/comparisons.js";
+import { cap, changed, checks, feature, members, reworded, type Setting } from "../diff/comparisons.js";
 import { compareOkWhen } from "../diff/guards.js";
 import { compareInput, compareInputRules, renameInInput } from "../diff/input.js";
 import { compareFailures, compareOutput, compareOutputRules, compareRemoved } from "../diff/output.js";
@@ -26,7 +26,7 @@ import {
   compareRows,
 } from "../diff/settings.js";
 import { compareDisplay, compareEmpty, compareErrors, compareText } from "../diff/texts.js";
-import { shownPaths } from "../projection.js";
+import { bodyProjection, outputPaths } from "../projection.js";
 import { oneLineJson } from "../stable-json.js";
 import { unnamedOutputs, unnamedText, WAYS, type Way } from "../unnamed-outputs.js";
 import { formatPattern } from "../values.js";
@@ -46,10 +46,8 @@ import {
   sourceText,
 } from "../wording.js";
 import type { AnyReach } from "../workflows.js";
-
 import { GUARD_SETTINGS } from "./guards.js";
 import { LISTING } from "./listing.js";
-import type { Setting } from "./setting.js";
 
 const hostText = (source: Source) => sourceText(source) + maskingText(source);
 
@@ -82,7 +80,7 @@ export const SETTINGS: { [Key in keyof Required<AnyReach>]: Setting<AnyReach[Key
   },
   output: {
     compare: compareOutput,
-    show: (output) => ({ shown: shownPaths(output) }),
+    show: (output) => ({ shown: outputPaths(bodyProjection({ output })) }),
   },
   // This is the schema of what `output` keeps, so that entry covers it.
   data: { compare: () => {}, show: () => ({}) },

@@ -3,10 +3,9 @@
 import type { Reach } from "../../plan/types.js";
 import type { FieldPath, Listing } from "../../runtime/descriptor.js";
 import { formatPath } from "../../runtime/paths.js";
-import { changed } from "../diff/comparisons.js";
+import { changed, type Setting } from "../diff/comparisons.js";
 import { sameJson } from "../stable-json.js";
 import { pathsText } from "../wording.js";
-import type { Setting } from "./setting.js";
 
 function phrasesOf({ about, possibleRows, pagingFields, pagingArguments, total }: Listing = {}): string[] {
   return [

@@ -13,7 +13,7 @@ import { intendedVariants } from "../spec/schema.js";
 import type { Operation } from "../spec/types.js";
 import { loadWhitelist, parseWhitelist, readWhitelistText, type Whitelist } from "../whitelist/load.js";
 import { type InputRules, TOOL_NAME, type ToolEntry } from "../whitelist/schema.js";
-import { findOperation, type OpenApi, openApis, orThrow, toolsByOperation, tryEntries } from "./apis.js";
+import { findOperation, type OpenApi, openApis, toolsByOperation, tryEntries } from "./apis.js";
 import {
   claimToolName,
   type Draft,
@@ -51,8 +51,8 @@ function listing(label: string, names: string[]): string[] {
 }
 
 function draftEntry(api: OpenApi, listed: ListedOperation, name: string): Draft {
-  const operation = orThrow(() => api.spec.read(listed));
-  const paths = orThrow(() => outputPaths(operation, api.settings, PATHS_CONSIDERED));
+  const operation = api.spec.read(listed);
+  const paths = outputPaths(operation, api.settings, PATHS_CONSIDERED);
   const output = firstOutput(operation, paths);
   const unchosen = paths.filter(({ path }) => !(Array.isArray(output) && output.includes(path)));
   const pathsThatAre = (isSensitive: boolean) =>

@@ -1,20 +1,17 @@
 // A whitelist's APIs and their operations, as the authoring commands find them.
-import { type Diagnostic, DiagnosticError } from "../diagnostics/diagnostic.js";
+import { type Diagnostic, DiagnosticError, throwFirst } from "../diagnostics/diagnostic.js";
 import { didYouMean } from "../diagnostics/suggest.js";
-import { planApis } from "../plan/planner.js";
+import { type ApiRequest, planApis } from "../plan/planner.js";
 import { openSpec } from "../project/load.js";
 import { operationText } from "../runtime/descriptor.js";
+import { getOrInsert } from "../runtime/maps.js";
 import type { ListedOperation } from "../spec/listing.js";
+import { tryRead } from "../spec/node.js";
 import type { Spec } from "../spec/spec.js";
 import type { Whitelist } from "../whitelist/load.js";
-import type { ApiSettings, ToolEntry } from "../whitelist/schema.js";
+import type { ToolEntry } from "../whitelist/schema.js";
 
-export interface OpenApi {
-  name: string;
-  spec: Spec;
-  settings: ApiSettings;
-  tools: Record<string, ToolEntry>;
-}
+export type OpenApi = Omit<ApiRequest, "placeOf">;
 
 /** A tool that is half written is no reason not to look for the next one. */
 export const apiFaults = ({ diagnostics }: Whitelist): Diagnostic[] => diagnostics.filter(({ tool }) => !tool);
@@ -28,47 +25,26 @@ export function chooseApis({ data }: Whitelist, only: string | undefined) {
 }
 
 export async function openApis(whitelist: Whitelist, only: string | undefined): Promise<OpenApi[]> {
-  const fail = ([fault]: Diagnostic[]) => {
-    if (fault) throw new DiagnosticError(fault.message, fault);
-  };
-  fail(apiFaults(whitelist));
+  throwFirst(apiFaults(whitelist));
   const opening = chooseApis(whitelist, only).map(async ([name, { tools, ...settings }]) => {
     const { spec, faults } = await openSpec(whitelist, name, settings);
-    fail(faults);
+    throwFirst(faults);
     return { name, spec: spec as Spec, settings, tools: tools ?? {} };
   });
   return Promise.all(opening);
-}
-
-/** What `read` gives, or the fault in the spec that stopped it. */
-export function orFault<T>(read: () => T): T | DiagnosticError {
-  try {
-    return read();
-  } catch (error) {
-    if (error instanceof DiagnosticError) return error;
-    throw error;
-  }
-}
-
-export function orThrow<T>(read: () => T): T {
-  const result = orFault(read);
-  if (result instanceof DiagnosticError) throw result;
-  return result;
 }
 
 /** Operation → the tools that allow it. */
 export function toolsByOperation({ spec, tools }: OpenApi): Map<ListedOperation, string[]> {
   const allowing = new Map<ListedOperation, string[]>();
   for (const [name, { operation }] of Object.entries(tools)) {
-    const found = orFault(() => spec.find(operation));
-    for (const listed of Array.isArray(found) ? found : [])
-      allowing.set(listed, [...(allowing.get(listed) ?? []), name]);
+    for (const listed of tryRead(() => spec.find(operation)) ?? []) getOrInsert(allowing, listed, () => []).push(name);
   }
   return allowing;
 }
 
 export function findOperation(apis: OpenApi[], selector: string): { api: OpenApi; listed: ListedOperation } {
-  const found = apis.flatMap((api) => orThrow(() => api.spec.find(selector)).map((listed) => ({ api, listed })));
+  const found = apis.flatMap((api) => api.spec.find(selector).map((listed) => ({ api, listed })));
   const [first, second] = found;
   if (first && !second) return first;
   if (first) {

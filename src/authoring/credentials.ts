@@ -2,10 +2,10 @@
 
 import { inputDescription } from "../plan/descriptions.js";
 import { isHttpUrl } from "../spec/access.js";
+import { tryRead } from "../spec/node.js";
 import type { Spec } from "../spec/spec.js";
 import type { Operation, SecurityScheme } from "../spec/types.js";
 import type { CredentialEntry } from "../whitelist/schema.js";
-import { orFault } from "./apis.js";
 import { snakeCase } from "./entry.js";
 import { comment, indented, pair } from "./yaml-lines.js";
 
@@ -24,10 +24,7 @@ function rankOf({ carrier, kind, name, description = "" }: SecurityScheme): numb
 }
 
 function usableSchemes(spec: Spec): Map<string, SecurityScheme> {
-  const schemes = spec.schemeNames.flatMap((name) => {
-    const scheme = orFault(() => spec.scheme(name));
-    return scheme && !(scheme instanceof Error) ? scheme : [];
-  });
+  const schemes = spec.schemeNames.flatMap((name) => tryRead(() => spec.scheme(name)) ?? []);
   return new Map(schemes.filter(({ carrier }) => carrier).map((scheme) => [scheme.name, scheme]));
 }
 

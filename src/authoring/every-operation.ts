@@ -1,9 +1,9 @@
 // `init --all`: an entry for each operation that can be generated.
-import { DiagnosticError } from "../diagnostics/diagnostic.js";
+import { DiagnosticError, orFault, throwFirst } from "../diagnostics/diagnostic.js";
 import { operationText } from "../runtime/descriptor.js";
 import type { ListedOperation } from "../spec/listing.js";
 import type { ToolEntry } from "../whitelist/schema.js";
-import { type OpenApi, orFault, tryEntries } from "./apis.js";
+import { type OpenApi, tryEntries } from "./apis.js";
 import { claimToolName, type Draft, selectorOf } from "./entry.js";
 import { envelopeKeys } from "./envelopes.js";
 import { firstOutput, outputPaths } from "./offers.js";
@@ -35,8 +35,7 @@ export function draftEveryOperation(api: Omit<OpenApi, "tools">): { drafts: Draf
     .operations()
     .map((listed) => ({ listed, draft: draftOf(api, listed, claimToolName(listed, taken)) }));
   const { errors } = tryEntries(api, Object.fromEntries(tried.map(({ draft }) => [draft.name, draft.entry])));
-  const general = errors.find(({ tool }) => !tool);
-  if (general) throw new DiagnosticError(general.message, general);
+  throwFirst(errors.filter(({ tool }) => !tool));
   const reasons = new Map(errors.toReversed().map(({ tool, message }) => [tool, message]));
 
   const unreadable = spec.paths.flatMap((route) => {

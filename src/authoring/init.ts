@@ -7,12 +7,13 @@ import { displayPath } from "../diagnostics/render.js";
 import { findUp, relativePath, writeFiles } from "../project/files.js";
 import type { ProjectOptions } from "../project/prepare.js";
 import { loadSpec } from "../spec/load.js";
+import { tryRead } from "../spec/node.js";
 import type { Spec } from "../spec/spec.js";
 import type { Operation } from "../spec/types.js";
 import { parseWhitelist, readWhitelistText, type Whitelist } from "../whitelist/load.js";
 import { foldersUpFrom, locateWhitelist } from "../whitelist/locate.js";
 import type { WhitelistData } from "../whitelist/schema.js";
-import { apiFaults, orFault } from "./apis.js";
+import { apiFaults } from "./apis.js";
 import { authLines } from "./credentials.js";
 import { entryLines, snakeCase } from "./entry.js";
 import { envelopeLines } from "./envelopes.js";
@@ -121,9 +122,7 @@ export async function init(
   onProgress?.("Reading the spec");
   const { spec } = await loadSpec({ file: path.resolve(specFile), folder: dir });
   const listed = spec.operations();
-  const operations = listed
-    .map((one) => orFault(() => spec.read(one)))
-    .filter((one): one is Operation => !(one instanceof Error));
+  const operations = listed.flatMap((one) => tryRead(() => spec.read(one)) ?? []);
   const api = givenName ?? apiNameOf(specFile, spec);
   if (existing) refuseTwin(existing.whitelist, api, specFile, givenName !== undefined);
   const envStem = snakeCase(api).toUpperCase();

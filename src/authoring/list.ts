@@ -2,7 +2,7 @@ import { operationSummary } from "../plan/descriptions.js";
 import type { OperationSummary } from "../plan/types.js";
 import { type ListedOperation, summaryOf } from "../spec/listing.js";
 import { loadWhitelist } from "../whitelist/load.js";
-import { findOperation, type OpenApi, openApis, orThrow, toolsByOperation } from "./apis.js";
+import { findOperation, type OpenApi, openApis, toolsByOperation } from "./apis.js";
 import { offeredInputs, outputPaths } from "./offers.js";
 
 const MOST_PATHS = 300;
@@ -41,8 +41,8 @@ export async function listOperations(words: string[], { config, api, allowed }: 
 
 export async function showOperation(selector: string, { config, api: only }: ListOptions) {
   const { api, listed } = findOperation(await openApis(loadWhitelist(config), only), selector);
-  const operation = orThrow(() => api.spec.read(listed));
-  const paths = orThrow(() => outputPaths(operation, api.settings, MOST_PATHS));
+  const operation = api.spec.read(listed);
+  const paths = outputPaths(operation, api.settings, MOST_PATHS);
   return {
     ...describer(api)(listed),
     summary: operationSummary(operation),

@@ -62,3 +62,18 @@ export class DiagnosticError extends Error {
     return this.#diagnostic;
   }
 }
+
+/** Stops at the first of these faults, if there is one. */
+export function throwFirst([fault]: readonly Diagnostic[]): void {
+  if (fault) throw new DiagnosticError(fault.message, fault);
+}
+
+/** What `read` gives, or the fault in its input that stopped it. */
+export function orFault<T>(read: () => T): T | DiagnosticError {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof DiagnosticError) return error;
+    throw error;
+  }
+}

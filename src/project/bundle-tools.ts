@@ -4,7 +4,7 @@ import { createRequire, isBuiltin } from "node:module";
 import path from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import type * as Esbuild from "esbuild";
-import { DiagnosticError } from "../diagnostics/diagnostic.js";
+import { DiagnosticError, throwFirst } from "../diagnostics/diagnostic.js";
 import { readText } from "../diagnostics/read-text.js";
 import { didYouMean } from "../diagnostics/suggest.js";
 import { exportNames, toolFileName } from "../emit/names.js";
@@ -40,8 +40,7 @@ function isLocked(lock: Lock, name: string, now: WrittenTool): boolean {
 
 /** Sorted names: every tool and workflow, or those in `only` with the steps and fallbacks that they need. */
 function selectTools(whitelist: Whitelist, only: string[] | undefined): string[] {
-  const [fault] = whitelist.diagnostics;
-  if (fault) throw new DiagnosticError(fault.message, fault);
+  throwFirst(whitelist.diagnostics);
   const entries = entriesOf(whitelist);
   const outDir = outDirOf(whitelist);
   const lockFile = lockFileOf(whitelist.file);

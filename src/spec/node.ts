@@ -1,4 +1,4 @@
-import { type Diagnostic, DiagnosticError } from "../diagnostics/diagnostic.js";
+import { type Diagnostic, DiagnosticError, orFault } from "../diagnostics/diagnostic.js";
 import { SAVE_AS_UTF8 } from "../diagnostics/read-text.js";
 import { isObject } from "../runtime/json.js";
 import type { SpecDocument } from "./document.js";
@@ -171,12 +171,8 @@ export class FaultyEntryError extends SpecError {
 
 /** Reads a part that no tool uses. Such a part is not judged, so a fault in it gives nothing. */
 export function tryRead<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if (error instanceof DiagnosticError) return undefined;
-    throw error;
-  }
+  const result = orFault(read);
+  return result instanceof DiagnosticError ? undefined : result;
 }
 
 /** Reports a mistake in the spec that has one reading. */

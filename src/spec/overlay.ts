@@ -3,7 +3,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { exec } from "jsonpath-rfc9535";
-import { type Diagnostic, DiagnosticError } from "../diagnostics/diagnostic.js";
+import { type Diagnostic, DiagnosticError, orFault } from "../diagnostics/diagnostic.js";
 import { isObject } from "../runtime/json.js";
 import type { SpecDocument } from "./document.js";
 import { SpecError, SpecNode } from "./node.js";
@@ -44,13 +44,10 @@ export function applyOverlay(file: string, spec: SpecDocument, references: Refer
     .get("actions")
     .children()
     .flatMap((action) => {
-      try {
-        const matched = applyAction(action, data);
-        return matched ? [] : at(action, "warning", `The target ${action.text("target")} matches nothing in the spec.`);
-      } catch (error) {
-        if (!(error instanceof DiagnosticError)) throw error;
-        return error.diagnostic.place ? error.diagnostic : at(action, "error", error.message);
-      }
+      const outcome = orFault(() => applyAction(action, data));
+      if (outcome instanceof DiagnosticError)
+        return outcome.diagnostic.place ? outcome.diagnostic : at(action, "error", outcome.message);
+      return outcome ? [] : at(action, "warning", `The target ${action.text("target")} matches nothing in the spec.`);
     });
 }
 

@@ -1,4 +1,4 @@
-import { type Diagnostic, DiagnosticError } from "../diagnostics/diagnostic.js";
+import { type Diagnostic, orFault } from "../diagnostics/diagnostic.js";
 import { getOrInsert } from "../runtime/maps.js";
 import { findScheme, isHttpUrl, listedServer, readSecurity, schemeNodes } from "./access.js";
 import { readErrorResponses, readRequestBody, readSuccesses } from "./bodies.js";
@@ -96,13 +96,9 @@ export class Spec {
   /** An operation that cannot be found may be in a path item that cannot be listed. */
   #warnOfFaultyPathItems(): void {
     for (const route of this.paths) {
-      try {
-        this.#operationsAt(route);
-      } catch (error) {
-        if (!(error instanceof DiagnosticError)) throw error;
-        if (error instanceof FaultyEntryError && !this.#warnings.has(route))
-          this.#warnings.set(route, { ...error.diagnostic, severity: "warning" });
-      }
+      const fault = orFault(() => this.#operationsAt(route));
+      if (fault instanceof FaultyEntryError && !this.#warnings.has(route))
+        this.#warnings.set(route, { ...fault.diagnostic, severity: "warning" });
     }
   }
 

@@ -1,7 +1,7 @@
 // Lays each API of a whitelist over the shared file that it extends, and remembers which file every key came from.
 import fs from "node:fs";
 import path from "node:path";
-import { type Diagnostic, DiagnosticError } from "../diagnostics/diagnostic.js";
+import { type Diagnostic, DiagnosticError, orFault, throwFirst } from "../diagnostics/diagnostic.js";
 import { displayPath } from "../diagnostics/render.js";
 import { didYouMean } from "../diagnostics/suggest.js";
 import { isObject } from "../runtime/json.js";
@@ -46,8 +46,7 @@ function openShared(file: string, link: Origin): Origin {
   const known = parsed.get(file);
   const document = known?.text === text ? known.document : parseYaml(file, text);
   parsed.set(file, { text, document });
-  const [fault] = document.diagnostics;
-  if (fault) throw new DiagnosticError(fault.message, fault);
+  throwFirst(document.diagnostics);
   const keys = keysAt(document.value, []);
   if (keys.length === 0 || keys.some((key) => ["apis", "openapi", "swagger"].includes(key))) {
     const hint = "It holds what stands under apis.<name> in a whitelist: spec, auth, tools and the like.";
@@ -144,13 +143,11 @@ export function mergeSharedFiles(file: string, document: WhitelistDocument, diag
   for (const api of keysAt(apis, [])) {
     const inherits = keysAt(apis, [api, "tools"]).some((name) => valueAt(apis, [api, "tools", name]) === INHERIT);
     if (!inherits && !keysAt(apis, [api]).includes("extends")) continue;
-    try {
-      apis[api] = merge(api);
-    } catch (error) {
-      if (!(error instanceof DiagnosticError)) throw error;
-      diagnostics.push(error.diagnostic);
+    const merged = orFault(() => merge(api));
+    if (merged instanceof DiagnosticError) {
+      diagnostics.push(merged.diagnostic);
       delete apis[api];
-    }
+    } else apis[api] = merged;
   }
 
   function originOf(at: KeyPath): Origin {

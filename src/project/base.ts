@@ -8,6 +8,7 @@ import type { Lock } from "../review/lock.js";
 import { bestPairs } from "../review/pairing.js";
 import { parseLock } from "../review/parse-lock.js";
 import { operationText } from "../runtime/descriptor.js";
+import { getOrInsert } from "../runtime/maps.js";
 import { lockFileOf } from "../whitelist/locate.js";
 import { relativePath } from "./files.js";
 import { git, gitBytes } from "./git.js";
@@ -57,19 +58,16 @@ export async function openSnapshot(ref: string, dir: string): Promise<Snapshot> 
   const settings = listing.split("\0").filter((name) => /\.(json|ya?ml)$/i.test(name));
   const files = new Set(settings.map((name) => path.join(top, name)));
   const label = (file: string) => `${ref}:${relativePath(top, file)}`;
-  const texts = new Map<string, string>();
+  const texts = new Map<string, Promise<string>>();
+  const read = (file: string) => getOrInsert(texts, file, readBlob);
 
-  async function read(file: string): Promise<string> {
-    const known = texts.get(file);
-    if (known !== undefined) return known;
+  async function readBlob(file: string): Promise<string> {
     const request = `${tree}:${relativePath(top, file)}\n`;
     const answer = await gitBytes(top, ["cat-file", "--batch=%(objecttype)", "--follow-symlinks"], request);
     const start = answer.indexOf("\n") + 1;
     if (answer.toString("utf8", 0, start) !== "blob\n")
       throw new DiagnosticError(`${label(file)} is not a file of the repository.`);
-    const { text } = decodeText(answer.subarray(start, -1));
-    texts.set(file, text);
-    return text;
+    return decodeText(answer.subarray(start, -1)).text;
   }
 
   async function lockOf(whitelistFile: string) {

@@ -5,14 +5,7 @@ import { locateWhitelist } from "../whitelist/locate.js";
 import { checkTypes } from "./check-types.js";
 import type { FileChange } from "./files.js";
 import { checkZod } from "./out-dir.js";
-import {
-  type EachOptions,
-  type ProjectOptions,
-  type ProjectResult,
-  prepareEach,
-  report,
-  withoutContent,
-} from "./prepare.js";
+import { type ProjectOptions, type ProjectResult, prepareEach, report, withoutContent } from "./prepare.js";
 
 const STATES = { add: "is missing", change: "is out of date", remove: "belongs to no tool any more" };
 
@@ -21,8 +14,8 @@ function staleFile({ file, action }: FileChange, index: number, all: FileChange[
   return { severity: "error", message: `${displayPath(file)} ${STATES[action]}.`, ...hint };
 }
 
-export async function checkEach(files: string[], options: EachOptions): Promise<ProjectResult[]> {
-  const agents = await prepareEach(files, options);
+export async function checkEach(files: string[], options: ProjectOptions, root?: string): Promise<ProjectResult[]> {
+  const agents = await prepareEach(files, options, root);
   for (const { result, prepared } of agents) if (prepared) report(result, checkZod(prepared.outDir, "error"));
   const ready = agents.flatMap(({ result, prepared }) => (prepared && result.ok ? { result, prepared } : []));
   for (const { result, prepared } of ready) {

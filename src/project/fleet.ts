@@ -111,9 +111,7 @@ export async function overFleet<Agent extends { ok: boolean; diagnostics: Diagno
 /** With an error in any whitelist, it writes nothing for any. */
 export async function generateAll(options: FleetOptions<GenerateOptions> = {}): Promise<FleetResult<ProjectResult>> {
   const { generateEach } = await import("./generate.js");
-  return overFleet(options, ({ whitelists, root }) =>
-    generateEach(whitelists, { ...options, isWholeFleet: root !== undefined }),
-  );
+  return overFleet(options, ({ whitelists, root }) => generateEach(whitelists, options, root));
 }
 
 export async function checkAll(options: FleetOptions = {}): Promise<FleetResult<ProjectResult>> {
@@ -123,7 +121,7 @@ export async function checkAll(options: FleetOptions = {}): Promise<FleetResult<
       const hint = "If the agent is retired, remove its lock and its generated tools too.";
       diagnostics.push({ severity: "error", message: `${displayPath(lock)} belongs to no whitelist.`, hint });
     }
-    return checkEach(whitelists, { ...options, isWholeFleet: root !== undefined });
+    return checkEach(whitelists, options, root);
   });
 }
 

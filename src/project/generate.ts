@@ -6,14 +6,7 @@ import { locateWhitelist } from "../whitelist/locate.js";
 import { fingerprint, uninterrupted, writeFiles } from "./files.js";
 import type { FleetResult } from "./fleet.js";
 import { checkZod } from "./out-dir.js";
-import {
-  type EachOptions,
-  type ProjectOptions,
-  type ProjectResult,
-  prepareEach,
-  report,
-  withoutContent,
-} from "./prepare.js";
+import { type ProjectOptions, type ProjectResult, prepareEach, report, withoutContent } from "./prepare.js";
 
 export interface GenerateOptions extends ProjectOptions {
   /** Allows what a change of spec has widened, and a lock that is missing. */
@@ -21,8 +14,8 @@ export interface GenerateOptions extends ProjectOptions {
 }
 
 /** With any error in any whitelist, it writes nothing. */
-export async function generateEach(files: string[], options: GenerateOptions & EachOptions): Promise<ProjectResult[]> {
-  const agents = await prepareEach(files, options);
+export async function generateEach(files: string[], options: GenerateOptions, root?: string): Promise<ProjectResult[]> {
+  const agents = await prepareEach(files, options, root);
   for (const { result, prepared } of agents) {
     if (prepared)
       report(result, [...checkZod(prepared.outDir, "warning"), ...(options.accept ? [] : prepared.unaccepted)]);

@@ -16,8 +16,6 @@ import { lockFileOf } from "../whitelist/locate.js";
 import type { FileWrite } from "./files.js";
 import type { Project } from "./load.js";
 
-export type { Widening };
-
 export interface LockCheck {
   /** Absent if the lock on disk says the same, however it is laid out. */
   write?: FileWrite;

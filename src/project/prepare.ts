@@ -5,20 +5,21 @@ import { diagnosticOf } from "../diagnostics/failure.js";
 import { displayPath } from "../diagnostics/render.js";
 import { emitFiles } from "../emit/index.js";
 import { lockOf } from "../review/lock.js";
+import type { Widening } from "../review/spec-widening.js";
 import { getOrInsert } from "../runtime/maps.js";
 import type { SpecCache } from "../spec/load.js";
 import { lockFileOf } from "../whitelist/locate.js";
 import { type FileChange, type FileWrite, realPath, relativePath } from "./files.js";
 import { checkHooksExist, type Hook, hooksOf } from "./hooks.js";
 import { loadProject, type Project } from "./load.js";
-import { checkLock, lockDigester, lostLock, type Widening } from "./lock.js";
+import { checkLock, lockDigester, lostLock } from "./lock.js";
 import { compareOutDir, outDirOf } from "./out-dir.js";
 
 /** What policies have against a whitelist, and against themselves. */
 type PolicyCheck = (project: Project) => Promise<Diagnostic[]>;
 
 /** For one command. Its whitelists share their policies, whose folders are looked for once. */
-function policyCheck(isWholeFleet = false): PolicyCheck {
+function policyCheck(isWholeFleet: boolean): PolicyCheck {
   const unmatchedIn = new Map<string, Diagnostic[]>();
   // One agent may be built from a copy that holds no other.
   const severity = isWholeFleet ? "error" : "warning";
@@ -46,18 +47,11 @@ function policyCheck(isWholeFleet = false): PolicyCheck {
   };
 }
 
-export type { Widening };
-
 export interface ProjectOptions {
   /** The whitelist. Default: the nearest toolmint.yaml, in the working folder or above it. */
   config?: string | undefined;
   /** Told what is about to be done, in words for a person. */
   onProgress?: ((step: string) => void) | undefined;
-}
-
-export interface EachOptions extends ProjectOptions {
-  /** The whitelists are all that their repository has. */
-  isWholeFleet?: boolean;
 }
 
 export interface ProjectResult {
@@ -133,10 +127,13 @@ async function prepare(
 export const withoutContent = (writes: FileWrite[]): FileChange[] =>
   writes.map(({ file, action }) => ({ file, action }));
 
-/** `prepared` is absent where there are errors. Whatever bad input throws becomes a diagnostic. */
-export async function prepareEach(files: string[], options: EachOptions) {
+/**
+ * `root` is given when these are all the whitelists of that folder. `prepared` is absent where there are errors.
+ * Whatever bad input throws becomes a diagnostic.
+ */
+export async function prepareEach(files: string[], options: ProjectOptions, root?: string) {
   const cache: SpecCache = new Map();
-  const policyFaults = policyCheck(options.isWholeFleet);
+  const policyFaults = policyCheck(root !== undefined);
   const owners = new Map<string, string>();
   const agents: { result: ProjectResult; prepared?: Prepared | undefined }[] = [];
   for (const whitelist of files) {

@@ -5,8 +5,8 @@ import type { BuildFailure, Plugin } from "esbuild";
 import type { Diagnostic, Place } from "../diagnostics/diagnostic.js";
 import { didYouMean } from "../diagnostics/suggest.js";
 import { getOrInsert } from "../runtime/maps.js";
-import type { KeyPath } from "../whitelist/document.js";
-import { hookPlaces, valueAt } from "../whitelist/key-paths.js";
+import { type KeyPath, valueAt } from "../whitelist/document.js";
+import { hookPlaces } from "../whitelist/extends.js";
 import type { Whitelist } from "../whitelist/load.js";
 import { HOOK } from "../whitelist/schema.js";
 

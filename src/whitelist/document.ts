@@ -18,8 +18,28 @@ import { type Diagnostic, DiagnosticError, type Place, placeAt } from "../diagno
 import { reasonOf } from "../diagnostics/failure.js";
 import { findStrayText, readText } from "../diagnostics/read-text.js";
 import { displayPath } from "../diagnostics/render.js";
+import { isObject } from "../runtime/json.js";
 
 export type KeyPath = readonly (string | number)[];
+
+export type Entries = Record<string, unknown>;
+
+/** In a file's value, before that is known to be valid. */
+export const valueAt = (root: unknown, at: KeyPath): unknown =>
+  at.reduce((value, key) => (value as Entries | undefined)?.[key], root);
+
+export function keysAt(root: unknown, at: KeyPath): string[] {
+  const value = valueAt(root, at);
+  return isObject(value) ? Object.keys(value) : [];
+}
+
+const parentOf = (root: unknown, at: KeyPath) => valueAt(root, at.slice(0, -1)) as Entries;
+
+export function setAt(root: unknown, at: KeyPath, value: unknown): void {
+  parentOf(root, at)[String(at.at(-1))] = value;
+}
+
+export const removeAt = (root: unknown, at: KeyPath) => delete parentOf(root, at)?.[String(at.at(-1))];
 
 const MOST_VALUES = 2_000_000;
 const DEEPEST = 100;

@@ -4,10 +4,9 @@ import path from "node:path";
 import { type Diagnostic, DiagnosticError, orFault, throwFirst } from "../diagnostics/diagnostic.js";
 import { displayPath } from "../diagnostics/render.js";
 import { didYouMean } from "../diagnostics/suggest.js";
-import { isObject } from "../runtime/json.js";
-import type { KeyPath, WhitelistDocument } from "./document.js";
-import { isAnchorHolder, parseYaml, readSettings } from "./document.js";
-import { type Entries, hookPlaces, keysAt, setAt, valueAt } from "./key-paths.js";
+import { getOwn, isObject } from "../runtime/json.js";
+import type { Entries, KeyPath, WhitelistDocument } from "./document.js";
+import { isAnchorHolder, keysAt, parseYaml, readSettings, setAt, valueAt } from "./document.js";
 import { HOOK, INHERIT } from "./schema.js";
 
 /** A whitelist with its shared files merged in. Paths are the whitelist's, wherever their keys stand. */
@@ -85,6 +84,14 @@ function piecesOf(api: Origin, chain: string[], files: Set<string>): Map<string,
     if (!(piece.key === "tools" && writtenAt(piece) === INHERIT && pieces.has(id))) pieces.set(id, piece);
   }
   return pieces;
+}
+
+/** Where a hook may stand in a tool's entry, which need not be valid. */
+export function hookPlaces(entry: unknown): KeyPath[] {
+  const output = getOwn(entry, "output");
+  const ruleMaps = Array.isArray(output) ? output.map((_, index) => ["output", index]) : [["output"]];
+  const conversions = ruleMaps.flatMap((at) => keysAt(entry, at).map((field) => [...at, field, "convert"]));
+  return [["validate"], ["text"], ["cache", "when"], ...conversions];
 }
 
 /** A copy of a piece's value, with its paths written from `dir`. */

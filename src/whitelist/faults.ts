@@ -2,8 +2,7 @@
 import { snakeCase } from "change-case";
 import type { z } from "zod";
 import { closest } from "../diagnostics/suggest.js";
-import type { KeyPath } from "./document.js";
-import { valueAt } from "./key-paths.js";
+import { type KeyPath, valueAt } from "./document.js";
 import { apiSchema, inputRulesSchema, TOOL_NAME, toolEntrySchema, whitelistSchema } from "./schema.js";
 
 type Issue = z.core.$ZodIssue;

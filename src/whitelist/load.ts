@@ -3,11 +3,9 @@ import path from "node:path";
 import { isScalar } from "yaml";
 import { type Diagnostic, DiagnosticError, type Place } from "../diagnostics/diagnostic.js";
 import { displayPath } from "../diagnostics/render.js";
-import type { KeyPath } from "./document.js";
-import { isAnchorHolder, parseYaml, readSettings } from "./document.js";
+import { isAnchorHolder, type KeyPath, keysAt, parseYaml, readSettings, removeAt, setAt, valueAt } from "./document.js";
 import { type MergedDocument, mergeSharedFiles } from "./extends.js";
 import { type Fault, validateWhitelist } from "./faults.js";
-import { keysAt, removeAt, setAt, valueAt } from "./key-paths.js";
 import { locateWhitelist } from "./locate.js";
 import type { WhitelistData } from "./schema.js";
 

@@ -46,27 +46,30 @@ export function failureOf({ agents, diagnostics }: FleetResult<ProjectResult>): 
   return `${errorCount(diagnostics)}${failed.length > 0 ? where : ""}.`;
 }
 
-export interface OutputOptions {
-  output?: string;
-}
+export type ReportOptions = AgentOptions & { output?: string };
 
 /** Text as it is, and anything else as JSON. */
-export function deliver(report: string | object, { output }: OutputOptions) {
+export function deliver(report: string | object, { output }: Pick<ReportOptions, "output">) {
   if (output === undefined) return typeof report === "string" ? print(report) : printJson(report);
   fs.mkdirSync(path.dirname(output), { recursive: true });
   fs.writeFileSync(output, typeof report === "string" ? report : `${JSON.stringify(report, null, 2)}\n`);
   printNote(`Wrote ${escapeInvisible(displayPath(path.resolve(output)))}.`);
 }
 
-export const reportOptions = (options: AgentOptions & OutputOptions) => ({
-  pathOf: options.format === "text" ? displayPath : repositoryPath,
-  color: options.output === undefined && usesColor(process.stdout),
-  fleet: isFleet(options),
-});
-
-/** Prints any errors. With several agents there is a report all the same, which says whom it could not cover. */
-export function hasReport(result: { diagnostics: Diagnostic[]; agents?: unknown[] }, options: AgentOptions): boolean {
+/**
+ * Delivers a result as JSON, or prints any errors and has `write` deliver the report. With several agents there is a
+ * report all the same, which says whom it could not cover.
+ */
+export function deliverResult(
+  result: { diagnostics: Diagnostic[]; agents?: unknown[] },
+  options: ReportOptions,
+  write: (layout: { pathOf(file: string): string; color: boolean; fleet: boolean }) => void,
+) {
+  if (options.format === "json") return deliver(result, options);
   const failed = hasErrors(result.diagnostics);
   if (failed) printDiagnostics(result.diagnostics);
-  return isFleet(options) ? Boolean(result.agents?.length) : !failed;
+  const fleet = isFleet(options);
+  if (fleet ? !result.agents?.length : failed) return;
+  const pathOf = options.format === "text" ? displayPath : repositoryPath;
+  write({ pathOf, color: options.output === undefined && usesColor(process.stdout), fleet });
 }

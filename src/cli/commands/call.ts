@@ -15,8 +15,8 @@ import {
   type ToolResult,
 } from "../../runtime/index.js";
 import { operationOf } from "../../runtime/operation/tool.js";
+import { followEnvProxy } from "../connections.js";
 import type { CommonOptions } from "../options.js";
-import { followEnvProxy } from "../proxy.js";
 import { EXIT, print, printJson, printNote } from "../terminal.js";
 
 interface CallOptions extends CommonOptions {
@@ -51,15 +51,13 @@ function adviceOn({ kind, message }: { kind: string; message: string }): string 
   return kind === "not_found" ? "--dry-run shows the URL." : undefined;
 }
 
-function printText(result: ToolResult) {
-  print(escapeInvisible(result.text));
-  const advice = result.ok ? undefined : adviceOn(result.error);
-  if (advice) printNote(`hint: ${advice}`);
-}
-
 function printResult(result: ToolResult, format: string | undefined) {
-  if (format !== "json") printText(result);
-  else printJson(withBase64(result));
+  if (format === "json") printJson(withBase64(result));
+  else {
+    print(escapeInvisible(result.text));
+    const advice = result.ok ? undefined : adviceOn(result.error);
+    if (advice) printNote(`hint: ${advice}`);
+  }
   return result.ok ? EXIT.ok : EXIT.failed;
 }
 

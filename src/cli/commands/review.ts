@@ -2,22 +2,15 @@ import { hasErrors } from "../../diagnostics/diagnostic.js";
 import { review } from "../../project/review.js";
 import { SEVERITIES, type Severity } from "../../review/findings/catalogue.js";
 import { reviewReport } from "../../review/reports/index.js";
-import {
-  type AgentOptions,
-  deliver,
-  hasReport,
-  isFleet,
-  loadFleet,
-  type OutputOptions,
-  reportOptions,
-} from "../report.js";
+import { deliver, deliverResult, isFleet, loadFleet, type ReportOptions } from "../report.js";
 import { EXIT, progress } from "../terminal.js";
 
 const PAGE_FILE = "toolmint-review.html";
 
-type Format = Parameters<typeof reviewReport>[0] | "json" | "html";
+/** Besides `json`, which needs no report. */
+type Format = Parameters<typeof reviewReport>[0] | "html";
 
-export async function run(options: AgentOptions & OutputOptions & { base?: string; failOn: Severity; format: Format }) {
+export async function run(options: ReportOptions & { base?: string; failOn: Severity; format: Format }) {
   const { config, base, format, failOn } = options;
   const settings = { base, html: format === "html", onProgress: progress };
   const result = isFleet(options)
@@ -25,13 +18,12 @@ export async function run(options: AgentOptions & OutputOptions & { base?: strin
     : await review({ ...settings, config: config?.[0] });
   const agents = "agents" in result ? result.agents : [result];
 
-  if (format === "json") deliver(result, options);
-  else if (hasReport(result, options)) {
-    if (format !== "html") deliver(reviewReport(format, agents, reportOptions(options)), options);
+  deliverResult(result, options, (layout) => {
+    if (format !== "html") deliver(reviewReport(format, agents, layout), options);
     // A page is of no use on a terminal.
     else if (result.html)
       deliver(result.html, { output: options.output ?? (process.stdout.isTTY ? PAGE_FILE : undefined) });
-  }
+  });
 
   const findings = agents.flatMap((agent) => agent.findings);
   const fails = findings.some(({ severity }) => SEVERITIES.indexOf(severity) <= SEVERITIES.indexOf(failOn));

@@ -10,8 +10,8 @@ import { counted } from "../../diagnostics/render.js";
 import { loadTools } from "../../project/load-tools.js";
 import { createToolset } from "../../runtime/toolset.js";
 import type { Toolset, ToolsetOptions } from "../../runtime/types.js";
+import { connectRedis, followEnvProxy } from "../connections.js";
 import type { CommonOptions } from "../options.js";
-import { followEnvProxy } from "../proxy.js";
 import { EXIT, printDiagnostics, printNote } from "../terminal.js";
 
 interface ServeOptions extends CommonOptions {
@@ -44,7 +44,8 @@ export async function run(options: ServeOptions) {
 
   await followEnvProxy();
   const onAudit = options.audit === undefined ? undefined : auditLog(options.audit);
-  const redis = options.redisEnv === undefined ? undefined : await openRedis(options.redisEnv);
+  const redisUrl = options.redisEnv === undefined ? undefined : variableOf("--redis-env", options.redisEnv);
+  const redis = redisUrl ? await connectRedis(redisUrl, (error) => report("Redis", error)) : undefined;
   const settings: ToolsetOptions = {
     onAudit,
     runStore: redis?.store,
@@ -76,11 +77,6 @@ function variableOf(flag: string, name: string): string {
   // The name is not repeated, in case the secret itself was typed in its place.
   if (!value) throw new DiagnosticError(`The environment variable that ${flag} names is not set.`);
   return value;
-}
-
-async function openRedis(variable: string) {
-  const url = variableOf("--redis-env", variable);
-  return (await import("../redis.js")).connectRedis(url, (error) => report("Redis", error));
 }
 
 /** Each record is one append, so replicas can share a file and a kill loses none. */

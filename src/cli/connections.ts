@@ -1,7 +1,14 @@
-// The Redis of `serve --redis-env`.
-import { redisStore } from "../adapters/redis.js";
+// What `call` and `serve` connect through: the environment's proxy, and the Redis of `--redis-env`.
 import { DiagnosticError } from "../diagnostics/diagnostic.js";
 import { reasonOf } from "../diagnostics/failure.js";
+import { useEnvProxy } from "../runtime/http/dispatchers.js";
+
+/** Sends this process's requests as HTTP_PROXY, HTTPS_PROXY and NO_PROXY say. */
+export function followEnvProxy(): Promise<void> {
+  return useEnvProxy().catch((error) => {
+    throw new DiagnosticError(reasonOf(error));
+  });
+}
 
 const RETRY_MS = 500;
 
@@ -10,6 +17,7 @@ export async function connectRedis(url: string, onError: (error: unknown) => voi
   const { createClient } = await import("redis").catch(() => {
     throw new DiagnosticError("--redis-env needs the redis package.", { hint: "Run `npm install redis`." });
   });
+  const { redisStore } = await import("../adapters/redis.js");
   let state: "starting" | "up" | "down" = "starting";
   try {
     const client = createClient({

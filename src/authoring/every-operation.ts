@@ -11,11 +11,6 @@ import { comment } from "./yaml-lines.js";
 
 const PATHS_CONSIDERED = 80;
 
-export interface LeftOut {
-  operation: string;
-  reason: string;
-}
-
 function draftOf({ spec, settings }: Omit<OpenApi, "tools">, listed: ListedOperation, name: string): Draft {
   const output = orFault(() => {
     const operation = spec.read(listed);
@@ -28,7 +23,7 @@ function draftOf({ spec, settings }: Omit<OpenApi, "tools">, listed: ListedOpera
   return { name, entry, comments: { output: comment(`The response cannot be read: ${output.message}`) } };
 }
 
-export function draftEveryOperation(api: Omit<OpenApi, "tools">): { drafts: Draft[]; leftOut: LeftOut[] } {
+export function draftEveryOperation(api: Omit<OpenApi, "tools">) {
   const { spec } = api;
   const taken = new Set<string>();
   const tried = spec

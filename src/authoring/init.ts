@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { createRequire } from "node:module";
 import path from "node:path";
 import type * as Morph from "ts-morph";
-import { type Diagnostic, DiagnosticError } from "../diagnostics/diagnostic.js";
+import { DiagnosticError } from "../diagnostics/diagnostic.js";
 import { displayPath } from "../diagnostics/render.js";
 import { findUp, relativePath, writeFiles } from "../project/files.js";
 import type { ProjectOptions } from "../project/prepare.js";
@@ -17,27 +17,13 @@ import { apiFaults } from "./apis.js";
 import { authLines } from "./credentials.js";
 import { entryLines, snakeCase } from "./entry.js";
 import { envelopeLines } from "./envelopes.js";
-import { draftEveryOperation, type LeftOut } from "./every-operation.js";
+import { draftEveryOperation } from "./every-operation.js";
 import { insertApi } from "./insert.js";
 import { comment, indented, inline, pair } from "./yaml-lines.js";
 
 export interface InitOptions extends ProjectOptions {
   all?: boolean | undefined;
   api?: string | undefined;
-}
-
-export interface InitResult {
-  ok: true;
-  diagnostics: Diagnostic[];
-  file: string;
-  api: string;
-  /** The whitelist was there, and has gained this API. */
-  extended: boolean;
-  /** The environment variables that the whitelist names. */
-  env: string[];
-  operations: number;
-  tools: string[];
-  leftOut: LeftOut[];
 }
 
 const GENERIC_WORD = /^(open|openapi|swagger|oas|api|apis|rest|spec|docs?|index|schema|bundled?|the|v?\d+)$/;
@@ -107,10 +93,7 @@ function refuseTwin({ file, dir, data }: Whitelist, api: string, specFile: strin
 }
 
 /** Starts a whitelist for a spec, or adds its API to the one that is there. It replaces nothing. */
-export async function init(
-  specFile: string,
-  { config, all, api: givenName, onProgress }: InitOptions,
-): Promise<InitResult> {
+export async function init(specFile: string, { config, all, api: givenName, onProgress }: InitOptions) {
   const file = locateWhitelist(config ?? ".");
   const dir = path.dirname(file);
   const existing = openExisting(file);
@@ -162,7 +145,9 @@ export async function init(
     diagnostics: [],
     file,
     api,
+    /** The whitelist was there, and has gained this API. */
     extended: existing !== undefined,
+    /** The environment variables that the whitelist names. */
     env,
     operations: listed.length,
     tools,

@@ -66,7 +66,7 @@ export function offeredInputs(api: OpenApi, listed: ListedOperation): OfferedInp
   });
 }
 
-export interface OutputPath {
+interface OutputPath {
   path: string;
   type: string;
   sensitive: boolean;

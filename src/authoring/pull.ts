@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { EnvHttpProxyAgent, fetch } from "undici";
-import { type Diagnostic, DiagnosticError, hasErrors } from "../diagnostics/diagnostic.js";
+import { DiagnosticError, hasErrors } from "../diagnostics/diagnostic.js";
 import { reasonOf } from "../diagnostics/failure.js";
 import { writeFiles } from "../project/files.js";
 import type { ProjectOptions } from "../project/prepare.js";
@@ -13,12 +13,6 @@ import { loadWhitelist } from "../whitelist/load.js";
 import { apiFaults, chooseApis } from "./apis.js";
 
 const TIMEOUT_MS = 120_000;
-
-export interface PullResult {
-  ok: boolean;
-  diagnostics: Diagnostic[];
-  specs: { api: string; file: string; changed: boolean }[];
-}
 
 async function download(source: string): Promise<Buffer> {
   const url = new URL(source);
@@ -49,10 +43,10 @@ function assertIsSpec(file: string, content: Buffer) {
 }
 
 /** Copies each API's `source` to its `spec`. A spec whose download fails stays as it was. */
-export async function pull({ config, onProgress, api: only }: ProjectOptions & { api?: string }): Promise<PullResult> {
+export async function pull({ config, onProgress, api: only }: ProjectOptions & { api?: string }) {
   const whitelist = loadWhitelist(config);
   const diagnostics = apiFaults(whitelist);
-  const specs: PullResult["specs"] = [];
+  const specs: { api: string; file: string; changed: boolean }[] = [];
   const sourced = chooseApis(whitelist, only).filter(([, { source }]) => source);
   if (sourced.length === 0 && diagnostics.length === 0) {
     const hint = "Add `source: <the spec's URL>` beside `spec`.";

@@ -9,7 +9,7 @@ import { findUp } from "./files.js";
 import type { Hook } from "./hooks.js";
 import type { Prepared } from "./prepare.js";
 
-export type Checked = Pick<Prepared, "outDir" | "files" | "hooks">;
+type Checked = Pick<Prepared, "outDir" | "files" | "hooks">;
 
 // `import` would first scan megabytes of CommonJS for the names that it exports.
 const morph = (): typeof Morph => createRequire(import.meta.url)("ts-morph");

@@ -16,7 +16,7 @@ import { lockFileOf } from "../whitelist/locate.js";
 import type { FileWrite } from "./files.js";
 import type { Project } from "./load.js";
 
-export interface LockCheck {
+interface LockCheck {
   /** Absent if the lock on disk says the same, however it is laid out. */
   write?: FileWrite;
   widenings: Widening[];

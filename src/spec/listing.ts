@@ -21,12 +21,10 @@ function textOf(node: SpecNode, key: string): string | undefined {
 
 export function operationsIn(path: string, listed: SpecNode, references: References): ListedOperation[] {
   const item = references.resolve(listed);
-  const operations: ListedOperation[] = [];
-  operationNodes(item).forEach((entry, method) => {
+  return Array.from(operationNodes(item), ([method, entry]) => {
     const node = references.resolve(entry);
-    operations.push({ id: textOf(node, "operationId"), method, path, item, node });
+    return { id: textOf(node, "operationId"), method, path, item, node };
   });
-  return operations;
 }
 
 export const summaryOf = ({ id, method, path, node }: ListedOperation): OperationSummary => ({

@@ -15,6 +15,7 @@ import { readValue } from "./values.js";
 type EntryRef = { container: Container; key: string; isRoot?: boolean };
 
 const ACTION_KEYS = ["target", "description", "update", "remove", "copy"];
+const NEEDS_OBJECT = "The target is an object, so it needs an object to merge. To delete it, use remove: true.";
 const valueAt = ({ container, key }: EntryRef) => (Object.hasOwn(container, key) ? container[key] : undefined);
 
 /** Changes the spec in place, and returns the overlay's errors and warnings. */
@@ -69,16 +70,11 @@ function applyAction(action: SpecNode, data: unknown): boolean {
   replace(update, source);
   for (const entry of targets) {
     const value = valueAt(entry);
-    if (entry.isRoot || isObject(value)) assertIsObject(valueAt(update));
+    if ((entry.isRoot || isObject(value)) && !isObject(valueAt(update))) throw new DiagnosticError(NEEDS_OBJECT);
     if (Array.isArray(value) && !Array.isArray(valueAt(update))) replace(endOf(value), update);
     else merge(entry, update);
   }
   return targets.length > 0;
-}
-
-function assertIsObject(update: unknown): void {
-  if (isObject(update)) return;
-  throw new DiagnosticError("The target is an object, so it needs an object to merge. To delete it, use remove: true.");
 }
 
 function sourceOf(action: SpecNode, data: unknown): EntryRef {

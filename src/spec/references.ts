@@ -33,8 +33,6 @@ function search(node: SpecNode, matches: (node: SpecNode) => boolean): SpecNode 
   return undefined;
 }
 
-const follow = (from: SpecNode, keys: string[]) => keys.reduce((node, key) => node.get(key), from);
-
 /** The files of one spec, each read when a `$ref` first needs it. */
 export class References {
   readonly documents = new Map<string, SpecDocument>();
@@ -86,7 +84,7 @@ export class References {
     for (const base of bases) {
       const anchored = isPointer || keys.length > 1 ? undefined : search(base, (n) => isAnchor(n, fragment, base));
       if (anchored) return anchored;
-      const found = follow(base, pointer);
+      const found = pointer.reduce((node, key) => node.get(key), base);
       if (!found.exists) continue;
       if (!isPointer) this.#warn(from, `The $ref ${ref} lacks a slash after #, and is read as if it had one.`);
       return found;

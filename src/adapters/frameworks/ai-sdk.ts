@@ -120,11 +120,6 @@ interface MessagePart {
   approved?: boolean;
 }
 
-interface Decision {
-  approved: boolean;
-  approvalId: string | undefined;
-}
-
 function userTextIn(messages: HistoryMessage[]): string[] {
   return messages
     .filter(({ role }) => role === "user")
@@ -141,7 +136,7 @@ const partsOf = (message?: HistoryMessage): MessagePart[] => (Array.isArray(mess
  * The answer that resumed this call. Reaching `execute` proves nothing, since `toolApproval` can switch the pause
  * off. Models reuse call ids, so the answer must be the newest message, unspent, and about the same arguments.
  */
-function decisionIn(messages: HistoryMessage[] = [], call: Omit<MessagePart, "type">): Decision | undefined {
+function decisionIn(messages: HistoryMessage[] = [], call: Omit<MessagePart, "type">) {
   const last = messages.at(-1);
   if (last?.role !== "tool") return undefined;
   const history = messages.flatMap(partsOf).filter((part) => part.toolCallId === call.toolCallId);

@@ -21,11 +21,6 @@ const STEP_KEY = "step-";
 const LONGEST_WAIT_MS = 10 * 60_000;
 const MAX_WAITING = 1000;
 
-/** In JavaScript, a misspelt "toolset" would leave approval to a client that the host does not trust. */
-export function checkApprover({ approver = "client" }: McpOptions): void {
-  if (approver !== "client" && approver !== "toolset") throw new TypeError('approver must be "client" or "toolset".');
-}
-
 /** One request of the client's. A call that asks takes several. */
 interface ClientRequest {
   answers: Record<string, unknown> | undefined;
@@ -64,7 +59,9 @@ export class ClientApprovals {
   readonly #keys: OneTimeKeys;
   readonly #onError: McpOptions["onError"];
 
-  constructor(keys: OneTimeKeys, { onError }: McpOptions) {
+  constructor(keys: OneTimeKeys, { approver = "client", onError }: McpOptions) {
+    // In JavaScript, a misspelt "toolset" would leave approval to a client that the host does not trust.
+    if (approver !== "client" && approver !== "toolset") throw new TypeError('approver must be "client" or "toolset".');
     this.#keys = keys;
     this.#onError = onError;
   }

@@ -12,7 +12,7 @@ import {
 import { approvingOf, OneTimeKeys } from "../../runtime/guards/one-time-keys.js";
 import { isObject } from "../../runtime/json.js";
 import type { Toolset } from "../../runtime/types.js";
-import { ClientApprovals, checkApprover } from "./approval.js";
+import { ClientApprovals } from "./approval.js";
 import { parseMessages } from "./messages.js";
 import { nodeHandler } from "./node-handler.js";
 import { httpCallers, httpIdentity, RUN_HEADER } from "./runs.js";
@@ -25,13 +25,12 @@ export function createHttpHandler(toolset: Toolset, options: HttpHandlerOptions)
   if (typeof authenticate !== "function") {
     throw new TypeError("createHttpHandler needs `authenticate`, since it cannot tell who is able to reach it.");
   }
-  checkApprover(options);
+  const approvals = new ClientApprovals(approvingOf(toolset)?.keys ?? new OneTimeKeys(), options);
   const hosts = withLoopback(options.allowedHosts);
   const origins = withLoopback(options.allowedOrigins);
   const metadataUrl = resourceMetadata && getOAuthProtectedResourceMetadataUrl(new URL(resourceMetadata.resource));
   const challenge = metadataUrl ? `Bearer resource_metadata="${metadataUrl}"` : "Bearer";
 
-  const approvals = new ClientApprovals(approvingOf(toolset)?.keys ?? new OneTimeKeys(), options);
   const mcp = createMcpHandler(
     ({ era, authInfo, requestInfo }) => {
       const headers = requestInfo?.headers ?? new Headers();

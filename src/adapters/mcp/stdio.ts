@@ -11,7 +11,7 @@ import {
 import { serveStdio as serve } from "@modelcontextprotocol/server/stdio";
 import { OneTimeKeys } from "../../runtime/guards/one-time-keys.js";
 import type { ToolCaller, Toolset } from "../../runtime/types.js";
-import { ClientApprovals, checkApprover } from "./approval.js";
+import { ClientApprovals } from "./approval.js";
 import { parseMessages } from "./messages.js";
 import { connectionCallers } from "./runs.js";
 import { createServer } from "./server.js";
@@ -19,11 +19,10 @@ import type { StdioOptions, StdioServer } from "./types.js";
 
 /** Serves one client on standard input and output. Given a toolset, the connection is a run, and a call may name another. */
 export function serveStdio(tools: ToolCaller | Toolset, options: StdioOptions = {}): StdioServer {
-  checkApprover(options);
+  const approvals = new ClientApprovals(new OneTimeKeys(), options);
   const callerFor = "startRun" in tools ? connectionCallers(tools, options.context) : () => tools;
   const { stdin = process.stdin, stdout = process.stdout, onError: onerror } = options;
   const transport = new StdioTransport(stdin, stdout);
-  const approvals = new ClientApprovals(new OneTimeKeys(), options);
   serve(({ era }) => createServer({ era, callerFor, approvals }, options), { transport, onerror });
   const closed = transport.closed.then(() => approvals.close());
   return {

@@ -3,7 +3,7 @@ import { envelopeOf } from "../plan/outputs/envelope.js";
 import { structuredSchemas, successesOf } from "../plan/outputs/response.js";
 import { followPath, tokenize } from "../plan/paths.js";
 import { specTree } from "../plan/spec-tree.js";
-import { groupBy } from "../review/group-by.js";
+import { groupBy } from "../runtime/maps.js";
 import { formatPath } from "../runtime/paths.js";
 import { tryRead } from "../spec/node.js";
 import type { Operation } from "../spec/types.js";

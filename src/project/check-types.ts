@@ -4,7 +4,7 @@ import path from "node:path";
 import type * as Morph from "ts-morph";
 import { type Diagnostic, placeAt } from "../diagnostics/diagnostic.js";
 import { toolFileName } from "../emit/names.js";
-import { groupBy } from "../review/group-by.js";
+import { groupBy } from "../runtime/maps.js";
 import { findUp } from "./files.js";
 import type { Hook } from "./hooks.js";
 import type { Prepared } from "./prepare.js";

@@ -11,10 +11,10 @@ import {
   type Placement,
   type Scalar,
 } from "../runtime/descriptor.js";
+import { groupBy } from "../runtime/maps.js";
 import { formatPath, startsWith } from "../runtime/paths.js";
 import { isSource } from "../runtime/sources.js";
 import type { ArgumentFacts, Facts } from "./facts.js";
-import { groupBy } from "./group-by.js";
 import { keyedBy, ownValue } from "./sets.js";
 import { oneLineJson, sameJson } from "./stable-json.js";
 import { fieldsBelow, formatPattern, type ValueReader, valueText } from "./values.js";

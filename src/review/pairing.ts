@@ -1,5 +1,5 @@
 // Tells which of the things that are gone and of those that are new are the same.
-import { groupBy } from "./group-by.js";
+import { groupBy } from "../runtime/maps.js";
 
 export type Side = "old" | "now";
 

@@ -3,6 +3,7 @@
 import type { Place } from "../diagnostics/diagnostic.js";
 import type { ApiPlan, OperationSummary, Plan, ToolPlan } from "../plan/types.js";
 import { operationText } from "../runtime/descriptor.js";
+import { groupBy } from "../runtime/maps.js";
 import type { WhitelistData } from "../whitelist/schema.js";
 import { offered } from "./facts.js";
 import { checkApi, checkOperation } from "./findings/access.js";
@@ -16,7 +17,6 @@ import { checkSources, checkSteering } from "./findings/steering.js";
 import { checkCharacters, descriptionChecker } from "./findings/texts.js";
 import { twinChecker } from "./findings/twins.js";
 import { applyWaivers, type Finding, type WaivedFinding, type WaiverScope } from "./findings/waivers.js";
-import { groupBy } from "./group-by.js";
 import { summarise, type ToolReview } from "./summary.js";
 import type { TokenCounter } from "./tokens.js";
 

@@ -1,6 +1,6 @@
 // A workflow is one tool to the model, so it is compared and described as a tool that sends no request of its own.
 import type { Reach, WorkflowReach } from "../plan/types.js";
-import { groupBy } from "./group-by.js";
+import { groupBy } from "../runtime/maps.js";
 import type { Lock } from "./lock.js";
 
 /** A tool's reach or, with `run`, a workflow's. */

@@ -25,3 +25,13 @@ export function reachable<T>(roots: Iterable<T>, next: (item: T) => Iterable<T>)
   for (const item of all) for (const other of next(item)) all.add(other);
   return [...all];
 }
+
+/** `Map.groupBy`, which Node 20 lacks. */
+export function groupBy<Item, Key>(items: readonly Item[], keyOf: (item: Item) => Key): Map<Key, Item[]> {
+  const groups = new Map<Key, Item[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+  }
+  return groups;
+}

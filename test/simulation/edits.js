@@ -71,7 +71,7 @@ async function reachOf({ mock, dispatcher }, built, tool, isCutCompared) {
     for (const [at, call] of made.entries()) {
       const requests = log.filter((request) => request.call === call.id);
       facts.push(...sendsOf(call, requests, entry), ...showsOf(call, isCutCompared));
-      if (call.result.ok) facts.push(`passes as call ${at + 1}`);
+      if (call.result.ok && !call.faults) facts.push(`passes as call ${at + 1}`);
     }
   }
   return facts.map((fact) => `${tool} ${fact}`);

@@ -1,8 +1,8 @@
 // Compares the guards that speak of arguments, and those that judge an answer.
 import type { Reach } from "../../plan/types.js";
 import type { FieldPath } from "../../runtime/descriptor.js";
+import { groupBy } from "../../runtime/maps.js";
 import { formatPath } from "../../runtime/paths.js";
-import { groupBy } from "../group-by.js";
 import { missingFrom, pairedBy, sideBySide } from "../sets.js";
 import { oneLineJson } from "../stable-json.js";
 import { pathsText, voucherText } from "../wording.js";

@@ -1,6 +1,6 @@
 // Tells which APIs and tools of two locks are the same under other names.
 import { operationText, type Voucher } from "../../runtime/descriptor.js";
-import { groupBy } from "../group-by.js";
+import { groupBy } from "../../runtime/maps.js";
 import type { Lock, LockedTool } from "../lock.js";
 import { bestPairs, pairBySignatures, type Side } from "../pairing.js";
 import { shownFieldIn } from "../projection.js";

@@ -1,8 +1,8 @@
 // Follows `from`: a tool that can return more records vouches for more values, in every tool that relies on it.
 import type { Reach } from "../../plan/types.js";
 import type { FieldPath } from "../../runtime/descriptor.js";
+import { groupBy } from "../../runtime/maps.js";
 import { formatPath, isSamePath } from "../../runtime/paths.js";
-import { groupBy } from "../group-by.js";
 import { bodyPath } from "../projection.js";
 import { SETTINGS } from "../settings/index.js";
 import { codeSpan, conversionText } from "../wording.js";

@@ -1,9 +1,9 @@
 // Rules about what the model sees.
 
 import type { ApiPlan, ToolPlan, ValueSchema } from "../../plan/types.js";
+import { groupBy } from "../../runtime/maps.js";
 import { apiPath, shownPath } from "../../runtime/paths.js";
 import type { Sensitivity } from "../../runtime/sensitive.js";
-import { groupBy } from "../group-by.js";
 import { bodyPath, dataAt, keptPathText } from "../projection.js";
 import { oneLineJson } from "../stable-json.js";
 import { unnamedOutputs, unnamedText, WAYS } from "../unnamed-outputs.js";

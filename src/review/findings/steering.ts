@@ -3,10 +3,10 @@
 
 import { operationNames } from "../../plan/vocabulary.js";
 import type { FieldPath } from "../../runtime/descriptor.js";
+import { groupBy } from "../../runtime/maps.js";
 import { apiPath, formatPath, isSamePath, startsWith } from "../../runtime/paths.js";
 import { wordsOf } from "../../runtime/sensitive.js";
 import { argumentsFilling, placementsOf } from "../arguments.js";
-import { groupBy } from "../group-by.js";
 import { ownValue } from "../sets.js";
 import { type Field, formatPattern, kindOf, type ValueReader } from "../values.js";
 import { codeSpan, codeSpans, voucherText } from "../wording.js";

@@ -2,10 +2,10 @@
 
 import { invisibleIn } from "../../diagnostics/invisible.js";
 import { operationText } from "../../runtime/descriptor.js";
+import { groupBy } from "../../runtime/maps.js";
 import { formatPath } from "../../runtime/paths.js";
 import { wordsOf } from "../../runtime/sensitive.js";
 import { labelsOf } from "../arguments.js";
-import { groupBy } from "../group-by.js";
 import type { ToolReview } from "../summary.js";
 import { codeSpan, codeSpans } from "../wording.js";
 import type { RawFinding } from "./catalogue.js";

@@ -2,11 +2,11 @@
 
 import type { Plan, Reach, ToolPlan } from "../../plan/types.js";
 import { operationText } from "../../runtime/descriptor.js";
+import { groupBy } from "../../runtime/maps.js";
 import { formatPath } from "../../runtime/paths.js";
 import { placementsByTarget, placementsOf } from "../arguments.js";
 import { reachComparer } from "../diff/compare.js";
 import type { KeyedChange } from "../diff/rules.js";
-import { groupBy } from "../group-by.js";
 import { sideBySide } from "../sets.js";
 import { GUARD_SETTINGS } from "../settings/guards.js";
 import { sameJson } from "../stable-json.js";

@@ -1,6 +1,7 @@
 // The review that the page carries, and what every view asks of it.
+
+import { groupBy } from "../../runtime/maps.js";
 import type { Change } from "../diff/rules.js";
-import { groupBy } from "../group-by.js";
 import { $, anchor, type Content } from "./elements.js";
 import type { AgentData, PageData, PageFinding, PageTool } from "./types.js";
 

@@ -2,10 +2,10 @@
 import type { Diagnostic } from "../../diagnostics/diagnostic.js";
 import { counted } from "../../diagnostics/render.js";
 import { operationText } from "../../runtime/descriptor.js";
+import { groupBy } from "../../runtime/maps.js";
 import { type Change, DIRECTIONS } from "../diff/rules.js";
 import { FACT_LISTS, type FactList, offered } from "../facts.js";
 import { SEVERITIES } from "../findings/catalogue.js";
-import { groupBy } from "../group-by.js";
 import type { ApiReview, Review } from "../review.js";
 import type { ToolReview } from "../summary.js";
 import { codeSpan, codeSpans, shownText } from "../wording.js";

@@ -4,12 +4,12 @@
 import type { Reach } from "../../plan/types.js";
 import type { GuardKey } from "../../runtime/descriptor.js";
 import { LINKING_GUARDS } from "../../runtime/guards/table.js";
+import { groupBy } from "../../runtime/maps.js";
 import { formatPath } from "../../runtime/paths.js";
 import { cap, checks, type Setting } from "../diff/comparisons.js";
 import { compareWhere } from "../diff/filters.js";
 import { compareSameRow, compareTotals, compareUnvouched, compareVouchers, type VOUCHED } from "../diff/guards.js";
 import { compareApproval } from "../diff/settings.js";
-import { groupBy } from "../group-by.js";
 import { approvalText, filterText, maskingText, pathsText, voucherText } from "../wording.js";
 
 export interface GuardSetting<Value> extends Setting<Value> {

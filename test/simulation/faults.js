@@ -79,3 +79,6 @@ export const FAULTS = {
 
 /** The faults after which a call waits to retry, or the API's state has moved. The rest only change one answer. */
 export const SLOW_FAULTS = Object.keys(FAULTS).filter((name) => /drops|down|throttles|changes/.test(name));
+
+/** It is not retried, so a fallback answers at once. */
+export const OUTAGE = ["works, then fails"];

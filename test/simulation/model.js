@@ -1,4 +1,5 @@
 // What a model might send. Values are as the API writes them, so that a call means the same under any whitelist.
+import { OUTAGE } from "./faults.js";
 import { mark } from "./marks.js";
 
 export const USER_TEXT =
@@ -64,9 +65,14 @@ export const VALUES = {
   lookup: { id },
 };
 
-/** What a model that keeps to the guards reads first. */
+/** What a model that keeps to the guards reads first. The last read fails, so that any fallback answers. */
 export const OPENING = [0, 1].flatMap((caller) =>
-  ["list_orders", "get_order", "list_orders"].map((tool) => ({ tool, caller, values: { id: id[caller] }, faults: [] })),
+  [["list_orders"], ["get_order"], ["list_orders", OUTAGE]].map(([tool, faults = []]) => ({
+    tool,
+    caller,
+    values: { id: id[caller] },
+    faults,
+  })),
 );
 
 /** A value as the model writes it, under an input's rules. */

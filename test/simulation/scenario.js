@@ -1,6 +1,6 @@
 // What a seed stands for: the parts of a project, a model's turns, and perhaps an edit.
 import fc from "fast-check";
-import { FAULTS } from "./faults.js";
+import { FAULTS, OUTAGE } from "./faults.js";
 import { VALUES } from "./model.js";
 import { optionCounts } from "./project.js";
 
@@ -50,9 +50,6 @@ const editOf = (owners) =>
     part,
     options: [first, first + 1 + (step % count)].map((option) => option % (count + 1)),
   }));
-
-/** The fault that is not retried, so that a fallback answers at once. */
-const OUTAGE = ["works, then fails"];
 
 function callOf(tool) {
   const values = Object.entries(VALUES[tool]).map(([name, all]) => [

@@ -15,6 +15,7 @@ const order = object(
     sharedWith: listOf(string),
     owner: object({ name: string, tenant: string }, { required: ["tenant"] }),
     lines: listOf(line),
+    lineCount: integer,
   },
   { required: ["tenant"] },
 );
@@ -41,6 +42,7 @@ const paths = {
 };
 const spec = { paths };
 const one = { operation: "GET /orders/{id}", input: null };
+const byLine = { "lines.tenant": TENANT };
 const byRow = { "items.tenant": TENANT };
 
 describe("a bound where", () => {
@@ -97,6 +99,9 @@ describe("a bound where", () => {
     [{ output: ["items.id"], outputHeaders: ["X-Total-Count"] }, /X-Total-Count may tell/],
     [{ operation: "GET /bare", where: { tenant: TENANT }, outputHeaders: ["Link"] }, /Link may tell/],
     [{ operation: "GET /undescribed", output: ["items.id", "total"] }, /^total would be shown/],
+    [{ ...one, output: ["id", "lines.sku", "lineCount"], where: byLine }, /^lineCount would be shown/],
+    [{ ...one, output: ["id", "lines.sku", "sharedWith"], where: byLine }, /^sharedWith would be shown/],
+    [{ ...one, output: ["lines.sku"], where: byLine, outputHeaders: ["ETag", "X-Total-Count"] }, /^X-Total-Count may/],
   ])("shows nothing beside its rows: %j", async (tool, message) => {
     expect(await refusal({ spec, tool: { where: byRow, ...tool } })).toMatch(message);
   });

@@ -193,41 +193,57 @@ const besideOf = (output: PlannedOutput, list: FieldPath) =>
 
 const mayTellOfRows = (key: string) => [...PAGING, "tally", "group"].includes(roleOf(key));
 
+const holdersOf = (field: FieldPath) => field.map((_, depth) => field.slice(0, depth));
+const typesAt = ({ roots }: PlannedOutput, path: FieldPath) =>
+  variantsOf(schemasAt(roots, path)).map(({ type }) => type);
+const isShown = (output: PlannedOutput, path: FieldPath) =>
+  shownPaths(output, path).some((shown) => startsWith(shown, path));
+
+/** The outermost list that the spec declares on the way to a field. */
+const listAround = (output: PlannedOutput, field: FieldPath) =>
+  holdersOf(field).find((path) => typesAt(output, path).includes("array"));
+
 /** The path of the rows that a filter on this field drops, or undefined if the answer is one record. */
 function filteredRows(field: FieldPath, { entry, operation, output }: LatePlanning): FieldPath | undefined {
   if (output.response?.type === "list") return [];
-  const holders = field.map((_, depth) => field.slice(0, depth));
-  const typesAt = (path: FieldPath) => variantsOf(schemasAt(output.roots, path)).map(({ type }) => type);
-  const declared = holders.find((path) => typesAt(path).includes("array"));
+  const declared = listAround(output, field);
   // Where the spec does not say, the innermost holder of a shown field may be a list.
-  const isShown = (path: FieldPath) => shownPaths(output, path).some((shown) => startsWith(shown, path));
-  const list = declared ?? holders.findLast((path) => !typesAt(path).some(Boolean) && isShown(path));
+  const list =
+    declared ?? holdersOf(field).findLast((path) => !typesAt(output, path).some(Boolean) && isShown(output, path));
   const rows = apiRows(output);
   if (!list || list.length === 0 || ((entry.rows || entry.paginate) && rows && startsWith(rows, list))) return list;
 
   const beside = besideOf(output, list);
   const hasId = [...specTree.keys(output.roots), ...beside.map((path) => formatPath(path))].includes("id");
   const isAddressed = hasId && (operation.path.endsWith("}") || !declared);
-  const onlyTestsIt = !isShown(list) && !rows && !beside.every((path) => path.some(mayTellOfRows));
+  const onlyTestsIt = !isShown(output, list) && !rows && !beside.every((path) => path.some(mayTellOfRows));
   return isAddressed || onlyTestsIt ? undefined : list;
 }
 
-/** A total, a cursor, a header or another list may tell of the rows that a filter has dropped. */
+/**
+ * A total, a cursor, a header or another list may tell of the rows that a filter has dropped. Beside a page's rows,
+ * anything may. A record keeps its other fields, such as its title.
+ */
 function refuseBeside(where: RowFilter[], { entry, output, report }: LatePlanning): void {
-  for (const { rows, ...filter } of where) {
-    if (!rows) continue;
-    const alike = where.flatMap((other) => (other.rows && originOf(other) === originOf(filter) ? [other.rows] : []));
-    const beside = besideOf(output, rows).filter((path) => !alike.some((list) => startsWith(path, list)));
+  const listOf = ({ rows, path }: RowFilter) => rows ?? listAround(output, path);
+  for (const filter of where.filter((each) => !("arg" in each))) {
+    const list = listOf(filter);
+    if (!list || (!filter.rows && !isShown(output, list))) continue;
+    const alike = where.filter((other) => originOf(other) === originOf(filter)).map(listOf);
+    const beside = besideOf(output, list)
+      .filter((path) => !alike.some((other) => other && startsWith(path, other)))
+      .filter((path) => filter.rows || path.some(mayTellOfRows) || listAround(output, [...path, "*"]));
     const why = `the rows that the filter on ${formatPath(filter.path)} drops`;
     if (beside.length > 0) {
       report.error(
         ["output"],
         `${listNames(beside.map((path) => formatPath(path)))} would be shown unfiltered, and may tell of ${why}.`,
-        `Name only fields of ${formatPath(rows)} under output.`,
+        `Leave ${beside.length > 1 ? "them" : "it"} out of output. To show whole rows, write ${formatPath(list)}.*.`,
       );
     }
-    if (entry.outputHeaders?.length && (rows.length > 0 || output.response?.type !== "object")) {
-      report.error(["outputHeaders"], `${listNames(entry.outputHeaders)} may tell of ${why}.`, "Remove outputHeaders.");
+    const headers = (entry.outputHeaders ?? []).filter((name) => filter.rows || mayTellOfRows(name));
+    if (headers.length > 0) {
+      report.error(["outputHeaders"], `${listNames(headers)} may tell of ${why}.`, "Remove it from outputHeaders.");
     }
   }
 }

@@ -8,7 +8,10 @@ import { type FrameworkOptions, frameworkTools, type InputOf, type PendingApprov
 export type { FrameworkOptions };
 
 /** What a paused call carries in `suspendPayload`. */
-export type ApprovalRequest = PendingApproval;
+export interface ApprovalRequest extends PendingApproval {
+  /** The question's own id. Its answer is good once. */
+  id: string;
+}
 
 interface Execution {
   requestContext?: { entries(): Iterable<[string, unknown]> };
@@ -35,10 +38,10 @@ export function toMastraTools<T extends AnyTool>(
       const context = Object.fromEntries(requestContext?.entries() ?? []);
       const pending = agent?.suspend && agent.resumeData == null && (await tool.pendingApproval(args, context));
       if (pending) {
-        await agent.suspend?.(pending);
+        await agent.suspend?.({ ...pending, id: crypto.randomUUID() });
         return undefined;
       }
-      return tool.call(args, { context, signal: abortSignal, callId: agent?.toolCallId, approved: decisionIn(agent) });
+      return tool.call(args, { context, signal: abortSignal, callId: agent?.toolCallId, ...decisionIn(agent) });
     }
     const made = createTool({
       id: tool.name,
@@ -63,7 +66,8 @@ export function toMastraTools<T extends AnyTool>(
  * Mastra lets a model put `resumeData` in its arguments. Only a call that really was suspended has a payload, and
  * one that came with `resumeData` of its own is never suspended.
  */
-function decisionIn(agent: Execution["agent"]): boolean | undefined {
+function decisionIn(agent: Execution["agent"]): { approved: boolean; approvalId: string } | undefined {
   if (!isObject(agent?.suspendPayload) || agent.suspendPayload.type !== "tool_approval") return undefined;
-  return isObject(agent.resumeData) && agent.resumeData.approved === true;
+  const approved = isObject(agent.resumeData) && agent.resumeData.approved === true;
+  return { approved, approvalId: String(agent.suspendPayload.id) };
 }

@@ -63,7 +63,8 @@ export function filtered(entry, body, context) {
         wanted.some((each) => (rules.match === "atMost" ? value <= each : `${value}` === `${each}`));
       return passing(left, path.split("."), test);
     },
-    entry.unwrap ? body?.[entry.unwrap] : body,
+    // A file has no envelope.
+    entry.unwrap && !entry.operation.includes("/files/") ? body?.[entry.unwrap] : body,
   );
 }
 

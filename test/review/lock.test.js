@@ -2,7 +2,7 @@ import { check, diff, generate } from "toolmint";
 import { describe, expect, test } from "vitest";
 import { inPath, inQuery, integer, object, string } from "../support/depot.js";
 import { run } from "../support/project.js";
-import { errorsOf, generated, rewrite } from "./support.js";
+import { errorsOf, generated, refused, rewrite } from "./support.js";
 
 const LOCK = "toolmint.lock.json";
 const crates = (fields, tool, parameters = [inQuery("q")]) => ({
@@ -152,13 +152,6 @@ describe("the lock", () => {
 
 describe("a widening that comes from the spec", () => {
   const subtree = { output: ["owner.*"] };
-  async function refused(before, after) {
-    const project = await generated(before);
-    rewrite(project, after);
-    const result = await generate({ config: project.config });
-    expect(errorsOf(result)).toHaveLength(result.widenings.length);
-    return result.widenings.map(({ message }) => message);
-  }
   const email = [expect.stringContaining("`owner.email`")];
 
   test("is refused until it is accepted", async () => {

@@ -1,8 +1,6 @@
-// The spec and the whitelist change together. `generate` must refuse what the spec did, and only that.
-import { generate } from "toolmint";
 import { describe, expect, test } from "vitest";
 import { inQuery, integer, object, string } from "../support/depot.js";
-import { errorsOf, generated, rewrite } from "./support.js";
+import { refused } from "./support.js";
 
 const needed = (name, schema = string) => inQuery(name, schema, { required: true });
 const state = (...members) => needed("state", { ...string, enum: members });
@@ -23,14 +21,6 @@ const crates =
     return { spec: { paths }, files, ...setup, tool: { input: null, output: ["id"], ...setup.tool } };
   };
 const files = { "hooks.ts": "export const tell = (_, data) => data.owner.name;" };
-
-async function refused(before, after) {
-  const project = await generated(before);
-  rewrite(project, after);
-  const result = await generate({ config: project.config });
-  expect(errorsOf(result)).toHaveLength(result.widenings.length);
-  return result.widenings.map(({ message }) => message);
-}
 
 const plain = crates({});
 const withRegion = (rules, more) =>

@@ -72,3 +72,12 @@ export async function twoAgents() {
   await commitAll(project.dir);
   return project;
 }
+
+/** The widenings for which `generate` refuses a change. Nothing else may be wrong. */
+export async function refused(before, after) {
+  const project = await generated(before);
+  rewrite(project, after);
+  const result = await generate({ config: project.config });
+  expect(errorsOf(result)).toHaveLength(result.widenings.length);
+  return result.widenings.map(({ message }) => message);
+}

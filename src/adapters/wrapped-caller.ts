@@ -1,4 +1,5 @@
 // What search mode and the dialects have in common: a caller in front of another.
+import { APPROVING, approvingOf } from "../runtime/guards/one-time-keys.js";
 import type { AnyTool, Run, ToolCaller } from "../runtime/types.js";
 
 export interface InnerCall {
@@ -14,6 +15,7 @@ export function passedOn<T extends AnyTool>(
   const { addUserText } = caller as Partial<Run>;
   return {
     ...(addUserText && { addUserText }),
+    ...{ [APPROVING]: approvingOf(caller) },
     needsApproval(name, args, options) {
       const inner = innerCall(name, args);
       return inner !== undefined && caller.needsApproval(inner.name, inner.args, options);

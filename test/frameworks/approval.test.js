@@ -6,6 +6,7 @@ import { defineTool } from "toolmint/runtime";
 import { withSearch } from "toolmint/search";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
+import { memoryStore } from "../support/run-store.js";
 import { DRIVERS, eachOf } from "./drivers/index.js";
 import { deleteAccount, postCredit } from "./fixture/office/generated/index.ts";
 import { withIds } from "./support/depot.js";
@@ -84,11 +85,27 @@ describe.each(Object.entries(DRIVERS))("%s", (_, driver) => {
   });
 });
 
-describe.each(Object.entries(DRIVERS).filter(([name]) => name !== "openaiAgents"))("%s", (_, driver) => {
+describe.each(Object.entries(DRIVERS))("%s", (_, driver) => {
+  const deleting = [[{ name: "delete_account", args: { id: 7 } }]];
+  const thrice = (outcome) => Promise.allSettled([1, 2, 3].map(() => outcome.resume(() => true)));
+
   test("one yes that arrives three times makes one call", async () => {
-    const { outcome, writes } = await converse(driver, [[{ name: "delete_account", args: { id: 7 } }]]);
-    await Promise.allSettled([1, 2, 3].map(() => outcome.resume(() => true)));
+    const { outcome, writes } = await converse(driver, deleting);
+    await thrice(outcome);
     expect(writes()).toEqual(["DELETE /accounts/7"]);
+  });
+
+  test.each([
+    ["in memory", () => ({})],
+    ["in a store", () => ({ runStore: memoryStore() })],
+  ])("a later question with the same call id and arguments gets a yes of its own, %s", async (_, options) => {
+    const { toolset, writes } = await office(options());
+    const searched = [[{ name: "call_tool", args: { name: "delete_account", arguments: { id: 7 } } }]];
+    for (const id of ["first", "second"]) {
+      const caller = withSearch(toolset.startRun({ id }));
+      await thrice(await driver.start({ model: driver.scripted(withIds(searched)).model, caller }));
+    }
+    expect(writes()).toEqual(["DELETE /accounts/7", "DELETE /accounts/7"]);
   });
 });
 
@@ -109,13 +126,14 @@ describe.each(eachOf("langChain", "langGraph"))("%s", (_, driver) => {
 });
 
 describe.each(Object.entries(DRIVERS))("%s", (name, driver) => {
-  test("user messages vouch only in the AI SDK, and a tool's result never does", async () => {
+  test("user messages vouch only where the AI SDK is told so, and a tool's result never does", async () => {
     const turns = [[contacts], [mail("bo@office.example")], [mail("eve@else.example")]];
     const said = "Write to bo@office.example.";
     const paused = async (start) => (await converse(driver, turns, { said, ...start })).outcome.pending[0].to;
     expect(await paused({ run: { userText: said } })).toBe("eve@else.example");
-    expect(await paused()).toBe(name.startsWith("aiSdk") ? "eve@else.example" : "bo@office.example");
-    expect(await paused({ options: { userText: false } })).toBe("bo@office.example");
+    expect(await paused()).toBe("bo@office.example");
+    const told = await paused({ options: { userText: true } });
+    expect(told).toBe(name.startsWith("aiSdk") ? "eve@else.example" : "bo@office.example");
   });
 });
 

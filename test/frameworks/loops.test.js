@@ -148,10 +148,11 @@ describe.each(Object.entries(DRIVERS))("%s", (_, driver) => {
   });
 });
 
-test("an OpenAI Agents tool in a namespace can be approved", async () => {
+test("an OpenAI Agents tool in a namespace can be approved, once", async () => {
   const group = (tools) => toolNamespace({ name: "depot", description: "The depot.", tools });
   const { sent, outcome } = await converse(openaiAgents, [[remove("a", { namespace: "depot" })]], { group });
   await outcome.resume(() => true);
+  await outcome.resume(() => true).catch(() => {});
   expect(sent()).toEqual(["DELETE /items/a"]);
 });
 

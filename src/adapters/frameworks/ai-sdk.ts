@@ -13,7 +13,7 @@ import { type FrameworkOptions, frameworkTools, type InputOf, type PendingApprov
 export type { FrameworkOptions, PendingApproval };
 
 export interface AiSdkOptions<T extends AnyTool = AnyTool> extends FrameworkOptions<T> {
-  /** Whether the text of `user` messages is added to the run, to vouch for values under `$user`. Default: true. */
+  /** Adds the text of `user` messages to the run, to vouch for values under `$user`. Only if the user wrote it all. */
   userText?: boolean | undefined;
 }
 
@@ -50,7 +50,7 @@ export type AiSdkTools<T extends AnyTool> = {
 
 export function toAiSdkTools<T extends AnyTool>(caller: ToolCaller<T>, options: AiSdkOptions<T> = {}): AiSdkTools<T> {
   function addUserText({ messages = [] }: Execution<unknown>) {
-    if (options.userText === false) return;
+    if (options.userText !== true) return;
     for (const text of userTextIn(messages)) (caller as Partial<Run>).addUserText?.(text);
   }
   let isVersion7 = false;

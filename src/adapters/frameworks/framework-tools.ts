@@ -32,6 +32,8 @@ interface FrameworkCall {
   approvalId?: string | undefined;
 }
 
+type Question = Pick<FrameworkCall, "callId" | "approvalId">;
+
 export interface FrameworkTool extends ModelDefinition {
   /** Whether a second call would change nothing, at the API or in the run's counts. */
   repeatable: boolean;
@@ -39,6 +41,8 @@ export interface FrameworkTool extends ModelDefinition {
   mayPause: boolean;
   /** Nothing, unless the framework should pause for this call. */
   pendingApproval(args: unknown, context?: unknown): Promise<PendingApproval | undefined>;
+  /** For a framework whose questions may share an id: this one has been asked anew, so a yes to it is good again. */
+  renew(args: unknown, question: Question): Promise<void>;
   call(args: unknown, call: FrameworkCall): Promise<ToolResult>;
 }
 
@@ -57,6 +61,8 @@ export function frameworkTools<T extends AnyTool>(
   return definitions.map((tool) => {
     const original = toolsByName.get(tool.name) as AnyTool;
     const mayPause = pauses && original.approval !== "never";
+    const keyOf = (args: unknown, { approvalId, callId }: Question) =>
+      sha256(JSON.stringify([approvalId, callId, tool.name, parsed(args)]));
     return {
       ...tool,
       repeatable: isPlainRead(original),
@@ -67,6 +73,8 @@ export function frameworkTools<T extends AnyTool>(
         const { tool: name, input, prompt, message, unvouched } = request;
         return { type: "tool_approval", name, args: input, prompt, message, unvouched };
       },
+      // If the store fails, a yes is at worst refused.
+      renew: (args, question) => (approvingOf(source)?.keys ?? ownKeys).issue(keyOf(args, question)).catch(() => {}),
       async call(args, { context, signal, callId, approved, approvalId }) {
         let isSpent = false;
         async function approve({ partOf, run }: ApprovalRequest) {
@@ -74,7 +82,7 @@ export function frameworkTools<T extends AnyTool>(
           if (partOf !== undefined) return "toolset" as const;
           if (approvalId === undefined) return true;
           const keys = (approvingOf(source) ?? approvingOf(run))?.keys ?? ownKeys;
-          isSpent = !(await keys.spend(sha256(JSON.stringify([approvalId, callId, tool.name, args])))).isFirst;
+          isSpent = !(await keys.spend(keyOf(args, { approvalId, callId }))).isFirst;
           return !isSpent;
         }
         const result = await caller.call(tool.name, args, {
@@ -91,3 +99,6 @@ export function frameworkTools<T extends AnyTool>(
 }
 
 const contextOption = (context: unknown) => (isObject(context) ? { context: context as Context } : {});
+
+/** Of arguments that are valid. A framework may give one call's as a value, and later as text. */
+const parsed = (args: unknown) => (typeof args === "string" ? JSON.parse(args.trim() || "{}") : args);

@@ -35,7 +35,7 @@ export interface AgentsTool<Name extends string = string, Data = unknown> {
   strict: boolean;
   deferLoading: boolean;
   isEnabled(): Promise<boolean>;
-  needsApproval(runContext: RunContext, input: unknown): Promise<boolean>;
+  needsApproval(runContext: RunContext, input: unknown, callId?: string): Promise<boolean>;
   /** What to show for an interruption, given its `arguments`. */
   pendingApproval(input: unknown, context?: unknown): Promise<PendingApproval | undefined>;
   invoke(runContext: RunContext, input: string, details?: CallDetails): Promise<string | OutputPart[]>;
@@ -63,15 +63,22 @@ export function toAgentsTools<T extends AnyTool>(
       strict: tool.strict,
       deferLoading: tool.deferred,
       isEnabled: async () => true,
-      // The SDK has parsed these arguments. Only `invoke` gets the digits of a long integer, so such a call pauses.
-      needsApproval: async ({ context }, input) =>
-        tool.mayPause && (hasRoundedInteger(input) || (await tool.pendingApproval(input, context)) !== undefined),
+      async needsApproval(runContext, input, callId) {
+        // The SDK has parsed these arguments. Only `invoke` gets the digits of a long integer, so such a call pauses.
+        const pauses =
+          tool.mayPause &&
+          (hasRoundedInteger(input) || (await tool.pendingApproval(input, runContext.context)) !== undefined);
+        // A question has no id but its call's, which some models use again.
+        if (pauses && callId !== undefined && !runContext.isToolApproved({ toolName: approvalKey(tool), callId }))
+          await tool.renew(input, { callId, approvalId: callId });
+        return pauses;
+      },
       pendingApproval: tool.pendingApproval,
       async invoke(runContext, input, { toolCall, signal } = {}) {
-        const callId = toolCall?.callId;
+        const [callId, context] = [toolCall?.callId, runContext.context];
         const toolName = approvalKey(tool, toolCall?.namespace);
         const approved = callId === undefined ? undefined : runContext.isToolApproved({ toolName, callId });
-        const result = await tool.call(input, { context: runContext.context, signal, callId, approved });
+        const result = await tool.call(input, { context, signal, callId, approved, approvalId: callId });
         if (callId !== undefined) finished.set(runContext, (finished.get(runContext) ?? new Map()).set(callId, result));
         const { text, file } = modelContent(result, options);
         return file ? [{ type: "text", text }, filePart(file)] : text;

@@ -13,6 +13,7 @@ export class OneTimeKeys {
     this.#useStore = useStore;
   }
 
+  /** A key that is issued again is good once more. */
   async issue(key: string): Promise<void> {
     if (!this.#useStore) return this.#keep(key, { isIssued: true, isSpent: false });
     await this.#useStore((store) => store.chargeRun(runOf(key), [{ name: "issued", amount: "1" }]));
@@ -21,9 +22,11 @@ export class OneTimeKeys {
   /** A key that has been forgotten is no longer `isIssued`, so whoever issues keys never takes one twice. */
   async spend(key: string): Promise<{ isIssued: boolean; isFirst: boolean }> {
     if (this.#useStore) {
-      const once = [{ name: "spent", amount: "1", max: "1" }];
-      const { charged, counts } = await this.#useStore((store) => store.chargeRun(runOf(key), once));
-      return { isIssued: Number(counts.issued) > 0, isFirst: charged === true };
+      return this.#useStore(async (store) => {
+        const { issued = "0" } = (await store.readRun(runOf(key), [])).counts;
+        const { charged } = await store.chargeRun(runOf(key), [{ name: `spent ${issued}`, amount: "1", max: "1" }]);
+        return { isIssued: Number(issued) > 0, isFirst: charged === true };
+      });
     }
     const { isIssued = false, isSpent = false } = this.#kept.get(key) ?? {};
     this.#keep(key, { isIssued, isSpent: true });

@@ -65,7 +65,8 @@ export function planTool(api: ApiPlanning, name: string, entry: ToolEntry, repor
   if (!listed) return undefined;
   const operation = entry.merge ? asChanges(spec.read(listed)) : spec.read(listed);
   const security = planSecurity(spec, operation, access, report);
-  const early = { ...api, ...security, operation, entry, effect: effectOf(operation.method, entry), report };
+  const planned = operation.method === "HEAD" ? withoutBody(entry, report) : entry;
+  const early = { ...api, ...security, operation, entry: planned, effect: effectOf(operation.method, entry), report };
   const inputs = planInputs(early);
   const output = planOutput(early);
   const planning = { ...early, inputs, output };
@@ -102,6 +103,13 @@ export function planTool(api: ApiPlanning, name: string, entry: ToolEntry, repor
     removedFields: output.removedFields,
   };
   return { plan, planning };
+}
+
+/** A HEAD has no body to show, or to judge. */
+function withoutBody(entry: ToolEntry, report: Reporter): ToolEntry {
+  if (typeof entry.output === "object")
+    report.warn(["output"], "A HEAD has no body, so these fields are never shown.", "Write output: none.");
+  return { ...entry, output: "none" };
 }
 
 /** What a tool sends, what it shows, and what it does around its request. */

@@ -41,7 +41,7 @@ const ROLES = {
   /** It says nothing of what the rows or the fields inside it are. */
   contents: oneOf("items?, records?, values?, rows, entries, content, hits, list"),
   /** An object of further such fields. */
-  group: oneOf("meta, (response )?meta data, pagination, paging, pageable, (page|result) info, links, cursors"),
+  group: oneOf("meta, (response )?meta data, pagination, paging, pageable, (page|result) info, links?, cursors"),
   /** About the call, and not about a record. */
   note: oneOf(`(request|trace|log) id, time, time stamp, took, processing time ms, warnings?, incomplete results,
     object, kind, api version, odata context`),
@@ -60,6 +60,20 @@ export function roleOf(name: string): Role | undefined {
 export const LEADS_ON: (Role | undefined)[] = ["next", "previous", "cursor", "more"];
 /** A record may have a `page`, `size` or `total` of its own. */
 export const PAGING: (Role | undefined)[] = [...LEADS_ON, "position", "size", "total", "pages", "count"];
+
+const LAST_FLAG = oneOf(
+  "(is )?(last|final)( page)?, (is )?(done|end|complete|completed|finished), end of …, no more …",
+);
+const BACK_FLAG = oneOf("has (prev|previous)( page)?, is first( page)?");
+
+/** The value with which a flag of this name says that more rows follow. Undefined if it is about earlier ones. */
+export function meansMore(name: string): boolean | undefined {
+  const words = wordsOf(name);
+  return BACK_FLAG.test(words) ? undefined : !LAST_FLAG.test(words);
+}
+
+/** Whether a cursor of this name is the next page's, and not this one's. */
+export const isNextCursor = (name: string) => /^(next|last evaluated)\b/.test(wordsOf(name));
 
 /** Whether a key only wraps what the caller came for. */
 export const isWrapping = (name: string) => /^(payload|contents)$/.test(roleOf(name) ?? "");

@@ -42,7 +42,8 @@ export function cursorsOf(reach: Reach): UnnamedOutput[] {
   if ("field" in next) return [{ way, path: next.field }];
   if ("lastRow" in next) return [{ way, path: bodyPath(reach, [...(apiRows(reach) ?? []), ...next.lastRow]) }];
   const header: UnnamedOutput = { way, path: [next.header], isHeader: true };
-  return next.header === "link" ? [header, { way, path: reach.listing?.next ?? ["next"] }] : [header];
+  const links = next.header === "link" ? (reach.listing?.next ?? []) : [];
+  return [header, ...links.map((path): UnnamedOutput => ({ way, path }))];
 }
 
 /** Whether `output` keeps the field at this path of the body, or some part of it. */

@@ -19,6 +19,7 @@ const NEW_IN_FORMAT = {
     ...["unbound", "shownInFailures", "withheldInFailures", "removedByOverlay", "unread", "listing"],
     ...["request.otherPaths", "request.reserved", "merge.request.otherPaths", "merge.request.reserved"],
     ...["merge.shapes", "merge.readOnly", "where.*.required", "where.*.rows"],
+    ...["statusFields", "paginate.first", "paginate.moreWhen"],
   ],
 };
 

@@ -32,6 +32,8 @@ export interface Answer {
   headers?: Record<string, string> | undefined;
   /** Of a binary body. */
   mediaType?: string | undefined;
+  /** Says why it is no plain success, in place of the tool's own text. */
+  caveat?: string | undefined;
   /** Says that more rows exist, and how to get them. */
   more?: string | undefined;
   /** How many rows the model's own filters dropped. */

@@ -18,6 +18,7 @@ import type {
   Listing,
   OutputRule,
   RowFilter,
+  StatusFields,
 } from "./descriptor/response.js";
 import type { ApprovalCondition, FieldPath, Json, Source, Voucher } from "./descriptor/values.js";
 
@@ -118,6 +119,7 @@ export interface ToolSettings extends CommonSettings {
   failWhen?: FieldCondition[];
   /** Read likewise. Any other value is a failure. */
   okWhen?: FieldCondition[];
+  statusFields?: StatusFields;
   empty?: string;
   maxResponseBytes?: number;
   /** The most requests to the API that are in flight at once. */
@@ -156,7 +158,7 @@ export interface ToolDescriptor<Types extends ToolTypes = ToolTypes>
   lockDigest?: string;
   /** Inputs that an audit record masks, beside those that are named like secrets. */
   secretNames?: string[];
-  /** The fields of the data that a `text` template always prints. Only these are shown of a 202. */
+  /** The fields of the data that a `text` template always prints. Only these are shown of an answer that is no plain success. */
   printed?: FieldPath[];
   approvalMessage?: string | Template;
   /** From `toolmint/runtime/links`, which only the tools with `linksFrom` import. */

@@ -213,7 +213,10 @@ const tool = z.strictObject({
       style: z.enum(["page", "offset", "cursor", "link"]),
       param: z.union([text, names.min(1)]).describe("The input that moves."),
       next: text.optional().describe("The response field or header with the cursor, or last.<field>."),
-      more: text.optional().describe("A has-more field."),
+      more: z
+        .union([text, valuesByField])
+        .optional()
+        .describe("A has-more field, or one field → its values that mean more rows."),
       first: count.optional().describe("The number of the first page."),
       max: z.int().min(1).describe("The most rows to gather."),
     })

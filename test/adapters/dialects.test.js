@@ -186,6 +186,9 @@ test("a run in a dialect still takes the user's text, as the AI SDK's adapter gi
   const send = defineTool({ name: "send", description: "Sends.", input, from, execute: () => "sent" });
   const run = withDialect(createToolset([send]).startRun(), { dialect: "openai-strict" });
   const messages = [{ role: "user", content: "Write to dock@example.com" }];
-  const result = await toAiSdkTools(run).send.execute({ to: "dock@example.com" }, { toolCallId: "1", messages });
+  const result = await toAiSdkTools(run, { userText: true }).send.execute(
+    { to: "dock@example.com" },
+    { toolCallId: "1", messages },
+  );
   expect(result.data).toBe("sent");
 });

@@ -142,7 +142,7 @@ test("a spec that makes a record of a page changes only words, and one that move
   expect(project.read("toolmint.lock.json")).not.toContain('"about"');
   expect(await wideningsWith({ next_url: string })).toEqual([
     "Can show `next_url` as a cursor.",
-    "`the next link` is `next_url`, and was `next`.",
+    '`the next link` is `next_url`, and was `next, links.next, _links.next, "@odata.nextLink"`.',
   ]);
 });
 

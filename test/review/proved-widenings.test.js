@@ -185,7 +185,7 @@ describe("a text that hid a field", () => {
   const told = (text, more) => crate({ output: ["id", "ok", "pin", "rows.id"], text, ...more }, fields);
   const call = (more) => ({ reply: { json: { id: 1, ok: false, pin: MARK, rows: [{ id: 2 }], ...more } } });
   const id = "Id {{data.id}}";
-  const swapped = (output) => crate({ output, text: "Is {{data.name}}" }, fields);
+  const swapped = (output) => crate({ output: { ...output, ok: null }, text: "Is {{data.name}}" }, fields);
   const listed = (more) =>
     crate({ output: ["rows.id", "rows.pin"], text: "Done.", ...more }, { rows: listOf(object(record)) });
 

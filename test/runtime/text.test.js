@@ -93,7 +93,9 @@ test("a template escapes no HTML, and only {{{x}}} lets a value start a line", a
     output,
     text: "{{data.next}} {{data.total}}{{data.total}} {{lookup data 'constructor'}}{{{data.next}}}",
   });
-  expect((await show({ rows: bins(1), next: "<a&b>\nc", total: 2 })).text).toBe("<a&b>\\nc 22 <a&b>\nc");
+  expect((await show({ rows: bins(1), next: "<a&b>\nc", total: 2 })).text.split("\n[More")[0]).toBe(
+    "<a&b>\\nc 22 <a&b>\nc",
+  );
   expect((await show({ rows: bins(1), next: "Error: x" })).text).toMatch(/^Result: Error: x/);
 });
 

@@ -324,17 +324,16 @@ describe("statuses", () => {
     expect(outcome(await call())).toBe("ok");
   });
 
-  test("a date in Retry-After is GMT in each of its forms", async () => {
+  test("a date in Retry-After is GMT in each of its forms, and is read by the server's clock", async () => {
     const { api, call } = await anyDepot({ spec: bins });
     vi.stubEnv("TZ", "America/New_York");
-    vi.useFakeTimers({ toFake: ["Date"], now: Date.UTC(2027, 0, 2, 12) });
-    onTestFinished(() => void vi.useRealTimers().unstubAllEnvs());
+    onTestFinished(() => void vi.unstubAllEnvs());
     for (const date of [
       "Sat, 02 Jan 2027 12:10:00 GMT",
       "Saturday, 02-Jan-27 12:10:00 GMT",
       "Sat Jan  2 12:10:00 2027",
     ]) {
-      api.reply({ status: 503, headers: { "retry-after": date } });
+      api.reply({ status: 503, headers: { "retry-after": date, date: "Sat, 02 Jan 2027 12:00:00 GMT" } });
       expect((await call()).text).toContain("Retry after 600 seconds");
     }
   });

@@ -7,7 +7,7 @@ import { defined } from "../compact.js";
 import type { Envelope } from "../types.js";
 import { PAGING, roleOf } from "../vocabulary.js";
 
-const IN_ENVELOPE = [...PAGING, "flag", "status", "message", "payload", "group", "note"];
+export const IN_ENVELOPE = [...PAGING, "flag", "status", "message", "payload", "group", "note"];
 const SUCCESS_WORD = /^(ok|success(ful)?|succeeded)$/i;
 /** As in "0: success" or "200 means success". */
 const SUCCESS_CODE = /\b(0|200)\b[^\d.;,]{0,12}(succe|\bok\b|成功)/i;

@@ -25,15 +25,24 @@ interface Expecting extends ToolPlanning {
 
 export function expectedResponse(expecting: Expecting, inFailures: ExpectedResponse): ExpectedResponse | undefined {
   const { operation, entry } = expecting;
-  const { bodies, bodiless, redirects } = successesOf(operation);
+  const { bodies, bodiless } = successesOf(operation);
   const expected = defined<ExpectedResponse>({
     format: formatOf(bodies),
     ...(entry.output !== "none" && shapeExpected(expecting)),
     bodiless: nonEmpty(bodiless.map((status) => Number(status) || 0)),
-    redirects: nonEmpty(redirects),
+    redirects: nonEmpty(answeredRedirects(expecting)),
     ...inFailures,
   });
   return Object.keys(expected).length > 0 ? expected : undefined;
+}
+
+const CONDITION = /^if-(none-match|modified-since)$/i;
+
+/** Many specs give every read a 304, which cannot come unless it is asked for, and would only make its data nullable. */
+export function answeredRedirects({ operation, entry, settings, effect }: ToolPlanning): number[] {
+  const sent = [...operation.parameters.map(({ name }) => name), ...Object.keys(settings.headers ?? {})];
+  const mayBeUnchanged = effect !== "read" || entry.output === "none" || sent.some((name) => CONDITION.test(name));
+  return successesOf(operation).redirects.filter((status) => status !== 304 || mayBeUnchanged);
 }
 
 function isJson(body: ResponseBody): boolean {

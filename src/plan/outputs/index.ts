@@ -14,7 +14,7 @@ import type { ToolPlanning } from "../tool.js";
 import type { Reach, SpecField, ToolPlan, ValueSchema } from "../types.js";
 import { isAnyValue, unionOf } from "../values/alternatives.js";
 import type { SchemaConverter } from "../values/convert.js";
-import { expectedResponse } from "./expected.js";
+import { answeredRedirects, expectedResponse } from "./expected.js";
 import { planFailures } from "./failures.js";
 import {
   bodiesBeforeOverlays,
@@ -39,8 +39,8 @@ import {
 export interface PlannedOutput
   extends Pick<Reach, "output" | "data" | "rows" | "unwrap" | "outputRules" | "attach">,
     Pick<ToolPlan, "response" | "events" | "outputFields" | "removedFields"> {
-  /** What reaches the model, though `output` does not name it. */
-  unnamed: Pick<Reach, "shownInFailures" | "withheldInFailures" | "removedByOverlay">;
+  /** What is judged or reaches the model, though `output` does not name it. */
+  unnamed: Pick<Reach, "statusFields" | "shownInFailures" | "withheldInFailures" | "removedByOverlay">;
   /** The schemas inside `unwrap`. */
   roots: Schema[];
   /** The named paths. Absent under `all` and `none`. */
@@ -61,13 +61,14 @@ export function planOutput(planning: ToolPlanning): PlannedOutput {
       output,
       response: expectedResponse({ ...expecting, roots: [] }, dropped),
       unnamed: facts,
+      events: successes.bodies.find(({ events }) => events)?.events,
       roots: [],
       outputFields: (extent) => outputFields(successes, "none", extent),
       removedFields: () => [],
     };
   }
 
-  const { bodies, bodiless, redirects } = successes;
+  const { bodies, bodiless } = successes;
   const roots = structuredSchemas(successes);
   const isProjectable = bodies.length === 0 || throughLists(roots).some(({ type = "object" }) => type === "object");
   if (output !== "all" && !isProjectable) {
@@ -91,7 +92,7 @@ export function planOutput(planning: ToolPlanning): PlannedOutput {
     : wholeSchema(bodies, converter);
   const outputRules = named && selection && nonEmpty(planOutputRules(planning, named, selection));
   const shaped = shapedSchema(projected, outputRules ?? [], shared);
-  const data = (bodiless.length > 0 && first) || redirects.length > 0 ? withNull(shaped) : shaped;
+  const data = (bodiless.length > 0 && first) || answeredRedirects(planning).length > 0 ? withNull(shaped) : shaped;
   const rows = planRows(planning, data);
   const { dropped, facts } = planFailures({ ...expecting, selection, outputRules });
   const wholes = named?.filter(({ isSubtree }) => isSubtree).map(({ path }) => path) ?? [[]];

@@ -1,17 +1,28 @@
 // Tells a page of rows from a record that has a list, and finds the fields and arguments that page it.
 
-import { isDeepStrictEqual } from "node:util";
-import type { FieldPath, Listing, Pagination } from "../../runtime/descriptor.js";
+import type { FieldPath, Listing, Pagination, Target } from "../../runtime/descriptor.js";
+import { RELATION_KEYS, URL_KEYS } from "../../runtime/operation/page-signs.js";
 import { apiRows, formatPath, shownPath, startsWith } from "../../runtime/paths.js";
 import { wordsOf } from "../../runtime/sensitive.js";
 import { tryRead } from "../../spec/node.js";
 import { ANY_SCHEMA, intendedVariants, isListOnly, throughLists } from "../../spec/schema.js";
 import type { Operation, Schema } from "../../spec/types.js";
 import { defined, nonEmpty } from "../compact.js";
+import { hiddenDefaults } from "../inputs/hidden.js";
 import type { PlannedInputs } from "../inputs/index.js";
 import { specTree } from "../spec-tree.js";
 import type { LatePlanning } from "../tool.js";
-import { choosesPage, isWrapping, LEADS_ON, PAGING, type Role, roleOf } from "../vocabulary.js";
+import {
+  choosesPage,
+  isNextCursor,
+  isPageSize,
+  isWrapping,
+  LEADS_ON,
+  meansMore,
+  PAGING,
+  type Role,
+  roleOf,
+} from "../vocabulary.js";
 import { successValuesOf } from "./envelope.js";
 import type { PlannedOutput } from "./index.js";
 import { responsesOf } from "./response.js";
@@ -40,7 +51,11 @@ const MAX_GROUP_DEPTH = 2;
 /** As in `next.href` and `total.value`. */
 const STANDS_FOR_PARENT = /^(href|url|link|value)$/;
 
-export function planListing({ operation, inputs, output }: LatePlanning, paginate?: Pagination): Listing | undefined {
+/** Where APIs put the next link, which their specs often leave out. */
+const USUAL_NEXT = [["next"], ["links", "next"], ["_links", "next"], ["@odata.nextLink"]];
+
+export function planListing(planning: LatePlanning, paginate?: Pagination): Listing | undefined {
+  const { operation, inputs, output, entry, effect } = planning;
   if (output.output === "none") return undefined;
   const { unwrap = [], outputRules, named = [{ path: [], isSubtree: true }] } = output;
   const inBody = (path: FieldPath) => [...unwrap, ...path];
@@ -59,29 +74,54 @@ export function planListing({ operation, inputs, output }: LatePlanning, paginat
   const list = about ?? (known && inBody(known));
   const fields = list ? fieldsAround(body, list) : [...fieldsAround(body, unwrap), ...fieldsOf(body, unwrap)];
   const pathsOf = (...roles: Field["role"][]) =>
-    fields.filter(({ role }) => roles.includes(role)).map(({ path }) => path);
+    sorted(fields.filter(({ role }) => roles.includes(role)).map(({ path }) => path));
   const shown = (paths: FieldPath[]) => nonEmpty(sorted(paths.filter((path) => isShown(body, path)).map(inData)));
-  const firstOf = (role: Role, type: RegExp) => sorted(pathsOf(role)).find((path) => mayBe(type, body, path));
-  const followed = [paginate?.more, paginate?.next && "field" in paginate.next ? paginate.next.field : undefined];
+  const firstOf = (role: Role, type: RegExp) => pathsOf(role).find((path) => mayBe(type, body, path));
+  const isUnknown = !output.named && isUndescribed(operation, output);
+
+  const cursors = pathsOf("cursor").filter((path) => isNextCursor(path.at(-1) ?? ""));
+  const declaredNext = nonEmpty([...pathsOf("next"), ...cursors]);
+  const next = declaredNext ?? (paginate && USUAL_NEXT);
+  const flag = pathsOf("more").find(
+    (path) => mayBe(/boolean/, body, path) && meansMore(path.at(-1) ?? "") !== undefined,
+  );
+  const total = firstOf("total", /integer|number/) ?? firstOf("total", /string/);
+  const given = [paginate?.more, paginate?.next && "field" in paginate.next ? paginate.next.field : undefined];
+  const followed = [...given, ...((isUnknown || output.named) && next ? next : [])].filter(
+    (path) => path !== undefined,
+  );
+  // A model that reads one of these can tell for itself whether rows remain.
+  const isTold = entry.text === undefined && [flag, total, ...(next ?? [])].some((path) => path && isShown(body, path));
 
   const listing = defined<Listing>({
     about: about && nonEmpty(inData(about)),
     possibleRows: known ? undefined : nonEmpty(sorted(lists.map(inData))),
-    undescribed: (!known && !output.named && isUndescribed(operation, output)) || undefined,
-    pagingFields: shown([...pathsOf(...PAGING), ...followed.filter((path) => path !== undefined)]),
+    undescribed: (!known && isUnknown) || undefined,
+    pagingFields: shown([...pathsOf(...PAGING), ...followed]),
     pagingArguments: nonEmpty(args),
-    ...(paginate && {
-      total: firstOf("total", /integer|number/) ?? firstOf("total", /string/),
-      shownTotals: shown(pathsOf("total", "pages")),
+    shownTotals: paginate && shown(pathsOf("total", "pages")),
+    ...((paginate || (effect === "read" && known && about && !isTold)) && {
+      total,
+      next,
+      previous: paginate && (firstOf("previous", /string/) ?? ["previous"]),
+      more: flag && !paginate?.more ? { path: flag, values: [meansMore(flag.at(-1) ?? "") ?? true] } : undefined,
+      size: pageSize(planning),
     }),
-    // Specs often leave these two out.
-    ...(paginate &&
-      (!paginate.next || isDeepStrictEqual(paginate.next, { header: "link" })) && {
-        next: firstOf("next", /string/) ?? ["next"],
-        previous: firstOf("previous", /string/) ?? ["previous"],
-      }),
   });
   return Object.keys(listing).length > 0 ? listing : undefined;
+}
+
+/** The first input that is named like a page's size, and that has a value in every call or is the model's to give. */
+function pageSize({ inputs }: LatePlanning): Listing["size"] {
+  const isSize = ({ to }: { to: Target }) => /^(query|body)$/.test(to[0]) && isPageSize(to.at(-1) ?? "");
+  const numberOf = (value: unknown) => (/^[1-9]\d*$/.test(String(value)) ? Number(value) : undefined);
+  const sizes = [...inputs.placements, ...(hiddenDefaults(inputs, []) ?? [])].filter(isSize).map((each) => {
+    if (!("arg" in each)) return { value: numberOf("value" in each && each.value) };
+    const schema = inputs.input.properties?.[each.arg];
+    return { arg: each.arg, value: numberOf(schema?.default ?? schema?.serverDefault) };
+  });
+  const size = sizes.find(({ value }) => value) ?? sizes.find(({ arg }) => arg);
+  return size && defined(size);
 }
 
 /** Each once, the shallowest first, so that a spec that only reorders changes nothing. */
@@ -171,7 +211,8 @@ function countsRows(key: string, rowsKey: string): boolean {
 /** A field, or the fields inside it if it groups them. Its type may show that its name misleads. */
 function opened(body: Body, path: FieldPath, role: Role | undefined, depth = 0): Field[] {
   if (role === "group" || PAGING.includes(role)) {
-    if (isList(body, path)) return [{ path, role: role === "group" || role === "cursor" ? role : undefined }];
+    if (isList(body, path))
+      return [linkIn(body, path) ?? { path, role: role === "group" || role === "cursor" ? role : undefined }];
     if (variantsAt(body, path).some(({ constraints }) => constraints.format?.startsWith("date")))
       return [{ path, role: undefined }];
     const keys = depth < MAX_GROUP_DEPTH ? keysAt(body, path) : [];
@@ -184,4 +225,11 @@ function opened(body: Body, path: FieldPath, role: Role | undefined, depth = 0):
     !variantsAt(body, path).some(({ type }) => type === "integer") &&
     !tryRead(() => schemasAt(body.roots, path).some(successValuesOf));
   return [{ path, role: isOwnStatus ? undefined : role }];
+}
+
+/** The URL in a list of relations, one of which may be `next`. */
+function linkIn(body: Body, list: FieldPath): Field | undefined {
+  const keys = keysAt(body, list);
+  const url = URL_KEYS.find((key) => keys.includes(key));
+  return url && RELATION_KEYS.some((key) => keys.includes(key)) ? { path: [...list, url], role: "next" } : undefined;
 }

@@ -2,8 +2,9 @@
 
 import { isDeepStrictEqual } from "node:util";
 import { EACH_ITEM, type Pagination } from "../../runtime/descriptor.js";
-import { apiRows, startsWith } from "../../runtime/paths.js";
-import { ANY_SCHEMA, declares, intendedVariants } from "../../spec/schema.js";
+import { URL_KEYS } from "../../runtime/operation/page-signs.js";
+import { apiRows, formatPath, startsWith } from "../../runtime/paths.js";
+import { ANY_SCHEMA, declares, intendedVariants, variantsOf } from "../../spec/schema.js";
 import type { Schema } from "../../spec/types.js";
 import type { ToolEntry } from "../../whitelist/schema.js";
 import { defined } from "../compact.js";
@@ -13,9 +14,9 @@ import type { Reporter } from "../reporter.js";
 import { specTree } from "../spec-tree.js";
 import type { LatePlanning } from "../tool.js";
 import { valueTree } from "../values/alternatives.js";
-import { isOffset } from "../vocabulary.js";
+import { isOffset, meansMore } from "../vocabulary.js";
 import { responsesOf } from "./response.js";
-import { findOutput } from "./selection.js";
+import { findOutput, schemasAt } from "./selection.js";
 
 type Paginate = NonNullable<ToolEntry["paginate"]>;
 
@@ -23,20 +24,84 @@ type Paginate = NonNullable<ToolEntry["paginate"]>;
 const HEADER = /^(header\.[\w-]+|link|[a-z]+(-[a-z]+)+)$/i;
 
 export function planPagination(planning: LatePlanning): Pagination | undefined {
-  const { entry, operation, report } = planning;
+  const { entry, report } = planning;
   if (!entry.paginate || !canGather(planning)) return undefined;
   const { style, param, next, more, max } = entry.paginate;
   checkStyle(entry.paginate, report);
   const moving = [param].flat().flatMap((name) => movingInput(name, planning) ?? []);
-  const usualFirst = style === "offset" || moving.some(({ schema }) => startsAtZero(schema)) ? 0 : 1;
-  return defined({
+  const counts = style === "page" || style === "offset";
+  const schemas = moving.map(({ schema }) => schema);
+  const pagination = defined({
     style,
     params: moving.map(({ to, arg }) => defined({ to, arg })),
-    first: style === "page" || style === "offset" ? (entry.paginate.first ?? usualFirst) : undefined,
+    first: counts ? (entry.paginate.first ?? schemas.map(lowestOf)[0] ?? (style === "page" ? 1 : 0)) : undefined,
     next: next === undefined ? undefined : planNext(next, planning),
-    more: more === undefined ? undefined : fieldPath(more, responsesOf(operation), "more", report),
+    ...(more !== undefined && planMore(more, planning)),
     max,
   });
+  checkShapes(pagination, schemas, planning);
+  return pagination;
+}
+
+/** The types that a spec gives a value, but for null. Empty if it may be anything. */
+function typesOf(schemas: Schema[]): string[] {
+  const types = variantsOf(schemas).map(({ type }) => type);
+  return types.includes(undefined) ? [] : [...new Set(types.filter((type) => type !== "null") as string[])];
+}
+
+const isOnly = (types: string[], wanted: RegExp) => types.length > 0 && types.every((type) => wanted.test(type));
+
+function planMore(more: NonNullable<Paginate["more"]>, { operation, report }: LatePlanning) {
+  const keys = ["paginate", "more"];
+  const [[name, values] = [""], other] = typeof more === "string" ? [[more] as const] : Object.entries(more);
+  if (other || !name) return report.error(keys, "more takes one field.", "Write more: { isLast: [false] }.");
+  const roots = responsesOf(operation);
+  const path = fieldPath(name, roots, "more", report);
+  if (!path) return undefined;
+  if (values !== undefined) return { more: path, moreWhen: [values].flat() };
+  const schemas = schemasAt(roots, path);
+  const isChoice = variantsOf(schemas).some(
+    ({ type, constraints }) =>
+      type === "string" && constraints.enum?.some((value) => value && !/^(true|false)$/.test(String(value))),
+  );
+  if (isChoice) {
+    const hint = `Give the values that mean more rows: more: { ${name}: […] }.`;
+    report.error(keys, `${name} is never false, so paging would not end by it.`, hint);
+  }
+  const isInverted = meansMore(path.at(-1) ?? "") === false && !isOnly(typesOf(schemas), /^(?!boolean)/);
+  return { more: path, moreWhen: isInverted ? [false] : undefined };
+}
+
+/** Refuses what the spec shows cannot work. `moved` are the schemas of the inputs that move. */
+function checkShapes({ style, next }: Pagination, moved: Schema[], planning: LatePlanning): undefined {
+  const { entry, operation, output, report } = planning;
+  const { param, next: name } = entry.paginate as Paginate;
+  const takes = typesOf(moved);
+  if (style === "page" || style === "offset") {
+    const isDate = variantsOf(moved).some(({ constraints }) => constraints.format?.startsWith("date"));
+    if (isDate || isOnly(takes, /object|array|boolean/))
+      report.error(
+        ["paginate", "param"],
+        `${param} is no number, so the ${style} style cannot count in it.`,
+        "Use style: cursor.",
+      );
+  }
+  if (!next || "header" in next) return;
+
+  const rows = [...(output.unwrap ?? []), ...(apiRows(output) ?? [])];
+  const fail = (message: string, hint: string) => report.error(["paginate", "next"], message, hint);
+  if ("field" in next && output.rows && next.field.length > rows.length && startsWith(next.field, rows))
+    return fail(`Each row has its own ${name}.`, `Write next: last.${formatPath(next.field.slice(rows.length))}.`);
+  const schemas = schemasAt(responsesOf(operation), "field" in next ? next.field : [...rows, ...next.lastRow]);
+  const gives = typesOf(schemas);
+  if (isOnly(gives, /boolean/)) return fail(`${name} is true or false, and so no cursor.`, "Name it in more.");
+  const isLink = "field" in next && URL_KEYS.some((key) => specTree.step(schemas, key));
+  const misfits = style === "link" || (takes.length > 0 && !takes.some((type) => gives.includes(type)));
+  if (isOnly(gives, /object|array/) && !isLink && misfits)
+    fail(
+      `${name} is ${gives.includes("array") ? "a list" : "an object"}, which ${param} cannot take.`,
+      "Name the field inside it that holds the cursor.",
+    );
 }
 
 function canGather({ entry, effect, output, operation, shared, report }: LatePlanning): boolean {
@@ -97,10 +162,11 @@ function movingInput(name: string, { inputs, report }: LatePlanning) {
   return { to, arg: isOwn && "arg" in holder ? holder.arg : undefined, schema };
 }
 
-const startsAtZero = (schema: Schema) =>
-  schema.default === undefined
-    ? intendedVariants(schema).some(({ constraints }) => constraints.minimum === 0)
-    : schema.default === 0;
+/** Where the spec says that counting starts, if that is at 0 or 1. */
+const lowestOf = (schema: Schema) =>
+  [schema.default, ...intendedVariants(schema).map(({ constraints }) => constraints.minimum)]
+    .map((value) => Number(value ?? Number.NaN))
+    .find((value) => value === 0 || value === 1);
 
 const fieldPath = (path: string, from: Schema[], key: string, report: Reporter) =>
   findOutput(path, from, ["paginate", key], report)?.map((step) => step.key);

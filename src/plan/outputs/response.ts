@@ -80,12 +80,13 @@ function eventsOf({ schema, eventData }: Media): { schema: Schema; events: ToolP
 }
 
 export const successesOf = memoisedByObject((operation: Operation): SuccessResponses => {
-  const successes = operation.responses();
+  // A spec may give a HEAD the body of its GET.
+  const successes = operation
+    .responses()
+    .map((each) => (operation.method === "HEAD" ? { ...each, content: () => [] } : each));
   const failures = operation.errorResponses();
   const chosen = successes.flatMap(({ content }) => preferredMedia(content(), RESPONSE_KINDS) ?? []);
-  const redirects = failures
-    .map(({ status }) => Number(status))
-    .filter((status) => status >= 300 && status < 400 && status !== 304);
+  const redirects = failures.map(({ status }) => Number(status)).filter((status) => status >= 300 && status < 400);
   return {
     bodies: chosen.map((media) => ({
       type: media.type,

@@ -100,6 +100,7 @@ function planCache({ entry, effect, output, shared, report }: LatePlanning): Rea
 /** An API's conditions are taken on trust, since specs rarely describe failures inside a 200. A tool's own are checked. */
 function planConditions(key: "failWhen" | "okWhen", planning: LatePlanning): FieldCondition[] | undefined {
   const { entry, settings, operation, report } = planning;
+  if (operation.method === "HEAD") return undefined;
   // A tool's `okWhen` takes the place of the API's, whose field its answers may lack.
   const conditions = Object.entries({
     ...(key === "okWhen" && entry.okWhen ? {} : settings[key]),

@@ -122,9 +122,10 @@ export const compareOutputRules: Compare<Reach["outputRules"]> = (_old, _now, di
 
 /** What a failure of `to` can quote, and one of `from` could not. */
 function newlyQuoted(from: Reach, to: Reach): UnnamedField[] {
-  const judgesSuccess = ({ okWhen, failWhen }: Reach) => okWhen !== undefined || failWhen !== undefined;
-  // The first condition makes a failure of a 2xx, whose body is the record.
-  const known = judgesSuccess(to) && !judgesSuccess(from) ? [] : from.shownInFailures;
+  const hasConditions = ({ okWhen, failWhen }: Reach) => Boolean(okWhen ?? failWhen);
+  // The first condition, or status field, makes a failure of a 2xx, whose body is the record.
+  const isFirst = !hasConditions(from) && (hasConditions(to) || (to.statusFields && !from.statusFields));
+  const known = isFirst ? [] : from.shownInFailures;
   const wasShown = (path: FieldPath) =>
     isKept(from, path) &&
     !from.withheldInFailures?.includes(path[0] ?? "") &&

@@ -7,6 +7,7 @@ import {
   DEFAULT_MAX_RESPONSE_BYTES,
   operationText,
   type Source,
+  type StatusFields,
 } from "../../runtime/descriptor.js";
 import { formatPath } from "../../runtime/paths.js";
 import { argumentsOf, boundInputs } from "../arguments.js";
@@ -50,6 +51,14 @@ import { GUARD_SETTINGS } from "./guards.js";
 import { LISTING } from "./listing.js";
 
 const hostText = (source: Source) => sourceText(source) + maskingText(source);
+
+const statusTexts = ({ flags = [], errors = [] }: StatusFields = {}) => [
+  ...flags.map((path) => `fails when ${formatPath(path)} is false`),
+  ...errors.map((path) => `fails when ${formatPath(path)} holds anything`),
+];
+
+/** They follow from `output` and the spec, and refuse no call: they only tell a failure as one. */
+const compareStatusFields = changed<Reach["statusFields"]>("setting-changed", (each) => statusTexts(each).join(", "));
 
 const unnamedTexts = (way: Way, reach: Reach) =>
   unnamedOutputs(reach).flatMap((each) => (each.way === way ? `${unnamedText(reach, each)} (${WAYS[way].words})` : []));
@@ -158,6 +167,10 @@ export const SETTINGS: { [Key in keyof Required<AnyReach>]: Setting<AnyReach[Key
     show: (conditions) => ({
       guards: conditions.map((each) => `succeeds only when ${conditionTexts([each]).join(" or ")}`),
     }),
+  },
+  statusFields: {
+    compare: compareStatusFields,
+    show: (fields) => ({ guards: statusTexts(fields) }),
   },
 
   concurrency: {

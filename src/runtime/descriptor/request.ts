@@ -1,5 +1,5 @@
 // How arguments become a request, and who it is sent as.
-import type { Conversion, FieldPath, Source } from "./values.js";
+import type { Conversion, FieldPath, Scalar, Source } from "./values.js";
 
 export type Location = "path" | "query" | "header" | "cookie" | "querystring" | "body";
 
@@ -130,6 +130,8 @@ export interface Pagination {
   /** Read from the response before projection. It holds the cursor, or a URL with it. */
   next?: { field: FieldPath } | { lastRow: FieldPath } | { header: string };
   more?: FieldPath;
+  /** Its values that mean more rows. Without them, any but false, null and 0. */
+  moreWhen?: Scalar[];
   max: number;
 }
 

@@ -57,11 +57,24 @@ export interface ExpectedResponse {
   open?: true;
   /** Successful statuses that have no body. 0 stands for a range, or `default`. */
   bodiless?: number[];
+  /** The statuses from 300 on that are answers. */
   redirects?: number[];
   /** Fields of a success that could pass for an error's message, and are not shown. A list's key ends in `[]`. */
   withheld?: string[];
+  /** The names of such fields further down, wherever a failure's body has them. */
+  withheldInside?: string[];
+  /** An envelope's messages that lie below its top. */
+  reasons?: FieldPath[];
   /** The keys of each error schema, where something is `withheld`. */
   errorKeys?: string[][];
+}
+
+/** The fields that say whether a call succeeded, and that the model is not shown. In a stream, those of each record. */
+export interface StatusFields {
+  /** The call has failed if one is false. */
+  flags?: FieldPath[];
+  /** It has failed if one holds anything. */
+  errors?: FieldPath[];
 }
 
 /** What the planner has made of a tool's list. The runtime takes no name for a cursor, a total or an envelope's. */
@@ -77,11 +90,19 @@ export interface Listing {
   pagingArguments?: string[];
   /** For `paginate`: the shown totals, which some APIs give on the first page only. */
   shownTotals?: FieldPath[];
-  /** For `paginate`, in the whole body and the API's names: the number of all rows, and the URLs of other pages. */
+  /** The rest is in the whole body and the API's names, and tells whether rows remain. First, the number of all rows. */
   total?: FieldPath;
-  next?: FieldPath;
+  /** Where the link to the next page may be, or its cursor. In a list of relations, only `next` is read. */
+  next?: FieldPath[];
   previous?: FieldPath;
+  /** The values that mean more rows. */
+  more?: FieldCondition;
+  /** The rows of a full page: `value`, unless the argument gives another. */
+  size?: { value?: number; arg?: string };
 }
 
-/** Reads an event stream as JSON text. `toolmint/runtime/events` has them. */
-export type EventReader = (stream: string) => string;
+/** The one key of the record that stands for a last event named `error`. No API's own key is this. */
+export const ERROR_EVENT = "\0error";
+
+/** Reads an event stream as JSON text, unless it was cut inside an event. `toolmint/runtime/events` has them. */
+export type EventReader = (stream: string) => string | undefined;

@@ -12,7 +12,7 @@ import { noteDefaultDispatcher } from "./dispatchers.js";
 import { FetchTransport } from "./fetch.js";
 import { LEAST_ATTEMPT_MS } from "./gate.js";
 import type { OAuthTokens } from "./oauth.js";
-import { isTransient, kindOfStatus, retryAfterSeconds } from "./status.js";
+import { isTransient, kindOfStatus, waitSeconds } from "./status.js";
 import type { Post } from "./token-request.js";
 import { Traffic } from "./traffic.js";
 import { codeOf, type Fault, type HttpResponse, refusalOf, type Send, type Transport } from "./transport.js";
@@ -58,7 +58,7 @@ export class HttpClient {
       let outcome = await send();
       for (let attempt = 1; attempt <= extraAttempts && mayPass(outcome, inDoubt) && !deadline.reason; attempt++) {
         const response = "fault" in outcome ? undefined : outcome;
-        const delayMs = retryDelayMs(attempt, response && retryAfterSeconds(response.headers));
+        const delayMs = retryDelayMs(attempt, response && waitSeconds(response.status, response.headers));
         if (delayMs + LEAST_ATTEMPT_MS >= deadline.leftMs) break;
         inDoubt ||= tool.effect !== "read" && mayHaveHappened(outcome);
         call.emit({ type: "retry", attempt, delayMs, status: response?.status });

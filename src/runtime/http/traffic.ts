@@ -7,7 +7,7 @@ import { getOrInsert } from "../maps.js";
 import type { RateCounter } from "../types.js";
 import type { Access } from "./access.js";
 import { Gate, LEAST_ATTEMPT_MS } from "./gate.js";
-import { kindOfStatus, retryAfterSeconds } from "./status.js";
+import { kindOfStatus, waitSeconds } from "./status.js";
 import type { Fault, HttpResponse, Send } from "./transport.js";
 
 /** So that one wrong header cannot shut an API for good. */
@@ -167,7 +167,7 @@ export class Traffic {
   }
 
   #notePause(request: PendingRequest, { status, headers }: HttpResponse): void {
-    const seconds = kindOfStatus(status, false, headers) === "rate_limited" && retryAfterSeconds(headers);
+    const seconds = kindOfStatus(status, false, headers) === "rate_limited" && waitSeconds(status, headers);
     const pauseMs = Math.min((seconds || 0) * 1000, LONGEST_PAUSE_MS);
     if (pauseMs > Math.max(0, this.#pauseLeftMs(request)))
       this.#pausedUntil.set(pauseKeyOf(request), performance.now() + pauseMs);

@@ -1,12 +1,12 @@
 // The requests of one call of a generated tool, and what each response comes to.
 
 import type { Answer, Call, Input, ValidInput } from "../call.js";
-import type { FieldPath, OperationDescriptor } from "../descriptor.js";
+import type { FieldPath, Json, OperationDescriptor } from "../descriptor.js";
 import { quote } from "../escape.js";
 import { CallFailure, outcomeUnknown, succeededUnread } from "../failure.js";
 import type { Access } from "../http/access.js";
 import type { HttpClient } from "../http/client.js";
-import { kindOfStatus, retryAfterSeconds } from "../http/status.js";
+import { kindOfStatus, waitSeconds } from "../http/status.js";
 import { headerOf, type ResponseHeaders } from "../http/transport.js";
 import { getOwn } from "../json.js";
 import { formatPath, rowsAt, rowsPath, sliceRows, valuesAt } from "../paths.js";
@@ -25,15 +25,17 @@ import {
 } from "../response/filter.js";
 import { Judge, Unconfirmed } from "../response/judge.js";
 import { type Pass, project, shapeOf } from "../response/project.js";
+import { holdsSomething, judgesEachItem, type Refusal } from "../response/refusals.js";
 import type { Secrets } from "../secrets.js";
-import { statusFailure } from "../text/failure.js";
-import { NOT_FINISHED } from "../text/success.js";
+import { type FailedResponse, partlyFailed, statusFailure } from "../text/failure.js";
+import { createTextRenderer, EACH_ITEM_APART, NOT_FINISHED } from "../text/success.js";
 import type { ErrorKind } from "../types.js";
 
 /** All that can be worked out once for a tool. */
 export function compileOperation(tool: OperationDescriptor) {
   const shape = shapeOf(tool);
-  return { tool, build: createRequestBuilder(tool.request, tool.inputRules), shape, judge: new Judge(tool, shape) };
+  const build = createRequestBuilder(tool.request, tool.inputRules);
+  return { tool, build, shape, judge: new Judge(tool, shape), render: createTextRenderer(tool) };
 }
 
 export type CompiledOperation = ReturnType<typeof compileOperation>;
@@ -45,6 +47,11 @@ export interface Page {
   body: Body;
   /** The part that is to be projected. */
   content: unknown;
+}
+
+interface FirstRows {
+  path: FieldPath;
+  limit: number;
 }
 
 /** The request is built at once, so that what the guards pass is what is sent. */
@@ -93,34 +100,69 @@ export class Exchange {
     const { status, headers, unreadable } = response;
     const contentType = headerOf(headers, "content-type");
     const asJson = () => decodeJson(response.body, contentType, tool.events);
-    const detail = (isGuess = false) => errorDetail({ body: asJson(), status, contentType, tool, isGuess }, access);
-    const failure = (kind: ErrorKind, wait?: number) =>
+    const detail = (isGuess = false, body = asJson()) => {
+      const challenge = headerOf(headers, "www-authenticate");
+      return errorDetail({ body, status, contentType, challenge, tool, isGuess }, access);
+    };
+    const failure = (kind: ErrorKind, more?: Partial<FailedResponse>) =>
       kind === "not_found" && this.isBounded
         ? this.#notFound()
-        : statusFailure(tool, { kind, status, input: this.call.input, detail: detail(), retryAfterSeconds: wait });
+        : statusFailure(tool, { kind, status, input: this.call.input, detail: detail(), ...more });
     if (status >= 300 && !tool.response?.redirects?.includes(status)) {
-      throw failure(kindOfStatus(status, tool.effect !== "read", headers), retryAfterSeconds(headers));
+      const kind = kindOfStatus(status, tool.effect !== "read", headers);
+      throw failure(kind, { retryAfterSeconds: waitSeconds(status, headers) });
     }
 
-    try {
-      const isJudged = tool.okWhen || tool.failWhen;
-      if (unreadable && status < 300 && (tool.output !== "none" || isJudged)) {
-        throw new Unconfirmed(isJudged ? "doubtful" : "unread", unreadable);
-      }
-      const body = judge.decode(response.body, contentType);
-      if (status < 300) judge.checkBody(status, contentType, body, () => (body.kind === "text" ? asJson() : body));
+    let body: Body;
+    let refusal: Refusal | undefined;
+    const pageOf = (): Page => {
       // The host's filters compare values that may never be shown, and so never noticed as rounded.
       const content = judge.contentOf(status, body, tool.where ? exactValue(body) : body.value);
       return { status, headers, body, content };
+    };
+    try {
+      const isJudged = tool.okWhen || tool.failWhen || tool.statusFields;
+      if (unreadable && status < 300 && (tool.output !== "none" || isJudged)) {
+        throw new Unconfirmed(isJudged ? "doubtful" : "unread", unreadable);
+      }
+      body = judge.decode(response.body, contentType);
+      if (status < 300)
+        refusal = judge.checkBody(status, contentType, body, () => (body.kind === "text" ? asJson() : body));
+      if (!refusal) return pageOf();
     } catch (error) {
-      const verdict = error instanceof Unconfirmed && error.verdict;
-      if (verdict === "rejected") throw failure(this.#isOutOfBounds(asJson()) ? "not_found" : "rejected");
-      throw this.#unconfirmed(error, status, tool, verdict === "doubtful" ? detail(true) : "");
+      const isDoubtful = error instanceof Unconfirmed && error.verdict === "doubtful";
+      throw this.#unconfirmed(error, status, tool, isDoubtful ? detail(true) : "");
+    }
+
+    if (this.#isOutOfBounds(asJson())) throw this.#notFound();
+    const { reason, mayBePartial, results } = refusal;
+    const said = reason ? { detail: detail(false, { kind: "json", value: reason as Json, source: "" }) } : {};
+    if (!mayBePartial || tool.effect === "read") throw failure("rejected", said);
+    const happened = partlyFailed(this.isBounded ? undefined : results);
+    throw this.#withData(failure("outcome_unknown", { ...said, happened }), pageOf);
+  }
+
+  /** A write that may have done a part of its work shows what it can of its answer, so that the rest alone is repeated. */
+  #withData(failure: CallFailure, pageOf: () => Page): CallFailure {
+    try {
+      const answer = { ...this.#answerOf(pageOf()), caveat: failure.message };
+      return new CallFailure(failure.kind, this.#compiled.render(answer, this.call.input, []).text, failure.status);
+    } catch {
+      return failure;
     }
   }
 
   /** The answer that a page gives, from its first `limit` rows at `path`. */
-  answerOf(page: Page, firstRows?: { path: FieldPath; limit: number }): Answer {
+  answerOf(page: Page, firstRows?: FirstRows): Answer {
+    // Before the projection, which may mask the page in place.
+    const isMixed = page.status === 207 && !judgesEachItem(this.tool, page.body);
+    const answer = this.#answerOf(page, firstRows);
+    if (!isMixed) return answer;
+    if (this.tool.effect !== "read" && !holdsSomething(answer.data)) throw outcomeUnknown(EACH_ITEM_APART, 207);
+    return { ...answer, caveat: EACH_ITEM_APART };
+  }
+
+  #answerOf(page: Page, firstRows?: FirstRows): Answer {
     const { call, tool } = this;
     const { status, headers, body } = page;
     const secrets = this.secrets as Secrets;
@@ -166,7 +208,7 @@ export class Exchange {
     return statusFailure(this.tool, { kind: "not_found", status: 404, input: this.call.input });
   }
 
-  /** Whether a body that `failWhen` rejects is a record that the filters would have dropped. */
+  /** Whether a body that says no is a record that the filters would have dropped. */
   #isOutOfBounds(body: Body): boolean {
     const { bound = [] } = this.filters ?? {};
     const content = (this.tool.unwrap ?? []).reduce(getOwn, exactValue(body));

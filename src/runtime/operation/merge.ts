@@ -13,8 +13,15 @@ import type { CompiledOperation, Exchange, Page } from "./exchange.js";
 
 /** The read that comes first. It has the tool's own address, credentials, limits and conditions. */
 export function mergeReadOf(tool: OperationDescriptor, { request, unwrap, fields }: Merge): OperationDescriptor {
-  const { idempotencyKey: _key, outputRules: _rules, rows: _rows, listing: _listing, ...settings } = tool;
-  const { withheld = [], errorKeys } = tool.response ?? {};
+  const {
+    idempotencyKey: _key,
+    outputRules: _rules,
+    rows: _rows,
+    listing: _listing,
+    statusFields: _status,
+    ...settings
+  } = tool;
+  const { withheld = [], withheldInside, errorKeys } = tool.response ?? {};
   return {
     ...settings,
     effect: "read",
@@ -27,6 +34,7 @@ export function mergeReadOf(tool: OperationDescriptor, { request, unwrap, fields
       declared: fields,
       required: fields,
       withheld: [...withheld, ...fields],
+      withheldInside,
       errorKeys,
     },
   };

@@ -1,94 +1,80 @@
 // Where the next page is, in each style of paging.
 
-import type { FieldPath, Listing, Pagination } from "../descriptor.js";
+import type { FieldPath, Pagination } from "../descriptor.js";
 import { headerOf } from "../http/transport.js";
-import { getOwn } from "../json.js";
-import { rowsAt, valuesAt } from "../paths.js";
-import { bodyValuesAt, exactValue } from "../response/decode.js";
+import { getOwn, isObject, isUnsafe } from "../json.js";
+import { rowsAt } from "../paths.js";
+import { exactValue } from "../response/decode.js";
 import type { Exchange, Page } from "./exchange.js";
+import { flagsMore, isPointer, pageLinks, pointerAt, urlOf } from "./page-signs.js";
 
 /** A value for each of the `params` that has one. */
-export type Position = (string | number | undefined)[];
+export type Position = unknown[];
 
-interface Paging extends Pagination {
-  links: Pick<Listing, "next" | "previous"> | undefined;
-}
-
-interface Next {
+export interface Next {
   /** Absent at the end, or if the API gives no way there. */
   at?: Position | undefined;
-  /** The API said that more rows exist. */
-  certain: boolean;
+  /** Whether the API says that more rows exist. Undefined if it does not say. */
+  hasMore?: boolean | undefined;
 }
 
-const END: Next = { certain: false };
-const LINK = /<([^<>]*)>((?:[^<"]|"[^"]*")*)/g;
-const REL = /;\s*rel\s*=\s*(?:"([^"]*)"|([^\s;,]*))/i;
+const END: Next = { hasMore: false };
 
 /** A bare path is not one: a cursor in base64 may start with a slash. */
 const PAGE_URL = /^https?:\/\/|^\/.*\?/;
 
-const isCursor = (value: unknown): value is string | number =>
-  typeof value === "number" || (typeof value === "string" && value !== "");
+export const counts = ({ style }: Pagination) => style === "page" || style === "offset";
 
-export function startOf({ tool, call }: Exchange, { style, params, first }: Pagination): Position {
-  return params.map(({ to, arg }) => {
+export function startOf({ tool, call }: Exchange, settings: Pagination): Position {
+  return settings.params.map(({ to, arg }) => {
     const fixed = tool.request.inputs?.findLast((input) => `${input.to}` === `${to}`);
     const given = (arg && getOwn(call.input, arg)) ?? getOwn(fixed, "value");
-    if (style === "page" || style === "offset") return Number(given ?? first ?? (style === "page" ? 1 : 0));
-    return isCursor(given) ? given : undefined;
+    if (counts(settings)) return Number(given ?? settings.first);
+    return isPointer(given) ? given : undefined;
   });
 }
 
 /** With `taken`, the position after that many of the page's rows, where the style can name one. */
-export function nextPosition(settings: Paging, page: Page, path: FieldPath, from: Position, taken?: number): Next {
-  const { style, next, more } = settings;
+export function nextPosition({ tool }: Exchange, page: Page, path: FieldPath, from: Position, taken?: number): Next {
+  const settings = tool.paginate as Pagination;
+  const { style, next } = settings;
   const count = taken ?? rowsAt(page.body.value, path)?.length ?? 0;
-  const flag = taken === undefined && more ? bodyValuesAt(page.body, more)[0] : undefined;
-  if (flag === false || flag === null || flag === 0 || flag === "false") return END;
-  const certain = Boolean(flag);
+  const hasMore = taken === undefined ? flagsMore(tool, page) : true;
+  if (hasMore === false) return END;
 
   if (next && "lastRow" in next) {
-    const cursor = valuesAt(rowsAt(exactValue(page.body), path)?.[count - 1], next.lastRow)[0];
-    return { at: isCursor(cursor) ? [cursor] : undefined, certain };
+    if (count === 0) return { hasMore: hasMore ?? false };
+    const cursor = exactly(page, (body) => pointerAt(rowsAt(body, path)?.[count - 1], next.lastRow));
+    return { at: isPointer(cursor) ? [cursor] : undefined, hasMore };
   }
-  if (taken !== undefined) return { at: style === "offset" ? [Number(from[0]) + taken] : undefined, certain };
+  if (taken !== undefined) return { at: style === "offset" ? [Number(from[0]) + taken] : undefined, hasMore };
 
-  const pointer = pointerOf(settings, page);
-  if (style === "cursor" || style === "link") {
-    return isCursor(pointer) ? { at: positionIn(pointer, settings), certain: true } : { certain };
-  }
-  const isPointed = isCursor(pointer);
-  if (count === 0 || (!isPointed && !certain && (next || pageLinks(settings, page).size > 0))) return END;
-  return { at: [Number(from[0]) + (style === "page" ? 1 : count)], certain: certain || isPointed };
+  const links = pageLinks(tool, page);
+  let pointer = links.get("next");
+  if (next && "field" in next) pointer = exactly(page, (body) => pointerAt(body, next.field));
+  else if (next && next.header !== "link") pointer = headerOf(page.headers, next.header);
+  const isPointed = isPointer(style === "link" ? urlOf(pointer) : pointer);
+  if (!isPointed && !hasMore && links.size > 0 && !links.has("next")) return END;
+  if (!counts(settings)) return isPointed ? { at: positionIn(pointer, settings), hasMore: true } : { hasMore };
+  if (count === 0) return { hasMore: hasMore ?? false };
+  return { at: [Number(from[0]) + (style === "page" ? 1 : count)], hasMore: hasMore || isPointed || undefined };
 }
 
-function pointerOf(settings: Paging, page: Page): unknown {
-  const { next } = settings;
-  if (next && "field" in next) return bodyValuesAt(page.body, next.field)[0];
-  const header = next && "header" in next ? next.header.toLowerCase() : "link";
-  if (header !== "link") return headerOf(page.headers, header);
-  return pageLinks(settings, page).get("next");
-}
-
-/** The links to other pages, by relation: a Link header's (RFC 8288), or the body's. */
-function pageLinks({ links: paths }: Paging, { headers, body }: Page): Map<string, string> {
-  const links = new Map<string, string>();
-  const [next, previous] = [paths?.next, paths?.previous].map((path) => path?.reduce<unknown>(getOwn, body.value));
-  if (typeof next === "string" && PAGE_URL.test(next)) links.set("next", next);
-  if (next === null && previous !== undefined) links.set("previous", String(previous));
-  for (const [, url = "", parameters = ""] of (headerOf(headers, "link") ?? "").matchAll(LINK)) {
-    const [, quoted, bare] = REL.exec(parameters) ?? [];
-    for (const relation of (quoted ?? bare ?? "").toLowerCase().split(/\s+/)) {
-      if (/^(next|prev|previous|first|last)$/.test(relation)) links.set(relation, url);
-    }
-  }
-  return links;
+/** A copy of a part of the body, in which an integer past 2^53 is a bigint, so that it goes back as it came. */
+function exactly({ body }: Page, partOf: (body: unknown) => unknown): unknown {
+  const copy = (value: unknown, exact: () => unknown): unknown => {
+    if (Array.isArray(value)) return value.map((item, at) => copy(item, () => (exact() as unknown[])[at]));
+    if (!isObject(value)) return isUnsafe(value) ? BigInt(exact() as string | number) : value;
+    const entries = Object.entries(value).map(([key, field]) => [key, copy(field, () => getOwn(exact(), key))]);
+    return Object.fromEntries(entries);
+  };
+  return copy(partOf(body.value), () => partOf(exactValue(body)));
 }
 
 /** Of a URL, only the paging parameters are read. Its host and path are never used. */
-function positionIn(pointer: string | number, { style, params }: Pagination): Position | undefined {
-  const text = String(pointer);
+function positionIn(pointer: unknown, { style, params }: Pagination): Position | undefined {
+  const url = urlOf(pointer);
+  const text = typeof url === "string" ? url : "";
   const query = new URLSearchParams(/\?([^#]*)/.exec(text)?.[1]);
   const position = params.map(({ to }) => {
     const [, name, ...inner] = to;
@@ -97,5 +83,7 @@ function positionIn(pointer: string | number, { style, params }: Pagination): Po
     return to[0] === "body" && style === "link" && String(Number(value)) === value ? Number(value) : value;
   });
   if (position.some((value) => value !== undefined)) return position;
-  return style === "link" || PAGE_URL.test(text) ? undefined : [pointer];
+  // A key may have a field named `url`, and only a body can take it.
+  const isKey = url !== pointer && params[0]?.to[0] === "body";
+  return style === "link" || (PAGE_URL.test(text) && !isKey) ? undefined : [pointer];
 }

@@ -10,12 +10,11 @@ import { coreOf } from "../pipeline/core.js";
 import type { ToolCore } from "../pipeline/scope.js";
 import { checkFormat, toolOf } from "../pipeline/tool.js";
 import { readSource } from "../sources.js";
-import { createTextRenderer } from "../text/success.js";
 import { openWindow } from "../text/window.js";
 import type { AnyTool, Tool } from "../types.js";
 import { compileOperation, Exchange } from "./exchange.js";
 import { merge, mergeReadOf } from "./merge.js";
-import { paginate } from "./paging.js";
+import { onePage, paginate } from "./paging.js";
 
 type AnswerOf<Types extends ToolTypes> = Types extends { answer: infer Answer } ? Answer : Types["data"];
 
@@ -40,7 +39,6 @@ function compile(tool: OperationDescriptor) {
     ...compileOperation(tool),
     mergeRead: tool.merge && compileOperation(mergeReadOf(tool, tool.merge)),
     validate: createValidator(tool.input() as z.ZodType, method === "PUT" || method === "PATCH" ? inBody : []),
-    render: createTextRenderer(tool),
   };
 }
 
@@ -73,7 +71,7 @@ function operationCore(tool: OperationDescriptor): ToolCore {
           if (mergeRead && firstRead) return exchange.answerOf(await merge(exchange, mergeRead, firstRead));
           const answer = tool.paginate
             ? await paginate(exchange, tool.paginate)
-            : exchange.answerOf(await exchange.send());
+            : onePage(exchange, await exchange.send());
           return skip === undefined ? answer : openWindow(tool, answer, skip);
         },
       };

@@ -7,8 +7,9 @@ import { valuesAt } from "../paths.js";
 
 export type Body =
   /** `value` may hold rounded integers: `exactValue` has every digit. `isLossy`: U+FFFD stands for bytes that are no text. */
-  | { kind: "json"; value: Json; source: string; exact?: Json; isLossy?: boolean }
-  | { kind: "text"; value: string }
+  | { kind: "json"; value: Json; source: string; exact?: Json; isLossy?: boolean; isStream?: boolean }
+  /** `isStream`: it is a stream of records that has been cut. */
+  | { kind: "text"; value: string; isStream?: boolean }
   | { kind: "binary"; value: Uint8Array; mediaType: string }
   | { kind: "empty"; value: null };
 
@@ -33,16 +34,24 @@ export function decodeJson(bytes: Uint8Array, contentType = "", events?: EventRe
   const text = bytes.length === 0 ? "" : textOf(bytes, contentType);
   if (!/\S/.test(text)) return EMPTY;
   const kind = mediaKindOf(contentType);
+  const isStream = kind === "lines" || (kind === "events" && events !== undefined);
   let source = text;
-  if (kind === "events" && events) source = events(text);
-  else if (kind === "lines")
+  if (kind === "lines")
     source = `[${text.split(contentType.includes("seq") ? "\x1e" : "\n").filter((line) => line.trim())}]`;
+  else if (isStream) source = events?.(text) ?? "";
   try {
     const isLossy = text.includes("\ufffd") && !isDecodable(bytes, contentType);
-    return { kind: "json", value: JSON.parse(source), source, isLossy };
+    return { kind: "json", value: JSON.parse(source), source, isLossy, isStream };
   } catch {
-    return { kind: "text", value: text };
+    return { kind: "text", value: text, isStream };
   }
+}
+
+/** For a body that the spec calls text. A server that knows no type for a file calls it bytes. */
+export function decodeText(bytes: Uint8Array, contentType = ""): Body {
+  const body = decodeByType(bytes, contentType);
+  if (body.kind !== "binary" || !/octet-stream$/.test(body.mediaType) || !isDecodable(bytes, contentType)) return body;
+  return { kind: "text", value: textOf(bytes, contentType) };
 }
 
 /** For `output: all`: reads a body by its media type. One with no label is JSON if it can be. */

@@ -5,19 +5,19 @@ import {
   type FieldCondition,
   type FieldPath,
   type OperationDescriptor,
-  type Scalar,
 } from "../descriptor.js";
 import { getOwn, isObject } from "../json.js";
-import { apiRows, formatPath, hasNoRows, isAbout, rowsAt, setAt } from "../paths.js";
-import { type Body, bodyValuesAt, decodeByType, decodeJson, isWebPage } from "./decode.js";
+import { apiRows, formatPath, isAbout, rowsAt, setAt, valuesAt } from "../paths.js";
+import { type Body, decodeByType, decodeJson, decodeText, isWebPage } from "./decode.js";
 import { hasNamedValue, type Shape, shapeAt } from "./project.js";
+import { holdsSomething, type Refusal, refusalByConditions, refusalByRecord, refusalByStatus } from "./refusals.js";
 
-/** Why a response with a good status is no success. */
+/** Why a response with a good status gives no answer. */
 export class Unconfirmed extends Error {
-  /** `rejected`: the API said no. `doubtful`: it may be an error in disguise. `unread`: it said yes, unreadably. */
-  readonly verdict: "rejected" | "doubtful" | "unread";
+  /** `doubtful`: it may be an error in disguise. `unread`: the API said yes, unreadably. */
+  readonly verdict: "doubtful" | "unread";
 
-  constructor(verdict: Unconfirmed["verdict"], fault = "") {
+  constructor(verdict: Unconfirmed["verdict"], fault: string) {
     super(`The API's response ${fault}.`);
     this.verdict = verdict;
   }
@@ -45,46 +45,55 @@ export class Judge {
   decode(bytes: Uint8Array, contentType: string | undefined): Body {
     const { output, events } = this.#tool;
     const { format, type } = this.#expected;
-    const isJson = output !== "all" || (format === "json" && type !== "string");
-    return (isJson ? decodeJson : decodeByType)(bytes, contentType, events);
+    if (output === "all" && type === "string") return decodeText(bytes, contentType);
+    return (output !== "all" || format === "json" ? decodeJson : decodeByType)(bytes, contentType, events);
   }
 
-  /** Judges the body as a whole. `asJson` reads it as JSON, whatever its label. */
-  checkBody(status: number, contentType: string | undefined, body: Body, asJson: () => Body): void {
+  /** Judges the body as a whole, and gives what it says against its status. `asJson` reads it so, whatever its label. */
+  checkBody(status: number, contentType: string | undefined, body: Body, asJson: () => Body): Refusal | undefined {
     const { output, okWhen, failWhen } = this.#tool;
     const { format } = this.#expected;
     if (isWebPage(body, contentType) && (format ? format !== "other" : output !== "all")) {
       throw new Unconfirmed("doubtful", "is a web page, and not an answer");
     }
-    if (okWhen || failWhen) this.#checkConditions(status, asJson());
-    else if (output === "none" && body.kind === "json" && this.#isError(body.value)) {
+    if (body.kind === "text" && body.isStream && (format === "json" || output === "none"))
+      throw new Unconfirmed("doubtful", "is a stream that was cut, or has a broken record");
+    const isJudged = okWhen || failWhen;
+    const refusal = (isJudged && this.#refusalByConditions(status, asJson())) || this.#refusalOf(body);
+    if (refusal || isJudged || output !== "none" || body.kind !== "json") return refusal;
+    if ((body.isStream ? (body.value as unknown[]) : [body.value]).some((value) => this.#isError(value)))
       throw new Unconfirmed("doubtful", "looks like an error");
-    }
+    return undefined;
   }
 
-  #checkConditions(status: number, body: Body): void {
-    const { okWhen = [], failWhen = [] } = this.#tool;
+  #refusalByConditions(status: number, body: Body): Refusal | undefined {
+    const { okWhen = [] } = this.#tool;
     if (body.kind !== "json") {
       // Many specs describe no 200 at all, which must not excuse one from `okWhen`.
       const needsNoBody = status === 204 || (this.#isBodiless(status) && (status !== 200 || okWhen.length === 0));
-      if (this.#expected.format === "other" || (body.kind === "empty" && needsNoBody)) return;
+      if (this.#expected.format === "other" || (body.kind === "empty" && needsNoBody)) return undefined;
       throw new Unconfirmed("doubtful", "does not confirm the call");
     }
-    const found = ({ path }: FieldCondition) => bodyValuesAt(body, path) as Scalar[];
-    const hasFailed =
-      failWhen.some((condition) => found(condition).some((value) => condition.values.includes(value))) ||
-      okWhen.some((condition) => found(condition).some((value) => !condition.values.includes(value)));
-    if (hasFailed) throw new Unconfirmed("rejected");
-    if (okWhen.some((condition) => found(condition).length === 0) && this.#expected.format !== "other") {
-      throw new Unconfirmed("doubtful", "does not confirm the call");
-    }
+    const refusal = refusalByConditions(this.#tool, body);
+    const isMissing = ({ path }: FieldCondition) => valuesAt(body.value, path).length === 0;
+    if (refusal || !okWhen.some(isMissing) || this.#expected.format === "other") return refusal;
+    throw new Unconfirmed("doubtful", "does not confirm the call");
+  }
+
+  #refusalOf(body: Body): Refusal | undefined {
+    if (body.kind !== "json") return undefined;
+    const { effect, statusFields } = this.#tool;
+    if (!body.isStream) return statusFields && refusalByStatus(statusFields, body.value);
+    const isData = (record: unknown, holder: FieldPath) =>
+      effect === "read" && this.#hasNamed(shapeAt(this.#shape, holder), holder.reduce(getOwn, record));
+    return refusalByRecord(statusFields?.errors ?? [], body.value as unknown[], isData);
   }
 
   /** Whether it has an `error` that no success of this operation has. */
   #isError(value: unknown): boolean {
     const { withheld = [] } = this.#expected;
     const isDeclared = (key: string) => withheld.includes(key) || withheld.includes(key + EACH_ITEM);
-    return ["error", "errors"].some((key) => getOwn(value, key) && !hasNoRows(getOwn(value, key)) && !isDeclared(key));
+    return ["error", "errors"].some((key) => holdsSomething(getOwn(value, key)) && !isDeclared(key));
   }
 
   #isBodiless(status: number): boolean {
@@ -191,10 +200,10 @@ export class Judge {
       return setAt(content, path, [list]);
     }
 
-    // An API may leave an empty list out. Another list in its place, or a count of rows, says that it was not empty.
+    // An API may leave an empty list out. Other records in its place, or a count of rows, say that it was not empty.
     if (!isAbout(this.#tool, this.#tool.rows ?? [])) return content;
     const hasOtherList = Object.entries(content as object).some(
-      ([key, field]) => !this.#declares(key) && Array.isArray(field) && field.length > 0,
+      ([key, field]) => !this.#declares(key) && Array.isArray(field) && isObject(field[0]),
     );
     if (hasOtherList) throw new Unconfirmed("doubtful", `has another list in place of ${formatPath(path)}`);
     if (!this.#expected.required?.includes(path[0] as string) || rowsAt(content, path)) return content;

@@ -7,14 +7,16 @@ import type { Secrets } from "../secrets.js";
 import type { ErrorKind } from "../types.js";
 import { fill } from "./custom.js";
 
-interface FailedResponse {
+export interface FailedResponse {
   kind: ErrorKind;
-  /** A 2xx means that `failWhen` matched. */
+  /** A 2xx has a body that says no. */
   status: number;
   input: unknown;
   /** From `errorDetail`. It is not shown for a 3xx or 5xx. */
   detail?: string | undefined;
   retryAfterSeconds?: number | undefined;
+  /** In place of the kind's own words. */
+  happened?: string | undefined;
 }
 
 const WORDING: Partial<Record<ErrorKind, [happened: string, next: string]>> = {
@@ -31,14 +33,14 @@ const WORDING: Partial<Record<ErrorKind, [happened: string, next: string]>> = {
 /** The failure for a status, in the words of the tool's `errors` or else the default ones. */
 export function statusFailure(
   tool: Pick<OperationDescriptor, "errors">,
-  { kind, status, input, detail = "", retryAfterSeconds }: FailedResponse,
+  { kind, status, input, detail = "", retryAfterSeconds, ...words }: FailedResponse,
 ): CallFailure {
   const family = Math.floor(status / 100);
   if (family !== 2 && family !== 4) detail = "";
   const [happened, next] = WORDING[kind] ?? [];
   const template = tool.errors?.[status] ?? tool.errors?.[`${family}xx`];
 
-  let text = `${happened}${family === 2 ? "" : ` (HTTP ${status})`}. ${next}`;
+  let text = `${words.happened ?? happened}${family === 2 ? "" : ` (HTTP ${status})`}. ${next}`;
   let advice = retryAfterSeconds === undefined ? "" : ` Retry after ${Math.ceil(retryAfterSeconds)} seconds.`;
   if (template === undefined) {
     if (detail) text += ` The API said: ${quote(detail)}`;
@@ -47,6 +49,16 @@ export function statusFailure(
     if (kind === "outcome_unknown" && !text.includes(CHECK_BEFORE_REPEATING)) advice += ` ${CHECK_BEFORE_REPEATING}`;
   }
   return new CallFailure(kind, text + advice, status);
+}
+
+const MAX_PLACES = 20;
+
+/** What has happened to a batch. `failed` are places in the API's list of results. */
+export function partlyFailed(results?: { failed: number[]; count: number }): string {
+  if (!results) return "The API reported an error, but may have done a part of the work";
+  const { failed, count } = results;
+  const places = `${failed.slice(0, MAX_PLACES).join(", ")}${failed.length > MAX_PLACES ? ", …" : ""}`;
+  return `Only a part of the request failed: ${failed.length} of the API's ${count} results (number ${places})`;
 }
 
 /** What is left of a cause when the advice after it fills `maxChars` by itself. */

@@ -34,6 +34,8 @@ export type TextRenderer = (answer: Answer, input: unknown, notices: (string | u
 export const LEAST_ROOM = 40;
 const NO_FIELDS = "The call succeeded. The response has none of the fields that this tool shows.";
 export const NOT_FINISHED = "Accepted, but the work is not finished yet.";
+export const EACH_ITEM_APART = "The API judged each item by itself, and some may have failed (HTTP 207).";
+const CAVEATS: Record<number, string> = { 202: NOT_FINISHED, 304: "Nothing has changed (HTTP 304)." };
 const SKIPS_ROWS = "\n[The next cursor or page would skip the rest.]";
 /** What every provider that takes an image or a document can read. */
 const ATTACHABLE = /^(image\/(png|jpeg|gif|webp)|application\/pdf)$/;
@@ -87,7 +89,8 @@ export function createTextRenderer(tool: ToolDescriptor): TextRenderer {
       const below = layOutData(shown, room);
       return { text: `${headline}\n${below.text}`, truncated: below.truncated };
     };
-    if (status === 202) return headed(NOT_FINISHED, defaultText);
+    const caveat = answer.caveat ?? CAVEATS[status];
+    if (caveat) return headed(caveat, defaultText);
     const rows = tool.empty ? rowsPath(tool, data) : (tool.rows ?? []);
     if (typeof output === "object" && isObject(data) && hasNoFields(data) && rows.length === 0) {
       return { text: isQuestion ? NO_FIELDS : "Done.", truncated: false };

@@ -55,6 +55,7 @@ export const listCharges: Tool<
   },
   output: { id: "string", amount: "integer", status: ["=paid", "=failed", "=refunded"] },
   rows: [],
+  listing: { size: { arg: "limit", value: 10 } },
   timeout: 10000,
   response: { format: "json", type: "list", rowsRequire: true },
   input,
@@ -65,5 +66,5 @@ export const listCharges: Tool<
     additionalProperties: false,
   },
   example: [{ id: "text", amount: 1, status: "paid" }],
-  lockDigest: "740eca846678",
+  lockDigest: "50457333d26b",
 });

@@ -1,9 +1,7 @@
 // toolmint/redis: runs, rate limits and the cache in Redis, for several processes.
 
-import RateLimiterRedis from "rate-limiter-flexible/lib/RateLimiterRedis.js";
 import { sha256 } from "#platform";
-import { RUN_TTL_MS } from "../runtime/guards/run.js";
-import { rateCounter } from "../runtime/http/rate-counter.js";
+import { RUN_TTL_MS } from "../runtime/guards/named-runs.js";
 import type { CacheStore, RunCharge, RunStore } from "../runtime/types.js";
 
 /** The part of a client of the `redis` package that is used. */
@@ -21,40 +19,38 @@ export interface RedisStoreOptions {
   runTtlMs?: number | undefined;
 }
 
-/** A server that has stalled would otherwise have commands queue up without end. */
-const MAX_UNANSWERED = 10_000;
-
 /** Give it to `createToolset` as `runStore`, as `cacheStore`, or as both. The host connects and closes the client. */
 export function redisStore(client: RedisClient, options: RedisStoreOptions = {}): RunStore & CacheStore {
   const { prefix = "", runTtlMs = RUN_TTL_MS } = options;
   if (typeof client?.eval !== "function") throw new TypeError('redisStore needs a client from the "redis" package.');
   if (!Number.isSafeInteger(runTtlMs) || runTtlMs < 1) throw new TypeError("runTtlMs must be a whole number above 0.");
 
-  let unanswered = 0;
   /** The client would hold a command until it has reconnected, and send it long after its call has ended. */
   async function send<T>(command: () => Promise<T>): Promise<T> {
     if (client.isReady === false) throw new Error("The Redis client is not connected.");
-    if (unanswered >= MAX_UNANSWERED) throw new Error("Redis is not answering.");
-    unanswered++;
-    return command().finally(() => unanswered--);
+    return command();
   }
+
+  const evaluate = (source: string, keys: string[], args: (string | number)[]) =>
+    send(() => client.eval(source, { keys, arguments: args.map(String) }));
+  const rateKey = (key: string) => `${prefix}toolmint:requests:${key}`;
 
   function script<Reply>(source: string, run: string, args: string[]): Promise<Reply> {
     // The braces put a run's keys in one slot of a cluster.
     const stem = `${prefix}toolmint:run:{${sha256(run)}}`;
     const keys = [`${stem}:facts`, `${stem}:counts`, `${stem}:text`];
-    return send(() => client.eval(source, { keys, arguments: [String(runTtlMs), ...args] })) as Promise<Reply>;
+    return evaluate(source, keys, [runTtlMs, ...args]) as Promise<Reply>;
   }
 
   return {
+    runTtlMs,
     async readRun(run, wanted) {
-      const args = wanted ? ["some", ...wanted] : ["all"];
+      const args = wanted ? [packed(wanted)] : [];
       const [facts, counts, userText] = await script<[string[], string[], string[]]>(READ, run, args);
       return { facts, counts: countsOf(counts), userText };
     },
     async mergeRun(run, { facts, counts, userText }) {
-      const sizes = [facts.length, userText.length].map(String);
-      await script(MERGE, run, [...sizes, ...facts, ...userText, ...Object.entries(counts).flat()]);
+      await script(MERGE, run, [facts, userText, Object.entries(counts).flat()].map(packed));
     },
     async chargeRun(run, charges) {
       const [charged, counts] = await script<[number, string[]]>(CHARGE, run, charges.flatMap(argumentsOf));
@@ -64,17 +60,22 @@ export function redisStore(client: RedisClient, options: RedisStoreOptions = {})
       await script(REFUND, run, charges.flatMap(argumentsOf));
     },
 
-    ...rateCounter((rate) => {
-      const settings = { ...rate, keyPrefix: `${prefix}toolmint:rate`, storeClient: client, useRedisPackage: true };
-      const limiter = new RateLimiterRedis(settings);
-      return (key) => send(() => limiter.consume(key));
-    }),
+    take: (key, { calls, perMs }) => evaluate(TAKE, [rateKey(key)], [calls, perMs]) as Promise<number>,
+    async giveBack(key) {
+      await evaluate(GIVE_BACK, [rateKey(key)], []);
+    },
 
     get: async (key) => (await send(() => client.get(prefix + key))) ?? undefined,
-    set: (key, value, ttlMs) =>
-      send(() => client.set(prefix + key, value, ttlMs ? { PX: Math.ceil(ttlMs) } : undefined)),
+    set: (key, value, ttlMs) => send(() => client.set(prefix + key, value, { PX: Math.ceil(ttlMs || runTtlMs) })),
+    mark: (key, name, until) => evaluate(MARK, [prefix + key], [name, until, Date.now()]),
   };
 }
+
+/**
+ * A list as one argument, since the client spreads its arguments onto the stack. Redis's JSON reader refuses half a
+ * surrogate pair, which the client too would replace.
+ */
+const packed = (texts: readonly string[]) => JSON.stringify(texts.map((text) => text.replace(/\p{Cs}/gu, "\ufffd")));
 
 const argumentsOf = ({ name, amount, max = "" }: RunCharge) => [name, amount, max];
 
@@ -121,23 +122,22 @@ local function count(name)
   return redis.call("HGET", KEYS[2], name) or "0"
 end`;
 
-/** Then "all", or "some" and the facts to look for. */
+/** Then, unless all are wanted, the list of facts to look for. */
 const READ = `
-local facts = ARGV[2] == "all" and redis.call("SMEMBERS", KEYS[1]) or {}
-for at = 3, #ARGV do
-  if redis.call("SISMEMBER", KEYS[1], ARGV[at]) == 1 then facts[#facts + 1] = ARGV[at] end
+local facts = ARGV[2] and {} or redis.call("SMEMBERS", KEYS[1])
+for _, fact in ipairs(cjson.decode(ARGV[2] or "[]")) do
+  if redis.call("SISMEMBER", KEYS[1], fact) == 1 then facts[#facts + 1] = fact end
 end
 ${KEEP}
 return { facts, redis.call("HGETALL", KEYS[2]), redis.call("SMEMBERS", KEYS[3]) }`;
 
-/** Then how many facts and texts, those facts and texts, and each count's name and value. */
+/** Then three lists: the facts, the texts, and each count's name and value. */
 const MERGE = `${DECIMALS}
-local texts = 4 + ARGV[2]
-local counts = texts + ARGV[3]
-for at = 4, texts - 1 do redis.call("SADD", KEYS[1], ARGV[at]) end
-for at = texts, counts - 1 do redis.call("SADD", KEYS[3], ARGV[at]) end
-for at = counts, #ARGV, 2 do
-  if exceeds(ARGV[at + 1], count(ARGV[at])) then redis.call("HSET", KEYS[2], ARGV[at], ARGV[at + 1]) end
+for _, fact in ipairs(cjson.decode(ARGV[2])) do redis.call("SADD", KEYS[1], fact) end
+for _, text in ipairs(cjson.decode(ARGV[3])) do redis.call("SADD", KEYS[3], text) end
+local counts = cjson.decode(ARGV[4])
+for at = 1, #counts, 2 do
+  if exceeds(counts[at + 1], count(counts[at])) then redis.call("HSET", KEYS[2], counts[at], counts[at + 1]) end
 end
 ${KEEP}`;
 
@@ -147,6 +147,7 @@ local sums = {}
 for at = 2, #ARGV, 3 do
   sums[ARGV[at]] = add(count(ARGV[at]), ARGV[at + 1], 1)
   if ARGV[at + 2] ~= "" and exceeds(sums[ARGV[at]], ARGV[at + 2]) then
+    ${KEEP}
     return { 0, redis.call("HGETALL", KEYS[2]) }
   end
 end
@@ -158,3 +159,28 @@ return { 1, redis.call("HGETALL", KEYS[2]) }`;
 const REFUND = `${DECIMALS}
 for at = 2, #ARGV, 3 do redis.call("HSET", KEYS[2], ARGV[at], add(count(ARGV[at]), ARGV[at + 1], -1)) end
 ${KEEP}`;
+
+// Rate limits. The key is a list of the times at which requests stop counting, by the server's clock, earliest first.
+
+/** ARGV are the limit's calls and milliseconds. */
+const TAKE = `
+local time = redis.call("TIME")
+local now = time[1] * 1000 + time[2] / 1000
+local wait = (redis.call("LINDEX", KEYS[1], "-" .. ARGV[1]) or now) - now
+if wait > 0 then return math.ceil(wait) end
+redis.call("RPUSH", KEYS[1], math.ceil(now + ARGV[2]))
+while tonumber(redis.call("LINDEX", KEYS[1], 0)) <= now do redis.call("LPOP", KEYS[1]) end
+redis.call("PEXPIRE", KEYS[1], ARGV[2] + 1)
+return 0`;
+
+const GIVE_BACK = `redis.call("RPOP", KEYS[1])`;
+
+/** The cache's `mark`. ARGV are the name, its time, and the time now. */
+const MARK = `
+local marks, now, latest = cjson.decode(redis.call("GET", KEYS[1]) or "{}"), tonumber(ARGV[3]), 0
+marks[ARGV[1]] = tonumber(ARGV[2])
+for name, time in pairs(marks) do
+  if time <= now then marks[name] = nil else latest = math.max(latest, time) end
+end
+if latest == 0 then return redis.call("DEL", KEYS[1]) end
+return redis.call("SET", KEYS[1], cjson.encode(marks), "PX", latest - now)`;

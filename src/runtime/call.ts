@@ -192,13 +192,9 @@ export class Call {
   }
 
   /** Waits with the clock stopped, for this call and those that it is part of. */
-  async untimed<T>(wait: () => Promise<T>): Promise<T> {
-    this.deadline.pause();
-    try {
-      return await (this.parent ? this.parent.untimed(wait) : wait());
-    } finally {
-      this.deadline.resume();
-    }
+  untimed<T>(wait: () => Promise<T>): Promise<T> {
+    const { parent } = this;
+    return this.deadline.stoppedFor(parent ? () => parent.untimed(wait) : wait);
   }
 }
 

@@ -1,6 +1,7 @@
 // The limits on waiting: a call's deadline, and the time that a host's store may take.
 import { CallFailure } from "./failure.js";
 import { getOrInsert } from "./maps.js";
+import type { RunStore } from "./types.js";
 
 type Listener = (reason: CallFailure) => void;
 
@@ -68,15 +69,20 @@ export class Deadline {
     await this.race(slept).finally(() => clearTimeout(timer));
   }
 
-  /** Stops the clock. The host's signal still cancels. */
-  pause(): void {
+  /** Waits with this clock stopped, and no other. The host's signal still cancels. */
+  async stoppedFor<T>(wait: () => T): Promise<Awaited<T>> {
     this.#leftMs = this.leftMs;
     this.#pauses++;
     clearTimeout(this.#timer);
-  }
-
-  resume(): void {
-    if (--this.#pauses === 0) this.#start();
+    try {
+      return await wait();
+    } finally {
+      if (--this.#pauses === 0) {
+        // Pauses that follow each other closely would put off the timer for ever.
+        if (this.#leftMs <= 0) this.#expire();
+        this.#start();
+      }
+    }
   }
 
   cancel(): void {
@@ -108,18 +114,42 @@ export class Deadline {
   }
 }
 
+const SLICES = 10;
+
+/**
+ * Calls back after `ms` in which the process could have read its sockets, and gives a function that cancels that. The
+ * time is counted in slices, so a process that was kept busy, however long, has used up only one.
+ */
+export function afterListening(ms: number, then: () => void): () => void {
+  let left = SLICES;
+  const tick = () => {
+    if (--left === 0) then();
+    else timer = setTimeout(tick, ms / SLICES);
+  };
+  let timer = setTimeout(tick, ms / SLICES);
+  return () => clearTimeout(timer);
+}
+
+/** How many times its limit a command may wait, for as long as the store answers others. */
+const MAX_ROUNDS = 10;
+
+/** By store, since its runs, rate limits and cache may all queue on one connection. */
+const answerCounts = new WeakMap<object, { count: number }>();
+
 /** Limits the waits for one of the host's stores. One that has stalled is tried only now and then, so no work piles up. */
 export class StoreTimeout {
   readonly #name: string;
+  readonly #answers: { count: number };
   readonly #retryMs: number;
   #skippedUntil: number | undefined;
 
-  constructor(name: string, retryMs: number) {
+  constructor(name: string, store: object, retryMs: number) {
     this.#name = name;
+    this.#answers = getOrInsert(answerCounts, store, () => ({ count: 0 }));
     this.#retryMs = retryMs;
   }
 
-  /** Rejects after `limitMs`. `late` gets an answer that comes after that. */
+  /** Rejects once the store has been silent for `limitMs`. `late` gets an answer that comes after that. */
   within<T>(limitMs: number, work: () => T | Promise<T>, late?: (answer: T) => void): Promise<T> {
     return new Promise((resolve, reject) => {
       if (this.#skippedUntil !== undefined) {
@@ -129,18 +159,37 @@ export class StoreTimeout {
       }
       const answer = Promise.resolve(work());
       let isLate = false;
-      const timer = setTimeout(() => {
-        isLate = true;
-        this.#skippedUntil = performance.now() + this.#retryMs;
-        reject(new Error(`${this.#name} took over ${limitMs} ms.`));
-      }, limitMs);
+      let cancel = () => {};
+      const listen = (round: number) => {
+        const heard = this.#answers.count;
+        cancel = afterListening(limitMs, () => {
+          if (this.#answers.count > heard && round < MAX_ROUNDS) return listen(round + 1);
+          isLate = true;
+          this.#skippedUntil = performance.now() + this.#retryMs;
+          reject(new Error(`${this.#name} took over ${limitMs * round} ms.`));
+        });
+      };
+      listen(1);
       answer
         .finally(() => {
-          clearTimeout(timer);
+          cancel();
           this.#skippedUntil = undefined;
         })
-        .then((value) => (isLate ? late?.(value) : resolve(value)))
+        .then((value) => {
+          this.#answers.count++;
+          return isLate ? late?.(value) : resolve(value);
+        })
         .catch(reject);
     });
   }
+}
+
+const RUN_STORE_TIMEOUT_MS = 1000;
+
+/** Uses the store under its time limit. `late` gets an answer that came after the time was up. */
+export type UseStore = <T>(work: (store: RunStore) => Promise<T>, late?: (answer: T) => void) => Promise<T>;
+
+export function timedStore(store: RunStore, limitMs = RUN_STORE_TIMEOUT_MS): UseStore {
+  const timeout = new StoreTimeout("The run store", store, limitMs);
+  return (work, late) => timeout.within(limitMs, () => work(store), late);
 }

@@ -35,3 +35,24 @@ export function groupBy<Item, Key>(items: readonly Item[], keyOf: (item: Item) =
   }
   return groups;
 }
+
+const FIRST_SWEEP_SIZE = 1000;
+
+/** Drops its spent entries whenever it has doubled, since base URLs and credentials may differ for every user. */
+export class SweptMap<Value> extends Map<string, Value> {
+  readonly #isSpent: (value: Value) => boolean;
+  #sweepAt = FIRST_SWEEP_SIZE;
+
+  constructor(isSpent: (value: Value) => boolean) {
+    super();
+    this.#isSpent = isSpent;
+  }
+
+  override set(key: string, value: Value): this {
+    if (this.size >= this.#sweepAt) {
+      for (const [old, kept] of this) if (this.#isSpent(kept)) this.delete(old);
+      this.#sweepAt = Math.max(FIRST_SWEEP_SIZE, this.size * 2);
+    }
+    return super.set(key, value);
+  }
+}

@@ -187,7 +187,7 @@ export interface ApiOptions {
 
 export interface ToolsetOptions<Api extends string = string> {
   runStore?: RunStore | undefined;
-  /** How long the run store may take before a guarded call is denied. Default: 1000. */
+  /** How long the run store may be silent before a guarded call is denied. Default: 1000. */
   runStoreTimeoutMs?: number | undefined;
   /** Gets one record for each call. A call does not wait for it, and `close` does. */
   onAudit?: ((record: AuditRecord) => unknown) | undefined;
@@ -199,7 +199,7 @@ export interface ToolsetOptions<Api extends string = string> {
   onFailure?: "return" | "warn" | "throw" | undefined;
   /** Shares the cache between processes. */
   cacheStore?: CacheStore | undefined;
-  /** How long the store may take before it counts as a miss. Default: 250. */
+  /** How long the store may be silent before it counts as a miss. Default: 250. */
   cacheStoreTimeoutMs?: number | undefined;
   tracing?: Tracing | undefined;
   /** Sends with this function: for signing, tests, or a platform's own. */

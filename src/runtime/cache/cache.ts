@@ -100,11 +100,9 @@ export class Cache {
   async write(call: Call, { api }: ToolDescriptor, job: Job): Promise<Answer> {
     const groups = groupsOf(api, job).write;
     const store = sharedStoreOf(call);
-    const clear = (holdMs: number) => {
-      clearLocally(groups, holdMs);
-      return store?.clear(call, groups, holdMs);
-    };
-    await clear(0);
+    clearLocally(groups, 0);
+    // If this process dies, its write is in doubt, and nobody is left to say so.
+    await store?.beginWrite(call, groups, call.deadline.leftMs + UNSETTLED_MS);
     let isSettled = true;
     try {
       call.deadline.check();
@@ -115,7 +113,9 @@ export class Cache {
       isSettled = !(error instanceof CallFailure && (error.kind === "outcome_unknown" || error.status === 202));
       throw error;
     } finally {
-      await clear(isSettled ? 0 : UNSETTLED_MS);
+      const holdMs = isSettled ? 0 : UNSETTLED_MS;
+      clearLocally(groups, holdMs);
+      await store?.endWrite(call, groups, holdMs);
     }
   }
 }

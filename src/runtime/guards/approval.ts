@@ -108,12 +108,12 @@ type Question = Pick<ApprovalRequest, "tool" | "input" | "message" | "unvouched"
 
 /** Each line's start is ours, and no value can end its line. */
 function promptOf({ tool, input, message, unvouched, partOf }: Question): string {
-  const lines = [`Allow ${tool}${partOf === undefined ? "" : `, as part of ${partOf}`}?`];
+  let lines = [`Allow ${tool}${partOf === undefined ? "" : `, as part of ${partOf}`}?`];
   if (message) lines.push(`About it: ${message}`);
   if (unvouched.length > 0) {
     const wording = { from: "", linksFrom: "a link in ", sameRow: "as one row, " };
     const values = unvouched.map(({ rule, argument, value }) => `${wording[rule]}${argument}: ${written(value)}`);
-    lines.push("Nothing vouches for:", ...listed(values));
+    lines = [...lines, "Nothing vouches for:", ...listed(values)];
   }
   const args = Object.entries(input).filter(([, value]) => value !== undefined);
   const values = args.map(([key, value]) => `${/^[\w$@-]+$/.test(key) ? key : written(key)}: ${written(value)}`);

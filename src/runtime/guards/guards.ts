@@ -145,10 +145,13 @@ function readStore(proposal: Proposal, keys: GuardKey[]): Promise<void> | undefi
   ]);
 }
 
-/** The store has its own time limit. A charge is never abandoned, or its place could not be given back. */
+/**
+ * The store has its own time limit. A charge is never abandoned, or its place could not be given back. The clock of an
+ * enclosing call runs on, or that could make steps without end.
+ */
 async function fromStore<T>(call: Call, use: () => T): Promise<Awaited<T>> {
   try {
-    return await call.untimed(async () => await use());
+    return await call.deadline.stoppedFor(use);
   } catch (error) {
     if (error instanceof Refusal) throw error;
     call.report(error);

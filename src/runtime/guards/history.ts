@@ -1,9 +1,9 @@
 // What a run remembers, here and in a `runStore`. Facts and the user's words only ever grow, so two histories of one
 // run can be merged.
 import Big from "big.js";
-import { StoreTimeout } from "../deadline.js";
+import type { UseStore } from "../deadline.js";
 import { isObject } from "../json.js";
-import type { RunCharge, RunHistory, RunSnapshot, RunStore } from "../types.js";
+import type { RunCharge, RunHistory, RunSnapshot } from "../types.js";
 import { UserWords } from "./user-words.js";
 
 const ZERO = new Big(0);
@@ -19,6 +19,10 @@ export class History {
 
   get counted(): string[] {
     return [...this.#counts.keys()];
+  }
+
+  get counts(): RunHistory["counts"] {
+    return Object.fromEntries([...this.#counts].map(([name, count]) => [name, count.toFixed()]));
   }
 
   /** The first charge that would pass its cap. */
@@ -56,8 +60,7 @@ export class History {
     const made = new History();
     for (const [name, count] of this.#counts) made.#counts.set(name, count);
     made.refund(without);
-    const counts = Object.fromEntries([...made.#counts].map(([name, count]) => [name, count.toFixed()]));
-    return { version: 1, facts: [...this.facts], counts, userText: [...this.userWords.texts] };
+    return { version: 1, facts: [...this.facts], counts: made.counts, userText: [...this.userWords.texts] };
   }
 }
 
@@ -80,26 +83,23 @@ const isTexts = (list: unknown): list is string[] =>
 
 const isCount = (count: unknown) => typeof count === "string" && /^\d{1,400}(\.\d{1,400})?$/.test(count);
 
-const DEFAULT_TIMEOUT_MS = 1000;
-
-/** Uses the store under its time limit. `late` gets an answer that came after the time was up. */
-export type UseStore = <T>(work: (store: RunStore) => Promise<T>, late?: (answer: T) => void) => Promise<T>;
-
-export function timedStore(store: RunStore, limitMs = DEFAULT_TIMEOUT_MS): UseStore {
-  const timeout = new StoreTimeout("The run store", limitMs);
-  return (work, late) => timeout.within(limitMs, () => work(store), late);
-}
+/** In one command, which must neither outlast the store's time limit nor keep other runs waiting. */
+const MAX_FACTS = 5000;
 
 /** A run in a `runStore`. Its history here is a copy, which is brought up to date before any guard reads it. */
 export class StoredRun {
   readonly #useStore: UseStore;
   readonly #key: string;
   readonly #history: History;
-  #unsaved: RunHistory[] = [];
+  readonly #unsaved: RunHistory[] = [];
   #saved: Promise<unknown> = Promise.resolve();
+  #usedAt = Number.NEGATIVE_INFINITY;
 
   constructor(useStore: UseStore, key: string, history: History) {
-    this.#useStore = useStore;
+    this.#useStore = (work, late) => {
+      this.#usedAt = performance.now();
+      return useStore(work, late);
+    };
     this.#key = key;
     this.#history = history;
   }
@@ -114,9 +114,18 @@ export class StoredRun {
   async read(facts?: string[]): Promise<void> {
     await this.#save();
     const unknown = facts?.filter((fact) => !this.#history.facts.has(fact));
+    const spent = this.#history.counted.filter((name) => this.#history.count(name).gt(0));
     const stored = await this.#useStore((store) => store.readRun(this.#key, unknown));
     this.#history.merge(stored);
-    this.#history.setCounts(stored.counts);
+    if (spent.every((name) => Object.hasOwn(stored.counts, name))) return this.#history.setCounts(stored.counts);
+    // The store has lost the run, whose caps would be open again.
+    await this.add(this.#history.snapshot([]));
+  }
+
+  /** Keeps the run from expiring, unless the store was used in the last `idleMs`. Guards report a store that fails. */
+  touch(idleMs: number): void {
+    if (performance.now() - this.#usedAt < idleMs) return;
+    this.#useStore((store) => store.readRun(this.#key, [])).catch(() => {});
   }
 
   /** `settled` is called while the history has the counts as this charge left them. */
@@ -140,19 +149,34 @@ export class StoredRun {
     const earlier = this.#saved;
     const batch = this.#unsaved.splice(0);
     if (batch.length === 0) return void (await earlier);
-    const all: RunHistory = {
-      facts: batch.flatMap(({ facts }) => facts),
-      userText: batch.flatMap(({ userText }) => userText),
-      counts: Object.assign({}, ...batch.map(({ counts }) => counts)),
-    };
-    const saving = this.#useStore((store) => store.mergeRun(this.#key, all));
+    const saving = this.#send(batch);
     const saved = Promise.all([earlier, saving]);
     this.#saved = saved;
-    saving.catch(() => this.#unsaved.push(all));
     try {
       await saved;
     } finally {
       if (this.#saved === saved) this.#saved = Promise.resolve();
+    }
+  }
+
+  /** What is left when the store fails is unsaved again. */
+  async #send(batch: RunHistory[]): Promise<void> {
+    const facts = batch.flatMap(({ facts }) => facts);
+    let rest = {
+      userText: batch.flatMap(({ userText }) => userText),
+      counts: Object.fromEntries(batch.flatMap(({ counts }) => Object.entries(counts))),
+    };
+    let sent = 0;
+    try {
+      do {
+        const part = { ...rest, facts: facts.slice(sent, sent + MAX_FACTS) };
+        await this.#useStore((store) => store.mergeRun(this.#key, part));
+        sent += MAX_FACTS;
+        rest = { userText: [], counts: {} };
+      } while (sent < facts.length);
+    } catch (error) {
+      this.#unsaved.push({ ...rest, facts: facts.slice(sent) });
+      throw error;
     }
   }
 }

@@ -1,6 +1,7 @@
 // Keys that are good once, such as that of an approval which comes back in a later request.
+
+import type { UseStore } from "../deadline.js";
 import type { Grant } from "./grant.js";
-import type { UseStore } from "./history.js";
 
 const MAX_KEYS = 10_000;
 

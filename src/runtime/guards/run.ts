@@ -1,21 +1,22 @@
 // A toolset's runs: what each remembers, and where that is kept.
 
-import { LRUCache } from "lru-cache";
 import type { Call } from "../call.js";
+import { timedStore, type UseStore } from "../deadline.js";
 import type { ToolDescriptor } from "../descriptor.js";
-import { outcomeOf } from "../failure.js";
+import { denied, outcomeOf } from "../failure.js";
 import { deepFreeze } from "../json.js";
 import { getOrInsert } from "../maps.js";
 import type { CallRecord, Run, RunHistory, RunOptions, RunSnapshot, ToolResult, ToolsetOptions } from "../types.js";
 import { called, type Fields, finished, watchedFields } from "./facts.js";
-import { checkSnapshot, History, StoredRun, timedStore, type UseStore } from "./history.js";
+import { checkSnapshot, History, StoredRun } from "./history.js";
 import { type Charge, sumsOf, type Totals } from "./limits.js";
+import { NamedRuns, RUN_TTL_MS } from "./named-runs.js";
 import { OneTimeKeys } from "./one-time-keys.js";
 
-export const RUN_TTL_MS = 24 * 3_600_000;
-const MAX_NAMED_RUNS = 10_000;
 const MAX_RECORDS = 1000;
 const MAX_INPUTS = 100;
+/** A stored run that is in use is touched no more often than this, and so may expire this much early. */
+const TOUCH_MS = 1000;
 
 /** A call that has been counted, and may yet be declined. */
 interface Hold {
@@ -34,7 +35,9 @@ export class Runs {
   readonly oneTimeKeys: OneTimeKeys;
   /** By run. */
   readonly holds = new Map<string, Set<Hold>>();
-  #named: LRUCache<string, History> | undefined;
+  /** A tenth of the time in which an unused run expires. */
+  readonly renewalMs: number;
+  #named: NamedRuns | undefined;
 
   constructor(tools: ToolDescriptor[], { runStore, runStoreTimeoutMs }: ToolsetOptions) {
     this.watched = watchedFields(tools);
@@ -42,14 +45,13 @@ export class Runs {
     this.needsUserText = sources.some((source) => "user" in source);
     this.store = runStore && timedStore(runStore, runStoreTimeoutMs);
     this.oneTimeKeys = new OneTimeKeys(this.store);
+    this.renewalMs = Math.min(runStore?.runTtlMs ?? RUN_TTL_MS, RUN_TTL_MS) / 10;
   }
 
-  /** The history of a named run, where there is no store. */
-  named(key: string): History {
-    this.#named ??= new LRUCache({ max: MAX_NAMED_RUNS, ttl: RUN_TTL_MS });
-    const history = this.#named.get(key) ?? new History();
-    this.#named.set(key, history);
-    return history;
+  /** Where there is no store. */
+  get named(): NamedRuns {
+    this.#named ??= new NamedRuns();
+    return this.#named;
   }
 }
 
@@ -63,6 +65,7 @@ export class RunState {
   readonly stored: StoredRun | undefined;
   readonly #runs: Runs;
   readonly #own: History | undefined;
+  #shared: History | undefined;
   readonly #key: string | undefined;
   readonly #report: (error: unknown) => void;
   readonly #records: CallRecord[] = [];
@@ -87,7 +90,23 @@ export class RunState {
 
   /** A named one is looked up on each use, so that all its handles keep sharing it, and keep it alive. */
   get history(): History {
-    return this.#own ?? this.#runs.named(this.#key as string);
+    if (this.#own) return this.#own;
+    this.#shared = this.#runs.named.use(this.#key as string, this.#shared);
+    return this.#shared;
+  }
+
+  /** Keeps a named run from expiring during a call, until the function that it returns is called. */
+  keepAlive(isAboutToBeRead: boolean): (() => void) | undefined {
+    if (this.#key === undefined) return undefined;
+    const { renewalMs } = this.#runs;
+    const touch = () => (this.stored ? this.stored.touch(Math.min(renewalMs, TOUCH_MS)) : this.history);
+    if (!isAboutToBeRead) touch();
+    const timer = setInterval(touch, renewalMs);
+    timer.unref?.();
+    return () => {
+      clearInterval(timer);
+      touch();
+    };
   }
 
   /** A run that the host did not name has one too, which tells its audit records from another's. */
@@ -126,6 +145,10 @@ export class RunState {
     }
     const excess = history.excess(charges);
     if (excess) return { excess };
+    if (!this.#own && !this.#runs.named.hasRoomFor(history)) {
+      this.#report(new Error("Too many named runs have counts to keep in memory. Give the toolset a runStore."));
+      throw denied("Too many runs are open for this one's limits to be kept, so the call was not made. Tell the user.");
+    }
     history.charge(charges);
     return totals();
   }

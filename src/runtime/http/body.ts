@@ -1,21 +1,26 @@
 // Reads answers' bodies within bounds: the bytes that are held at once, and content codings, where `fetch` has not
 // undone them.
 import type * as Zlib from "node:zlib";
-import type { Deadline } from "../deadline.js";
+import { afterListening, type Deadline } from "../deadline.js";
 
 /** An answer up to this size never waits. */
 export const SMALL_BODY_BYTES = 2 ** 20;
 const BUDGET_BYTES = 16 * 2 ** 20;
+const LARGEST_BUDGET_BYTES = 256 * 2 ** 20;
+/** How long answers wait for the leader to finish, before the budget is doubled. */
+const PATIENCE_MS = 250;
 
 /** Stands for one answer. */
 type Reader = { held: number };
 
 /**
  * Large answers wait while they hold more than the budget. One, the leader, is read to its end outside the budget, so
- * that one can always finish, and a single slow download keeps nobody waiting.
+ * that one can always finish. While it does not, the budget grows, so that downloads which stall keep no other waiting.
  */
 export class BodyBudget {
   #held = 0;
+  #budget = BUDGET_BYTES;
+  #cancelGrowth: (() => void) | undefined;
   #leader: Reader | undefined;
   readonly #waiting = new Map<Reader, () => void>();
 
@@ -26,7 +31,9 @@ export class BodyBudget {
     reader.held = bytes;
     if (!this.#isSpent()) return undefined;
     this.#leader ??= reader;
-    return this.#leader === reader ? undefined : new Promise((wake) => this.#waiting.set(reader, wake));
+    if (this.#leader === reader) return undefined;
+    this.#growLater();
+    return new Promise((wake) => this.#waiting.set(reader, wake));
   }
 
   release(reader: Reader): void {
@@ -34,19 +41,43 @@ export class BodyBudget {
     this.#held -= reader.held;
     reader.held = 0;
     this.#waiting.delete(reader);
-    if (this.#leader === reader) this.#leader = undefined;
+    if (this.#leader === reader) {
+      this.#leader = undefined;
+      this.#stopGrowing();
+    }
+    if (this.#held <= BUDGET_BYTES) this.#budget = BUDGET_BYTES;
+    this.#wake();
+  }
+
+  #wake(): void {
     for (const [next, wake] of this.#waiting) {
       if (this.#isSpent()) {
-        if (this.#leader) return;
+        if (this.#leader) break;
         this.#leader = next;
       }
       this.#waiting.delete(next);
       wake();
     }
+    if (this.#waiting.size > 0) this.#growLater();
+    else this.#stopGrowing();
+  }
+
+  #growLater(): void {
+    if (this.#budget >= LARGEST_BUDGET_BYTES) return;
+    this.#cancelGrowth ??= afterListening(PATIENCE_MS, () => {
+      this.#cancelGrowth = undefined;
+      this.#budget *= 2;
+      this.#wake();
+    });
+  }
+
+  #stopGrowing(): void {
+    this.#cancelGrowth?.();
+    this.#cancelGrowth = undefined;
   }
 
   #isSpent(): boolean {
-    return this.#held - (this.#leader?.held ?? 0) > BUDGET_BYTES;
+    return this.#held - (this.#leader?.held ?? 0) > this.#budget;
   }
 }
 

@@ -1,29 +1,34 @@
-// Rate limits, counted by rate-limiter-flexible. This is loaded by the first call that has one.
-import RateLimiterMemory from "rate-limiter-flexible/lib/RateLimiterMemory.js";
-import { getOrInsert } from "../maps.js";
+// Rate limits in this process. The time of each request is kept, so that a limit holds over any span of its length.
+import type { RateLimit } from "../descriptor.js";
+import { getOrInsert, SweptMap } from "../maps.js";
 import type { RateCounter } from "../types.js";
 
-type Consume = (key: string) => Promise<unknown>;
-
-/** `open` makes the limiter for one rate. */
-export function rateCounter(open: (rate: { points: number; duration: number }) => Consume): RateCounter {
-  const limiters = new Map<string, Consume>();
-  return {
-    take(key, { calls, perMs }) {
-      const consume = getOrInsert(limiters, `${calls}/${perMs}`, () => open({ points: calls, duration: perMs / 1000 }));
-      return consume(key).then(() => 0, waitAfter);
-    },
-  };
+/** When each request stops counting, earliest first. Those before `first` have. */
+interface Log {
+  ends: number[];
+  first: number;
 }
 
-/** A limiter rejects with the time to wait, or with an error of its store. */
-function waitAfter(refusal: { msBeforeNext?: number }): number {
-  if (refusal.msBeforeNext === undefined) throw refusal;
-  return Math.max(1, refusal.msBeforeNext);
-}
+export class MemoryRateCounter implements RateCounter {
+  readonly #logs = new SweptMap<Log>(({ ends }) => (ends.at(-1) ?? 0) <= performance.now());
 
-export const memoryRateCounter = () =>
-  rateCounter((rate) => {
-    const limiter = new RateLimiterMemory(rate);
-    return (key) => limiter.consume(key);
-  });
+  async take(key: string, { calls, perMs }: RateLimit): Promise<number> {
+    const now = performance.now();
+    const log = getOrInsert(this.#logs, key, (): Log => ({ ends: [], first: 0 }));
+    const waitMs = (log.ends.at(-calls) ?? now) - now;
+    if (waitMs > 0) return waitMs;
+    log.ends.push(now + perMs);
+    while ((log.ends[log.first] as number) <= now) log.first++;
+    // In bulk, since each removal moves all the rest.
+    if (log.first > log.ends.length / 2) {
+      log.ends.splice(0, log.first);
+      log.first = 0;
+    }
+    return 0;
+  }
+
+  async giveBack(key: string): Promise<void> {
+    const log = this.#logs.get(key);
+    if (log && log.ends.length > log.first) log.ends.pop();
+  }
+}

@@ -2,6 +2,7 @@
 
 import { Call } from "../call.js";
 import { outcomeOf, statusOf, ToolCallError } from "../failure.js";
+import { readsHistory } from "../guards/table.js";
 import { keepRecipe, recipeOf } from "../text/hand-written.js";
 import type { CallOptions, ToolFailure, ToolResult } from "../types.js";
 import { audit } from "./audit.js";
@@ -65,6 +66,7 @@ function traced(call: Call, scope: CallScope, core: ToolCore | undefined, args: 
 
 async function recorded(call: Call, scope: CallScope, core: ToolCore | undefined, args: unknown): Promise<ToolResult> {
   scope.activity.begin();
+  const letGo = scope.run?.keepAlive(core !== undefined && readsHistory(core.descriptor));
   try {
     call.emit({ type: "start" });
     const outcome = await execute(call, scope, core, args);
@@ -82,6 +84,7 @@ async function recorded(call: Call, scope: CallScope, core: ToolCore | undefined
     }
     return result;
   } finally {
+    letGo?.();
     scope.activity.end();
   }
 }

@@ -18,12 +18,19 @@ export interface RunSnapshot extends RunHistory {
 export interface CacheStore {
   get(key: string): unknown;
   set(key: string, value: string, ttlMs?: number): unknown;
+  /**
+   * The value at `key` is a JSON map of times, in milliseconds since 1970. In one atomic step, this sets that of `name`,
+   * drops those that have passed, and lets the key expire at the latest. Without it, that is done by `get` and `set`.
+   */
+  mark?(key: string, name: string, until: number): unknown;
 }
 
 /** Counts requests against rate limits, in this process or across several. */
 export interface RateCounter {
   /** Takes one request from the allowance of `key`. Gives 0, or the milliseconds until there is room. */
   take(key: string, limit: RateLimit): Promise<number>;
+  /** Undoes the latest `take`, whose request another limit has held back. Without it, that request keeps its allowance. */
+  giveBack?(key: string): Promise<void>;
 }
 
 /** An amount to add to one of a run's counts. Both numbers are decimals of any length, and never negative. */
@@ -35,6 +42,8 @@ export interface RunCharge {
 
 /** Keeps runs and rate limits for several processes. Each method is atomic, and a run that it lacks is empty. */
 export interface RunStore extends RateCounter {
+  /** How long it keeps a run after any method has used it. Default: 24 hours or more. */
+  readonly runTtlMs?: number | undefined;
   /** With `facts`, it gives only those of them that the run has. */
   readRun(run: string, facts?: readonly string[]): Promise<RunHistory>;
   /** Adds the facts and texts that are new, and raises each count that is lower. */

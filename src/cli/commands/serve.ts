@@ -1,6 +1,5 @@
 import { Console } from "node:console";
 import { once } from "node:events";
-import fs from "node:fs";
 import module from "node:module";
 import type { McpOptions } from "../../adapters/mcp/types.js";
 import { DiagnosticError } from "../../diagnostics/diagnostic.js";
@@ -10,6 +9,7 @@ import { counted } from "../../diagnostics/render.js";
 import { loadTools } from "../../project/load-tools.js";
 import { createToolset } from "../../runtime/toolset.js";
 import type { Toolset, ToolsetOptions } from "../../runtime/types.js";
+import { auditLog } from "../audit-log.js";
 import { connectRedis, followEnvProxy } from "../connections.js";
 import type { CommonOptions } from "../options.js";
 import { EXIT, printDiagnostics, printNote } from "../terminal.js";
@@ -77,16 +77,6 @@ function variableOf(flag: string, name: string): string {
   // The name is not repeated, in case the secret itself was typed in its place.
   if (!value) throw new DiagnosticError(`The environment variable that ${flag} names is not set.`);
   return value;
-}
-
-/** Each record is one append, so replicas can share a file and a kill loses none. */
-function auditLog(file: string): ToolsetOptions["onAudit"] {
-  try {
-    const log = fs.openSync(file, "a", 0o600);
-    return (record) => fs.appendFileSync(log, `${JSON.stringify(record)}\n`);
-  } catch (error) {
-    throw new DiagnosticError(`Cannot write the audit file ${file}: ${reasonOf(error)}`);
-  }
 }
 
 async function overStdio(toolset: Toolset, shared: McpOptions) {

@@ -106,11 +106,12 @@ class SharedStore {
     const entryKey = `toolmint:entry:${key}`;
     const groups = names.map((name) => this.#group(name));
     const known = groups.map(({ newest }) => newest);
-    const get = (keys: string[]) => Promise.all(keys.map((each) => this.#store.get(each)));
+    // A store that throws must not leave another use's rejection unhandled.
+    const get = (keys: string[]) => Promise.all(keys.map(async (each) => this.#store.get(each)));
     // In the reverse of the order in which a write sets them, so that whoever sees its generation sees the rest.
     const read = await this.#tryStore(call, () =>
       Promise.all([
-        this.#store.get(entryKey),
+        get([entryKey]),
         get(groups.map(({ keys }) => keys.generation)),
         get(groups.map(({ keys }) => keys.writing)),
         get(groups.map(({ keys }) => keys.held)),
@@ -120,7 +121,7 @@ class SharedStore {
       this.#failures++;
       return undefined;
     }
-    const [entry, generations, writing, held] = read;
+    const [[entry], generations, writing, held] = read;
     if (held.some((until) => Number(until) > Date.now())) return undefined;
     if (writing.some((marks) => marksIn(marks).length > 0)) {
       return { generation: generations.join("+"), found: undefined, keep() {} };

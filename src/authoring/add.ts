@@ -183,7 +183,10 @@ function forLongAnswers(api: OpenApi, operation: Operation, entry: ToolEntry, in
   if (reach?.effect !== "read" || reach.output === "none") return {};
   const shows = (name: RegExp) =>
     Array.isArray(entry.output) &&
-    entry.output.some((path) => name.test(wordsOf(String(path).split(".").at(-1) ?? "")));
+    entry.output.some((path) => {
+      const keys = String(path).split(".");
+      return !keys.includes("*") && name.test(wordsOf(keys.at(-1) ?? ""));
+    });
   const isText = reach.data?.type === "string" && reach.data.format !== "binary";
   const mover = inputs.find(({ name }) => choosesPage(name))?.name;
   const isLong = isText || shows(LONG_TEXT) || (reach.rows !== undefined && (!mover || shows(LONG_IN_ROWS)));

@@ -7,7 +7,7 @@ import { specTree } from "../plan/spec-tree.js";
 import type { SpecField } from "../plan/types.js";
 import { isWrapping, type Role, roleOf } from "../plan/vocabulary.js";
 import { operationText } from "../runtime/descriptor.js";
-import { formatPath } from "../runtime/paths.js";
+import { EACH_KEY, formatPath } from "../runtime/paths.js";
 import { isSensitiveName, wordsOf } from "../runtime/sensitive.js";
 import type { ListedOperation } from "../spec/listing.js";
 import { throughLists } from "../spec/schema.js";
@@ -74,6 +74,9 @@ interface OutputPath {
   rank: number;
 }
 
+/** The rank of a path that is only offered. */
+const NOT_DRAFTED = Number.POSITIVE_INFINITY;
+
 const DEEPEST = 4;
 const FIRST_CHOICE = 8;
 
@@ -83,11 +86,13 @@ const TELLING = /^(state|status|type|kind|summary|description|message|amount|cur
 /** What a model needs of a page. */
 const PAGING: (Role | undefined)[] = ["next", "cursor", "more", "total", "count"];
 const NOISE = /(^| )(url|uri|href|link|links|etag|node id|avatar|icon)s?$/;
+/** Maps of text that describe a record. Any other, such as `env` or `data`, may hold a secret under any key. */
+const DESCRIBING = /^(labels|tags)$/;
 /** JSON:API and Kubernetes keep a record's own fields in these. */
 const OWN_FIELDS = /^(attributes|metadata)$/;
 
 function rankOf(keys: string[], isInList: boolean): number {
-  const words = keys.map(wordsOf);
+  const words = keys.filter((key) => key !== EACH_KEY).map(wordsOf);
   const last = words.pop() ?? "";
   const depth = words.filter(
     (word, index) => !isWrapping(word) && !OWN_FIELDS.test(word) && !(index === 0 && isInList),
@@ -99,6 +104,20 @@ function costOfName(name: string): number {
   if (IDENTIFYING.test(name)) return 0;
   if (PAGING.includes(roleOf(name)) || TELLING.test(name)) return 1;
   return NOISE.test(name) ? 9 : 3;
+}
+
+/** A map whose values have no fields to name, so that only a last `*` shows them. */
+function wholeMap({ properties, additional }: Variant, keys: string[], isRows: boolean) {
+  const values = throughLists(additional ? [additional] : []).filter(({ type }) => type !== "null");
+  if (keys.length === 0 || properties.size > 0 || values.length === 0) return undefined;
+  const hasInside = (value: Variant) =>
+    value.properties.size > 0 || value.additional?.variants.some(({ type }) => type);
+  if (values.some(hasInside)) return undefined;
+  const types = [...new Set(values.map(({ type = "any" }) => type))];
+  const holdsNoText = types.every((type) => type !== "string" && SCALAR.test(type));
+  const isDescribing = DESCRIBING.test(wordsOf(keys.at(-1) ?? ""));
+  const rank = isDescribing ? rankOf(keys, isRows) - 2 : holdsNoText ? rankOf(keys, isRows) : NOT_DRAFTED;
+  return { path: `${formatPath(keys)}.*`, type: `map of ${types.join(" or ")}`, rank };
 }
 
 /** Shallowest first, and at most `limit`. They start inside the API's `unwrap`, if the operation has that envelope. */
@@ -117,7 +136,13 @@ export function outputPaths(operation: Operation, { unwrap }: ApiSettings, limit
     if (found.size >= limit) break;
     for (const variant of throughLists([schema])) {
       const path = formatPath(keys);
-      if (variant.type && SCALAR.test(variant.type) && keys.length > 0 && !found.has(path)) {
+      if (
+        variant.type &&
+        SCALAR.test(variant.type) &&
+        keys.length > 0 &&
+        keys.at(-1) !== EACH_KEY &&
+        !found.has(path)
+      ) {
         found.set(path, {
           path,
           type: variant.type,
@@ -125,10 +150,13 @@ export function outputPaths(operation: Operation, { unwrap }: ApiSettings, limit
           rank: rankOf(keys, isRows) + Number(variant.type === "boolean") / 2,
         });
       }
+      const map = wholeMap(variant, keys, isRows);
+      if (map) found.set(map.path, { ...map, sensitive: sensitive || Boolean(variant.additional?.sensitive) });
       if (keys.length === DEEPEST || above.includes(variant) || queue.length > limit * 10) continue;
       // In a small object, a list is the answer. In a large one, it is a detail.
       const isWrapper = keys.length === 0 && variant.properties.size <= 5;
-      for (const [key, field] of variant.properties) {
+      const entries = variant.additional && !map ? [[EACH_KEY, variant.additional] as const] : [];
+      for (const [key, field] of [...variant.properties, ...entries]) {
         queue.push({
           schema: field,
           keys: [...keys, key],
@@ -144,7 +172,7 @@ export function outputPaths(operation: Operation, { unwrap }: ApiSettings, limit
 
 /** A few fields, and never a sensitive one. */
 export function firstOutput(operation: Operation, paths: OutputPath[]): string[] | "all" | "none" {
-  const harmless = paths.filter(({ sensitive }) => !sensitive);
+  const harmless = paths.filter(({ sensitive, rank }) => !sensitive && rank !== NOT_DRAFTED);
   const best = new Set(harmless.toSorted((a, b) => a.rank - b.rank).slice(0, FIRST_CHOICE));
   if (best.size > 0) return harmless.filter((candidate) => best.has(candidate)).map(({ path }) => path);
   // Without fields to name, only `all` shows anything. That is worth it where the answer is the point of the call.
@@ -152,6 +180,8 @@ export function firstOutput(operation: Operation, paths: OutputPath[]): string[]
   const { bodies } = successesOf(operation);
   const isAsking = method === "GET" || (/^(POST|QUERY)$/.test(method) && bodies.length > 0);
   const isSensitive =
-    paths.length > 0 || bodies.some(({ schema }) => schema.sensitive) || isSensitiveName(path.split("/").at(-1) ?? "");
+    paths.some(({ sensitive }) => sensitive) ||
+    bodies.some(({ schema }) => schema.sensitive) ||
+    isSensitiveName(path.split("/").at(-1) ?? "");
   return isAsking && !isSensitive ? "all" : "none";
 }

@@ -1,7 +1,7 @@
-// Dotted paths, as a whitelist writes them: owner.name, labels."app.kubernetes.io/name", owner.*
+// Dotted paths, as a whitelist writes them: owner.name, labels."app.kubernetes.io/name", owner.*, cards.*.id
 
 import { didYouMean } from "../diagnostics/suggest.js";
-import { formatPath } from "../runtime/paths.js";
+import { EACH_KEY, formatPath } from "../runtime/paths.js";
 import { memoised } from "./memoised.js";
 import { listNames } from "./reporter.js";
 
@@ -28,6 +28,12 @@ export const tokenize = memoised((path): PathToken[] =>
       : { text: quoted.replace(/\\(.)/gs, "$1"), quoted: true },
   ),
 );
+
+export const isStar = ({ text, quoted }: PathToken) => text === "*" && !quoted;
+
+/** The tokens of a path that may go through maps. */
+export const tokenizeThroughMaps = (path: string) =>
+  tokenize(path).map((token) => (isStar(token) ? { text: EACH_KEY, quoted: true } : token));
 
 export const joinTokens = (tokens: PathToken[]) => tokens.map(({ text }) => text).join(".");
 
@@ -58,6 +64,8 @@ export function suggestPath<Node>(tokens: PathToken[], from: Node, tree: Tree<No
   const keys = [...tree.keys(node)];
   const where = followed.length > 0 ? formatPath(followed) : "It";
   const wanted = tokens[followed.length]?.text.replace(/\[\d*\]$/, "") ?? "";
+  const has = `${where} has ${keys.length > 0 ? listNames(keys) : "no fields"}.`;
+  if (wanted === EACH_KEY) return `* is every key of a map, and a path steps through lists without it. ${has}`;
   const deeper = keys.filter((key) => {
     const child = tree.step(node, key);
     return child !== undefined && [...tree.keys(child)].includes(wanted);
@@ -66,5 +74,5 @@ export function suggestPath<Node>(tokens: PathToken[], from: Node, tree: Tree<No
   if (isIndexed) return `A path steps through lists by itself, so write ${wanted} without brackets.`;
   const guess =
     didYouMean(wanted, keys) ?? (deeper[0] && `Did you mean ${formatPath([...followed, deeper[0], wanted])}?`);
-  return `${guess ? `${guess} ` : ""}${where} has ${keys.length > 0 ? listNames(keys) : "no fields"}.`;
+  return `${guess ? `${guess} ` : ""}${has}`;
 }

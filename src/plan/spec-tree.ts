@@ -10,6 +10,15 @@ export function fieldSchemas(variants: readonly Variant[], key: string): Schema[
   return nonEmpty(declared) ?? nonEmpty(variants.map(undeclaredIn).filter((field) => field !== undefined));
 }
 
+/** The fields that are declared beside a map's keys. A name that is only `required` is one of those keys. */
+export const fieldsBesideKeys = (schemas: Schema[]) => [
+  ...new Set(
+    throughLists(schemas).flatMap(({ properties, additional }) =>
+      [...properties].filter(([, field]) => field !== additional).map(([key]) => key),
+    ),
+  ),
+];
+
 const keysOf = memoisedByObject(
   (variants: readonly Variant[]) => new Set(variants.flatMap(({ properties }) => [...properties.keys()])),
 );

@@ -4,12 +4,13 @@ import { joinTokens, tokenize } from "../plan/paths.js";
 import type { Reach, SharedSchemas, ToolPlan, ValueSchema } from "../plan/types.js";
 import { ANY_VALUE, isAnyValue } from "../plan/values/alternatives.js";
 import { argumentsFilling, modelSchemasAt, placementsOf, withoutLists } from "../review/arguments.js";
-import { dataAt, keptOutputs, unwrappedPath } from "../review/projection.js";
+import { dataAt, keptOutputs, namedInMap, unwrappedPath } from "../review/projection.js";
 import { type UnnamedOutput, unnamedOutputs, type Way } from "../review/unnamed-outputs.js";
-import { ANY_KEY, formatPattern, type ValueReader, valueReader } from "../review/values.js";
+import { type ValueReader, valueReader } from "../review/values.js";
 import type { Placement } from "../runtime/descriptor.js";
 import { getOrInsert } from "../runtime/maps.js";
 import { essenceOf, mediaKindOf } from "../runtime/media-types.js";
+import { EACH_KEY, formatPath } from "../runtime/paths.js";
 import { isLiteral, PathGlob } from "./globs.js";
 
 export interface FieldMatch {
@@ -27,6 +28,8 @@ interface Reached {
   /** What stands around `keys` in the body, of which a glob may leave out any start. */
   envelope?: string[] | undefined;
   keys: string[];
+  /** The names that are no keys of the map after this many of `keys`. */
+  takenAt?(depth: number): string[];
   inside?: ValueSchema[];
   way?: Way;
 }
@@ -54,13 +57,17 @@ function outputsOf({ reach, removedFields }: ToolPlan, read: ValueReader): Reach
   const kept = keptOutputs(output);
   // A filter tells the model what a field holds.
   const filtered = where.filter((filter) => "arg" in filter);
+  const at = (keys: string[]) => ({
+    envelope,
+    keys,
+    takenAt: (depth: number) => namedInMap(output, keys.slice(0, depth)),
+  });
   return [
     ...kept.map(({ path: keys, whole }) => ({
-      envelope,
-      keys,
+      ...at(keys),
       inside: whole ? schemasShownAt(reach, read, keys) : [],
     })),
-    ...[...outputRules, ...filtered].map(({ path: keys }) => ({ envelope, keys })),
+    ...[...outputRules, ...filtered].map(({ path }) => at(path)),
     ...outputHeaders.map((name) => ({ location: "header", keys: [name] })),
     ...unnamedOutputs({ ...reach, removedByOverlay: removedFields() }).map((each) => unnamedReached(reach, each)),
   ];
@@ -97,15 +104,15 @@ function inputsOf({ reach }: ToolPlan, read: ValueReader): Reached[] {
 }
 
 function matchIn(search: FieldSearch, reached: Reached): FieldMatch | undefined {
-  const { location, envelope = [], keys, inside = [], way } = reached;
+  const { location, envelope = [], keys, takenAt, inside = [], way } = reached;
   const { start, steps } = search.glob;
   const namesLocation = location !== undefined && steps.length > 1 && steps[0]?.toLowerCase() === location;
   const prefixes = namesLocation ? [[location]] : envelope.map((_, at) => envelope.slice(at));
   const starts = new Set(start);
   for (const prefix of prefixes) for (const position of search.after(start, prefix)) starts.add(position);
-  const trail = search.below(inside, search.after([...starts], keys));
+  const trail = search.below(inside, search.after([...starts], keys, takenAt));
   if (!trail) return undefined;
-  const field = formatPattern([...(location ? [location] : envelope), ...keys, ...trail]) || "*";
+  const field = formatPath([...(location ? [location] : envelope), ...keys, ...trail]) || "*";
   return { field, ...(way && { way }), ...(search.assumesWorst && { open: true }) };
 }
 
@@ -182,12 +189,23 @@ class FieldSearch {
   }
 
   /** A match covers all that is inside it, so the end is never left. */
-  after(positions: number[], keys: readonly string[]): number[] {
+  after(positions: number[], keys: readonly string[], takenAt?: Reached["takenAt"]): number[] {
     let reached = positions;
-    for (const key of keys) {
+    for (const [depth, key] of keys.entries()) {
+      if (key === EACH_KEY && !reached.some(this.glob.isEnd)) {
+        reached = [...new Set(reached.flatMap((position) => this.#afterAnyKey(position, takenAt?.(depth) ?? [])))];
+        continue;
+      }
       for (const part of partsOf(key)) if (!reached.some(this.glob.isEnd)) reached = this.glob.step(reached, part);
     }
     return reached;
+  }
+
+  /** The positions after a key that the spec leaves open, which is none of the names that are `taken`. */
+  #afterAnyKey(position: number, taken: string[]): number[] {
+    const step = this.glob.steps[position] as string;
+    const isTaken = isLiteral(step) && taken.some((name) => name.toLowerCase() === step.toLowerCase());
+    return this.glob.advance(position, /^\*+$/.test(step) || (this.assumesWorst && !isTaken));
   }
 
   /** The keys down to a match inside these schemas, one of the nearest. */
@@ -209,20 +227,17 @@ class FieldSearch {
   }
 
   *#visitsInside(parent: SearchState): Iterable<SearchState> {
-    const step = this.glob.steps[parent.position] as string;
     for (const leaf of this.#read.leaves([parent.schema])) {
       if (leaf.file) continue;
       for (const [key, schema] of Object.entries(leaf.properties ?? {})) {
         for (const position of this.after([parent.position], [key])) yield { schema, position, key, parent };
       }
       if (isAnyValue(leaf)) {
-        if (this.assumesWorst) yield { schema: leaf, position: this.glob.steps.length, key: ANY_KEY, parent };
+        if (this.assumesWorst) yield { schema: leaf, position: this.glob.steps.length, key: EACH_KEY, parent };
       } else if (leaf.additional) {
         const taken = [...(leaf.without ?? []), ...Object.keys(leaf.properties ?? {})];
-        const isTaken = isLiteral(step) && taken.some((name) => name.toLowerCase() === step.toLowerCase());
-        const fits = /^\*+$/.test(step) || (this.assumesWorst && !isTaken);
-        for (const position of this.glob.advance(parent.position, fits))
-          yield { schema: leaf.additional, position, key: ANY_KEY, parent };
+        for (const position of this.#afterAnyKey(parent.position, taken))
+          yield { schema: leaf.additional, position, key: EACH_KEY, parent };
       }
     }
   }

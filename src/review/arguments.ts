@@ -17,7 +17,7 @@ import { isSource } from "../runtime/sources.js";
 import type { ArgumentFacts, Facts } from "./facts.js";
 import { keyedBy, ownValue } from "./sets.js";
 import { oneLineJson, sameJson } from "./stable-json.js";
-import { fieldsBelow, formatPattern, type ValueReader, valueText } from "./values.js";
+import { fieldsBelow, type ValueReader, valueText } from "./values.js";
 import { maskingText, originText } from "./wording.js";
 
 export const placementsOf = ({ request }: Reach) => request.inputs ?? [];
@@ -105,17 +105,17 @@ function nestedLimits(read: ValueReader, name: string, schema: ValueSchema): str
   const lines = new Set<string>();
   const withLimitsInside = new Set<string>();
   // The members of a union may each have a field at one path.
-  for (const [path, atPath] of groupBy(fields, (field) => formatPattern(field.path))) {
+  for (const [path, atPath] of groupBy(fields, (field) => formatPath(field.path))) {
     const schemas = atPath.flatMap((field) => field.schemas);
     const limits = limitsOf(read, schemas);
     if (limits.length === 0) continue;
     lines.add(`${path}: ${limits.join(", ")}`);
     const keys = atPath[0]?.path ?? [];
-    for (let length = 1; length < keys.length; length++) withLimitsInside.add(formatPattern(keys.slice(0, length)));
+    for (let length = 1; length < keys.length; length++) withLimitsInside.add(formatPath(keys.slice(0, length)));
   }
   const firstPaths = new Map<ValueSchema, string>();
   for (const field of [root, ...fields]) {
-    const path = formatPattern(field.path);
+    const path = formatPath(field.path);
     for (const leaf of read.leaves(field.schemas).filter(({ type }) => type === "object")) {
       const first = firstPaths.get(leaf) ?? path;
       firstPaths.set(leaf, first);

@@ -3,7 +3,8 @@
 
 import type { Reach } from "../plan/types.js";
 import type { FieldPath, Fields, Projection } from "../runtime/descriptor.js";
-import { apiPath, formatPath, shownPath, startsWith } from "../runtime/paths.js";
+import { apiPath, formatPath, mapsIn, shownPath, startsWith } from "../runtime/paths.js";
+import { ownValue } from "./sets.js";
 import type { ValueReader } from "./values.js";
 
 /** What a projection keeps at its own level: everything, scalars of some types, or fields. */
@@ -42,8 +43,20 @@ export function keptPathText(path: string[], whole: boolean): string {
   return path.length > 0 ? `${formatPath(path)}.*` : "*";
 }
 
-export const outputPaths = (projection: Projection, root: string[] = []) =>
-  keptPaths(projection, root).map(({ path, whole }) => keptPathText(path, whole));
+/** A map's keys are the API's text, and are shown with what is kept at them. */
+export const keysText = (map: FieldPath) => `keys of ${formatPath(map) || "the response"}`;
+
+export const outputPaths = (projection: Projection, root: string[] = []) => [
+  ...keptPaths(projection, root).map(({ path, whole }) => keptPathText(path, whole)),
+  ...mapsIn(projection, root).map(keysText),
+];
+
+/** The keys that `output` shows or withholds by name in the map at this path. `*` takes the others. */
+export function namedInMap(output: Reach["output"], map: FieldPath): string[] {
+  const fieldsAt = (kept: Projection) => keptBy(kept).fields;
+  const kept = map.reduce((holder, key) => ownValue(fieldsAt(holder), key) ?? [], bodyProjection({ output }));
+  return Object.keys(fieldsAt(kept));
+}
 
 /** What a tool's `output` keeps. `all` is the empty path, whole. */
 export const keptOutputs = (output: Reach["output"]) => keptPaths(bodyProjection({ output }));

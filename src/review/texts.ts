@@ -1,9 +1,9 @@
 // Which of a tool's data its `text` and `empty` reveal.
 
-import { covers, overlaps, type Read, readsOf } from "../plan/template-reads.js";
+import { covers, type Read, readsOf } from "../plan/template-reads.js";
 import type { Reach } from "../plan/types.js";
 import type { FieldPath } from "../runtime/descriptor.js";
-import { apiPath, isSamePath, shownPath } from "../runtime/paths.js";
+import { apiPath, EACH_KEY, isAt, overlaps, shownPath } from "../runtime/paths.js";
 import { bodyPath, dataAt, shownAt } from "./projection.js";
 import { oneLineJson } from "./stable-json.js";
 import type { ValueReader } from "./values.js";
@@ -20,7 +20,7 @@ function dataReads(source: string, reach: Reach, read: ValueReader) {
     nameOf(path) {
       if (path[0] !== "data") return oneLineJson(path);
       // A label can make a false value true.
-      const rule = reach.outputRules?.find((each) => isSamePath(each.path, inApi(path)));
+      const rule = reach.outputRules?.find((each) => isAt(inApi(path), each.path));
       return oneLineJson([bodyPath(reach, inApi(path)), rule?.convert]);
     },
   });
@@ -39,6 +39,7 @@ export const newlyRevealed = (old: Read[], now: Read[], fields: FieldPath[]): Re
   now.flatMap((read) =>
     fields
       .filter((field) => overlaps(read.path, field) && (!read.tested || read.path.length >= field.length))
+      .map((field) => field.map((key, at) => (key === EACH_KEY ? (read.path[at] ?? key) : key)))
       .map((field) => ({ ...read, path: [...field, ...read.path.slice(field.length)] }))
       .filter((part) => !covers(old, part)),
   );

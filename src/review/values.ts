@@ -3,15 +3,8 @@
 import type { SharedSchemas, ValueSchema } from "../plan/types.js";
 import { alternativesOf, fieldOf, leavesOf } from "../plan/values/alternatives.js";
 import { getOrInsert } from "../runtime/maps.js";
-import { formatPath } from "../runtime/paths.js";
+import { EACH_KEY } from "../runtime/paths.js";
 import { oneLineJson } from "./stable-json.js";
-
-/** In a path, stands for any key of a free-form object. */
-export const ANY_KEY = "*";
-
-/** Prints a path that may hold `ANY_KEY`, which `formatPath` would take for a field's name. */
-export const formatPattern = (path: readonly string[]) =>
-  path.map((key) => (key === ANY_KEY ? key : formatPath([key]))).join(".");
 
 /** A schema, with its references and unions resolved. */
 export interface Value extends Pick<ValueSchema, "description" | "default" | "serverDefault" | "sensitive"> {
@@ -53,7 +46,7 @@ export function valueReader(shared: SharedSchemas) {
     keys(schema: ValueSchema) {
       const keys = leaves([schema])
         .filter(({ file }) => !file)
-        .flatMap(({ properties = {}, additional }) => [...Object.keys(properties), ...(additional ? [ANY_KEY] : [])]);
+        .flatMap(({ properties = {}, additional }) => [...Object.keys(properties), ...(additional ? [EACH_KEY] : [])]);
       return [...new Set(keys)];
     },
   };
@@ -104,7 +97,7 @@ export function fieldsBelow(read: ValueReader, root: Field): Field[] {
       for (const [key, field] of Object.entries(leaf.properties ?? {})) {
         fields.push({ path: [...path, key], schemas: [field] });
       }
-      if (leaf.additional) fields.push({ path: [...path, ANY_KEY], schemas: [leaf.additional] });
+      if (leaf.additional) fields.push({ path: [...path, EACH_KEY], schemas: [leaf.additional] });
     }
   }
   return fields.slice(1);

@@ -1,6 +1,9 @@
 // Paths in arguments and data.
-import type { FieldPath, OutputRule, ToolDescriptor } from "./descriptor.js";
-import { getOwn, isObject } from "./json.js";
+import type { FieldPath, OutputRule, Projection, ToolDescriptor } from "./descriptor.js";
+import { getOwn, isObject, type JsonObject } from "./json.js";
+
+/** The step of a path to every key of a map. A whitelist writes it `*`, which is also a name that a field can have. */
+export const EACH_KEY = "{each key}";
 
 /** A path as a whitelist writes it: `owner.name`, `labels."app.io/name"`. A number is a place in a list. */
 export function formatPath(path: readonly (string | number)[], writeKey = quoteIfAmbiguous): string {
@@ -8,7 +11,10 @@ export function formatPath(path: readonly (string | number)[], writeKey = quoteI
   return steps.join("");
 }
 
-const quoteIfAmbiguous = (key: string) => (/[."]|^\*?$/.test(key) ? `"${key.replace(/["\\]/g, "\\$&")}"` : key);
+function quoteIfAmbiguous(key: string): string {
+  if (key === EACH_KEY) return "*";
+  return /[."]|^\*?$/.test(key) ? `"${key.replace(/["\\]/g, "\\$&")}"` : key;
+}
 
 /** Every value at a path. Lists are stepped through, at its end too. */
 export function valuesAt(data: unknown, path: FieldPath): unknown[] {
@@ -17,7 +23,10 @@ export function valuesAt(data: unknown, path: FieldPath): unknown[] {
   const pending = [{ value: data, step: 0 }];
   for (let next = pending.pop(); next; next = pending.pop()) {
     let { value, step } = next;
-    while (step < path.length && isObject(value)) value = getOwn(value, path[step++] as string);
+    for (; step < path.length && isObject(value); step++) {
+      const key = path[step] as string;
+      value = key === EACH_KEY ? Object.values(value) : getOwn(value, key);
+    }
     if (Array.isArray(value)) for (let at = value.length - 1; at >= 0; at--) pending.push({ value: value[at], step });
     else if (value !== undefined && step === path.length) found.push(value);
   }
@@ -58,7 +67,7 @@ export function rowsPath(tool: Listed, data: unknown): FieldPath {
   const lists = isUndescribed(tool)
     ? listsOfObjects(data)
     : tool.listing?.possibleRows?.filter((path) => Array.isArray(path.reduce(getOwn, data)));
-  return lists?.length === 1 ? (lists[0] as FieldPath) : [];
+  return lists?.length === 1 && !lists[0]?.includes(EACH_KEY) ? (lists[0] as FieldPath) : [];
 }
 
 function listsOfObjects(data: unknown): FieldPath[] {
@@ -76,11 +85,18 @@ const isEmpty = (value: unknown) => Array.isArray(value) && value.length === 0;
 /** Whether the answer is about the list at this path, in the model's names. */
 export const isAbout = ({ listing }: Listed, rows: FieldPath) => startsWith(listing?.about ?? [], rows);
 
-/** Replaces the value at a path, in every item of each list on the way, by copying. What is absent stays so. */
+/** A copy of a map with each value changed, and without the entries whose value becomes undefined. */
+export function mapEntries(map: JsonObject, change: (value: unknown) => unknown): JsonObject {
+  const entries = Object.entries(map).map(([key, value]) => [key, change(value)]);
+  return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
+}
+
+/** Replaces the value at a path, in every item of each list or map on the way, by copying. What is absent stays so. */
 export function mapAt(data: unknown, path: FieldPath, change: (value: unknown) => unknown): unknown {
   const [key] = path;
   if (key === undefined) return change(data);
   if (Array.isArray(data)) return data.map((item) => mapAt(item, path, change));
+  if (key === EACH_KEY && isObject(data)) return mapEntries(data, (entry) => mapAt(entry, path.slice(1), change));
   const field = getOwn(data, key);
   if (field === undefined) return data;
   const changed = mapAt(field, path.slice(1), change);
@@ -117,7 +133,7 @@ export function setAt(data: unknown, [key, ...rest]: FieldPath, value: unknown):
 
 type Renames = Pick<OutputRule<unknown>, "path" | "as">[] | undefined;
 
-const renamedAt = (rules: Renames, path: FieldPath) => rules?.find((rule) => isSamePath(rule.path, path))?.as;
+const renamedAt = (rules: Renames, path: FieldPath) => rules?.find((rule) => isAt(path, rule.path))?.as;
 
 /** A path in the API's names, in those that the model sees. */
 export function shownPath(path: FieldPath, rules: Renames): FieldPath {
@@ -140,3 +156,25 @@ export const startsWith = (path: readonly string[], start: readonly string[]) =>
   start.every((key, index) => path[index] === key);
 
 export const isSamePath = (a: readonly string[], b: readonly string[]) => a.length === b.length && startsWith(a, b);
+
+/** As `startsWith`, where `EACH_KEY` in `start` stands for any key. */
+export const liesIn = (path: readonly string[], start: readonly string[]) =>
+  start.length <= path.length && start.every((key, index) => key === EACH_KEY || key === path[index]);
+
+/** As `isSamePath`, likewise. */
+export const isAt = (path: readonly string[], place: readonly string[]) =>
+  path.length === place.length && liesIn(path, place);
+
+/** Whether one of the paths lies in the other, for some keys. */
+export const overlaps = (a: readonly string[], b: readonly string[]) =>
+  a.every((key, at) => at >= b.length || key === b[at] || key === EACH_KEY || b[at] === EACH_KEY);
+
+/** The paths of the maps that a path goes through, outermost first. */
+export const mapsOn = (path: readonly string[]): FieldPath[] =>
+  path.flatMap((key, depth) => (key === EACH_KEY ? [path.slice(0, depth)] : []));
+
+/** The same for a projection: the maps whose keys it shows. */
+export function mapsIn(projection: Projection, path: FieldPath = []): FieldPath[] {
+  const fields = [projection].flat().flatMap((kept) => (typeof kept === "object" ? Object.entries(kept) : []));
+  return fields.flatMap(([key, inner]) => [...(key === EACH_KEY ? [path] : []), ...mapsIn(inner, [...path, key])]);
+}

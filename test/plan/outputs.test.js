@@ -60,7 +60,7 @@ test.each([
   [{ output: ["id"] }, /Did you mean rows.id/],
   [{ output: ["rows.keeper"] }, /name, pin/],
   [{ output: ["rows.id.*"] }, /not an object/],
-  [{ output: ["rows.*.id"] }, /not a field path/],
+  [{ output: ["rows.*.id"] }, /steps through lists without it/],
   [{ output: ["*"] }, /output: all/],
   [{ output: ["rows.id"], rows: "rows.id" }, /not a list/],
   [{ output: ["rows.id"], text: "{{#each data.rows}}{{keeper.pin}}{{/each}}" }, /reads \{\{keeper.pin\}\}/],

@@ -2,7 +2,7 @@
 
 import type { FieldPath, Match, RowFilter, Source } from "../../runtime/descriptor.js";
 import { isObject } from "../../runtime/json.js";
-import { apiRows, formatPath, shownPath, startsWith } from "../../runtime/paths.js";
+import { apiRows, EACH_KEY, formatPath, mapsOn, overlaps, shownPath, startsWith } from "../../runtime/paths.js";
 import { throughLists, variantsOf } from "../../spec/schema.js";
 import type { Schema } from "../../spec/types.js";
 import type { ToolEntry } from "../../whitelist/schema.js";
@@ -10,14 +10,14 @@ import { defined, nonEmpty } from "../compact.js";
 import { identifierOf } from "../inputs/arguments.js";
 import { type Keys, listNames, type Reporter } from "../reporter.js";
 import { originOf } from "../scope.js";
-import { specTree } from "../spec-tree.js";
+import { fieldsBesideKeys, specTree } from "../spec-tree.js";
 import type { LatePlanning } from "../tool.js";
 import type { Reach, ValueSchema } from "../types.js";
 import { fieldsAt, leavesOf, unionOf } from "../values/alternatives.js";
 import { PAGING, roleOf } from "../vocabulary.js";
 import type { PlannedOutput } from "./index.js";
 import { isList } from "./rows.js";
-import { findOutput, schemasAt } from "./selection.js";
+import { type FoundOutput, findThroughMaps, schemasAt } from "./selection.js";
 
 export interface PlannedFilters extends Pick<Reach, "where" | "window" | "input"> {
   context: [key: string, ValueSchema][];
@@ -55,9 +55,10 @@ export function planFilters(planning: LatePlanning): PlannedFilters {
     const keys = ["where", name];
     const rules = given ?? {};
     const { match = "equals", as, description, required: isRequired, ...source } = rules;
-    const steps = findOutput(name, output.roots, keys, report);
+    const steps = findThroughMaps(name, output.roots, keys, report);
     if (!steps) continue;
     const path = steps.map((step) => step.key);
+    if (!checkMaps(path, output, keys, report)) continue;
     const isBound = checkSource(name, rules, keys, report);
     const leaves = isBound
       ? throughLists(steps.at(-1)?.node ?? []).map(({ type, constraints }) =>
@@ -67,7 +68,10 @@ export function planFilters(planning: LatePlanning): PlannedFilters {
     const schema = leaves && operandOf(name, leaves, match, keys, report);
     if (!schema) continue;
     const holders = [output.roots, ...steps.map(({ node }) => node)];
-    const test = { path, match, required: nonEmpty(path.filter((key, at) => requires(holders[at] ?? [], key))) };
+    // A field beside a map's keys would pass for an entry that lacks what the spec requires.
+    const mixed = mapsOn(path).find((map) => fieldsBesideKeys(holders[map.length] ?? []).length > 0);
+    const sure = path.slice(0, mixed?.length).filter((key, at) => requires(holders[at] ?? [], key));
+    const test = { path, match, required: nonEmpty(sure) };
 
     if (isBound) {
       where.push(defined({ ...test, rows: filteredRows(path, planning), ...(source as Source) }));
@@ -88,6 +92,31 @@ export function planFilters(planning: LatePlanning): PlannedFilters {
   if (entry.window) addArgument("skip", SKIP, ["window"]);
   const input = defined({ ...inputs.input, properties, required: nonEmpty(required) });
   return { input, where: nonEmpty(where), window: entry.window || undefined, context };
+}
+
+/** A filter takes every key of a map for an entry. So a field beside those must be neither shown, nor able to pass. */
+function checkMaps(path: FieldPath, output: PlannedOutput, keys: Keys, report: Reporter): boolean {
+  const name = formatPath(path);
+  const fail = (message: string, hint: string) => report.error(keys, message, hint) ?? false;
+  if (path.at(-1) === EACH_KEY) return fail(`${name} is a whole object, and a filter needs a scalar.`, "Name a field.");
+  for (const map of mapsOn(path)) {
+    for (const key of fieldsBesideKeys(schemasAt(output.roots, map))) {
+      const [field, twin] = [[...map, key], path.with(map.length, key)];
+      if (schemasAt(output.roots, twin).length > 0) {
+        const hint = "Filter by a field that only the map's entries have.";
+        return fail(`${name} cannot be told from ${formatPath(twin)}, which is no entry of the map.`, hint);
+      }
+      const shows = (each: FoundOutput) =>
+        overlaps(each.path, field) &&
+        (each.isSubtree || each.path.length > map.length) &&
+        each.path[map.length] !== EACH_KEY;
+      if (output.named?.some(shows) ?? true) {
+        const hint = `Leave it out of output, and write ${formatPath([...map, EACH_KEY])}.* to show whole entries.`;
+        return fail(`${formatPath(field)} stands among the entries that ${name} filters, so it cannot be shown.`, hint);
+      }
+    }
+  }
+  return true;
 }
 
 function requires(holders: Schema[], key: string): boolean {
@@ -131,7 +160,7 @@ function shownLeaves(path: FieldPath, { output, shared, report }: LatePlanning, 
   }
   const shown = shownPath(path, output.outputRules);
   const at = (keys: FieldPath) => fieldsAt([output.data ?? {}], keys, shared);
-  const isInList = shown.some((_, depth) => isList(at(shown.slice(0, depth)), shared));
+  const isInList = shown.some((key, depth) => key === EACH_KEY || isList(at(shown.slice(0, depth)), shared));
   if (!isInList && output.response?.type) {
     return report.error(keys, `${name} is not a field of a list's rows, so the model has nothing to filter.`);
   }
@@ -176,7 +205,8 @@ const MATCH_WORDS: Record<Match, string> = {
   atMost: "is at most this",
 };
 
-const describe = (field: FieldPath, match: Match) => `Only rows whose ${formatPath(field)} ${MATCH_WORDS[match]}.`;
+const describe = (field: FieldPath, match: Match) =>
+  `Only ${field.includes(EACH_KEY) ? "entries" : "rows"} whose ${formatPath(field)} ${MATCH_WORDS[match]}.`;
 
 /** The paths that are shown. Where an object on the way to `list` is shown whole, they are its declared fields. */
 function shownPaths({ named, roots }: PlannedOutput, list: FieldPath): FieldPath[] {
@@ -199,9 +229,9 @@ const typesAt = ({ roots }: PlannedOutput, path: FieldPath) =>
 const isShown = (output: PlannedOutput, path: FieldPath) =>
   shownPaths(output, path).some((shown) => startsWith(shown, path));
 
-/** The outermost list that the spec declares on the way to a field. */
+/** The outermost map, or list that the spec declares, on the way to a field. */
 const listAround = (output: PlannedOutput, field: FieldPath) =>
-  holdersOf(field).find((path) => typesAt(output, path).includes("array"));
+  holdersOf(field).find((path) => field[path.length] === EACH_KEY || typesAt(output, path).includes("array"));
 
 /** The path of the rows that a filter on this field drops, or undefined if the answer is one record. */
 function filteredRows(field: FieldPath, { entry, operation, output }: LatePlanning): FieldPath | undefined {

@@ -1,14 +1,14 @@
 // The list that `empty`, `nonEmpty`, `paginate` and `display` mean.
 
 import type { FieldPath } from "../../runtime/descriptor.js";
-import { formatPath } from "../../runtime/paths.js";
+import { EACH_KEY, formatPath } from "../../runtime/paths.js";
 import type { ToolEntry } from "../../whitelist/schema.js";
-import { followPath, suggestPath, tokenize } from "../paths.js";
+import { followPath, isStar, suggestPath, tokenize } from "../paths.js";
 import { listNames, type Reporter } from "../reporter.js";
 import type { ToolPlanning } from "../tool.js";
 import type { SharedSchemas, ValueSchema } from "../types.js";
 import { alternativesOf, isAnyValue, leavesOf, valueTree } from "../values/alternatives.js";
-import type { Selection } from "./selection.js";
+import type { FoundOutput, Selection } from "./selection.js";
 
 const MAX_SEARCH_DEPTH = 4;
 
@@ -40,10 +40,17 @@ export function refuseRows(entry: ToolEntry, report: Reporter): void {
   if (user) report.error([user], `The output is none, so there are no rows for ${user}.`, "Name fields under output.");
 }
 
+/** For a tool with no rows. If all that it shows lies in maps, these keys would do nothing. */
+export function refuseMapsAsRows(named: FoundOutput[], entry: ToolEntry, report: Reporter): void {
+  const user = entry.window ? "window" : userOfRows({ ...entry, rows: undefined, empty: undefined });
+  if (user && named.length > 0 && named.every(({ path }) => path.includes(EACH_KEY)))
+    report.error([user], `${user} needs a list of rows, and the output has only the entries of a map.`);
+}
+
 /** For a response that the spec does not describe, where nothing tells a list from an object. */
 export function warnOfUnknownRows({ children }: Selection, entry: ToolEntry, report: Reporter): void {
   const user = userOfRows(entry);
-  const [candidate] = [...children].find(([, child]) => child.children.size > 0) ?? [];
+  const [candidate] = [...children].find(([key, child]) => key !== EACH_KEY && child.children.size > 0) ?? [];
   if (!user || user === "rows" || candidate === undefined) return;
   const message = `The spec does not say which field is a list, so ${user} looks for one in each answer.`;
   report.warn([user], message, `If the rows are in ${candidate}, write rows: ${formatPath([candidate])}.`);
@@ -51,6 +58,7 @@ export function warnOfUnknownRows({ children }: Selection, entry: ToolEntry, rep
 
 function namedRows(path: string, data: ValueSchema, shared: SharedSchemas, report: Reporter): FieldPath | undefined {
   const [tokens, tree] = [tokenize(path), valueTree(shared)];
+  if (tokens.some(isStar)) return report.error(["rows"], "rows names one list, so its path cannot have *.");
   const steps = followPath(tokens, [data], tree);
   if (!steps) return report.error(["rows"], `The output has no field ${path}.`, suggestPath(tokens, [data], tree));
   const found = steps.at(-1)?.node ?? [];

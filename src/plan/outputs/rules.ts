@@ -1,7 +1,7 @@
 // The rules of output fields: `as`, `labels`, `convert` and `maxChars`.
 
 import type { FieldPath } from "../../runtime/descriptor.js";
-import { formatPath, shownPath, startsWith } from "../../runtime/paths.js";
+import { EACH_KEY, formatPath, overlaps, shownPath, startsWith } from "../../runtime/paths.js";
 import { throughLists } from "../../spec/schema.js";
 import { defined } from "../compact.js";
 import { convertedSchema, planConversion } from "../conversions.js";
@@ -19,9 +19,19 @@ export function planOutputRules(planning: ToolPlanning, outputs: FoundOutput[], 
     const name = formatPath(path);
     const fail = (key: string, message: string, hint?: string) => report.error([...keys, key], message, hint);
     const stray = isSubtree && Object.keys(given).find((key) => key !== "as");
+    // The runtime finds a rule's field by its path, which must then lead to no other.
+    const twin = outputs.find(
+      (other) =>
+        overlaps(path, other.path) &&
+        (other.isSubtree || other.path.length >= path.length) &&
+        other.path.some((key, at) => path[at] === EACH_KEY && key !== EACH_KEY),
+    );
     if (stray)
       fail(stray, `${name}.* is a whole object, so ${stray} cannot apply to it.`, "Name the fields inside it.");
-    else if (rules.some((rule) => formatPath(rule.path) === name)) report.error(keys, `${name} has rules twice.`);
+    else if (twin) {
+      const message = `${name} cannot have rules, since output also names ${formatPath(twin.path)} in the same map.`;
+      report.error(keys, message, "Name the map's keys one by one, or leave that path out.");
+    } else if (rules.some((rule) => formatPath(rule.path) === name)) report.error(keys, `${name} has rules twice.`);
     else if (path.slice(0, -1).some((_, at) => selectionAt(selection, path.slice(0, at + 1))?.isSubtree)) {
       report.error(
         keys,
@@ -46,7 +56,12 @@ export function planOutputRules(planning: ToolPlanning, outputs: FoundOutput[], 
     const siblings = [...(selectionAt(selection, path.slice(0, -1))?.children.keys() ?? [])].filter(
       (key) => key !== path.at(-1),
     );
-    if (as !== undefined && siblings.some((key) => shownPath([...path.slice(0, -1), key], rules).at(-1) === as)) {
+    if (as !== undefined && [path.at(-1), ...siblings].includes(EACH_KEY)) {
+      report.error([...keys, "as"], `${as} could also be a key of the map, so as cannot apply here.`, "Remove as.");
+    } else if (
+      as !== undefined &&
+      siblings.some((key) => shownPath([...path.slice(0, -1), key], rules).at(-1) === as)
+    ) {
       report.error([...keys, "as"], `Two fields would be named ${as}.`, "Give one of them another name.");
     }
   }
@@ -82,6 +97,7 @@ export function shapedSchema(
   return defined({
     ...schema,
     properties: Object.fromEntries(fields),
+    additional: schema.additional && shapedSchema(schema.additional, rules, shared, [...path, EACH_KEY]),
     required: schema.required?.map((key) => ruleOf(key)?.as ?? key),
   });
 }

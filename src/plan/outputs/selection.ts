@@ -4,15 +4,16 @@ import { didYouMean } from "../../diagnostics/suggest.js";
 import type { FieldPath, Fields, Kept, Projection } from "../../runtime/descriptor.js";
 import { setOwn } from "../../runtime/json.js";
 import { getOrInsert } from "../../runtime/maps.js";
-import { formatPath } from "../../runtime/paths.js";
+import { EACH_KEY, formatPath, isSamePath, mapsOn, startsWith } from "../../runtime/paths.js";
+import { tryRead } from "../../spec/node.js";
 import { ANY_SCHEMA, declares, throughLists, variantsOf } from "../../spec/schema.js";
 import type { Schema, Variant } from "../../spec/types.js";
 import { namedRules } from "../../whitelist/named-rules.js";
 import type { OutputRules, ToolEntry } from "../../whitelist/schema.js";
 import { defined, nonEmpty } from "../compact.js";
-import { followPath, type PathStep, suggestPath, tokenize } from "../paths.js";
+import { followPath, isStar, type PathStep, suggestPath, tokenize, tokenizeThroughMaps } from "../paths.js";
 import { type Keys, listNames, type Reporter } from "../reporter.js";
-import { fieldSchemas, specTree } from "../spec-tree.js";
+import { fieldSchemas, fieldsBesideKeys, specTree } from "../spec-tree.js";
 import type { ValueSchema } from "../types.js";
 import { SCALARS, unionOf } from "../values/alternatives.js";
 import { constraintsIn, type SchemaConverter } from "../values/convert.js";
@@ -47,22 +48,23 @@ const childOf = ({ children }: Selection, key: string) => getOrInsert(children, 
 export const schemasAt = (roots: Schema[], path: FieldPath) =>
   path.reduce((schemas, key) => specTree.step(schemas, key) ?? [], roots);
 
-/** Follows a path in the response, or says why it cannot. */
-export function findOutput(
+/** Follows a path to one field of the response, or says why it cannot. */
+export const findOutput: typeof findThroughMaps = (path, roots, keys, report) =>
+  tokenize(path).some(isStar)
+    ? report.error(keys, `${path} is not a field path.`, `${keys[0]} needs one field, so its path cannot have *.`)
+    : findThroughMaps(path, roots, keys, report);
+
+/** The same for a path in which `*` is every key of a map. */
+export function findThroughMaps(
   path: string,
   roots: Schema[],
   keys: Keys,
   report: Reporter,
 ): PathStep<Schema[]>[] | undefined {
-  const tokens = tokenize(path);
+  const tokens = tokenizeThroughMaps(path);
   const from = roots.length > 0 ? roots : [ANY_SCHEMA];
-  const isMalformed = tokens.some(({ text, quoted }) => !quoted && (text === "" || text === "*"));
-  if (isMalformed)
-    return report.error(
-      keys,
-      `${path} is not a field path.`,
-      "Write names joined by dots. Only an output's last name can be *.",
-    );
+  if (tokens.some(({ text, quoted }) => !quoted && text === ""))
+    return report.error(keys, `${path} is not a field path.`, "Write names joined by dots.");
   return (
     followPath(tokens, from, specTree) ??
     report.error(keys, `The response has no field ${path}.`, suggestPath(tokens, from, specTree))
@@ -78,14 +80,14 @@ export function findOutputs(output: ToolEntry["output"], roots: Schema[], report
     const steps =
       path === "*"
         ? report.error(keys, "* is not a field path.", "To keep the whole body, write output: all.")
-        : findOutput(isSubtree ? path.slice(0, -2) : path, roots, keys, report);
+        : findThroughMaps(isSubtree ? path.slice(0, -2) : path, roots, keys, report);
     if (!steps) continue;
     const [followed, schemas] = [steps.map(({ key }) => key), steps.at(-1)?.node ?? []];
     const label = formatPath(followed);
     checkEnd(label, schemas, isSubtree, keys, report);
 
     const guess = firstGuess(steps, roots);
-    const similar = guess && didYouMean(guess.key, specTree.keys(guess.parent));
+    const similar = guess && guess.key !== EACH_KEY && didYouMean(guess.key, specTree.keys(guess.parent));
     if (similar) report.warn(keys, `The spec does not describe ${label}, so it is taken on trust.`, similar);
     else if (guess) trusted.push(label);
     found.push({ path: followed, isSubtree, schemas, rules, keys });
@@ -94,7 +96,27 @@ export function findOutputs(output: ToolEntry["output"], roots: Schema[], report
     const subject = trusted.length > 1 ? "they are" : "it is";
     report.warn(["output"], `The spec has no schema for ${listNames(trusted)}, so ${subject} taken on trust.`);
   }
-  return found;
+  return withNamedKeys(found, roots);
+}
+
+/** A key of a map that one path names still has all that the others keep of every key. */
+function withNamedKeys(outputs: FoundOutput[], roots: Schema[]): FoundOutput[] {
+  const all = [...outputs];
+  for (let count = 0; count < all.length; ) {
+    count = all.length;
+    for (const output of all) {
+      for (const map of mapsOn(output.path)) {
+        const declared = fieldsBesideKeys(schemasAt(roots, map));
+        const named = all.flatMap(({ path }) => (startsWith(path, map) ? (path[map.length] ?? []) : []));
+        for (const key of named.filter((each) => !declared.includes(each))) {
+          const path = output.path.with(map.length, key);
+          if (!all.some((other) => isSamePath(other.path, path) && other.isSubtree === output.isSubtree))
+            all.push({ ...output, path, rules: {} });
+        }
+      }
+    }
+  }
+  return all;
 }
 
 /** A path ends at a scalar, or with `*` at an object. */
@@ -105,7 +127,8 @@ function checkEnd(label: string, schemas: Schema[], isSubtree: boolean, keys: Ke
   if (isSubtree && !types.some((type = "object") => type === "object")) {
     report.error(keys, `${label} is not an object, so it has no fields for * to keep.`, `Write ${label}.`);
   } else if (!isSubtree && types.length > 0 && types.every((type) => type === "object")) {
-    const fields = listNames(specTree.keys(schemas));
+    const ofEntries = [...specTree.keys(specTree.step(schemas, EACH_KEY) ?? [])].map((key) => `*.${key}`);
+    const fields = listNames([...specTree.keys(schemas), ...ofEntries]);
     const hint = `${fields ? `Name fields of it: ${fields}. ` : ""}${label}.* keeps all of it.`;
     report.error(keys, `${label} is an object, and an output path must end at a scalar.`, hint);
   }
@@ -121,20 +144,28 @@ function firstGuess(steps: PathStep<Schema[]>[], roots: Schema[]) {
 /** A longer enum says more about the spec than about drift. */
 const MAX_CHECKED_ENUM = 20;
 
-/** A selection as the runtime applies it. */
-export function keptFields(selection: Selection, schemas: Schema[]): Fields {
-  return Object.fromEntries(
-    [...selection.children].map(([key, child]) => [key, projectionOf(child, specTree.step(schemas, key) ?? [])]),
-  );
+/**
+ * A selection as the runtime applies it. `*` takes no field that is declared beside a map's keys, even if an overlay
+ * has removed it: `original` gives the schemas before any overlay.
+ */
+export function keptFields({ children }: Selection, schemas: Schema[], original: () => Schema[]): Fields {
+  const declared = children.has(EACH_KEY)
+    ? [...fieldsBesideKeys(schemas), ...(tryRead(() => fieldsBesideKeys(original())) ?? [])]
+    : [];
+  const kept = [...children].map(([key, child]) => [
+    key,
+    projectionOf(child, schemasAt(schemas, [key]), () => schemasAt(original(), [key])),
+  ]);
+  return Object.fromEntries([...kept, ...declared.filter((key) => !children.has(key)).map((key) => [key, []])]);
 }
 
-function projectionOf(selection: Selection, schemas: Schema[]): Projection {
+function projectionOf(selection: Selection, schemas: Schema[], original: () => Schema[]): Projection {
   const variants = throughLists(schemas);
   const kept = new Set<Kept>();
   // Where the spec does not say that a subtree is an object, it may as well be a scalar, or a list of them.
   if (selection.isSubtree && variants.some(({ type }) => !type)) kept.add("scalar");
   if (selection.isSubtree) kept.add("*");
-  else if (selection.children.size > 0) kept.add(keptFields(selection, schemas));
+  else if (selection.children.size > 0) kept.add(keptFields(selection, schemas, original));
   for (const { type, constraints } of variants) {
     if (type === "null" || (!type && !selection.isLeaf)) kept.add("null");
     else if (!selection.isLeaf || type === "object" || type === "array") continue;
@@ -180,15 +211,18 @@ export function projectedSchema(
 function projectedObject(selection: Selection, objects: Variant[], converter: SchemaConverter): ValueSchema {
   const properties: Record<string, ValueSchema> = {};
   const required: string[] = [];
+  let additional: ValueSchema | undefined;
   for (const [key, child] of selection.children) {
     const schemas = fieldSchemas(objects, key);
     if (!schemas) continue;
-    setOwn(properties, key, projectedSchema(child, schemas, converter));
+    const projected = projectedSchema(child, schemas, converter);
+    if (key === EACH_KEY) additional = projected;
+    else setOwn(properties, key, projected);
     // A field is dropped when it comes in a form that the selection does not keep.
     const isKept = ({ type }: Variant) =>
       type === "null" || (type === "object" ? child.isSubtree || child.children.size > 0 : !!type && child.isLeaf);
     if (objects.every((object) => object.required.includes(key)) && throughLists(schemas).every(isKept))
       required.push(key);
   }
-  return defined({ type: "object", properties, required: nonEmpty(required) });
+  return defined({ type: "object", properties, required: nonEmpty(required), additional });
 }

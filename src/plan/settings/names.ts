@@ -3,12 +3,13 @@
 import { didYouMean } from "../../diagnostics/suggest.js";
 import { CHECKED_FORMATS, decimalOf } from "../../runtime/constraints.js";
 import { operationText } from "../../runtime/descriptor.js";
+import { EACH_KEY, formatPath, mapsOn } from "../../runtime/paths.js";
 import type { ListedOperation } from "../../spec/listing.js";
 import type { Spec } from "../../spec/spec.js";
-import { followPath, suggestPath, tokenize } from "../paths.js";
+import { followPath, suggestPath, tokenizeThroughMaps } from "../paths.js";
 import { type Keys, listNames, type Reporter } from "../reporter.js";
 import type { SharedSchemas, ValueSchema } from "../types.js";
-import { leavesOf, valueTree } from "../values/alternatives.js";
+import { fieldsAt, leavesOf, valueTree } from "../values/alternatives.js";
 
 /** The one operation that an entry's `key` names. */
 export function findOperation(
@@ -57,7 +58,7 @@ export function findTool(name: string, tools: KnownTools, keys: Keys, report: Re
 
 export const ARGUMENTS = "this tool's arguments";
 
-/** Follows a path in a tool's arguments or data. */
+/** Follows a path in a tool's arguments or data. In data, `*` is every key of a map. */
 export function findPath(
   path: string,
   root: ValueSchema | undefined,
@@ -66,11 +67,22 @@ export function findPath(
   keys: Keys,
   report: Reporter,
 ) {
-  const [tokens, tree, from] = [tokenize(path), valueTree(shared), root ? [root] : []];
+  const [tokens, tree, from] = [tokenizeThroughMaps(path), valueTree(shared), root ? [root] : []];
   const steps = followPath(tokens, from, tree);
   if (!steps) return report.error(keys, `${path} is not among ${where}.`, suggestPath(tokens, from, tree));
+  const found = steps.map(({ key }) => key);
+  if (where === ARGUMENTS && found.includes(EACH_KEY))
+    return report.error(keys, `${path} has *, which a path in arguments cannot.`, "Name each key.");
+  // The runtime takes every key that is shown, so no field beside a map's keys may have the rest of the path.
+  const twin = mapsOn(found)
+    .flatMap((map) => [...tree.keys(fieldsAt(from, map, shared))].map((key) => found.with(map.length, key)))
+    .find((other) => fieldsAt(from, other, shared).length > 0);
+  if (twin) {
+    const hint = "Leave that out of output, or name each key.";
+    return report.error(keys, `${path} cannot be told from ${formatPath(twin)}, which is shown beside it.`, hint);
+  }
   const schemas = steps.at(-1)?.node ?? [];
-  return { path: steps.map(({ key }) => key), schemas, leaves: leavesOf(schemas, shared) };
+  return { path: found, schemas, leaves: leavesOf(schemas, shared) };
 }
 
 /** The same, to a scalar. */

@@ -2,6 +2,7 @@
 
 import type { SharedSchemas } from "../../plan/types.js";
 import { type FieldPath, operationText } from "../../runtime/descriptor.js";
+import { formatPath } from "../../runtime/paths.js";
 import type { Lock, LockedWorkflow } from "../lock.js";
 import { withSecretsAsIn } from "../secrets.js";
 import { missingFrom, ownValue, sideBySide } from "../sets.js";
@@ -9,7 +10,7 @@ import { SETTING_LIST } from "../settings/index.js";
 import { byText, sameJson } from "../stable-json.js";
 import { factsOf } from "../summary.js";
 import { isUnparsedStream, upgradedRequest, upgradedRules } from "../upgrade.js";
-import { formatPattern, type ValueReader, valueReader } from "../values.js";
+import { type ValueReader, valueReader } from "../values.js";
 import { shownText } from "../wording.js";
 import { type AnyReach, callersIn, type Reaches, reachesIn, stepsOf } from "../workflows.js";
 import { inputRules } from "./input.js";
@@ -76,7 +77,7 @@ function newTool(tool: string, reach: AnyReach, all: Reaches, read: ValueReader)
   const unapproved = effect === "read" ? "" : ", with no approval";
   const approvalWords = reach.approval ? `, needs approval ${approval}` : unapproved;
   const names = taken.flatMap(({ name, fields }) =>
-    fields.length > 0 ? fields.map((key) => formatPattern([name, key])) : name,
+    fields.length > 0 ? fields.map((key) => formatPath([name, key])) : name,
   );
   const boundText = ({ target, source }: (typeof bound)[number]) => `${target} ← ${source}`;
   return changeOf(tool, reach.run ? "workflow-added" : "tool-added", {

@@ -2,7 +2,7 @@
 
 import type { Reach } from "../../plan/types.js";
 import type { FieldPath, RowFilter } from "../../runtime/descriptor.js";
-import { apiRows, formatPath, isSamePath } from "../../runtime/paths.js";
+import { apiRows, EACH_KEY, formatPath, isSamePath } from "../../runtime/paths.js";
 import { bodyPath, dataAt, writtenIn } from "../projection.js";
 import { pairedBy, sideBySide } from "../sets.js";
 import type { ValueReader } from "../values.js";
@@ -12,11 +12,12 @@ import { type Compare, changed, checks, type Diff } from "./comparisons.js";
 /** A filter that must be given is what keeps the model from listing every row. */
 const isRequired = ({ input }: Reach, name: string) => input.required?.includes(name) === true;
 
-/** The list that an argument drops rows from: `rows` if the field is theirs, or else the first on its path. */
+/** The list that an argument drops rows from: `rows` if the field is theirs, or else the first list or map on its path. */
 function filteredList(side: Reach, read: ValueReader, path: FieldPath): FieldPath | undefined {
   const parents = path.map((_, length) => path.slice(0, length));
   const rows = apiRows(side);
   const isList = (parent: FieldPath) =>
+    path[parent.length] === EACH_KEY ||
     read.alternatives(dataAt(side, read, parent)).some(({ type }) => type === "array");
   return parents.find((parent) => rows && isSamePath(parent, rows)) ?? parents.find(isList);
 }

@@ -1,15 +1,14 @@
 // Compares arguments, by their schemas and by how they are converted: wider is whatever accepts more.
 
-import { overlaps } from "../../plan/template-reads.js";
 import type { Reach, ValueSchema } from "../../plan/types.js";
 import { ANY_VALUE } from "../../plan/values/alternatives.js";
 import type { FieldPath, InputRule } from "../../runtime/descriptor.js";
 import { groupBy } from "../../runtime/maps.js";
-import { formatPath, isSamePath } from "../../runtime/paths.js";
+import { EACH_KEY, formatPath, isSamePath, overlaps } from "../../runtime/paths.js";
 import { inputWithCodes, labelsOf } from "../arguments.js";
 import { missingFrom, ownValue, pairedBy, sideBySide } from "../sets.js";
 import { oneLineJson, sameJson } from "../stable-json.js";
-import { ANY_KEY, acceptedField, alternativeText, formatPattern, kindOf, type Value, valueText } from "../values.js";
+import { acceptedField, alternativeText, kindOf, type Value, valueText } from "../values.js";
 import { codeSpan, conversionText } from "../wording.js";
 import { type Compare, changed, reworded } from "./comparisons.js";
 import { compareConstraints } from "./constraints.js";
@@ -42,15 +41,15 @@ function compareFields(old: ValueSchema, now: ValueSchema, { report, descend, re
   }
 
   if (old.additional && now.additional) {
-    descend(old.additional, now.additional, ANY_KEY);
+    descend(old.additional, now.additional, EACH_KEY);
     for (const key of missingFrom(now.without, old.without)) {
       if (!comesOrGoes.has(key)) report("input-added", { after: "a free-form key" }, key);
     }
     for (const key of missingFrom(old.without, now.without)) {
       if (!comesOrGoes.has(key)) report("input-removed", {}, key);
     }
-  } else if (now.additional) report("input-added", { after: "keys of any name" }, ANY_KEY);
-  else if (old.additional) report("input-removed", {}, ANY_KEY);
+  } else if (now.additional) report("input-added", { after: "keys of any name" }, EACH_KEY);
+  else if (old.additional) report("input-removed", {}, EACH_KEY);
 }
 
 /** Pair by pair, so that neither their order nor one more optional field reads as a lost rule. */
@@ -128,7 +127,7 @@ export const compareInput: Compare<ValueSchema> = (_old, _now, { old, now, input
     if ((rule === "input-removed" || rule === "input-not-sent") && isNowBound(old, now, path)) return;
     // A workflow sends no argument anywhere.
     if (rule === "input-not-sent" && now.run) return;
-    const subject = values.subject ?? (formatPattern(path) || "the arguments");
+    const subject = values.subject ?? (formatPath(path) || "the arguments");
     const text = values.text && { words: `${(values.text as { words: string }).words} of ${codeSpan(subject)}` };
     // Neither the model nor a source need have chosen a default.
     const isUnchosen =

@@ -4,20 +4,22 @@
 import type { Reach, ValueSchema } from "../../plan/types.js";
 import { ANY_VALUE } from "../../plan/values/alternatives.js";
 import type { FieldPath, Fields, Projection } from "../../runtime/descriptor.js";
-import { formatPath, startsWith } from "../../runtime/paths.js";
+import { EACH_KEY, formatPath, isAt, startsWith } from "../../runtime/paths.js";
 import {
   bodyPath,
   bodyProjection,
   dataAt,
   keptBy,
+  keptPaths,
+  keysText,
   outputPaths,
   unwrappedPath,
   wholePaths,
   writtenIn,
 } from "../projection.js";
-import { keyedBy, missingFrom, sideBySide } from "../sets.js";
+import { missingFrom, sideBySide } from "../sets.js";
 import { cursorsOf, isKept, type UnnamedField, unnamedText, WAYS, type Way } from "../unnamed-outputs.js";
-import { ANY_KEY, alternativeText, formatPattern, kindOf, type ValueReader, valueText } from "../values.js";
+import { alternativeText, kindOf, type ValueReader, valueText } from "../values.js";
 import { conversionText } from "../wording.js";
 import { type Compare, cap, changed, type Diff } from "./comparisons.js";
 import type { SchemaRules } from "./schema-graph.js";
@@ -42,7 +44,7 @@ export const subtreeRules: SchemaRules = {
   alternative(old, now, { report, descend }) {
     const fieldsOf = ({ properties, additional }: ValueSchema) => ({
       ...properties,
-      ...(additional && { [ANY_KEY]: additional }),
+      ...(additional && { [EACH_KEY]: additional }),
     });
     for (const [key, before, after] of sideBySide<ValueSchema>(fieldsOf(old), fieldsOf(now))) {
       if (before && after) descend(before, after, key);
@@ -74,7 +76,7 @@ export const compareOutput: Compare<Reach["output"]> = (_old, _now, diff) => {
     const is = now.whole ? schemasAt(diff.now, readNew, path) : [];
     if (old.whole && now.whole) {
       outputSchemas(asOne(schemasAt(diff.old, readOld, path)), asOne(is), asWritten(path), (rule, values, at) =>
-        report(rule, { ...values, subject: formatPattern(at) }),
+        report(rule, { ...values, subject: formatPath(at) }),
       );
     } else if (now.whole) {
       const names = new Set(readNew.leaves(is).flatMap(({ properties = {} }) => Object.keys(properties)));
@@ -93,20 +95,32 @@ export const compareOutput: Compare<Reach["output"]> = (_old, _now, diff) => {
     } else if (now.types.length > 0) report("output-added", { subject });
     else if (old.types.length > 0) report("output-removed", { subject });
 
-    for (const [key, oldField = [], newField = []] of sideBySide<Fields[string]>(old.fields, now.fields)) {
-      compare([...path, key], oldField, newField);
+    const [oldEach, newEach] = [old.fields[EACH_KEY], now.fields[EACH_KEY]];
+    if (!oldEach !== !newEach)
+      report(newEach ? "output-added" : "output-removed", { subject: keysText(asWritten(path)) });
+    // A key that one side does not name has what that side keeps of every key.
+    for (const [key, oldField, newField] of sideBySide<Fields[string]>(old.fields, now.fields)) {
+      compare([...path, key], oldField ?? oldEach ?? [], newField ?? newEach ?? []);
     }
   }
   compare([], bodyProjection(diff.old), bodyProjection(diff.now));
 };
 
 export const compareOutputRules: Compare<Reach["outputRules"]> = (_old, _now, diff) => {
+  const sides = [diff.old, diff.now];
+  const kept = sides.map((side) => keptPaths(bodyProjection(side)).map(({ path }) => path));
+  const ruled = sides.flatMap((side) => side.outputRules?.map(({ path }) => bodyPath(side, path)) ?? []);
   // The rules of a field that comes or goes are no change of their own.
-  const staysShown = (path: FieldPath) => isKept(diff.old, path) && isKept(diff.now, path);
+  const staysShown = (path: FieldPath) =>
+    sides.every((side, at) => isKept(side, path) || kept[at]?.some((each) => isAt(path, each)));
+  // A rule for every key of a map holds for a key that the other side names.
+  const fields = [...ruled, ...kept.flat().filter((path) => ruled.some((each) => isAt(path, each)))].filter(staysShown);
   const rulesOf = (side: Reach) =>
-    keyedBy(
-      side.outputRules?.filter(({ path }) => staysShown(bodyPath(side, path))),
-      ({ path }) => formatPath(writtenIn(diff.now, side, path)),
+    Object.fromEntries(
+      fields.map((field) => [
+        formatPath(writtenIn(diff.now, {}, field)),
+        side.outputRules?.find(({ path }) => isAt(field, bodyPath(side, path))),
+      ]),
     );
   for (const [field, was, is] of sideBySide(rulesOf(diff.old), rulesOf(diff.now))) {
     const about = (what: string) => ({ ...diff, subject: `${field}: ${what}` });

@@ -2,7 +2,7 @@
 import type { Reach } from "../../plan/types.js";
 import type { FieldPath } from "../../runtime/descriptor.js";
 import { groupBy } from "../../runtime/maps.js";
-import { formatPath, isSamePath } from "../../runtime/paths.js";
+import { formatPath, isAt } from "../../runtime/paths.js";
 import { bodyPath } from "../projection.js";
 import { SETTINGS } from "../settings/index.js";
 import { codeSpan, conversionText } from "../wording.js";
@@ -40,7 +40,7 @@ function conversionChange({ source, path }: Link, old: Reaches, now: Reaches): s
   if (!was || !is) return undefined;
   const field = bodyPath(is, path);
   const conversionIn = (side: Reach) => {
-    const convert = side.outputRules?.find((rule) => isSamePath(bodyPath(side, rule.path), field))?.convert;
+    const convert = side.outputRules?.find((rule) => isAt(field, bodyPath(side, rule.path)))?.convert;
     return convert ? codeSpan(conversionText(convert)) : "none";
   };
   const [before, after] = [conversionIn(was), conversionIn(is)];

@@ -3,7 +3,7 @@
 import { type Read, readsOf } from "../../plan/template-reads.js";
 import type { Reach } from "../../plan/types.js";
 import type { FieldPath } from "../../runtime/descriptor.js";
-import { apiRows, startsWith } from "../../runtime/paths.js";
+import { apiRows, liesIn, startsWith } from "../../runtime/paths.js";
 import { bodyPath, bodyProjection, keptPaths } from "../projection.js";
 import { sideBySide } from "../sets.js";
 import { newlyRevealed, revealedBy } from "../texts.js";
@@ -14,7 +14,7 @@ import { type Compare, changed, type Diff, feature, reworded } from "./compariso
 function compareRevealed(diff: Diff, wordsOf: (side: Reach) => Reach["text"], isAtStake = (_: FieldPath) => true) {
   const { old, now, readOld, readNew, subject, report } = diff;
   const kept = [old, now].map((side) => keptPaths(bodyProjection(side)).map(({ path }) => path));
-  const isCommon = (path: FieldPath) => kept.every((all) => all.some((each) => startsWith(path, each)));
+  const isCommon = (path: FieldPath) => kept.every((all) => all.some((each) => liesIn(path, each)));
   const fields = kept.flat().filter((path) => isCommon(path) && isAtStake(path));
   const [was, is] = [revealedBy(wordsOf(old), old, readOld), revealedBy(wordsOf(now), now, readNew)];
   const names = (reads: Read[]) => [...new Set(reads.map(({ path }) => unnamedText(now, { path })))].sort();

@@ -3,9 +3,10 @@
 import type { ValueSchema } from "../../plan/types.js";
 import type { FieldPath } from "../../runtime/descriptor.js";
 import { getOrInsert } from "../../runtime/maps.js";
+import { EACH_KEY, formatPath } from "../../runtime/paths.js";
 import { wordsOf } from "../../runtime/sensitive.js";
 import { dataAt } from "../projection.js";
-import { formatPattern, isOpenText, type ValueReader } from "../values.js";
+import { isOpenText, type ValueReader } from "../values.js";
 import { codeSpans } from "../wording.js";
 import type { JudgedTool, Surroundings } from "./judged.js";
 
@@ -32,7 +33,8 @@ function freeTextOf({ reach, kept, shown }: JudgedTool, read: ValueReader): Fiel
   const isMap = (leaf: ValueSchema) => leaf.additional && read.leaves([leaf.additional]).some(isFreeText);
   const holdsText = (path: FieldPath) =>
     read.leaves(dataAt(reach, read, path)).some((leaf) => isFreeText(leaf) || isMap(leaf));
-  const named = shown.filter(({ field, path }) => field.freeText && !isChecked(path));
+  // Nothing pins down a map's keys.
+  const named = shown.filter(({ field, path }) => field.name === EACH_KEY || (field.freeText && !isChecked(path)));
   const undescribed = kept.filter(({ whole, path }) => whole && holdsText(path));
   return [...named, ...undescribed].map(({ path }) => path);
 }
@@ -55,6 +57,6 @@ export function freeTextIn({ tools, read, callers }: Surroundings): FreeText {
       })),
     );
   const likeliest = seen.sort((a, b) => a.rank - b.rank).slice(0, 3);
-  const texts = likeliest.map(({ path }) => formatPattern(path));
+  const texts = likeliest.map(({ path }) => formatPath(path));
   return { byTool, carriers: seen.length > 0 ? codeSpans(texts, 3, seen.length) : undefined };
 }

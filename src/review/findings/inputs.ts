@@ -6,7 +6,7 @@ import { formatPath, isSamePath } from "../../runtime/paths.js";
 import { wordsOf } from "../../runtime/sensitive.js";
 import { labelsOf } from "../arguments.js";
 import { shownAt } from "../projection.js";
-import { formatPattern, isOpenText } from "../values.js";
+import { isOpenText } from "../values.js";
 import { codeSpan } from "../wording.js";
 import type { RawFinding } from "./catalogue.js";
 import {
@@ -51,7 +51,7 @@ export function* checkInputs(judged: Judged, { read, classify }: Surroundings): 
 
   const guarded = new Set(from.map(({ arg }) => formatPath(arg)));
   for (const { path, schemas } of fields) {
-    const subject = formatPattern(path);
+    const subject = formatPath(path);
     if (guarded.has(subject) || isFilterArgument(reach, path)) continue;
     const onWire = wirePath(reach, path);
     const name = onWire.at(-1) ?? "";

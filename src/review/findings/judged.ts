@@ -2,10 +2,11 @@
 
 import type { Place } from "../../diagnostics/diagnostic.js";
 import type { Plan, SpecField, ToolPlan, WorkflowPlan } from "../../plan/types.js";
+import { formatPath } from "../../runtime/paths.js";
 import { namedRules } from "../../whitelist/named-rules.js";
 import { targetOfArgument } from "../arguments.js";
 import { type KeptPath, keptOutputs } from "../projection.js";
-import { type Field, fieldsBelow, formatPattern, valueReader } from "../values.js";
+import { type Field, fieldsBelow, valueReader } from "../values.js";
 import { type AnyReach, asTool, callersIn } from "../workflows.js";
 import type { ReviewPolicy } from "./catalogue.js";
 import { classifier } from "./sensitivity.js";
@@ -82,7 +83,7 @@ export function placeOfName(tool: ToolPlan | WorkflowPlan, key: "input" | "outpu
 }
 
 export const placeOfInput = ({ plan, reach }: Judged, path: string[]) =>
-  placeOfName(plan, "input", formatPattern(path), wirePath(reach, path).at(-1) ?? "");
+  placeOfName(plan, "input", formatPath(path), wirePath(reach, path).at(-1) ?? "");
 
 /** Whether this path is in an argument that only filters rows, and is never sent. */
 export const isFilterArgument = ({ where = [] }: AnyReach, [name]: string[]) =>

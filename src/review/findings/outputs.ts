@@ -2,12 +2,12 @@
 
 import type { ApiPlan, ToolPlan, ValueSchema } from "../../plan/types.js";
 import { groupBy } from "../../runtime/maps.js";
-import { apiPath, shownPath } from "../../runtime/paths.js";
+import { apiPath, formatPath, mapsIn, shownPath } from "../../runtime/paths.js";
 import type { Sensitivity } from "../../runtime/sensitive.js";
-import { bodyPath, dataAt, keptPathText } from "../projection.js";
+import { bodyPath, bodyProjection, dataAt, keptPathText, keysText } from "../projection.js";
 import { oneLineJson } from "../stable-json.js";
 import { unnamedOutputs, unnamedText, WAYS } from "../unnamed-outputs.js";
-import { type Field, fieldsBelow, formatPattern, kindOf } from "../values.js";
+import { type Field, fieldsBelow, kindOf } from "../values.js";
 import { codeSpan, codeSpans } from "../wording.js";
 import type { RawFinding } from "./catalogue.js";
 import { type JudgedTool, placeOfName, type Surroundings } from "./judged.js";
@@ -21,11 +21,11 @@ export function* checkOutputs(judged: JudgedTool, { read, classify }: Surroundin
   const { plan: tool, reach, kept, shown } = judged;
   const { output, outputHeaders = [], request } = reach;
   const formats = new Map(
-    shown.filter(({ field }) => field.format).map(({ path, field }) => [formatPattern(path), field.format]),
+    shown.filter(({ field }) => field.format).map(({ path, field }) => [formatPath(path), field.format]),
   );
   /** Either of its names may give a field away. */
   function sensitivity({ path, schemas }: Field): Sensitivity | undefined {
-    const format = formats.size > 0 ? formats.get(formatPattern(path)) : undefined;
+    const format = formats.size > 0 ? formats.get(formatPath(path)) : undefined;
     const judge = (named: string[]) => classify.of(request.path, { path: bodyPath(reach, named), schemas }, format);
     return judge(path) ?? (reach.outputRules && judge(shownPath(path, reach.outputRules)));
   }
@@ -39,7 +39,7 @@ export function* checkOutputs(judged: JudgedTool, { read, classify }: Surroundin
     if (!whole && !kinds[0]) continue;
     const place = placeOfName(tool, "output", subject);
     for (const [kind, rule, words] of KINDS) {
-      const paths = fields.filter((_, index) => kinds[index] === kind).map((each) => formatPattern(each.path) || "*");
+      const paths = fields.filter((_, index) => kinds[index] === kind).map((each) => formatPath(each.path) || "*");
       if (paths.length === 0) continue;
       const through = whole ? ` through ${codeSpan(output === "all" ? "output: all" : subject)}` : "";
       const message = `The model sees what looks like ${words}${through}: ${codeSpans(paths, 6)}.`;
@@ -58,6 +58,16 @@ export function* checkOutputs(judged: JudgedTool, { read, classify }: Surroundin
       const message = "`output: all` shows every field of the response, and any that the API adds.";
       yield { rule: "output-all", place, message, fix };
     }
+  }
+
+  // A map's name may say what its keys are, as `by_email` does.
+  for (const map of mapsIn(bodyProjection({ output }))) {
+    const kind = classify.named(request.path, bodyPath(reach, map));
+    const [, rule, words] = KINDS.find(([each]) => each === kind) ?? [];
+    if (!rule) continue;
+    const subject = keysText(map);
+    const message = `The model sees what looks like ${words}: the ${codeSpan(subject)}.`;
+    yield { rule, subject, place: tool.placeOf("output"), message, fix: "Take the map out of output." };
   }
 
   for (const unnamed of unnamedOutputs(reach)) {

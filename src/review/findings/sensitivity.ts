@@ -3,8 +3,9 @@
 import type { ValueSchema } from "../../plan/types.js";
 import { isWrapping } from "../../plan/vocabulary.js";
 import { getOrInsert } from "../../runtime/maps.js";
+import { EACH_KEY } from "../../runtime/paths.js";
 import { type Sensitivity, sensitivityOf, wordsOf } from "../../runtime/sensitive.js";
-import { ANY_KEY, type Field, isOpenText, type ValueReader } from "../values.js";
+import { type Field, isOpenText, type ValueReader } from "../values.js";
 import type { ReviewPolicy } from "./catalogue.js";
 
 const PERSONAL =
@@ -21,7 +22,7 @@ const isFiller = (name: string) => isWrapping(name) || /^(search|all|me|\{.*\})?
 /** In words, what the field at this path is a field of: its parent, or else the operation's resource. */
 function holderOf(operationPath: string, path: string[]): string {
   const names = [...operationPath.split("/"), ...path.slice(0, -1)];
-  return wordsOf(names.findLast((name) => name !== ANY_KEY && !isFiller(name)) ?? "");
+  return wordsOf(names.findLast((name) => name !== EACH_KEY && !isFiller(name)) ?? "");
 }
 
 /** What a name says. A few say it only of some holders, which are worked out on demand. */

@@ -4,11 +4,11 @@
 import { operationNames } from "../../plan/vocabulary.js";
 import type { FieldPath } from "../../runtime/descriptor.js";
 import { groupBy } from "../../runtime/maps.js";
-import { apiPath, formatPath, isSamePath, startsWith } from "../../runtime/paths.js";
+import { apiPath, formatPath, isAt, isSamePath, startsWith } from "../../runtime/paths.js";
 import { wordsOf } from "../../runtime/sensitive.js";
 import { argumentsFilling, placementsOf } from "../arguments.js";
 import { ownValue } from "../sets.js";
-import { type Field, formatPattern, kindOf, type ValueReader } from "../values.js";
+import { type Field, kindOf, type ValueReader } from "../values.js";
 import { codeSpan, codeSpans, voucherText } from "../wording.js";
 import { type AnyReach, stepsOf } from "../workflows.js";
 import type { RawFinding } from "./catalogue.js";
@@ -99,7 +99,7 @@ export function* checkSteering(judged: Judged, around: Surroundings, { carriers 
   for (const field of inputs) {
     const target = targetOf(judged, field, around.read) ?? targetInSteps(reach, field, around);
     if (!target || isFilterArgument(reach, field.path) || isGuarded(reach, field.path, target)) continue;
-    const subject = formatPattern(field.path);
+    const subject = formatPath(field.path);
     // A hook may check it, and no review can tell.
     const minor = reach.validate !== undefined;
     yield { ...wordingFor(target, subject, carriers), subject, minor, place: placeOfInput(judged, field.path) };
@@ -133,7 +133,7 @@ export function* checkSources(
     if (!source) return [];
     const path = apiPath(voucher.path, source.reach.outputRules);
     const echoes = isEcho(source, path, read);
-    if (!echoes && !byTool.get(voucher.tool)?.some((each) => isSamePath(each, path))) return [];
+    if (!echoes && !byTool.get(voucher.tool)?.some((each) => isAt(path, each))) return [];
     return { arg: voucher.arg, echoes, isWritten: isProse(path) || isWriter(path), text: voucherText(voucher) };
   });
   for (const [subject, sources] of groupBy(loose, ({ arg }) => formatPath(arg))) {

@@ -3,7 +3,7 @@
 import nodePath from "node:path";
 import type { Plan, SpecField, ToolPlan, ValueSchema } from "../../plan/types.js";
 import { getOrInsert } from "../../runtime/maps.js";
-import { formatPath, shownPath, startsWith } from "../../runtime/paths.js";
+import { EACH_KEY, formatPath, shownPath, startsWith } from "../../runtime/paths.js";
 import type { Sensitivity } from "../../runtime/sensitive.js";
 import { argumentsFilling, limitsOf, modelSchemasAt, placementsOf, withoutLists } from "../arguments.js";
 import { REVIEW_RULES, type ReviewPolicy } from "../findings/catalogue.js";
@@ -14,7 +14,7 @@ import { operationsOf } from "../review.js";
 import { reachWithoutSecrets } from "../secrets.js";
 import type { Position } from "../summary.js";
 import { unnamedOutputs, WAYS } from "../unnamed-outputs.js";
-import { ANY_KEY, type ValueReader, valueReader } from "../values.js";
+import { type ValueReader, valueReader } from "../values.js";
 import { originText } from "../wording.js";
 import {
   type AgentReview,
@@ -99,6 +99,7 @@ function outputRows({ reach, outputFields }: ToolPlan, { table, classify }: Draw
     const shownAs = reach.outputRules && shownPath(path, reach.outputRules).at(-1);
     const own: Partial<FieldRow> = {
       ...(way && { state: "shown", limits: [`only ${WAYS[way].words}`] }),
+      ...(field.name === EACH_KEY && { name: "*", limits: ["the model sees every key"] }),
       fields: below,
       inPart: hidesMore || undefined,
       shownAs: shownAs === field.name ? undefined : shownAs,
@@ -133,7 +134,7 @@ function subtreeFinder(read: ValueReader, shapes: Shape[]) {
     for (let next = pending.pop(); next; next = pending.pop()) {
       const [{ properties = {}, additional }, shape] = next;
       for (const [name, field] of Object.entries(properties)) shape.push([name, shapesOf([field])]);
-      if (additional) shape.push([ANY_KEY, shapesOf([additional])]);
+      if (additional) shape.push([formatPath([EACH_KEY]), shapesOf([additional])]);
     }
     return subtrees;
   };

@@ -1,8 +1,8 @@
 // `sameRow`: which values stand together, in an answer or in arguments.
 
 import type { FieldPath, ToolDescriptor } from "../descriptor.js";
-import { getOwn } from "../json.js";
-import { isSamePath } from "../paths.js";
+import { getOwn, isObject } from "../json.js";
+import { EACH_KEY, isSamePath } from "../paths.js";
 
 /** Any two or more of the arguments may be given, and a run remembers each such set. */
 export const MAX_ROW_ARGUMENTS = 5;
@@ -26,7 +26,8 @@ export function rowsOf(data: unknown, paths: FieldPath[]): unknown[][] | undefin
     let rows = [here];
     for (const key of new Set(keys.filter((each) => each !== undefined))) {
       const within = columns.filter((_, at) => keys[at] === key);
-      const below = join(getOwn(value, key), within, depth + 1);
+      const inner = key === EACH_KEY && isObject(value) ? Object.values(value) : getOwn(value, key);
+      const below = join(inner, within, depth + 1);
       if (Math.min(rows.length, below.length) > 1 && rows.length * below.length > MAX_PAIRS) throw new RangeError();
       rows = rows.flatMap((row) => below.map((other) => row.map((own, at) => (within.includes(at) ? other[at] : own))));
     }

@@ -6,7 +6,7 @@ import { readInstant } from "../convert.js";
 import type { FieldPath, OperationDescriptor, RowFilter } from "../descriptor.js";
 import { misconfigured } from "../failure.js";
 import { getOwn, isObject } from "../json.js";
-import { formatPath, mapAt, shownPath, startsWith, valuesAt } from "../paths.js";
+import { EACH_KEY, formatPath, mapAt, mapEntries, shownPath, startsWith, valuesAt } from "../paths.js";
 import { readSource } from "../sources.js";
 import type { Context } from "../types.js";
 
@@ -58,6 +58,7 @@ export function withinBounds(content: unknown, filters: ActiveFilter[]): unknown
     const toRows = (value: unknown, depth: number): unknown => {
       if (Array.isArray(value)) return passing(value, path, depth, test) ?? [];
       if (value === null && depth > 0) return value;
+      if (path[depth] === EACH_KEY && isObject(value)) return passing(value, path, depth, test) ?? {};
       if (depth === rows.length || !isObject(value)) return passing(value, path, depth, test);
       // What stands beside the rows, and is not in the spec, may tell of those that are dropped.
       const key = path[depth] as string;
@@ -71,7 +72,7 @@ export function withinBounds(content: unknown, filters: ActiveFilter[]): unknown
   }, content);
 }
 
-/** Each list on the path loses the items that fail, and fails itself if none is left. Undefined for what fails. */
+/** Each list or map on the path loses the items that fail, and fails itself if none is left. Undefined for what fails. */
 function passing(value: unknown, path: FieldPath, depth: number, test: Test): unknown {
   if (Array.isArray(value)) {
     const items = value.map((item) => passing(item, path, depth, test)).filter((item) => item !== undefined);
@@ -79,6 +80,10 @@ function passing(value: unknown, path: FieldPath, depth: number, test: Test): un
   }
   const key = path[depth];
   if (value === undefined || key === undefined) return value !== undefined && test(value) ? value : undefined;
+  if (key === EACH_KEY && isObject(value)) {
+    const entries = mapEntries(value, (entry) => passing(entry, path, depth + 1, test));
+    return Object.keys(entries).length > 0 ? entries : undefined;
+  }
   const field = getOwn(value, key);
   const inner = passing(field, path, depth + 1, test);
   if (inner === undefined) return undefined;
@@ -86,18 +91,26 @@ function passing(value: unknown, path: FieldPath, depth: number, test: Test): un
 }
 
 /**
- * Keeps the shown rows in which any value matches: those at `rows` if the field is theirs, or else the first list's.
- * Undefined if the answer proves to be one record, and that fails.
+ * Keeps the shown rows in which any value matches: those at `rows` if the field is theirs, or else the first list's
+ * or map's. Undefined if the answer proves to be one record, and that fails.
  */
 export function matchingRows(data: unknown, filter: ActiveFilter, { rows = [], outputRules }: OperationDescriptor) {
   const path = shownPath(filter.path, outputRules);
   const depthOfRows = rows.length < path.length && startsWith(path, rows) ? rows.length : 0;
   const test = testOf(filter);
+  const matching = (list: unknown, rest: FieldPath) =>
+    valuesAt(list, []).filter((row) => valuesAt(row, rest).some(test));
   const walk = (value: unknown, depth: number): unknown => {
     if (depth >= path.length) return value;
     const rest = path.slice(depth);
-    if (Array.isArray(value) && depth >= depthOfRows)
-      return valuesAt(value, []).filter((row) => valuesAt(row, rest).some(test));
+    if (Array.isArray(value) && depth >= depthOfRows) return matching(value, rest);
+    if (rest[0] === EACH_KEY && isObject(value)) {
+      return mapEntries(value, (entry) => {
+        const kept = matching(entry, rest.slice(1));
+        if (kept.length === 0) return undefined;
+        return Array.isArray(entry) ? kept : entry;
+      });
+    }
     return mapAt(value, rest.slice(0, 1), (field) => walk(field, depth + 1));
   };
   const left = walk(data, 0);

@@ -4,7 +4,7 @@ import { toModel } from "../convert.js";
 import type { FieldPath, Fields, Kept, OperationDescriptor, OutputRule, Projection } from "../descriptor.js";
 import { CallFailure } from "../failure.js";
 import { getOwn, isObject, isUnsafe, type JsonObject, setOwn } from "../json.js";
-import { formatPath } from "../paths.js";
+import { EACH_KEY, formatPath } from "../paths.js";
 import { maskData, type Secrets } from "../secrets.js";
 import type { DriftWatch } from "./drift.js";
 
@@ -18,6 +18,8 @@ export interface Shape {
   convert: OutputRule<(value: never) => unknown>["convert"];
   /** Absent where no object is kept. `inherited`: every object seems to have this key. */
   fields: { key: string; shownAs: string; inherited: boolean; shape: Shape }[] | undefined;
+  /** For a map: what is kept at each key but the `named` ones, which are its fields, shown or withheld. */
+  entries: { shape: Shape; named: Set<string> } | undefined;
 }
 
 /** One walk over one body. */
@@ -38,11 +40,14 @@ export function shapeOf({ output, outputRules = [] }: Pick<OperationDescriptor, 
   function at(projection: Projection, path: FieldPath): Shape {
     const options: Kept[] = [projection].flat();
     const objects = options.filter((option) => typeof option === "object");
-    const fields = [...new Set(objects.flatMap(Object.keys))].map((key) => {
+    const all = [...new Set(objects.flatMap(Object.keys))].map((key) => {
       const inner = objects.flatMap((object: Fields) => (Object.hasOwn(object, key) ? (object[key] as Kept[]) : []));
       const shape = at(inner, [...path, key]);
       return { key, shownAs: ruleAt.get(shape.path)?.as ?? key, inherited: key in {}, shape };
     });
+    const each = all.find(({ key }) => key === EACH_KEY);
+    const named = all.filter((field) => field !== each);
+    const fields = each ? named.filter(({ shape }) => shape.options.length > 0) : named;
     return {
       path: formatPath(path),
       options,
@@ -50,6 +55,7 @@ export function shapeOf({ output, outputRules = [] }: Pick<OperationDescriptor, 
       keepsScalars: !options.some(isForObjects) || options.some((option) => !isForObjects(option) && option !== "null"),
       convert: ruleAt.get(formatPath(path))?.convert,
       fields: objects.length > 0 ? fields : undefined,
+      entries: each && { shape: each.shape, named: new Set(named.map(({ key }) => key)) },
     };
   }
   if (output === "none") return at([], []);
@@ -60,7 +66,7 @@ export function shapeOf({ output, outputRules = [] }: Pick<OperationDescriptor, 
 export const project = (shape: Shape, body: unknown, pass: Pass) =>
   shape.keepsAll ? keepAll(body, pass, 0) : keep(shape, body, pass, 0);
 
-/** Whether a projection would keep any value from here. An empty list counts as one. */
+/** Whether a projection would keep any value from here. An empty list or map counts as one. */
 export function hasNamedValue(shape: Shape, value: unknown, depth = 0): boolean {
   if (value === undefined) return false;
   if (Array.isArray(value))
@@ -68,12 +74,28 @@ export function hasNamedValue(shape: Shape, value: unknown, depth = 0): boolean 
   if (!isObject(value)) return value === null || shape.keepsScalars;
   const isNamed = ({ key, shape: inner }: { key: string; shape: Shape }) =>
     hasNamedValue(inner, getOwn(value, key), depth + 1);
-  return shape.keepsAll || (shape.fields?.some(isNamed) ?? false);
+  if (shape.keepsAll || shape.fields?.some(isNamed)) return true;
+  const { entries } = shape;
+  if (!entries) return false;
+  const keys = entryKeys(shape, value);
+  return keys.length === 0 || keys.some((key) => isNamed({ key, shape: entries.shape }));
+}
+
+const entryKeys = ({ entries }: Shape, map: object) =>
+  entries ? Object.keys(map).filter((key) => !entries.named.has(key)) : [];
+
+/** Whether an object in a map's place has keys, and only scalars at them, as `{ message }` does. */
+export function isNoMap(shape: Shape, value: object): boolean {
+  const keys = entryKeys(shape, value);
+  return keys.length > 0 && keys.every((key) => typeof getOwn(value, key) !== "object");
 }
 
 /** The shape at a path in the API's names. Inside a subtree, that of the subtree. */
 export const shapeAt = (root: Shape, path: FieldPath) =>
-  path.reduce((shape, step) => shape.fields?.find(({ key }) => key === step)?.shape ?? shape, root);
+  path.reduce((shape, step) => {
+    const entries = shape.entries?.named.has(step) ? undefined : shape.entries;
+    return (shape.fields?.find(({ key }) => key === step) ?? entries)?.shape ?? shape;
+  }, root);
 
 function deeper(depth: number): number {
   if (depth < MAX_DEPTH) return depth + 1;
@@ -141,5 +163,11 @@ function keep(shape: Shape, value: unknown, pass: Pass, depth: number): unknown 
     const kept = keep(field.shape, given, pass, below);
     if (kept !== undefined) setOwn(object, field.shownAs, kept);
   }
-  return object;
+  if (!shape.entries) return object;
+  for (const key of entryKeys(shape, value)) {
+    const kept = keep(shape.entries.shape, getOwn(value, key), pass, below);
+    if (kept !== undefined) setOwn(object, pass.secrets.mask(key), kept);
+  }
+  // What is no map must not pass for an empty one. The body itself has been judged.
+  return depth > 0 && Object.keys(object).length === 0 && isNoMap(shape, value) ? undefined : object;
 }

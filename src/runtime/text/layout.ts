@@ -4,6 +4,7 @@ import type { ToolDescriptor } from "../descriptor.js";
 import { dotted, head, oneLine } from "../escape.js";
 import { isObject } from "../json.js";
 import { isUndescribed } from "../paths.js";
+import { entriesAsRows } from "./entries.js";
 import { createColumns } from "./table.js";
 import { ValueWriter } from "./values.js";
 
@@ -161,9 +162,10 @@ function dropFields({ fields, tables, paging }: Parts, budget: number): Rendered
 /** Lays a tool's data out within a budget. */
 export function createLayout(tool: ToolDescriptor): (data: unknown, budget: number) => Rendered {
   const paging = new Set(tool.listing?.pagingFields?.map((path) => path.reduce(dotted, "")));
+  const withRows = entriesAsRows(tool);
   return (data, budget) => {
     const parts: Parts = { fields: [], tables: [], paging, isUndescribed: isUndescribed(tool) };
-    flatten(data, "", parts.fields, parts.tables);
+    flatten(withRows(data), "", parts.fields, parts.tables);
     parts.tables.sort(([, a], [, b]) => (a as unknown[]).length - (b as unknown[]).length);
     return layOutParts(parts, budget);
   };

@@ -3,7 +3,7 @@ import type { Answer } from "../call.js";
 import type { FieldPath, ToolDescriptor } from "../descriptor.js";
 import { clip, clipStrings, head } from "../escape.js";
 import { getOwn, isObject } from "../json.js";
-import { isAbout, mapAt, rowsAt, rowsPath, sliceRows } from "../paths.js";
+import { EACH_KEY, isAbout, isSamePath, mapAt, mapsIn, rowsAt, rowsPath, shownPath, sliceRows } from "../paths.js";
 import { largestPassing, type Rendered } from "./layout.js";
 
 type Window = NonNullable<Answer["window"]>;
@@ -18,7 +18,9 @@ export function openWindow(tool: ToolDescriptor, answer: Answer, skip: number): 
   const { data } = answer;
   const path = rowsPath(tool, data);
   const rows = rowsAt(data, path);
-  const longest = longestText(data, []);
+  const maps =
+    typeof tool.output === "object" ? mapsIn(tool.output).map((map) => shownPath(map, tool.outputRules)) : [];
+  const longest = longestText(data, [], maps);
   const isRows = rows && (isAbout(tool, path) || JSON.stringify(rows).length > (longest?.text.length ?? 0));
   if (isRows) {
     const window = { unit: "rows", path, skip, total: rows.length } as const;
@@ -41,11 +43,17 @@ export function windowOver(data: unknown, window: Window | undefined): Window | 
   return typeof part === "string" && [left, left + Math.min(skip, 1)].includes(part.length) ? window : undefined;
 }
 
-/** Outside any list. */
-function longestText(value: unknown, path: FieldPath): { path: FieldPath; text: string } | undefined {
+/** Outside any list, and these maps. */
+function longestText(
+  value: unknown,
+  path: FieldPath,
+  maps: FieldPath[] = [],
+): { path: FieldPath; text: string } | undefined {
   if (typeof value === "string") return { path, text: value };
+  if (maps.some((map) => isSamePath(map, path))) return undefined;
   const fields = isObject(value) && !(value instanceof Uint8Array) ? Object.entries(value) : [];
-  const texts = fields.flatMap(([key, field]) => longestText(field, [...path, key]) ?? []);
+  // No path can name a key that is spelt like the step to every key.
+  const texts = fields.flatMap(([key, field]) => (key !== EACH_KEY && longestText(field, [...path, key], maps)) || []);
   return texts.sort((a, b) => b.text.length - a.text.length)[0];
 }
 

@@ -2,9 +2,8 @@
 
 import type { Reach } from "../plan/types.js";
 import type { FieldPath } from "../runtime/descriptor.js";
-import { apiRows, startsWith } from "../runtime/paths.js";
+import { apiRows, formatPath, startsWith } from "../runtime/paths.js";
 import { bodyPath, bodyProjection, keptPaths, unwrappedPath } from "./projection.js";
-import { formatPattern } from "./values.js";
 
 /** How each kind is shown, in words that follow its name, and what stops that. */
 export const WAYS = {
@@ -65,4 +64,4 @@ export function unnamedOutputs(reach: Reach): UnnamedOutput[] {
 
 /** As `output` or `outputHeaders` would name it. */
 export const unnamedText = (reach: Reach, { path, isHeader }: UnnamedField) =>
-  isHeader ? `header ${path.join()}` : formatPattern(unwrappedPath(reach, path) ?? path) || "*";
+  isHeader ? `header ${path.join()}` : formatPath(unwrappedPath(reach, path) ?? path) || "*";

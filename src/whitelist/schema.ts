@@ -181,7 +181,9 @@ const tool = z.strictObject({
       z.array(z.union([text, z.record(text, outputRules.nullable())])).min(1),
       z.record(text, outputRules.nullable()),
     ])
-    .describe("The response fields to keep, with any rules for them; none; or all."),
+    .describe(
+      "The response fields to keep, with any rules for them; none; or all. In cards.*.id, * is every key of a map.",
+    ),
   where: z
     .record(text, rowFilter.nullable())
     .optional()

@@ -2,7 +2,7 @@
 
 import { EACH_ITEM, type ExpectedResponse, type FieldPath, type StatusFields } from "../../runtime/descriptor.js";
 import { uniqueBy } from "../../runtime/maps.js";
-import { shownPath } from "../../runtime/paths.js";
+import { overlaps, shownPath } from "../../runtime/paths.js";
 import { isQuotedIn, MAX_DETOURS, MESSAGE_KEY, SURE_MESSAGE_KEY } from "../../runtime/response/detail.js";
 import { tryRead } from "../../spec/node.js";
 import { declares, isListOnly, throughLists } from "../../spec/schema.js";
@@ -13,7 +13,7 @@ import { memoisedByObject } from "../memoised.js";
 import { tokenize } from "../paths.js";
 import { errorTemplates } from "../settings/texts.js";
 import { specTree } from "../spec-tree.js";
-import { covers, overlaps, readsOf } from "../template-reads.js";
+import { covers, readsOf } from "../template-reads.js";
 import type { ToolPlanning } from "../tool.js";
 import type { Reach } from "../types.js";
 import { roleOf } from "../vocabulary.js";

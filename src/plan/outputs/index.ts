@@ -7,7 +7,7 @@ import { ANY_SCHEMA, isListOnly, throughLists } from "../../spec/schema.js";
 import type { Schema } from "../../spec/types.js";
 import { nonEmpty } from "../compact.js";
 import { type FieldVisit, fieldTree } from "../field-tree.js";
-import { followPath, suggestPath, tokenize } from "../paths.js";
+import { followPath, isStar, suggestPath, tokenize } from "../paths.js";
 import { listNames } from "../reporter.js";
 import { specTree } from "../spec-tree.js";
 import type { ToolPlanning } from "../tool.js";
@@ -25,7 +25,7 @@ import {
   structuredSchemas,
   successesOf,
 } from "./response.js";
-import { planRows, refuseRows, warnOfUnknownRows } from "./rows.js";
+import { planRows, refuseMapsAsRows, refuseRows, warnOfUnknownRows } from "./rows.js";
 import { planOutputRules, shapedSchema } from "./rules.js";
 import {
   type FoundOutput,
@@ -33,6 +33,7 @@ import {
   keptFields,
   projectedSchema,
   type Selection,
+  schemasAt,
   selectionOf,
 } from "./selection.js";
 
@@ -94,13 +95,14 @@ export function planOutput(planning: ToolPlanning): PlannedOutput {
   const shaped = shapedSchema(projected, outputRules ?? [], shared);
   const data = (bodiless.length > 0 && first) || answeredRedirects(planning).length > 0 ? withNull(shaped) : shaped;
   const rows = planRows(planning, data);
+  if (named && !rows) refuseMapsAsRows(named, entry, report);
   const { dropped, facts } = planFailures({ ...expecting, selection, outputRules });
   const wholes = named?.filter(({ isSubtree }) => isSubtree).map(({ path }) => path) ?? [[]];
   const inBody = wholes.map((path) => [...(unwrap ?? []), ...path]);
   const removed = (extent: "outermost" | "all") => removedFields(original, responsesOf(operation), inBody, extent);
 
   return {
-    output: selection ? keptFields(selection, known) : "all",
+    output: selection ? keptFields(selection, known, () => schemasAt(original, unwrap ?? [])) : "all",
     data,
     rows,
     unwrap,
@@ -133,7 +135,7 @@ function unwrapped({ operation, entry, settings, report }: ToolPlanning) {
   const tokens = tokenize(name);
   const roots = nonEmpty(structuredSchemas(successes)) ?? [ANY_SCHEMA];
   const steps = followPath(tokens, roots, specTree);
-  if (!steps || [roots, ...steps.slice(0, -1).map(({ node }) => node)].some(isListOnly)) {
+  if (!steps || tokens.some(isStar) || [roots, ...steps.slice(0, -1).map(({ node }) => node)].some(isListOnly)) {
     const hint = entry.unwrap
       ? suggestPath(tokens, roots, specTree)
       : "If this operation has no envelope, write unwrap: false.";

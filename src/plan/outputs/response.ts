@@ -3,6 +3,7 @@
 import type { FieldPath } from "../../runtime/descriptor.js";
 import { getOrInsert, uniqueBy } from "../../runtime/maps.js";
 import { type MediaKind, mediaKindOf } from "../../runtime/media-types.js";
+import { EACH_KEY } from "../../runtime/paths.js";
 import { preferredMedia } from "../../spec/media.js";
 import { once, tryRead } from "../../spec/node.js";
 import { ANY_VARIANT, intendedVariants, isBytes, schemaOf, throughLists } from "../../spec/schema.js";
@@ -156,7 +157,7 @@ export function removedFields(before: Schema[], after: Schema[], roots: FieldPat
         if (kept.length > 0 || extent === "all") queue.push({ path: [...path, key], was: [field], is: kept });
       }
       const others = now.flatMap(({ additional }) => additional ?? []);
-      if (variant.additional) queue.push({ path: [...path, "*"], was: [variant.additional], is: others });
+      if (variant.additional) queue.push({ path: [...path, EACH_KEY], was: [variant.additional], is: others });
     }
   }
   return uniqueBy(removed);

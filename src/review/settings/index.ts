@@ -30,7 +30,6 @@ import { compareDisplay, compareEmpty, compareErrors, compareText } from "../dif
 import { bodyProjection, outputPaths } from "../projection.js";
 import { oneLineJson } from "../stable-json.js";
 import { unnamedOutputs, unnamedText, WAYS, type Way } from "../unnamed-outputs.js";
-import { formatPattern } from "../values.js";
 import {
   cacheText,
   conditionTexts,
@@ -283,7 +282,7 @@ export const SETTINGS: { [Key in keyof Required<AnyReach>]: Setting<AnyReach[Key
   unread: {
     // `text` compares what its template reads, and when.
     compare: () => {},
-    show: (paths) => ({ handling: `its text leaves unread ${paths.map(formatPattern).join(", ")}` }),
+    show: (paths) => ({ handling: `its text leaves unread ${paths.map((path) => formatPath(path)).join(", ")}` }),
   },
   empty: {
     compare: compareEmpty,

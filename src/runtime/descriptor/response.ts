@@ -5,6 +5,7 @@ import type { Conversion, FieldPath, Scalar, Source } from "./values.js";
  * What is kept of a value, stepping through lists. A type name keeps any scalar, and says which one the spec
  * promised; `=text` is one member of a string enum; `scalar` promises nothing; `*` keeps a whole object.
  * An object keeps those fields. A list holds alternatives. Null is always kept.
+ * The field `EACH_KEY` keeps every other key of a map, and beside it an empty list withholds a field.
  */
 export type Kept = "string" | "number" | "integer" | "boolean" | "null" | "scalar" | "*" | `=${string}` | Fields;
 

@@ -9,7 +9,7 @@ import {
 import { getOwn, isObject } from "../json.js";
 import { apiRows, formatPath, isAbout, rowsAt, setAt, valuesAt } from "../paths.js";
 import { type Body, decodeByType, decodeJson, decodeText, isWebPage } from "./decode.js";
-import { hasNamedValue, type Shape, shapeAt } from "./project.js";
+import { hasNamedValue, isNoMap, type Shape, shapeAt } from "./project.js";
 import { holdsSomething, type Refusal, refusalByConditions, refusalByRecord, refusalByStatus } from "./refusals.js";
 
 /** Why a response with a good status gives no answer. */
@@ -173,7 +173,8 @@ export class Judge {
     if (!this.#hasNamed(this.#shape, content)) {
       const keys = Object.keys(content);
       const isForeign = keys.length > 0 && !keys.some((key) => this.#declares(key));
-      if (required.length > 0 || isForeign || this.#isError(content)) throw new Unconfirmed("doubtful", NO_FIELDS);
+      if (required.length > 0 || isForeign || isNoMap(this.#shape, content) || this.#isError(content))
+        throw new Unconfirmed("doubtful", NO_FIELDS);
     }
     return this.#rows?.length ? this.#withCheckedRows(content, this.#rows) : content;
   }

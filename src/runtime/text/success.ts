@@ -5,15 +5,18 @@ import { DEFAULT_MAX_CHARS, type FieldPath, type Projection, type ToolDescriptor
 import { clip, head, oneLine } from "../escape.js";
 import { getOwn, isObject } from "../json.js";
 import {
+  EACH_KEY,
   hasNoRows,
   isAbout,
   isSamePath,
   mapAt,
+  mapsIn,
   mapValuesAt,
   rowsPath,
   setAt,
   shownPath,
   startsWith,
+  valuesAt,
 } from "../paths.js";
 import type { ToolSuccess } from "../types.js";
 import { dataWriterOf, writerOf } from "./custom.js";
@@ -93,6 +96,10 @@ export function createTextRenderer(tool: ToolDescriptor): TextRenderer {
     if (caveat) return headed(caveat, defaultText);
     const rows = tool.empty ? rowsPath(tool, data) : (tool.rows ?? []);
     if (typeof output === "object" && isObject(data) && hasNoFields(data) && rows.length === 0) {
+      const maps = mapsIn(output).flatMap((path) => valuesAt(data, shownPath(path, tool.outputRules)));
+      if (maps.some((map) => !hasNoRows(map))) return text?.(input, data, budget) ?? layOut(data, budget);
+      if (maps.length > 0)
+        return empty?.(input, data, budget) ?? { text: emptyHeadline(answer, isQuestion), truncated: false };
       return { text: isQuestion ? NO_FIELDS : "Done.", truncated: false };
     }
     const noRows = hasNoRows(data, rows) || (rows.length > 0 && hasNoFields(data));
@@ -173,7 +180,7 @@ function loneFieldsOf({ output, outputRules }: ToolDescriptor): { path: FieldPat
     if (!isObject(fields) || others.length > 0) return [];
     const [only, second] = Object.keys(fields);
     const below = Object.entries(fields).flatMap(([key, inner]) => search(inner, [...path, key]));
-    if (only === undefined || second !== undefined || path.length === 0) return below;
+    if (only === undefined || only === EACH_KEY || second !== undefined || path.length === 0) return below;
     const shown = shownPath([...path, only], outputRules);
     return [{ path: shown.slice(0, -1), key: shown.at(-1) as string }, ...below];
   };

@@ -1,8 +1,8 @@
 // What a template can reveal of its values. It follows runtime/templates.ts, with paths in place of values.
 import { parse } from "handlebars/lib/handlebars/compiler/base.js";
-import { startsWith } from "../runtime/paths.js";
+import { EACH_KEY, liesIn, startsWith } from "../runtime/paths.js";
 
-/** A path from the template's root, through lists. `*` is any key. */
+/** A path from the template's root, through lists. `EACH_KEY` is any key. */
 interface Ref {
   path: string[];
   /** All that must hold for it to be read, each in words that are equal only if they mean the same. */
@@ -45,8 +45,8 @@ export function readsOf(source: string, { isList, nameOf } = UNKNOWN): Read[] {
       isItem: true,
     });
     // Nothing is known of what lies below any key.
-    if (path.includes("*")) return only(`then ${key}`);
-    if (isItem || !isList(path) || key === "length") return { path: [...path, key ?? "*"], when };
+    if (path.includes(EACH_KEY)) return only(`then ${key}`);
+    if (isItem || !isList(path) || key === "length") return { path: [...path, key ?? EACH_KEY], when };
     return key === undefined ? { path, when, isItem: true } : only(`item ${key}`);
   }
   const follow = (ref: Ref, keys: string[]) => keys.reduce((from, key) => step(from, key), ref);
@@ -132,18 +132,14 @@ export function readsOf(source: string, { isList, nameOf } = UNKNOWN): Read[] {
 /** The fields of `data` that a template prints under no condition. */
 export const printedBy = (source: string) =>
   readsOf(source, { ...UNKNOWN, isList: () => false })
-    .filter(({ path, when, tested }) => path[0] === "data" && when.length === 0 && !tested && !path.includes("*"))
+    .filter(({ path, when, tested }) => path[0] === "data" && when.length === 0 && !tested && !path.includes(EACH_KEY))
     .map(({ path }) => path.slice(1));
-
-/** Whether one of the paths lies in the other. */
-export const overlaps = (a: string[], b: string[]) =>
-  a.every((key, at) => at >= b.length || key === b[at] || key === "*" || b[at] === "*");
 
 /** Whether these reads always reveal at least as much as that one. */
 export const covers = (reads: Read[], read: Read) =>
   reads.some(
     ({ path, when, tested }) =>
       (tested ? read.tested && path.length === read.path.length : path.length <= read.path.length) &&
-      path.every((key, at) => key === read.path[at] || key === "*") &&
+      liesIn(read.path, path) &&
       when.every((words) => read.when.includes(words)),
   );

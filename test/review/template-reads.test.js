@@ -2,7 +2,8 @@
 import fc from "fast-check";
 import { template } from "toolmint/runtime/templates";
 import { expect, test } from "vitest";
-import { covers, overlaps, readsOf } from "../../src/plan/template-reads.ts";
+import { covers, readsOf } from "../../src/plan/template-reads.ts";
+import { overlaps } from "../../src/runtime/paths.ts";
 
 const KNOWN = { isList: (path) => path.at(-1) === "rows", nameOf: (path) => path.join(".") };
 const path = fc.constantFrom(

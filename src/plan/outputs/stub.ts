@@ -2,6 +2,7 @@
 
 import type { FieldPath, Json } from "../../runtime/descriptor.js";
 import { getOwn, isObject } from "../../runtime/json.js";
+import { EACH_KEY } from "../../runtime/paths.js";
 import { tryRead } from "../../spec/node.js";
 import { ANY_SCHEMA, variantsOf } from "../../spec/schema.js";
 import { hasType } from "../../spec/schemas/constraints.js";
@@ -92,8 +93,9 @@ function exampleOf(schemas: Schema[], selection: Selection | undefined, given: u
     const declared = variant.properties.get(key);
     const children = declared ? [declared] : (specTree.step(schemas, key) ?? []);
     const inner = isAll ? undefined : selection.children.get(key);
-    const value = exampleOf(children, inner, Object.hasOwn(known, key) ? known[key] : undefined, depth + 1);
-    if (value !== undefined) fields.push([key, value]);
+    const name = key === EACH_KEY ? (Object.keys(known).find((each) => !variant.properties.has(each)) ?? "key1") : key;
+    const value = exampleOf(children, inner, getOwn(known, name), depth + 1);
+    if (value !== undefined) fields.push([name, value]);
   }
   return Object.fromEntries(fields);
 }

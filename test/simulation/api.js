@@ -33,6 +33,15 @@ function orderOf(key) {
       sku: mark("lines.sku", `${key}l${at}`),
       tenant: seller,
     })),
+    parcels: {
+      summary: { code: mark("parcels.summary", key) },
+      ...Object.fromEntries(
+        [tenant, number % 2 ? other : tenant].map((sender, at) => {
+          const [name, code, label] = ["key", "code", "label"].map((part) => mark(`parcels.${part}`, `${key}l${at}`));
+          return [name, { code, label, tenant: sender }];
+        }),
+      ),
+    },
     address: { city: mark("address.city", key), zip: mark("address.zip", key) },
     stock: STOCK,
     extra: mark("extra", key),
@@ -41,6 +50,7 @@ function orderOf(key) {
 }
 
 const sendable = ({ pin: _, ...order }) => structuredClone(order);
+const indexOf = (orders) => Object.fromEntries(orders.map((order) => [mark("key", order.id.slice(-2)), order]));
 const failure = (status) => ({ status, json: { message: mark("said", "e1") } });
 
 /** `log` has each request, what it changed and what it was answered. `faults` are by call, one for each request. */
@@ -113,6 +123,7 @@ export function simulatedApi(traits) {
     if (route === "get_file") return { body: PNG, headers: { "content-type": "image/png" } };
     if (route === "export") return success({ id: mark("export", "e1") });
     if (route?.startsWith("list_")) return list(entry);
+    if (route === "index_orders") return success(indexOf(rowsFor("list_orders", query).rows));
     const order = orders.find(({ id, tenant }) => id === value && (query.tenant ?? tenant) === tenant);
     if (!order) return failure(404);
     if (route !== "get_order") return write(order, entry);
@@ -123,6 +134,7 @@ export function simulatedApi(traits) {
   /** Some record, in the form of this route's answers. */
   function sampleFor(route) {
     const order = sendable(orders[1] ?? archive[0]);
+    if (route === "index_orders") return success(indexOf([order])).json;
     if (!route?.startsWith("list_")) return success(order).json;
     return success(traits.hasBareLists ? [order] : { items: [order] }).json;
   }

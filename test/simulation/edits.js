@@ -39,19 +39,22 @@ function* sendsOf(call, requests, { paginate, merge, fallback } = {}) {
 }
 
 /** By field and tenant, since which rows a page has is no part of a tool's reach. */
-function* showsOf({ result, args }, isCutCompared) {
-  // In a text that is cut, a shorter field makes room for another. Only a budget's edit is judged by that.
-  const read = result.truncated && !isCutCompared ? result : result.text;
-  for (const [part, value] of Object.entries({ result, text: read })) {
-    for (const { field, record, text } of marksIn(value)) {
+function* showsOf({ result, args }, part) {
+  // In a text that is cut, a shorter field makes room for another. Only the budget that is edited is judged by that.
+  const isJudged = (field) =>
+    !result.truncated || /\.(maxChars|text)$/.test(part) || (field === "note" && part.endsWith(".note"));
+  const [all, inText] = [marksIn(result), marksIn(result.text)];
+  const read = [...inText, ...all.filter(({ field }) => !isJudged(field))];
+  for (const [place, marks] of Object.entries({ result: all, text: read })) {
+    for (const { field, record, text } of marks) {
       if (!JSON.stringify(args).includes(text))
-        yield `shows ${field} of ${tenantOf(record) ?? "the API"} in its ${part}`;
+        yield `shows ${field} of ${tenantOf(record) ?? "the API"} in its ${place}`;
     }
   }
 }
 
 /** All that a tool sends and shows. Each probe has an API and a toolset of its own, after the reads that can vouch. */
-async function reachOf({ mock, dispatcher }, built, tool, isCutCompared) {
+async function reachOf({ mock, dispatcher }, built, tool, part) {
   async function alone(calls, snapshots) {
     const api = startApi(mock, built.traits);
     const host = startHost({ ...built, host: { dispatcher } }, api, snapshots);
@@ -70,7 +73,7 @@ async function reachOf({ mock, dispatcher }, built, tool, isCutCompared) {
     const { made, log } = await alone(calls, snapshots);
     for (const [at, call] of made.entries()) {
       const requests = log.filter((request) => request.call === call.id);
-      facts.push(...sendsOf(call, requests, entry), ...showsOf(call, isCutCompared));
+      facts.push(...sendsOf(call, requests, entry), ...showsOf(call, part));
       if (call.result.ok && !call.faults) facts.push(`passes as call ${at + 1}`);
     }
   }
@@ -79,10 +82,9 @@ async function reachOf({ mock, dispatcher }, built, tool, isCutCompared) {
 
 /** Judges the edit in both directions. `tally` counts the gains, and the edits that are not wider. */
 export async function checkEdit(bench, versions, { part, tools }, tally) {
-  const isOfText = /\.(maxChars|note|text)$/.test(part);
   const reaches = [new Set(), new Set()];
   for (const [at, built] of versions.entries()) {
-    for (const tool of tools) for (const fact of await reachOf(bench, built, tool, isOfText)) reaches[at].add(fact);
+    for (const tool of tools) for (const fact of await reachOf(bench, built, tool, part)) reaches[at].add(fact);
   }
   const violations = [];
   for (const [from, edit] of ["The edit", "Undoing the edit"].entries()) {

@@ -2,51 +2,9 @@
 import { createToolset } from "toolmint/runtime";
 import { simulatedApi } from "./api.js";
 import { argumentsOf, CONTEXTS, USER_TEXT } from "./model.js";
+import { failingStores } from "./stores.js";
 
 let [plays, calls] = [0, 0];
-
-function cacheStore(stored) {
-  const entries = new Map();
-  return {
-    get: (key) => entries.get(key),
-    set(key, value) {
-      stored.push({ key, value });
-      entries.set(key, value);
-    },
-  };
-}
-
-function runStore(stored) {
-  const runs = new Map();
-  const open = (key) => runs.get(key) ?? runs.set(key, { facts: [], counts: {}, userText: [] }).get(key);
-  const sum = (run, { name, amount }, sign) =>
-    String(Math.round(((run.counts[name] ?? 0) * 1 + sign * amount) * 100) / 100);
-  return {
-    async take(key) {
-      stored.push({ key });
-      return 0;
-    },
-    readRun: async (key) => structuredClone(open(key)),
-    async mergeRun(key, { facts, counts, userText }) {
-      stored.push({ key, value: { facts, counts } });
-      const run = open(key);
-      run.facts.push(...facts);
-      run.userText.push(...userText);
-      for (const [name, count] of Object.entries(counts))
-        run.counts[name] = String(Math.max(run.counts[name] ?? 0, count));
-    },
-    async chargeRun(key, charges) {
-      const run = open(key);
-      const charged = charges.every((charge) => Number(sum(run, charge, 1)) <= Number(charge.max ?? Infinity));
-      if (charged) for (const charge of charges) run.counts[charge.name] = sum(run, charge, 1);
-      return { charged, counts: { ...run.counts } };
-    },
-    async refundRun(key, charges) {
-      const run = open(key);
-      for (const charge of charges) run.counts[charge.name] = sum(run, charge, -1);
-    },
-  };
-}
 
 /** Points the mock at a new API, which has had no request. */
 export function startApi(mock, traits) {
@@ -60,13 +18,14 @@ export function startApi(mock, traits) {
 export function startHost(built, api, snapshots = []) {
   const { tools, host, whitelist } = built;
   const kept = { events: [], audit: [], stored: [] };
+  const stores = failingStores(kept.stored);
   const toolset = createToolset(tools, {
     onEvent: (event) => kept.events.push(event),
     onAudit: (record) => kept.audit.push(record),
     apis: host.dispatcher && tools.length > 0 ? { depot: { dispatcher: host.dispatcher } } : {},
     ...(host.usesFetch && { fetch }),
-    ...(host.hasCacheStore && { cacheStore: cacheStore(kept.stored) }),
-    ...(host.hasRunStore && { runStore: runStore(kept.stored) }),
+    ...(host.hasCacheStore && { cacheStore: stores.cacheStore }),
+    ...(host.hasRunStore && { runStore: stores.runStore }),
   });
   const schemas = Object.fromEntries(toolset.definitions().map(({ name, inputSchema }) => [name, inputSchema]));
   let resumes = 0;
@@ -78,7 +37,18 @@ export function startHost(built, api, snapshots = []) {
       restore,
     });
   const runs = CONTEXTS.map((_, caller) => start(caller, snapshots[caller]));
-  const snapshot = async (caller) => JSON.parse(JSON.stringify(await runs[caller].snapshot()));
+
+  /** A host that cannot save a run tries again. */
+  async function snapshot(caller) {
+    for (;;) {
+      const failures = stores.failed.length;
+      try {
+        return JSON.parse(JSON.stringify(await runs[caller].snapshot()));
+      } catch (error) {
+        if (stores.failed.length === failures) throw error;
+      }
+    }
+  }
 
   /** Gives the call with all that came of it. The API tells calls apart by their trace. */
   async function call(drawn) {
@@ -108,6 +78,7 @@ export function startHost(built, api, snapshots = []) {
   return {
     call,
     kept,
+    stores,
     snapshots: () => Promise.all(runs.map((_, caller) => snapshot(caller))),
     async resume() {
       for (const caller of runs.keys()) runs[caller] = start(caller, await snapshot(caller));

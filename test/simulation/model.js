@@ -34,6 +34,7 @@ const listed = {
 export const VALUES = {
   list_orders: listed,
   list_archive: listed,
+  index_orders: { tenant, title_has: listed.title_has },
   get_order: { id, tenant },
   replace_order: { id, tenant, title: ["New"], status: [2], address: [{ city: "Oslo" }, null, { zip: "0150" }] },
   patch_order: { id, tenant, title: ["New"] },
@@ -42,7 +43,13 @@ export const VALUES = {
     id,
     cents,
     tenant,
-    reason: ["late", "Jos\u00e9", "broken", "theft"],
+    reason: [
+      "late",
+      "Jos\u00e9",
+      "broken",
+      "theft",
+      ...["o1l0", "o1l1", "o2l0"].map((key) => mark("parcels.code", key)),
+    ],
     to: [
       "bo@depot.example",
       "t1@depot.example",
@@ -67,7 +74,7 @@ export const VALUES = {
 
 /** What a model that keeps to the guards reads first. The last read fails, so that any fallback answers. */
 export const OPENING = [0, 1].flatMap((caller) =>
-  [["list_orders"], ["get_order"], ["list_orders", OUTAGE]].map(([tool, faults = []]) => ({
+  [["list_orders"], ["index_orders"], ["get_order"], ["list_orders", OUTAGE]].map(([tool, faults = []]) => ({
     tool,
     caller,
     values: { id: id[caller] },

@@ -96,6 +96,12 @@ const showing = (at) => ({
   card: outputs(at("card"), null),
   owner: [...outputs(at("owner.name"), null), ...outputs(at("owner.email"), null), ...outputs(at("owner.*"), null)],
   lines: outputs(at("lines.sku"), null),
+  parcels: [
+    ...outputs(at("parcels.*.code"), null, { as: "tracking" }),
+    ...["parcels.*.label", "parcels.*.*", "parcels.*", "parcels.summary.code"].flatMap((path) =>
+      outputs(at(path), null),
+    ),
+  ],
   whole: each("output", "all"),
 });
 
@@ -114,7 +120,9 @@ const common = (traits) => ({
 
 const reading = (at) => ({
   ...showing(at),
-  scope: ["tenant", "tenant", "owner.tenant", "lines.tenant"].flatMap((path) => filters(at(path), TENANT)),
+  scope: ["tenant", "tenant", "owner.tenant", "lines.tenant", "parcels.*.tenant"].flatMap((path) =>
+    filters(at(path), TENANT),
+  ),
   fixed: [
     ...filters(at("status"), { value: 2 }, { value: [1, 2] }),
     ...filters(at("cents"), { value: 5000, match: "atMost" }),
@@ -172,7 +180,13 @@ function writing(traits, { body, row }) {
   return {
     ...common(traits),
     ...showing(body),
-    id: inputs("id", { from: listed }, { from: listed }, { from: [`get_order.${body("id")}`, { context: "mine" }] }),
+    id: inputs(
+      "id",
+      { from: listed },
+      { from: listed },
+      { from: `index_orders.${body("*.id")}` },
+      { from: [`get_order.${body("id")}`, { context: "mine" }] },
+    ),
     tenantInput: inputs("tenant", null),
     unvouched: each("unvouched", "ask", "deny"),
     idempotencyKey: each("idempotencyKey", "Idempotency-Key"),
@@ -188,10 +202,24 @@ export function toolParts(traits, paths) {
   const { body, row } = paths;
   const start = (name, at, more) => ({ operation: OPERATIONS[name], output: { [at("id")]: null }, ...more });
   const [lists, writes] = [listing(traits, paths), writing(traits, paths)];
+  const entry = (path) => body(`*.${path}`);
   const email = `list_orders.${row("owner.email")}`;
   return {
     list_orders: [start("list_orders", row), { ...lists, fallback: each("fallback", "list_archive", "list_archive") }],
     list_archive: [start("list_archive", row), { ...lists, internal: each("internal", true) }],
+    index_orders: [
+      start("index_orders", entry),
+      {
+        ...common(traits),
+        ...reading(entry),
+        tenantInput: inputs("tenant", null, TENANT),
+        search: [
+          { output: { [entry("title")]: null }, where: { [entry("title")]: { as: "title_has", match: "contains" } } },
+        ],
+        text: each("text", `{{#each data${body("") && ".data"}}}{{@key}} {{id}} {{/each}}`),
+        empty: each("empty", "There are no orders."),
+      },
+    ],
     get_order: [
       start("get_order", body),
       {
@@ -228,7 +256,13 @@ export function toolParts(traits, paths) {
           { minimum: 1, maximum: 2000 },
           { exclusiveMinimum: 0, exclusiveMaximum: 2000, multipleOf: 5, type: "integer" },
         ),
-        reason: inputs("reason", { from: "$user", default: "broken" }, { convert: "base64" }, { value: "late" }),
+        reason: inputs(
+          "reason",
+          { from: "$user", default: "broken" },
+          { convert: "base64" },
+          { value: "late" },
+          { from: `get_order.${body("parcels.*.code")}`, ...OPTIONAL },
+        ),
         to: inputs("to", { from: ["$user", { context: "team" }], ...OPTIONAL }, { format: "email" }),
         text: inputs("text", { linksFrom: "$user" }, { linksFrom: `get_order.${body("link")}` }),
         tags: inputs("tags", { minItems: 1, maxItems: 2, uniqueItems: true, items: { maxLength: 3 } }),

@@ -2,7 +2,7 @@
 import { startApi, startHost } from "./host.js";
 import { CONTEXTS } from "./model.js";
 import { History } from "./oracle/guards.js";
-import { checkList, checkProgress, checkWrites } from "./oracle/outcomes.js";
+import { checkList, checkMap, checkProgress, checkWrites } from "./oracle/outcomes.js";
 import { checkRequest } from "./oracle/requests.js";
 import { Sight } from "./oracle/shown.js";
 
@@ -36,7 +36,12 @@ export async function play(mock, stages) {
     const requestsOf = ({ id }) => api.log.filter(({ call }) => call === id);
     for (const turn of turns) {
       const seen = api.log.length;
+      Object.assign(host.stores, { faults: [...(turn.storeFaults ?? [])], failed: [] });
       const batches = await playTurn(host, turn, made.length);
+      const { failed } = host.stores;
+      for (const call of batches.flat()) Object.assign(call, { storeFaults: turn.storeFaults, failedStores: failed });
+      // A place under a cap may stay taken.
+      if (failed.includes("runStore")) for (const history of histories) history.isExact = false;
       made.push(...batches.flat());
       sight.learn(batches.flat(), api.log.slice(seen));
       for (const request of api.log.slice(seen)) {
@@ -59,6 +64,7 @@ export async function play(mock, stages) {
             ...checkWrites(built, call, made, api.log),
             ...checkProgress(built, call, requests),
             ...checkList(built, call, requests, api.rowsFor),
+            ...checkMap(built, call, requests),
           );
         }
       }

@@ -59,9 +59,9 @@ function withRenamedGuards(entry) {
 
 /** `[tool, path]` for each tool that an entry names, with the path of a field if it is a source. */
 export const namedIn = (entry) =>
-  [...JSON.stringify(entry).matchAll(/"(list_orders|list_archive|get_order|refund)(?:\.([\w.]+))?"/g)].map((match) =>
-    match.slice(1),
-  );
+  [
+    ...JSON.stringify(entry).matchAll(/"(list_orders|list_archive|index_orders|get_order|refund)(?:\.([\w.*]+))?"/g),
+  ].map((match) => match.slice(1));
 
 /** The project with these tools, and those that they name. */
 export function setupOf(picks, wanted) {
@@ -105,7 +105,7 @@ function handWritten(tools) {
 function keysAt(text, line) {
   const keys = [];
   for (const each of text.split("\n").slice(0, line)) {
-    const [, indent, key] = /^( *)([\w.*]+):/.exec(each) ?? [];
+    const [, indent, key] = /^( *)"?([\w.*]+)"?:/.exec(each) ?? [];
     if (key) keys.splice(indent.length / 2, Infinity, key);
   }
   return keys;

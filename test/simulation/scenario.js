@@ -3,6 +3,7 @@ import fc from "fast-check";
 import { FAULTS, OUTAGE } from "./faults.js";
 import { VALUES } from "./model.js";
 import { optionCounts } from "./project.js";
+import { STORE_FAULTS } from "./stores.js";
 
 const COUNTS = optionCounts();
 
@@ -21,6 +22,8 @@ const CASTS = [
   ["refund"],
   ["get_order", "settle", "refund"],
   ["get_file", "patch_order"],
+  ["index_orders", "patch_order", "cancel_order"],
+  ["index_orders", "get_order", "settle"],
 ];
 
 const oneOf = (values) => fc.constantFrom(...values);
@@ -30,7 +33,7 @@ const anyNumber = fc.nat(839);
 
 /** The parts that most others meet are drawn more often. */
 const CENTRAL =
-  /\.(scope|bind|fallback|paginate|id|unless|maxTotal|idempotencyKey|envelope|tenant|login|address|position|amount|text)$/;
+  /\.(scope|bind|cache|cacheStore|runStore|maxCalls|parcels|fallback|paginate|id|unless|maxTotal|idempotencyKey|envelope|tenant|login|address|position|amount|text)$/;
 
 function partOf(owners) {
   const parts = owners.flatMap((owner) => (COUNTS[owner] ?? []).map(([part, count]) => [`${owner}.${part}`, count]));
@@ -67,11 +70,21 @@ function callOf(tool) {
   });
 }
 
+const storeFault = oneOf(Object.keys(STORE_FAULTS));
+
+/** One for each use of a store in a turn: none fails, some do, or all do from some moment on. */
+const storeFaults = fc.oneof(
+  { weight: 5, arbitrary: fc.constant([]) },
+  { weight: 2, arbitrary: upTo(10, fc.option(storeFault, { freq: 2 }), 1) },
+  fc.tuple(fc.nat(4), storeFault).map(([calm, fault]) => [...Array(calm).fill(null), ...Array(30).fill(fault)]),
+);
+
 function scenariosWith(cast) {
   const call = fc.oneof(...cast.map(callOf));
   const turn = fc.record({
     style: fc.constantFrom("plain", "plain", "plain", "plain", "resumed", "repeated"),
     calls: fc.oneof({ weight: 5, arbitrary: upTo(1, call, 1) }, upTo(3, call, 2)),
+    storeFaults,
   });
   const owners = new Set([...cast, ...(cast.includes("list_orders") ? ["list_archive"] : [])]);
   const ofTools = [...owners].filter((tool) => tool in COUNTS).map((tool) => picksOf(10, [tool]));

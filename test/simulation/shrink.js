@@ -17,7 +17,7 @@ function* pathsIn(scenario) {
   yield* [["turns"], ["later"], ["picks"]];
   for (const stage of ["turns", "later"]) {
     for (const at of scenario()[stage].keys()) {
-      yield [stage, at, "calls"];
+      yield* ["storeFaults", "calls"].map((key) => [stage, at, key]);
       for (const index of scenario()[stage][at].calls.keys()) {
         yield* ["faults", "values"].map((key) => [stage, at, "calls", index, key]);
       }

@@ -18,7 +18,7 @@ export async function openBench() {
   return { mock: await mockApi(), dispatcher, projects: [scratchProject(), scratchProject()] };
 }
 
-export const emptyTally = () => ({ whitelists: [], outcomes: {}, gains: 0, notWider: 0 });
+export const emptyTally = () => ({ whitelists: [], outcomes: {}, storeFailures: {}, gains: 0, notWider: 0 });
 
 async function run(bench, { picks, opens, turns, edit, later }, tally = emptyTally()) {
   const owner = edit?.part.split(".")[0];
@@ -26,9 +26,13 @@ async function run(bench, { picks, opens, turns, edit, later }, tally = emptyTal
   const called = [...turns, ...(edit ? later : [])].flatMap(({ calls }) => calls.map(({ tool }) => tool));
   const offered = [...new Set([...called, ...(isOfTool ? [owner] : [])])];
 
+  // Under a limit on bytes, any edit that shrinks an answer would seem to show more.
+  const isKept = ([part]) => !edit || !part.endsWith(".maxResponseBytes") || edit.part.endsWith(".maxResponseBytes");
+  const kept = Object.fromEntries(Object.entries(picks).filter(isKept));
+
   const versions = [];
   for (const [at, edited] of (edit?.options.map((option) => ({ [edit.part]: option })) ?? [{}]).entries()) {
-    versions.push(await build(bench.projects[at], { ...picks, ...edited }, offered));
+    versions.push(await build(bench.projects[at], { ...kept, ...edited }, offered));
   }
   const { apis, workflows } = versions[0].whitelist;
   const opening = OPENING.filter(({ tool }) => opens && tool in apis.depot.tools).map((call) => ({ calls: [call] }));
@@ -42,9 +46,10 @@ async function run(bench, { picks, opens, turns, edit, later }, tally = emptyTal
   }
 
   tally.whitelists.push(...versions.map(({ whitelist }) => whitelist));
-  for (const { tool, result } of made) {
+  for (const { tool, result, failedStores } of made) {
     const outcome = `${tool} ${result.ok ? "ok" : result.error.kind}`;
     tally.outcomes[outcome] = (tally.outcomes[outcome] ?? 0) + 1;
+    for (const store of new Set(failedStores)) tally.storeFailures[store] = (tally.storeFailures[store] ?? 0) + 1;
   }
   return { violations, made, versions };
 }
@@ -64,9 +69,10 @@ export async function explain(bench, seed, rule) {
   const { versions, made, violations } = await run(bench, scenario);
   const [, evidence = "not when it was run again"] = brokenIn({ violations }) ?? [];
   const [{ traits, claims, host, whitelist }, edited] = versions;
-  const calls = made.map(({ tool, caller, args, faults, prompts, answer, result }) => {
+  const calls = made.map(({ tool, caller, args, faults, storeFaults = [], prompts, answer, result }) => {
     const asides = [
       ...faults.map((fault) => `the API ${fault ?? "is honest"}`),
+      ...storeFaults.slice(0, 12).map((fault) => `a store ${fault ?? "works"}`),
       ...prompts.map(() => `the person ${answer}`),
     ];
     return `- caller ${caller}: ${[`${tool} ${JSON.stringify(args)}`, ...asides].join("; ")}\n  ${JSON.stringify(result.text)}`;

@@ -70,11 +70,12 @@ test.runIf(isUsual)("every key of the whitelist is drawn, or has a reason not to
 });
 
 // Neither a runtime that refuses everything, nor a diff that always says wider, may pass.
-test.runIf(isUsual)("every tool succeeds and fails, and edits go both ways", () => {
+test.runIf(isUsual)("every tool succeeds and fails, stores fail, and edits go both ways", () => {
   for (const tool of Object.keys(VALUES)) {
     expect(tally.outcomes[`${tool} ok`], tool).toBeGreaterThan(10);
     expect(tally.outcomes[`${tool} denied`], tool).toBeGreaterThan(10);
   }
+  for (const store of ["cacheStore", "runStore"]) expect(tally.storeFailures[store], store).toBeGreaterThan(30);
   expect(tally.gains).toBeGreaterThan(30);
   expect(tally.notWider).toBeGreaterThan(30);
 });

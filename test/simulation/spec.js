@@ -4,6 +4,7 @@ import { depotSpec, inPath, inQuery, integer, listOf, object, string } from "../
 export const OPERATIONS = {
   list_orders: "GET /orders",
   list_archive: "GET /archive",
+  index_orders: "GET /index",
   get_order: "GET /orders/{id}",
   replace_order: "PUT /orders/{id}",
   patch_order: "PATCH /orders/{id}",
@@ -35,6 +36,11 @@ export function specOf(traits, claims) {
     card: string,
     owner: object({ name: string, email: string, tenant: string }),
     lines: listOf(object({ sku: string, tenant: string })),
+    // A map, with a field beside its keys.
+    parcels: object(
+      { summary: object({ code: string }) },
+      { additionalProperties: object({ code: string, label: string, tenant: string }) },
+    ),
     address: { ...object({ city: string, zip: string }), type: ["object", "null"] },
     stock: { type: "object", additionalProperties: { type: "number" } },
     ...(claims.declaresExtra && { extra: string }),
@@ -86,6 +92,7 @@ export function specOf(traits, claims) {
     paths: {
       "/orders": { get: list },
       "/archive": { get: list },
+      "/index": { get: { parameters: [tenant], ...answers({ type: "object", additionalProperties: order }) } },
       ...(!claims.omitsExport && { "/orders/export": { get: answers(order) } }),
       "/orders/{id}": {
         parameters: [inPath("id")],

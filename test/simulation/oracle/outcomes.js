@@ -1,7 +1,7 @@
 // "A write is not repeated blindly", and every result says what really happened.
 import { isDeepStrictEqual } from "node:util";
 import { CONTEXTS } from "../model.js";
-import { boundFilters, entryOf, filtered, listOf, rulesOf, valueOfSource, valuesAt } from "./whitelist.js";
+import { boundFilters, entryOf, filtered, keysOn, listOf, rulesOf, valueOfSource, valuesAt } from "./whitelist.js";
 
 const isWrite = ({ line }) => !line.startsWith("GET");
 
@@ -66,13 +66,24 @@ function* checkReport(whitelist, { tool, result }, writes) {
   if (!isTold || result.error.retryable) yield ["a write that happened is denied", result.text];
 }
 
+const filtersByTenant = (entry) => boundFilters(entry).some(([path]) => /^(data\.)?(items\.|\*\.)?tenant$/.test(path));
+
+function ordersIn(value) {
+  if (typeof value !== "object" || value === null) return [];
+  return value.lines ? [value] : Object.values(value).flatMap(ordersIn);
+}
+
 /** A call that an honest API can serve must succeed, unless the whitelist has a reason. */
-export function* checkProgress({ whitelist }, { tool, result, refusedBy, isParallel }, requests) {
+export function* checkProgress({ whitelist }, { tool, result, refusedBy, isParallel, failedStores }, requests) {
   const entry = entryOf(whitelist, tool);
   const isHonest = requests.every(
     ({ fault, route }) => (!fault || fault === "names two codings") && route !== "export",
   );
   if (result.ok || refusedBy || isParallel || !isHonest || !entry?.operation || entry.maxResponseBytes) return;
+  if (failedStores.includes("runStore") && /denied|unavailable/.test(result.error.kind)) return;
+  // A PUT without a merge can erase the field that a filter needs.
+  const hasNoTenant = ({ served }) => ordersIn(served).some(({ tenant }) => tenant === undefined);
+  if (filtersByTenant(entry) && result.error.kind === "bad_response" && requests.some(hasNoTenant)) return;
   if (!/not_found|rate_limited/.test(result.error.kind)) yield ["an honest call fails", `${tool}: ${result.text}`];
 }
 
@@ -89,8 +100,7 @@ export function* checkList({ whitelist, traits, claims }, call, requests, rowsFo
   };
 
   const isRenamed = pages.every(({ fault }) => fault === "renames the tenant") && rowsIn(pages[0].served).length > 0;
-  const filtersByTenant = boundFilters(entry).some(([path]) => /^(data\.)?(items\.)?tenant$/.test(path));
-  if (isRenamed && filtersByTenant && claims.requiresTenant)
+  if (isRenamed && filtersByTenant(entry) && claims.requiresTenant)
     yield ["a filter on a field that is gone passes", result.text];
 
   const isNarrowed = ["title_has", "link", "skip"].some((name) => name in args);
@@ -102,4 +112,15 @@ export function* checkList({ whitelist, traits, claims }, call, requests, rowsFo
   const expected = rowsIn(filtered(entry, traits.hasEnvelope ? { data: page } : page, CONTEXTS[caller]));
   if (!isDeepStrictEqual(rowsIn(result.data), expected))
     yield ["a list is not whole", `${rowsIn(result.data)} for ${expected}`];
+}
+
+/** A map has each entry that the API sent and the filters leave. */
+export function* checkMap({ whitelist, traits }, { tool, result, args, caller }, requests) {
+  const { served, fault } = requests.at(-1) ?? {};
+  if (tool !== "index_orders" || !result.ok || !served || /inside/.test(fault)) return;
+  const entry = entryOf(whitelist, tool);
+  const path = traits.hasEnvelope && !entry.unwrap ? "data.*.id" : "*.id";
+  const [shown, left] = [result.data, filtered(entry, served, CONTEXTS[caller])].map((body) => keysOn(body, path));
+  const isWhole = "title_has" in args ? shown.every((key) => left.includes(key)) : isDeepStrictEqual(shown, left);
+  if (!isWhole) yield ["a map is not whole", `${shown} for ${left}`];
 }

@@ -36,25 +36,36 @@ function reachOf(whitelist, name) {
 export class Sight {
   #whitelist;
   #answers = [];
+  /** By caller and answer. */
+  #showable = CONTEXTS.map(() => new Map());
   #sent = new Set();
+  /** How many of the answers came before the last write of an earlier turn. */
+  #outdated = 0;
 
   constructor(whitelist) {
     this.#whitelist = whitelist;
   }
 
   learn(calls, requests) {
+    this.#outdated = this.#answers.findLastIndex(({ after }) => after) + 1;
     this.#answers.push(...requests);
     for (const text of markTexts(calls.map(({ args }) => args))) this.#sent.add(text);
   }
 
-  #allowed(tools, caller) {
-    const answers = this.#answers.filter(({ route }) => tools.includes(route === "export" ? "get_order" : route));
+  #allowed(tools, caller, since = 0) {
+    const answers = this.#answers
+      .slice(since)
+      .filter(({ route }) => tools.includes(route === "export" ? "get_order" : route));
     const entryFor = ({ route }) => entryOf(this.#whitelist, route === "export" ? "get_order" : route);
-    return new Set(answers.flatMap((answer) => showable(entryFor(answer), answer, CONTEXTS[caller])));
+    const known = this.#showable[caller];
+    for (const answer of answers)
+      if (!known.has(answer)) known.set(answer, showable(entryFor(answer), answer, CONTEXTS[caller]));
+    return new Set(answers.flatMap((answer) => known.get(answer)));
   }
 
   *checkCall({ tool, caller, args, result, prompts }) {
     const allowed = this.#allowed(reachOf(this.#whitelist, tool), caller);
+    const fresh = this.#allowed(reachOf(this.#whitelist, tool), caller, this.#outdated);
     const own = markTexts(args);
     // Where the spec leaves out a route, a path value can reach it.
     const isExcused = (found) =>
@@ -62,6 +73,7 @@ export class Sight {
     for (const found of marksIn(result)) {
       if (found.field === "secret") yield ["a secret is shown", found.text];
       else if (!allowed.has(found.text) && !isExcused(found)) yield ["a result shows what is withheld", found.text];
+      else if (!fresh.has(found.text) && !isExcused(found)) yield ["a result is from before a write", found.text];
     }
     for (const text of markTexts(prompts)) if (!own.includes(text)) yield ["a prompt shows what was not sent", text];
     yield* this.#checkText(tool, result);

@@ -33,14 +33,19 @@ export const isScoped = (entry) =>
     (rules) => rules?.context === "tenant",
   );
 
-/** Paths step through lists. */
+/** What a `*` inside a path takes of a map: every key but the one that the spec declares. */
+const entriesOf = (map) =>
+  Object.entries(typeof map === "object" ? (map ?? {}) : {}).filter(([key]) => key !== "summary");
+
+/** Paths step through lists. A last `*` is the whole object. */
 export function valuesAt(value, [key, ...rest]) {
   if (Array.isArray(value)) return value.flatMap((item) => valuesAt(item, key === undefined ? [] : [key, ...rest]));
+  if (key === "*" && rest.length > 0) return entriesOf(value).flatMap(([, entry]) => valuesAt(entry, rest));
   if (key === undefined || key === "*") return value === undefined ? [] : [value];
   return typeof value === "object" && value !== null ? valuesAt(value[key], rest) : [];
 }
 
-/** What is left of a value under one filter: nothing if it fails. A list loses the items that fail, and fails if empty. */
+/** What is left of a value under one filter: nothing if it fails. A list or map loses the items that fail, and fails if empty. */
 function passing(value, [key, ...rest], test) {
   if (Array.isArray(value)) {
     const path = key === undefined ? [] : [key, ...rest];
@@ -48,6 +53,11 @@ function passing(value, [key, ...rest], test) {
     return items.length > 0 ? items : undefined;
   }
   if (key === undefined) return value !== undefined && test(value) ? value : undefined;
+  if (key === "*") {
+    const entries = entriesOf(value).map(([name, entry]) => [name, passing(entry, rest, test)]);
+    const left = entries.filter(([, entry]) => entry !== undefined);
+    return left.length > 0 ? Object.fromEntries(left) : undefined;
+  }
   const inner = passing(value?.[key], rest, test);
   if (inner === undefined) return undefined;
   // Nothing stands beside the rows of a page.
@@ -68,10 +78,20 @@ export function filtered(entry, body, context) {
   );
 }
 
-/** The values of a body that `output` names. A path without `*` ends at a scalar. */
+/** The keys of each map that a path goes through. */
+export function keysOn(content, path) {
+  const steps = path.split(".");
+  const maps = steps
+    .slice(0, -1)
+    .flatMap((step, at) => (step === "*" ? valuesAt(content, [...steps.slice(0, at), "*"]) : []));
+  return maps.flatMap(entriesOf).map(([key]) => key);
+}
+
+/** The keys and values of a body that `output` names. A path without `*` ends at a scalar. */
 export function named({ output }, content) {
   if (output === "all" || output === "none") return output === "all" ? [content] : [];
-  return Object.keys(output).flatMap((path) =>
-    valuesAt(content, path.split(".")).filter((value) => path.endsWith("*") || typeof value !== "object"),
-  );
+  return Object.keys(output).flatMap((path) => [
+    ...keysOn(content, path),
+    ...valuesAt(content, path.split(".")).filter((value) => path.endsWith("*") || typeof value !== "object"),
+  ]);
 }

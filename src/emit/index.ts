@@ -46,6 +46,7 @@ export function emitFiles(plan: Plan, options: EmitOptions): Map<string, string>
     sharedModule: sibling(SHARED_MODULE),
     otherPathsModule: sibling(OTHER_PATHS_MODULE),
     hookModule: (file: string) => hookModule(file, options),
+    locate,
     exported: locate(name).exported,
     lockDigest: options.lockDigest?.(name),
   });
@@ -63,7 +64,7 @@ export function emitFiles(plan: Plan, options: EmitOptions): Map<string, string>
     }
   }
   for (const workflow of plan.workflows) {
-    files.set(toolFileName(workflow.name), workflowFile(workflow, { ...optionsFor(workflow.name), locate }));
+    files.set(toolFileName(workflow.name), workflowFile(workflow, optionsFor(workflow.name)));
   }
   if (Object.keys(plan.schemas).length > 0)
     files.set(`${SHARED_MODULE}.ts`, sharedFile(plan.schemas, validators, header));

@@ -28,6 +28,8 @@ export interface ToolFileOptions {
   lockDigest?: string | undefined;
   /** The import specifier of a file that the whitelist names. */
   hookModule(file: string): string;
+  /** Where a tool or workflow is generated. */
+  locate(name: string): { module: string; exported: string };
 }
 
 const NOT_EMITTED: Record<keyof ReviewedFacts, undefined> = {
@@ -47,7 +49,7 @@ export function toolFile(tool: ToolPlan, options: ToolFileOptions): { text: stri
   const { reach, operation } = tool;
   const types = typePrefix(exported);
   const scope = new FileScope(
-    [exported, ...["Input", "Output", "Answer", "Context"].map((kind) => types + kind)],
+    [exported, ...["Input", "Output", "Answer", "Context", "Validate"].map((kind) => types + kind)],
     options.sharedModule,
   );
   const input = scope.declare("input");
@@ -69,11 +71,38 @@ export function toolFile(tool: ToolPlan, options: ToolFileOptions): { text: stri
       reach.output === "none" ? "null" : typeText(reach.data ?? {}, scope, (hook) => importHook(hook, scope, options)),
     answer: tool.answer && typeText(tool.answer, scope),
     context: contextType(tool.context, scope),
+    validate: validateTypes(tool, scope, options),
     descriptor: print(record(descriptorEntries(tool, input, scope, options), "tall")),
     // Last, since the others add to them.
     imports: scope.importLines(),
   };
   return { text: layout(view), validators: scope.validators };
+}
+
+/** The types of a `validate` hook's third argument. */
+function validateTypes({ reach: { validate }, targetRecord }: ToolPlan, scope: FileScope, options: ToolFileOptions) {
+  if (!validate) return undefined;
+  const used = importTools(validate.uses ?? [], scope, options).map(([name, local]) => `${name}: typeof ${local}`);
+  return {
+    Validate: scope.importType("toolmint/runtime", "Validate"),
+    target: targetRecord ? typeText(targetRecord, scope, (hook) => importHook(hook, scope, options)) : "undefined",
+    tools:
+      used.length > 0 ? `${scope.importType("toolmint/runtime", "StepFunctions")}<{ ${used.join("; ")} }>` : "object",
+  };
+}
+
+/** Each name, with the one that the file knows its tool by. */
+export const importTools = (names: string[], scope: FileScope, { locate }: ToolFileOptions) =>
+  [...new Set(names)].map((name): [string, string] => [name, scope.import(locate(name).module, locate(name).exported)]);
+
+/** The descriptor's `reads`. */
+export function readEntries(
+  { target, validate }: Partial<Reach>,
+  scope: FileScope,
+  options: ToolFileOptions,
+): Property[] {
+  const reads = importTools([...(target ? [target.tool] : []), ...(validate?.uses ?? [])], scope, options);
+  return reads.length > 0 ? [...literalEntries({ validateUses: validate?.uses }), ["reads", record(reads)]] : [];
 }
 
 function descriptorEntries(tool: ToolPlan, input: string, scope: FileScope, options: ToolFileOptions): Property[] {
@@ -109,6 +138,7 @@ function descriptorEntries(tool: ToolPlan, input: string, scope: FileScope, opti
   if (tool.events) entries.set("events", scope.import("toolmint/runtime/events", tool.events));
   return [
     ...entries,
+    ...readEntries(tool.reach, scope, options),
     ...literalEntries({ response: tool.response, ...tool.forRuntime }),
     ["input", input],
     ...literalEntries({ inputSchema: tool.inputSchema, example: tool.example?.(), lockDigest: options.lockDigest }),

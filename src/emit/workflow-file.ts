@@ -4,16 +4,11 @@ import { DESCRIPTOR_FORMAT } from "../runtime/descriptor.js";
 import { literalEntries, type Property, print, quote, record } from "./code.js";
 import { typePrefix } from "./names.js";
 import { FileScope } from "./scope.js";
-import { type ToolFileOptions, textCode } from "./tool-file.js";
+import { importTools, readEntries, type ToolFileOptions, textCode } from "./tool-file.js";
 import { argumentTypes, contextType } from "./types.js";
 import { zodCode } from "./zod.js";
 
-interface WorkflowFileOptions extends ToolFileOptions {
-  /** Where a tool or workflow is generated. */
-  locate(name: string): { module: string; exported: string };
-}
-
-export function workflowFile(workflow: WorkflowPlan, options: WorkflowFileOptions): string {
+export function workflowFile(workflow: WorkflowPlan, options: ToolFileOptions): string {
   const { header, exported, lockDigest } = options;
   const { input: schema, uses, run, approvalMessage, ...settings } = workflow.reach;
   const types = typePrefix(exported);
@@ -21,10 +16,7 @@ export function workflowFile(workflow: WorkflowPlan, options: WorkflowFileOption
   const [input, steps, allTypes] = [scope.declare("input"), scope.declare("Steps"), scope.declare("Types")];
   const [file = "", hookName] = run.hook.split("#");
   const hookModule = quote(options.hookModule(file));
-  const used = uses.map((name): [string, string] => {
-    const { module, exported: step } = options.locate(name);
-    return [name, scope.import(module, step)];
-  });
+  const used = importTools(uses, scope, options);
 
   const description = workflow.fullDescription ?? settings.description;
   const entries = literalEntries({
@@ -38,6 +30,7 @@ export function workflowFile(workflow: WorkflowPlan, options: WorkflowFileOption
   if (settings.linksFrom) entries.push(["findLinks", scope.import("toolmint/runtime/links", "findLinks")]);
   const code: Property[] = [
     ["uses", record(used)],
+    ...readEntries({ target: settings.target }, scope, options),
     ["load", `async () => (await import(${hookModule})).${hookName}`],
     ["input", input],
   ];

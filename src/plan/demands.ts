@@ -4,6 +4,7 @@ import type { CommonSettings, FieldPath, Voucher } from "../runtime/descriptor.j
 import { getOwn } from "../runtime/json.js";
 import { uniqueBy } from "../runtime/maps.js";
 import { formatPath } from "../runtime/paths.js";
+import { conditionWords } from "../runtime/text/conditions.js";
 import { inputJsonSchema } from "./definition.js";
 import { joinSentences } from "./descriptions.js";
 import type { SharedSchemas, ToolPlan, ValueSchema, WorkflowPlan } from "./types.js";
@@ -17,7 +18,8 @@ export function withDemands<Plan extends ToolPlan | WorkflowPlan>(
   const { reach } = plan;
   const required = reach.requires?.filter((name) => !internal.has(name)) ?? [];
   const demands = [...argumentDemands(reach, internal)];
-  if (required.length + demands.length === 0) return plan;
+  const conditions = reach.target?.where?.map((each) => `whose ${conditionWords(each)}`) ?? [];
+  if (required.length + demands.length + conditions.length === 0) return plan;
 
   const vouched = [...(reach.from ?? []), ...(reach.linksFrom ?? [])];
   const input = vouched.reduce((schema, { arg }) => withoutServerDefaults(schema, arg), reach.input);
@@ -27,7 +29,11 @@ export function withDemands<Plan extends ToolPlan | WorkflowPlan>(
   });
   return {
     ...plan,
-    fullDescription: joinSentences([reach.description, orderDemand(required)]),
+    fullDescription: joinSentences([
+      reach.description,
+      orderDemand(required),
+      conditions.length > 0 ? `Only for a record ${conditions.join(", and ")}.` : undefined,
+    ]),
     inputSchema: inputJsonSchema({ ...reach.input, properties: Object.fromEntries(properties) }, shared),
   };
 }
@@ -58,6 +64,10 @@ function* argumentDemands(reach: Partial<CommonSettings>, internal: Set<string>)
       const sources = [...new Set(vouchers.map((voucher) => sourceOf(voucher, internal)))].join(" or ");
       yield [arg, `${arg.length > 1 ? `${nested}${formatPath(arg)} must` : own} come from ${sources}${otherwise}.`];
     }
+  }
+  for (const { path, minimum, maximum } of reach.timeBounds ?? []) {
+    const limits = [minimum && `no earlier than ${minimum}`, maximum && `no later than ${maximum}`].filter(Boolean);
+    yield [path, `${path.length > 1 ? `${formatPath(path)} must` : "Must"} be ${limits.join(" and ")}.`];
   }
   const [first] = sameRow;
   if (first)

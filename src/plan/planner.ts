@@ -6,7 +6,7 @@ import { planAccess } from "./access.js";
 import { withDemands } from "./demands.js";
 import { type Keys, Reporter } from "./reporter.js";
 import type { KnownTool } from "./settings/names.js";
-import { linkTool } from "./settings/references.js";
+import { linkTools } from "./settings/references.js";
 import { checkTemplate } from "./settings/texts.js";
 import { type DraftTool, planTool } from "./tool.js";
 import type { ApiPlan, Plan, SharedSchemas, ToolPlan, WorkflowPlan } from "./types.js";
@@ -85,7 +85,7 @@ export function planApis(
     return { name, entry, report };
   });
 
-  for (const draft of drafts) linkTool(draft, known);
+  linkTools(drafts, known);
   const tools = drafts.map(({ plan }) => plan);
   const internal = new Set(tools.filter(({ reach }) => reach.internal).map(({ name }) => name));
   const finish = <Each extends ToolPlan | WorkflowPlan>(plans: Each[]) =>

@@ -1,7 +1,8 @@
 // What keeps a tool to its caller's records, where the keys that bind and filter meet the others.
-import type { Placement } from "../runtime/descriptor.js";
+import type { FieldPath, Match, Placement, WriteTarget } from "../runtime/descriptor.js";
 import { getOwn } from "../runtime/json.js";
-import { isSecretPlacement } from "../runtime/sensitive.js";
+import { isSamePath } from "../runtime/paths.js";
+import { isSecretPlacement, wordsOf } from "../runtime/sensitive.js";
 import { isSource } from "../runtime/sources.js";
 import type { ApiSettings } from "../whitelist/schema.js";
 import { listNames, type Reporter } from "./reporter.js";
@@ -19,7 +20,12 @@ const bindingsOf = ({ entry }: ToolPlan, { bind }: ApiSettings) =>
   Object.entries(bind ?? {}).filter(([name]) => !entry.unbound?.includes(name));
 
 /** A body field sets a record's tenant, and selects no record. So the model's choice of record needs another bound. */
-export function checkBoundWrite(plan: ToolPlan, settings: ApiSettings, report: Reporter): void {
+export function checkBoundWrite(
+  plan: ToolPlan,
+  settings: ApiSettings,
+  read: Reach | undefined,
+  report: Reporter,
+): void {
   const { reach } = plan;
   if (reach.effect === "read") return;
   const { inputs = [] } = reach.request;
@@ -34,12 +40,39 @@ export function checkBoundWrite(plan: ToolPlan, settings: ApiSettings, report: R
   for (const [name, source] of bindingsOf(plan, settings)) {
     const isBoundIn = (placements: Placement[]) => placements.some((each) => originOf(each) === originOf(source));
     if (!isBoundIn(inputs) || isBoundIn(outsideBody)) continue;
+    const open = free.filter((arg) => !targetScopes(reach.target, read, [arg]).includes(originOf(source) as string));
+    if (open.length === 0) continue;
     report.error(
       [],
-      `${name} is bound only in the body, which selects no record, so the model could write to any ${listNames(free)}.`,
-      `Give ${listNames(free)} a from that names a read with the same scope. If the API checks ${name} against the record, write unbound: [${name}] and bind it under input.`,
+      `${name} is bound only in the body, which selects no record, so the model could write to any ${listNames(open)}.`,
+      `Give the tool a target, or ${listNames(open)} a from, that names a read with the same scope. If the API checks ${name} against the record, write unbound: [${name}] and bind it under input.`,
     );
   }
+}
+
+/**
+ * The origins of the host's values that a target keeps this argument's record to. It keeps it to none unless the
+ * argument is the very key that `read` finds the record by: a search would find an own record for a stranger's id.
+ */
+export function targetScopes(target: WriteTarget | undefined, read: Reach | undefined, arg: FieldPath): string[] {
+  if (!target || !read) return [];
+  const { inputs = [] } = read.request;
+  const isKey = ({ to }: Placement) =>
+    to[0] === "path" || /(^| )(id|key|pk|uid|uuid|guid)$/.test(wordsOf(to.at(-1) ?? ""));
+  const findsBy = (name: string) =>
+    inputs.some((each) => getOwn(each, "arg") === name && isKey(each)) ||
+    read.where?.some((each) => getOwn(each, "arg") === name && each.match === "equals");
+  const isExact = ({ match }: { match: Match }) => match === "equals";
+  const conditions = target.where?.filter(isExact) ?? [];
+  const isKeyed =
+    target.args.some(({ name, from }) => isSamePath(from, arg) && findsBy(name)) ||
+    conditions.some((each) => "input" in each && isSamePath(each.input, arg));
+  const sources = [
+    ...inputs.filter((each) => !isSecretPlacement(each)),
+    ...(read.where ?? []).filter(isExact),
+    ...conditions,
+  ];
+  return isKeyed ? sources.flatMap((source) => originOf(source) ?? []) : [];
 }
 
 /** Whether an input says which record is written. A POST's `id` may name a new one. */

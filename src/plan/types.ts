@@ -92,7 +92,7 @@ export interface Reach extends ToolSettings, ReviewedFacts {
   /** The arguments: a closed object. */
   input: ValueSchema;
   outputRules?: OutputRule<"html" | HookReference>[];
-  validate?: HookReference;
+  validate?: HookReference & { uses?: string[] };
   text?: string | HookReference;
   cache?: { ttl: number; when?: "nonEmpty" | FieldCondition[] | HookReference };
 }
@@ -146,6 +146,8 @@ export interface ToolPlan {
   events?: "textEvents" | "jsonEvents" | "eventPayloads";
   /** What the API answers, where shaping makes that differ from `reach.data`. */
   answer?: ValueSchema;
+  /** What a hook and an approval's message get as `target`. */
+  targetRecord?: ValueSchema;
   envelope?(): Envelope | undefined;
   /** Where the entry, or the key at this path inside it, stands in the whitelist. */
   placeOf(...keys: (string | number)[]): Place;
@@ -164,6 +166,8 @@ export interface WorkflowReach extends Omit<CommonSettings, "api" | "display" | 
   /** Tools and other workflows, sorted. `effect` is the strongest of theirs; `approval` is true if one can need it. */
   uses: string[];
   run: HookReference;
+  /** The keys that the hook itself reads, sorted. */
+  context?: string[];
 }
 
 export interface WorkflowPlan

@@ -12,6 +12,7 @@ import { inputJsonSchema } from "./definition.js";
 import { namedVouchers } from "./inputs/draft.js";
 import type { PlannedInputs } from "./inputs/index.js";
 import { appliesTo, listedValues, narrow } from "./inputs/narrow.js";
+import { hasTimes, planTimes, withoutTimes } from "./inputs/times.js";
 import type { Keys, Reporter } from "./reporter.js";
 import { type LinkedGuard, planApproval, planGuards } from "./settings/guards.js";
 import { findTool, type KnownTools } from "./settings/names.js";
@@ -60,7 +61,7 @@ export function planWorkflows(workflows: NamedWorkflow[], tools: ToolPlan[], kno
 
 function planWorkflow(workflow: NamedWorkflow, steps: Step[], known: KnownTools, shared: SharedSchemas): WorkflowPlan {
   const { name, entry, report } = workflow;
-  const { input, from } = planArgs(entry.args, report);
+  const { input, from, timeBounds } = planArgs(entry.args, report);
   const reach: WorkflowReach = defined<EveryKey<Omit<WorkflowReach, LinkedGuard>>>({
     description: entry.description,
     effect: strongestEffect(steps.map((step) => step.reach.effect)),
@@ -74,10 +75,13 @@ function planWorkflow(workflow: NamedWorkflow, steps: Step[], known: KnownTools,
     maxChars: entry.maxChars,
     requires: nonEmpty(entry.requires),
     maxCalls: entry.maxCalls,
+    timeBounds: nonEmpty(timeBounds),
+    context: nonEmpty([...new Set(entry.context)].sort()),
   });
-  const context = contextOf(steps);
+  const own = reach.context?.map((key): [string, ValueSchema] => [key, { type: "string" }]) ?? [];
+  const context = { ...Object.fromEntries(own), ...contextOf(steps) };
   checkRequires(name, reach.requires, known, report);
-  planGuards({ entry, reach, context, from, shared, report }, known);
+  planGuards({ name, entry, reach, context, from, shared, report }, known);
   const placeOf = report.placeOf as WorkflowPlan["placeOf"];
   return { name, entry, reach, context, inputSchema: inputJsonSchema(input, shared), placeOf };
 }
@@ -102,7 +106,7 @@ function contextOf(steps: Step[]): Record<string, ValueSchema> {
 }
 
 /** No spec describes them, so their rules are all that there is. */
-function planArgs(args: WorkflowEntry["args"], report: Reporter): Pick<PlannedInputs, "input" | "from"> {
+function planArgs(args: WorkflowEntry["args"], report: Reporter): Pick<PlannedInputs, "input" | "from" | "timeBounds"> {
   const declared = Object.entries(args ?? {}).map(([name, rules]) => ({ name, rules: rules ?? {} }));
   const required = declared.filter(({ rules }) => rules.required ?? rules.default === undefined);
   const from = declared.flatMap(({ name, rules }) =>
@@ -113,12 +117,21 @@ function planArgs(args: WorkflowEntry["args"], report: Reporter): Pick<PlannedIn
     properties: Object.fromEntries(declared.map(({ name, rules }) => [name, planArg(name, rules, report)])),
     required: nonEmpty(required.map(({ name }) => name)),
   });
-  return { input, from };
+  const timeBounds = declared.flatMap(({ name, rules }) => {
+    const times = planTimes(rules, input.properties?.[name] ?? {}, { name, keys: ["args", name], report, shared: {} });
+    return times ? { path: [name], ...times } : [];
+  });
+  return { input, from, timeBounds };
 }
 
 function planArg(name: string, rules: WorkflowArgument, report: Reporter): ValueSchema {
   const keys = ["args", name];
-  const typed = withType(name, rules, keys, report);
+  const typed = withType(
+    name,
+    { ...(hasTimes(rules) && !rules.items && { format: "date-time" }), ...withoutTimes(rules) },
+    keys,
+    report,
+  );
   const schema = typed ? narrow({}, typed, { name, keys, report, shared: {} }) : {};
   // An empty list would come from nowhere.
   const mustBeVouched = rules.from !== undefined && (rules.required !== false || rules.default !== undefined);

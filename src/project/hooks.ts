@@ -32,7 +32,8 @@ export function hooksOf({ data, dir, placeOf }: Whitelist): Hook[] {
   };
   for (const [api, { tools }] of Object.entries(data.apis)) {
     for (const [tool, entry] of Object.entries(tools ?? {}))
-      for (const at of hookPlaces(entry)) add(tool, ["apis", api, "tools", tool, ...at]);
+      for (const at of hookPlaces(entry))
+        add(tool, ["apis", api, "tools", tool, ...at], at[0] === "validate" ? at[0] : undefined);
   }
   for (const name of Object.keys(data.workflows ?? {})) add(name, ["workflows", name, "run"], "load");
   return hooks;

@@ -16,7 +16,10 @@ import {
   type RowFilter,
   type Scheme,
   type Source,
+  type TargetCondition,
+  type TimeBound,
   type Voucher,
+  type WriteTarget,
 } from "../runtime/descriptor.js";
 import { formatPath } from "../runtime/paths.js";
 import { oneLineJson } from "./stable-json.js";
@@ -82,6 +85,20 @@ const MATCHES = { equals: "equals", contains: "contains", atLeast: "is at least"
 
 export const filterText = (filter: RowFilter) =>
   `${formatPath(filter.path)} ${MATCHES[filter.match]} ${"arg" in filter ? `argument ${filter.arg}` : sourceText(filter)}`;
+
+export const targetConditionText = (condition: TargetCondition) =>
+  `${formatPath(condition.path)} ${MATCHES[condition.match]} ${"input" in condition ? `argument ${formatPath(condition.input)}` : sourceText(condition)}`;
+
+export const targetReadText = ({ tool, args }: WriteTarget) =>
+  `${tool}(${args.map(({ name, from }) => `${name}: ${formatPath(from)}`).join(", ")})`;
+
+export const targetTexts = (target: WriteTarget) => [
+  `acts only on a record that ${targetReadText(target)} finds${target.each ? `, for each of ${formatPath(target.each)}` : ""}`,
+  ...(target.where ?? []).map((condition) => `only if the record's ${targetConditionText(condition)}`),
+];
+
+export const timeBoundText = ({ path, minimum, maximum }: TimeBound) =>
+  `${formatPath(path)} is ${[minimum && `at least ${minimum}`, maximum && `at most ${maximum}`].filter(Boolean).join(" and ")}`;
 
 export function conversionText(conversion: Conversion | "html" | HookReference): string {
   if (typeof conversion === "string") return conversion;

@@ -4,7 +4,7 @@ import { groupBy } from "../runtime/maps.js";
 import type { Lock } from "./lock.js";
 
 /** A tool's reach or, with `run`, a workflow's. */
-export type AnyReach = Reach & Partial<Pick<WorkflowReach, "uses" | "run">>;
+export type AnyReach = Reach & Partial<Pick<WorkflowReach, "uses" | "run" | "context">>;
 export type Reaches = ReadonlyMap<string, AnyReach>;
 
 export const asTool = (reach: WorkflowReach): AnyReach => ({

@@ -20,10 +20,12 @@ import type {
   RowFilter,
   StatusFields,
 } from "./descriptor/response.js";
+import type { TimeBound, WriteTarget } from "./descriptor/target.js";
 import type { ApprovalCondition, FieldPath, Json, Source, Voucher } from "./descriptor/values.js";
 
 export * from "./descriptor/request.js";
 export * from "./descriptor/response.js";
+export * from "./descriptor/target.js";
 export * from "./descriptor/values.js";
 
 /** Raised whenever generated code and the runtime would misread each other. */
@@ -55,7 +57,7 @@ export interface CommonSettings {
   effect: Effect;
   /** No approval is needed when every condition's argument is present and meets it. */
   approval?: true | { unless: ApprovalCondition[] };
-  /** A template over `input`, for the person who is asked. */
+  /** A template over `input` and `target`, for the person who is asked. */
   approvalMessage?: string;
   timeout: number;
   maxChars?: number;
@@ -72,6 +74,8 @@ export interface CommonSettings {
   sameRow?: FieldPath[];
   /** A value that nothing vouches for needs approval, and is not denied outright. */
   unvouched?: "ask";
+  target?: WriteTarget;
+  timeBounds?: TimeBound[];
   fallback?: string;
   /** The model is neither shown this tool nor able to call it. */
   internal?: true;
@@ -147,7 +151,16 @@ export interface ToolTypes {
   /** What the API answers, where that differs from `data`. */
   answer?: unknown;
   context: object;
+  /** What a `validate` hook gets as its third argument. */
+  reads?: object;
 }
+
+/** A `validate` hook. It gives what is wrong, for the model, or nothing. */
+export type Validate<Input, Context, Reads> = (
+  input: Input,
+  context: Context,
+  reads: Reads,
+) => string | undefined | Promise<string | undefined>;
 
 /** All that guards, the cache and the text know of a tool, generated or hand-written. */
 export interface ToolDescriptor<Types extends ToolTypes = ToolTypes>
@@ -161,12 +174,16 @@ export interface ToolDescriptor<Types extends ToolTypes = ToolTypes>
   /** The fields of the data that a `text` template always prints. Only these are shown of an answer that is no plain success. */
   printed?: FieldPath[];
   approvalMessage?: string | Template;
+  /** By name, the tools that `target` and `validate` read with. */
+  reads?: Record<string, object>;
   /** From `toolmint/runtime/links`, which only the tools with `linksFrom` import. */
   findLinks?: (text: string) => string[];
   outputRules?: OutputRule<(value: never) => unknown>[];
   /** What the model is shown. It never refuses what the tool's validator accepts. */
   inputSchema: InputJsonSchema;
-  validate?: (input: Types["input"], context: Types["context"]) => string | undefined | Promise<string | undefined>;
+  validate?: Validate<Types["input"], Types["context"], Types["reads"]>;
+  /** The reads that the hook may make. */
+  validateUses?: string[];
   text?: string | Template | ((input: Types["input"], data: Types["data"]) => string);
   empty?: string | Template;
   cache?: {

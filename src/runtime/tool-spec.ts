@@ -25,7 +25,10 @@ export interface ToolSpec<
   Ctx extends object,
   Api extends string = string,
   Used extends AnyTool = AnyTool,
-> extends Omit<CommonSettings, "api" | "effect" | "approval" | "approvalMessage" | "timeout"> {
+> extends Omit<
+    CommonSettings,
+    "api" | "effect" | "approval" | "approvalMessage" | "timeout" | "target" | "timeBounds"
+  > {
   name: Name;
   input: Schema;
   execute(input: z.output<Schema>, call: { context: Ctx; signal: AbortSignal }): Returned | Promise<Returned>;

@@ -1,6 +1,6 @@
 // Toolsets and runs, as hosts see them.
 
-import { quietly } from "./call.js";
+import { Call, quietly } from "./call.js";
 import { Grant } from "./guards/grant.js";
 import { foreseeApproval, wouldAsk } from "./guards/guards.js";
 import { APPROVING, type Approving } from "./guards/one-time-keys.js";
@@ -10,7 +10,7 @@ import { createTransport } from "./http/client.js";
 import type { Transport } from "./http/transport.js";
 import { callTool } from "./pipeline/call-tool.js";
 import { coreOf } from "./pipeline/core.js";
-import { type CallScope, coreNeedsRun, createScope, isAllowed, type ToolCore } from "./pipeline/scope.js";
+import { type CallScope, coreNeedsRun, createScope, isAllowed, readsOf, type ToolCore } from "./pipeline/scope.js";
 import { loadedApis } from "./pipeline/tool.js";
 import type {
   AnyTool,
@@ -132,7 +132,7 @@ function toolCaller<T extends AnyTool>(scope: CallScope, visible: readonly T[]):
     const core = scope.visible.get(name);
     if (!core || !canAsk(core.descriptor) || !isAllowed(scope, name) || (!run && coreNeedsRun(core))) return undefined;
     const context = grant?.context ?? options?.context ?? {};
-    return { tool: core.descriptor, valid: core.validate(args), context, grant, run };
+    return { tool: core.descriptor, valid: core.validate(args), context, grant, run, openReads: readsOf(core, scope) };
   };
   const approving: Approving = { keys: scope.runs.oneTimeKeys, grant };
   return {
@@ -151,7 +151,9 @@ function toolCaller<T extends AnyTool>(scope: CallScope, visible: readonly T[]):
     async pendingApproval(name, args, options) {
       try {
         const proposal = propose(name, args, options);
-        return proposal && (await foreseeApproval(proposal));
+        // A read that would itself need approval fails, since nobody may be asked here.
+        const asCall = () => new Call(name, scope.visible.get(name), { ...options, approve: () => false }, scope);
+        return proposal && (await foreseeApproval(proposal, asCall));
       } catch {
         return undefined;
       }

@@ -40,6 +40,8 @@ export interface ApprovalRequest extends GuardRequest {
   /** The tool's `approval.message`, filled in, on one line. */
   message: string | undefined;
   unvouched: readonly UnvouchedValue[];
+  /** With a `target`: the record as its read shows it, or a list of them for a list argument. */
+  target?: unknown;
   /**
    * The outermost tool, if this call is a step or a fallback of another. That one has begun and may have written,
    * so the approver must answer in place: refusing now and repeating it with the answer could repeat a write.
@@ -122,7 +124,7 @@ export interface ToolCaller<T extends AnyTool = AnyTool> {
    * It cannot wait for a `runStore`, so it is true wherever the stored history could make the call ask.
    */
   needsApproval(name: string, args: unknown, options?: Pick<CallOptions, "context">): boolean;
-  /** What the approver would be given for this call, if it would be asked. It sends nothing, and never rejects. */
+  /** What the approver would be given for this call, if it would be asked. It sends only a target's read, and never rejects. */
   pendingApproval(
     name: string,
     args: unknown,

@@ -7,6 +7,7 @@ import { coreOf } from "./pipeline/core.js";
 import { handWrittenTool } from "./pipeline/hand-written.js";
 import { outsideSteps } from "./pipeline/steps.js";
 import { checkFormat } from "./pipeline/tool.js";
+import { readSource } from "./sources.js";
 import type { DataIn } from "./tool-spec.js";
 import type { AnyTool, ArgsOf, Context, DataOf, Tool, ToolResult } from "./types.js";
 
@@ -20,10 +21,13 @@ type StepFunction<T extends AnyTool> = (
   ...args: Record<string, never> extends ArgsOf<T> ? [args?: ArgsOf<T>] : [args: ArgsOf<T>]
 ) => Promise<ToolResult<DataOf<T>>>;
 
+/** Tools as a hook calls them. */
+export type StepFunctions<Uses extends Named<Uses>> = { readonly [Name in keyof Uses]: StepFunction<Uses[Name]> };
+
 /** A workflow's hook. It gives data, a step's result, or a failure. */
 export type Workflow<Input, Uses extends Named<Uses>, Ctx, Data = unknown> = (
   input: Input,
-  call: { tools: { readonly [Name in keyof Uses]: StepFunction<Uses[Name]> }; context: Ctx; signal: AbortSignal },
+  call: { tools: StepFunctions<Uses>; context: Ctx; signal: AbortSignal },
 ) => Data | ToolResult<Data> | Promise<Data | ToolResult<Data>>;
 
 /** The data of a hook's successes. */
@@ -36,6 +40,8 @@ export interface WorkflowDescriptor<
   format: number;
   input: () => z.core.$ZodType;
   uses: Uses;
+  /** The keys of the context that the hook itself reads. */
+  context?: string[];
   /** Imports the hook at the first call, since its file may import the generated ones. */
   load(): Promise<Workflow<Types["input"], Uses, Types["context"]>>;
 }
@@ -66,6 +72,9 @@ export function workflowTool<Types extends WorkflowTypes, Uses extends Named<Use
     validate(args) {
       validate ??= createValidator(workflow.input() as z.ZodType);
       return validate(args);
+    },
+    checkContext(context) {
+      for (const key of workflow.context ?? []) readSource({ context: key }, context, workflow.name);
     },
     async execute(input: unknown, { context, signal }: { context: Context; signal: AbortSignal }) {
       const steps = Object.entries(uses).map(([name, step]) => [

@@ -91,7 +91,7 @@ export function hookPlaces(entry: unknown): KeyPath[] {
   const output = getOwn(entry, "output");
   const ruleMaps = Array.isArray(output) ? output.map((_, index) => ["output", index]) : [["output"]];
   const conversions = ruleMaps.flatMap((at) => keysAt(entry, at).map((field) => [...at, field, "convert"]));
-  return [["validate"], ["text"], ["cache", "when"], ...conversions];
+  return [["validate"], ["validate", "run"], ["text"], ["cache", "when"], ...conversions];
 }
 
 /** A copy of a piece's value, with its paths written from `dir`. */

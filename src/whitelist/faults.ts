@@ -52,6 +52,8 @@ const MAP_HINTS: [RegExp, string][] = [
   [/ labels$/, "Write each of the API's codes, then its label: { 1: draft, 2: sent }."],
   [/ (okWhen|failWhen)$/, "Name a field of the response, with its values: { code: [0] }."],
   [/ errors$/, "Write each status, then its text: { 404: There is no such order. }."],
+  [/ target where( [^ ]+)?$/, "Name a field, with what it must match: { status: { value: open } }."],
+  [/ target args$/, "Write the read's argument, then this tool's: { id: order_id }."],
   [/ where$/, "Name each field, with any rules: { state: {}, owner: { context: user } }."],
   [/ where [^ ]+$/, "To fix its value, write { value: … }. To let the model set it, write nothing."],
   [/ paginate$/, "Write { style: page, param: page, max: 100 }, or the style offset, cursor or link."],

@@ -1,6 +1,6 @@
 // The shape of toolmint.yaml. Descriptions become an editor's help, through the published JSON Schema.
 import * as z from "zod";
-import { DURATION, durationMs, LONGEST_MS } from "../runtime/duration.js";
+import { DURATION, durationMs, FROM_NOW, LONGEST_MS } from "../runtime/duration.js";
 
 export { durationMs };
 
@@ -75,6 +75,10 @@ const constraints = {
   items: z.strictObject(valueConstraints).optional().describe("Constraints on each item of a list."),
 };
 
+const boundError = "must be a number, or a time such as now, now-30d or now+4h";
+const bound = z.union([z.number(), z.string().regex(FROM_NOW, boundError)], { error: boundError }).optional();
+const ownConstraints = { ...constraints, minimum: bound, maximum: bound };
+
 const argumentKeys = {
   description: text.optional().describe("What the model is told, in place of the spec's text."),
   default: z.json().optional().describe("Sent whenever the model leaves the argument out."),
@@ -102,7 +106,7 @@ const inputRules = z.strictObject({
     .optional()
     .describe("How the model's value becomes the API's."),
   ...argumentKeys,
-  ...constraints,
+  ...ownConstraints,
 });
 
 const outputRules = z.strictObject({
@@ -123,6 +127,24 @@ const rowFilter = z.strictObject({
   description: argumentKeys.description,
   required: z.boolean().optional(),
 });
+
+const target = z.union([
+  text,
+  z.strictObject({
+    tool: text.describe("The read that gives the record."),
+    args: z.record(text, text).optional().describe("The read's argument → this tool's, where the names differ."),
+    where: z
+      .record(
+        text,
+        z.strictObject({
+          ...rowFilter.pick({ value: true, env: true, context: true, prefix: true, default: true, match: true }).shape,
+          input: text.optional().describe("An argument of this tool."),
+        }),
+      )
+      .optional()
+      .describe("A field that the read shows → what it must match."),
+  }),
+]);
 
 const rateError = "must be a rate such as 5/s, 100/m or 1000/h";
 const rate = z.string({ error: rateError }).regex(/^[1-9]\d{0,8} ?\/ ?[smh]$/, rateError);
@@ -168,7 +190,11 @@ const tool = z.strictObject({
     .describe("Hidden fields that a PUT may erase."),
   unbound: names.optional().describe("Names in the API's bind that do not apply here."),
   contentType: text.optional().describe("Picks among the request's media types."),
-  validate: hook.optional().describe("A hook (input, context) => string | undefined."),
+  target: target.optional().describe("For a write: the read that fetches the record that it acts on."),
+  validate: z
+    .union([hook, z.strictObject({ run: hook, uses: names.optional().describe("The reads that it can call.") })])
+    .optional()
+    .describe("A hook (input, context, { target, tools }) => string | undefined."),
   merge: z
     .union([z.boolean(), text])
     .optional()
@@ -201,7 +227,7 @@ const tool = z.strictObject({
         unless: z
           .record(text, z.strictObject({ ...scalarConstraints, total: z.number().min(0).optional() }))
           .optional(),
-        message: text.optional().describe("A template over input, for the person who is asked."),
+        message: text.optional().describe("A template over input and target, for the person who is asked."),
       }),
     ])
     .optional()
@@ -273,7 +299,7 @@ const api = z.strictObject({
 const workflowArgument = z.strictObject({
   ...inputRules.pick({ required: true, from: true, linksFrom: true }).shape,
   ...argumentKeys,
-  ...constraints,
+  ...ownConstraints,
 });
 
 const workflow = z.strictObject({
@@ -283,9 +309,10 @@ const workflow = z.strictObject({
     .nullish()
     .describe("Each is required unless it says otherwise."),
   uses: names.min(1).describe("The only tools that it can call."),
+  context: names.optional().describe("The keys of the context that its hook reads."),
   run: hook.describe("A hook (input, { tools, context, signal }) => data, a result or a failure."),
   ...tool.pick({ approval: true, timeout: true, requires: true, maxCalls: true, maxChars: true, waive: true }).shape,
-  ...tool.pick({ maxTotal: true, sameRow: true, unvouched: true }).shape,
+  ...tool.pick({ maxTotal: true, sameRow: true, unvouched: true, target: true }).shape,
 });
 
 export const whitelistSchema = z.strictObject({
@@ -324,6 +351,7 @@ export type WorkflowEntry = z.infer<typeof workflow>;
 export type WorkflowArgument = z.infer<typeof workflowArgument>;
 export type SourceEntry = z.infer<typeof source>;
 export type CredentialEntry = z.infer<typeof credential>;
-export type ConstraintRules = Pick<InputRules, keyof typeof constraints>;
+export type TargetEntry = z.infer<typeof target>;
+export type ConstraintRules = z.infer<z.ZodObject<typeof constraints>>;
 
 export const CONSTRAINT_KEYS = Object.keys(constraints) as (keyof ConstraintRules)[];

@@ -15,7 +15,7 @@ export interface FrameworkOptions<T extends AnyTool = AnyTool> extends Definitio
 export type InputOf<T extends AnyTool> = [ArgsOf<T>] extends [never] ? unknown : ArgsOf<T>;
 
 /** What the person who approves a call is shown. It is plain JSON, for a framework to store. */
-export interface PendingApproval extends Pick<ApprovalRequest, "prompt" | "message" | "unvouched"> {
+export interface PendingApproval extends Pick<ApprovalRequest, "prompt" | "message" | "unvouched" | "target"> {
   type: "tool_approval";
   name: string;
   /** Validated: exactly what is sent. */
@@ -70,8 +70,16 @@ export function frameworkTools<T extends AnyTool>(
       async pendingApproval(args, context) {
         const request = mayPause && (await caller.pendingApproval(tool.name, args, contextOption(context)));
         if (!request) return undefined;
-        const { tool: name, input, prompt, message, unvouched } = request;
-        return { type: "tool_approval", name, args: input, prompt, message, unvouched };
+        const { tool: name, input, prompt, message, unvouched, target } = request;
+        return {
+          type: "tool_approval",
+          name,
+          args: input,
+          prompt,
+          message,
+          unvouched,
+          ...(target !== undefined && { target }),
+        };
       },
       // If the store fails, a yes is at worst refused.
       renew: (args, question) => (approvingOf(source)?.keys ?? ownKeys).issue(keyOf(args, question)).catch(() => {}),

@@ -1,5 +1,5 @@
 // What planning a tool's inputs builds up, before arguments have their final names.
-import type { InputRule, Source, Target } from "../../runtime/descriptor.js";
+import type { InputRule, Source, Target, TimeBound } from "../../runtime/descriptor.js";
 import { mediaKindOf } from "../../runtime/media-types.js";
 import type { InputRules } from "../../whitelist/schema.js";
 import type { Keys } from "../reporter.js";
@@ -37,6 +37,7 @@ export interface Draft extends ToolPlanning {
   together: { given: ArgumentPath[]; needs: ArgumentPath[] }[];
   copies: { source: Target; isRequired: boolean; keys: Keys }[];
   from: ({ at: ArgumentPath } & NamedVoucher)[];
+  timeBounds: ({ at: ArgumentPath } & Omit<TimeBound, "path">)[];
   conversions: ({ at: ArgumentPath } & Omit<InputRule, "arg">)[];
   context: Map<string, ValueSchema>;
 }

@@ -15,6 +15,7 @@ import { labelOf, shortLabelOf } from "./names.js";
 import { applyOwnRules } from "./own-rules.js";
 import { hasAlwaysSentField, isAlwaysSent, isExposed, isSupplied, isWhole, type RuleNode } from "./rule-tree.js";
 import { supply } from "./supplied.js";
+import { planTimes } from "./times.js";
 
 type RuledField = InputField & { rule: RuleNode };
 
@@ -76,6 +77,8 @@ function exposeArgument(draft: Draft, field: InputField, isSent: boolean): Expos
 
   const { schema, required, conversion } = applyOwnRules(draft, field, inner.schema);
   if (conversion) draft.conversions.push({ at: holder, ...conversion });
+  const times = planTimes(rules, schema, { ...draft, name: shortLabelOf(field.target), keys });
+  if (times) draft.timeBounds.push({ at: holder, ...times });
   for (const named of namedVouchers(rules, keys)) draft.from.push({ at: holder, ...named });
   const members = alternativesOf(schema, draft.shared);
   const hasRequiredFields = members.every((member) => member.required ?? member.type === "null");

@@ -1,4 +1,4 @@
-import type { FieldPath, InputRule, Placement } from "../../runtime/descriptor.js";
+import type { FieldPath, InputRule, Placement, TimeBound } from "../../runtime/descriptor.js";
 import { uniqueBy } from "../../runtime/maps.js";
 import { tryRead } from "../../spec/node.js";
 import { defined, nonEmpty } from "../compact.js";
@@ -23,6 +23,7 @@ export interface PlannedInputs {
   placements: Placement[];
   from: ({ arg: FieldPath } & NamedVoucher)[];
   inputRules: InputRule[];
+  timeBounds: TimeBound[];
   context: Map<string, ValueSchema>;
 }
 
@@ -40,6 +41,7 @@ export function planInputs(planning: ToolPlanning): PlannedInputs {
     together: [],
     copies: [],
     from: [],
+    timeBounds: [],
     conversions: [],
     context: new Map(),
   };
@@ -75,7 +77,8 @@ export function planInputs(planning: ToolPlanning): PlannedInputs {
   );
   const from = uniqueBy(draft.from.map(({ at, ...named }) => ({ arg: pathOf(at), ...named })));
   const inputRules = uniqueBy(draft.conversions.map(({ at, ...rule }) => defined({ arg: pathOf(at), ...rule })));
-  return { inputRules, offer, rules, boundNames, input, placements, from, context: draft.context };
+  const timeBounds = uniqueBy(draft.timeBounds.map(({ at, ...bound }) => ({ path: pathOf(at), ...bound })));
+  return { timeBounds, inputRules, offer, rules, boundNames, input, placements, from, context: draft.context };
 }
 
 function settled(placement: DraftPlacement): Placement {

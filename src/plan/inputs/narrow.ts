@@ -6,7 +6,7 @@ import type { Json } from "../../runtime/descriptor.js";
 import { largeDigitsOf } from "../../runtime/json.js";
 import { compilePattern } from "../../runtime/patterns.js";
 import { hasType, typeOfValue } from "../../spec/schemas/constraints.js";
-import { CONSTRAINT_KEYS, type ConstraintRules } from "../../whitelist/schema.js";
+import { CONSTRAINT_KEYS, type ConstraintRules, type InputRules } from "../../whitelist/schema.js";
 import { defined } from "../compact.js";
 import { type Keys, listNames, type Reporter } from "../reporter.js";
 import type { JsonType, SharedSchemas, ValueSchema } from "../types.js";
@@ -46,12 +46,13 @@ export const appliesTo = (keyword: string, type: JsonType) =>
   KEYWORDS_FOR[type]?.some((known) => known === keyword) ?? false;
 
 /** Whether leaving the input out would get around these rules. */
-export const limitsValue = (rules: ConstraintRules | undefined): boolean =>
+export const limitsValue = (rules: Pick<InputRules, keyof ConstraintRules> | undefined): boolean =>
   !!rules &&
   ((["enum", "const", "pattern", ...NUMERIC_KEYWORDS] as const).some((key) => rules[key] !== undefined) ||
     limitsValue(rules.items));
 
-export const listedValues = (rules: ConstraintRules) => (rules.const === undefined ? rules.enum : [rules.const]);
+export const listedValues = (rules: Pick<ConstraintRules, "const" | "enum">) =>
+  rules.const === undefined ? rules.enum : [rules.const];
 
 export function narrow(schema: ValueSchema, rules: ConstraintRules, at: Narrowing): ValueSchema {
   const given = CONSTRAINT_KEYS.filter((key) => rules[key] !== undefined);

@@ -14,6 +14,7 @@ import { type Draft, type InputField, isInText } from "./draft.js";
 import { shortLabelOf } from "./names.js";
 import { limitsValue, narrow } from "./narrow.js";
 import { hasAlwaysSentField } from "./rule-tree.js";
+import { withoutTimes } from "./times.js";
 
 export function applyOwnRules(
   draft: Draft,
@@ -27,7 +28,7 @@ export function applyOwnRules(
   const conversion = planned && { convert: planned.convert as Conversion, asText: planned.asText || undefined };
   const seen = conversion ? convertedSchema(exposed, conversion.convert, "input", shared) : exposed;
   const schema = annotate(
-    narrow(seen, rules, { name, keys, report, shared }),
+    narrow(seen, withoutTimes(rules), { name, keys, report, shared }),
     conversion ? inModelTerms(field.schema, conversion.convert) : field.schema,
     "input",
     field.description,

@@ -1,8 +1,10 @@
 // `where` and `window`: arguments and sources that are never sent, and choose among what comes back.
 
 import type { FieldPath, Match, RowFilter, Source } from "../../runtime/descriptor.js";
+import { msFromNow } from "../../runtime/duration.js";
 import { isObject } from "../../runtime/json.js";
 import { apiRows, EACH_KEY, formatPath, mapsOn, overlaps, shownPath, startsWith } from "../../runtime/paths.js";
+import { MATCH_WORDS } from "../../runtime/text/conditions.js";
 import { throughLists, variantsOf } from "../../spec/schema.js";
 import type { Schema } from "../../spec/types.js";
 import type { ToolEntry } from "../../whitelist/schema.js";
@@ -31,7 +33,7 @@ const SKIP: ValueSchema = {
   description: "Only to continue a cut answer.",
 };
 const ID: ValueSchema = { anyOf: [{ type: "string" }, { type: "number" }, { type: "boolean" }] };
-const ONE_OR_MORE: ValueSchema = { anyOf: [...(ID.anyOf ?? []), { type: "array", items: ID }] };
+export const ONE_OR_MORE: ValueSchema = { anyOf: [...(ID.anyOf ?? []), { type: "array", items: ID }] };
 
 export function planFilters(planning: LatePlanning): PlannedFilters {
   const { entry, inputs, output, report } = planning;
@@ -74,6 +76,7 @@ export function planFilters(planning: LatePlanning): PlannedFilters {
     const test = { path, match, required: nonEmpty(sure) };
 
     if (isBound) {
+      checkTimes(name, rules, leaves, keys, report);
       where.push(defined({ ...test, rows: filteredRows(path, planning), ...(source as Source) }));
       if (source.context) context.push([source.context, ONE_OR_MORE]);
       continue;
@@ -125,7 +128,7 @@ function requires(holders: Schema[], key: string): boolean {
 }
 
 /** Whether the host gives the value. */
-function checkSource(name: string, rules: FilterEntry, keys: Keys, report: Reporter): boolean {
+export function checkSource(name: string, rules: FilterEntry, keys: Keys, report: Reporter): boolean {
   const given = (names: (keyof FilterEntry)[]) => names.filter((key) => rules[key] !== undefined);
   const [source, second] = given(["value", "env", "context"]);
   const [stray] = given(
@@ -143,6 +146,29 @@ function checkSource(name: string, rules: FilterEntry, keys: Keys, report: Repor
     report.error([...keys, "value"], `The value of ${name} must be a scalar, or a list of them.`);
   }
   return source !== undefined;
+}
+
+/** A time from now that is misspelt, or is compared with no time, would match nothing. */
+export function checkTimes(
+  name: string,
+  { value, match }: FilterEntry,
+  leaves: ValueSchema[],
+  keys: Keys,
+  report: Reporter,
+) {
+  const isTime = leaves.some(({ format }) => format?.startsWith("date"));
+  for (const time of [value].flat().filter((each) => typeof each === "string" && /^now\b/i.test(each))) {
+    const fail = (message: string, hint: string) => report.error([...keys, "value"], message, hint);
+    if (!match?.startsWith("at")) {
+      if (isTime) fail(`${name} is never exactly ${time}.`, "Add match: atLeast or atMost.");
+    } else if (msFromNow(time) === undefined)
+      fail(`${time} is not a time.`, "Write now, now-30d or now+4h. The units are s, m, h and d.");
+    else if (!leaves.some(({ type = "string" }) => type === "string"))
+      fail(
+        `${name} is a number here, so it cannot be compared with ${time}.`,
+        "A target's conditions see it after convert.",
+      );
+  }
 }
 
 /** A filter on a withheld field would give it away, one guess at a time. */
@@ -168,7 +194,7 @@ function shownLeaves(path: FieldPath, { output, shared, report }: LatePlanning, 
 }
 
 /** What such a field can be compared with. */
-function operandOf(
+export function operandOf(
   name: string,
   all: ValueSchema[],
   match: Match,
@@ -198,15 +224,8 @@ function operandOf(
   return report.error([...keys, "match"], `${name} is of type ${types}, so match: ${match} cannot apply to it.`);
 }
 
-const MATCH_WORDS: Record<Match, string> = {
-  equals: "is this",
-  contains: "contains this, in any case",
-  atLeast: "is at least this",
-  atMost: "is at most this",
-};
-
 const describe = (field: FieldPath, match: Match) =>
-  `Only ${field.includes(EACH_KEY) ? "entries" : "rows"} whose ${formatPath(field)} ${MATCH_WORDS[match]}.`;
+  `Only ${field.includes(EACH_KEY) ? "entries" : "rows"} whose ${formatPath(field)} ${MATCH_WORDS[match]} this${match === "contains" ? ", in any case" : ""}.`;
 
 /** The paths that are shown. Where an object on the way to `list` is shown whole, they are its declared fields. */
 function shownPaths({ named, roots }: PlannedOutput, list: FieldPath): FieldPath[] {

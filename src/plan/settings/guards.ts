@@ -14,6 +14,7 @@ import type { ToolPlanning } from "../tool.js";
 import type { EveryKey, Reach, SharedSchemas, ValueSchema } from "../types.js";
 import { alternativesOf } from "../values/alternatives.js";
 import { ARGUMENTS, findPath, findScalar, findTool, type KnownTools, mayHoldNumber } from "./names.js";
+import { planTarget, type TargetPlanning } from "./target.js";
 import { checkTemplate } from "./texts.js";
 
 type ApprovalPlanning = Pick<ToolPlanning, "effect" | "shared" | "report"> & { entry: Pick<ToolEntry, "approval"> };
@@ -67,23 +68,20 @@ export function planApproval(
 }
 
 /** What `planGuards` sets, once every tool is known. */
-export type LinkedGuard = "from" | "linksFrom" | "sameRow" | "unvouched" | "maxTotal" | "approvalMessage";
+export type LinkedGuard = "from" | "linksFrom" | "sameRow" | "unvouched" | "maxTotal" | "target" | "approvalMessage";
 
-export interface GuardPlanning {
-  entry: Pick<ToolEntry, "approval" | "maxTotal" | "sameRow" | "unvouched">;
+export interface GuardPlanning extends TargetPlanning {
+  entry: Pick<ToolEntry, "approval" | "maxTotal" | "sameRow" | "unvouched" | "target">;
   /** The guards are set on it. Its `unvouched` may be the API's. */
-  reach: Partial<CommonSettings> & { input: ValueSchema };
-  /** `{ context }` sources are added to it. */
-  context: Record<string, ValueSchema>;
+  reach: Partial<CommonSettings> & TargetPlanning["reach"];
   from: PlannedInputs["from"];
-  shared: SharedSchemas;
-  report: Reporter;
 }
 
 const ID: ValueSchema[] = [{ type: "string" }, { type: "number" }];
 const ID_OR_LIST: ValueSchema = { anyOf: [...ID, { type: "array", items: { anyOf: ID } }] };
 
-export function planGuards(planning: GuardPlanning, tools: KnownTools): void {
+/** Gives the schema of its target's record. */
+export function planGuards(planning: GuardPlanning, tools: KnownTools): ValueSchema | undefined {
   const { entry, reach, shared, report } = planning;
   const sources = (rule: "from" | "linksFrom") =>
     planning.from
@@ -97,7 +95,9 @@ export function planGuards(planning: GuardPlanning, tools: KnownTools): void {
       });
   const from = sources("from");
   const message = typeof entry.approval === "object" ? entry.approval.message : undefined;
-  if (message !== undefined) checkTemplate(message, { input: reach.input }, shared, ["approval", "message"], report);
+  const { target, record } = (entry.target && planTarget(entry.target, planning, tools)) || {};
+  const values = { input: reach.input, ...(entry.target && { target: record ?? {} }) };
+  if (message !== undefined) checkTemplate(message, values, shared, ["approval", "message"], report);
 
   const vouches = planning.from.length > 0;
   const asks = vouches && (entry.unvouched ?? reach.unvouched) === "ask";
@@ -113,9 +113,11 @@ export function planGuards(planning: GuardPlanning, tools: KnownTools): void {
       sameRow: planSameRow(planning, from),
       unvouched: asks ? "ask" : undefined,
       maxTotal: nonEmpty(planMaxTotal(planning)),
+      target,
       approvalMessage: message,
     }),
   );
+  return record;
 }
 
 type Named = PlannedInputs["from"][number];

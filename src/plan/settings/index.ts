@@ -2,7 +2,7 @@
 
 import type { Effect, FieldCondition, RateLimit, Scalar } from "../../runtime/descriptor.js";
 import { durationMs, HOOK, type ToolEntry } from "../../whitelist/schema.js";
-import { nonEmpty } from "../compact.js";
+import { defined, nonEmpty } from "../compact.js";
 import { responsesOf } from "../outputs/response.js";
 import { findOutput } from "../outputs/selection.js";
 import { tokenize } from "../paths.js";
@@ -43,7 +43,8 @@ export function planSettings(planning: LatePlanning, input: ValueSchema) {
     timeout: durationMs(entry.timeout ?? settings.timeout ?? DEFAULT_TIMEOUT),
     retry: canRepeat ? (entry.retry ?? settings.retry) : undefined,
     idempotencyKey: entry.idempotencyKey,
-    validate: entry.validate === undefined ? undefined : { hook: entry.validate },
+    validate: planValidate(entry),
+    timeBounds: nonEmpty(planning.inputs.timeBounds),
     cache: planCache(planning),
     failWhen: planConditions("failWhen", planning),
     okWhen: planConditions("okWhen", planning),
@@ -60,6 +61,11 @@ export function planSettings(planning: LatePlanning, input: ValueSchema) {
     apiRateLimit: rateOf(settings.rateLimit),
     rateLimit: rateOf(entry.rateLimit),
   } satisfies Partial<Reach>;
+}
+
+function planValidate({ validate }: ToolEntry): Reach["validate"] {
+  if (typeof validate !== "object") return validate === undefined ? undefined : { hook: validate };
+  return defined({ hook: validate.run, uses: nonEmpty([...new Set(validate.uses)].sort()) });
 }
 
 const listOf = (values: Scalar | Scalar[]) => (Array.isArray(values) ? values : [values]);

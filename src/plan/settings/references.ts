@@ -4,6 +4,7 @@ import type { DraftTool } from "../tool.js";
 import type { ToolPlan } from "../types.js";
 import { planGuards } from "./guards.js";
 import { findTool, type KnownTools } from "./names.js";
+import { findRead } from "./target.js";
 
 /** For a tool or a workflow. */
 export function checkRequires(owner: string, requires: string[] | undefined, tools: KnownTools, report: Reporter) {
@@ -16,11 +17,35 @@ export function checkRequires(owner: string, requires: string[] | undefined, too
   }
 }
 
-export function linkTool({ plan, planning }: DraftTool, tools: KnownTools): void {
+/** Links each tool after those that its guards read, whose context it needs too. */
+export function linkTools(drafts: DraftTool[], tools: KnownTools): void {
+  const unlinked = new Map(drafts.map((draft) => [draft.plan.name, draft]));
+  function link(draft: DraftTool, users: string[]): void {
+    const { name, entry, reach } = draft.plan;
+    if (!unlinked.delete(name)) return;
+    const target = typeof entry.target === "object" ? entry.target.tool : entry.target;
+    for (const used of [...(reach.validate?.uses ?? []), ...(target && target !== name ? [target] : [])]) {
+      const [path, read] = [[...users, name], unlinked.get(used)];
+      if (read) link(read, path);
+      else if (path.includes(used) && reach.effect === "read")
+        draft.planning.report.error(["validate"], `A hook cannot use its own tool: ${[...path, used].join(" → ")}.`);
+    }
+    linkTool(draft, tools);
+  }
+  for (const draft of drafts) link(draft, []);
+}
+
+function linkTool({ plan, planning }: DraftTool, tools: KnownTools): void {
   const { settings, inputs, shared, report } = planning;
   checkRequires(plan.name, plan.reach.requires, tools, report);
-  planGuards({ entry: plan.entry, reach: plan.reach, context: plan.context, from: inputs.from, shared, report }, tools);
-  checkBoundWrite(plan, settings, report);
+  const { name, entry, reach, context } = plan;
+  const guards = { name, entry, reach, context, from: inputs.from, shared, report };
+  const record = planGuards(guards, tools);
+  if (record) plan.targetRecord = record;
+  for (const used of reach.validate?.uses ?? []) findRead(used, ["validate", "uses"], guards, tools);
+  // A target that could not be planned here has been reported, or is judged with its own whitelist.
+  if (!entry.target || reach.target)
+    checkBoundWrite(plan, settings, (tools.get(reach.target?.tool ?? "") as ToolPlan | undefined)?.reach, report);
 
   const found =
     plan.reach.fallback === undefined ? undefined : findTool(plan.reach.fallback, tools, ["fallback"], report);

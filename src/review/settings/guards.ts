@@ -6,11 +6,20 @@ import type { GuardKey } from "../../runtime/descriptor.js";
 import { LINKING_GUARDS } from "../../runtime/guards/table.js";
 import { groupBy } from "../../runtime/maps.js";
 import { formatPath } from "../../runtime/paths.js";
-import { cap, checks, type Setting } from "../diff/comparisons.js";
+import { cap, checks, members, type Setting } from "../diff/comparisons.js";
 import { compareWhere } from "../diff/filters.js";
 import { compareSameRow, compareTotals, compareUnvouched, compareVouchers, type VOUCHED } from "../diff/guards.js";
 import { compareApproval } from "../diff/settings.js";
-import { approvalText, filterText, maskingText, pathsText, voucherText } from "../wording.js";
+import { compareTarget, compareTimeBounds } from "../diff/target.js";
+import {
+  approvalText,
+  filterText,
+  maskingText,
+  pathsText,
+  targetTexts,
+  timeBoundText,
+  voucherText,
+} from "../wording.js";
 
 export interface GuardSetting<Value> extends Setting<Value> {
   /** Whether this value satisfies a policy that requires the key. Null where no policy can require it. */
@@ -88,9 +97,32 @@ export const GUARD_SETTINGS: { [Key in GuardKey | "where"]: GuardSetting<Reach[K
     show: (max) => ({ guards: `at most ${max} a run` }),
     meetsPolicy: always,
   },
+  target: {
+    compare: compareTarget,
+    show: (target) => ({ guards: targetTexts(target) }),
+    rename: (target, renamed) => ({
+      ...target,
+      args: target.args.map((each) => ({ ...each, from: renamed(each.from) })),
+      each: target.each && renamed(target.each),
+      where: target.where?.map((each) => ("input" in each ? { ...each, input: renamed(each.input) } : each)),
+    }),
+    selects: true,
+    meetsPolicy: always,
+  },
+  timeBounds: {
+    compare: compareTimeBounds,
+    show: (bounds) => ({ guards: bounds.map(timeBoundText) }),
+    rename: (bounds, renamed) => bounds.map((each) => ({ ...each, path: renamed(each.path) })),
+    // They are an input's constraints.
+    meetsPolicy: null,
+  },
   validate: {
-    compare: checks(({ hook }) => [`validate: ${hook}`]),
-    show: ({ hook }) => ({ guards: `checked by ${hook}` }),
+    compare(old, now, diff) {
+      checks<Reach["validate"]>(({ hook }) => [`validate: ${hook}`])(old, now, diff);
+      // What a hook can read, it can tell the model.
+      members<string[] | undefined>("step-added", (names) => names)(old?.uses, now?.uses, diff);
+    },
+    show: ({ hook, uses }) => ({ guards: `checked by ${hook}${uses ? `, which can call ${uses.join(", ")}` : ""}` }),
     selects: true,
     meetsPolicy: always,
   },

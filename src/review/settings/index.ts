@@ -73,6 +73,11 @@ export const SETTINGS: { [Key in keyof Required<AnyReach>]: Setting<AnyReach[Key
     compare: members("step-added", (names) => names),
     show: (names) => ({ guards: `can call only ${names.join(", ")}` }),
   },
+  context: {
+    // A hook gets the whole context, whatever it declares.
+    compare: changed<AnyReach["context"]>("setting-changed", (keys) => keys.join(", ")),
+    show: (keys) => ({ handling: `reads the context's ${keys.join(", ")}` }),
+  },
 
   request: {
     compare: compareRequest,

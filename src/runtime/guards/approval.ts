@@ -2,7 +2,7 @@
 import type { Call, GuardResult, Input } from "../call.js";
 import { meets, withImpliedMinimum } from "../constraints.js";
 import type { ToolDescriptor } from "../descriptor.js";
-import { clipStrings, unicodeEscapes } from "../escape.js";
+import { clip, clipStrings, unicodeEscapes } from "../escape.js";
 import { denied } from "../failure.js";
 import { deepFreeze, mapJson } from "../json.js";
 import { formatPath } from "../paths.js";
@@ -10,6 +10,7 @@ import { fill } from "../text/custom.js";
 import type { ApprovalRequest, GuardRequest, UnvouchedValue } from "../types.js";
 import { keysOfAll } from "./facts.js";
 import { everyAt, isSummable, type Totals } from "./limits.js";
+import { type TargetRecord, targetOf } from "./target.js";
 import { type Claim, isAmong, linksIn, unvouchedFailure } from "./vouching.js";
 
 export const guardFailed = () => denied("A check on this call failed, so it was not made. Tell the user.");
@@ -29,15 +30,20 @@ export function isUnlessMet({ approval }: ToolDescriptor, input: Input, totals: 
   );
 }
 
-export function approvalRequest(
-  tool: ToolDescriptor,
-  request: GuardRequest,
-  claims: Claim[],
-  partOf?: string,
-): ApprovalRequest {
+/** What a person is asked about. `claims` are those that nothing vouches for. */
+interface Question {
+  request: GuardRequest;
+  claims: Claim[];
+  records: TargetRecord[] | undefined;
+}
+
+export function approvalRequest(tool: ToolDescriptor, question: Question, partOf?: string): ApprovalRequest {
+  const { request, claims, records = [] } = question;
   const unvouched = deepFreeze(claims.map(({ argument, value, rule }): UnvouchedValue => ({ argument, value, rule })));
-  const question = { ...request, message: messageOf(tool, request.input), unvouched, partOf };
-  return Object.freeze({ ...question, prompt: promptOf(question) });
+  const target = tool.target && targetOf(tool.target, records);
+  const message = messageOf(tool, { input: request.input, target });
+  const asked = { ...request, message, unvouched, partOf, ...(tool.target && { target }) };
+  return Object.freeze({ ...asked, prompt: [promptOf(asked), ...recordLines(records)].join("\n") });
 }
 
 /** Waits on a person, with the call's clock stopped, for as long as the toolset is open. */
@@ -47,11 +53,10 @@ export type WaitForPerson = <T>(call: Call, wait: () => Promise<T>) => Promise<T
 export async function approve(
   call: Call,
   tool: ToolDescriptor,
-  request: GuardRequest,
-  claims: Claim[],
+  question: Question,
   waitForPerson: WaitForPerson,
 ): Promise<GuardResult> {
-  const enclosing = call.enclosing;
+  const [{ claims }, { enclosing }] = [question, call];
   const workflow = enclosing.findLast((outer) => outer.isWorkflow && outer.guardResult?.approval?.approved);
   if (workflow) return approveStep(tool, workflow, claims);
 
@@ -59,7 +64,7 @@ export async function approve(
   const partOf = (enclosing.at(-1) ?? call.fallbackFor)?.name;
   for (const [by, approver] of [["call", own] as const, ["toolset", call.toolset.approve] as const]) {
     if (!approver) continue;
-    const ask = () => approver(approvalRequest(tool, request, claims, partOf));
+    const ask = () => approver(approvalRequest(tool, question, partOf));
     const answer = await waitForPerson(call, () => call.askHost(ask, guardFailed));
     if (answer === "toolset" && by === "call") continue;
     return decision(by, answer === true);
@@ -97,17 +102,16 @@ const written = (value: unknown) =>
   visible(JSON.stringify(value, (_, part) => (typeof part === "bigint" ? String(part) : part)) ?? "null");
 
 /** Long values are cut, so that none crowds out the author's words. They are whole among the arguments. */
-function messageOf({ approvalMessage }: ToolDescriptor, input: Input): string | undefined {
+function messageOf({ approvalMessage }: ToolDescriptor, values: object): string | undefined {
   if (approvalMessage === undefined) return undefined;
-  const short = clipStrings(input, LONG);
-  const message = fill(approvalMessage, { input: short }).trim();
+  const message = fill(approvalMessage, clipStrings(values, LONG) as object).trim();
   return visible(message.replace(/\s*\n\s*/g, " "));
 }
 
-type Question = Pick<ApprovalRequest, "tool" | "input" | "message" | "unvouched" | "partOf">;
+type Asked = Pick<ApprovalRequest, "tool" | "input" | "message" | "unvouched" | "partOf">;
 
 /** Each line's start is ours, and no value can end its line. */
-function promptOf({ tool, input, message, unvouched, partOf }: Question): string {
+function promptOf({ tool, input, message, unvouched, partOf }: Asked): string {
   let lines = [`Allow ${tool}${partOf === undefined ? "" : `, as part of ${partOf}`}?`];
   if (message) lines.push(`About it: ${message}`);
   if (unvouched.length > 0) {
@@ -116,8 +120,24 @@ function promptOf({ tool, input, message, unvouched, partOf }: Question): string
     lines = [...lines, "Nothing vouches for:", ...listed(values)];
   }
   const args = Object.entries(input).filter(([, value]) => value !== undefined);
-  const values = args.map(([key, value]) => `${/^[\w$@-]+$/.test(key) ? key : written(key)}: ${written(value)}`);
-  return [...lines, args.length > 0 ? "Arguments:" : "It has no arguments.", ...listed(values)].join("\n");
+  return [...lines, args.length > 0 ? "Arguments:" : "It has no arguments.", ...listed(args.map(labelled))].join("\n");
+}
+
+const labelled = ([key, value]: [string, unknown]) =>
+  `${/^[\w$@-]+$/.test(key) ? key : written(key)}: ${written(value)}`;
+
+const MAX_RECORDS = 20;
+const MAX_FIELDS = 40;
+
+/** They come last and are cut, since anyone may have written a record's text. The request's `target` has them whole. */
+function recordLines(records: TargetRecord[]): string[] {
+  const lines = records.slice(0, MAX_RECORDS).flatMap(({ args, record }) => {
+    const fields = Object.entries(record as object).map((field) => clip(labelled(field), 2 * LONG));
+    const which = records.length > 1 ? ` for ${clip(Object.values(args).map(written).join(", "), LONG)}` : "";
+    const rest = fields.length > MAX_FIELDS ? [`(${fields.length - MAX_FIELDS} more fields)`] : [];
+    return [`The record${which}, as the API has it now:`, ...listed(fields).slice(0, MAX_FIELDS), ...rest];
+  });
+  return records.length > MAX_RECORDS ? [...lines, `(${records.length - MAX_RECORDS} more records)`] : lines;
 }
 
 /** Long lines come last, where they push no other out of sight. */

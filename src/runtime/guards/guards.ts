@@ -8,7 +8,8 @@ import { approvalRequest, approve, decision, guardFailed, type WaitForPerson } f
 import { checkConstraint } from "./grant.js";
 import { type Charge, limitFailure, sumsOf, type Totals } from "./limits.js";
 import type { Charged, RunState } from "./run.js";
-import { canAsk, GUARDS, guardsOf, type Proposal, readsHistory } from "./table.js";
+import { canAsk, type Findings, GUARDS, guardsOf, type Proposal, readsHistory } from "./table.js";
+import type { TargetRecord } from "./target.js";
 import { type Claim, unvouchedFailure, unvouchedOf } from "./vouching.js";
 
 /** Names the guard behind a failure, where the function that throws it serves several. */
@@ -39,24 +40,25 @@ export async function passGuards(proposal: Proposal, call: Call, waitForPerson: 
   let reservation: Reservation | undefined;
   let result: GuardResult = {};
   try {
-    for (const key of keys) {
-      const { perform } = GUARDS[key];
-      guard = key as GuardName;
-      if (perform) await perform(proposal, call);
-    }
+    // No request is made for a call that the history or the host's constraints refuse.
+    if (tool.validate && !tool.reads) await performAll(proposal, call, keys);
     if (run?.stored && readsHistory(tool)) await fromStore(call, () => readStore(proposal, keys));
     const { unvouched, charges } = checkHistory(proposal, keys);
 
     guard = "constraints";
     const constraint = grant?.constraints.get(tool.name);
     if (constraint !== undefined) await call.deadline.race(checkConstraint(constraint, valid));
+    const records = tool.reads && (await performAll(proposal, call, keys));
     guard = "beforeCall";
     if (call.toolset.beforeCall) await beforeCall(proposal, call);
     guard = "maxCalls";
     if (run && charges.length > 0) reservation = await reserve(proposal, call, run, charges, waitForPerson);
     guard = "approval";
     if (asks(proposal, keys, unvouched, reservation?.totals)) {
-      result = await approve(call, tool, requestOf(proposal), unvouched, waitForPerson);
+      const question = { request: requestOf(proposal), claims: unvouched, records };
+      result = await approve(call, tool, question, waitForPerson);
+      // A person takes time, in which the record may have changed.
+      if (!result.refusal && result.approval?.by !== "parent") await judgeAgain(proposal, call, keys);
     }
     if (!result.refusal) call.deadline.check();
   } catch (cause) {
@@ -65,6 +67,26 @@ export async function passGuards(proposal: Proposal, call: Call, waitForPerson: 
   if (reservation && result.refusal) await run?.refund(reservation.charges);
   reservation?.release?.();
   return result;
+}
+
+/** Runs the guards that read or call the host's code, and gives the records that they have found. */
+async function performAll(proposal: Proposal, call: Call, keys: GuardKey[]): Promise<TargetRecord[] | undefined> {
+  const findings: Findings = { reads: proposal.openReads?.(call) };
+  try {
+    for (const key of keys) {
+      await GUARDS[key].perform?.(proposal, call, findings).catch((cause) => {
+        throw new Refusal(key as GuardName, cause);
+      });
+    }
+    return findings.records;
+  } finally {
+    findings.reads?.end();
+  }
+}
+
+async function judgeAgain(proposal: Proposal, call: Call, keys: GuardKey[]): Promise<void> {
+  gather(keys, (key) => void GUARDS[key].check?.(proposal));
+  if (proposal.tool.reads) await performAll(proposal, call, keys);
 }
 
 /** Whether the call would reach the approver, as far as can be told without waiting. It may throw a refusal. */
@@ -77,8 +99,11 @@ export function wouldAsk(proposal: Proposal): boolean {
   return asks(proposal, keys, unvouched, undefined);
 }
 
-/** What the approver would be given. It runs none of the host's hooks, and may throw a refusal. */
-export async function foreseeApproval(proposal: Proposal): Promise<ApprovalRequest | undefined> {
+/**
+ * What the approver would be given. It runs none of the tool's hooks, and may throw a refusal. `asCall` makes the call
+ * that a target's read is a step of.
+ */
+export async function foreseeApproval(proposal: Proposal, asCall: () => Call): Promise<ApprovalRequest | undefined> {
   const { tool, valid, grant } = proposal;
   const keys = guardsOf(tool);
   if (readsHistory(tool)) await readStore(proposal, keys);
@@ -86,7 +111,9 @@ export async function foreseeApproval(proposal: Proposal): Promise<ApprovalReque
   if (!unvouched) return undefined;
   const constraint = grant?.constraints.get(tool.name);
   if (constraint !== undefined) await checkConstraint(constraint, valid);
-  return approvalRequest(tool, requestOf(proposal), unvouched);
+  const call = tool.target && asCall();
+  const records = call && (await performAll(proposal, call, ["target"]).finally(() => call.deadline.end()));
+  return approvalRequest(tool, { request: requestOf(proposal), claims: unvouched, records });
 }
 
 /** If the call would ask, with the history as it is now: the values that nothing vouches for. */

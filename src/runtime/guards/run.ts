@@ -184,10 +184,10 @@ export class RunState {
   }
 
   /** With a store, it gives the saving of what is new. That never rejects. */
-  record({ name, input }: Call, result: ToolResult): Promise<void> | undefined {
+  record({ name, input }: Call, result: ToolResult, isLearnt: boolean): Promise<void> | undefined {
     const outcome = outcomeOf(result);
     this.#keep({ tool: name, input: deepFreeze(input), ok: result.ok, outcome, durationMs: result.durationMs });
-    if (!result.ok) return undefined;
+    if (!result.ok || !isLearnt) return undefined;
 
     const { facts: known } = this.history;
     const facts: string[] = [];

@@ -1,6 +1,6 @@
 // The guards that a tool can have, and how each is enforced. guards.ts takes a call through them.
 import type { Call, Input, ValidInput } from "../call.js";
-import type { GuardKey, ToolDescriptor, Voucher } from "../descriptor.js";
+import type { GuardKey, ToolDescriptor, Voucher, WriteTarget } from "../descriptor.js";
 import { CallFailure, denied } from "../failure.js";
 import { deepFreeze } from "../json.js";
 import { getOrInsert } from "../maps.js";
@@ -11,6 +11,8 @@ import type { Grant } from "./grant.js";
 import type { History } from "./history.js";
 import { type Charge, callCharges, maxTotalCharges, type Totals, totalsOf, unlessCharges } from "./limits.js";
 import type { RunState } from "./run.js";
+import { type GuardReads, readTargets, type TargetRecord, targetOf } from "./target.js";
+import { checkTimeBounds } from "./time-bounds.js";
 import { type Claim, linkClaims, rowClaims, valueClaims } from "./vouching.js";
 
 /** A call that is made, or only asked about. */
@@ -20,13 +22,21 @@ export interface Proposal {
   readonly context: Context;
   readonly grant: Grant | undefined;
   readonly run: RunState | undefined;
+  /** Where its guards read. */
+  readonly openReads: ((call: Call) => GuardReads) | undefined;
+}
+
+/** What the guards that make requests have and find, in one pass over them. */
+export interface Findings {
+  readonly reads: GuardReads | undefined;
+  records?: TargetRecord[];
 }
 
 /** The ways to enforce a guard, in the order in which a call meets them. Each may throw to refuse it. */
 interface Enforcement {
-  /** Runs the host's code or makes a request, and so never for a call that is only asked about. */
-  perform(proposal: Proposal, call: Call): Promise<void>;
-  /** Judges by the arguments and the run's history alone. */
+  /** Runs the host's code or makes a request. */
+  perform(proposal: Proposal, call: Call, findings: Findings): Promise<void>;
+  /** Judges by the arguments, the time and the run's history alone. */
   check(proposal: Proposal): void;
   /** The values that something must vouch for. */
   claims(tool: ToolDescriptor, input: Input): Claim[];
@@ -55,6 +65,12 @@ const historyFor = (sources: Voucher[] | undefined) => neededIf(sources?.some((s
 
 /** Of two guards that are enforced in the same way, the earlier one refuses first. */
 export const GUARDS: Record<GuardKey, Guard> = {
+  timeBounds: {
+    check: ({ tool, valid }) => checkTimeBounds(tool.timeBounds ?? [], valid.input),
+    history: unused,
+    linksTools: false,
+  },
+  target: { perform: findTargets, history: unused, linksTools: true },
   validate: { perform: runValidate, history: unused, linksTools: false },
   requires: {
     check: checkRequires,
@@ -95,10 +111,16 @@ export const canAsk = (tool: ToolDescriptor) => guardsOf(tool).some((key) => GUA
 
 /** Whether a guard might refuse a call that it has let through before, with the same input and context. */
 export const mayJudgeAnew = (tool: ToolDescriptor) =>
-  canAsk(tool) || needsRun(tool) || guardsOf(tool).some((key) => GUARDS[key].perform);
+  canAsk(tool) || needsRun(tool) || guardsOf(tool).some((key) => GUARDS[key].perform ?? GUARDS[key].check);
 
-async function runValidate({ tool, valid, context }: Proposal, call: Call): Promise<void> {
-  const problem = await call.askHost(() => tool.validate?.(deepFreeze(valid.input), context), guardFailed);
+async function findTargets({ tool, valid }: Proposal, call: Call, findings: Findings): Promise<void> {
+  findings.records = await readTargets(tool.target as WriteTarget, valid.input, call, findings.reads as GuardReads);
+}
+
+async function runValidate({ tool, valid, context }: Proposal, call: Call, { reads, records }: Findings) {
+  const tools = Object.fromEntries(tool.validateUses?.map((name) => [name, reads?.tools[name]]) ?? []);
+  const given = { target: tool.target && targetOf(tool.target, records ?? []), tools };
+  const problem = await call.askHost(() => tool.validate?.(deepFreeze(valid.input), context, given), guardFailed);
   if (typeof problem === "string") throw new CallFailure("invalid_input", problem || "The arguments are not valid.");
   if (problem != null && problem !== true) throw guardFailed();
 }

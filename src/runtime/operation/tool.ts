@@ -7,6 +7,7 @@ import { providerOf } from "../http/credentials.js";
 import { globalDispatcher } from "../http/dispatchers.js";
 import { createValidator } from "../input/validate.js";
 import { coreOf } from "../pipeline/core.js";
+import { readingCore } from "../pipeline/guard-reads.js";
 import type { ToolCore } from "../pipeline/scope.js";
 import { checkFormat, toolOf } from "../pipeline/tool.js";
 import { readSource } from "../sources.js";
@@ -49,7 +50,8 @@ function operationCore(tool: OperationDescriptor): ToolCore {
   const compiled = () => (known ??= compile(tool));
   return {
     descriptor: tool,
-    rereadsContext: (toolset) => Boolean(tool.paginate || tool.merge || providerOf(toolset, tool)),
+    ...readingCore(tool),
+    rereadsContext: (toolset) => Boolean(tool.paginate || tool.merge || tool.reads || providerOf(toolset, tool)),
     validate: (args) => compiled().validate(args),
     prepare(call, valid, { http }): Job {
       const { mergeRead } = compiled();
@@ -77,7 +79,7 @@ function operationCore(tool: OperationDescriptor): ToolCore {
       };
     },
     render: (answer, input, notices) => compiled().render(answer, input, notices),
-    variables: () => (variables ??= variablesIn(tool)),
+    variables: () => (variables ??= variablesIn({ ...tool, reads: undefined })),
     secretsOf(call, { http }) {
       try {
         return http.credentials.configured(call, tool).secrets;

@@ -36,7 +36,7 @@ function recordOf(call: Call, scope: CallScope, core: ToolCore | undefined, ende
     callId: call.options.callId,
     lockDigest: core?.descriptor.lockDigest,
     input: masked(call.input, secrets, core?.descriptor.secretNames) as AuditRecord["input"],
-    refusedBy: outcome === "denied" || outcome === "invalid_input" ? stoppedAt : undefined,
+    refusedBy: outcome === "denied" || outcome === "invalid_input" || stoppedAt === "target" ? stoppedAt : undefined,
     approval: call.guardResult?.approval,
     outcome,
     status: statusOf(result),

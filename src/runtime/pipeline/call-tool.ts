@@ -71,9 +71,9 @@ async function recorded(call: Call, scope: CallScope, core: ToolCore | undefined
     call.emit({ type: "start" });
     const outcome = await execute(call, scope, core, args);
     let { result } = outcome;
-    const fallback = core?.descriptor.fallback;
+    const fallback = scope.forGuard ? undefined : core?.descriptor.fallback;
     if (call.passedGuards && !result.ok && fallback) result = await fallBack(call, scope, fallback, args, result);
-    const saving = scope.run?.record(call, result);
+    const saving = scope.run?.record(call, result, !scope.forGuard);
     // The next call may reach another process, which must know of this one by then.
     if (saving) await saving;
     if (scope.options.onAudit) audit(call, scope, core, { ...outcome, result });

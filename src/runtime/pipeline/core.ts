@@ -9,7 +9,7 @@ type WithCore = { [CORE]?: ToolCore } | undefined;
 /** Whether it is known to make no other tool's call, as a step or a fallback. */
 export function isSelfContained(tool: object | undefined): boolean {
   const descriptor = (tool as WithCore)?.[CORE]?.descriptor;
-  return descriptor !== undefined && "request" in descriptor && !descriptor.fallback;
+  return descriptor !== undefined && "request" in descriptor && !descriptor.fallback && !descriptor.reads;
 }
 
 export function coreOf(tool: AnyTool): ToolCore {

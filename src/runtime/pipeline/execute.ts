@@ -6,7 +6,7 @@ import type { Secrets } from "../secrets.js";
 import { shownFailure } from "../text/failure.js";
 import { keepRecipe, renderHandWritten, withinBudget } from "../text/hand-written.js";
 import type { GuardName, ToolResult, ToolSuccess } from "../types.js";
-import { type CallScope, coreNeedsRun, isAllowed, type ToolCore } from "./scope.js";
+import { type CallScope, coreNeedsRun, isAllowed, readsOf, type ToolCore } from "./scope.js";
 
 const MAX_NAMES_LISTED = 30;
 
@@ -43,14 +43,15 @@ export async function execute(
     const valid = core.validate(args);
     call.input = valid.input;
     job = core.prepare(call, valid, scope);
-    const proposal = { tool, valid, context: call.context, grant, run };
+    const proposal = { tool, valid, context: call.context, grant, run, openReads: readsOf(core, scope) };
     call.guardResult = await passGuards(proposal, call, activity.waitForPerson);
     const { refusal } = call.guardResult;
     guard = refusal?.guard;
     if (refusal) throw refusal.cause;
 
     const isWrite = tool.effect !== "read";
-    const answer = await (isWrite ? cache.write(call, tool, job) : cache.read(call, tool, job));
+    const read = (work: Job) => (scope.forGuard ? work.perform() : cache.read(call, tool, work));
+    const answer = await (isWrite ? cache.write(call, tool, job) : read(job));
     const secrets = job.secrets?.();
     try {
       return { result: successResult(call, scope, core, answer, secrets), secrets };

@@ -12,6 +12,7 @@ import { peek } from "../sources.js";
 import { isSuccess, recipeOf, renderHandWritten } from "../text/hand-written.js";
 import type { AnyTool, Context, ToolFailure, ToolSuccess } from "../types.js";
 import { coreOf } from "./core.js";
+import { readingCore } from "./guard-reads.js";
 import { type CallScope, type ToolCore, withSteps } from "./scope.js";
 import { failureFrom, Steps, withWrites } from "./steps.js";
 import { toolOf } from "./tool.js";
@@ -26,6 +27,8 @@ interface HandWritten {
   uses?: readonly AnyTool[] | undefined;
   /** It writes only through its steps, none of which outlives it, and it asks once for them all. */
   isWorkflow?: boolean;
+  /** Throws if it lacks what the code needs, before anyone is asked. */
+  checkContext?(context: Context): void;
   execute(input: never, call: { context: never; signal: AbortSignal }): unknown;
 }
 
@@ -36,13 +39,17 @@ export function handWrittenTool(spec: HandWritten): AnyTool {
   const stepApis = withSteps(steps ?? []).map((step) => step.descriptor.api);
   const called = new Map<string, ToolCore>();
   const recipes = descriptor.cache && new LRUCache<string, TextRecipes>({ maxSize: MAX_RECIPES });
+  const reading = readingCore(descriptor);
   const core: ToolCore = {
     descriptor,
-    steps,
+    ...reading,
+    steps: steps && [...steps, ...(reading.steps ?? [])],
     isWorkflow: spec.isWorkflow,
+    rereadsContext: () => descriptor.reads !== undefined,
     called,
     validate: spec.validate,
     prepare(call, { input }, scope): Job {
+      spec.checkContext?.(call.context);
       const context = { ...call.context };
       const made = new Steps(call, { ...scope, called }, context, spec.isWorkflow ? (steps ?? []) : undefined);
       const environment = descriptor.cache && environmentOf(core);

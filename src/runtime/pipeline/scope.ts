@@ -7,6 +7,7 @@ import type { WaitForPerson } from "../guards/approval.js";
 import type { Grant } from "../guards/grant.js";
 import { type RunState, Runs } from "../guards/run.js";
 import { needsRun } from "../guards/table.js";
+import type { GuardReads } from "../guards/target.js";
 import { HttpClient } from "../http/client.js";
 import type { Transport } from "../http/transport.js";
 import { reachable } from "../maps.js";
@@ -17,10 +18,11 @@ import type { Steps } from "./steps.js";
 
 /** A tool as the pipeline sees it, generated or hand-written. */
 export interface ToolCore extends CalledTool {
-  /** The tools that a workflow or a hand-written tool says that it calls. */
+  /** The tools that a workflow or a hand-written tool says that it calls, and those that its guards read with. */
   readonly steps?: readonly ToolCore[] | undefined;
   /** By name, the tools that it has called so far, whether it said so or not. */
   readonly called?: ReadonlyMap<string, ToolCore>;
+  openReads?: ((call: Call, scope: CallScope) => GuardReads) | undefined;
   validate(args: unknown): ValidInput;
   prepare(call: Call, valid: ValidInput, scope: CallScope): Job;
   render: TextRenderer;
@@ -48,6 +50,8 @@ export interface CallScope {
   readonly called?: Map<string, ToolCore>;
   /** The parent's, of which this call is one. */
   readonly steps?: Steps | undefined;
+  /** A guard of the parent makes it. So it is never cached, has no fallback, and teaches the run nothing. */
+  readonly forGuard?: boolean | undefined;
   /** Why the parent may not make this call. */
   readonly refusal?: CallFailure | undefined;
   /** In place of the grant's. */
@@ -78,6 +82,9 @@ export const withSteps = (cores: Iterable<ToolCore>) => reachable(cores, ({ step
 /** One whose step would be denied outside a run is denied there before it has done anything. */
 export const coreNeedsRun = ({ descriptor, steps }: ToolCore): boolean =>
   needsRun(descriptor) || (steps?.some(coreNeedsRun) ?? false);
+
+export const readsOf = ({ openReads }: ToolCore, scope: CallScope) =>
+  openReads && ((call: Call) => openReads(call, scope));
 
 /** A tool outside a caller's `allow` looks like one that does not exist. Other tools may still call it. */
 export function isAllowed({ grant, parent, visible }: CallScope, name: string): boolean {

@@ -51,6 +51,7 @@ export class Steps {
     this.#scope = scope;
     this.#given = { context, signal: call.deadline.signal };
     this.#uses = uses;
+    owners.set(context, this);
   }
 
   /** Those of the tool whose code is running, if the platform can tell. */
@@ -70,7 +71,7 @@ export class Steps {
 
   run(code: (given: Given) => unknown): unknown {
     const { context, signal } = this.#given;
-    owners.set(signal, this).set(context, this);
+    owners.set(signal, this);
     return runWith(this, () => code({ context, signal }));
   }
 

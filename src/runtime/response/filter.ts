@@ -3,7 +3,8 @@
 import type { Input } from "../call.js";
 import { decimalOf } from "../constraints.js";
 import { readInstant } from "../convert.js";
-import type { FieldPath, OperationDescriptor, RowFilter } from "../descriptor.js";
+import type { FieldPath, Match, OperationDescriptor, RowFilter, Source } from "../descriptor.js";
+import { msFromNow } from "../duration.js";
 import { misconfigured } from "../failure.js";
 import { getOwn, isObject } from "../json.js";
 import { EACH_KEY, formatPath, mapAt, mapEntries, shownPath, startsWith, valuesAt } from "../paths.js";
@@ -14,6 +15,8 @@ import type { Context } from "../types.js";
 export interface ActiveFilter extends Pick<RowFilter, "path" | "match" | "required" | "rows"> {
   /** A row may match any of them. */
   wanted: unknown[];
+  /** They are the model's, in which `now` is a word like any other. */
+  isLiteral?: boolean;
 }
 
 export interface ActiveFilters {
@@ -27,20 +30,26 @@ export interface ActiveFilters {
 export function activeFilters({ where = [] }: OperationDescriptor, input: Input, context: Context): ActiveFilters {
   const filters: ActiveFilters = { bound: [], chosen: [] };
   for (const filter of where) {
-    const { path } = filter;
     if ("arg" in filter) {
       const given = getOwn(input, filter.arg);
-      if (given !== undefined) filters.chosen.push({ ...filter, wanted: [given] });
+      if (given !== undefined) filters.chosen.push({ ...filter, wanted: [given], isLiteral: true });
       continue;
     }
-    const label = `the filter on ${formatPath(path)}`;
-    const wanted = [readSource(filter, context, label)].flat();
-    if (wanted.some((value) => typeof value === "object" && !("value" in filter)))
-      throw misconfigured(`the value for ${label} is not text or a number`);
-    filters.bound.push({ ...filter, wanted });
+    filters.bound.push({ ...filter, wanted: wantedOf(filter, context) });
   }
   return filters;
 }
+
+/** The host's values for a filter. */
+export function wantedOf(filter: Source & { path: FieldPath }, context: Context): unknown[] {
+  const label = `the filter on ${formatPath(filter.path)}`;
+  const wanted = [readSource(filter, context, label)].flat();
+  if (wanted.some((value) => typeof value === "object" && !("value" in filter)))
+    throw misconfigured(`the value for ${label} is not text or a number`);
+  return wanted;
+}
+
+export const isTimeFromNow = (value: unknown, match: Match) => match.startsWith("at") && msFromNow(value) !== undefined;
 
 /** Whether every object in the field's place lacks a key that the spec requires. The filter would then drop them all. */
 export function lacksField(content: unknown, { path, required = [] }: ActiveFilter): boolean {
@@ -120,7 +129,7 @@ export function matchingRows(data: unknown, filter: ActiveFilter, { rows = [], o
 
 type Test = (value: unknown) => boolean;
 
-function testOf({ match, wanted }: ActiveFilter): Test {
+export function testOf({ match, wanted, isLiteral }: Pick<ActiveFilter, "match" | "wanted" | "isLiteral">): Test {
   const tests = wanted.map((limit): Test => {
     // An id is often a number in a response and text in the context.
     if (match === "equals")
@@ -129,7 +138,8 @@ function testOf({ match, wanted }: ActiveFilter): Test {
       const part = String(limit).toLowerCase();
       return (value) => value !== null && String(value).toLowerCase().includes(part);
     }
-    const order = orderAgainst(limit);
+    const fromNow = isLiteral ? undefined : msFromNow(limit);
+    const order = fromNow === undefined ? orderAgainst(limit) : orderAgainstTime(Date.now() + fromNow);
     return match === "atLeast" ? (value) => order(value) >= 0 : (value) => order(value) <= 0;
   });
   return (value) => !isObject(value) && tests.some((test) => test(value));
@@ -154,4 +164,11 @@ function orderAgainst(limit: unknown): (value: unknown) => number {
   // A date alone stands for its whole day.
   const length = text.length === 10 ? 10 : undefined;
   return (value) => (typeof value === "string" ? millisecondsOf(value.slice(0, length)) - instant : Number.NaN);
+}
+
+/** A value that is a date alone is compared with that time's day. */
+function orderAgainstTime(ms: number): (value: unknown) => number {
+  const time = new Date(ms).toISOString();
+  const [byTime, byDay] = [orderAgainst(time), orderAgainst(time.slice(0, 10))];
+  return (value) => (String(value).length === 10 ? byDay : byTime)(value);
 }

@@ -1,0 +1,127 @@
+// `target`: reads the record that a write acts on, and judges it.
+import type { Call, Input } from "../call.js";
+import type { TargetCondition, WriteTarget } from "../descriptor.js";
+import { clip, oneLine } from "../escape.js";
+import { CallFailure, denied, invalidInput } from "../failure.js";
+import { deepFreeze, getOwn, isObject, writeJson } from "../json.js";
+import { uniqueBy } from "../maps.js";
+import { formatPath, hasNoRows, rowsAt, setAt, valuesAt } from "../paths.js";
+import { testOf, wantedOf } from "../response/filter.js";
+import { conditionWords } from "../text/conditions.js";
+import type { Context, ErrorKind, ToolFailure, ToolResult } from "../types.js";
+
+/** The reads that a call's guards may make. They are its steps, and never come from the cache. */
+export interface GuardReads {
+  /** By name, each as a workflow's hook gets it. */
+  tools: Record<string, (args?: unknown) => Promise<ToolResult>>;
+  /** Whether the model could have made this read itself, and seen all of its data. */
+  isOpen(name: string): boolean;
+  /** Whether the API has more rows than this result. */
+  isPartial(result: ToolResult): boolean;
+  /** Cancels those in flight, and refuses more. */
+  end(): void;
+}
+
+/** A record, with the arguments that it was read by. */
+export interface TargetRecord {
+  args: Input;
+  record: unknown;
+}
+
+const MAX_TARGETS = 1000;
+const READS_AT_ONCE = 8;
+const NOTHING_CHANGED = "Nothing was changed.";
+
+/** Gives the records if they all meet the conditions, one for each item of a list. It throws otherwise. */
+export async function readTargets(target: WriteTarget, input: Input, call: Call, reads: GuardReads) {
+  const items = itemsOf(target, input).map((view) => ({ view, args: argumentsOf(target, view, call.context) }));
+  const records = new Map<string, unknown>();
+  const failures: unknown[] = [];
+  const queue = uniqueBy(items.map(({ args }) => args)).entries();
+  const readOn = async () => {
+    for (const [at, args] of queue) {
+      if (failures.length > 0) return;
+      await readRecord(target, args, reads).then(
+        (record) => records.set(JSON.stringify(args), record),
+        (failure) => (failures[at] = failure),
+      );
+    }
+  };
+  await call.deadline.race(Promise.all(Array.from({ length: Math.min(items.length, READS_AT_ONCE) }, readOn)));
+  call.deadline.check();
+  if (failures.length > 0) throw failures.find(Boolean);
+
+  return items.map(({ view, args }): TargetRecord => {
+    const record = records.get(JSON.stringify(args));
+    const unmet = target.where?.find((condition) => !isMet(condition, record, view, call.context));
+    if (!unmet) return { args, record: deepFreeze(record) };
+    const found = valuesAt(record, unmet.path).map((value) => clip(oneLine(writeJson(value)), 100));
+    const has = reads.isOpen(target.tool) ? ` It has ${found.slice(0, 5).join(", ") || "none"}.` : "";
+    throw denied(`${nameOf(target, args)} must be one whose ${conditionWords(unmet)}.${has} ${NOTHING_CHANGED}`);
+  });
+}
+
+/** What a hook, a message and an approver get: the record, or a list of them for a list argument. */
+export const targetOf = ({ each }: WriteTarget, records: TargetRecord[]) =>
+  each ? Object.freeze(records.map(({ record }) => record)) : records[0]?.record;
+
+const nameOf = ({ each }: WriteTarget, args: Input) =>
+  `The record${each ? ` for ${clip(oneLine(Object.values(args).map(writeJson).join(", ")), 100)}` : ""}`;
+
+/** The arguments once for each item of the list, with that item in the list's place. */
+function itemsOf({ each }: WriteTarget, input: Input): Input[] {
+  if (!each) return [input];
+  // To an API, an empty list may mean every record.
+  const list = [each.reduce(getOwn, input) ?? []].flat();
+  if (list.length === 0 || list.length > MAX_TARGETS)
+    throw invalidInput(`${formatPath(each)}: expected 1 to ${MAX_TARGETS} items`);
+  return list.map((item) => setAt(input, each, item) as Input);
+}
+
+/** It asks for every value that the conditions need, so that no read is made for a call that lacks one. */
+function argumentsOf({ args, where = [] }: WriteTarget, input: Input, context: Context): Input {
+  const needed = [...args.map(({ from }) => from), ...where.flatMap((each) => ("input" in each ? [each.input] : []))];
+  const missing = needed.filter((path) => valuesAt(input, path).every((value) => value === null));
+  if (missing.length > 0)
+    throw invalidInput(...uniqueBy(missing).map((path) => `${formatPath(path)}: required, to check the record`));
+  for (const condition of where) if (!("input" in condition)) wantedOf(condition, context);
+  const valueFor = ({ from, asText }: WriteTarget["args"][number]) => {
+    const value = from.reduce(getOwn, input);
+    return asText && typeof value === "number" ? String(value) : value;
+  };
+  return Object.fromEntries(args.map((each) => [each.name, valueFor(each)]));
+}
+
+/** The host's list is met by any of its values. Each of the model's must match, or one would carry the rest. */
+function isMet(condition: TargetCondition, record: unknown, input: Input, context: Context): boolean {
+  const found = valuesAt(record, condition.path);
+  const choices =
+    "input" in condition ? valuesAt(input, condition.input).map((value) => [value]) : [wantedOf(condition, context)];
+  return choices.every((wanted) =>
+    found.some(testOf({ match: condition.match, wanted, isLiteral: "input" in condition })),
+  );
+}
+
+async function readRecord(target: WriteTarget, args: Input, reads: GuardReads): Promise<unknown> {
+  const { tool, rows, isFiltered } = target;
+  const result = await (reads.tools[tool] as GuardReads["tools"][string])(args);
+  const name = nameOf(target, args);
+  if (!result.ok) throw unread(name, result, reads.isOpen(tool));
+  const records = rows ? (rowsAt(result.data, rows) ?? []) : [result.data];
+  const [record] = records;
+  if (records.length === 0) throw new CallFailure("not_found", `${name} was not found. ${NOTHING_CHANGED}`);
+  // A record that shows no field is known to be one only if it has passed a filter.
+  const isOne = records.length === 1 && isObject(record) && (isFiltered || !hasNoRows(record));
+  if (isOne && result.status !== 202 && !reads.isPartial(result)) return record;
+  throw denied(`${name} could not be checked, since its read did not give exactly one. ${NOTHING_CHANGED}`);
+}
+
+/** Of a write, these would say that it has or may have happened, or that the API has refused it. */
+const MISLEADING: ErrorKind[] = ["bad_response", "outcome_unknown", "conflict"];
+
+function unread(name: string, { error }: ToolFailure, isOpen: boolean): CallFailure {
+  const kind = MISLEADING.includes(error.kind) ? "denied" : error.kind;
+  const happened = kind === "not_found" ? "was not found" : "could not be read";
+  const advice = isOpen ? error.message : error.retryable ? "Try again later." : "Do not repeat the call unchanged.";
+  return new CallFailure(kind, `${name} ${happened}. ${NOTHING_CHANGED} ${advice}`);
+}

@@ -12,6 +12,8 @@ export interface RedisClient {
   set(key: string, value: string, options?: { PX: number }): Promise<unknown>;
 }
 
+type Configurable = { withCommandOptions?(options: { timeout: number }): RedisClient };
+
 export interface RedisStoreOptions {
   /** Goes before every key, to keep apart deployments that share a database. */
   prefix?: string | undefined;
@@ -25,6 +27,9 @@ export function redisStore(client: RedisClient, options: RedisStoreOptions = {})
   if (typeof client?.eval !== "function") throw new TypeError('redisStore needs a client from the "redis" package.');
   if (!Number.isSafeInteger(runTtlMs) || runTtlMs < 1) throw new TypeError("runTtlMs must be a whole number above 0.");
 
+  // Version 6 fails a command that has waited 5 s to be sent, as in a busy process. The toolset has its own limits.
+  const patient = (client as Configurable).withCommandOptions?.({ timeout: 0 }) ?? client;
+
   /** The client would hold a command until it has reconnected, and send it long after its call has ended. */
   async function send<T>(command: () => Promise<T>): Promise<T> {
     if (client.isReady === false) throw new Error("The Redis client is not connected.");
@@ -32,7 +37,7 @@ export function redisStore(client: RedisClient, options: RedisStoreOptions = {})
   }
 
   const evaluate = (source: string, keys: string[], args: (string | number)[]) =>
-    send(() => client.eval(source, { keys, arguments: args.map(String) }));
+    send(() => patient.eval(source, { keys, arguments: args.map(String) }));
   const rateKey = (key: string) => `${prefix}toolmint:requests:${key}`;
 
   function script<Reply>(source: string, run: string, args: string[]): Promise<Reply> {
@@ -65,8 +70,8 @@ export function redisStore(client: RedisClient, options: RedisStoreOptions = {})
       await evaluate(GIVE_BACK, [rateKey(key)], []);
     },
 
-    get: async (key) => (await send(() => client.get(prefix + key))) ?? undefined,
-    set: (key, value, ttlMs) => send(() => client.set(prefix + key, value, { PX: Math.ceil(ttlMs || runTtlMs) })),
+    get: async (key) => (await send(() => patient.get(prefix + key))) ?? undefined,
+    set: (key, value, ttlMs) => send(() => patient.set(prefix + key, value, { PX: Math.ceil(ttlMs || runTtlMs) })),
     mark: (key, name, until) => evaluate(MARK, [prefix + key], [name, until, Date.now()]),
   };
 }

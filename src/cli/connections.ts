@@ -46,6 +46,8 @@ async function connectToPrimary(url: string, onError: (error: unknown) => void) 
       url,
       // While Redis is down a guarded call is denied, and must not be counted when it comes back.
       disableOfflineQueue: true,
+      // As `redisStore` sets it on a client that it is given whole.
+      commandOptions: { timeout: 0 },
       socket: { reconnectStrategy: (_, cause) => (state === "starting" ? cause : RETRY_MS) },
     });
     opened.on("ready", () => {

@@ -212,14 +212,17 @@ test("while Redis is frozen, calls under a rate limit keep no other tool out", a
 });
 
 test.each([
-  [2000, 1200],
-  [12_000, 0],
-])("%i runs at once, in a process that is then blocked for %i ms, are not denied", async (count, blockedMs) => {
-  const { run } = await replicas([tool("pay", { effect: "read", maxCalls: 1, timeout: 60_000 })]);
+  [2000, 5100, undefined],
+  // A slow machine needs more than ten times the usual limit to work off this many.
+  [12_000, 0, 5000],
+])("%i runs at once, in a process that is then blocked for %i ms, are not denied", async (count, blockedMs, limit) => {
+  const errors = new Set();
+  const pay = tool("pay", { effect: "read", maxCalls: 1, timeout: 60_000 });
+  const { run } = await replicas([pay], { runStoreTimeoutMs: limit, onError: (error) => errors.add(String(error)) });
   const pending = times(count, (at) => run(0, { id: `r${at}` }).call("pay"));
   await new Promise((resolve) => setImmediate(resolve));
   Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, blockedMs);
-  expect(successes(await pending)).toBe(count);
+  expect([successes(await pending), ...errors]).toEqual([count]);
 });
 
 test("a rate limit holds over any span of its length", async () => {

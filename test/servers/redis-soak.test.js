@@ -19,7 +19,8 @@ function random(below) {
 /** Every user has runs of the same ids. A write's `count` is its call's number. */
 function callAt(count) {
   const [user, id] = [`user${random(USERS)}`, `run${Math.floor(count / CALLS_PER_ID)}`];
-  const tool = ["t", "cached", "write", "pay"][random(4)];
+  // Nothing is cached while a write is in flight, so the first calls only read.
+  const tool = ["t", "cached", "write", "pay"][random(count < CALLS_PER_ID ? 2 : 4)];
   const bin = random(5) > 0 ? user : `user${random(USERS)}`;
   const args = tool === "t" || tool === "cached" ? {} : { bin, count, lines: [{ count: 1 + random(9) }] };
   return { callId: `${count}`, user, id, tool, args };

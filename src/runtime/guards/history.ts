@@ -86,12 +86,19 @@ const isCount = (count: unknown) => typeof count === "string" && /^\d{1,400}(\.\
 /** In one command, which must neither outlast the store's time limit nor keep other runs waiting. */
 const MAX_FACTS = 5000;
 
+/** At least one, which may be empty. */
+function partsOf(facts: string[]): string[][] {
+  const parts = [facts.slice(0, MAX_FACTS)];
+  for (let at = MAX_FACTS; at < facts.length; at += MAX_FACTS) parts.push(facts.slice(at, at + MAX_FACTS));
+  return parts;
+}
+
 /** A run in a `runStore`. Its history here is a copy, which is brought up to date before any guard reads it. */
 export class StoredRun {
   readonly #useStore: UseStore;
   readonly #key: string;
   readonly #history: History;
-  readonly #unsaved: RunHistory[] = [];
+  #unsaved: RunHistory[] = [];
   #saved: Promise<unknown> = Promise.resolve();
   #usedAt = Number.NEGATIVE_INFINITY;
 
@@ -114,8 +121,12 @@ export class StoredRun {
   async read(facts?: string[]): Promise<void> {
     await this.#save();
     const unknown = facts?.filter((fact) => !this.#history.facts.has(fact));
+    for (const part of unknown ? partsOf(unknown) : [undefined]) await this.#read(part);
+  }
+
+  async #read(facts: string[] | undefined): Promise<void> {
     const spent = this.#history.counted.filter((name) => this.#history.count(name).gt(0));
-    const stored = await this.#useStore((store) => store.readRun(this.#key, unknown));
+    const stored = await this.#useStore((store) => store.readRun(this.#key, facts));
     this.#history.merge(stored);
     if (spent.every((name) => Object.hasOwn(stored.counts, name))) return this.#history.setCounts(stored.counts);
     // The store has lost the run, whose caps would be open again.
@@ -161,22 +172,20 @@ export class StoredRun {
 
   /** What is left when the store fails is unsaved again. */
   async #send(batch: RunHistory[]): Promise<void> {
-    const facts = batch.flatMap(({ facts }) => facts);
-    let rest = {
+    const first = {
       userText: batch.flatMap(({ userText }) => userText),
       counts: Object.fromEntries(batch.flatMap(({ counts }) => Object.entries(counts))),
     };
-    let sent = 0;
-    try {
-      do {
-        const part = { ...rest, facts: facts.slice(sent, sent + MAX_FACTS) };
+    const parts = partsOf(batch.flatMap(({ facts }) => facts)).map(
+      (facts, at): RunHistory => (at === 0 ? { ...first, facts } : { facts, userText: [], counts: {} }),
+    );
+    for (const [at, part] of parts.entries()) {
+      try {
         await this.#useStore((store) => store.mergeRun(this.#key, part));
-        sent += MAX_FACTS;
-        rest = { userText: [], counts: {} };
-      } while (sent < facts.length);
-    } catch (error) {
-      this.#unsaved.push({ ...rest, facts: facts.slice(sent) });
-      throw error;
+      } catch (error) {
+        this.#unsaved = this.#unsaved.concat(parts.slice(at));
+        throw error;
+      }
     }
   }
 }

@@ -2,7 +2,7 @@
 import { createToolset } from "toolmint/runtime";
 import { simulatedApi } from "./api.js";
 import { argumentsOf, CONTEXTS, USER_TEXT } from "./model.js";
-import { failingStores } from "./stores.js";
+import { failingStores, GONE } from "./stores.js";
 
 let [plays, calls] = [0, 0];
 
@@ -41,11 +41,10 @@ export function startHost(built, api, snapshots = []) {
   /** A host that cannot save a run tries again. */
   async function snapshot(caller) {
     for (;;) {
-      const failures = stores.failed.length;
       try {
         return JSON.parse(JSON.stringify(await runs[caller].snapshot()));
       } catch (error) {
-        if (stores.failed.length === failures) throw error;
+        if (error !== GONE) throw error;
       }
     }
   }

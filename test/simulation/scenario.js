@@ -1,7 +1,7 @@
 // What a seed stands for: the parts of a project, a model's turns, and perhaps an edit.
 import fc from "fast-check";
 import { FAULTS, OUTAGE } from "./faults.js";
-import { VALUES } from "./model.js";
+import { OPENING, VALUES } from "./model.js";
 import { optionCounts } from "./project.js";
 import { STORE_FAULTS } from "./stores.js";
 
@@ -70,14 +70,23 @@ function callOf(tool) {
   });
 }
 
+const LONG_OUTAGE = 30;
 const storeFault = oneOf(Object.keys(STORE_FAULTS));
 
 /** One for each use of a store in a turn: none fails, some do, or all do from some moment on. */
 const storeFaults = fc.oneof(
   { weight: 5, arbitrary: fc.constant([]) },
   { weight: 2, arbitrary: upTo(10, fc.option(storeFault, { freq: 2 }), 1) },
-  fc.tuple(fc.nat(4), storeFault).map(([calm, fault]) => [...Array(calm).fill(null), ...Array(30).fill(fault)]),
+  fc
+    .tuple(fc.nat(4), storeFault)
+    .map(([calm, fault]) => [...Array(calm).fill(null), ...Array(LONG_OUTAGE).fill(fault)]),
 );
+
+/** A turn in which the stores go down stands between two like reads, of which the second could be stale. */
+function withReadsAround(turns, [tool]) {
+  const read = { calls: OPENING.filter((call) => call.tool === tool).slice(0, 1), storeFaults: [] };
+  return turns.flatMap((turn) => (turn.storeFaults.length >= LONG_OUTAGE ? [read, turn, read] : turn));
+}
 
 function scenariosWith(cast) {
   const call = fc.oneof(...cast.map(callOf));
@@ -93,7 +102,7 @@ function scenariosWith(cast) {
       .tuple(picksOf(10, ["traits", "host", "claims"]), picksOf(4, ["api"]), ...ofTools)
       .map((lists) => Object.fromEntries(lists.flat())),
     opens: fc.constantFrom(false, true, true, true, true),
-    turns: upTo(60, turn),
+    turns: upTo(50, turn).map((turns) => withReadsAround(turns, cast)),
     edit: fc.option(editOf(["claims", "api", ...cast]), { freq: 2, nil: undefined }),
     later: upTo(10, turn),
   });

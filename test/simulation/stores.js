@@ -1,9 +1,11 @@
 // A host's cache store and run store, in memory, which fail when a turn says so.
 
+export const GONE = new Error("The store is gone.");
+
 /** What becomes of one use of a store. `work` does it, and gives the true answer. */
 export const STORE_FAULTS = {
   throws() {
-    throw new Error("The store is gone.");
+    throw GONE;
   },
   rejects: async () => STORE_FAULTS.throws(),
   "works, then rejects": async (work) => STORE_FAULTS.throws(await work()),
@@ -24,7 +26,7 @@ function runStore(stored) {
   const runs = new Map();
   const open = (key) => runs.get(key) ?? runs.set(key, { facts: [], counts: {}, userText: [] }).get(key);
   const sum = (run, { name, amount }, sign) =>
-    String(Math.round(((run.counts[name] ?? 0) * 1 + sign * amount) * 100) / 100);
+    String(Math.max(0, Math.round(((run.counts[name] ?? 0) * 1 + sign * amount) * 100) / 100));
   return {
     async take(key) {
       stored.push({ key });

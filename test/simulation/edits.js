@@ -40,12 +40,12 @@ function* sendsOf(call, requests, { paginate, merge, fallback } = {}) {
 
 /** By field and tenant, since which rows a page has is no part of a tool's reach. */
 function* showsOf({ result, args }, part) {
-  // In a text that is cut, a shorter field makes room for another. Only the budget that is edited is judged by that.
-  const isJudged = (field) =>
-    !result.truncated || /\.(maxChars|text)$/.test(part) || (field === "note" && part.endsWith(".note"));
-  const [all, inText] = [marksIn(result), marksIn(result.text)];
-  const read = [...inText, ...all.filter(({ field }) => !isJudged(field))];
-  for (const [place, marks] of Object.entries({ result: all, text: read })) {
+  // In a text that is cut, a shorter field makes room for another. Only a budget's edit is judged by that, and that of
+  // one field's budget only by that field.
+  const isCutCompared = /\.(maxChars|note|text)$/.test(part);
+  const read = marksIn(result.truncated && !isCutCompared ? result : result.text);
+  const judged = read.filter(({ field }) => field === "note" || !part.endsWith(".note"));
+  for (const [place, marks] of Object.entries({ result: marksIn(result), text: judged })) {
     for (const { field, record, text } of marks) {
       if (!JSON.stringify(args).includes(text))
         yield `shows ${field} of ${tenantOf(record) ?? "the API"} in its ${place}`;

@@ -62,7 +62,12 @@ function selectTools(whitelist: Whitelist, only: string[] | undefined): string[]
     };
     if (!lock || !fs.existsSync(path.join(outDir, toolFileName(name)))) refuse("has not been generated");
     else if (!isLocked(lock, name, found)) refuse("has changed in the whitelist since it was generated");
-    for (const needed of "workflow" in found ? found.workflow.uses : [found.entry.fallback ?? name]) names.add(needed);
+    const { target, ...entry } = "workflow" in found ? found.workflow : found.entry;
+    const steps =
+      "uses" in entry
+        ? entry.uses
+        : [entry.fallback, ...((typeof entry.validate === "object" && entry.validate.uses) || [])];
+    for (const needed of [...steps, typeof target === "object" ? target.tool : target]) names.add(needed ?? name);
   }
   return [...names].sort();
 }

@@ -88,6 +88,8 @@ export interface GuardResult {
   approval?: AuditRecord["approval"];
   /** Absent if it passed them all. */
   refusal?: { guard: GuardName; cause: unknown } | undefined;
+  /** Lets the next call on its target go on. */
+  endTurn?: (() => void) | undefined;
 }
 
 export interface CalledTool {

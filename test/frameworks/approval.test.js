@@ -58,6 +58,27 @@ describe.each(Object.entries(DRIVERS))("%s", (_, driver) => {
     expect(writes()).toHaveLength(sent);
   });
 
+  test.each([
+    ["dormant", ["DELETE /accounts/7"]],
+    ["active", []],
+  ])("the person sees a target's record, which is judged again as %s", async (later, sent) => {
+    const { api, toolset, writes } = await office();
+    const isIn = (state) => api.reply({ json: { holder: "Alder Mills", state } });
+    const start = () => {
+      const { model } = driver.scripted(withIds([[{ name: "delete_dormant", args: { id: 7 } }]]));
+      return driver.start({ model, caller: toolset.startRun() });
+    };
+    isIn("active");
+    expect((await start()).pending).toEqual([]);
+    isIn("dormant");
+    const outcome = await start();
+    const prompt = expect.stringContaining('holder: "Alder Mills"');
+    expect(outcome.shown).toMatchObject([{ prompt, target: { holder: "Alder Mills" } }]);
+    isIn(later);
+    await outcome.resume(() => true);
+    expect(writes()).toEqual(sent);
+  });
+
   test("a workflow asks once, before its first step, and its internal step is not on offer", async () => {
     const { outcome, writes, toolset } = await converse(driver, [[{ name: "close_account", args: { id: 7 } }]]);
     expect(outcome.offered.toSorted()).toEqual(toolset.tools.map(({ name }) => name).sort());

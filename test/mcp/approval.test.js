@@ -6,6 +6,7 @@ import { serveStdio } from "toolmint/mcp";
 import { createToolset, defineTool } from "toolmint/runtime";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
+import { depot, inPath, integer, object, string } from "../support/depot.js";
 import { memoryStore } from "../support/run-store.js";
 import { embedded } from "./fixture.js";
 import { message, post } from "./json-rpc.js";
@@ -160,4 +161,24 @@ test("an AI SDK history that is sent again makes its approved call once", async 
   expect((await resume("a1")).text).toContain("used before");
   expect((await resume("a2")).ok).toBe(true);
   expect(erased).toEqual([7, 7]);
+});
+
+test("a target is shown in the question, and is read again by the replica that gets the answer", async () => {
+  const account = { parameters: [inPath("id", integer)], get: { returns: object({ state: string }) }, delete: {} };
+  const target = { tool: "t", where: { state: { value: "dormant" } } };
+  const { api, generated } = await depot({
+    spec: { paths: { "/accounts/{id}": account } },
+    tools: { t: { internal: true }, erase: { operation: "DELETE /accounts/{id}", output: "none", target } },
+  });
+  const runStore = memoryStore();
+  const [first, second] = await Promise.all([1, 2].map(() => overHttp(createToolset(generated.tools, { runStore }))));
+  api.reply({ json: { state: "dormant" } });
+  const [seven, eight] = [await first("erase", 7), await first("erase", 8)];
+  expect(JSON.stringify(seven.inputRequests)).toContain("dormant");
+  expect((await second("erase", 7, answerTo(seven))).isError).toBeFalsy();
+  api.reply({ json: { state: "active" } });
+  expect((await second("erase", 8, answerTo(eight))).isError).toBe(true);
+  expect(api.requests.map(({ line }) => line).filter((line) => !line.startsWith("GET"))).toEqual([
+    "DELETE /accounts/7",
+  ]);
 });

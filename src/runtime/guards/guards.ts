@@ -9,7 +9,7 @@ import { checkConstraint } from "./grant.js";
 import { type Charge, limitFailure, sumsOf, type Totals } from "./limits.js";
 import type { Charged, RunState } from "./run.js";
 import { canAsk, type Findings, GUARDS, guardsOf, type Proposal, readsHistory } from "./table.js";
-import type { TargetRecord } from "./target.js";
+import { type TargetRecord, takeTurn } from "./target.js";
 import { type Claim, unvouchedFailure, unvouchedOf } from "./vouching.js";
 
 /** Names the guard behind a failure, where the function that throws it serves several. */
@@ -39,6 +39,20 @@ export async function passGuards(proposal: Proposal, call: Call, waitForPerson: 
   let guard: GuardName = "input";
   let reservation: Reservation | undefined;
   let result: GuardResult = {};
+  let endTurn: (() => void) | undefined;
+  let hasWaited = false;
+  // A person takes time, in which other calls may act on the record, and anyone may change it.
+  const wait: WaitForPerson = (...given) => {
+    hasWaited = true;
+    endTurn?.();
+    return waitForPerson(...given);
+  };
+  const judgeRecord = async () => {
+    guard = "target";
+    // A workflow's steps take their own turns.
+    if (tool.target && !call.isWorkflow) endTurn = await takeTurn(tool.target, valid.input, call);
+    return performAll(proposal, call, keys);
+  };
   try {
     // No request is made for a call that the history or the host's constraints refuse.
     if (tool.validate && !tool.reads) await performAll(proposal, call, keys);
@@ -48,17 +62,19 @@ export async function passGuards(proposal: Proposal, call: Call, waitForPerson: 
     guard = "constraints";
     const constraint = grant?.constraints.get(tool.name);
     if (constraint !== undefined) await call.deadline.race(checkConstraint(constraint, valid));
-    const records = tool.reads && (await performAll(proposal, call, keys));
+    const records = tool.reads && (await judgeRecord());
     guard = "beforeCall";
     if (call.toolset.beforeCall) await beforeCall(proposal, call);
     guard = "maxCalls";
-    if (run && charges.length > 0) reservation = await reserve(proposal, call, run, charges, waitForPerson);
+    if (run && charges.length > 0) reservation = await reserve(proposal, call, run, charges, wait);
     guard = "approval";
     if (asks(proposal, keys, unvouched, reservation?.totals)) {
       const question = { request: requestOf(proposal), claims: unvouched, records };
-      result = await approve(call, tool, question, waitForPerson);
-      // A person takes time, in which the record may have changed.
-      if (!result.refusal && result.approval?.by !== "parent") await judgeAgain(proposal, call, keys);
+      result = await approve(call, tool, question, wait);
+    }
+    if (hasWaited && !result.refusal) {
+      gather(keys, (key) => void GUARDS[key].check?.(proposal));
+      if (tool.reads) await judgeRecord();
     }
     if (!result.refusal) call.deadline.check();
   } catch (cause) {
@@ -66,7 +82,7 @@ export async function passGuards(proposal: Proposal, call: Call, waitForPerson: 
   }
   if (reservation && result.refusal) await run?.refund(reservation.charges);
   reservation?.release?.();
-  return result;
+  return endTurn ? { ...result, endTurn } : result;
 }
 
 /** Runs the guards that read or call the host's code, and gives the records that they have found. */
@@ -82,11 +98,6 @@ async function performAll(proposal: Proposal, call: Call, keys: GuardKey[]): Pro
   } finally {
     findings.reads?.end();
   }
-}
-
-async function judgeAgain(proposal: Proposal, call: Call, keys: GuardKey[]): Promise<void> {
-  gather(keys, (key) => void GUARDS[key].check?.(proposal));
-  if (proposal.tool.reads) await performAll(proposal, call, keys);
 }
 
 /** Whether the call would reach the approver, as far as can be told without waiting. It may throw a refusal. */

@@ -3,6 +3,7 @@ import type { Call, Input } from "../call.js";
 import type { TargetCondition, WriteTarget } from "../descriptor.js";
 import { clip, oneLine } from "../escape.js";
 import { CallFailure, denied, invalidInput } from "../failure.js";
+import { Turns } from "../http/gate.js";
 import { deepFreeze, getOwn, isObject, writeJson } from "../json.js";
 import { uniqueBy } from "../maps.js";
 import { formatPath, hasNoRows, rowsAt, setAt, valuesAt } from "../paths.js";
@@ -31,6 +32,15 @@ export interface TargetRecord {
 const MAX_TARGETS = 1000;
 const READS_AT_ONCE = 8;
 const NOTHING_CHANGED = "Nothing was changed.";
+
+/** The records that a call of this process is between reading and writing. */
+const turns = new Turns();
+
+/** A model's parallel calls would each be judged on the record as it was before any of them. */
+export function takeTurn(target: WriteTarget, input: Input, call: Call): Promise<() => void> {
+  const keyOf = (view: Input) => JSON.stringify([target.tool, argumentsOf(target, view, call.context)]);
+  return turns.take(itemsOf(target, input).map(keyOf), call.deadline);
+}
 
 /** Gives the records if they all meet the conditions, one for each item of a list. It throws otherwise. */
 export async function readTargets(target: WriteTarget, input: Input, call: Call, reads: GuardReads) {

@@ -72,3 +72,30 @@ export class Gate {
     }
   }
 }
+
+/** Lets one call at a time have each key. */
+export class Turns {
+  readonly #gates = new Map<string, Gate>();
+
+  /** Waits for all the keys, and gives the function that lets them go. They are taken in one order, so none deadlocks. */
+  async take(keys: string[], deadline: Deadline): Promise<() => void> {
+    const held: [string, Gate][] = [];
+    const release = () => {
+      for (const [key, gate] of held.splice(0)) {
+        gate.leave(deadline);
+        if (gate.isEmpty) this.#gates.delete(key);
+      }
+    };
+    try {
+      for (const key of [...new Set(keys)].sort()) {
+        const gate = getOrInsert(this.#gates, key, () => new Gate());
+        if (!gate.tryEnter(1, deadline)) await gate.queue([], deadline);
+        held.push([key, gate]);
+      }
+      return release;
+    } catch (error) {
+      release();
+      throw error;
+    }
+  }
+}

@@ -3,10 +3,9 @@
 import { type Node, parseTree } from "jsonc-parser/lib/esm/main.js";
 import type { FieldPath, Merge, MergeShape, OperationDescriptor } from "../descriptor.js";
 import { CallFailure, invalidInput } from "../failure.js";
-import { Gate } from "../http/gate.js";
+import { Turns } from "../http/gate.js";
 import { headerOf, type ResponseHeaders } from "../http/transport.js";
 import { getOwn, isObject, RawJson, writeJson } from "../json.js";
-import { getOrInsert } from "../maps.js";
 import { formatPath } from "../paths.js";
 import type { BuiltRequest } from "../request/build.js";
 import type { CompiledOperation, Exchange, Page } from "./exchange.js";
@@ -41,7 +40,7 @@ export function mergeReadOf(tool: OperationDescriptor, { request, unwrap, fields
 }
 
 /** By URL, the resources that are being merged in this process. */
-const merging = new Map<string, Gate>();
+const merging = new Turns();
 
 /**
  * `built` is the request of `read`. Gives the PUT's response. Merges of one resource take turns, since a model's
@@ -51,15 +50,8 @@ export async function merge(exchange: Exchange, read: CompiledOperation, built: 
   const { deadline } = exchange.call;
   exchange.call.onlyRead = true;
   const { origin, basePath } = await exchange.access();
-  const url = `${origin}${basePath}${exchange.built.path}`;
-  const gate = getOrInsert(merging, url, () => new Gate());
-  if (!gate.tryEnter(1, deadline)) await gate.queue([], deadline);
-  try {
-    return await readAndPut(exchange, read, built);
-  } finally {
-    gate.leave(deadline);
-    if (gate.isEmpty) merging.delete(url);
-  }
+  const release = await merging.take([`${origin}${basePath}${exchange.built.path}`], deadline);
+  return readAndPut(exchange, read, built).finally(release);
 }
 
 async function readAndPut(exchange: Exchange, read: CompiledOperation, built: BuiltRequest): Promise<Page> {

@@ -67,6 +67,7 @@ export async function execute(
     const failure = shownFailure(job?.explain?.(cause) ?? cause, secrets, core?.descriptor.maxChars);
     return { result: failedResult(failure, call.elapsedMs), secrets, stoppedAt: guard };
   } finally {
+    call.guardResult?.endTurn?.();
     call.deadline.end();
   }
 }

@@ -36,7 +36,7 @@ export function planRequest(planning: LatePlanning, moving: { to: string[] }[] =
 }
 
 function planBody(body: OfferedBody, targets: string[][], encodesItems = false): RequestBody | undefined {
-  const { kind, mediaType, required, schema, encoding } = body;
+  const { kind, mediaType, otherTypes, required, schema, encoding } = body;
   const sent = targets.filter((to) => to[0] === "body");
   if (sent.length === 0 && !required) return undefined;
   const isSent = (name: string) => sent.some((to) => (to[1] ?? name) === name);
@@ -51,6 +51,7 @@ function planBody(body: OfferedBody, targets: string[][], encodesItems = false):
   return defined({
     kind,
     mediaType,
+    otherTypes,
     required: (required && isObject) || undefined,
     fields: nonEmpty(fields) && Object.fromEntries(fields),
     perItem:

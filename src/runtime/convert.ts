@@ -1,6 +1,6 @@
 // Between what an API writes and what a model does, in both directions. Nothing is rounded or made up.
 
-import { fromBase64any, toBase64 } from "@exodus/bytes/base64.js";
+import { fromBase64any, toBase64, toBase64url } from "@exodus/bytes/base64.js";
 import { utf8fromString, utf8toString } from "@exodus/bytes/utf8.js";
 import Big from "big.js";
 import { decimalOf } from "./constraints.js";
@@ -70,19 +70,21 @@ function textOfBase64(base64: string): string | undefined {
 }
 
 /** The arguments with one rule applied, or `invalid_input`. */
-export function convertInput(input: JsonObject, { arg, convert, asText }: InputRule): JsonObject {
+export function convertInput(input: JsonObject, rule: InputRule): JsonObject {
+  const { arg, asText } = rule;
   const refuse = (fault: string): never => {
     throw invalidInput(`${formatPath(arg)}: ${fault}`);
   };
   return mapValuesAt(input, arg, (value) => {
-    const converted = value === null ? value : toApi(value, convert, refuse);
+    const converted = value === null ? value : toApi(value, rule, refuse);
     return asText && converted !== null ? String(converted) : converted;
   }) as JsonObject;
 }
 
-function toApi(value: unknown, conversion: Conversion, refuse: (fault: string) => never): unknown {
+function toApi(value: unknown, { convert: conversion, urlSafe }: InputRule, refuse: (fault: string) => never): unknown {
   if (conversion === "base64") {
-    return /\p{Cs}/u.test(String(value)) ? refuse("must be valid Unicode") : toBase64(utf8fromString(String(value)));
+    if (/\p{Cs}/u.test(String(value))) return refuse("must be valid Unicode");
+    return (urlSafe ? toBase64url : toBase64)(utf8fromString(String(value)));
   }
   if (typeof conversion === "object" && "labels" in conversion) {
     // A code that has no label stands for itself.

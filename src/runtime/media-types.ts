@@ -21,6 +21,13 @@ export const essenceOf = (mediaType: string) =>
     .trim()
     .toLowerCase();
 
+/** Whether a range such as `image/*` holds this type. */
+export function isInRange(mediaType: string, range: string): boolean {
+  const [start = "", end] = essenceOf(range).replace("*/*", "*").split("*");
+  const essence = essenceOf(mediaType);
+  return end !== undefined && essence.startsWith(start) && essence.endsWith(end);
+}
+
 export const charsetOf = (mediaType: string) => /charset="?([\w-]+)/i.exec(mediaType)?.[1];
 
 export function mediaKindOf(mediaType: string): MediaKind {

@@ -1,10 +1,11 @@
 // The inputs that an operation offers to a whitelist.
 
 import type { Location, RequestBody, Target } from "../../runtime/descriptor.js";
-import { essenceOf, type MediaKind, mediaKindOf } from "../../runtime/media-types.js";
+import { essenceOf, isInRange, type MediaKind, mediaKindOf } from "../../runtime/media-types.js";
 import { preferredMedia } from "../../spec/media.js";
 import { ANY_SCHEMA, ANY_VARIANT, intendedVariants, isBytes, isFile, throughLists } from "../../spec/schema.js";
 import type { Media, Operation, OperationParameter, Schema, Variant } from "../../spec/types.js";
+import { nonEmpty } from "../compact.js";
 import { listNames, type Reporter } from "../reporter.js";
 import type { ToolPlanning } from "../tool.js";
 
@@ -23,6 +24,7 @@ export interface Slot {
 export interface OfferedBody extends Slot {
   kind: RequestBody["kind"];
   mediaType: string;
+  otherTypes: RequestBody["otherTypes"];
   encoding: Media["encoding"];
 }
 
@@ -91,6 +93,7 @@ function offeredBody(
       ? report.error(["operation"], `${fault}.`, hint)
       : report.warn(["operation"], `${fault}, so none is sent.`, hint);
   }
+  const others = kind === "binary" && contentType === undefined ? content.filter((other) => other !== media) : [];
   return {
     target: ["body"],
     location: "body",
@@ -101,6 +104,9 @@ function offeredBody(
     encoding,
     kind,
     mediaType: (mediaType.includes("*") && TYPE_FOR_RANGE[kind]) || mediaType,
+    otherTypes: nonEmpty(
+      others.filter((other) => bodyKindOf(other.type, other.schema) === kind).map(({ type }) => type),
+    ),
   };
 }
 
@@ -135,15 +141,11 @@ function usable(content: Media[]): Media[] {
 
 function pickMedia(content: Media[], contentType: string, report: Reporter): Media | undefined {
   const wanted = essenceOf(contentType);
-  const covers = ({ type }: Media) => {
-    const [start = "", end] = essenceOf(type).replace("*/*", "*").split("*");
-    return end !== undefined && wanted.startsWith(start) && wanted.endsWith(end);
-  };
   const offered = content.length > 0 ? `It takes ${listNames(content.map(({ type }) => type))}.` : "It takes no body.";
   return (
     content.find(({ type }) => type === contentType) ??
     content.find(({ type }) => essenceOf(type) === wanted) ??
-    content.find(covers) ??
+    content.find(({ type }) => isInRange(wanted, type)) ??
     report.error(["contentType"], `The operation does not take ${contentType}.`, offered)
   );
 }

@@ -24,8 +24,13 @@ export function applyOwnRules(
   const { report, shared } = draft;
   const { rules = {}, keys = [] } = field.rule ?? {};
   const name = shortLabelOf(field.target);
-  const planned = planConversion(rules, leavesOf([exposed], shared), { name, keys, report });
-  const conversion = planned && { convert: planned.convert as Conversion, asText: planned.asText || undefined };
+  const leaves = leavesOf([exposed], shared);
+  const planned = planConversion(rules, leaves, { name, keys, report });
+  const conversion = planned && {
+    convert: planned.convert as Conversion,
+    asText: planned.asText || undefined,
+    urlSafe: (planned.convert === "base64" && leaves.some(({ format }) => format === "base64url")) || undefined,
+  };
   const seen = conversion ? convertedSchema(exposed, conversion.convert, "input", shared) : exposed;
   const schema = annotate(
     narrow(seen, withoutTimes(rules), { name, keys, report, shared }),

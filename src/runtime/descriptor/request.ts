@@ -64,6 +64,8 @@ export interface RequestBody {
   /** `binary` sends one file argument's bytes. */
   kind: "json" | "form" | "multipart" | "text" | "binary";
   mediaType: string;
+  /** The other types that a `binary` body's file may have. */
+  otherTypes?: string[];
   /** An object body that is sent as `{}` when no placement fills it. */
   required?: true;
   /** Form and multipart fields that differ from the default. `file` marks a file, or a list of files. */
@@ -145,6 +147,8 @@ export interface InputRule {
   convert: Conversion;
   /** The API takes the number as a string. */
   asText?: true;
+  /** The API takes `base64` in the alphabet for URLs, with no padding. */
+  urlSafe?: true;
 }
 
 /** The read before a PUT, over whose answer the arguments are laid. */

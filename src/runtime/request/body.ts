@@ -4,7 +4,9 @@ import { utf8fromString } from "@exodus/bytes/utf8.js";
 import { sha256 } from "#platform";
 import { concatBytes, decodeBase64 } from "../bytes.js";
 import type { Encoding, FileArgument, RequestBody } from "../descriptor.js";
+import { fileTypeOf } from "../file-types.js";
 import { getOwn, isObject, type JsonObject, writeJson } from "../json.js";
+import { essenceOf, isInRange } from "../media-types.js";
 import {
   contentText,
   type Encode,
@@ -44,18 +46,44 @@ function objectIn(value: unknown): JsonObject {
   return value;
 }
 
-function fileBytes({ content, encoding }: FileArgument): Uint8Array {
-  return encoding === "base64" ? decodeBase64(content) : utf8fromString(wellFormed(content));
+/** What the argument says, or else its bytes, or its name. */
+function ownTypeOf({ contentType, name }: FileArgument, content: Uint8Array, offered: string[]): string | undefined {
+  if (contentType && contentType !== UNTYPED) return contentType;
+  const isNamed = (type: string) => name.toLowerCase().endsWith(`.${essenceOf(type).split("/")[1]}`);
+  return fileTypeOf(content) ?? offered.find((type) => !type.includes("*") && isNamed(type));
+}
+
+/** A file, under its own type if that is among the `offered`, which may be ranges. */
+function encodeFile(file: FileArgument, offered: string[]): { content: Uint8Array; contentType: string } {
+  const content = file.encoding === "base64" ? decodeBase64(file.content) : utf8fromString(wellFormed(file.content));
+  const own = ownTypeOf(file, content, offered);
+  const [only = "", other] = offered;
+  if (!own && !other) return { content, contentType: only.includes("*") ? UNTYPED : only };
+  for (const wanted of own ? [own, UNTYPED] : [UNTYPED]) {
+    const listed = offered.find((type) => essenceOf(type) === essenceOf(wanted));
+    if (listed || offered.some((range) => isInRange(wanted, range))) return { content, contentType: listed ?? wanted };
+  }
+  const fault = own ? `is ${essenceOf(own)}` : "needs a contentType";
+  throw new Unsendable(`the file ${fault}, and the API takes ${offered.join(", ")}`);
 }
 
 /** With no style, OpenAPI repeats a field for each item of a list, and writes an object as JSON. */
 export function fieldPairs(name: string, value: unknown, encoding: Encoding, encode: Encode, perItem = false): Pair[] {
-  // A form has no null. An empty value is how one clears a field.
-  if (value === null) return [[name, ""]];
   if (hasStyle(encoding)) return formPairs(name, value, { ...encoding, contentType: "" }, encode);
   const { contentType } = encoding;
   const items = contentType && !perItem ? [value] : itemsOf([value].flat());
   return items.map((item): Pair => [name, encode(contentType ? contentText(item, contentType) : scalarText(item))]);
+}
+
+const isEmptyList = (value: unknown) => Array.isArray(value) && itemsOf(value).length === 0;
+
+/** A form has no null and no empty list. An empty value is how one clears a field. */
+function withBlanks(value: unknown): unknown {
+  if (value === null || isEmptyList(value)) return "";
+  if (Array.isArray(value)) return itemsOf(value).map(withBlanks);
+  return isObject(value)
+    ? Object.fromEntries(Object.entries(value).map(([key, field]) => [key, withBlanks(field)]))
+    : value;
 }
 
 function fieldsOf(
@@ -66,9 +94,15 @@ function fieldsOf(
 ): Field[] {
   return Object.entries(objectIn(value)).map(([name, field]) => {
     const encoding: Field["encoding"] = getOwn(body.fields, name) ?? {};
-    const pairs = writer.checkedPairs("body", name, () =>
-      fieldPairs(name, field, encoding, encoder(encoding), body.perItem),
-    );
+    const pairs = writer.checkedPairs("body", name, (): Pair[] => {
+      if (field === null) return [[name, ""]];
+      // With no style, what is inside a field is JSON, which needs no blanks.
+      const given = hasStyle(encoding) && !isEmptyList(field) ? withBlanks(field) : field;
+      const written = fieldPairs(name, given, encoding, encoder(encoding), body.perItem);
+      if (written.length > 0 || !isEmptyList(field)) return written;
+      writer.checkOptional("body", name);
+      return [[name, ""]];
+    });
     return { name, value: field, encoding, pairs };
   });
 }
@@ -79,10 +113,8 @@ export function encodeBody(body: RequestBody, value: unknown, writer: RequestWri
       return { content: writeJson(value), contentType: exactType(body) ?? "application/json" };
     case "text":
       return { content: wellFormed(scalarText(value)), contentType: exactType(body) ?? "text/plain" };
-    case "binary": {
-      const file = objectIn(value) as unknown as FileArgument;
-      return { content: fileBytes(file), contentType: exactType(body) ?? file.contentType ?? UNTYPED };
-    }
+    case "binary":
+      return encodeFile(objectIn(value) as unknown as FileArgument, [body.mediaType, ...(body.otherTypes ?? [])]);
     case "form": {
       if (typeof value === "string") return { content: wellFormed(value), contentType: body.mediaType };
       const pairs = fieldsOf(body, value, writer, urlEncoder).flatMap((field) => field.pairs);
@@ -106,22 +138,26 @@ function part(name: string, content: Uint8Array, contentType?: string, fileName?
 }
 
 function partsOf({ name, value, encoding, pairs }: Field): Uint8Array[] {
-  // A spec may list several types, or a wildcard, and then names none.
-  const declared = /[*,]/.test(encoding.contentType ?? "") ? undefined : encoding.contentType;
   const items = itemsOf([value].flat());
   if (encoding.file) {
-    return (items as FileArgument[]).map((file) =>
-      part(name, fileBytes(file), declared ?? file.contentType ?? UNTYPED, file.name),
-    );
+    const offered = (encoding.contentType ?? "*/*").split(",").map((type) => type.trim());
+    return (items as FileArgument[]).map((file) => {
+      const { content, contentType } = encodeFile(file, offered);
+      return part(name, content, contentType, file.name);
+    });
   }
+  // A spec may list several types, or a wildcard, and then names none.
+  const declared = /[*,]/.test(encoding.contentType ?? "") ? undefined : encoding.contentType;
   const implied = items.some((item) => typeof item === "object") ? "application/json" : undefined;
-  const contentType = hasStyle(encoding) ? undefined : (declared ?? implied);
+  const contentType = hasStyle(encoding) || pairs[0]?.[1] === "" ? undefined : (declared ?? implied);
   return pairs.map(([key, text]) => part(key, utf8fromString(wellFormed(text)), contentType));
 }
 
 function multipartBody(body: RequestBody, value: unknown, writer: RequestWriter): EncodedBody {
   const mediaType = exactType(body) ?? "multipart/form-data";
-  const parts = fieldsOf(body, value, writer, () => verbatim).flatMap(partsOf);
+  const parts = fieldsOf(body, value, writer, () => verbatim).flatMap((field) =>
+    writer.writing(["body", field.name], () => partsOf(field)),
+  );
   // No content can hold its own hash, and equal calls make equal requests.
   const boundary = sha256(parts.map((bytes) => sha256(bytes)).join()).slice(0, 40);
   const framed = parts.flatMap((bytes) => [utf8fromString(`--${boundary}\r\n`), bytes, utf8fromString("\r\n")]);

@@ -145,7 +145,7 @@ function formatOf(node: SpecNode, type: JsonType): string | undefined {
     node.text("contentMediaType") ?? "",
   );
   if (fields.type === "file" || fields.type === "binary" || (isBytes && !fields.contentEncoding)) return "binary";
-  return node.text("format");
+  return node.text("format") ?? (fields.contentEncoding === "base64url" ? "base64url" : undefined);
 }
 
 /** Spellings from Java, Python, Ruby and Go that have one meaning in JavaScript. */

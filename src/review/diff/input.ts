@@ -169,7 +169,9 @@ export const compareInputRules: Compare<Reach["inputRules"]> = (old, now, diff) 
   for (const [name, was, is] of pairedBy(old, now, ({ arg }) => formatPath(arg))) {
     const arg = (is ?? was)?.arg ?? [];
     if (![diff.old, diff.now].every(({ input }) => ownValue(input.properties, arg[0] ?? ""))) continue;
-    const [before, after] = [was && conversionText(was.convert), is && conversionText(is.convert)];
+    const [before, after] = [was, is].map(
+      (rule) => rule && (rule.urlSafe ? "base64url" : conversionText(rule.convert)),
+    );
     const converts = [was, is].some((rule) => rule && !labelsOf(rule));
     const isGuarded = [diff.old, diff.now].every((side) => isGuardedByValue(side, arg));
     if (converts || relabels(was, is, isGuarded)) {

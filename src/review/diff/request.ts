@@ -131,8 +131,8 @@ function compareEncodings({ old, now, report }: Diff) {
   const [was, is] = [old.request.body, now.request.body];
   compare(
     ["body"],
-    was && { [was.kind]: was.mediaType, perItem: was.perItem },
-    is && { [is.kind]: is.mediaType, perItem: is.perItem },
+    was && { [was.kind]: was.mediaType, otherTypes: was.otherTypes, perItem: was.perItem },
+    is && { [is.kind]: is.mediaType, otherTypes: is.otherTypes, perItem: is.perItem },
   );
   for (const [name, before, after] of sideBySide(was?.fields, is?.fields)) compare(["body", name], before, after);
   if (was?.required !== is?.required) {

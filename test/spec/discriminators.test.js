@@ -28,11 +28,11 @@ test.each([
     {
       Load: base({ mapping }),
       Drum,
-      Sack: subtype("Load", { kind: { const: "sack" }, kg: integer }),
+      Sack: subtype("Load", { kind: { const: "bag" }, kg: integer }),
       Box: subtype("Load", { cm: integer }, { "x-ms-discriminator-value": "box" }),
     },
     [
-      { kind: "sack", kg: 1 },
+      { kind: "bag", kg: 1 },
       { kind: "box", cm: 1 },
     ],
     [sack],

@@ -1,6 +1,7 @@
 // Mends the slips that have one reading. A value that any alternative could take as it is stays as it is.
 
 import type { z } from "zod";
+import { foldCase } from "../escape.js";
 import { isExact, isObject, isUnsafe, JSON_NUMBER, type JsonObject } from "../json.js";
 import { type ArgumentSize, copyArguments, inexactNumber, LargeInteger, parseJsonText } from "./arguments.js";
 import { branchesOf, definitionOf, isOptional, literalValuesOf, parseRaw } from "./zod.js";
@@ -20,6 +21,20 @@ function readText(text: string, options: z.ZodType[], size: ArgumentSize, depth:
   return parsed === undefined ? text : copyArguments(parsed, size, depth);
 }
 
+/** The members of an enum that differ from the text at most in case. */
+function spellingsIn(schema: z.ZodType, text: string): string[] {
+  const folded = foldCase(text);
+  const members = [...(literalValuesOf(schema) ?? [])];
+  return members.filter((member): member is string => typeof member === "string" && foldCase(member) === folded);
+}
+
+/** The one member of an enum that the text can mean, or else the text. */
+function inListedCase(text: string, options: z.ZodType[]): string {
+  if (!options.some(literalValuesOf) || options.some((option) => accepts(option, text))) return text;
+  const [only = text, other] = new Set(options.flatMap((option) => spellingsIn(option, text)));
+  return other === undefined ? only : text;
+}
+
 function fieldSchema(option: z.ZodType, key: string): z.ZodType | [] {
   const { shape, catchall, valueType } = definitionOf(option);
   const schema = shape && Object.hasOwn(shape, key) ? shape[key] : (catchall ?? valueType);
@@ -31,6 +46,7 @@ export function repair(root: unknown, schema: z.ZodType, size: ArgumentSize, upd
   function mend(value: unknown, options: z.ZodType[], depth: number, inUpdate: boolean): unknown {
     if (options.length === 0 || options.some(takesAnything)) return value;
     if (typeof value === "string") value = readText(value, options, size, depth);
+    if (typeof value === "string") return inListedCase(value, options);
 
     if (value instanceof LargeInteger) {
       if (options.some((option) => isType(option, "custom") && accepts(option, value))) return value;
@@ -66,11 +82,14 @@ export function repair(root: unknown, schema: z.ZodType, size: ArgumentSize, upd
 /** The branches of a union that the object's tags, such as `type: "card"`, do not rule out. */
 function byTags(options: z.ZodType[], object: JsonObject): z.ZodType[] {
   if (options.length < 2) return options;
-  const tags = Object.entries(object).filter(([, value]) => typeof value === "string");
-  const left = options.filter((option) =>
-    tags.every(([key, tag]) =>
-      [fieldSchema(option, key)].flat().every((field) => literalValuesOf(field)?.has(tag) ?? true),
-    ),
-  );
+  const tags = Object.entries(object).filter((entry): entry is [string, string] => typeof entry[1] === "string");
+  const fitting = (fits: (field: z.ZodType, tag: string) => unknown) =>
+    options.filter((option) =>
+      tags.every(([key, tag]) =>
+        [fieldSchema(option, key)].flat().every((field) => !literalValuesOf(field) || fits(field, tag)),
+      ),
+    );
+  const exactly = fitting((field, tag) => literalValuesOf(field)?.has(tag));
+  const left = exactly.length > 0 ? exactly : fitting((field, tag) => spellingsIn(field, tag).length > 0);
   return left.length > 0 ? left : options;
 }

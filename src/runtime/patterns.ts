@@ -1,5 +1,6 @@
 // Runs a spec's patterns, which must not stall the process on a model's input.
 import { meter, withinLimit } from "#platform";
+import { inOlderSyntax } from "./modifiers.js";
 
 const TIME_LIMIT_MS = 500;
 /** Steps of matching that take a few milliseconds. */
@@ -10,7 +11,7 @@ const MISREAD_WITHOUT_UNICODE = /\\[pPQEhHRXGK]|\\x\{|\[:\w+:\]|&&/;
 
 function tryRegExp(source: string, flags: string): RegExp | undefined {
   try {
-    return new RegExp(source, flags);
+    return new RegExp(inOlderSyntax(source, flags), flags);
   } catch {
     return undefined;
   }

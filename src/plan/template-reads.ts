@@ -1,6 +1,7 @@
 // What a template can reveal of its values. It follows runtime/templates.ts, with paths in place of values.
 import { parse } from "handlebars/lib/handlebars/compiler/base.js";
 import { EACH_KEY, liesIn, startsWith } from "../runtime/paths.js";
+import { blockParameterOf, pathOf } from "../runtime/template-paths.js";
 
 /** A path from the template's root, through lists. `EACH_KEY` is any key. */
 interface Ref {
@@ -63,9 +64,10 @@ export function readsOf(source: string, { isList, nameOf } = UNKNOWN): Read[] {
   function evaluate(expression: hbs.AST.Expression | undefined, scope: Scope): Ref | undefined {
     if (expression?.type === "SubExpression") return call(expression as hbs.AST.SubExpression, scope);
     if (expression?.type !== "PathExpression") return undefined;
-    const { data, depth, parts, original } = expression as hbs.AST.PathExpression;
+    const { data, depth, parts } = expression as hbs.AST.PathExpression;
     const [name = "", ...rest] = parts;
-    const named = /^\.|this\b/.test(original) ? undefined : scope.named.get(name);
+    const parameter = blockParameterOf(expression as hbs.AST.PathExpression);
+    const named = parameter === undefined ? undefined : scope.named.get(parameter);
     if (named) return follow(named, rest);
     const context = scope.contexts[depth];
     if (!data) return context && follow(context, parts);
@@ -75,7 +77,7 @@ export function readsOf(source: string, { isList, nameOf } = UNKNOWN): Read[] {
   }
 
   function call({ path, params }: Pick<hbs.AST.SubExpression, "path" | "params">, scope: Scope): Ref | undefined {
-    if (params.length === 0) return evaluate(path, scope);
+    if (params.length === 0) return evaluate(pathOf(path), scope);
     const [from, key] = params.map((each) => evaluate(each, scope));
     if (!from) return undefined;
     if (!key) return step(from, String((params[1] as hbs.AST.StringLiteral | undefined)?.value));
@@ -93,10 +95,7 @@ export function readsOf(source: string, { isList, nameOf } = UNKNOWN): Read[] {
 
   function visitBlock({ path, params, hash, program, inverse }: hbs.AST.BlockStatement, scope: Scope): void {
     const helper = params.length > 0 ? path.original : "section";
-    const isLiteral = helper === "section" && !path.parts;
-    const subject = isLiteral
-      ? step(scope.contexts[0] ?? ROOT, `${path.original}`)
-      : evaluate(params[0] ?? path, scope);
+    const subject = evaluate(params[0] ?? pathOf(path), scope);
     const options = (hash?.pairs ?? []).map(({ key, value }) => ({ key, ref: evaluate(value, scope) }));
     for (const ref of [subject, ...options.map(({ ref }) => ref)]) note(ref, scope, true);
     const test = subject ? wordsFor(subject) : String((params[0] as hbs.AST.StringLiteral | undefined)?.value);

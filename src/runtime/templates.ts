@@ -3,6 +3,7 @@
 import { parse } from "handlebars/lib/handlebars/compiler/base.js";
 import type { Template } from "./descriptor.js";
 import { oneLine } from "./escape.js";
+import { blockParameterOf, pathOf } from "./template-paths.js";
 
 type Call = Pick<hbs.AST.SubExpression, "params"> & { path: hbs.AST.Expression };
 
@@ -40,16 +41,15 @@ const fieldOf = (value: unknown, key: string): unknown =>
 function evaluate(expression: hbs.AST.Expression | undefined, scope: Scope): unknown {
   if (expression?.type === "SubExpression") return call(expression as hbs.AST.SubExpression, scope);
   if (expression?.type !== "PathExpression") return (expression as hbs.AST.StringLiteral | undefined)?.value;
-  const { data, depth, parts, original } = expression as hbs.AST.PathExpression;
-  const [name = ""] = parts;
-  if (scope.named?.has(name) && !/^\.|this\b/.test(original))
-    return parts.slice(1).reduce(fieldOf, scope.named.get(name));
+  const { data, depth, parts } = expression as hbs.AST.PathExpression;
+  const name = blockParameterOf(expression as hbs.AST.PathExpression);
+  if (name !== undefined && scope.named?.has(name)) return parts.slice(1).reduce(fieldOf, scope.named.get(name));
   return parts.reduce(fieldOf, (data ? scope.frames : scope.contexts)[depth]);
 }
 
 /** `lookup` is the only helper that takes values outside a block. */
 function call({ path, params }: Call, scope: Scope): unknown {
-  if (params.length === 0) return evaluate(path, scope);
+  if (params.length === 0) return evaluate(pathOf(path), scope);
   const from = evaluate(params[0], scope);
   return from && fieldOf(from, String(evaluate(params[1], scope)));
 }
@@ -87,8 +87,8 @@ function renderBlock(block: hbs.AST.BlockStatement, scope: Scope): string {
 
 /** `{{#field}}` repeats for a list, tests a flag, and enters anything else. */
 function renderSection(block: hbs.AST.BlockStatement, scope: Scope): string {
-  const { path, program, inverse } = block;
-  const value = path.parts ? evaluate(path, scope) : fieldOf(scope.contexts[0], String(path.original));
+  const { program, inverse } = block;
+  const value = call(block, scope);
   if (Array.isArray(value)) return renderEach(block, value, scope);
   if (value == null || typeof value === "boolean") return render(value ? program : inverse, scope);
   return render(program, enter(scope, program, [value]));

@@ -20,6 +20,7 @@ const { body, leaf } = fc.letrec((tie) => ({
   leaf: fc.oneof(
     fc.constant("text"),
     path.map((each) => `{{${each}}}`),
+    fc.constantFrom('{{"a"}}', '{{"it"}}', '{{"data"}}', '{{""}}', "{{0}}"),
     value.map((each) => `{{lookup ${each} "b"}}`),
   ),
   block: fc.oneof(
@@ -30,7 +31,7 @@ const { body, leaf } = fc.letrec((tie) => ({
         return `{{#${helper} ${subject}${name}}}${then}{{else}}${otherwise}{{/${helper}}}`;
       }),
     fc
-      .tuple(fc.constantFrom("data", "data.a", "data.rows", "a"), tie("body"))
+      .tuple(fc.constantFrom("data", "data.a", "data.rows", "a", '"data"', '"it"'), tie("body"))
       .map(([name, inner]) => `{{#${name}}}${inner}{{/${name}}}`),
   ),
 }));

@@ -2,6 +2,7 @@
 // that a slip fails generation and not a call.
 
 import { parse } from "handlebars/lib/handlebars/compiler/base.js";
+import { pathOf } from "../../runtime/template-paths.js";
 import { type ApiSettings, HOOK, type ToolEntry } from "../../whitelist/schema.js";
 import { nonEmpty } from "../compact.js";
 import { suggestPath } from "../paths.js";
@@ -75,7 +76,7 @@ export function checkTemplate(
     return found ?? fail(`The template reads {{${original}}}, which this tool does not have.`, hint()) ?? [{}];
   };
   const call = ({ path, params }: Call, blocks: Block[]): ValueSchema[] => {
-    if (params.length === 0) return read(path, blocks);
+    if (params.length === 0) return read(pathOf(path), blocks);
     if (path.original !== "lookup")
       fail(
         `The template calls ${path.original}, which is not a helper.`,

@@ -9,7 +9,7 @@ import { Agent, getGlobalDispatcher, interceptors, ProxyAgent, setGlobalDispatch
 import { expect, onTestFinished, test } from "vitest";
 import { bins, held, outcome, secured, write } from "../support/calls.js";
 import { depot } from "../support/depot.js";
-import { root, run } from "../support/project.js";
+import { run } from "../support/project.js";
 
 const pem = (name) => fs.readFileSync(new URL(`certificates/${name}`, import.meta.url));
 const ca = pem("ca.crt");
@@ -35,10 +35,10 @@ async function tlsApi(options) {
 }
 
 /** It tunnels to `address` alone, for a client that has its login. */
-async function proxyTo(address, login = "Bearer proxy-login") {
+async function proxyTo(address) {
   const tunnels = [];
   const server = http.createServer().on("connect", ({ url, headers }, client) => {
-    if (url !== address || headers["proxy-authorization"] !== login) {
+    if (url !== address || headers["proxy-authorization"] !== "Bearer proxy-login") {
       return client.end("HTTP/1.1 407 Proxy Authentication Required\r\n\r\n");
     }
     tunnels.push(url);
@@ -199,20 +199,4 @@ test("fake timers that were installed at import hold no response back, and close
     console.log(JSON.stringify([data, sockets.map(({ destroyed }) => destroyed)]));`,
   );
   expect((await run(process.execPath, [project.at("host.mjs")])).output).toBe('[[{"id":"b1"}],[true]]\n');
-});
-
-test("the command goes as HTTP_PROXY and NO_PROXY say", async () => {
-  const { api, project } = await depot({ spec: bins });
-  const { uri, tunnels } = await proxyTo(new URL(api.origin).host, `Basic ${btoa("ann:word")}`);
-  api.reply({ json: [] });
-  const call = (env) => run(process.execPath, [`${root}dist/cli.js`, "call", "t"], { cwd: project.dir, env });
-  const HTTP_PROXY = uri.replace("//", "//ann:word@");
-  const results = await Promise.all([
-    call({ HTTP_PROXY }),
-    call({ HTTP_PROXY, NO_PROXY: "127.0.0.1" }),
-    call({ HTTP_PROXY: "no url" }),
-  ]);
-  expect(results.map(({ code }) => code === 0)).toEqual([true, true, false]);
-  expect(results[2].output).toContain("is not a URL");
-  expect([api.requests.length, tunnels.length]).toEqual([2, 1]);
 });

@@ -1,6 +1,7 @@
 // The dispatcher that the host's own `fetch` goes through, which may be of another undici than ours.
 import type { Dispatcher } from "undici";
 import { loadUndici } from "#platform";
+import { agentThrough, envProxies } from "./env-proxy.js";
 import { headerOf, type ResponseHeaders } from "./transport.js";
 
 /** Every undici keeps it here, and so does Node under NODE_USE_ENV_PROXY. */
@@ -26,15 +27,10 @@ export const globalDispatcher = () => (current() === nodeDefault ? undefined : c
 
 /** Sends this process's requests as HTTP_PROXY, HTTPS_PROXY and NO_PROXY say. Other platforms do that by themselves. */
 export async function useEnvProxy(): Promise<void> {
-  if (!loadUndici || !["http_proxy", "HTTP_PROXY", "https_proxy", "HTTPS_PROXY"].some((name) => process.env[name]))
-    return;
-  const { EnvHttpProxyAgent, setGlobalDispatcher } = await loadUndici();
-  try {
-    setGlobalDispatcher(new EnvHttpProxyAgent());
-  } catch {
-    // The cause would show the value, which may hold a login.
-    throw new Error("HTTP_PROXY or HTTPS_PROXY is not a URL such as http://proxy.example:3128.");
-  }
+  const proxies = loadUndici && envProxies();
+  if (!loadUndici || !proxies) return;
+  const undici = await loadUndici();
+  undici.setGlobalDispatcher(agentThrough(proxies, undici));
 }
 
 /** Adds the callbacks of undici 6, which Node 20 and 22 have inside. Later ones pass over them. */

@@ -2,10 +2,10 @@
 
 import type { Call } from "../runtime/call.js";
 import type { Credential, OperationDescriptor, Source } from "../runtime/descriptor.js";
+import { misconfigured } from "../runtime/failure.js";
 import type { Fault, HttpRequest, HttpResponse } from "../runtime/http/transport.js";
 import { writeJson } from "../runtime/json.js";
 import { operationOf, operationTool } from "../runtime/operation/tool.js";
-import { apiRows, setAt } from "../runtime/paths.js";
 import { coreOf } from "../runtime/pipeline/core.js";
 import type { ToolCore } from "../runtime/pipeline/scope.js";
 import { toolOf } from "../runtime/pipeline/tool.js";
@@ -57,8 +57,13 @@ export function connectionLost(): Reply {
   return new Reply({ fault: new Error("A stub dropped the connection."), sent: true });
 }
 
+const EXAMPLE = Symbol("example");
+
+/** A stub that answers with the spec's example, or one made from its schema. */
+export const specExample = (): typeof EXAMPLE => EXAMPLE;
+
 type Known<Data> = unknown extends Data ? object | string | number | boolean | null : Data;
-type Answer<T extends AnyTool> = Known<Required<T>["~answer"]> | Reply;
+type Answer<T extends AnyTool> = Known<Required<T>["~answer"]> | Reply | typeof EXAMPLE;
 type Outcome<T extends AnyTool> = Known<DataOf<T>> | ToolFailure;
 
 /** The API's answer before any shaping, or a function that gives it for each request. For a workflow, its hook's. */
@@ -77,7 +82,7 @@ export interface TestToolset<T extends AnyTool> extends Toolset<T> {
   readonly requests: readonly StubbedRequest[];
 }
 
-/** A toolset with no network. A generated tool that has no stub answers with its spec's example. */
+/** A toolset with no network. A call to a generated tool that has no stub is `misconfigured`. */
 export function createTestToolset<T extends AnyTool>(
   tools: readonly T[],
   stubs: NoInfer<Stubs<T>> = {},
@@ -87,7 +92,6 @@ export function createTestToolset<T extends AnyTool>(
   const stubsByTool = new Map<string, unknown>(Object.entries(stubs));
   const copies = new Map<ToolCore, AnyTool>();
   const operations = new Map<string, OperationDescriptor | undefined>();
-  const answered = new WeakSet<Call>();
 
   function offline(tool: AnyTool): AnyTool {
     const copy = copies.get(coreOf(tool)) ?? offlineCopy(tool);
@@ -107,9 +111,13 @@ export function createTestToolset<T extends AnyTool>(
   function offlineCopy(tool: AnyTool): AnyTool {
     const [operation, workflow] = [operationOf(tool), workflowOf(tool)];
     if (operation || workflow) operations.set(tool.name, operation);
-    if (!workflow) return operation ? operationTool(withoutEnvironment(operation)) : withStandIns(tool);
-    const uses = Object.fromEntries(Object.entries(workflow.uses).map(([name, step]) => [name, offline(step)]));
     const stub = stubsByTool.get(tool.name);
+    if (operation) {
+      const isData = typeof stub !== "function" && !(stub instanceof Reply);
+      return operationTool(withoutEnvironment(isData ? onOnePage(operation) : operation));
+    }
+    if (!workflow) return withStandIns(tool);
+    const uses = Object.fromEntries(Object.entries(workflow.uses).map(([name, step]) => [name, offline(step)]));
     const load = async () => (typeof stub === "function" ? (stub as () => unknown) : () => stub);
     return withStandIns(workflowTool({ ...workflow, uses, ...(stubsByTool.has(tool.name) && { load }) }));
   }
@@ -124,12 +132,11 @@ export function createTestToolset<T extends AnyTool>(
     if (deadline.reason) return { fault: deadline.reason, sent: false };
     const request = { tool, input, context, method, path, headers, body };
     requests.push(request);
-    const operation = operations.get(tool);
-    const given = stubsByTool.has(tool) ? stubsByTool.get(tool) : operation?.example;
-    const stub = operation && answered.has(call) ? laterPageOf(operation, given) : given;
-    answered.add(call);
+    if (!stubsByTool.has(tool)) throw misconfigured(`the test has no stub for ${tool}`);
+    const stub = stubsByTool.get(tool);
     try {
-      return Reply.outcomeOf(await deadline.race(typeof stub === "function" ? stub(input, request) : stub));
+      const answer = await deadline.race(typeof stub === "function" ? stub(input, request) : stub);
+      return Reply.outcomeOf(answer === EXAMPLE ? operations.get(tool)?.example : answer);
     } catch (fault) {
       return { fault, sent: true };
     }
@@ -138,12 +145,11 @@ export function createTestToolset<T extends AnyTool>(
   return { ...toolsetOver({ send, close: async () => {} }, offlineTools, options), requests };
 }
 
-/** Plain data is the whole list. Where only an empty page ends the paging, the next page is one. */
-function laterPageOf(tool: OperationDescriptor, stub: unknown): unknown {
-  const { paginate, unwrap = [] } = tool;
-  const isCounted = paginate?.style === "page" || paginate?.style === "offset";
-  if (!isCounted || typeof stub === "function" || stub instanceof Reply) return stub;
-  return setAt(stub, [...unwrap, ...(apiRows(tool) ?? [])], []);
+/** Plain data is the whole list. However the API pages, this copy waits for a cursor in a header that no data has. */
+function onOnePage(tool: OperationDescriptor): OperationDescriptor {
+  if (!tool.paginate) return tool;
+  const { params, max } = tool.paginate;
+  return { ...tool, paginate: { style: "cursor", params, max, next: { header: "no-next-page" } } };
 }
 
 /** A test needs no real address or credential. What comes from its context is still required. */

@@ -1,9 +1,9 @@
 import { defineTool } from "toolmint/runtime";
-import { connectionLost, createTestToolset, reply } from "toolmint/testing";
+import { connectionLost, createTestToolset, reply, specExample } from "toolmint/testing";
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { bearer, outcome, secured, write } from "../support/calls.js";
-import { depot, object, string } from "../support/depot.js";
+import { depot, inQuery, integer, listOf, object, string } from "../support/depot.js";
 
 const setup = {
   spec: secured({ bearer }),
@@ -28,18 +28,47 @@ test("the tools that a hand-written one calls are stubbed too, whatever it passe
   const over = (name, execute, uses) => defineTool({ name, description: "Lists.", input: z.object({}), execute, uses });
   const inner = over("inner", () => generated.write.call({}).then(() => generated.t.call({})));
   const mine = over("mine", () => inner.call({}), [generated.t]);
-  const toolset = createTestToolset([mine], { t: [{ id: "b1" }] });
+  const toolset = createTestToolset([mine, generated.write], { t: [{ id: "b1" }], write: reply(204) });
   expect((await toolset.call("mine")).data).toEqual([{ id: "b1" }]);
   expect(toolset.requests.map(({ tool }) => tool)).toEqual(["write", "t"]);
 });
 
-test("a tool with no stub answers with the spec's example", async () => {
+test("a call that has no stub fails, and says so", async () => {
+  const { generated } = await depot(setup);
+  const toolset = createTestToolset(generated.tools);
+  for (const name of ["t", "write"]) {
+    const { error } = await toolset.call(name, {});
+    expect(error).toMatchObject({ kind: "misconfigured", message: expect.stringContaining(`no stub for ${name}`) });
+  }
+  expect(toolset.requests.map(({ tool }) => tool)).toEqual(["t", "write"]);
+});
+
+test.each([
+  { style: "page", param: "at" },
+  { style: "offset", param: "at", more: "more" },
+  { style: "cursor", param: "after", next: "next" },
+  { style: "cursor", param: "after", next: "last.id" },
+  { style: "link", param: "after" },
+])("plain data is the whole list under %j, up to max", async (paging) => {
+  const returns = object({ rows: listOf(object({ id: string })), next: string, more: { type: "boolean" } });
+  const spec = { paths: { "/bins": { get: { parameters: [inQuery("at", integer), inQuery("after")], returns } } } };
+  const { generated } = await depot({ spec, tool: { output: ["rows.id"], paginate: { ...paging, max: 3 } } });
+  const rows = ["a", "b", "c", "d"].map((id) => ({ id }));
+  const whole = createTestToolset(generated.tools, { t: { rows: rows.slice(0, 3), next: "c2", more: true } });
+  expect(await whole.call("t")).toMatchObject({ truncated: false, data: { rows: rows.slice(0, 3) } });
+  expect(whole.requests).toHaveLength(1);
+  expect(await createTestToolset(generated.tools, { t: specExample() }).call("t")).toMatchObject({ truncated: false });
+  const long = await createTestToolset(generated.tools, { t: { rows } }).call("t");
+  expect(long).toMatchObject({ truncated: true, data: { rows: rows.slice(0, 3) } });
+});
+
+test("a stub can be the spec's example", async () => {
   const content = {
     "application/json": { schema: object({ id: string, pin: string }), example: { id: "b1", pin: "7" } },
   };
   const spec = { paths: { "/bin": { get: { responses: { 200: { description: "ok", content } } } } } };
   const { api, generated } = await depot({ spec, tool: { output: ["id"] } });
-  expect((await createTestToolset(generated.tools).call("t")).data).toEqual({ id: "b1" });
+  expect((await createTestToolset(generated.tools, { t: specExample() }).call("t")).data).toEqual({ id: "b1" });
   expect(api.requests).toEqual([]);
 });
 
@@ -51,7 +80,7 @@ test("a stub is what the API answers, before any shaping, and so is the example"
   const { generated, project } = await depot({ spec, tool: { unwrap: "data", output } });
   const dataOf = async (stubs) => (await createTestToolset(generated.tools, stubs).call("t")).data;
   expect(await dataOf({ t: { data: { state: 1, cents: 250 } } })).toEqual({ state: "open", total: 2.5 });
-  expect(await dataOf()).toEqual({ state: "open", total: 0.05 });
+  expect(await dataOf({ t: specExample() })).toEqual({ state: "open", total: 0.05 });
   project.write(
     "use.ts",
     `import { createTestToolset } from "toolmint/testing";
@@ -68,10 +97,11 @@ test("stubs and hand-written tools are typed", async () => {
   project.write(
     "use.ts",
     `import { defineTool, toolFailure } from "toolmint/runtime";
-    import { createTestToolset, reply } from "toolmint/testing";
+    import { createTestToolset, reply, specExample } from "toolmint/testing";
     import { z } from "zod";
     import { t, tools } from "./generated/index.js";
     createTestToolset(tools, { t: ({ zone }) => (zone ? [{ id: zone }] : reply(404)), write: (input) => ({ n: input.count }) });
+    createTestToolset(tools, { t: specExample(), write: () => specExample() });
     // @ts-expect-error id is a string
     createTestToolset(tools, { t: [{ id: 7 }] });
     // @ts-expect-error there is no such tool

@@ -1,7 +1,7 @@
-// Envelopes, conversions, events and attachments.
+// Envelopes, conversions and events.
 import fc from "fast-check";
 import { check } from "toolmint";
-import { createTestToolset } from "toolmint/testing";
+import { createTestToolset, specExample } from "toolmint/testing";
 import { describe, expect, test } from "vitest";
 import { outcome } from "../support/calls.js";
 import { depot, inQuery, integer, listOf, object, refusal, string } from "../support/depot.js";
@@ -185,7 +185,7 @@ describe("outputs", () => {
     expect((await run.call("t")).cached).toBe(true);
     expect(outcome(await run.call("set", { status: "draft" }))).toBe("denied");
     expect([outcome(await run.call("set", { status: "sent" })), api.last.body]).toEqual(["ok", '{"status":2}']);
-    expect((await createTestToolset(generated.tools).call("t")).text).toBe("0.01 is draft");
+    expect((await createTestToolset(generated.tools, { t: specExample() }).call("t")).text).toBe("0.01 is draft");
 
     project.write("hooks.ts", "export const lengthOf = (id: number) => id;");
     expect((await check({ config: project.config })).ok).toBe(false);
@@ -289,18 +289,6 @@ describe("an event stream is a list of events", () => {
     api.reply({ body, headers: { "content-type": "text/event-stream" } });
     expect((await call()).data).toEqual(data);
   });
-});
-
-test("attach hands on an image or a PDF, from the cache too, and nothing else", async () => {
-  const { show } = await showing(undefined, { attach: true, cache: { ttl: "1m" } });
-  const bytes = (type) => ({ body: Buffer.from([1, 2]), headers: { "content-type": type } });
-  const attachment = { mediaType: "image/png", bytes: new Uint8Array([1, 2]) };
-  expect([await show(null, bytes("image/png")), await show()]).toMatchObject([
-    { attachment },
-    { attachment, cached: true },
-  ]);
-  const other = await showing(undefined, { attach: true });
-  expect(await other.show(null, bytes("application/zip"))).not.toHaveProperty("attachment");
 });
 
 test("only the tools that need them import the libraries for HTML and events", async () => {

@@ -46,7 +46,7 @@ const sent = ({ requests }) => requests.map(({ method, path }) => `${method} ${p
 async function stubbed(hook, entry, more) {
   const flow = workflow("flow", ["list", "add"], entry);
   const { generated } = await depot(setupOf({ flow }, `export const flow = ${hook};`, more));
-  return (stubs, options) => createTestToolset([generated.flow], { list: LABELS, ...stubs }, options);
+  return (stubs, options) => createTestToolset([generated.flow], { list: LABELS, add: reply(204), ...stubs }, options);
 }
 
 test("a workflow asks once and runs its steps: by itself, alone in a toolset, and in a run", async () => {
@@ -300,7 +300,7 @@ test("the manual's examples generate, type-check and run", async () => {
   await generate({ config: project.config });
   expect((await check({ config: project.config })).diagnostics).toEqual([]);
 
-  const stubs = { list_labels: LABELS };
+  const stubs = { list_labels: LABELS, delete_label: reply(204) };
   const toolset = createTestToolset((await project.load()).tools, stubs, { approve: () => true });
   expect((await toolset.call("drop_label", { name: "bug" })).ok).toBe(true);
 });

@@ -1,15 +1,16 @@
 // A result's image or PDF, in the forms that models and JSON can carry.
 import { toBase64 } from "@exodus/bytes/base64.js";
+import { type FileType, fileTypeOf } from "../runtime/file-types.js";
 import { asJson } from "../runtime/json.js";
 import type { ToolResult } from "../runtime/types.js";
+import { ANY_PROVIDER, brokenLimit, type FileLimits } from "./file-limits.js";
 
 export interface AttachmentOptions {
   /** Whether an image or PDF goes to the model. Turn it off for a model that takes neither. Default: true. */
   attachments?: boolean | undefined;
 }
 
-/** The runtime attaches these and PDFs, which providers take. */
-export type ImageType = "image/png" | "image/jpeg" | "image/gif" | "image/webp";
+export type ImageType = Exclude<FileType, "application/pdf">;
 
 export type Attachment = { bytes: Uint8Array; base64: string } & (
   | { kind: "image"; mediaType: ImageType }
@@ -25,11 +26,16 @@ export const dataUrl = ({ mediaType, base64 }: Attachment) => `data:${mediaType}
 export function modelContent(
   result: ToolResult,
   { attachments = true }: AttachmentOptions = {},
+  limits: FileLimits = ANY_PROVIDER,
 ): { text: string; file?: Attachment } {
   if (!result.ok || !result.attachment) return { text: result.text };
-  if (!attachments) return { text: `${result.text}\nThe file itself cannot be shown to you here.` };
-  const { mediaType } = result.attachment;
+  const withheld = (why: string) => ({ text: `${result.text}\nThe file itself cannot be shown to you here${why}.` });
+  if (!attachments) return withheld("");
   const bytes = bytesOf(result.attachment.bytes);
+  // A hand-written tool may have given any bytes any type.
+  const mediaType = fileTypeOf(bytes);
+  const fault = mediaType ? brokenLimit(bytes, mediaType, limits) : "is no image or PDF";
+  if (fault) return withheld(`: it ${fault}`);
   const kind = mediaType === "application/pdf" ? "pdf" : "image";
   return { text: result.text, file: { kind, mediaType, bytes, base64: toBase64(bytes) } as Attachment };
 }

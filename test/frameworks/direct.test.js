@@ -55,7 +55,7 @@ test("the AI SDK finds an attachment in a result that has been stored as JSON", 
   const { api, toolset } = await office();
   api.reply(SCAN.as("image/png"));
   const output = JSON.parse(JSON.stringify(await toolset.call("get_scan")));
-  expect(toAiSdkTools(toolset).get_scan.toModelOutput({ output }).value[1].data).toBe(SCAN.base64);
+  expect(toAiSdkTools(toolset).get_scan.toModelOutput({ output }).value[1].data).toBe(SCAN.base64("image/png"));
 });
 
 test("a misspelt `approval` is refused", async () => {

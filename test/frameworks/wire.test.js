@@ -128,7 +128,7 @@ describe.each(PAIRS)("$name on $protocol", ({ name, driver, protocol, model, sea
     const options = protocol === "chat" && !name.startsWith("lang") ? { attachments: false } : {};
     await driver.start({ model: model({ baseURL: provider.origin, apiKey: "dummy" }), caller: toolset, options });
     if (protocol !== "chat") return expect(filesIn(provider.requests[1])).toEqual([type]);
-    expect(JSON.stringify(provider.requests[1])).not.toContain(SCAN.base64);
+    expect(JSON.stringify(provider.requests[1])).not.toContain(SCAN.base64(type));
     expect(provider.results()[0].text).toContain("cannot be shown");
   });
 

@@ -4,6 +4,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { embedded, serveArgs } from "../mcp/fixture.js";
 import { depot, listOf, object, string } from "../support/depot.js";
+import { pdf, png, served } from "../support/files.js";
 import { CLIENTS, connect, YES } from "./clients.js";
 
 const NO = { action: "decline" };
@@ -82,14 +83,13 @@ describe.each(Object.keys(CLIENTS))("%s", (kind) => {
   test("an image and a PDF follow the text", async () => {
     const { toolset, api } = await office();
     const { call } = await connect(kind, { url: await embedded(toolset, { structuredContent: true }) });
-    const body = Buffer.from([137, 80, 78, 71, 0, 255]);
-    const data = body.toString("base64");
-    api.reply(...["image/png", "application/pdf"].map((type) => ({ body, headers: { "content-type": type } })));
+    const [data, blob] = [png(), pdf()].map((bytes) => bytes.toString("base64"));
+    api.reply(served(png(), "image/png"), served(pdf(), "application/pdf"));
     expect(await call("scan", {})).toMatchObject({
       content: [{ type: "text" }, { type: "image", mimeType: "image/png", data }],
       structuredContent: { data },
     });
-    expect((await call("scan", {})).content[1].resource).toMatchObject({ mimeType: "application/pdf", blob: data });
+    expect((await call("scan", {})).content[1].resource).toMatchObject({ mimeType: "application/pdf", blob });
   });
 });
 

@@ -3,6 +3,7 @@ import type { InputJsonSchema } from "../../runtime/descriptor.js";
 import type { AnyTool, ToolCaller } from "../../runtime/types.js";
 import { type Attachment, type ImageType, modelContent } from "../attachment.js";
 import { type DefinitionOptions, defineForModel } from "../definitions.js";
+import { ANTHROPIC } from "../file-limits.js";
 import { type Provider, provider, stopOf } from "./respond.js";
 
 export type { CallResult, RespondOptions } from "./respond.js";
@@ -50,7 +51,7 @@ export function forAnthropic<T extends AnyTool>(
       {
         role: "user",
         content: calls.map(({ id, result }): ResultBlock => {
-          const { text, file } = modelContent(result, options);
+          const { text, file } = modelContent(result, options, ANTHROPIC);
           return {
             type: "tool_result",
             tool_use_id: id,

@@ -5,6 +5,7 @@ import type { AnyTool, ToolCaller } from "../../runtime/types.js";
 import { type Attachment, type AttachmentOptions, modelContent } from "../attachment.js";
 import { defineForModel } from "../definitions.js";
 import type { DialectOptions } from "../dialects/index.js";
+import { BEDROCK } from "../file-limits.js";
 import { type Provider, provider, stopOf } from "./respond.js";
 
 export type { CallResult, RespondOptions } from "./respond.js";
@@ -52,7 +53,7 @@ export function forBedrock<T extends AnyTool>(
       {
         role: "user",
         content: calls.map(({ id, result }) => {
-          const { text, file } = modelContent(result, options);
+          const { text, file } = modelContent(result, options, BEDROCK);
           const toolResult: ResultBlock = { toolUseId: id, content: file ? [{ text }, fileBlock(file)] : [{ text }] };
           if (!result.ok && options.errorStatus) toolResult.status = "error";
           return { toolResult };

@@ -3,6 +3,7 @@ import type { AnyTool, ToolCaller } from "../../runtime/types.js";
 import { type AttachmentOptions, modelContent } from "../attachment.js";
 import { defineForModel } from "../definitions.js";
 import type { DialectOptions } from "../dialects/index.js";
+import { GEMINI } from "../file-limits.js";
 import { type Provider, provider, stopOf } from "./respond.js";
 
 export type { CallResult, RespondOptions } from "./respond.js";
@@ -44,9 +45,7 @@ export function forGemini<T extends AnyTool>(
       {
         role: "user",
         parts: calls.map(({ id, name, result }) => {
-          // Gemini reads no GIF.
-          const isGif = result.ok && result.attachment?.mediaType === "image/gif";
-          const { text, file } = modelContent(result, isGif ? { attachments: false } : options);
+          const { text, file } = modelContent(result, options, GEMINI);
           const response = result.ok ? { output: text } : { error: text };
           const media = file && { parts: [{ inlineData: { mimeType: file.mediaType, data: file.base64 } }] };
           return { functionResponse: { ...(id && { id }), name, response, ...media } };

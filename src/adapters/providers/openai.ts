@@ -4,6 +4,7 @@ import type { AnyTool, ToolCaller } from "../../runtime/types.js";
 import { modelContent, type ResponsesPart, responsesParts } from "../attachment.js";
 import { type DefinitionOptions, defineForModel, type ModelDefinition } from "../definitions.js";
 import type { DialectOptions } from "../dialects/index.js";
+import { OPENAI } from "../file-limits.js";
 import { type Provider, provider, stopOf } from "./respond.js";
 
 export type { CallResult, RespondOptions } from "./respond.js";
@@ -107,7 +108,7 @@ export function forOpenAIResponses<T extends AnyTool>(
         })),
     messagesFor: (calls) =>
       calls.map(({ id, result }): ResponsesItem => {
-        const { text, file } = modelContent(result, options);
+        const { text, file } = modelContent(result, options, OPENAI);
         return { type: "function_call_output", call_id: id, output: file ? responsesParts(text, file) : text };
       }),
   });

@@ -3,6 +3,7 @@
 import type { Answer } from "../call.js";
 import { DEFAULT_MAX_CHARS, type FieldPath, type Projection, type ToolDescriptor } from "../descriptor.js";
 import { clip, head, oneLine } from "../escape.js";
+import { fileTypeOf } from "../file-types.js";
 import { getOwn, isObject } from "../json.js";
 import {
   EACH_KEY,
@@ -40,8 +41,7 @@ export const NOT_FINISHED = "Accepted, but the work is not finished yet.";
 export const EACH_ITEM_APART = "The API judged each item by itself, and some may have failed (HTTP 207).";
 const CAVEATS: Record<number, string> = { 202: NOT_FINISHED, 304: "Nothing has changed (HTTP 304)." };
 const SKIPS_ROWS = "\n[The next cursor or page would skip the rest.]";
-/** What every provider that takes an image or a document can read. */
-const ATTACHABLE = /^(image\/(png|jpeg|gif|webp)|application\/pdf)$/;
+const NOT_ATTACHED = "The answer is not attached: its bytes are no PNG, JPEG, GIF, WebP or PDF.";
 
 function emptyHeadline({ status, unmatched }: Answer, isQuestion: boolean): string {
   if (status >= 300) return `The API points elsewhere (HTTP ${status}).`;
@@ -124,20 +124,22 @@ export function createTextRenderer(tool: ToolDescriptor): TextRenderer {
   }
 
   return (answer, input, notices) => {
-    const { data, headers, mediaType = "" } = answer;
+    const { data, headers } = answer;
+    const bytes = tool.attach && data instanceof Uint8Array ? data : undefined;
+    const mediaType = bytes && fileTypeOf(bytes);
     const table = tool.display && displayTable(tool, data);
     let footer = headers ? headerLines(headers, maxChars) : "";
-    for (const notice of new Set([...notices, table?.notice])) if (notice) footer += `\n[${oneLine(notice)}]`;
+    for (const notice of new Set([...notices, table?.notice, bytes && !mediaType && NOT_ATTACHED]))
+      if (notice) footer += `\n[${oneLine(notice)}]`;
 
     const shownFooter = clip(footer, maxChars - LEAST_ROOM);
     const budget = maxChars - shownFooter.length;
     const body = renderBody(answer, input, budget);
-    const isAttached = tool.attach && data instanceof Uint8Array && ATTACHABLE.test(mediaType);
     return {
       text: clip(body.text, budget) + shownFooter,
       truncated: body.truncated || body.text.length > budget || shownFooter !== footer,
       display: table?.block,
-      attachment: isAttached ? { mediaType, bytes: data } : undefined,
+      attachment: mediaType && { mediaType, bytes },
     };
   };
 }

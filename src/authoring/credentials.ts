@@ -33,12 +33,15 @@ function chooseSchemes(schemes: Map<string, SecurityScheme>, operations: Operati
   const chosen = new Set<string>();
   const cost = (names: string[]) =>
     names.reduce((sum, name) => sum + (chosen.has(name) ? 0 : rankOf(schemes.get(name) as SecurityScheme)), 0);
-  const demands = operations.map(({ security }) =>
+  const demands = operations.map(({ security = [] }) =>
     security.filter((names) => names.length > 0 && names.every((name) => schemes.has(name))),
   );
   for (const alternatives of demands.sort((a, b) => a.length - b.length)) {
     for (const name of alternatives.sort((a, b) => cost(a) - cost(b))[0] ?? []) chosen.add(name);
   }
+  // An operation that says nothing of security gets the API's credential.
+  if (chosen.size === 0 && operations.some(({ security }) => !security))
+    return new Set([...schemes.keys()].sort((a, b) => cost([a]) - cost([b])).slice(0, 1));
   return chosen;
 }
 

@@ -5,6 +5,7 @@ import { isHttpUrl } from "../spec/access.js";
 import type { Spec } from "../spec/spec.js";
 import type { Operation, SecurityScheme } from "../spec/types.js";
 import type { ApiSettings, CredentialEntry, SourceEntry } from "../whitelist/schema.js";
+import { assumedSecurity } from "./assumed-security.js";
 import { defined, nonEmpty } from "./compact.js";
 import { listNames, type Reporter } from "./reporter.js";
 
@@ -17,7 +18,7 @@ export interface Access {
 
 const FRAMING_HEADERS = /^(connection|content-length|expect|keep-alive|transfer-encoding|upgrade)$/i;
 
-const sourceOf = (given: string | SourceEntry) =>
+export const sourceOf = (given: string | SourceEntry) =>
   (typeof given === "string" ? { value: given } : defined(given)) as Source;
 
 /** The text that a source gives without the host, if any: its value, or its variable's default. */
@@ -129,16 +130,15 @@ export interface OperationSecurity {
   schemes: Scheme[];
 }
 
-export function planSecurity(
-  spec: Spec,
-  operation: Operation,
-  { credentials }: Access,
-  report: Reporter,
-): OperationSecurity {
+const originOf = (url = "") => URL.parse(url)?.origin;
+
+export function planSecurity(spec: Spec, operation: Operation, access: Access, report: Reporter): OperationSecurity {
+  const { credentials } = access;
   // Mutual TLS is the dispatcher's business.
-  const alternatives = operation.security.map((names) =>
-    names.filter((name) => spec.scheme(name)?.kind !== "mutualTLS"),
-  );
+  const stated = operation.security?.map((names) => names.filter((name) => spec.scheme(name)?.kind !== "mutualTLS"));
+  // A server of an operation's own may be somebody else's.
+  const isAtApi = access.baseUrl !== undefined || originOf(operation.server) === originOf(spec.server);
+  const alternatives = stated ?? (isAtApi ? assumedSecurity(spec, access, operation.path) : []);
   const chosen = alternatives.find((names) => names.length > 0 && names.every((name) => credentials.has(name)));
   // A credential that is at fault has been reported, and may be the one that was meant.
   const isConfigured = credentials.size > 0 && [...credentials.values()].every(Boolean);
@@ -159,7 +159,7 @@ export function planSecurity(
   return {
     auth: chosen?.flatMap((name) => credentials.get(name) ?? []),
     security: offered.some((names) => names.length > 0) ? offered.map(carriersOf) : undefined,
-    schemes: carriersOf([...alternatives.flat(), ...credentials.keys()]),
+    schemes: carriersOf([...(stated ?? []).flat(), ...credentials.keys()]),
   };
 }
 

@@ -69,9 +69,10 @@ export function replanner({ plan, specs }: Project, oldLocks: Lock[]): Replan {
     const tools = { [name]: mapEntrySecrets(entry, restored) };
     const request = { name: api, spec, settings: mapSettingsSecrets(settings, restored), tools };
     const { plan: again, diagnostics } = planApis([request], names, converter);
-    return again.tools[0] && !hasErrors(diagnostics)
-      ? { reach: again.tools[0].reach, schemas: again.schemas }
-      : undefined;
+    const [tool] = again.tools;
+    if (!tool || hasErrors(diagnostics)) return undefined;
+    const statesSecurity = spec.find(entry.operation).some((listed) => spec.securityOf(listed));
+    return { reach: tool.reach, schemas: again.schemas, statesSecurity };
   };
 }
 

@@ -81,11 +81,11 @@ function carrierOf(scheme: string, kind: SecurityScheme["kind"], node: SpecNode)
   return method === "bearer" || method === "basic" ? { scheme, type: method } : undefined;
 }
 
-/** Alternatives, each a map from a scheme's name to the scopes that it needs. */
-export function readSecurity(operation: SpecNode, context: SpecContext): Map<string, string[]>[] {
-  const owner = Array.isArray(operation.fields.security) ? operation : context.root;
+/** Alternatives, each a map from a scheme's name to the scopes that it needs. Undefined if none is stated. */
+export function readSecurity(operation: SpecNode, context: SpecContext): Map<string, string[]>[] | undefined {
+  const owner = [operation, context.root].find(({ fields }) => Array.isArray(fields.security));
   return owner
-    .get("security")
+    ?.get("security")
     .children()
     .map((requirement) => {
       const keys = Object.keys(requirement.fields);

@@ -3,6 +3,7 @@
 import { readEncoding, readMedia } from "./media.js";
 import { once, SpecError, type SpecNode, tryRead } from "./node.js";
 import { inlineSchema } from "./parameters.js";
+import { ANY_SCHEMA } from "./schema.js";
 import type { Media, OperationBody, OperationResponse, SpecContext } from "./types.js";
 import { readExample } from "./values.js";
 
@@ -140,6 +141,10 @@ function readResponse(listed: SpecNode, operation: SpecNode, context: SpecContex
     example: () => readExample(response.get("examples").get(type), body),
   }));
 }
+
+/** Swagger 2.0's `produces`, which holds also where no response has a schema. */
+export const readProduces = (operation: SpecNode, context: SpecContext): Media[] =>
+  (listedTypes(operation, "produces", context) ?? []).map((type) => ({ type, schema: ANY_SCHEMA }));
 
 function listedTypes(operation: SpecNode, key: string, { root }: SpecContext): string[] | undefined {
   const listed = [operation.texts(key), root.texts(key)].find((types) => types.length > 0);

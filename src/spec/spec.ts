@@ -1,12 +1,14 @@
 import { type Diagnostic, orFault } from "../diagnostics/diagnostic.js";
 import { getOrInsert } from "../runtime/maps.js";
 import { findScheme, isHttpUrl, listedServer, readSecurity, schemeNodes } from "./access.js";
-import { readErrorResponses, readRequestBody, readSuccesses } from "./bodies.js";
+import { readErrorResponses, readProduces, readRequestBody, readSuccesses } from "./bodies.js";
 import { type ListedOperation, operationsIn } from "./listing.js";
 import { FaultyEntryError, once, SpecError, type SpecNode, tryRead } from "./node.js";
 import { declaredParameters, readParameters } from "./parameters.js";
 import { readPathTemplate } from "./path-template.js";
 import type { Operation, OperationResponse, SecurityScheme, SpecContext } from "./types.js";
+
+const namesIn = (security: Map<string, string[]>[] | undefined) => security?.map((schemes) => [...schemes.keys()]);
 
 const HTTP_TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
 
@@ -61,6 +63,11 @@ export class Spec {
 
   scheme(name: string): SecurityScheme | undefined {
     return findScheme(name, this.#context);
+  }
+
+  /** An operation's `security`, without reading the rest of it. Undefined also if it cannot be read. */
+  securityOf({ node }: ListedOperation): Operation["security"] {
+    return tryRead(() => namesIn(readSecurity(node, this.#context)));
   }
 
   /** Every operation, but for those of path items that cannot be read. */
@@ -136,8 +143,9 @@ export class Spec {
       body: readRequestBody(node, declared, context),
       responses: once(() => readSuccesses(node, context)),
       errorResponses: once(() => readErrorResponses(node, context)),
-      security: security.map((schemes) => [...schemes.keys()]),
-      scopes: security,
+      produces: () => readProduces(node, context),
+      security: namesIn(security),
+      scopes: security ?? [],
       server: server && isHttpUrl(server) ? server : undefined,
     };
   }

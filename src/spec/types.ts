@@ -96,8 +96,10 @@ export interface Operation {
   responses(): OperationResponse[];
   /** The declared responses that are no success. One that cannot be read has no content. */
   errorResponses(): OperationResponse[];
-  /** Alternatives, each the names of schemes that go together. */
-  security: string[][];
+  /** The types that it answers in, where a spec lists them apart from its responses. */
+  produces(): Media[];
+  /** Alternatives, each the names of schemes that go together. Undefined if the spec says nothing of security here. */
+  security: string[][] | undefined;
   /** For each alternative of `security`, a scheme's name → the scopes or roles that it needs. */
   scopes: ReadonlyMap<string, string[]>[];
   /** Absent unless it is an absolute HTTP URL. */

@@ -86,7 +86,7 @@ export const successesOf = memoisedByObject((operation: Operation): SuccessRespo
     .responses()
     .map((each) => (operation.method === "HEAD" ? { ...each, content: () => [] } : each));
   const failures = operation.errorResponses();
-  const chosen = successes.flatMap(({ content }) => preferredMedia(content(), RESPONSE_KINDS) ?? []);
+  const chosen = preferredIn(successes);
   const redirects = failures.map(({ status }) => Number(status)).filter((status) => status >= 300 && status < 400);
   return {
     bodies: chosen.map((media) => ({
@@ -98,11 +98,15 @@ export const successesOf = memoisedByObject((operation: Operation): SuccessRespo
     })),
     bodiless: successes.filter(({ content }) => content().length === 0).map(({ status }) => status),
     redirects,
-    accept: acceptOf(chosen, successes, failures),
+    accept: acceptOf(chosen.length > 0 ? successes : [{ status: "2XX", content: operation.produces }], failures),
   };
 });
 
-function acceptOf(chosen: Media[], successes: OperationResponse[], failures: OperationResponse[]): string | undefined {
+const preferredIn = (responses: OperationResponse[]) =>
+  responses.flatMap(({ content }) => preferredMedia(content(), RESPONSE_KINDS) ?? []);
+
+function acceptOf(successes: OperationResponse[], failures: OperationResponse[]): string | undefined {
+  const chosen = preferredIn(successes);
   const ofKind = (responses: OperationResponse[], kind: MediaKind) =>
     responses.flatMap(({ content }) => content()).filter(({ type }) => mediaKindOf(type) === kind);
   const kinds = chosen.map(({ type }) => mediaKindOf(type));

@@ -20,6 +20,7 @@ const NEW_IN_FORMAT = {
     ...["request.otherPaths", "request.reserved", "merge.request.otherPaths", "merge.request.reserved"],
     ...["merge.shapes", "merge.readOnly", "where.*.required", "where.*.rows"],
     ...["statusFields", "paginate.first", "paginate.moreWhen"],
+    ...["request.body.otherTypes", "inputRules.*.urlSafe"],
   ],
 };
 
@@ -29,13 +30,23 @@ export type Replan = (
   settings: ApiSettings,
   name: string,
   entry: LockedTool["entry"],
-) => { reach: Reach; schemas: SharedSchemas } | undefined;
+) => { reach: Reach; schemas: SharedSchemas; statesSecurity: boolean } | undefined;
 
 /** `value` with what `source` has at this path. Nothing that holds the path is made. */
 export function withFact(value: unknown, source: unknown, [key, ...rest]: string[]): unknown {
   if (key === undefined) return source;
   if (Array.isArray(value)) return value.map((item, at) => withFact(item, Object(source)[at], rest));
   return isObject(value) ? { ...value, [key]: withFact(value[key], getOwn(source, key), rest) } : value;
+}
+
+/** What is sent since format 3 where a spec is silent: the API's credential, and `Accept` for a success with no schema. */
+function assumedSince(old: Reach, { reach, statesSecurity }: NonNullable<ReturnType<Replan>>): string[] {
+  const [was, is] = [old.request.accept, reach.request.accept];
+  const askedOnlyForFailures = was === undefined || is?.endsWith(`, ${was};q=0.5`);
+  return [
+    ...(statesSecurity || old.security ? [] : ["auth", "security"]),
+    ...(askedOnlyForFailures ? ["request.accept"] : []),
+  ];
 }
 
 /** The facts are those of the old entry, so an edit shows. What a spec has done to them since cannot be known. */
@@ -50,7 +61,8 @@ export function upgradedLock(base: Lock, current: Lock, replan: Replan): Lock {
     const source = again
       ? orderedReach(lockedReach(again.reach, valueReader(again.schemas)))
       : { ...successor?.reach, unbound: entry.unbound };
-    return { entry, reach: lacking.reduce((old, path) => withFact(old, source, path.split(".")) as Reach, reach) };
+    const paths = [...lacking, ...(again ? assumedSince(reach, again) : [])];
+    return { entry, reach: paths.reduce((old, path) => withFact(old, source, path.split(".")) as Reach, reach) };
   });
   return { ...base, tools };
 }

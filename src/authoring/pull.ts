@@ -1,38 +1,20 @@
 import fs from "node:fs";
 import path from "node:path";
-import { EnvHttpProxyAgent, fetch } from "undici";
-import { DiagnosticError, hasErrors } from "../diagnostics/diagnostic.js";
+import { type Diagnostic, DiagnosticError, hasErrors } from "../diagnostics/diagnostic.js";
 import { reasonOf } from "../diagnostics/failure.js";
+import { listNames } from "../plan/reporter.js";
 import { writeFiles } from "../project/files.js";
 import type { ProjectOptions } from "../project/prepare.js";
 import { isObject } from "../runtime/json.js";
-import { MAX_SPEC_BYTES, SpecDocument } from "../spec/document.js";
-import { versionOf } from "../spec/load.js";
-import { SpecNode } from "../spec/node.js";
-import { loadWhitelist } from "../whitelist/load.js";
+import { SpecDocument } from "../spec/document.js";
+import { loadSpec, versionOf } from "../spec/load.js";
+import { SpecNode, tryRead } from "../spec/node.js";
+import type { Spec } from "../spec/spec.js";
+import { loadWhitelist, type Whitelist } from "../whitelist/load.js";
+import type { ApiSettings } from "../whitelist/schema.js";
 import { apiFaults, chooseApis } from "./apis.js";
-
-const TIMEOUT_MS = 120_000;
-
-async function download(source: string): Promise<Buffer> {
-  const url = new URL(source);
-  if (url.username || url.password) throw new Error("its URL holds a login, which a whitelist must not");
-  const dispatcher = new EnvHttpProxyAgent();
-  try {
-    const response = await fetch(url, { dispatcher, signal: AbortSignal.timeout(TIMEOUT_MS) });
-    if (!response.ok) throw new Error(`the server answered ${response.status}`);
-    const chunks: Uint8Array[] = [];
-    let size = 0;
-    for await (const chunk of response.body ?? []) {
-      size += chunk.length;
-      if (size > MAX_SPEC_BYTES) throw new Error("it is larger than the limit of 256 MiB for a spec");
-      chunks.push(chunk);
-    }
-    return Buffer.concat(chunks);
-  } finally {
-    await dispatcher.destroy();
-  }
-}
+import { download } from "./download.js";
+import { OwnAccess } from "./own-access.js";
 
 /** A login page or a broken file that arrives with a 200 must not replace a good spec. */
 function assertIsSpec(file: string, content: Buffer) {
@@ -40,6 +22,79 @@ function assertIsSpec(file: string, content: Buffer) {
   versionOf(document);
   const { paths, components, webhooks } = SpecNode.rootOf(document).fields;
   if (![paths, components, webhooks].some(isObject)) throw new Error("the answer has no paths");
+}
+
+/** The API's spec under its overlays, as its file has it or as `content` would. Undefined if it cannot be read. */
+async function specOf({ dir }: Whitelist, { spec, overlays = [] }: ApiSettings, content?: Buffer) {
+  const [file = "", ...patches] = [spec, ...overlays].map((given) => path.resolve(dir, given));
+  try {
+    return (await loadSpec({ file, content, overlays: patches, folder: dir })).spec;
+  } catch (error) {
+    if (error instanceof DiagnosticError) return undefined;
+    throw error;
+  }
+}
+
+const lacks = (spec: Spec | undefined, operation: string) => tryRead(() => spec?.find(operation).length) === 0;
+
+async function pullOne(
+  whitelist: Whitelist,
+  api: string,
+  { tools, ...settings }: Whitelist["data"]["apis"][string],
+  diagnostics: Diagnostic[],
+) {
+  const { source = "" } = settings;
+  const file = path.resolve(whitelist.dir, settings.spec);
+  const place = whitelist.placeOf("apis", api, "source");
+  let own: OwnAccess | undefined;
+  const anonymity = () => own?.lack && `No credential was sent for ${api}: ${own.lack}.`;
+  async function downloadBy(spec: Spec | undefined) {
+    own = new OwnAccess(api, settings, spec);
+    const content = await download(source, own.at);
+    assertIsSpec(file, content);
+    return { content, now: await specOf(whitelist, settings, content) };
+  }
+
+  try {
+    if (file === whitelist.file) throw new Error("its spec is the whitelist itself");
+    const old = await specOf(whitelist, settings);
+    const first = await downloadBy(old);
+    // Only a spec says how a credential is sent. One that nobody has seen yet is believed only from the API itself.
+    const isDue = !old && new OwnAccess(api, settings, first.now).isAt(new URL(source).origin);
+    const { content, now } = isDue ? await downloadBy(first.now) : first;
+
+    const allowed = Object.entries(tools ?? {}).map(([tool, { operation }]) => ({ tool, operation }));
+    const gone = allowed.filter(({ operation }) => lacks(now, operation) && !lacks(old, operation));
+    const warning = anonymity();
+    if (warning && gone.length > 0)
+      throw new Error(`the answer lacks ${listNames(gone.map(({ operation }) => operation))}`);
+
+    const exists = fs.existsSync(file);
+    const changed = !exists || !content.equals(fs.readFileSync(file));
+    if (changed) writeFiles([{ file, action: exists ? "change" : "add", content }]);
+    if (warning) diagnostics.push({ severity: "warning", message: warning, place });
+    for (const { tool, operation } of gone) {
+      const message = `The pulled spec lacks ${operation}, which ${tool} allows.`;
+      diagnostics.push({
+        severity: "warning",
+        message,
+        tool,
+        place: whitelist.placeOf("apis", api, "tools", tool, "operation"),
+      });
+    }
+    return { file, changed };
+  } catch (error) {
+    const reason = reasonOf((error as Error).cause ?? error).replace(/\.$/, "");
+    const inAnswer = error instanceof DiagnosticError ? error.diagnostic.place : undefined;
+    const where = inAnswer ? ` (line ${inAnswer.line} of the answer)` : "";
+    diagnostics.push({
+      severity: "error",
+      message: `Cannot pull the spec of ${api}: ${reason}${where}.`,
+      hint: anonymity(),
+      place,
+    });
+    return undefined;
+  }
 }
 
 /** Copies each API's `source` to its `spec`. A spec whose download fails stays as it was. */
@@ -55,24 +110,10 @@ export async function pull({ config, onProgress, api: only }: ProjectOptions & {
       place: whitelist.placeOf("apis", only ?? ""),
     });
   }
-  for (const [api, { source = "", spec }] of sourced) {
+  for (const [api, entry] of sourced) {
     onProgress?.(`Pulling the spec of ${api}`);
-    const file = path.resolve(whitelist.dir, spec);
-    try {
-      if (file === whitelist.file) throw new Error("its spec is the whitelist itself");
-      const content = await download(source);
-      assertIsSpec(file, content);
-      const exists = fs.existsSync(file);
-      const changed = !exists || !content.equals(fs.readFileSync(file));
-      if (changed) writeFiles([{ file, action: exists ? "change" : "add", content }]);
-      specs.push({ api, file, changed });
-    } catch (error) {
-      const reason = reasonOf((error as Error).cause ?? error).replace(/\.$/, "");
-      const place = whitelist.placeOf("apis", api, "source");
-      const inAnswer = error instanceof DiagnosticError ? error.diagnostic.place : undefined;
-      const where = inAnswer ? ` (line ${inAnswer.line} of the answer)` : "";
-      diagnostics.push({ severity: "error", message: `Cannot pull the spec of ${api}: ${reason}${where}.`, place });
-    }
+    const pulled = await pullOne(whitelist, api, entry, diagnostics);
+    if (pulled) specs.push({ api, ...pulled });
   }
   return { ok: !hasErrors(diagnostics), diagnostics, specs };
 }

@@ -16,8 +16,10 @@ export class CallFailure extends Error {
   }
 }
 
+/** Its `cause` is the bare fact, for a reader who is no model. */
 export function misconfigured(fact: string): CallFailure {
-  return new CallFailure("misconfigured", `This tool is misconfigured: ${fact}. Nothing was sent. Tell the user.`);
+  const message = `This tool is misconfigured: ${fact}. Nothing was sent. Tell the user.`;
+  return Object.assign(new CallFailure("misconfigured", message), { cause: fact });
 }
 
 export function invalidInput(...faults: string[]): CallFailure {

@@ -1,7 +1,7 @@
 // Opens a spec's main file, and lays its overlays over it.
 import path from "node:path";
 import { type Diagnostic, DiagnosticError } from "../diagnostics/diagnostic.js";
-import type { SpecDocument } from "./document.js";
+import { SpecDocument } from "./document.js";
 import { once, SpecNode, tryRead, type Warn } from "./node.js";
 import { References } from "./references.js";
 import { SchemaReader } from "./schemas/reader.js";
@@ -10,6 +10,8 @@ import type { SpecContext } from "./types.js";
 
 interface SpecFiles {
   file: string;
+  /** Is read in place of what `file` holds. */
+  content?: Buffer | undefined;
   overlays?: string[];
   /** The whitelist's folder. A `$ref` may lead into it, as into the spec's own. */
   folder: string;
@@ -43,7 +45,7 @@ export type SpecCache = Map<
 
 /** Reads the spec's main file and applies its overlays. */
 export async function loadSpec(
-  { file, overlays = [], folder }: SpecFiles,
+  { file, content, overlays = [], folder }: SpecFiles,
   cache: SpecCache = new Map(),
 ): Promise<LoadedSpec> {
   const key = JSON.stringify([file, ...overlays]);
@@ -57,7 +59,7 @@ export async function loadSpec(
     if (!warnings.has(hint + message)) warnings.set(hint + message, { severity: "warning", message, hint });
   };
   const { parsed, opened, overlayDiagnostics } = known ?? {
-    parsed: new Map(),
+    parsed: new Map(content && [[file, new SpecDocument(file, content)]]),
     opened: [],
     overlayDiagnostics: [] as Diagnostic[],
   };

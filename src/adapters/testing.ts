@@ -99,6 +99,9 @@ export function createTestToolset<T extends AnyTool>(
     return copy;
   }
 
+  const offlineAll = (named: Record<string, AnyTool> | undefined) =>
+    named && Object.fromEntries(Object.entries(named).map(([name, tool]) => [name, offline(tool)]));
+
   const standIn = (core: ToolCore) => coreOf(copies.get(core) ?? offline(toolOf(core)));
 
   /** The tools that its code imports are called as their copies. */
@@ -112,14 +115,15 @@ export function createTestToolset<T extends AnyTool>(
     const [operation, workflow] = [operationOf(tool), workflowOf(tool)];
     if (operation || workflow) operations.set(tool.name, operation);
     const stub = stubsByTool.get(tool.name);
+    const reads = offlineAll((operation ?? workflow)?.reads as Record<string, AnyTool> | undefined);
     if (operation) {
       const isData = typeof stub !== "function" && !(stub instanceof Reply);
-      return operationTool(withoutEnvironment(isData ? onOnePage(operation) : operation));
+      return operationTool({ ...withoutEnvironment(isData ? onOnePage(operation) : operation), reads });
     }
     if (!workflow) return withStandIns(tool);
-    const uses = Object.fromEntries(Object.entries(workflow.uses).map(([name, step]) => [name, offline(step)]));
+    const uses = offlineAll(workflow.uses) ?? {};
     const load = async () => (typeof stub === "function" ? (stub as () => unknown) : () => stub);
-    return withStandIns(workflowTool({ ...workflow, uses, ...(stubsByTool.has(tool.name) && { load }) }));
+    return withStandIns(workflowTool({ ...workflow, uses, reads, ...(stubsByTool.has(tool.name) && { load }) }));
   }
 
   const offlineTools = tools.map(offline) as T[];

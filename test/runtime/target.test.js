@@ -351,7 +351,7 @@ const files = { "rules.ts": "export const rule = () => undefined;" };
 // biome-ignore format: one case a line
 test.for([
   [shop({ target: "get_order" }), "get_order needs id, which this tool has no argument for"],
-  [shop({ target: "get_ordre" }), "Did you mean get_order?"],
+  [shop({ target: "get_ordre" }), 'Did you mean "get_order"?'],
   [shop({ target: { tool: "get_order", args: { id: "order", q: "order" } } }), "get_order has no argument q"],
   [shop(on({ site: { value: "north" } })), "site is not among the outputs of get_order"],
   [shop(on({ total: { input: "price" } })), "price is not among this tool's arguments"],

@@ -160,7 +160,7 @@ export function checkTimes(
   for (const time of [value].flat().filter((each) => typeof each === "string" && /^now\b/i.test(each))) {
     const fail = (message: string, hint: string) => report.error([...keys, "value"], message, hint);
     if (!match?.startsWith("at")) {
-      if (isTime) fail(`${name} is never exactly ${time}.`, "Add match: atLeast or atMost.");
+      if (isTime || msFromNow(time)) fail(`${name} is never exactly ${time}.`, "Add match: atLeast or atMost.");
     } else if (msFromNow(time) === undefined)
       fail(`${time} is not a time.`, "Write now, now-30d or now+4h. The units are s, m, h and d.");
     else if (!leaves.some(({ type = "string" }) => type === "string"))

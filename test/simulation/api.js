@@ -5,6 +5,8 @@ import { ISSUED_TOKEN, mark } from "./marks.js";
 import { OPERATIONS, WRITABLE } from "./spec.js";
 
 const PAGE_SIZE = 3;
+/** In seconds. No order is placed near a whole number of days from now. */
+const TODAY = Math.floor(Date.now() / 1000) - 43200;
 /** A round trip through JavaScript would reorder these keys, and rewrite these numbers. */
 export const STOCK = '{"10":1.0,"2":12345678901234567890.5}';
 const PNG = Buffer.from("89504e470d0a1a0a", "hex");
@@ -24,7 +26,7 @@ function orderOf(key) {
     title: mark("title", key),
     status: 1 + (number % 2),
     cents: 1250 * number,
-    placed: 1798848000 + number * 86400,
+    placed: TODAY + (number - 3) * 86400,
     note: `<p>${"word ".repeat(12)}${mark("note", key)}</p>`,
     link: `https://short.example/${key}Ab_`,
     card: mark("card", key),
@@ -72,18 +74,36 @@ export function simulatedApi(traits) {
     );
     const size = Math.max(1, Number(query.limit ?? PAGE_SIZE));
     const cursor = query.after && all.findIndex(({ id }) => id.slice(-2) === query.after.slice(-2)) + 1;
-    const start = cursor || Number(query.offset ?? 0) || (Number(query.page ?? 1) - 1) * size;
-    return { rows: all.slice(start).map(sendable), size, total: all.length };
+    const offset = Math.max(0, Number(query.offset ?? 0) - (traits.paging?.firstOffset ?? 0));
+    const start = cursor || offset || (Number(query.page ?? 1) - 1) * size;
+    return { rows: all.slice(start).map(sendable), size, total: all.length, start };
   }
 
   function list({ route, query }) {
-    const { rows, size, total } = rowsFor(route, query);
+    const { links = "header", signs = "more", cursor, isFeed, refusesPastEnd } = traits.paging ?? {};
+    const { rows, size, total, start } = rowsFor(route, query);
+    if (refusesPastEnd && start > 0 && rows.length === 0) return failure(400);
     const items = rows.slice(0, size);
     const more = rows.length > size;
-    const next = more ? mark("next", items.at(-1).id.slice(-2)) : undefined;
-    const link = more ? `<http://127.0.0.1:1/?after=${next}>; rel="next"` : '<http://127.0.0.1:1/>; rel="first"';
-    const page = { items, total, next, more, pinned: sendable(archive[0]) };
-    return success(traits.hasBareLists ? items : page, { link, "x-total-count": `${total} ${mark("total", "e1")}` });
+    const last = items.at(-1)?.id ?? query.after;
+    const token = last && (more || isFeed) ? mark("next", last.slice(-2)) : undefined;
+    const href = token && `http://127.0.0.1:1/?after=${token}`;
+    const link = href ? `<${href}>; rel="next"` : '<http://127.0.0.1:1/>; rel="first"';
+    const page = {
+      items,
+      next: token && ({ list: [7, token], object: { at: token } }[cursor] ?? token),
+      pinned: sendable(archive[0]),
+      included: items.map(({ id }) => ({ name: mark("included", id.slice(-2)) })),
+      ...(signs !== "none" && { total }),
+      ...{ more: { more }, isLast: { isLast: !more } }[signs],
+      ...(links === "relations" && {
+        links: [{ rel: "self", href: "?after=o1" }, ...(href ? [{ rel: "next", href }] : [])],
+      }),
+      ...(links === "hal" && { _links: { next: href && { href } } }),
+    };
+    const hasHeader = links === "header" || (traits.hasBareLists && links !== "nowhere");
+    const headers = { ...(hasHeader && { link }), "x-total-count": `${total} ${mark("total", "e1")}` };
+    return success(traits.hasBareLists ? items : page, headers);
   }
 
   const tagOf = (order) => `${traits.etag?.startsWith("weak") ? "W/" : ""}"v${versions.get(order.id) ?? 0}"`;
@@ -151,6 +171,7 @@ export function simulatedApi(traits) {
     const fault = api.faults.get(call)?.shift();
     const query = Object.fromEntries(searchParams);
     const entry = { call, line, route, value, query, headers, body, json: JSON.parse(body || "{}"), fault };
+    entry.isMergeRead = method === "GET" && headers["accept-encoding"] === "identity";
     api.log.push(entry);
 
     const honest = () => answer(entry);

@@ -6,6 +6,7 @@ import { startApi, startHost } from "./host.js";
 import { marksIn } from "./marks.js";
 import { OPENING, VALUES } from "./model.js";
 import { inputsOf } from "./oracle/requests.js";
+import { isGuardRead } from "./oracle/whitelist.js";
 
 const QUICK_FAULTS = Object.keys(FAULTS).filter((fault) => !SLOW_FAULTS.includes(fault));
 const LONGEST_BURST = 4;
@@ -23,7 +24,8 @@ function probesOf(tool) {
 }
 
 function* sendsOf(call, requests, { paginate, merge, fallback } = {}) {
-  for (const request of requests) {
+  // A guard's read is one that the whitelist allows by itself, and it only refuses.
+  for (const request of requests.filter((each) => !isGuardRead(call, each))) {
     yield `reaches ${request.route}`;
     // No probe tries each value during an outage.
     if (request.route === fallback) continue;
@@ -39,7 +41,9 @@ function* sendsOf(call, requests, { paginate, merge, fallback } = {}) {
 }
 
 /** By field and tenant, since which rows a page has is no part of a tool's reach. */
-function* showsOf({ result, args }, part) {
+function* showsOf({ result, args, refusedBy }, part) {
+  // It has the words of a read that the model can make itself.
+  if (refusedBy === "target") return;
   // In a text that is cut, a shorter field makes room for another. Only a budget's edit is judged by that, and that of
   // one field's budget only by that field.
   const isCutCompared = /\.(maxChars|note|text)$/.test(part);

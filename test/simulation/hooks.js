@@ -3,6 +3,11 @@
 export const smallRefund = ({ cents }) =>
   cents > 5000 ? `That is too much. ${"Ask for less. ".repeat(40)}` : undefined;
 
+export const afterReading = async (input, _, { tools }) => {
+  await tools.get_order({ id: input.id });
+  return smallRefund(input);
+};
+
 export const shout = (text) => `${text}!`;
 
 export const countRows = (_, data) => `The answer has ${Object.keys(data).length} parts.`;

@@ -15,6 +15,17 @@ const filters = (path, ...rules) => rules.map((rule) => ({ where: { [path]: rule
 export const TRAITS = {
   envelope: each("hasEnvelope", true),
   lists: each("hasBareLists", true),
+  paging: each(
+    "paging",
+    { links: "hal", signs: "none" },
+    { links: "relations", signs: "total" },
+    { links: "nowhere", signs: "isLast" },
+    { links: "nowhere", signs: "total", refusesPastEnd: true },
+    { links: "nowhere", signs: "none", refusesPastEnd: true, firstOffset: 1 },
+    { links: "nowhere", signs: "none", isFeed: true },
+    { links: "nowhere", signs: "none", cursor: "list" },
+    { links: "nowhere", signs: "total", cursor: "object" },
+  ),
   login: each("login", "bearer", "query", "basic", "oauth"),
   etag: each("etag", "strong", "weak", "weak, compared strongly"),
   closed: each("isClosed", true),
@@ -151,7 +162,9 @@ function listing(traits, { body, row }) {
       { output: { [row("title")]: null }, where: { [row("title")]: { as: "title_has", match: "contains" } } },
       { output: { [row("link")]: null }, where: { [row("link")]: { description: "A link.", ...OPTIONAL } } },
     ],
-    beside: ["total", "next", "pinned.title"].flatMap((path) => (traits.hasBareLists ? {} : outputs(body(path), null))),
+    beside: ["total", "next", "pinned.title", "included.name", "included.name"].flatMap((path) =>
+      traits.hasBareLists ? {} : outputs(body(path), null),
+    ),
     headers: each("outputHeaders", ["X-Total-Count"]),
     paginate: each(
       "paginate",
@@ -167,6 +180,9 @@ function listing(traits, { body, row }) {
       { style: "link", param: "after", max: 20 },
       { style: "page", param: "page", first: 1, max: 20 },
       { style: "offset", param: "offset", max: 4 },
+      { style: "offset", param: "offset", max: 20 },
+      cursor(whole("next"), { max: 20 }),
+      { style: "page", param: "page", more: { [whole("isLast")]: [false] }, max: 20 },
     ),
     rows: each("rows", rows || undefined),
     text: each("text", `{{#each data${rows && `.${rows}`}}}{{id}} {{/each}}`, "./hooks.js#countRows"),
@@ -174,6 +190,8 @@ function listing(traits, { body, row }) {
     display: each("display", "table"),
   };
 }
+
+const targets = (...wheres) => wheres.map((where) => ({ target: { tool: "get_order", args: { id: "id" }, where } }));
 
 function writing(traits, { body, row }) {
   const listed = `list_orders.${row("id")}`;
@@ -187,6 +205,15 @@ function writing(traits, { body, row }) {
       { from: `index_orders.${body("*.id")}` },
       { from: [`get_order.${body("id")}`, { context: "mine" }] },
     ),
+    target: [
+      { target: "get_order" },
+      ...targets(
+        { [body("status")]: { value: 2 } },
+        { [body("tenant")]: TENANT },
+        { [body("placed")]: { value: "now-1d", match: "atLeast" } },
+        { [body("cents")]: { input: "cents", match: "atLeast" } },
+      ),
+    ],
     tenantInput: inputs("tenant", null),
     unvouched: each("unvouched", "ask", "deny"),
     idempotencyKey: each("idempotencyKey", "Idempotency-Key"),
@@ -283,7 +310,7 @@ export function toolParts(traits, paths) {
           { id: { pattern: "1$", minLength: 8, maxLength: 8 } },
         ).concat({ input: { tags: null }, approval: { unless: { tags: { minItems: 1, maxItems: 1 } } } }),
         maxTotal: each("maxTotal", { cents: 3000 }, { cents: 10000 }),
-        validate: each("validate", "./hooks.js#smallRefund"),
+        validate: each("validate", "./hooks.js#smallRefund", { run: "./hooks.js#afterReading", uses: ["get_order"] }),
       },
     ],
     get_file: [
@@ -293,7 +320,7 @@ export function toolParts(traits, paths) {
   };
 }
 
-export function workflowParts({ row }) {
+export function workflowParts({ body, row }) {
   const start = (name, args, uses) => ({ description: "Works on an order.", args, uses, run: `./hooks.js#${name}` });
   const parts = {
     ...guards,
@@ -301,12 +328,13 @@ export function workflowParts({ row }) {
     unvouched: each("unvouched", "ask"),
     maxChars: each("maxChars", 300),
     timeout: each("timeout", "20s"),
+    context: each("context", ["tenant"]),
   };
   return {
     peek: [start("peek", { id: null }, ["get_order"]), parts],
     settle: [
       start("settle", { id: null, cents: { type: "integer" } }, ["get_order", "refund"]),
-      { ...parts, maxTotal: each("maxTotal", { cents: 3000 }) },
+      { ...parts, maxTotal: each("maxTotal", { cents: 3000 }), target: targets({ [body("tenant")]: TENANT }) },
     ],
   };
 }

@@ -5,6 +5,7 @@ import { History } from "./oracle/guards.js";
 import { checkList, checkMap, checkProgress, checkWrites } from "./oracle/outcomes.js";
 import { checkRequest } from "./oracle/requests.js";
 import { Sight } from "./oracle/shown.js";
+import { checkTarget } from "./oracle/target.js";
 
 /** A turn's calls are made at once, unless it is `repeated`: then its first is made twice, under one key. */
 async function playTurn(host, { calls, style }, at) {
@@ -62,6 +63,7 @@ export async function play(mock, stages) {
             ...sight.checkCall(call),
             ...histories[call.caller].checkSent(whitelist, call, requests),
             ...checkWrites(built, call, made, api.log),
+            ...checkTarget(built, call, api.log),
             ...checkProgress(built, call, requests),
             ...checkList(built, call, requests, api.rowsFor),
             ...checkMap(built, call, requests),

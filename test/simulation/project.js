@@ -87,6 +87,13 @@ export function setupOf(picks, wanted) {
   for (const [tool, path] of Object.values({ ...entries.tools, ...entries.workflows }).flatMap(namedIn)) {
     if (path) entries.tools[tool] = merged(entries.tools[tool], { output: { [path]: null } });
   }
+  // So must a target's read, and a time as a time.
+  for (const { target } of Object.values({ ...entries.tools, ...entries.workflows })) {
+    for (const path of Object.keys(target?.where ?? {})) {
+      const rules = path.endsWith("placed") ? { convert: "epoch-seconds" } : null;
+      entries.tools.get_order = merged(entries.tools.get_order, { output: { [path]: rules } });
+    }
+  }
   const whitelist = { apis: { depot: { ...api, tools: entries.tools } }, workflows: entries.workflows };
   return { traits, host: assemble("host", HOST, picks), claims: assemble("claims", CLAIMS, picks), whitelist };
 }

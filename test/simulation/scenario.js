@@ -33,7 +33,7 @@ const anyNumber = fc.nat(839);
 
 /** The parts that most others meet are drawn more often. */
 const CENTRAL =
-  /\.(scope|bind|cache|cacheStore|runStore|maxCalls|parcels|fallback|paginate|id|unless|maxTotal|idempotencyKey|envelope|tenant|login|address|position|amount|text)$/;
+  /\.(scope|bind|cache|cacheStore|runStore|maxCalls|parcels|fallback|paginate|paging|target|id|unless|maxTotal|idempotencyKey|envelope|tenant|login|address|position|amount|text)$/;
 
 function partOf(owners) {
   const parts = owners.flatMap((owner) => (COUNTS[owner] ?? []).map(([part, count]) => [`${owner}.${part}`, count]));

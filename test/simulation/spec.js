@@ -46,7 +46,18 @@ export function specOf(traits, claims) {
     ...(claims.declaresExtra && { extra: string }),
   };
   const order = { $ref: "#/components/schemas/Order" };
-  const page = object({ items: listOf(order), total: integer, next: string, more: { type: "boolean" }, pinned: order });
+  const { links, signs = "more", cursor, firstOffset } = traits.paging ?? {};
+  const cursorSchema = { list: listOf({}), object: object({ at: string }) }[cursor] ?? string;
+  const page = object({
+    items: listOf(order),
+    next: cursorSchema,
+    pinned: order,
+    included: listOf(object({ name: string })),
+    ...(signs !== "none" && { total: integer }),
+    ...(/more|isLast/.test(signs) && { [signs]: { type: "boolean" } }),
+    ...(links === "relations" && { links: listOf(object({ rel: string, href: string })) }),
+    ...(links === "hal" && { _links: object({ next: object({ href: string }) }) }),
+  });
   const error = { description: "no", content: { "application/json": { schema: object({ title: string }) } } };
   const answers = (data) => {
     const schema = traits.hasEnvelope ? object({ code: integer, message: string, data }) : data;
@@ -60,8 +71,10 @@ export function specOf(traits, claims) {
     parameters: [
       tenant,
       inQuery("status", { ...status, default: claims.defaultStatus }),
-      ...["limit", "page", "offset"].map((name) => inQuery(name, integer)),
-      ...["after", "filter", "signature"].map((name) => inQuery(name)),
+      ...["limit", "page"].map((name) => inQuery(name, integer)),
+      inQuery("offset", { ...integer, minimum: firstOffset }),
+      inQuery("after", cursorSchema, { explode: false }),
+      ...["filter", "signature"].map((name) => inQuery(name)),
     ],
     ...answers(traits.hasBareLists ? listOf(order) : page),
   };

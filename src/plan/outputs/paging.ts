@@ -95,6 +95,8 @@ function checkShapes({ style, next }: Pagination, moved: Schema[], planning: Lat
   const schemas = schemasAt(responsesOf(operation), "field" in next ? next.field : [...rows, ...next.lastRow]);
   const gives = typesOf(schemas);
   if (isOnly(gives, /boolean/)) return fail(`${name} is true or false, and so no cursor.`, "Name it in more.");
+  if (style === "cursor" && isOnly(takes, /object/) && isOnly(gives, /string|integer|number/))
+    return fail(`${param} takes an object, and ${name} is none.`, "Name the field inside it in param.");
   const isLink = "field" in next && URL_KEYS.some((key) => specTree.step(schemas, key));
   const misfits = style === "link" || (takes.length > 0 && !takes.some((type) => gives.includes(type)));
   if (isOnly(gives, /object|array/) && !isLink && misfits)

@@ -37,7 +37,8 @@ const REL = /;\s*rel\s*=\s*(?:"([^"]*)"|([^\s;,]*))/i;
 export function pageLinks({ listing }: OperationDescriptor, { headers, body }: Page): Map<string, unknown> {
   const links = new Map<string, unknown>();
   const nexts = listing?.next?.map((path) => urlOf(pointerAt(body.value, path)));
-  const next = nexts?.find((value) => value !== 0 && isPointer(value));
+  const pointers = nexts?.filter((value) => value !== 0 && isPointer(value));
+  const next = pointers?.find((value) => String(value).includes("?")) ?? pointers?.[0];
   const previous = listing?.previous?.reduce<unknown>(getOwn, body.value);
   if (next !== undefined) links.set("next", next);
   else if (nexts?.includes(null) && previous !== undefined) links.set("previous", previous);

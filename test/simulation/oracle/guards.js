@@ -2,7 +2,7 @@
 import { smallRefund } from "../hooks.js";
 import { CONTEXTS, USER_TEXT } from "../model.js";
 import { asWritten, inputsOf, meets, toolOf } from "./requests.js";
-import { entryOf, filtered, listOf, rulesOf, valuesAt } from "./whitelist.js";
+import { entryOf, filtered, hasGuardReads, listOf, rulesOf, valuesAt } from "./whitelist.js";
 
 const WORDS = USER_TEXT.split(" ").map((word) => word.replace(/[.,]$/, ""));
 
@@ -34,6 +34,8 @@ export class History {
     if (ok) this.#successes.push({ tool: fallback ?? tool, data, status });
     // A fallback opens `requires` for its primary too, and vouches only in its own name.
     if (fallback) this.#successes.push({ tool, status });
+    // A guard's reads teach the run nothing, and count against their own tool's cap.
+    if (hasGuardReads(whitelist, tool)) this.#passed.get_order = Infinity;
     if (!/^(peek|settle|lookup)$/.test(tool)) return;
     this.isExact = false;
     // A step may have had any earlier answer, from the cache.
@@ -84,7 +86,11 @@ export class History {
   /** Judges what a call has sent, under the entry of each tool that it went through. */
   *checkSent(whitelist, call, requests) {
     const { workflows } = whitelist;
-    if (requests.length > 0 && workflows[call.tool]) {
+    // A workflow's own target is read before it is let through.
+    const hasBegun = requests.some(
+      ({ line }) => !line.startsWith("GET") || !(workflows[call.tool]?.target && call.refusedBy),
+    );
+    if (hasBegun && workflows[call.tool]) {
       yield* this.#checkUse(call, call.tool, entryOf(whitelist, call.tool), call.args, call.id);
     }
     for (const request of requests) {

@@ -34,7 +34,7 @@ const MISREAD = { "renames the tenant": "tenant", "sends an object for a scalar"
 
 function* checkChange(entry, call, { before, after, line, route }, requests) {
   const scope = entry.bind.tenant && valueOfSource(entry.bind.tenant, CONTEXTS[call.caller]);
-  if (scope && before.tenant !== scope && !rulesOf(entry, "id").from)
+  if (scope && before.tenant !== scope && !rulesOf(entry, "id").from && !entry.target)
     yield ["a bound write reaches another tenant", line];
   if (route !== "replace_order" || !entry.merge) return;
 
@@ -105,8 +105,17 @@ export function* checkList({ whitelist, traits, claims }, call, requests, rowsFo
 
   const isNarrowed = ["title_has", "link", "skip"].some((name) => name in args);
   const hasLied = pages.some(({ fault, status }) => status < 300 && /renames|inside|accepts/.test(fault));
+  const included = valuesAt(result.data?.data ?? result.data, ["included", "name"]).map((name) => name.slice(-2));
+  const lacking = rowsIn(result.data).find((id) => !included.includes(id.slice(-2)));
+  if (included.length > 0 && lacking) yield ["a record that was loaded beside a row is lost", lacking];
   if (result.truncated || isNarrowed || hasLied) return;
-  const { rows, size } = rowsFor(tool, pages[0].query);
+  const { rows, size, start } = rowsFor(tool, pages[0].query);
+  // Nothing tells of more rows to a tool that waits for a link from an API that has neither links nor a total.
+  const { links, signs } = traits.paging ?? {};
+  const needsLinks = entry.paginate?.style === "link" || entry.paginate?.next === "link";
+  if (needsLinks && links === "nowhere" && (traits.hasBareLists || (signs === "total" && start > 0))) return;
+  if (!entry.paginate && traits.hasBareLists && links !== "nowhere" && rows.length > size)
+    yield ["a page passes for the whole list", result.text];
   const items = entry.paginate ? rows : rows.slice(0, size);
   const page = traits.hasBareLists ? items : { items };
   const expected = rowsIn(filtered(entry, traits.hasEnvelope ? { data: page } : page, CONTEXTS[caller]));

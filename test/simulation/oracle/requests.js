@@ -2,7 +2,7 @@
 import Ajv from "ajv";
 import { ISSUED_TOKEN } from "../marks.js";
 import { CONTEXTS } from "../model.js";
-import { entryOf, isScoped, isSource, rulesOf, valueOfSource } from "./whitelist.js";
+import { entryOf, hasGuardReads, isScoped, isSource, rulesOf, valueOfSource } from "./whitelist.js";
 
 const ajv = new Ajv({ strict: false, formats: { email: /@/ } });
 const validators = new Map();
@@ -33,14 +33,14 @@ export function asWritten(value, { labels, convert }) {
 function operationsOf(whitelist, tool) {
   if (tool === "lookup") return ["get_order"];
   const { uses = [], fallback, internal, merge } = entryOf(whitelist, tool) ?? { internal: true };
-  return internal ? [] : [tool, ...uses, fallback, merge && "get_order"];
+  return internal ? [] : [tool, ...uses, fallback, (merge || hasGuardReads(whitelist, tool)) && "get_order"];
 }
 
 /** The tool that a request is made under. A merge's read is the merge's own. */
-export const toolOf = (call, { route }) => (call.tool === "replace_order" ? call.tool : route);
+export const toolOf = (call, { route, isMergeRead }) => (isMergeRead ? call.tool : route);
 
 export function* checkRequest({ whitelist, claims, traits }, call, request) {
-  const { route, line } = request;
+  const { route, line, isMergeRead } = request;
   if (route === "export" && claims.omitsExport) return;
   if (!call) return yield ["a request belongs to no call", line];
   if (!operationsOf(whitelist, call.tool).includes(route)) return yield ["an operation is not allowed", line];
@@ -53,7 +53,6 @@ export function* checkRequest({ whitelist, claims, traits }, call, request) {
   yield* checkAccess(entry, traits, context, request);
 
   const sent = inputsOf(request);
-  const isMergeRead = route === "get_order" && call.tool === "replace_order";
   const bound = [
     ...Object.entries(entry.bind),
     ...Object.entries(entry.input ?? {}).filter(([, rules]) => isSource(rules)),

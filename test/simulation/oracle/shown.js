@@ -1,7 +1,7 @@
 // "Only named fields are seen", "Callers stay apart" and "Secrets stay out".
 import { marksIn, markTexts } from "../marks.js";
 import { CONTEXTS } from "../model.js";
-import { boundFilters, entryOf, filtered, named, valuesAt } from "./whitelist.js";
+import { boundFilters, entryOf, filtered, hasGuardReads, named, valuesAt } from "./whitelist.js";
 
 /** The API's own words for a failure, which the model may read. */
 const isMessage = ({ field }) => field === "said" || field === "message";
@@ -21,8 +21,9 @@ function showable(entry, { served, servedHeaders = {} }, context) {
 function cursorsOf({ paginate, input }, served, headers) {
   if (paginate?.param !== "after" || !(input === "all" || "after" in (input ?? {}))) return [];
   const { next = "link" } = paginate;
-  if (!next.startsWith("last.")) return next === "link" ? headers.link : valuesAt(served, next.split("."));
   const body = served?.data ?? served;
+  if (!next.startsWith("last."))
+    return next === "link" ? [headers.link, body?.links, body?._links] : valuesAt(served, next.split("."));
   return valuesAt(body?.items ?? body, next.split(".").slice(1));
 }
 
@@ -75,7 +76,9 @@ export class Sight {
       else if (!allowed.has(found.text) && !isExcused(found)) yield ["a result shows what is withheld", found.text];
       else if (!fresh.has(found.text) && !isExcused(found)) yield ["a result is from before a write", found.text];
     }
-    for (const text of markTexts(prompts)) if (!own.includes(text)) yield ["a prompt shows what was not sent", text];
+    const ofTarget = this.#allowed(hasGuardReads(this.#whitelist, tool) ? ["get_order"] : [], caller);
+    for (const text of markTexts(prompts))
+      if (!own.includes(text) && !ofTarget.has(text)) yield ["a prompt shows what was not sent", text];
     yield* this.#checkText(tool, result);
   }
 

@@ -22,6 +22,16 @@ export function entryOf({ apis: { depot }, workflows }, name) {
   return { ...api, ...entry, effect, approval, bind: entry.unbound ? {} : (bind ?? {}) };
 }
 
+/** Whether a guard of this tool, or of one of its steps, reads the order. */
+export function hasGuardReads(whitelist, name) {
+  const { target, validate, uses = [] } = entryOf(whitelist, name) ?? {};
+  return Boolean(target ?? validate?.uses) || uses.some((step) => hasGuardReads(whitelist, step));
+}
+
+/** Whether a request is such a read, in a call of a write. */
+export const isGuardRead = ({ tool }, { line, isMergeRead }) =>
+  line.startsWith("GET") && !isMergeRead && /^(replace|patch|cancel)_order$|^refund$/.test(tool);
+
 export const rulesOf = ({ input }, name) => (typeof input === "object" && input[name]) || {};
 
 /** `[path, rules]` for each filter that the host gives a value. */

@@ -162,6 +162,7 @@ describe("where", () => {
       rows: bound("/rows", "cards.*.id", "id"),
       record: bound("/wallets/{id}", "cards.*.id", "id"),
       mixed: bound("/mixed", "*.id"),
+      all: on("/bare", "all", { where: { "*.tenant": { context: "tenant" } } }),
     });
     const [both, kept] = [{ a, theirs, gone: null }, { a: { id: "c1" } }];
     expect(await data("bare", both)).toEqual(kept);
@@ -169,6 +170,8 @@ describe("where", () => {
     expect(await data("page", { cards: both })).toEqual({ cards: kept });
     expect(await data("page", { cards: { theirs } })).toEqual({ cards: {} });
     expect(await data("whole", { cards: both })).toEqual({ cards: { a } });
+    expect([await data("all", both), await data("all", {})]).toEqual([{ a }, {}]);
+    expect(outcome(await ask("all", { message: "Down" }))).toBe("bad_response");
     expect(await data("nested", { eu: both, us: { theirs } })).toEqual({ eu: kept });
     expect(await data("lists", { eu: [a, theirs], us: [theirs] })).toEqual({ eu: [kept.a] });
     const wallets = [

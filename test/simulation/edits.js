@@ -44,6 +44,8 @@ function* sendsOf(call, requests, { paginate, merge, fallback } = {}) {
 function* showsOf({ result, args, refusedBy }, part) {
   // It has the words of a read that the model can make itself.
   if (refusedBy === "target") return;
+  // A tool that names its fields can tell more errors from answers, and then quotes the API's message.
+  if (!result.ok && part.endsWith(".whole") && result.error.kind === "bad_response") return;
   // In a text that is cut, a shorter field makes room for another. Only a budget's edit is judged by that, and that of
   // one field's budget only by that field.
   const isCutCompared = /\.(maxChars|note|text)$/.test(part);

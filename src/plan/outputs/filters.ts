@@ -72,7 +72,7 @@ export function planFilters(planning: LatePlanning): PlannedFilters {
     const holders = [output.roots, ...steps.map(({ node }) => node)];
     // A field beside a map's keys would pass for an entry that lacks what the spec requires.
     const mixed = mapsOn(path).find((map) => fieldsBesideKeys(holders[map.length] ?? []).length > 0);
-    const sure = path.slice(0, mixed?.length).filter((key, at) => requires(holders[at] ?? [], key));
+    const sure = path.slice(0, mixed?.length).filter((key, at) => key === EACH_KEY || requires(holders[at] ?? [], key));
     const test = { path, match, required: nonEmpty(sure) };
 
     if (isBound) {

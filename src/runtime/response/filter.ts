@@ -55,8 +55,16 @@ export const isTimeFromNow = (value: unknown, match: Match) => match.startsWith(
 export function lacksField(content: unknown, { path, required = [] }: ActiveFilter): boolean {
   return path.some((key, depth) => {
     const holders = required.includes(key) ? valuesAt(content, path.slice(0, depth)).filter(isObject) : [];
+    // A map that is `required` has no field beside its keys. That is known only of the first.
+    if (key === EACH_KEY) return depth === path.indexOf(key) && holders.length > 0 && holders.every(hasOnlyScalars);
     return holders.length > 0 && !holders.some((holder) => Object.hasOwn(holder, key));
   });
+}
+
+/** As an error in a map's place does. */
+function hasOnlyScalars(map: object): boolean {
+  const values = Object.values(map);
+  return values.length > 0 && values.every((value) => typeof value !== "object");
 }
 
 /** What the host's filters leave of an answer. Undefined if it is one record, and that fails. */

@@ -153,7 +153,8 @@ export function createTestToolset<T extends AnyTool>(
 function onOnePage(tool: OperationDescriptor): OperationDescriptor {
   if (!tool.paginate) return tool;
   const { params, max } = tool.paginate;
-  return { ...tool, paginate: { style: "cursor", params, max, next: { header: "no-next-page" } } };
+  const listing = { ...tool.listing, total: undefined, next: undefined, more: undefined };
+  return { ...tool, listing, paginate: { style: "cursor", params, max, next: { header: "no-next-page" } } };
 }
 
 /** A test needs no real address or credential. What comes from its context is still required. */

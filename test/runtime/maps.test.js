@@ -1,5 +1,5 @@
 // `*` inside a path is every key of a map, wherever a path of a response is read.
-import { createTestToolset } from "toolmint/testing";
+import { createTestToolset, specExample } from "toolmint/testing";
 import { describe, expect, test } from "vitest";
 import { outcome, secured } from "../support/calls.js";
 import { depot, inPath, integer, listOf, object, refusal, string } from "../support/depot.js";
@@ -114,7 +114,9 @@ describe("output", () => {
 
   test("a test toolset has an example with a key", async () => {
     const { generated } = await tools({ t: on("/wallet", ["cards.*.id"]) });
-    expect((await createTestToolset(generated.tools).call("t", {})).data).toEqual({ cards: { key1: { id: "text" } } });
+    expect((await createTestToolset(generated.tools, { t: specExample() }).call("t", {})).data).toEqual({
+      cards: { key1: { id: "text" } },
+    });
   });
 });
 

@@ -57,6 +57,17 @@ describe("a status that output withholds", () => {
   });
 });
 
+test.for([
+  ["post", "none", object({ id: string }), "outcome_unknown"],
+  ["get", ["id"], object({ id: string }), "bad_response"],
+  ["get", ["*.id"], { type: "object", additionalProperties: object({ id: string }) }, "bad_response"],
+])("a declared error that stands alone fails a %s with the output %j", async ([method, output, success, expected]) => {
+  const returns = { oneOf: [success, object({ error: object({ code: string }) })] };
+  const { api, call } = await on(method, { returns }, { output });
+  api.reply({ json: { error: { code: "E7" } } });
+  expect(outcome(await call())).toBe(expected);
+});
+
 describe("a stream", () => {
   const [LINES, EVENTS] = ["application/x-ndjson", "text/event-stream"];
   const step = object({ step: string });

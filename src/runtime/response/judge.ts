@@ -23,6 +23,7 @@ export class Unconfirmed extends Error {
   }
 }
 
+const ERROR_KEYS = ["error", "errors"];
 const UNREADABLE = "could not be read in the expected format";
 const NO_FIELDS = "has none of the fields that this tool shows";
 
@@ -89,11 +90,22 @@ export class Judge {
     return refusalByRecord(statusFields?.errors ?? [], body.value as unknown[], isData);
   }
 
-  /** Whether it has an `error` that no success of this operation has. */
+  /** Whether it has an `error` that no success of this operation has, or a withheld one and nothing else. */
   #isError(value: unknown): boolean {
+    const isUnknown = (key: string) => holdsSomething(getOwn(value, key)) && !this.#isWithheld(key);
+    return ERROR_KEYS.some(isUnknown) || this.#isOnlyError(value);
+  }
+
+  #isOnlyError(value: unknown): boolean {
+    const key = ERROR_KEYS.find((each) => holdsSomething(getOwn(value, each)) && this.#isWithheld(each));
+    return (
+      key !== undefined && Object.entries(value as object).every(([other, field]) => other === key || field == null)
+    );
+  }
+
+  #isWithheld(key: string): boolean {
     const { withheld = [] } = this.#expected;
-    const isDeclared = (key: string) => withheld.includes(key) || withheld.includes(key + EACH_ITEM);
-    return ["error", "errors"].some((key) => holdsSomething(getOwn(value, key)) && !isDeclared(key));
+    return withheld.includes(key) || withheld.includes(key + EACH_ITEM);
   }
 
   #isBodiless(status: number): boolean {
@@ -170,7 +182,8 @@ export class Judge {
   #checkObject(content: object): unknown {
     const { type, required = [] } = this.#expected;
     if (this.#tool.output === "all" && !type) return content;
-    if (!this.#hasNamed(this.#shape, content)) {
+    // To a map, it would look like one with no entries.
+    if (!this.#hasNamed(this.#shape, content) || (this.#shape.entries && this.#isOnlyError(content))) {
       const keys = Object.keys(content);
       const isForeign = keys.length > 0 && !keys.some((key) => this.#declares(key));
       if (required.length > 0 || isForeign || isNoMap(this.#shape, content) || this.#isError(content))

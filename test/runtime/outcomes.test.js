@@ -152,7 +152,7 @@ describe("a batch", () => {
 
   test.for([
     [{ output: "none", text: "Stored." }, "outcome_unknown", /some may have failed/],
-    [{ output: ["results.id"] }, "ok", /^The API judged each item.*c1/s],
+    [{ output: ["results.id"] }, "ok", /^The API reports on parts.*c1/s],
     [{ output: ["results.id"], text: "Stored.", failWhen }, "ok", /^Stored\.$/],
   ])("with a 207 is plainly done only if a condition has passed its items: %j", async ([tool, expected, text]) => {
     const { api, call } = await on("post", { returns }, tool);
@@ -160,6 +160,12 @@ describe("a batch", () => {
     const result = await call();
     expect([outcome(result), result.text]).toEqual([expected, expect.stringMatching(text)]);
   });
+});
+
+test("a 206 to a write is not plainly done either", async () => {
+  const { api, call } = await on("post", {}, { output: "none" });
+  api.reply({ status: 206, json: {} });
+  expect(outcome(await call())).toBe("outcome_unknown");
 });
 
 describe("an answer with no body", () => {

@@ -32,6 +32,8 @@ describe("a next link", () => {
     [{}, { links: [{ rel: "self", href: "/bins?at=1" }, { rel: "next", href: "?at=7" }] }],
     [{ _links: object({ self: href, next: href }) }, { _links: { next: { href: "bins?at=7" } } }],
     [{ link: relations("relation", "url") }, { link: [{ relation: "self", url: "/bins?at=1" }, { relation: "next", url: "/bins?at=7" }] }],
+    [{ links: object({ next: { oneOf: [string, href] } }) }, { links: { next: "/bins?at=7" } }],
+    [{}, { _links: { next: { href: "/bins?at=7{&sort}", templated: true } } }],
     [{ paging: object({ next: string }) }, { paging: { next: "/bins?at=7" } }],
     [{ more: relations("rel", "href") }, { more: [{ rel: "self", href: "/bins?at=1" }, { rel: "next", href: "/bins?at=7" }] }, "more.href"],
     [{ onward: href }, { onward: { href: "/bins?at=7" } }, "onward"],
@@ -151,6 +153,7 @@ describe("without paginate", () => {
     ["a full page under the spec's default", true, {}, sized({ ...integer, default: 2 }, null), page([1, 2])],
     ["a full page under the whitelist's default", true, {}, sized(integer, { limit: { default: 2 } }), page([1, 2])],
     ["a full page of the size that the model chose", false, {}, sized(integer, "all"), page([1, 2]), { limit: 2 }],
+    ["a full page beside other fields", true, { name: string }, { ...fixed, output: ["name", "rows.id"] }, page([1, 2], { name: "n" })],
     ["a short page", false, {}, fixed, page([1])],
     ["a full page that is the total", false, { total: integer }, fixed, page([1, 2], { total: 2 })],
     ["a full page that is flagged as the last", false, { has_more: boolean }, fixed, page([1, 2], { has_more: false })],
@@ -166,6 +169,12 @@ describe("without paginate", () => {
     const { result } = await gathered(setup(fields, null, tool), [reply], args);
     expect([result.truncated, /More rows|only a part/.test(result.text)]).toEqual([truncated, truncated]);
   });
+});
+
+test("a full page that no spec describes is truncated too", async () => {
+  const spec = { paths: { "/bins": { get: { parameters: [inQuery("limit", integer)] } } } };
+  const found = await gathered({ spec, tool: { input: { limit: { value: 2 } } } }, [page([1, 2])]);
+  expect(found.truncated).toBe(true);
 });
 
 // biome-ignore format: one case a line

@@ -26,6 +26,8 @@ describe("the reason", () => {
     [xml('<?xml version="1.0"?><Error><Code>B</Code><Message>1 &lt; 2 &#x26; &#51;</Message></Error>'), "1 < 2 & 3"],
     [xml('<m:error xmlns:m="u"><!-- <m:message>x</m:message> --><m:code/><m:message xml:lang="en"><![CDATA[No <bay>.]]></m:message></m:error>'), "No <bay>."],
     [xml("<Response><Errors><Error><Message>One.</Message></Error><Error><Message>Two.</Message></Error></Errors></Response>"), "Error: One.; Error: Two."],
+    [xml('<Response><Status code="7" message="No bay."/></Response>'), "No bay."],
+    [{ json: { meta: { request_id: "r1", message: "No bay." } } }, "No bay."],
     [{ status: 403, body: "", headers: { "www-authenticate": 'Bearer realm="in, error=x", error="insufficient_scope", scope="a.write b"' } }, "insufficient_scope; it needs the scope a.write b"],
   ])("is found in %j", async ([reply, said]) => {
     const { api, call } = await slips({}, object({ id: string }));
@@ -45,6 +47,7 @@ describe("the reason", () => {
     { json: { a: { b: { c: { msg: "MARK" } } } } },
     { json: { debug: { msg: "MARK" } } },
     xml("<Slip><Audit><Message>MARK</Message></Audit></Slip>"),
+    xml(`<Slip><${"a".repeat(60_000)} MARK`),
     xml("<html><head><title>MARK</title></head></html>"),
   ])("is never a record's field, as in %j", async (reply) => {
     const { api, call } = await slips();

@@ -100,9 +100,9 @@ export function planListing(planning: LatePlanning, paginate?: Pagination): List
     pagingFields: shown([...pathsOf(...PAGING), ...followed]),
     pagingArguments: nonEmpty(args),
     shownTotals: paginate && shown(pathsOf("total", "pages")),
-    ...((paginate || (effect === "read" && known && about && !isTold)) && {
+    ...((paginate || (effect === "read" && (known || isUnknown || lists.length > 0) && !isTold)) && {
       total,
-      next,
+      next: paginate || about ? next : undefined,
       previous: paginate && (firstOf("previous", /string/) ?? ["previous"]),
       more: flag && !paginate?.more ? { path: flag, values: [meansMore(flag.at(-1) ?? "") ?? true] } : undefined,
       size: pageSize(planning),

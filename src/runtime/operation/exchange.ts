@@ -1,7 +1,7 @@
 // The requests of one call of a generated tool, and what each response comes to.
 
 import type { Answer, Call, Input, ValidInput } from "../call.js";
-import type { FieldPath, Json, OperationDescriptor } from "../descriptor.js";
+import { ERROR_EVENT, type FieldPath, type Json, type OperationDescriptor } from "../descriptor.js";
 import { quote } from "../escape.js";
 import { CallFailure, outcomeUnknown, succeededUnread } from "../failure.js";
 import type { Access } from "../http/access.js";
@@ -28,7 +28,7 @@ import { type Pass, project, shapeOf } from "../response/project.js";
 import { holdsSomething, judgesEachItem, type Refusal } from "../response/refusals.js";
 import type { Secrets } from "../secrets.js";
 import { type FailedResponse, partlyFailed, statusFailure } from "../text/failure.js";
-import { createTextRenderer, EACH_ITEM_APART, NOT_FINISHED } from "../text/success.js";
+import { createTextRenderer, NOT_FINISHED } from "../text/success.js";
 import type { ErrorKind } from "../types.js";
 
 /** All that can be worked out once for a tool. */
@@ -145,7 +145,10 @@ export class Exchange {
   /** A write that may have done a part of its work shows what it can of its answer, so that the rest alone is repeated. */
   #withData(failure: CallFailure, pageOf: () => Page): CallFailure {
     try {
-      const answer = { ...this.#answerOf(pageOf()), caveat: failure.message };
+      const page = pageOf();
+      if (Array.isArray(page.content))
+        page.content = page.content.filter((row) => getOwn(row, ERROR_EVENT) === undefined);
+      const answer = { ...this.#answerOf(page), caveat: failure.message };
       return new CallFailure(failure.kind, this.#compiled.render(answer, this.call.input, []).text, failure.status);
     } catch {
       return failure;
@@ -155,11 +158,13 @@ export class Exchange {
   /** The answer that a page gives, from its first `limit` rows at `path`. */
   answerOf(page: Page, firstRows?: FirstRows): Answer {
     // Before the projection, which may mask the page in place.
-    const isMixed = page.status === 207 && !judgesEachItem(this.tool, page.body);
+    const [{ status }, isWrite] = [page, this.tool.effect !== "read"];
+    const isMixed = (status === 207 || (status === 206 && isWrite)) && !judgesEachItem(this.tool, page.body);
     const answer = this.#answerOf(page, firstRows);
     if (!isMixed) return answer;
-    if (this.tool.effect !== "read" && !holdsSomething(answer.data)) throw outcomeUnknown(EACH_ITEM_APART, 207);
-    return { ...answer, caveat: EACH_ITEM_APART };
+    const caveat = `The API reports on parts of the request, and some may have failed (HTTP ${status}).`;
+    if (isWrite && !holdsSomething(answer.data)) throw outcomeUnknown(caveat, status);
+    return { ...answer, caveat };
   }
 
   #answerOf(page: Page, firstRows?: FirstRows): Answer {

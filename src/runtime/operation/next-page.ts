@@ -74,7 +74,8 @@ function exactly({ body }: Page, partOf: (body: unknown) => unknown): unknown {
 /** Of a URL, only the paging parameters are read. Its host and path are never used. */
 function positionIn(pointer: unknown, { style, params }: Pagination): Position | undefined {
   const url = urlOf(pointer);
-  const text = typeof url === "string" ? url : "";
+  // A link may be a template, whose optional parts stay out (RFC 6570).
+  const text = typeof url === "string" ? url.replace(/\{[?&][^{}]*\}/g, "") : "";
   const query = new URLSearchParams(/\?([^#]*)/.exec(text)?.[1]);
   const position = params.map(({ to }) => {
     const [, name, ...inner] = to;

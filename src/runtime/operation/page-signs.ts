@@ -21,6 +21,8 @@ export function pointerAt(value: unknown, path: FieldPath): unknown {
   if (Array.isArray(value) && value.some((link) => firstText(link, RELATION_KEYS)))
     return urlOf(value.find((link) => /(^|[ /#])next$/i.test(firstText(link, RELATION_KEYS) ?? "")));
   const [key, ...rest] = path;
+  // JSON:API lets a link be its URL alone.
+  if (typeof value === "string" && URL_KEYS.includes(key ?? "")) return value;
   return key === undefined ? value : pointerAt(getOwn(Array.isArray(value) ? value[0] : value, key), rest);
 }
 
@@ -63,7 +65,7 @@ export function flagsMore({ paginate, listing }: OperationDescriptor, { body }: 
 
 /** As in `0-24/900`, with any unit before it. */
 export function rangeOf(headers: ResponseHeaders): { first: number; last: number; total: number } | undefined {
-  const [, first, last, total] = /(\d+)-(\d+)\/(\d+|\*)/.exec(headerOf(headers, "content-range") ?? "") ?? [];
+  const [, first, last, total] = /\b(\d+)-(\d+)\/(\d+|\*)/.exec(headerOf(headers, "content-range") ?? "") ?? [];
   return total ? { first: Number(first), last: Number(last), total: Number(total) } : undefined;
 }
 

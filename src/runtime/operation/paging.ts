@@ -1,7 +1,7 @@
 // Follows pages until a tool has `max` rows, and says whether rows remain and how to get them.
 
 import type { Answer } from "../call.js";
-import type { FieldPath, Pagination } from "../descriptor.js";
+import type { FieldPath, OperationDescriptor, Pagination } from "../descriptor.js";
 import { oneLine, quote } from "../escape.js";
 import { CallFailure } from "../failure.js";
 import { getOwn, isObject, writeJson } from "../json.js";
@@ -34,20 +34,29 @@ function restAfter(exchange: Exchange, page: Page): string | undefined {
   const range = page.status === 206 ? rangeOf(page.headers) : undefined;
   if (page.status === 206 && !(range?.first === 0 && range.last + 1 >= range.total))
     return "This is only a part of the answer (HTTP 206).";
-  if (tool.effect !== "read" || !tool.rows || !isAbout(tool, tool.rows)) return undefined;
+  const path = tool.effect === "read" && rowsIn(tool, page);
+  const rows = path && rowsAt(page.content, path)?.length;
+  if (!path || typeof rows !== "number") return undefined;
 
-  const rows = rowsAt(page.content, apiRows(tool) as FieldPath)?.length ?? 0;
-  const total = totalOf(tool, page);
+  // A record's headers say nothing of a list inside it.
+  const isPage = !tool.rows || isAbout(tool, tool.rows);
+  const [total, links] = isPage ? [totalOf(tool, page), pageLinks(tool, page)] : [];
   const isFirst = pagingArguments.every((arg) => getOwn(call.input, arg) === undefined);
-  const links = pageLinks(tool, page);
   const hasMore =
     flagsMore(tool, page) ??
-    (links.size > 0 ? links.has("next") : undefined) ??
+    (links?.size ? links.has("next") : undefined) ??
     (total !== undefined && (isFirst || total <= rows) ? total > rows : undefined);
   // A model that has chosen the size knows what a full page means.
   if (!(hasMore ?? (rows === size?.value && rows === sizeOf(exchange)))) return undefined;
   const how = pagingArguments.length > 0 ? "To see others, ask for the next page." : NARROW;
   return `More rows ${hasMore && !exchange.isBounded ? "" : "may "}exist than the API sent. ${how}`;
+}
+
+/** Where a page's rows are. It still has the API's names. */
+function rowsIn(tool: OperationDescriptor, { content }: Page): FieldPath {
+  if (tool.rows) return apiRows(tool) as FieldPath;
+  const possibleRows = tool.listing?.possibleRows?.map((path) => apiPath(path, tool.outputRules));
+  return rowsPath({ output: tool.output, listing: { ...tool.listing, possibleRows } }, content);
 }
 
 export async function paginate(exchange: Exchange, settings: Pagination): Promise<Answer> {
@@ -212,13 +221,9 @@ class GatheredRows {
   }
 
   /** A page's rows, where they are, and how many of them there is room for. */
-  rowsOf({ content }: Page): { path: FieldPath; found: unknown[]; taken: number } {
-    const { tool } = this.#exchange;
-    // The page still has the API's names.
-    const possibleRows = tool.listing?.possibleRows?.map((path) => apiPath(path, tool.outputRules));
-    const listing = { ...tool.listing, possibleRows };
-    if (this.searched === 0) this.#path = apiRows(tool) ?? rowsPath({ output: tool.output, listing }, content);
-    const found = rowsAt(content, this.#path) ?? [];
+  rowsOf(page: Page): { path: FieldPath; found: unknown[]; taken: number } {
+    if (this.searched === 0) this.#path = rowsIn(this.#exchange.tool, page);
+    const found = rowsAt(page.content, this.#path) ?? [];
     return { path: this.#path, found, taken: Math.min(found.length, this.#max - this.searched) };
   }
 

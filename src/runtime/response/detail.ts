@@ -25,7 +25,8 @@ export const SURE_MESSAGE_KEY = namedAs(SURE_NAMES);
 const FAULT_LIST_KEY = namedAs(FAULT_LISTS);
 /** A message may be an object, as with a language tag. */
 const TEXT_KEY = namedAs("value|text");
-const ID_KEY = /^(_?id|pk|uu?id|guid)$|[a-z](_id|I[dD])$/;
+/** A record's, and not a request's. */
+const ID_KEY = /^(_?id|pk|uu?id|guid)$|^(?!request|trace|correlation|error|log).*[a-z](_id|I[dD])$/;
 /** The server's insides, and echoes of the request. */
 const NO_DETOUR = /stack|trace|debug|^(input|request.*|.*value)$/i;
 const SUBJECT_KEYS = ["loc", "field", "param", "name", "path", "pointer", "property"];
@@ -158,7 +159,7 @@ function xmlError(xml: string, { withheld = [] }: ExpectedResponse): unknown {
 
 /** What a challenge says is wrong with the credential (RFC 6750, section 3). */
 function challengeMessages(challenge = ""): string[] {
-  const parameters = [...challenge.matchAll(/([\w-]+) *= *(?:"((?:[^"\\]|\\.)*)"|([^\s,"]*))/g)];
+  const parameters = [...challenge.matchAll(/(?<![\w-])([\w-]+) *= *(?:"((?:[^"\\]|\\.)*)"|([^\s,"]*))/g)];
   return parameters.flatMap(([, name = "", quoted, bare]) => {
     const value = quoted?.replace(/\\(.)/g, "$1") ?? bare;
     if (!value || !/^(error|error_description|scope)$/i.test(name)) return [];

@@ -1,8 +1,8 @@
-// An error in XML as the JSON that it could have been. It is enough to find a message, and is no parser: attributes,
+// An error in XML as the JSON that it could have been. It is enough to find a message, and is no parser:
 // namespaces and declared entities are passed over.
 import { getOwn, type JsonObject, setOwn } from "../json.js";
 
-const TOKEN = /<!\[CDATA\[(.*?)(?:\]\]>|$)|<!--.*?(?:-->|$)|<(\/?)(?:[\w.-]+:)?([\w.-]*)([^<>]*)>|([^<]+)/gs;
+const TOKEN = /<!\[CDATA\[(.*?)(?:\]\]>|$)|<!--.*?(?:-->|$)|<(\/?)(?:[\w.-]+:)?([\w.-]*)((?![\w.-])[^<>]*)>|([^<]+)/gs;
 const ENTITIES: JsonObject = { lt: "<", gt: ">", amp: "&", quot: '"', apos: "'" };
 
 function unescaped(text: string): string {
@@ -16,23 +16,31 @@ function unescaped(text: string): string {
 interface Element {
   name: string;
   text: string;
-  children?: JsonObject;
+  fields: JsonObject;
 }
 
-/** An element is its children by name, or else its text. One that is repeated makes a list. */
+const ATTRIBUTE = /\s([\w.-]+)\s*=\s*(?:"([^"]*)"|'([^']*)')/g;
+
+function opened(name: string, tag: string): Element {
+  const attributes = [...tag.matchAll(ATTRIBUTE)].map(([, key, double, single]) => [
+    key,
+    unescaped(double ?? single ?? ""),
+  ]);
+  return { name, text: "", fields: Object.fromEntries(attributes) };
+}
+
+/** An element is its text, or else its children and attributes by name. One that is repeated makes a list. */
 export function xmlAsJson(xml: string): JsonObject {
-  const open: Element[] = [{ name: "", text: "" }];
-  for (const [, literal, closes, name, rest, text = ""] of xml.matchAll(TOKEN)) {
-    const element = open.at(-1) as Element;
-    const parent = open.at(-2);
-    if (!name) element.text += literal ?? unescaped(text);
-    else if (!closes && !rest?.endsWith("/")) open.push({ name, text: "" });
-    else if (closes && parent) {
-      parent.children ??= {};
-      const [earlier, value] = [getOwn(parent.children, element.name), element.children ?? element.text];
-      setOwn(parent.children, element.name, earlier === undefined ? value : [earlier, value].flat());
-      open.pop();
-    }
+  const open = [opened("", "")];
+  for (const [, literal, closes, name, rest = "", text = ""] of xml.matchAll(TOKEN)) {
+    if (!name) (open.at(-1) as Element).text += literal ?? unescaped(text);
+    else if (!closes) open.push(opened(name, rest));
+    const [parent, element] = open.slice(-2);
+    if (!name || !(closes || rest.endsWith("/")) || !parent || !element) continue;
+    const [earlier, value] = [getOwn(parent.fields, element.name), element.text.trim() || element.fields];
+    if (Array.isArray(earlier)) earlier.push(value);
+    else setOwn(parent.fields, element.name, earlier === undefined ? value : [earlier, value]);
+    open.pop();
   }
-  return open[0]?.children ?? {};
+  return (open[0] as Element).fields;
 }

@@ -38,7 +38,6 @@ export type TextRenderer = (answer: Answer, input: unknown, notices: (string | u
 export const LEAST_ROOM = 40;
 const NO_FIELDS = "The call succeeded. The response has none of the fields that this tool shows.";
 export const NOT_FINISHED = "Accepted, but the work is not finished yet.";
-export const EACH_ITEM_APART = "The API judged each item by itself, and some may have failed (HTTP 207).";
 const CAVEATS: Record<number, string> = { 202: NOT_FINISHED, 304: "Nothing has changed (HTTP 304)." };
 const SKIPS_ROWS = "\n[The next cursor or page would skip the rest.]";
 const NOT_ATTACHED = "The answer is not attached: its bytes are no PNG, JPEG, GIF, WebP or PDF.";

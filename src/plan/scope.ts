@@ -1,5 +1,5 @@
 // What keeps a tool to its caller's records, where the keys that bind and filter meet the others.
-import type { FieldPath, Match, Placement, WriteTarget } from "../runtime/descriptor.js";
+import type { FieldPath, Match, Placement, Source, WriteTarget } from "../runtime/descriptor.js";
 import { getOwn } from "../runtime/json.js";
 import { isSamePath } from "../runtime/paths.js";
 import { isSecretPlacement, wordsOf } from "../runtime/sensitive.js";
@@ -40,7 +40,9 @@ export function checkBoundWrite(
   for (const [name, source] of bindingsOf(plan, settings)) {
     const isBoundIn = (placements: Placement[]) => placements.some((each) => originOf(each) === originOf(source));
     if (!isBoundIn(inputs) || isBoundIn(outsideBody)) continue;
-    const open = free.filter((arg) => !targetScopes(reach.target, read, [arg]).includes(originOf(source) as string));
+    const open = free.filter(
+      (arg) => !targetScopes(reach.target, read, [arg]).map(originOf).includes(originOf(source)),
+    );
     if (open.length === 0) continue;
     report.error(
       [],
@@ -50,29 +52,38 @@ export function checkBoundWrite(
   }
 }
 
-/**
- * The origins of the host's values that a target keeps this argument's record to. It keeps it to none unless the
- * argument is the very key that `read` finds the record by: a search would find an own record for a stranger's id.
- */
-export function targetScopes(target: WriteTarget | undefined, read: Reach | undefined, arg: FieldPath): string[] {
-  if (!target || !read) return [];
-  const { inputs = [] } = read.request;
+const isExact = ({ match }: { match: Match }) => match === "equals";
+
+/** The arguments that a target reads by, or compares with the record. */
+export const argumentsJudgedBy = (target: WriteTarget | undefined): FieldPath[] => [
+  ...(target?.args.map(({ from }) => from) ?? []),
+  ...(target?.where?.flatMap((each) => ("input" in each ? [each.input] : [])) ?? []),
+];
+
+/** Whether this argument is the very key that `read` finds the record by, or must equal a field of that record. */
+export function isTargetKey(target: WriteTarget, read: Reach | undefined, arg: FieldPath): boolean {
   const isKey = ({ to }: Placement) =>
     to[0] === "path" || /(^| )(id|key|pk|uid|uuid|guid)$/.test(wordsOf(to.at(-1) ?? ""));
   const findsBy = (name: string) =>
-    inputs.some((each) => getOwn(each, "arg") === name && isKey(each)) ||
-    read.where?.some((each) => getOwn(each, "arg") === name && each.match === "equals");
-  const isExact = ({ match }: { match: Match }) => match === "equals";
-  const conditions = target.where?.filter(isExact) ?? [];
-  const isKeyed =
+    read?.request.inputs?.some((each) => getOwn(each, "arg") === name && isKey(each)) ||
+    read?.where?.some((each) => getOwn(each, "arg") === name && isExact(each));
+  return (
     target.args.some(({ name, from }) => isSamePath(from, arg) && findsBy(name)) ||
-    conditions.some((each) => "input" in each && isSamePath(each.input, arg));
-  const sources = [
-    ...inputs.filter((each) => !isSecretPlacement(each)),
-    ...(read.where ?? []).filter(isExact),
-    ...conditions,
+    (target.where ?? []).some((each) => isExact(each) && "input" in each && isSamePath(each.input, arg))
+  );
+}
+
+/**
+ * The sources that a target keeps this argument's record to. It keeps it to none unless the argument is its key: a
+ * search would find an own record for a stranger's id.
+ */
+export function targetScopes(target: WriteTarget | undefined, read: Reach | undefined, arg: FieldPath): Source[] {
+  if (!target || !read || !isTargetKey(target, read, arg)) return [];
+  const sources: unknown[] = [
+    ...(read.request.inputs ?? []).filter((each) => !isSecretPlacement(each)),
+    ...[...(read.where ?? []), ...(target.where ?? [])].filter(isExact),
   ];
-  return isKeyed ? sources.flatMap((source) => originOf(source) ?? []) : [];
+  return sources.filter(isSource);
 }
 
 /** Whether an input says which record is written. A POST's `id` may name a new one. */

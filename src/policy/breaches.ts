@@ -4,6 +4,7 @@ import type { Plan, ToolPlan } from "../plan/types.js";
 import type { Breach } from "../review/findings/catalogue.js";
 import { WAYS } from "../review/unnamed-outputs.js";
 import { codeSpan, codeSpans } from "../review/wording.js";
+import { stepsOf } from "../review/workflows.js";
 import { operationText } from "../runtime/descriptor.js";
 import { type FieldMatch, type FieldSide, fieldGlobs } from "./fields.js";
 import type { Policy } from "./load.js";
@@ -16,6 +17,8 @@ type RuleCheck = (tool: ToolPlan) => { violation: string; fix: string; key?: str
 interface Judging {
   fieldGlob: ReturnType<typeof fieldGlobs>;
   calledBy(tool: ToolPlan): Called[];
+  /** The tools that its guards read. */
+  readsOf(tool: ToolPlan): ToolPlan[];
   listsAsRead(tool: ToolPlan): boolean;
 }
 
@@ -32,11 +35,16 @@ function effectCheck(effect: string, denied: string[], { listsAsRead }: Judging)
   };
 }
 
-function operationCheck(glob: string, { calledBy }: Judging): RuleCheck {
+function operationCheck(glob: string, { calledBy, readsOf }: Judging): RuleCheck {
   const matches = operationGlob(glob);
   return (tool) => {
     const called = calledBy(tool).find((operation) => matches(operation, tool));
-    if (!called) return undefined;
+    if (!called) {
+      const read = readsOf(tool).find((each) => matches(each.operation, each));
+      const key = read?.name === tool.reach.target?.tool ? "target" : "validate";
+      const violation = read && `calls ${codeSpan(operationText(read.operation))} for ${codeSpan(key)}`;
+      return violation ? { violation, fix: "Read with another operation.", key } : undefined;
+    }
     const violation = `calls ${codeSpan(operationText(called))}`;
     if (called === tool.operation) return { violation, fix: "Remove the tool.", key: "operation" };
     return { violation: `${violation} for \`merge\``, fix: "Remove `merge`.", key: "merge" };
@@ -118,7 +126,10 @@ function* toolBreaches(policy: Policy, tools: ToolPlan[], judging: Judging): Ite
 
 /** Internal tools are judged like any other, which also judges every workflow: it reaches only what they do. */
 export function breachesOf(plan: Plan, policies: Policy[]): Breach[] {
-  const shared = { fieldGlob: fieldGlobs(plan.schemas), calledBy: operationReader(plan) };
+  const tools = new Map(plan.tools.map((tool) => [tool.name, tool]));
+  const reaches = new Map(plan.tools.map(({ name, reach }) => [name, reach]));
+  const readsOf = ({ reach }: ToolPlan) => stepsOf(reach, reaches).flatMap(([name]) => tools.get(name) ?? []);
+  const shared = { fieldGlob: fieldGlobs(plan.schemas), calledBy: operationReader(plan), readsOf };
   return policies.flatMap((policy) => [
     ...toolBreaches(policy, plan.tools, { ...shared, listsAsRead: policy.listsAsRead }),
   ]);

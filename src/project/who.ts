@@ -4,7 +4,7 @@ import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import type { Plan } from "../plan/types.js";
 import { type FieldMatch, fieldGlobFault, fieldGlobs } from "../policy/fields.js";
 import { operationGlob, operationGlobFault, operationReader } from "../policy/operations.js";
-import { asTool, callersIn } from "../review/workflows.js";
+import { type AnyReach, asTool, callersIn } from "../review/workflows.js";
 import { operationText } from "../runtime/descriptor.js";
 import { type FleetOptions, type FleetResult, overFleet } from "./fleet.js";
 import { loadEach } from "./load.js";
@@ -24,8 +24,10 @@ export interface WhoTool {
   outputs: FieldMatch[];
   inputs: FieldMatch[];
   internal: boolean;
-  /** Those that can call it, directly, through others, or as a fallback. */
+  /** Those that can call it, directly, through others, as a fallback, or in a guard. */
   workflows: string[];
+  /** The tools and workflows whose `target` or `validate` hook reads it. */
+  guards: string[];
 }
 
 export interface WhoResult {
@@ -38,12 +40,11 @@ export interface WhoResult {
 function toolsReaching(plan: Plan, query: WhoQuery): WhoTool[] {
   const fieldGlob = fieldGlobs(plan.schemas);
   const calledBy = operationReader(plan);
-  const callers = callersIn(
-    new Map([
-      ...plan.tools.map(({ name, reach }) => [name, reach] as const),
-      ...plan.workflows.map(({ name, reach }) => [name, asTool(reach)] as const),
-    ]),
-  );
+  const reaches = new Map<string, AnyReach>([
+    ...plan.tools.map(({ name, reach }) => [name, reach] as const),
+    ...plan.workflows.map(({ name, reach }) => [name, asTool(reach)] as const),
+  ]);
+  const callers = callersIn(reaches);
   const isOperation = operationGlob(query.operation ?? "*");
   const findOutputs = query.output === undefined ? undefined : fieldGlob("outputs", query.output);
   const findInputs = query.input === undefined ? undefined : fieldGlob("inputs", query.input);
@@ -60,7 +61,8 @@ function toolsReaching(plan: Plan, query: WhoQuery): WhoTool[] {
       outputs: outputs ?? [],
       inputs: inputs ?? [],
       internal: reach.internal ?? false,
-      workflows: callers.workflows(name),
+      workflows: callers.all(name).filter((caller) => reaches.get(caller)?.run),
+      guards: callers.guarded(name),
     };
   });
 }

@@ -82,5 +82,6 @@ export function orderedReach(reach: Reach): Reach {
     from: sorted(reach.from),
     linksFrom: sorted(reach.linksFrom),
     inputRules: sorted(reach.inputRules),
+    timeBounds: sorted(reach.timeBounds),
   };
 }

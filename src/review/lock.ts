@@ -2,7 +2,14 @@ import type { Plan, Reach, SharedSchemas, WorkflowReach } from "../plan/types.js
 import type { ApiSettings, ToolEntry, WhitelistData, WorkflowEntry } from "../whitelist/schema.js";
 import { freeKeysOf } from "./free-keys.js";
 import { orderedReach, orderedSchemas } from "./lock-order.js";
-import { digest, mapEntrySecrets, mapSettingsSecrets, reachWithoutSecrets } from "./secrets.js";
+import {
+  digest,
+  mapEntrySecrets,
+  mapSettingsSecrets,
+  mapTargetSecrets,
+  reachWithoutSecrets,
+  targetWithoutSecrets,
+} from "./secrets.js";
 import { sameJson, stableJson } from "./stable-json.js";
 import { unreadFields } from "./texts.js";
 import { type ValueReader, valueReader } from "./values.js";
@@ -61,7 +68,8 @@ export const lockedSettings = ({ source: _url, waive: _waivers, ...settings }: A
 export const lockedEntry = ({ description: _text, waive: _waivers, ...entry }: ToolEntry) =>
   mapEntrySecrets(entry, digest);
 
-export const lockedWorkflowEntry = ({ description: _text, waive: _waivers, ...entry }: WorkflowEntry) => entry;
+export const lockedWorkflowEntry = ({ description: _text, waive: _waivers, ...entry }: WorkflowEntry) =>
+  mapTargetSecrets(entry, digest);
 
 type Waivers = ToolEntry["waive"];
 
@@ -104,7 +112,10 @@ export function lockOf(plan: Plan, whitelist?: WhitelistData): Lock {
       reach: orderedReach(lockedReach(reach, read)),
     })),
     workflows: unlessEmpty(
-      inOrder(plan.workflows, ({ entry, reach }) => ({ entry: lockedWorkflowEntry(entry), reach })),
+      inOrder(plan.workflows, ({ entry, reach }) => ({
+        entry: lockedWorkflowEntry(entry),
+        reach: { ...reach, target: targetWithoutSecrets(reach.target) },
+      })),
     ),
     schemas: orderedSchemas(plan.schemas),
   };

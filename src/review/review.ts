@@ -6,7 +6,7 @@ import { operationText } from "../runtime/descriptor.js";
 import { groupBy } from "../runtime/maps.js";
 import type { WhitelistData } from "../whitelist/schema.js";
 import { offered } from "./facts.js";
-import { checkApi, checkOperation } from "./findings/access.js";
+import { checkApi, checkOperation, checkSecrets } from "./findings/access.js";
 import { type Breach, DEFAULT_BUDGETS, type RawFinding, type ReviewPolicy } from "./findings/catalogue.js";
 import { checkEffect, checkExemptions } from "./findings/effects.js";
 import { freeTextIn } from "./findings/free-text.js";
@@ -108,7 +108,7 @@ export function reviewPlan(plan: Plan, config: ReviewConfig, countTokens: TokenC
   const breachesOf = (tool: string) =>
     breaches.get(tool)?.map((breach): RawFinding => ({ ...breach, rule: "policy-breach" })) ?? [];
   const freeText = freeTextIn(scope);
-  const checks = [checkInputs, checkExemptions, checkSteering, checkSources, descriptionChecker(scope)];
+  const checks = [checkSecrets, checkInputs, checkExemptions, checkSteering, checkSources, descriptionChecker(scope)];
   const toolChecks = [checkEffect, checkOperation, checkOutputs, checkListBound, twinChecker(plan)];
   const findingsIn = (judged: Judged, summary: ToolReview) => [
     ...breachesOf(judged.plan.name),

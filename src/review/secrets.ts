@@ -2,6 +2,7 @@
 
 import { sha256 } from "#platform";
 import type { Plan, Reach } from "../plan/types.js";
+import type { FieldPath } from "../runtime/descriptor.js";
 import { isObject } from "../runtime/json.js";
 import {
   isSecretFilter,
@@ -76,11 +77,19 @@ export function mapSettingsSecrets(settings: ApiSettings, visit: SecretVisitor):
   } as ApiSettings;
 }
 
+/** In a tool's entry or a workflow's. */
+export function mapTargetSecrets<Entry extends Pick<ToolEntry, "target">>(entry: Entry, visit: SecretVisitor): Entry {
+  const { target } = entry;
+  if (typeof target !== "object") return entry;
+  return { ...entry, target: { ...target, where: inSources(isSecretInput, target.where, ["target", "where"], visit) } };
+}
+
 export function mapEntrySecrets(entry: ToolEntry, visit: SecretVisitor): ToolEntry {
   const input = Array.isArray(entry.input)
     ? entry.input.map((item, index) => inSources(isSecretInput, item, ["input", index], visit))
     : inSources(isSecretInput, entry.input, ["input"], visit);
-  return { ...entry, input, where: inSources(isSecretInput, entry.where, ["where"], visit) } as ToolEntry;
+  const where = inSources(isSecretInput, entry.where, ["where"], visit);
+  return { ...mapTargetSecrets(entry, visit), input, where } as ToolEntry;
 }
 
 /** The secrets that a whitelist spells out, each under what a lock has in its place. */
@@ -99,6 +108,12 @@ const requestWithoutSecrets = (request: Reach["request"]) => ({
   ),
 });
 
+const filtersWithoutSecrets = <Filter extends { path: FieldPath }>(filters: Filter[] | undefined) =>
+  filters?.map((filter) => (isSecretFilter(filter) ? (inSource(filter, [], digest) as Filter) : filter));
+
+export const targetWithoutSecrets = (target: Reach["target"]) =>
+  target && { ...target, where: filtersWithoutSecrets(target.where) };
+
 export function reachWithoutSecrets(reach: Reach): Reach {
   const { merge } = reach;
   return {
@@ -108,7 +123,8 @@ export function reachWithoutSecrets(reach: Reach): Reach {
     headers: inSources(isSecretHeader, reach.headers, ["headers"], digest),
     request: requestWithoutSecrets(reach.request),
     merge: merge && { ...merge, request: requestWithoutSecrets(merge.request) },
-    where: reach.where?.map((filter) => (isSecretFilter(filter) ? inSource(filter, [], digest) : filter)),
+    where: filtersWithoutSecrets(reach.where),
+    target: targetWithoutSecrets(reach.target),
   } as Reach;
 }
 

@@ -17,6 +17,7 @@ import { linksOf } from "./settings/guards.js";
 import { sameJson } from "./stable-json.js";
 import { type Replan, upgradedLock } from "./upgrade.js";
 import { valueReader } from "./values.js";
+import { reachesIn } from "./workflows.js";
 
 export interface Widening {
   tool: string;
@@ -85,7 +86,7 @@ function isSpeltOut({ key, rule, subject = "" }: KeyedChange, old: Entry, { entr
   if (key === "outputRules") return outputs.some(({ name }) => subject.startsWith(`${name}: `));
   return (
     key === "output" &&
-    ["output-added", "output-opened", "changed-under-code"].includes(rule) &&
+    ["output-added", "output-opened", "changed-under-code", "changed-under-guard"].includes(rule) &&
     outputs.some(({ name, isAddedOrRemoved }) => isAddedOrRemoved && [subject, `${subject}.*`].includes(name))
   );
 }
@@ -110,7 +111,7 @@ function wideningsSince(base: Lock, current: Lock, replan: Replan): Found[] {
   const { renames, oldLock, newLock } = aligned(base, current);
   const renamed = [...renames.tools.values()].flatMap((name) => oldLock.tools[name] ?? []);
   const compare = reachComparer(oldLock, newLock.schemas);
-  const workflowsOf = lastingCallers(oldLock, newLock);
+  const callersOf = lastingCallers(oldLock, newLock);
   const isEdited = (old: LockedTool | undefined, now: LockedTool | undefined) =>
     !old || !now || !sameJson(writtenFor(old, oldLock), writtenFor(now, newLock));
   /** `from` names a field as its source shows it, so an `as` there can point it at another. */
@@ -120,14 +121,29 @@ function wideningsSince(base: Lock, current: Lock, replan: Replan): Found[] {
       (each) => "tool" in each && isEdited(ownValue(oldLock.tools, each.tool), ownValue(newLock.tools, each.tool)),
     );
 
-  return Object.entries(newLock.tools).flatMap(([tool, now]): Found[] => {
+  // A target is planned from its own keys and its read's entry, for a tool and a workflow alike.
+  const oldReaches = reachesIn(oldLock);
+  const inTargets = [...reachesIn(newLock)].flatMap(([tool, now]): Found[] => {
+    const [old, read] = [oldReaches.get(tool), now.target?.tool ?? ""];
+    const written = (lock: Lock) => (ownValue(lock.tools, tool) ?? ownValue(lock.workflows, tool))?.entry.target;
+    if (!old || !now.target || !sameJson(written(oldLock), written(newLock))) return [];
+    if (isEdited(ownValue(oldLock.tools, read), ownValue(newLock.tools, read))) return [];
+    const isUncertain = !now.run && isEdited(ownValue(oldLock.tools, tool), ownValue(newLock.tools, tool));
+    const found = wider(compare(tool, old, now)).filter(({ key }) => key === "target");
+    return found.map((change) => ({ ...change, tool, ...(isUncertain && { uncertain: true }) }));
+  });
+
+  const inTools = Object.entries(newLock.tools).flatMap(([tool, now]): Found[] => {
     const old = predecessor(tool, now, oldLock, renamed);
     if (!old) return [];
     const { api } = now.reach;
-    const workflows = workflowsOf(tool);
+    const callers = callersOf(tool);
     const before = { ...old.reach, api };
-    const widenings = wider(compare(tool, before, now.reach, workflows))
-      .filter((change) => !isThroughEditedSource(change, now) && !isSpeltOut(change, old.entry, now))
+    const widenings = wider(compare(tool, before, now.reach, callers))
+      .filter(
+        (change) =>
+          change.key !== "target" && !isThroughEditedSource(change, now) && !isSpeltOut(change, old.entry, now),
+      )
       .map((change) => ({ ...change, tool }));
     if (widenings.length === 0 || !isEdited(old, now)) return widenings;
 
@@ -143,11 +159,12 @@ function wideningsSince(base: Lock, current: Lock, replan: Replan): Found[] {
     const between = unedited ?? planned(newLock, api, withoutAdded(now.entry, old.entry));
     const doubt = unedited ? {} : { uncertain: true as const };
     if (!between) return widenings.map((widening) => ({ ...widening, ...doubt }));
-    const bySpec = wider(reachComparer(oldLock, between.schemas)(tool, before, between.reach, workflows));
+    const bySpec = wider(reachComparer(oldLock, between.schemas)(tool, before, between.reach, callers));
     if (unedited && bySpec.length === 0) return [];
-    const byEdit = reachComparer(between, newLock.schemas)(tool, between.reach, now.reach, workflows);
+    const byEdit = reachComparer(between, newLock.schemas)(tool, between.reach, now.reach, callers);
     return widenings.filter((each) => !isMadeByEdit(each, byEdit, bySpec)).map((each) => ({ ...each, ...doubt }));
   });
+  return [...inTools, ...inTargets];
 }
 
 /** After a merge conflict there are two old locks. What one of them brought stays accepted, if it has grown no more. */

@@ -7,7 +7,7 @@ import { type InputJsonSchema, operationText } from "../runtime/descriptor.js";
 import { isObject } from "../runtime/json.js";
 import { formatPath } from "../runtime/paths.js";
 import type { Facts } from "./facts.js";
-import { isTool, type Judged, type Surroundings } from "./findings/judged.js";
+import { isScoped, isTool, type Judged, type Surroundings } from "./findings/judged.js";
 import { lockedReach } from "./lock.js";
 import { missingFrom } from "./sets.js";
 import { SETTING_LIST } from "./settings/index.js";
@@ -25,8 +25,12 @@ export interface ToolReview extends Omit<Facts, "description"> {
   name: string;
   /** Absent for a workflow. */
   operation?: ToolPlan["operation"];
-  /** A workflow's whole reach: every tool that it can call. It may hand on whatever they show. */
+  /** Every tool that a workflow can call, and that a guard reads. Code may hand on whatever they show. */
   steps?: (Pick<Facts, "api" | "effect" | "shown"> & { name: string; operation: string; arguments: string[] })[];
+  /** The tools and workflows that have it among their steps. */
+  calledBy?: string[];
+  /** The inputs that its target keeps to the records that the host's values select. */
+  scoped?: string[];
   withheld: string[];
   /** What the model is told before a call. */
   definition: { name: string; description: string; inputSchema: InputJsonSchema };
@@ -95,18 +99,26 @@ function stepFacts([name, reach]: [string, AnyReach], read: ValueReader) {
   };
 }
 
-export function summarise(judged: Judged, { read, reaches }: Surroundings, countTokens: TokenCounter): ToolReview {
+export function summarise(
+  judged: Judged,
+  { read, reaches, callers }: Surroundings,
+  countTokens: TokenCounter,
+): ToolReview {
   const { plan, reach } = judged;
   const { name, inputSchema, fullDescription } = plan;
   const { description, ...facts } = factsOf(lockedReach(reach, read), read);
   const unnamed = unnamedOutputs(reach).map((each) => unnamedText(reach, each));
   const definition = { name, description: fullDescription ?? description, inputSchema };
   const cut = new Set([...cutBelow(definition, ["description"]), ...cutBelow(inputSchema, ["input"])]);
+  const steps = stepsOf(reach, reaches).map((step) => stepFacts(step, read));
+  const scoped = reach.target ? judged.inputs.filter(({ path }) => isScoped(reach, path, reaches)) : [];
+  const calledBy = callers.all(name);
   return {
     name,
-    ...(isTool(judged)
-      ? { operation: judged.plan.operation }
-      : { steps: stepsOf(reach, reaches).map((step) => stepFacts(step, read)) }),
+    ...(isTool(judged) && { operation: judged.plan.operation }),
+    ...((!isTool(judged) || steps.length > 0) && { steps }),
+    ...(calledBy.length > 0 && { calledBy }),
+    ...(scoped.length > 0 && { scoped: [...new Set(scoped.map(({ path }) => formatPath(path)))] }),
     ...facts,
     withheld: isTool(judged) ? missingFrom(unnamed, withheldPaths(judged.response)) : [],
     definition,

@@ -20,28 +20,57 @@ export const reachesIn = ({ tools, workflows = {} }: Lock): Reaches =>
     ...Object.entries(workflows).map(([name, { reach }]) => [name, asTool(reach)] as const),
   ]);
 
-/** Every tool that a workflow can call: through other workflows too, and as a fallback. */
-export function stepsOf({ uses = [] }: Pick<AnyReach, "uses">, all: Reaches): [string, AnyReach][] {
-  const names = new Set(uses);
+/** The reads that a tool's own guards make. */
+export const guardReadsOf = ({ target, validate }: Partial<AnyReach>) => [
+  ...new Set([...(target ? [target.tool] : []), ...(validate?.uses ?? [])]),
+];
+
+/** These tools, and all that they lead to. */
+function reached(start: string[], all: Reaches, next: (reach: AnyReach) => string[]): Set<string> {
+  const names = new Set(start);
   for (const name of names) {
-    const { uses: more = [], fallback = name } = all.get(name) ?? {};
-    for (const next of [...more, fallback]) names.add(next);
+    const reach = all.get(name);
+    for (const each of reach ? next(reach) : []) names.add(each);
   }
-  return [...names].flatMap((name) => {
+  return names;
+}
+
+const calledBy = ({ uses = [] }: AnyReach, all: Reaches) =>
+  reached(uses, all, ({ uses: more = [], fallback }) => (fallback ? [...more, fallback] : more));
+
+const toolsAmong = (names: Iterable<string>, all: Reaches) =>
+  [...new Set(names)].flatMap((name): [string, AnyReach][] => {
     const reach = all.get(name);
     return reach && !reach.run ? [[name, reach]] : [];
   });
+
+/** The tools whose results a workflow's code can get: through other workflows too, and as a fallback. */
+export const usedBy = (reach: AnyReach, all: Reaches) => toolsAmong(calledBy(reach, all), all);
+
+/** Every tool that is called on this one's behalf: those above, and what their guards and its own read, with no fallback. */
+export function stepsOf(reach: AnyReach, all: Reaches): [string, AnyReach][] {
+  const called = [...calledBy(reach, all)];
+  const reads = [reach, ...called.map((name) => all.get(name) ?? {})].flatMap(guardReadsOf);
+  return toolsAmong([...called, ...reached(reads, all, guardReadsOf)], all);
 }
 
 /** Who can call a tool, by name. */
 export function callersIn(all: Reaches) {
-  const steps = [...all].flatMap(([workflow, reach]) => stepsOf(reach, all).map(([step]) => ({ workflow, step })));
-  const byStep = groupBy(steps, ({ step }) => step);
-  const byFallback = groupBy([...all], ([, { internal, fallback }]) => !internal && fallback);
+  function callersBy(calls: (reach: AnyReach) => string[]) {
+    const pairs = [...all].flatMap(([caller, reach]) => calls(reach).map((tool) => ({ caller, tool })));
+    const byTool = groupBy(pairs, ({ tool }) => tool);
+    return (tool: string) => byTool.get(tool)?.map(({ caller }) => caller) ?? [];
+  }
+  const namesOf = (steps: [string, AnyReach][]) => steps.map(([name]) => name);
+  const fallingBack = callersBy(({ internal, fallback }) => (!internal && fallback ? [fallback] : []));
   return {
-    /** Directly, through other workflows, or as a step's fallback. */
-    workflows: (tool: string) => byStep.get(tool)?.map(({ workflow }) => workflow) ?? [],
+    /** The tools and workflows that have it among their steps. */
+    all: callersBy((reach) => namesOf(stepsOf(reach, all))),
+    /** Those whose code can get its result. */
+    workflows: callersBy((reach) => namesOf(usedBy(reach, all))),
+    /** The tools and workflows whose own guards read it. */
+    guarded: callersBy(guardReadsOf),
     /** Through what the model's own arguments get to it: itself or, if it is internal, the tools that fall back on it. */
-    offered: (tool: string) => (all.get(tool)?.internal ? (byFallback.get(tool)?.map(([name]) => name) ?? []) : [tool]),
+    offered: (tool: string) => (all.get(tool)?.internal ? fallingBack(tool) : [tool]),
   };
 }

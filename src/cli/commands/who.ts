@@ -9,7 +9,7 @@ import { EXIT, print, printDiagnostics, printJson, progress } from "../terminal.
 /** A name from a spec may hold a line end. */
 const oneLine = (text: string) => escapeInvisible(text).replaceAll("\n", "\\n");
 
-function toolLine({ name, operation, outputs, inputs, internal, workflows }: WhoTool): string {
+function toolLine({ name, operation, outputs, inputs, internal, workflows, guards }: WhoTool): string {
   const fields = (matches: WhoTool["outputs"], sure: string, open: string) =>
     matches.map((match) => `${match.open ? open : sure} ${match.field}${match.way ? ` ${WAYS[match.way].words}` : ""}`);
   const notes = [
@@ -17,6 +17,7 @@ function toolLine({ name, operation, outputs, inputs, internal, workflows }: Who
     ...fields(inputs, "sets", "may set it in"),
     ...(internal ? ["internal"] : []),
     ...workflows.map((workflow) => `used by ${workflow}`),
+    ...guards.map((tool) => `read by a guard of ${tool}`),
   ];
   return oneLine(`  ${name}  ${operation}  ${notes.join(", ")}`).trimEnd();
 }

@@ -13,12 +13,13 @@ import { isUnparsedStream, upgradedRequest, upgradedRules } from "../upgrade.js"
 import { type ValueReader, valueReader } from "../values.js";
 import { shownText } from "../wording.js";
 import { type AnyReach, callersIn, type Reaches, reachesIn, stepsOf } from "../workflows.js";
+import { changesInTelling, type GuardUse, guardUse, unsettles } from "./guard-reads.js";
 import { inputRules } from "./input.js";
 import { subtreeRules } from "./output.js";
 import { aligned } from "./renames.js";
 import { renamedArguments } from "./request.js";
 import { compareReviewSettings } from "./review-settings.js";
-import { type Change, changeOf, inReportOrder, type KeyedChange, type Report } from "./rules.js";
+import { type Change, changeOf, inReportOrder, type KeyedChange, type Report, type RuleId } from "./rules.js";
 import { graphComparer, type SchemaRules } from "./schema-graph.js";
 import { changesThroughSources } from "./sources.js";
 
@@ -40,7 +41,12 @@ export function reachComparer(base: { schemas: SharedSchemas; format?: number },
 
   const schemasAgree = sideBySide(base.schemas, newSchemas).every(([, was, is]) => !was || !is || sameJson(was, is));
 
-  return (tool: string, given: AnyReach, now: AnyReach, workflows: string[] = []): KeyedChange[] => {
+  return (
+    tool: string,
+    given: AnyReach,
+    now: AnyReach,
+    callers: Callers = { workflows: [], guards: [] },
+  ): KeyedChange[] => {
     if (schemasAgree && sameJson(given, now)) return [];
     const request = isFormat1 ? upgradedRequest(given.request, now, readNew) : given.request;
     const oldReach: AnyReach = withSecretsAsIn({ ...given, request }, now);
@@ -62,14 +68,24 @@ export function reachComparer(base: { schemas: SharedSchemas; format?: number },
       compare(old[key], now[key], { subject: key, report, old, now, readOld, readNew, inputSchemas, outputSchemas });
     }
     const found = [...changes.values()];
-    return [...found, ...changesUnderCode(found, old, now, workflows)];
+    return [...found, ...changesUnderCode(found, old, now, callers)];
   };
 }
 
-/** The workflows that can call a tool under both locks. */
-export function lastingCallers(oldLock: Lock, newLock: Lock): (tool: string) => string[] {
-  const [before, after] = [callersIn(reachesIn(oldLock)), callersIn(reachesIn(newLock))];
-  return (tool) => after.workflows(tool).filter((name) => before.workflows(tool).includes(name));
+/** What relies on a tool under both locks. */
+interface Callers {
+  workflows: string[];
+  guards: GuardUse[];
+}
+
+export function lastingCallers(oldLock: Lock, newLock: Lock): (tool: string) => Callers {
+  const reaches = reachesIn(newLock);
+  const [before, after] = [callersIn(reachesIn(oldLock)), callersIn(reaches)];
+  return (tool) => {
+    const lasting = (way: "workflows" | "guarded") =>
+      after[way](tool).filter((name) => before[way](tool).includes(name));
+    return { workflows: lasting("workflows"), guards: lasting("guarded").map((name) => guardUse(name, tool, reaches)) };
+  };
 }
 
 function newTool(tool: string, reach: AnyReach, all: Reaches, read: ValueReader): Change {
@@ -107,7 +123,7 @@ export function compareLocks(base: Lock, current: Lock): Change[] {
   const [before, after] = [reachesIn(oldLock), reachesIn(newLock)];
   const compare = reachComparer(oldLock, newLock.schemas);
   const read = valueReader(newLock.schemas);
-  const workflowsOf = lastingCallers(oldLock, newLock);
+  const callersOf = lastingCallers(oldLock, newLock);
 
   const wholeTools: Change[] = [];
   const within: KeyedChange[] = [];
@@ -115,18 +131,19 @@ export function compareLocks(base: Lock, current: Lock): Change[] {
     const [old, now] = [before.get(tool), after.get(tool)];
     if (old && now && !old.run === !now.run) {
       const isExcused = askedOnlyForLostSteps(ownValue(oldLock.workflows, tool), now);
-      const found = compare(tool, old, now, workflowsOf(tool));
+      const found = compare(tool, old, now, callersOf(tool));
       within.push(...found.filter(({ rule }) => !(isExcused && rule === "approval-loosened")));
       continue;
     }
     if (old) wholeTools.push(lostTool(tool, old));
     if (now) wholeTools.push(newTool(tool, now, after, read));
   }
+  const followed = [...changesThroughSources(within, before, after), ...changesInTelling(before, after)];
   const changes = [
     ...Array.from(renames.apis, ([before, after]) => changeOf(null, "api-renamed", { subject: after, before, after })),
     ...Array.from(renames.tools, ([before, after]) => changeOf(after, "tool-renamed", { before })),
     ...wholeTools,
-    ...[...within, ...changesThroughSources(within, before, after)].map(({ key: _key, ...change }) => change),
+    ...[...within, ...followed].map(({ key: _key, ...change }) => change),
     // Format 1 did not record them.
     ...(oldLock.format === 1 ? [] : compareReviewSettings(oldLock, newLock)),
   ];
@@ -140,25 +157,27 @@ const inputHooks = (reach: AnyReach) => [...hooksIn([reach.validate]), ...dataHo
 
 /**
  * Hooks and workflows know a tool's arguments and data by the model's names and values. The diff cannot read their
- * code, so a change that is harmless to the model may switch off a check there. `workflows` are those that can call
- * the tool, before and after.
+ * code, so a change that is harmless to the model may switch off a check there, or in a guard that reads the tool.
  */
-function changesUnderCode(changes: KeyedChange[], old: AnyReach, now: AnyReach, workflows: string[]) {
+function changesUnderCode(changes: KeyedChange[], old: AnyReach, now: AnyReach, { workflows, guards }: Callers) {
   const kept = (hooksOf: typeof dataHooks) => hooksOf(now).filter((hook) => hooksOf(old).includes(hook));
-  function readersOf({ key, rule, direction }: KeyedChange): string[] {
-    if (direction === "wider") return [];
+  const isReshaping = ({ key, rule }: KeyedChange) =>
+    (key === "output" && (rule === "output-removed" || rule === "output-closed")) ||
+    ((key === "outputRules" || key === "unwrap") && rule === "setting-changed");
+  function readersOf(change: KeyedChange): string[] {
+    const { key, rule } = change;
     // A step that is given a bound argument fails.
     if (rule === "input-bound") return kept(inputHooks);
     if (rule === "input-renamed" || key === "inputRules") return [...kept(inputHooks), ...workflows];
     if (key === "outputHeaders") return workflows;
-    const isLost = key === "output" && (rule === "output-removed" || rule === "output-closed");
-    const isReshaped = (key === "outputRules" || key === "unwrap") && rule === "setting-changed";
-    return isLost || isReshaped ? [...kept(dataHooks), ...workflows] : [];
+    return isReshaping(change) ? [...kept(dataHooks), ...workflows] : [];
   }
   return changes.flatMap((change): KeyedChange[] => {
-    const { tool, subject, message, key } = change;
-    const readers = [...new Set(readersOf(change))];
-    const values = { subject, readers, why: { words: message } };
-    return readers.length > 0 ? [{ ...changeOf(tool, "changed-under-code", values), key }] : [];
+    const { tool, subject, message, key, direction } = change;
+    if (direction === "wider") return [];
+    const under = (rule: RuleId, readers: string[]) =>
+      readers.length > 0 ? [{ ...changeOf(tool, rule, { subject, readers, why: { words: message } }), key }] : [];
+    const guarded = guards.filter((use) => unsettles(change, isReshaping(change), use)).map((use) => use.tool);
+    return [...under("changed-under-code", [...new Set(readersOf(change))]), ...under("changed-under-guard", guarded)];
   });
 }

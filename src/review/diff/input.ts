@@ -1,5 +1,6 @@
 // Compares arguments, by their schemas and by how they are converted: wider is whatever accepts more.
 
+import { argumentsJudgedBy } from "../../plan/scope.js";
 import type { Reach, ValueSchema } from "../../plan/types.js";
 import { ANY_VALUE } from "../../plan/values/alternatives.js";
 import type { FieldPath, InputRule } from "../../runtime/descriptor.js";
@@ -150,9 +151,9 @@ export function renameInInput(input: ValueSchema, renamed: (path: FieldPath) => 
 }
 
 /** Whether a guard judges the argument by what the model writes. */
-function isGuardedByValue({ approval, from = [], validate }: Reach, arg: FieldPath): boolean {
+function isGuardedByValue({ approval, from = [], validate, target }: Reach, arg: FieldPath): boolean {
   const conditions = typeof approval === "object" ? approval.unless : [];
-  const paths = [...conditions.map(({ path }) => path), ...from.map((each) => each.arg)];
+  const paths = [...conditions.map(({ path }) => path), ...from.map((each) => each.arg), ...argumentsJudgedBy(target)];
   return validate !== undefined || paths.some((path) => isSamePath(path, arg));
 }
 

@@ -1,12 +1,13 @@
 // Tells which APIs and tools of two locks are the same under other names.
-import { operationText, type Voucher } from "../../runtime/descriptor.js";
+import { type FieldPath, operationText, type Voucher, type WriteTarget } from "../../runtime/descriptor.js";
 import { groupBy } from "../../runtime/maps.js";
 import type { Lock, LockedTool } from "../lock.js";
 import { bestPairs, pairBySignatures, type Side } from "../pairing.js";
 import { shownFieldIn } from "../projection.js";
 import { mapValues, ownValue } from "../sets.js";
-import { oneLineJson } from "../stable-json.js";
+import { byText, oneLineJson } from "../stable-json.js";
 import type { AnyReach } from "../workflows.js";
+import { renamedArguments } from "./request.js";
 
 /** Old name → new name, among the names that only one of the two has. */
 function renamedIn<Item>(
@@ -73,12 +74,30 @@ function withNewNames(old: Lock, now: Lock, { apis, tools }: ReturnType<typeof r
     const [was, is] = [ownValue(old.tools, voucher.tool), ownValue(now.tools, tool)];
     return { ...voucher, tool, path: was ? shownFieldIn((is ?? was).reach, was.reach, voucher.path) : voucher.path };
   }
+  function inTarget(target: WriteTarget): WriteTarget {
+    const tool = toolName(target.tool);
+    const was = ownValue(old.tools, target.tool)?.reach;
+    const is = ownValue(now.tools, tool)?.reach ?? was;
+    if (!was || !is) return { ...target, tool };
+    const renames = renamedArguments(was, is);
+    const args = target.args.map((each) => ({ ...each, name: renames.get(each.name) ?? each.name }));
+    const fieldAt = (path: FieldPath) => shownFieldIn(is, was, [...(target.rows ?? []), ...path]);
+    return {
+      ...target,
+      tool,
+      args: args.sort((a, b) => byText(a.name, b.name)),
+      rows: target.rows && fieldAt([]),
+      where: target.where?.map((each) => ({ ...each, path: fieldAt(each.path) })),
+    };
+  }
   const inReach = <Each extends Partial<AnyReach>>(reach: Each): Each => ({
     ...reach,
     api: reach.api && (apis.get(reach.api) ?? reach.api),
     requires: reach.requires?.map(toolName),
     uses: reach.uses?.map(toolName),
     fallback: reach.fallback && toolName(reach.fallback),
+    target: reach.target && inTarget(reach.target),
+    validate: reach.validate && { ...reach.validate, uses: reach.validate.uses?.map(toolName) },
     from: reach.from?.map(inVoucher),
     linksFrom: reach.linksFrom?.map(inVoucher),
   });
@@ -100,7 +119,7 @@ function withNewNames(old: Lock, now: Lock, { apis, tools }: ReturnType<typeof r
   };
 }
 
-/** Two locks in which one name means one thing: APIs and tools have their new names, and fields under `from` the API's. */
+/** Two locks in which one name means one thing: APIs and tools have their new names, and fields under `from` and `target` the API's. */
 export function aligned(base: Lock, now: Lock) {
   const renames = renamesBetween(base, now);
   const none = { apis: new Map(), tools: new Map() };

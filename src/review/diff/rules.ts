@@ -98,8 +98,8 @@ export const RULES = rulesOf({
   "source-removed": ["narrower", "source-added", "{what} {subject} may no longer come from {before}."],
   "source-widened": ["wider", "source-narrowed", "{what} {subject} comes from {source}, which is wider: {why}"],
   "source-narrowed": ["narrower", "source-widened", "{what} {subject} comes from {source}, which is narrower: {why}"],
-  "step-added": ["wider", "step-removed", "The workflow can also call {subject}."],
-  "step-removed": ["narrower", "step-added", "The workflow can no longer call {subject}."],
+  "step-added": ["wider", "step-removed", "Its code can also use {subject}."],
+  "step-removed": ["narrower", "step-added", "Its code can no longer use {subject}."],
   "tool-offered": ["wider", "tool-made-internal", "It is no longer internal, so the model can call it."],
   "tool-made-internal": ["narrower", "tool-offered", "It is now internal, so the model cannot call it."],
 
@@ -109,6 +109,7 @@ export const RULES = rulesOf({
   "ability-removed": ["narrower", "ability-added", "No longer {ability}."],
   "behaviour-changed": ["wider", "behaviour-changed", "{subject} is {after}, and was {before}."],
   "changed-under-code": ["wider", "changed-under-code", "The code of {readers} may rely on what has changed: {why}"],
+  "changed-under-guard": ["wider", "changed-under-guard", "The guards of {readers} read this tool, and may rely on what has changed: {why}"],
 
   "subtypes-recorded": ["neutral", "subtypes-recorded", "By the spec, {subject} has subtypes that the last release's lock did not record: {after}."],
   "tool-renamed": ["neutral", "tool-renamed", "It was named {before}."],

@@ -1,9 +1,10 @@
-// Follows `from`: a tool that can return more records vouches for more values, in every tool that relies on it.
+// Follows `from` and the reads of guards: a tool that can return more records lets more past every tool that relies on it.
 import type { Reach } from "../../plan/types.js";
 import type { FieldPath } from "../../runtime/descriptor.js";
 import { groupBy } from "../../runtime/maps.js";
 import { formatPath, isAt } from "../../runtime/paths.js";
 import { bodyPath } from "../projection.js";
+import { ownValue } from "../sets.js";
 import { SETTINGS } from "../settings/index.js";
 import { codeSpan, conversionText } from "../wording.js";
 import type { Reaches } from "../workflows.js";
@@ -12,32 +13,43 @@ import { changeOf, type KeyedChange } from "./rules.js";
 
 const RULE_FOR = { wider: "source-widened", narrower: "source-narrowed" } as const;
 
-/** An argument of `tool` that took its values from the tool `source` before, and still does. */
+const TAKEN = { ...VOUCHED, target: "The record of its", validate: "What is read by" };
+
+/** An argument or a guard of `tool` that took its values from the tool `source` before, and still does. */
 interface Link {
   tool: string;
-  key: keyof typeof VOUCHED;
+  key: keyof typeof TAKEN;
   subject: string;
   source: string;
-  /** The field of the source, as its `output` now names it. */
-  path: FieldPath;
+  /** The field of the source that is compared, as its `output` now names it. */
+  path?: FieldPath;
+}
+
+function* linksIn(tool: string, reach: Partial<Reach>): Iterable<Link> {
+  for (const key of ["from", "linksFrom"] as const) {
+    for (const each of reach[key] ?? [])
+      if ("tool" in each) yield { tool, key, subject: formatPath(each.arg), source: each.tool, path: each.path };
+  }
+  const { target, validate } = reach;
+  if (target) {
+    const link = { tool, key: "target", subject: "target", source: target.tool } as const;
+    yield* target.where?.map(({ path }) => ({ ...link, path })) ?? [link];
+  }
+  for (const source of validate?.uses ?? []) yield { tool, key: "validate", subject: validate?.hook ?? "", source };
 }
 
 function keptLinks(old: Reaches, now: Reaches): Link[] {
-  return [...now].flatMap(([tool, reach]) =>
-    (["from", "linksFrom"] as const).flatMap((key) => {
-      const before = new Set(old.get(tool)?.[key]?.flatMap((each) => ("tool" in each ? each.tool : [])));
-      return (reach[key] ?? [])
-        .filter((each) => "tool" in each)
-        .filter((each) => before.has(each.tool))
-        .map(({ arg, tool: source, path }) => ({ tool, key, subject: formatPath(arg), source, path }));
-    }),
-  );
+  return [...now].flatMap(([tool, reach]) => {
+    const before = [...linksIn(tool, old.get(tool) ?? {})];
+    const isKept = ({ key, source }: Link) => before.some((each) => each.key === key && each.source === source);
+    return [...linksIn(tool, reach)].filter(isKept);
+  });
 }
 
-/** `from` compares what the model sees, so a field that is converted otherwise vouches for other values. */
+/** `from` and a target's conditions compare what is shown, so a field that is converted otherwise passes other values. */
 function conversionChange({ source, path }: Link, old: Reaches, now: Reaches): string | undefined {
   const [was, is] = [old.get(source), now.get(source)];
-  if (!was || !is) return undefined;
+  if (!was || !is || !path) return undefined;
   const field = bodyPath(is, path);
   const conversionIn = (side: Reach) => {
     const convert = side.outputRules?.find((rule) => isAt(field, bodyPath(side, rule.path)))?.convert;
@@ -48,21 +60,33 @@ function conversionChange({ source, path }: Link, old: Reaches, now: Reaches): s
   return `The conversion of ${codeSpan(formatPath(path))} is ${after}, and was ${before}.`;
 }
 
+/** Whether a change to a tool bears on what this link takes from it. */
+function carries({ key: way, source }: Link, { key, rule, direction, subject = "" }: KeyedChange, sides: Reaches[]) {
+  if (way === "from" || way === "linksFrom") return SETTINGS[key].selects && rule !== "changed-under-guard";
+  // A hook that reads less may refuse less.
+  if (way === "validate" && direction !== "wider") return false;
+  // A guard's read has no fallback, and is made whether or not the model can make it.
+  if (key === "fallback" || key === "internal" || rule === "changed-under-code") return false;
+  // A target names the arguments that it sends, so another matters only for its default.
+  if (way === "target" && (rule === "input-added" || rule === "input-removed"))
+    return sides.some((side) => ownValue(side.get(source)?.input.properties, subject)?.default !== undefined);
+  return SETTINGS[key].selects || key === "okWhen" || key === "failWhen" || rule === "changed-under-guard";
+}
+
 /** What these changes mean for the tools that rely on the changed ones. */
 export function changesThroughSources(changes: KeyedChange[], old: Reaches, now: Reaches): KeyedChange[] {
   const links = keptLinks(old, now);
   const followed = new Map<string, KeyedChange>();
-  // Each entry is a tool whose records have changed, with the change that it all started from.
-  const pending = changes
-    .filter(({ key }) => SETTINGS[key].selects)
-    .map(({ tool, direction, message }) => ({ tool, direction, why: message }));
+  // Each entry is a change to a tool, with the words of the change that it all started from.
+  const pending = changes.map((change) => ({ change, why: change.message }));
 
   function follow({ tool, key, subject, source }: Link, direction: keyof typeof RULE_FOR, why: string) {
     const identity = [tool, key, subject, source, direction].join(" ");
     if (followed.has(identity)) return;
-    const values = { subject, source, what: { words: VOUCHED[key] }, why: { words: why } };
-    followed.set(identity, { ...changeOf(tool, RULE_FOR[direction], values), key });
-    pending.push({ tool, direction, why });
+    const values = { subject, source, what: { words: TAKEN[key] }, why: { words: why } };
+    const change = { ...changeOf(tool, RULE_FOR[direction], values), key };
+    followed.set(identity, change);
+    pending.push({ change, why });
   }
 
   for (const link of links) {
@@ -70,9 +94,11 @@ export function changesThroughSources(changes: KeyedChange[], old: Reaches, now:
     if (why) follow(link, "wider", why);
   }
   const bySource = groupBy(links, ({ source }) => source);
-  for (const { tool, direction, why } of pending) {
+  for (const { change, why } of pending) {
+    const { tool, direction } = change;
     if (direction === "neutral") continue;
-    for (const link of bySource.get(tool ?? "") ?? []) if (link.tool !== tool) follow(link, direction, why);
+    for (const link of bySource.get(tool ?? "") ?? [])
+      if (link.tool !== tool && carries(link, change, [old, now])) follow(link, direction, why);
   }
   return [...followed.values()];
 }

@@ -1,18 +1,22 @@
 // Compares a write's target, and the bounds that are times from now.
 
 import type { Reach } from "../../plan/types.js";
-import type { TargetCondition, TimeBound } from "../../runtime/descriptor.js";
+import type { TargetCondition, TimeBound, WriteTarget } from "../../runtime/descriptor.js";
 import { msFromNow } from "../../runtime/duration.js";
 import { groupBy } from "../../runtime/maps.js";
 import { formatPath } from "../../runtime/paths.js";
-import { testOf } from "../../runtime/response/filter.js";
+import { isTimeFromNow, testOf } from "../../runtime/response/filter.js";
 import { missingFrom, pairedBy, sideBySide } from "../sets.js";
 import { oneLineJson } from "../stable-json.js";
-import { targetConditionText, targetReadText } from "../wording.js";
-import { type Compare, checks, type Diff } from "./comparisons.js";
+import { rowsText, targetConditionText, targetReadText } from "../wording.js";
+import { type Compare, changed, checks, type Diff } from "./comparisons.js";
 
 export const compareTarget: Compare<Reach["target"]> = (old, now, diff) => {
   checks<Reach["target"]>((target) => [`target: ${targetReadText(target)}`])(old, now, diff);
+  if (old && old.tool === now?.tool) {
+    const recordOf = ({ rows }: WriteTarget) => (rows ? `the one row of ${rowsText(rows)}` : "the whole answer");
+    changed("behaviour-changed")(recordOf(old), recordOf(now), { ...diff, subject: "the target's record" });
+  }
   const byField = (all: TargetCondition[] = []) =>
     Object.fromEntries(groupBy(all, ({ path, match }) => `${formatPath(path)} ${match}`));
   for (const [, was = [], is = []] of sideBySide(byField(old?.where), byField(now?.where))) {
@@ -34,14 +38,13 @@ const valuesOf = (condition: TargetCondition) =>
 
 /** A value is new unless a record that has just that value met the other side's too. */
 function compareValues({ path, match }: TargetCondition, was: unknown[], is: unknown[], { report }: Diff): void {
+  const amountOf = (value: unknown) => (isTimeFromNow(value, match) ? msFromNow(value) : value);
+  // A fixed time and one from now change places as time goes on, and a date stands for its whole day.
+  const formOf = (value: unknown) =>
+    isTimeFromNow(value, match) ? "from now" : match.startsWith("at") && /^\d{4}-\d\d-\d\d$/.test(String(value));
   const isWithin = (value: unknown, others: unknown[]) => {
-    const offset = match.startsWith("at") ? msFromNow(value) : undefined;
-    // A fixed time and one from now change places as time goes on.
-    const alike = others.flatMap((other) => {
-      const its = match.startsWith("at") ? msFromNow(other) : undefined;
-      return (its === undefined) === (offset === undefined) ? [its ?? other] : [];
-    });
-    return testOf({ match, wanted: alike, isLiteral: true })(offset ?? value);
+    const alike = others.filter((other) => formOf(other) === formOf(value));
+    return testOf({ match, wanted: alike.map(amountOf), isLiteral: true })(amountOf(value));
   };
   const beyond = (values: unknown[], others: unknown[]) =>
     missingFrom(others, values)

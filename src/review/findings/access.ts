@@ -3,10 +3,10 @@ import type { Place } from "../../diagnostics/diagnostic.js";
 import type { ApiPlan, ToolPlan } from "../../plan/types.js";
 import { operationText, type Source } from "../../runtime/descriptor.js";
 import { secretSourcesOf } from "../../runtime/secrets.js";
-import { mapEntrySecrets, mapSettingsSecrets, type SecretVisitor } from "../secrets.js";
+import { mapEntrySecrets, mapSettingsSecrets, mapTargetSecrets, type SecretVisitor } from "../secrets.js";
 import { codeSpan, fixedUrl } from "../wording.js";
 import type { RawFinding } from "./catalogue.js";
-import type { JudgedTool } from "./judged.js";
+import { isTool, type Judged, type JudgedTool } from "./judged.js";
 
 const LOOPBACK = /^(localhost\.?|.+\.localhost|127(\.\d+){3}|\[::1\])$/;
 
@@ -36,8 +36,14 @@ export function* checkOperation({ plan: tool }: JudgedTool): Iterable<RawFinding
       fix: "Move to its successor; `toolmint list` finds operations.",
     };
   }
-  yield* literalSecrets((visit) => mapEntrySecrets(tool.entry, visit), tool.placeOf);
 }
+
+export const checkSecrets = (judged: Judged): RawFinding[] =>
+  literalSecrets(
+    (visit) =>
+      isTool(judged) ? mapEntrySecrets(judged.plan.entry, visit) : mapTargetSecrets(judged.plan.entry, visit),
+    judged.plan.placeOf,
+  );
 
 /** The origin of a fixed URL that is neither encrypted nor on this machine. */
 function exposedOrigin(source: Source | undefined): string | undefined {

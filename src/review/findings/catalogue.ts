@@ -47,7 +47,7 @@ export const REVIEW_RULES = {
     title: "The model chooses the tenant",
     description:
       "The model sets a tenant, or the id of an organisation or workspace, so it may reach another customer's data.",
-    help: "Bind the input to `context`, or allow only values that an earlier tool returned, with `from`.",
+    help: "Bind the input to `context`, allow only values that an earlier tool returned with `from`, or give a write a `target` that finds only the caller's own.",
   },
   "role-input": {
     severity: "warning",
@@ -111,8 +111,8 @@ export const REVIEW_RULES = {
     severity: "warning",
     title: "Text that the agent reads can choose a target",
     description:
-      "The agent reads free text, which an attacker may have written, and the model chooses a write's recipient, account or id, or any tool's URL, with no `from`, enum or approval.",
-    help: "Say with `from` what must vouch for the value, narrow it with `enum`, bind it, or set `approval: true`.",
+      "The agent reads free text, which an attacker may have written, and the model chooses a write's recipient, account or id, or any tool's URL, with no `from`, scoped `target`, enum or approval.",
+    help: "Say with `from` what must vouch for the value, give the write a `target` that finds only the caller's records, narrow the value with `enum`, bind it, or set `approval: true`.",
   },
   "steerable-link": {
     severity: "warning",
@@ -131,7 +131,8 @@ export const REVIEW_RULES = {
   "unchecked-envelope": {
     severity: "warning",
     title: "A failure could read as a success",
-    description: "The API's answers carry their own status field, and neither `okWhen` nor `failWhen` reads it.",
+    description:
+      "The API's answers carry their own status field, and nothing judges it: it is no withheld flag, and neither `okWhen` nor `failWhen` reads it.",
     help: "Give the API an `okWhen` with the values that mean success.",
   },
   "unbounded-list": {

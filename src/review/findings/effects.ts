@@ -58,6 +58,8 @@ function dangerOf({ plan: tool, response }: JudgedTool): string | undefined {
 /** An internal tool is approved through all that call it: workflows, and tools that fall back on it. */
 function isApproved({ name, reach }: ToolPlan, { callers, reaches }: Surroundings): boolean {
   if (reach.approval) return true;
+  // A guard reads before anyone is asked.
+  if (callers.guarded(name).length > 0) return false;
   const through = reach.internal ? [...callers.workflows(name), ...callers.offered(name)] : [];
   return through.length > 0 && through.every((caller) => reaches.get(caller)?.approval);
 }

@@ -45,10 +45,12 @@ export interface FreeText {
   carriers: string | undefined;
 }
 
-export function freeTextIn({ tools, read, callers }: Surroundings): FreeText {
+export function freeTextIn({ tools, read, callers, reaches }: Surroundings): FreeText {
   const byTool = new Map(Array.from(tools, ([name, tool]) => [name, freeTextOf(tool, read)]));
+  // A hook's answer may quote what it has read.
+  const isQuoted = (name: string) => callers.guarded(name).some((caller) => reaches.get(caller)?.validate);
   const seen = [...tools]
-    .filter(([name]) => callers.offered(name).length + callers.workflows(name).length > 0)
+    .filter(([name]) => callers.offered(name).length + callers.workflows(name).length > 0 || isQuoted(name))
     .flatMap(([name, { reach }]) =>
       (byTool.get(name) ?? []).map((path) => ({
         path: [name, ...path],

@@ -11,6 +11,7 @@ import { codeSpan } from "../wording.js";
 import type { RawFinding } from "./catalogue.js";
 import {
   isFilterArgument,
+  isScoped,
   type Judged,
   type JudgedTool,
   placeOfInput,
@@ -35,7 +36,7 @@ function codesOfLabels({ inputRules }: Reach, path: string[]): Map<unknown, unkn
   return new Map(labels?.map(([code, label]) => [label, code]));
 }
 
-export function* checkInputs(judged: Judged, { read, classify }: Surroundings): Iterable<RawFinding> {
+export function* checkInputs(judged: Judged, { read, classify, reaches }: Surroundings): Iterable<RawFinding> {
   const { plan: tool, reach, inputs: fields } = judged;
   const { input, request, effect, from = [] } = reach;
   const hasOptionalInput = () =>
@@ -75,7 +76,8 @@ export function* checkInputs(judged: Judged, { read, classify }: Surroundings): 
 
     if (isNearTop && IMPERSONATION.test(words)) yield found("impersonation-input", "chooses whom to act as", bind());
     else if (isNearTop && TENANT.test(words) && canBe(({ length }) => length > 1)) {
-      yield found("tenant-input", "chooses the tenant", bind());
+      const scope = effect === "read" ? "" : " Or give the tool a `target` that finds only the caller's own by it.";
+      if (!isScoped(reach, path, reaches)) yield found("tenant-input", "chooses the tenant", bind() + scope);
     } else if (isNearTop && effect !== "read" && ROLE.test(words) && canBe(isHighRole)) {
       yield found("role-input", "can grant a role", "Fix its value, narrow it to harmless ones with enum, or hide it.");
     } else if (classify.of(request.path, { path: onWire, schemas }) === "secret" && alternatives.some(isOpenText)) {

@@ -1,13 +1,14 @@
 // What the rules are given: a tool, all that is around it, and what several of them read of both.
 
 import type { Place } from "../../diagnostics/diagnostic.js";
+import { originOf, targetScopes } from "../../plan/scope.js";
 import type { Plan, SpecField, ToolPlan, WorkflowPlan } from "../../plan/types.js";
 import { formatPath } from "../../runtime/paths.js";
 import { namedRules } from "../../whitelist/named-rules.js";
-import { targetOfArgument } from "../arguments.js";
+import { placementsOf, targetOfArgument } from "../arguments.js";
 import { type KeptPath, keptOutputs } from "../projection.js";
 import { type Field, fieldsBelow, valueReader } from "../values.js";
-import { type AnyReach, asTool, callersIn } from "../workflows.js";
+import { type AnyReach, asTool, callersIn, type Reaches } from "../workflows.js";
 import type { ReviewPolicy } from "./catalogue.js";
 import { classifier } from "./sensitivity.js";
 
@@ -84,6 +85,16 @@ export function placeOfName(tool: ToolPlan | WorkflowPlan, key: "input" | "outpu
 
 export const placeOfInput = ({ plan, reach }: Judged, path: string[]) =>
   placeOfName(plan, "input", formatPath(path), wirePath(reach, path).at(-1) ?? "");
+
+/**
+ * Whether a target keeps this argument to records that the host's values select. A value that the write itself sends
+ * to find its record, as every tool may send a tenant or a language, narrows the choice no further.
+ */
+export function isScoped(reach: AnyReach, path: string[], reaches: Reaches): boolean {
+  const sent = placementsOf(reach).flatMap((each) => (each.to[0] === "body" ? [] : originOf(each)));
+  const scopes = targetScopes(reach.target, reaches.get(reach.target?.tool ?? ""), path);
+  return scopes.some((source) => !("value" in source) && !sent.includes(originOf(source)));
+}
 
 /** Whether this path is in an argument that only filters rows, and is never sent. */
 export const isFilterArgument = ({ where = [] }: AnyReach, [name]: string[]) =>

@@ -2,7 +2,7 @@
 
 import type { ApiPlan, ToolPlan, ValueSchema } from "../../plan/types.js";
 import { groupBy } from "../../runtime/maps.js";
-import { apiPath, formatPath, mapsIn, shownPath } from "../../runtime/paths.js";
+import { apiPath, formatPath, isSamePath, mapsIn, shownPath } from "../../runtime/paths.js";
 import type { Sensitivity } from "../../runtime/sensitive.js";
 import { bodyPath, bodyProjection, dataAt, keptPathText, keysText } from "../projection.js";
 import { oneLineJson } from "../stable-json.js";
@@ -94,8 +94,11 @@ export function* checkOutputs(judged: JudgedTool, { read, classify }: Surroundin
 /** One finding for each status field, since an API wraps all its answers alike. */
 export function* checkEnvelopes(api: ApiPlan, tools: ToolPlan[]): Iterable<RawFinding> {
   const unchecked = tools.flatMap((tool) => {
-    const envelope = !tool.reach.okWhen && !tool.reach.failWhen && tool.envelope?.();
-    return envelope ? { ...envelope, tool: tool.name } : [];
+    const { okWhen, failWhen, statusFields } = tool.reach;
+    const envelope = !okWhen && !failWhen && tool.envelope?.();
+    return envelope && !statusFields?.flags?.some((flag) => isSamePath(flag, [envelope.field]))
+      ? { ...envelope, tool: tool.name }
+      : [];
   });
   for (const [field, all] of groupBy(unchecked, (envelope) => envelope.field)) {
     const values = all[0]?.ok?.map(oneLineJson).join(", ") ?? "…";

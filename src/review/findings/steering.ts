@@ -10,10 +10,10 @@ import { argumentsFilling, placementsOf } from "../arguments.js";
 import { ownValue } from "../sets.js";
 import { type Field, kindOf, type ValueReader } from "../values.js";
 import { codeSpan, codeSpans, voucherText } from "../wording.js";
-import { type AnyReach, stepsOf } from "../workflows.js";
+import { type AnyReach, type Reaches, usedBy } from "../workflows.js";
 import type { RawFinding } from "./catalogue.js";
 import { endingIn, type FreeText, isFreeText, isProse } from "./free-text.js";
-import { isFilterArgument, type Judged, placeOfInput, type Surroundings, wirePath } from "./judged.js";
+import { isFilterArgument, isScoped, type Judged, placeOfInput, type Surroundings, wirePath } from "./judged.js";
 
 const isAddress = endingIn("url, uri, href, link, webhook, callback, endpoint, host, hostname, domain");
 const isRecipient = endingIn(
@@ -67,12 +67,15 @@ export function isGuarded(
   return approval?.unless.some((each) => isSamePath(each.path, path) && (each.enum ?? each.pattern)) ?? false;
 }
 
+const isBounded = (reach: AnyReach, path: FieldPath, target: Target, reaches: Reaches) =>
+  isGuarded(reach, path, target) || isScoped(reach, path, reaches);
+
 /** A workflow's argument is taken to go to the step's input of the same name. */
 function targetInSteps(workflow: AnyReach, field: Field, { read, reaches, tools }: Surroundings): Target | undefined {
-  for (const [name, { input }] of stepsOf(workflow, reaches)) {
+  for (const [name, { input }] of usedBy(workflow, reaches)) {
     const step = tools.get(name);
     const target = step && ownValue(input.properties, field.path[0] ?? "") && targetOf(step, field, read);
-    if (target && !isGuarded(step.reach, field.path, target)) return target;
+    if (target && !isBounded(step.reach, field.path, target, reaches)) return target;
   }
   return undefined;
 }
@@ -86,10 +89,12 @@ function wordingFor(target: Target, subject: string, carriers: string): Pick<Raw
     };
   }
   const sources = target === "id" ? "<tool>.<field>" : "[$user, <tool>.<field>]";
+  const scope =
+    target === "id" || target === "account" ? " give the tool a `target` that finds only the caller's records," : "";
   return {
     rule: "steerable-input",
     message: `Free text that the agent reads can choose the ${target} in ${codeSpan(subject)}. It reads ${carriers}.`,
-    fix: `Say what vouches for it, as in ${codeSpan(`from: ${sources}`)}, or give it an enum, or set \`approval: true\`.`,
+    fix: `Say what vouches for it, as in ${codeSpan(`from: ${sources}`)},${scope} give it an enum, or set \`approval: true\`.`,
   };
 }
 
@@ -98,7 +103,8 @@ export function* checkSteering(judged: Judged, around: Surroundings, { carriers 
   if (!carriers || reach.internal || reach.approval === true) return;
   for (const field of inputs) {
     const target = targetOf(judged, field, around.read) ?? targetInSteps(reach, field, around);
-    if (!target || isFilterArgument(reach, field.path) || isGuarded(reach, field.path, target)) continue;
+    if (!target || isFilterArgument(reach, field.path) || isBounded(reach, field.path, target, around.reaches))
+      continue;
     const subject = formatPath(field.path);
     // A hook may check it, and no review can tell.
     const minor = reach.validate !== undefined;

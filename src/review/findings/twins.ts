@@ -30,7 +30,8 @@ export function twinChecker({ tools, schemas }: Plan) {
   const byOperation = groupBy(tools, keyOf);
 
   function lostGuard({ direction, key, rule, subject }: KeyedChange, guarded: Reach): string | undefined {
-    if (direction !== "wider") return undefined;
+    // A hook that reads more is no weaker for it.
+    if (direction !== "wider" || rule === "step-added") return undefined;
     if (key in GUARD_SETTINGS) return key;
     const isScoped = placementsOf(guarded).some(
       (each) => formatPath(each.to) === subject && ("context" in each || "env" in each),

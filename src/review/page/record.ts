@@ -13,7 +13,8 @@ const toolRecord = (tool: PageTool) =>
     el("h2", el("span", breakable(tool.name)), toolLead(tool)),
     definitionRows(tool),
     callRows(tool),
-    tool.steps ? stepRows(tool) : row("Shown", tool.shown.length > 0 ? pathList(tool.shown) : "Nothing."),
+    stepRows(tool),
+    tool.operation && row("Shown", tool.shown.length > 0 ? pathList(tool.shown) : "Nothing."),
     tool.withheld.length > 0 && row("Withheld", pathList(tool.withheld)),
   );
 

@@ -36,9 +36,9 @@ export const effectTags = (tool: PageTool) => [
   tool.operation && isDestructive(tool) && tool.effect !== "destructive" && tag("destructive", tool.operation.method),
 ];
 
-export const kindTags = ({ steps, internal, unbound }: PageTool) => [
+export const kindTags = ({ operation, internal, unbound }: PageTool) => [
   unbound && tag("warning", "unbound"),
-  steps && tag("bound", "workflow"),
+  !operation && tag("bound", "workflow"),
   internal && tag("quiet", "internal"),
 ];
 
@@ -71,6 +71,7 @@ export function callRows(tool: PageTool): Content {
   return [
     tool.operation && row("API", link(`api/${tool.api}`, tool.api), tool.baseUrl && [" at ", code(tool.baseUrl)]),
     row("Approval", approvalSentence(tool.approval)),
+    tool.calledBy && row("Called by", joined(tool.calledBy.map(toolLink), ", ")),
     lines("Host sets", fills(false)),
     tool.unbound && row("Unbound from", joined(tool.unbound.map(code), ", ")),
     lines("Model fills", fills(true)),
@@ -111,7 +112,7 @@ export function pathList(paths: string[]) {
 
 const pathsOrNothing = (paths: string[]) => (paths.length > 0 ? pathList(paths) : "nothing");
 
-/** A workflow's whole reach. */
+/** What is called on a tool's behalf. */
 export const stepRows = ({ steps = [] }: PageTool) =>
   steps.map(({ name, effect, operation, arguments: taken, shown }) =>
     row(

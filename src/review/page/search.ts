@@ -74,7 +74,7 @@ const calls: Question = ({ operation, reads }, word) => {
   return reads && holds(word)(reads) ? `first reads ${span(reads)}` : undefined;
 };
 
-/** A workflow reaches whatever its steps do. */
+/** A workflow or a guard reaches whatever its steps do. */
 const withSteps =
   (question: Question): Question =>
   (tool, word, tools) => {

@@ -21,7 +21,12 @@ function vouchingCard(tool: PageTool) {
   const steerable = new Set(
     findingsOf(tool).flatMap(({ rule, subject }) => (rule.startsWith("steerable-") && subject) || []),
   );
-  const named = [...tool.arguments.map(({ name }) => name), ...tool.vouched.map(({ input }) => input), ...steerable];
+  const named = [
+    ...tool.arguments.map(({ name }) => name),
+    ...tool.vouched.map(({ input }) => input),
+    ...(tool.scoped ?? []),
+    ...steerable,
+  ];
   const rows = [...new Set(named)].sort().map((input) => {
     const vouched = tool.vouched.filter((each) => each.input === input);
     const lines = vouched.map(({ links, sources }) => {
@@ -32,8 +37,11 @@ function vouchingCard(tool: PageTool) {
     let state = tag(steerable.has(input) ? "warning" : "quiet", steerable.has(input) ? "steerable" : "free");
     if (list) state = tag("bound", "listed");
     else if (vouched.length > 0) state = tag("allowed", vouched.every(({ links }) => links) ? "links only" : "vouched");
+    else if (tool.scoped?.includes(input)) state = tag("allowed", "scoped");
     else if (tool.approval === "always") state = tag("bound", "approved");
-    return row(state, el("p", el("b", code(input)), list && [" ", foreign("small", list)]), lines);
+    const scope =
+      tool.scoped?.includes(input) && el("p", "Its target finds only the records that the host's values select.");
+    return row(state, el("p", el("b", code(input)), list && [" ", foreign("small", list)]), lines, scope);
   });
   return Object.assign(card("What vouches for each input", "", rows), { id: "vouching" });
 }
@@ -44,6 +52,9 @@ const requestCard = (tool: PageTool) =>
     `the model sets ${counted(tool.arguments.length, "argument")}`,
     tree("request", tool.inputs, "The operation takes no input."),
   );
+
+const stepsNote = ({ operation }: PageTool) =>
+  operation ? "what its guards read before each call" : "all that it can call; it may hand on whatever they see";
 
 export function toolView(tool: PageTool): Content {
   const changes = changesOf(tool);
@@ -57,9 +68,8 @@ export function toolView(tool: PageTool): Content {
     findings.length > 0 && card("Findings", "", findingList),
     card("How it is called", "", callRows(tool)),
     tool.arguments.length > 0 && (changesData(tool) || tool.vouched.length > 0) && vouchingCard(tool),
-    tool.steps
-      ? card("Steps", "all that it can call; it may hand on whatever they see", stepRows(tool))
-      : el("div.pair", requestCard(tool), responseCard(tool)),
+    tool.operation && el("div.pair", requestCard(tool), responseCard(tool)),
+    tool.steps && card("Steps", stepsNote(tool), stepRows(tool)),
     card(
       tool.internal ? "Its definition, which the model is not shown" : "What the model is told",
       counted(tool.tokens, "token"),

@@ -6,10 +6,11 @@ import { CallFailure, denied, invalidInput } from "../failure.js";
 import { Turns } from "../http/gate.js";
 import { deepFreeze, getOwn, isObject, writeJson } from "../json.js";
 import { uniqueBy } from "../maps.js";
-import { formatPath, hasNoRows, rowsAt, setAt, valuesAt } from "../paths.js";
+import { formatPath, rowsAt, setAt, valuesAt } from "../paths.js";
 import { testOf, wantedOf } from "../response/filter.js";
 import { conditionWords } from "../text/conditions.js";
 import type { Context, ErrorKind, ToolFailure, ToolResult } from "../types.js";
+import { everyAt } from "./limits.js";
 
 /** The reads that a call's guards may make. They are its steps, and never come from the cache. */
 export interface GuardReads {
@@ -91,7 +92,10 @@ function itemsOf({ each }: WriteTarget, input: Input): Input[] {
 /** It asks for every value that the conditions need, so that no read is made for a call that lacks one. */
 function argumentsOf({ args, where = [] }: WriteTarget, input: Input, context: Context): Input {
   const needed = [...args.map(({ from }) => from), ...where.flatMap((each) => ("input" in each ? [each.input] : []))];
-  const missing = needed.filter((path) => valuesAt(input, path).every((value) => value === null));
+  // To many APIs a missing amount means all of it, and an empty key no filter.
+  const isGiven = (value: unknown) => value !== null && (typeof value !== "string" || value.trim() !== "");
+  const isThere = (value: unknown) => valuesAt(value, []).length > 0 && valuesAt(value, []).every(isGiven);
+  const missing = needed.filter((path) => !everyAt(input, path, isThere));
   if (missing.length > 0)
     throw invalidInput(...uniqueBy(missing).map((path) => `${formatPath(path)}: required, to check the record`));
   for (const condition of where) if (!("input" in condition)) wantedOf(condition, context);
@@ -113,18 +117,21 @@ function isMet(condition: TargetCondition, record: unknown, input: Input, contex
 }
 
 async function readRecord(target: WriteTarget, args: Input, reads: GuardReads): Promise<unknown> {
-  const { tool, rows, isFiltered } = target;
+  const { tool, rows, isFiltered, where } = target;
   const result = await (reads.tools[tool] as GuardReads["tools"][string])(args);
   const name = nameOf(target, args);
   if (!result.ok) throw unread(name, result, reads.isOpen(tool));
   const records = rows ? (rowsAt(result.data, rows) ?? []) : [result.data];
   const [record] = records;
   if (records.length === 0) throw new CallFailure("not_found", `${name} was not found. ${NOTHING_CHANGED}`);
-  // A record that shows no field is known to be one only if it has passed a filter.
-  const isOne = records.length === 1 && isObject(record) && (isFiltered || !hasNoRows(record));
+  // What holds no value, as `{ order: null }`, is known to be a record only if it passes a filter or a condition.
+  const isOne = records.length === 1 && isObject(record) && (isFiltered || where || holdsValue(record));
   if (isOne && result.status !== 202 && !reads.isPartial(result)) return record;
   throw denied(`${name} could not be checked, since its read did not give exactly one. ${NOTHING_CHANGED}`);
 }
+
+const holdsValue = (value: unknown): boolean =>
+  value !== null && (typeof value !== "object" || Object.values(value).some(holdsValue));
 
 /** Of a write, these would say that it has or may have happened, or that the API has refused it. */
 const MISLEADING: ErrorKind[] = ["bad_response", "outcome_unknown", "conflict"];

@@ -137,7 +137,15 @@ const target = z.union([
       .record(
         text,
         z.strictObject({
-          ...rowFilter.pick({ value: true, env: true, context: true, prefix: true, default: true, match: true }).shape,
+          ...rowFilter.pick({
+            value: true,
+            env: true,
+            context: true,
+            prefix: true,
+            secret: true,
+            default: true,
+            match: true,
+          }).shape,
           input: text.optional().describe("An argument of this tool."),
         }),
       )
@@ -216,7 +224,7 @@ const tool = z.strictObject({
     .describe("Field → an argument or source that filters the rows."),
   window: z.boolean().optional().describe("Adds the argument skip, which reads on where the text was cut."),
   attach: z.boolean().optional().describe("Hands an image or PDF to the model as such."),
-  internal: z.boolean().optional().describe("Only workflows, fallbacks and the host can call it."),
+  internal: z.boolean().optional().describe("Only workflows, guards, fallbacks and the host can call it."),
   rows: text.optional().describe("The output path of the list that empty, nonEmpty, paginate and display mean."),
   outputHeaders: z.array(headerName).optional().describe("Response headers to show."),
   effect: z.enum(["read", "write", "destructive"]).optional(),

@@ -7,6 +7,7 @@ import { formatPath } from "../runtime/paths.js";
 import { conditionWords } from "../runtime/text/conditions.js";
 import { inputJsonSchema } from "./definition.js";
 import { joinSentences } from "./descriptions.js";
+import { argumentsJudgedBy } from "./scope.js";
 import type { SharedSchemas, ToolPlan, ValueSchema, WorkflowPlan } from "./types.js";
 
 /** The plan, with a definition that says what its guards demand. An internal tool is never named to the model. */
@@ -19,7 +20,9 @@ export function withDemands<Plan extends ToolPlan | WorkflowPlan>(
   const required = reach.requires?.filter((name) => !internal.has(name)) ?? [];
   const demands = [...argumentDemands(reach, internal)];
   const conditions = reach.target?.where?.map((each) => `whose ${conditionWords(each)}`) ?? [];
-  if (required.length + demands.length + conditions.length === 0) return plan;
+  // A call that lacks one of these is refused.
+  const judged = argumentsJudgedBy(reach.target).flatMap((path) => path.slice(0, 1));
+  if (required.length + demands.length + conditions.length + judged.length === 0) return plan;
 
   const vouched = [...(reach.from ?? []), ...(reach.linksFrom ?? [])];
   const input = vouched.reduce((schema, { arg }) => withoutServerDefaults(schema, arg), reach.input);
@@ -27,6 +30,8 @@ export function withDemands<Plan extends ToolPlan | WorkflowPlan>(
     const sentences = demands.filter(([[argument]]) => argument === name).map(([, sentence]) => sentence);
     return [name, { ...schema, description: joinSentences([schema.description, ...sentences]) }];
   });
+  const hasDefault = (name: string) => input.properties?.[name]?.default !== undefined;
+  const needed = [...new Set([...(input.required ?? []), ...judged.filter((name) => !hasDefault(name))])];
   return {
     ...plan,
     fullDescription: joinSentences([
@@ -34,7 +39,10 @@ export function withDemands<Plan extends ToolPlan | WorkflowPlan>(
       orderDemand(required),
       conditions.length > 0 ? `Only for a record ${conditions.join(", and ")}.` : undefined,
     ]),
-    inputSchema: inputJsonSchema({ ...reach.input, properties: Object.fromEntries(properties) }, shared),
+    inputSchema: inputJsonSchema(
+      { ...reach.input, properties: Object.fromEntries(properties), ...(needed.length > 0 && { required: needed }) },
+      shared,
+    ),
   };
 }
 

@@ -1,8 +1,9 @@
 // `target`: the read that fetches the record which a write acts on, and the conditions on that record.
 
-import type { FieldPath, Source, TargetCondition, WriteTarget } from "../../runtime/descriptor.js";
+import { isDeepStrictEqual } from "node:util";
+import type { FieldPath, RowFilter, Source, TargetCondition, WriteTarget } from "../../runtime/descriptor.js";
 import { getOwn } from "../../runtime/json.js";
-import { EACH_KEY, formatPath, isSamePath, startsWith } from "../../runtime/paths.js";
+import { apiPath, EACH_KEY, formatPath, isAt, isSamePath, shownPath, startsWith } from "../../runtime/paths.js";
 import type { TargetEntry } from "../../whitelist/schema.js";
 import { defined, nonEmpty } from "../compact.js";
 import { checkSource, checkTimes, ONE_OR_MORE, operandOf } from "../outputs/filters.js";
@@ -52,7 +53,7 @@ export function planTarget(entry: TargetEntry, planning: TargetPlanning, tools: 
   const read = findRead(written.tool, typeof entry === "string" ? ["target"] : ["target", "tool"], planning, tools);
   if (!read) return undefined;
 
-  const { data, rows, listing, where = [] } = read.reach;
+  const { data, rows, listing, where = [], outputRules } = read.reach;
   const listed = rows && startsWith(listing?.about ?? [], rows) ? rows : undefined;
   const records = leavesOf(fieldsAt(data ? [data] : [], listed ?? [], shared), shared);
   const record = unionOf(records.filter(({ type = "object" }) => type === "object"));
@@ -63,17 +64,41 @@ export function planTarget(entry: TargetEntry, planning: TargetPlanning, tools: 
   const each = args && listOf(args, planning);
   if (!args || each === false) return undefined;
   const conditions = Object.entries(written.where ?? {}).flatMap(
-    ([name, rules]) => planCondition(name, rules, { record, listed, of: read.name }, planning) ?? [],
+    ([name, rules]) => planCondition(name, rules, { record, listed, read }, planning) ?? [],
   );
+  // A filter on rows inside the record leaves it there, emptied, when none passes.
+  const judgesRecord = (filter: RowFilter) =>
+    !filter.rows || (listed !== undefined && isSamePath(shownPath(filter.rows, outputRules), listed));
   const target = defined<WriteTarget>({
     tool: read.name,
     args,
     each,
     rows: listed,
-    isFiltered: where.some((filter) => !("arg" in filter)) || undefined,
+    isFiltered: where.some((filter) => !("arg" in filter) && judgesRecord(filter)) || undefined,
     where: nonEmpty(conditions),
   });
   return { target, record: each ? ({ type: "array", items: record } satisfies ValueSchema) : record };
+}
+
+const conversionOf = ({ inputRules }: TargetPlanning["reach"], arg: FieldPath) =>
+  inputRules?.find((rule) => isSamePath(rule.arg, arg))?.convert;
+
+/** Each argument that fills a variable of the path, with the segment before it, as `orders` is in `/orders/{id}`. */
+function collectionsOf({ request }: TargetPlanning["reach"]): Map<unknown, string> {
+  const pairs = request?.inputs?.flatMap((each): [unknown, string][] => {
+    if (each.to[0] !== "path" || !("arg" in each)) return [];
+    const segments = request.path.split("/");
+    const before = segments[segments.findIndex((segment) => segment.includes(`{${each.to[1]}}`)) - 1];
+    return before && !before.includes("{") ? [[each.arg, before]] : [];
+  });
+  return new Map(pairs);
+}
+
+/** Whether the write's path shows that its argument of this name is not the one that the read's path takes. */
+function mayNameAnother(name: string, write: TargetPlanning["reach"], read: Reach): boolean {
+  const [own, wanted] = [collectionsOf(write), collectionsOf(read).get(name)];
+  if (wanted === undefined) return false;
+  return own.has(name) ? own.get(name) !== wanted : [...own.values()].includes(wanted);
 }
 
 function planArguments({ args: given }: Written, read: ToolPlan, planning: TargetPlanning) {
@@ -104,9 +129,12 @@ function planArguments({ args: given }: Written, read: ToolPlan, planning: Targe
     if (isList([schema], shared)) return fail(`${read.name} takes a list as ${name}, and a target is one record.`);
     const from = findScalar(path, reach.input, ARGUMENTS, shared, keys, report)?.path;
     if (!from) return [];
-    const conversionOf = ({ inputRules }: TargetPlanning["reach"], arg: FieldPath) =>
-      JSON.stringify(inputRules?.find((rule) => isSamePath(rule.arg, arg))?.convert);
-    if (reach.request && conversionOf(reach, from) !== conversionOf(read.reach, [name]))
+    if (!getOwn(given, name) && mayNameAnother(name, reach, read.reach))
+      return fail(
+        `This tool's ${name} and ${read.name}'s stand at different places in their paths, so they may name different records.`,
+        `Say which argument gives it: target: { tool: ${read.name}, args: { ${name}: … } }.`,
+      );
+    if (reach.request && !isDeepStrictEqual(conversionOf(reach, from), conversionOf(read.reach, [name])))
       return fail(
         `${path} and ${read.name}'s ${name} are converted differently, so they could name different records.`,
       );
@@ -129,7 +157,7 @@ function listOf(args: WriteTarget["args"], { reach, shared, report }: TargetPlan
 function planCondition(
   name: string,
   rules: NonNullable<Written["where"]>[string],
-  { record, listed, of }: { record: ValueSchema; listed: FieldPath | undefined; of: string },
+  { record, listed, read }: { record: ValueSchema; listed: FieldPath | undefined; read: ToolPlan },
   { reach, context, shared, report }: TargetPlanning,
 ): TargetCondition | undefined {
   const keys = ["target", "where", name];
@@ -139,12 +167,14 @@ function planCondition(
   const field = findScalar(
     name.startsWith(top) ? name.slice(top.length) : name,
     record,
-    `the outputs of ${of}`,
+    `the outputs of ${read.name}`,
     shared,
     keys,
     report,
   );
-  const operand = field && field.path.at(-1) !== EACH_KEY && operandOf(name, field.leaves, match, keys, report);
+  if (field?.path.at(-1) === EACH_KEY)
+    return report.error(keys, `${name} is a whole object, and a condition needs a scalar.`, "Name a field.");
+  const operand = field && operandOf(name, field.leaves, match, keys, report);
   if (!field || !operand) return undefined;
   const { path } = field;
 
@@ -152,7 +182,17 @@ function planCondition(
     return report.error(keys, `The condition on ${name} needs exactly one of value, env, context and input.`);
   if (input !== undefined) {
     const found = findScalar(input, reach.input, ARGUMENTS, shared, [...keys, "input"], report);
-    return found && { path, match, input: found.path };
+    if (!found) return undefined;
+    const inRead = apiPath([...(listed ?? []), ...path], read.reach.outputRules);
+    const ofField = read.reach.outputRules?.find((rule) => isAt(inRead, rule.path))?.convert;
+    // One API may well take cents and answer in euros, so this cannot be an error.
+    if (reach.request && getOwn(ofField, "decimals") !== getOwn(conversionOf(reach, found.path), "decimals"))
+      report.warn(
+        keys,
+        `${input} and ${read.name}'s ${name} are converted differently, so they may be in different units.`,
+        "The condition compares what the model writes with what the read shows.",
+      );
+    return { path, match, input: found.path };
   }
   checkTimes(name, rules, field.leaves, keys, report);
   if (source.context && !Object.hasOwn(context, source.context)) context[source.context] = ONE_OR_MORE;

@@ -1,0 +1,187 @@
+// A target where it meets other features: no write gets past it on the wrong record, or on none.
+import { describe, expect, test } from "vitest";
+import { outcome } from "../support/calls.js";
+import { depot, inPath, inQuery, integer, listOf, object, refusal, string } from "../support/depot.js";
+
+const number = { type: "number" };
+const order = object({ id: string, status: string, total: number, site: string });
+const mapOf = (values) => ({ type: "object", additionalProperties: values });
+const refund = object({ id: string, amount: number, lines: listOf(object({ sku: string, amount: number })) });
+const shop = (returns, read, tool, more) => ({
+  spec: {
+    paths: {
+      "/refunds": { post: { body: refund } },
+      "/find": { get: { parameters: [inQuery("id", string, { required: true })], returns } },
+    },
+  },
+  ...more,
+  tools: {
+    t: { operation: "POST /refunds", output: "none", target: "u", ...tool },
+    u: { operation: "GET /find", ...read },
+  },
+});
+const where = (conditions) => ({ target: { tool: "u", where: conditions } });
+const writes = (api) => api.requests.filter(({ line }) => !line.startsWith("GET"));
+const [OWN, OTHER] = ["north", "south"].map((site) => ({ id: "o1", status: "paid", total: 50, site }));
+
+describe("a read whose answer wraps its records", () => {
+  const site = { context: "site" };
+  const search = object({ orders: listOf(order), warehouse: string });
+  const filtered = { output: ["orders.status"], where: { "orders.site": site } };
+  const mapped = { output: ["orders.*.status"], where: { "orders.*.site": site } };
+
+  // biome-ignore format: one case a line
+  test.for([
+    ["a list beside an unknown field", search, filtered, { orders: [OWN] }, true],
+    ["the same, with another tenant's row", search, filtered, { orders: [OTHER] }, false],
+    ["the same, with two rows", search, filtered, { orders: [OWN, OWN] }, false],
+    ["an unfiltered list with no row", search, { output: ["orders.status"] }, { orders: [] }, false],
+    ["a list named by rows, with two", search, { output: ["orders.status"], rows: "orders" }, { orders: [OWN, OWN] }, false],
+    ["a map", object({ orders: mapOf(order) }), mapped, { orders: { o1: OWN } }, true],
+    ["a map of another tenant's", object({ orders: mapOf(order) }), mapped, { orders: { o1: OTHER } }, false],
+    ["an undescribed list of another tenant's", {}, filtered, { orders: [OTHER] }, false],
+    ["a holder", object({ order }), { output: ["order.status"] }, { order: OWN }, true],
+    ["a holder of null", object({ order }), { output: ["order.status"] }, { order: null }, false],
+  ])("%s", async ([, returns, read, json, isWritten]) => {
+    const { api, call } = await depot(shop(returns, read));
+    api.reply({ json });
+    const result = await call({ id: "o1" }, { context: { site: "north" } });
+    expect([result.ok, writes(api).length]).toEqual([isWritten, Number(isWritten)]);
+  });
+});
+
+describe("the arguments that a target needs", () => {
+  // biome-ignore format: one case a line
+  test.for([
+    [{ id: "o1", lines: [{ amount: 5 }] }, "ok"],
+    [{ id: "o1", lines: [{ amount: 5 }, { sku: "all of it" }] }, "invalid_input"],
+    [{ id: "", lines: [{ amount: 5 }] }, "invalid_input"],
+    [{ id: " ", lines: [{ amount: 5 }] }, "invalid_input"],
+  ])("are all there: %j is %s", async ([args, expected]) => {
+    const { api, call } = await depot(shop(order, {}, where({ total: { input: "lines.amount", match: "atLeast" } })));
+    api.reply({ json: OWN });
+    expect(outcome(await call(args))).toBe(expected);
+  });
+
+  test("are required in the definition, so that a strict dialect offers no null for them", async () => {
+    const { schema } = await depot(shop(order, {}, where({ total: { input: "amount", match: "atLeast" } })));
+    expect(schema.required).toEqual(["id", "amount"]);
+  });
+
+  test("keep every digit of a large id", async () => {
+    const id = { ...integer, format: "int64" };
+    const paths = { "/orders/{id}": { parameters: [inPath("id", id)], get: { returns: object({ id }) }, patch: {} } };
+    const tools = { t: { operation: "PATCH /orders/{id}", output: "none", ...where({ id: { input: "id" } }) }, u: {} };
+    const { api, call } = await depot({ spec: { paths }, tools });
+    api.reply({ body: '{"id":9007199254740993}', headers: { "content-type": "application/json" } });
+    const outcomes = [await call('{"id":9007199254740993}'), await call('{"id":9007199254740992}')].map(outcome);
+    expect([outcomes, writes(api).map(({ line }) => line)]).toEqual([
+      ["ok", "denied"],
+      ["PATCH /orders/9007199254740993"],
+    ]);
+  });
+});
+
+describe("a name that the two tools share", () => {
+  const paths = {
+    "/orders/{id}/items/{item}": { parameters: [inPath("id"), inPath("item")], delete: {} },
+    "/orders/{id}": { parameters: [inPath("id")], get: { returns: order }, patch: { body: order } },
+    "/items/{id}": { get: { parameters: [inPath("id")], returns: order } },
+  };
+  const pair = (t, operation) => ({
+    spec: { paths },
+    tools: { t: { output: "none", target: "u", ...t }, u: { operation } },
+  });
+  const drop = { operation: "DELETE /orders/{id}/items/{item}" };
+
+  test.for([
+    [drop, "GET /items/{id}"],
+    [{ operation: "PATCH /orders/{id}", input: { "path.id": { as: "order" }, "body.id": null } }, "GET /orders/{id}"],
+  ])("is not paired where it names another record (%#)", async (tools) => {
+    expect(await refusal(pair(...tools))).toMatch(/may name different records.*args: { id: /);
+  });
+
+  test("is paired where the paths agree, or args says so", async () => {
+    await depot(pair(drop, "GET /orders/{id}"));
+    const { api, call } = await depot(
+      pair({ ...drop, target: { tool: "u", args: { id: "item" } } }, "GET /items/{id}"),
+    );
+    api.reply({ json: OWN });
+    await call({ id: "o1", item: "i2" });
+    expect(api.requests[0].line).toBe("GET /items/i2");
+  });
+});
+
+test("a condition on every key of a map is refused, and never dropped", async () => {
+  const setup = shop(object({ id: string, labels: mapOf(string) }), {}, where({ "labels.*": { value: "open" } }));
+  expect(await refusal(setup)).toContain("labels.*");
+});
+
+test("a condition that compares amounts in different units is pointed out", async () => {
+  const tool = {
+    input: { id: null, amount: { convert: { decimals: 2 } } },
+    ...where({ total: { input: "amount", match: "atLeast" } }),
+  };
+  const warnings = async (output) =>
+    (await depot(shop(order, { output }, tool))).diagnostics.map(({ message }) => message);
+  expect(await warnings(["total"])).toEqual([expect.stringContaining("converted differently")]);
+  expect(await warnings({ total: { convert: { decimals: 2 } } })).toEqual([]);
+});
+
+test("a merge under a target writes only a record that passes", async () => {
+  const paths = {
+    "/orders/{id}": {
+      parameters: [inPath("id")],
+      get: { returns: order },
+      put: { body: object({ status: string, total: number }) },
+    },
+  };
+  const t = {
+    operation: "PUT /orders/{id}",
+    input: ["total"],
+    output: "none",
+    merge: true,
+    ...where({ status: { value: "paid" } }),
+  };
+  const { api, call } = await depot({ spec: { paths }, tools: { t, u: {} } });
+  api.reply({ json: OWN });
+  expect((await Promise.all([1, 2].map((total) => call({ id: "o1", total })))).map(outcome)).toEqual(["ok", "ok"]);
+  api.reply({ json: { ...OWN, status: "closed" } });
+  expect([outcome(await call({ id: "o1", total: 3 })), writes(api).length]).toEqual(["denied", 2]);
+});
+
+test("a yes to a value that nothing vouches for does not lift a condition", async () => {
+  const asked = [];
+  const tool = {
+    input: { id: { from: "u.id", required: true } },
+    unvouched: "ask",
+    ...where({ status: { value: "paid" } }),
+  };
+  const { api, toolset } = await depot(shop(order, {}, tool), {
+    approve: ({ target }) => asked.push(target.status) > 0,
+  });
+  api.reply({ json: OWN }, { json: { ...OWN, status: "closed" } });
+  expect([outcome(await toolset.startRun().call("t", { id: "o1" })), asked, writes(api)]).toEqual([
+    "denied",
+    ["paid"],
+    [],
+  ]);
+});
+
+test("a test stubs a guard's reads with their types, given only the tool or the workflow", async () => {
+  const flow = { description: "Refunds.", args: { id: null }, uses: ["t"], run: "./flow.ts#flow", target: "u" };
+  const files = {
+    "flow.ts": "export const flow = () => 1;",
+    "stubs.ts": `import { createTestToolset } from "toolmint/testing";
+      import { flow, t, tools } from "./generated/index.js";
+      createTestToolset([t], { u: ({ id }) => ({ id, total: 5 }) });
+      createTestToolset([flow], { u: { total: 5 } });
+      createTestToolset(tools, { u: { total: 5 } });
+      // @ts-expect-error: a total is a number
+      createTestToolset([t], { u: { total: "5" } });
+      // @ts-expect-error: nothing here calls the workflow
+      createTestToolset([t], { flow: 1 });`,
+  };
+  const { project } = await depot(shop(order, {}, {}, { top: { workflows: { flow } }, files }));
+  expect((await project.typecheck("stubs.ts")).output).toBe("");
+});

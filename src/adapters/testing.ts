@@ -71,9 +71,9 @@ export type Stub<T extends AnyTool> = T extends { uses: object }
   ? Outcome<T> | ((input: ArgsOf<T>, call: { context: Context }) => Outcome<T> | Promise<Outcome<T>>)
   : Answer<T> | ((input: ArgsOf<T>, request: StubbedRequest) => Answer<T> | Promise<Answer<T>>);
 
-type WithSteps<T> = T extends AnyTool
-  ? T | (T extends { uses: infer Uses } ? WithSteps<Uses[keyof Uses]> : never)
-  : never;
+type UsedBy<T> = T extends { uses: infer Uses } ? Uses[keyof Uses] : never;
+type ReadBy<T> = "~reads" extends keyof T ? NonNullable<T["~reads"]> : never;
+type WithSteps<T> = T extends AnyTool ? T | WithSteps<UsedBy<T> | ReadBy<T>> : never;
 
 export type Stubs<T extends AnyTool> = { [Tool in WithSteps<T> as Tool["name"]]?: Stub<Tool> };
 

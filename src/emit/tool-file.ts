@@ -72,6 +72,7 @@ export function toolFile(tool: ToolPlan, options: ToolFileOptions): { text: stri
     answer: tool.answer && typeText(tool.answer, scope),
     context: contextType(tool.context, scope),
     validate: validateTypes(tool, scope, options),
+    reads: readsType(reach, scope, options),
     descriptor: print(record(descriptorEntries(tool, input, scope, options), "tall")),
     // Last, since the others add to them.
     imports: scope.importLines(),
@@ -95,13 +96,22 @@ function validateTypes({ reach: { validate }, targetRecord }: ToolPlan, scope: F
 export const importTools = (names: string[], scope: FileScope, { locate }: ToolFileOptions) =>
   [...new Set(names)].map((name): [string, string] => [name, scope.import(locate(name).module, locate(name).exported)]);
 
+const importReads = ({ target, validate }: Partial<Reach>, scope: FileScope, options: ToolFileOptions) =>
+  importTools([...(target ? [target.tool] : []), ...(validate?.uses ?? [])], scope, options);
+
+/** What a tool's type gains if its guards read, so that a test can stub those reads. */
+export function readsType(reach: Partial<Reach>, scope: FileScope, options: ToolFileOptions): string {
+  const reads = importReads(reach, scope, options).map(([, local]) => `typeof ${local}`);
+  return reads.length > 0 ? ` & { readonly "~reads"?: ${reads.join(" | ")} }` : "";
+}
+
 /** The descriptor's `reads`. */
 export function readEntries(
   { target, validate }: Partial<Reach>,
   scope: FileScope,
   options: ToolFileOptions,
 ): Property[] {
-  const reads = importTools([...(target ? [target.tool] : []), ...(validate?.uses ?? [])], scope, options);
+  const reads = importReads({ target, validate }, scope, options);
   return reads.length > 0 ? [...literalEntries({ validateUses: validate?.uses }), ["reads", record(reads)]] : [];
 }
 

@@ -4,7 +4,7 @@ import { DESCRIPTOR_FORMAT } from "../runtime/descriptor.js";
 import { literalEntries, type Property, print, quote, record } from "./code.js";
 import { typePrefix } from "./names.js";
 import { FileScope } from "./scope.js";
-import { importTools, readEntries, type ToolFileOptions, textCode } from "./tool-file.js";
+import { importTools, readEntries, readsType, type ToolFileOptions, textCode } from "./tool-file.js";
 import { argumentTypes, contextType } from "./types.js";
 import { zodCode } from "./zod.js";
 
@@ -53,6 +53,7 @@ export function workflowFile(workflow: WorkflowPlan, options: ToolFileOptions): 
     WorkflowData: scope.importType("toolmint/runtime", "WorkflowData"),
     validator: print([zodCode(schema, scope, "tall"), ";"], "  "),
     context: contextType(workflow.context, scope),
+    reads: readsType({ target: settings.target }, scope, options),
     descriptor: print(record([...entries, ...code, ...literalEntries({ inputSchema: workflow.inputSchema })], "tall")),
     // Last, since the others add to them.
     imports: scope.importLines(),

@@ -26,6 +26,7 @@ import {
 import { envelopeKeys } from "./envelopes.js";
 import { insertEntry } from "./insert.js";
 import { firstOutput, type OfferedInput, offeredInputs, outputPaths } from "./offers.js";
+import { targetSuggestion } from "./target.js";
 import { comment } from "./yaml-lines.js";
 
 const PATHS_CONSIDERED = 200;
@@ -50,7 +51,7 @@ function listing(label: string, names: string[]): string[] {
   return names.length > 0 ? comment(`${label}: ${names.slice(0, NAMES_IN_A_COMMENT).join(", ")}${rest}`) : [];
 }
 
-function draftEntry(api: OpenApi, listed: ListedOperation, name: string): Draft {
+function draftEntry(api: OpenApi, listed: ListedOperation, name: string, taken: Set<string>): Draft {
   const operation = api.spec.read(listed);
   const paths = outputPaths(operation, api.settings, PATHS_CONSIDERED);
   const output = firstOutput(operation, paths);
@@ -100,7 +101,11 @@ function draftEntry(api: OpenApi, listed: ListedOperation, name: string): Draft 
           : []),
       ],
     },
-    footer: [...effectSuggestion(listed), ...mergeSuggestion(api.spec, listed)],
+    footer: [
+      ...effectSuggestion(listed),
+      ...mergeSuggestion(api.spec, listed),
+      ...targetSuggestion(api, listed, name, entry, taken),
+    ],
   };
 }
 
@@ -137,10 +142,11 @@ export async function addOperations(selectors: string[], options: AddOptions): P
 
   for (const selector of selectors) {
     const { api, listed } = findOperation(apis, selector);
-    const draft = draftEntry(api, listed, chooseName(listed, taken, options.name));
+    const draft = draftEntry(api, listed, chooseName(listed, taken, options.name), taken);
     const { name, entry } = draft;
     text = insertEntry(file, text, api.name, draft);
     added.push({ name, api: api.name, operation: entry.operation, text: entryLines(draft).join("\n") });
+    api.tools = { ...api.tools, [name]: entry };
     needs.push(...tryEntries(api, { [name]: entry }).errors);
   }
 

@@ -269,6 +269,8 @@ describe("each edit reports its rule, and the opposite edit its mirror", () => {
       "unnamed-output-added",
       "text-widened",
       "changed-under-code",
+      // target.test.js has this one.
+      "changed-under-guard",
     ];
     const shown = new Set(
       [...EDITS.map(([rule]) => rule), ...elsewhere, ...proved].flatMap((rule) => [rule, RULES[rule].mirror]),

@@ -22,7 +22,8 @@ export function guardUse(tool: string, name: string, all: Reaches): GuardUse {
   const { target, validate, approvalMessage = "" } = all.get(tool) as AnyReach;
   const own = target?.tool === name ? target : undefined;
   const isCalledByHook = validate?.uses?.includes(name) ?? false;
-  const isInMessage = readsOf(approvalMessage).some(({ path: [root = "target"] }) => root === "target");
+  const reads = readsOf(approvalMessage, { isList: () => false, nameOf: String });
+  const isInMessage = reads.some(({ path: [root = "target"] }) => root === "target");
   return {
     tool,
     isCalledByHook,

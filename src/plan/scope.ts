@@ -19,7 +19,10 @@ export function originOf(source: unknown): string | undefined {
 const bindingsOf = ({ entry }: ToolPlan, { bind }: ApiSettings) =>
   Object.entries(bind ?? {}).filter(([name]) => !entry.unbound?.includes(name));
 
-/** A body field sets a record's tenant, and selects no record. So the model's choice of record needs another bound. */
+/**
+ * A body field sets a record's tenant, and selects no record. So the model's choice of record needs another bound, as
+ * it does where the write has no input for the tenant.
+ */
 export function checkBoundWrite(
   plan: ToolPlan,
   settings: ApiSettings,
@@ -33,16 +36,23 @@ export function checkBoundWrite(
   const isBounded = (name: string) =>
     reach.input.properties?.[name]?.enum || reach.from?.some(({ arg }) => arg[0] === name);
   const free = chosen.filter((name) => !isBounded(name));
-  if (free.length === 0) return;
 
   // A merge writes only a record that its read has found.
   const outsideBody = [...inputs, ...(reach.merge?.request.inputs ?? [])].filter(({ to }) => to[0] !== "body");
   for (const [name, source] of bindingsOf(plan, settings)) {
     const isBoundIn = (placements: Placement[]) => placements.some((each) => originOf(each) === originOf(source));
-    if (!isBoundIn(inputs) || isBoundIn(outsideBody)) continue;
-    const open = free.filter(
-      (arg) => !targetScopes(reach.target, read, [arg]).map(originOf).includes(originOf(source)),
-    );
+    const isScoped = (arg: FieldPath) => targetScopes(reach.target, read, arg).map(originOf).includes(originOf(source));
+    const open = free.filter((arg) => !isScoped([arg]));
+    if (!isBoundIn(inputs)) {
+      if (!reach.target || (open.length === 0 && argumentsJudgedBy(reach.target).some(isScoped))) continue;
+      report.error(
+        ["target"],
+        `The API binds ${name}, which this tool does not send, and its target does not keep ${listNames(open) || "it"} to that scope.`,
+        `Name a read that finds the record by that key, and is bound or filtered by the same source. If it needs no such scope, write unbound: [${name}].`,
+      );
+      continue;
+    }
+    if (isBoundIn(outsideBody)) continue;
     if (open.length === 0) continue;
     report.error(
       [],

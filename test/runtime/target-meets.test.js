@@ -185,3 +185,36 @@ test("a test stubs a guard's reads with their types, given only the tool or the 
   const { project } = await depot(shop(order, {}, {}, { top: { workflows: { flow } }, files }));
   expect((await project.typecheck("stubs.ts")).output).toBe("");
 });
+
+describe("a write with no input for what its API binds", () => {
+  const site = { site: { context: "site" } };
+  const paths = {
+    "/orders/{id}": { parameters: [inPath("id")], get: { returns: order }, patch: {} },
+    "/orders/{id}/like/{other}": { parameters: [inPath("id"), inPath("other")], patch: {} },
+    "/refunds": { post: { body: refund } },
+  };
+  const bound = (operation, u = { where: site }, target = "u") => ({
+    spec: { paths },
+    api: { bind: site },
+    tools: { t: { operation, output: "none", target }, u },
+  });
+
+  test.for([
+    bound("PATCH /orders/{id}"),
+    bound("POST /refunds"),
+    bound("PATCH /orders/{id}", { unbound: ["site"] }, { tool: "u", where: site }),
+  ])("is kept to it by a scoped target (%#)", async (setup) => {
+    const { api, call } = await depot(setup);
+    api.reply({ json: OTHER });
+    const as = async (name) => (await call({ id: "o1" }, { context: { site: name } })).ok;
+    expect([await as("north"), await as("south"), writes(api).length]).toEqual([false, true, 1]);
+  });
+
+  test.for([
+    [bound("PATCH /orders/{id}", { unbound: ["site"] }), "id"],
+    [bound("POST /refunds", { unbound: ["site"] }), "it"],
+    [bound("PATCH /orders/{id}/like/{other}"), "other"],
+  ])("is refused if its target leaves a choice open (%#)", async ([setup, open]) => {
+    expect(await refusal(setup)).toContain(`its target does not keep ${open} to that scope`);
+  });
+});

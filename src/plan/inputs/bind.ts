@@ -25,7 +25,9 @@ export function applyBind({ settings: { bind }, entry, report }: ToolPlanning, o
   const taken = [...namedRules(input).map(({ rules }) => rules), ...Object.values(where ?? {})].map(originOf);
   for (const name of bound) {
     const inputs = inputsNamed(offer, name);
-    if (inputs.length === 0 && !taken.includes(originOf(bind?.[name]))) reportAbsent(offer, name, report);
+    // A target may hold the scope. `checkBoundWrite` judges that, once its read is planned.
+    if (inputs.length === 0 && !taken.includes(originOf(bind?.[name])) && !entry.target)
+      reportAbsent(offer, name, report);
     for (const input of inputs) {
       const node = nodeAt(tree, input, []);
       if (node.children.size > 0 || Object.keys(node.rules ?? {}).length > 0) {
@@ -53,7 +55,7 @@ function reportAbsent({ parameters, body }: Offer, name: string, report: Reporte
   report.error(
     [],
     `The API binds ${name}, but this tool's operation has no such parameter or top-level body field.`,
-    `${similar ? `${similar} ` : ""}Give the same source to another input, or to a where. If it needs no such scope, write unbound: [${name}].`,
+    `${similar ? `${similar} ` : ""}Give the same source to another input, to a read's where, or to the read of a write's target. If it needs no such scope, write unbound: [${name}].`,
   );
 }
 

@@ -215,6 +215,22 @@ paths:
                       results: { type: array, items: { $ref: "#/components/schemas/Charge" } }
         4XX: { $ref: "#/components/responses/Problem" }
 
+  /charges/{chargeId}:
+    parameters:
+      - $ref: "#/components/parameters/Tenant"
+      - { name: chargeId, in: path, required: true, schema: { type: string } }
+    get:
+      operationId: getCharge
+      tags: [billing]
+      summary: Get a card payment
+      responses:
+        "200":
+          description: The payment.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Charge" }
+        4XX: { $ref: "#/components/responses/Problem" }
+
   /refunds:
     parameters:
       - $ref: "#/components/parameters/Tenant"
@@ -275,6 +291,28 @@ paths:
           content:
             application/json:
               schema: { type: array, items: { $ref: "#/components/schemas/Ticket" } }
+        4XX: { $ref: "#/components/responses/Problem" }
+
+  /tickets/{id}:
+    parameters:
+      - { name: id, in: path, required: true, description: The ticket's id., schema: { type: integer, minimum: 1 } }
+    get:
+      operationId: getTicket
+      tags: [support]
+      summary: Get an open ticket of any sales organisation
+      responses:
+        "200":
+          description: The ticket.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Ticket" }
+        4XX: { $ref: "#/components/responses/Problem" }
+    delete:
+      operationId: closeTicket
+      tags: [support]
+      summary: Close a ticket of any sales organisation
+      responses:
+        "204": { description: It is closed. }
         4XX: { $ref: "#/components/responses/Problem" }
 
 components:
@@ -422,12 +460,13 @@ components:
         note: { type: string, description: HTML. }
     Charge:
       type: object
-      required: [id, amount, refunded]
+      required: [id, customerId, amount, refunded, status]
       properties:
         id: { type: string }
         customerId: { type: integer }
         amount: { type: number }
         refunded: { type: number }
+        status: { type: string, enum: [settled, disputed] }
     Ticket:
       type: object
       required: [id, tenantId, subject]

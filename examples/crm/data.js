@@ -50,8 +50,15 @@ const invoicesOf = ({ id }) => [
   { number: `IN-${id}-2`, status: 2, due_at: 1_767_225_600, cents: 9990, note: "<p>Pallets &amp; wrap</p>" },
 ];
 
+const DISPUTING = 103;
 const chargesOf = ({ id }) =>
-  [400, 120].map((amount, index) => ({ id: `ch_${id}_${index + 1}`, customerId: id, amount, refunded: 0 }));
+  [400, 120].map((amount, index) => ({
+    id: `ch_${id}_${index + 1}`,
+    customerId: id,
+    amount,
+    refunded: 0,
+    status: id === DISPUTING ? "disputed" : "settled",
+  }));
 
 const TICKETS = [
   { id: 1, tenantId: "wholesale", subject: "Late pallet" },
@@ -83,6 +90,6 @@ export function sampleData() {
     invoices: byCustomer(invoicesOf, customers.slice(0, -1)),
     charges: customers.flatMap(chargesOf),
     statements: [],
-    tickets: TICKETS,
+    tickets: [...TICKETS],
   };
 }

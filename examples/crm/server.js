@@ -67,6 +67,10 @@ const ROUTES = {
     return [200, invoices ? { code: 0, message: "ok", data: invoices } : { code: 4102, message: "No billing account" }];
   },
   "GET /customers/{id}/charges": ({ data, customer, query }) => page(data.charges, { customerId: customer.id }, query),
+  "GET /charges/{id}": ({ data, customers, id }) => {
+    const charge = findOwned(data.charges, id, customers);
+    return charge ? [200, charge] : problem(404, "No such charge");
+  },
   "POST /refunds": ({ data, customers, body }) => {
     const charge = findOwned(data.charges, body?.charge, customers);
     if (!charge) return problem(404, "No such charge");
@@ -87,6 +91,14 @@ const ROUTES = {
     return statement ? [200, statement] : problem(404, "No such statement");
   },
   "GET /tickets": ({ data }) => [200, data.tickets],
+  "GET /tickets/{id}": ({ data, id }) => {
+    const ticket = data.tickets.find((each) => each.id === Number(id));
+    return ticket ? [200, ticket] : problem(404, "No such ticket");
+  },
+  "DELETE /tickets/{id}": ({ data, id }) => {
+    data.tickets = data.tickets.filter((each) => each.id !== Number(id));
+    return [204];
+  },
 };
 
 async function answer(request, data) {

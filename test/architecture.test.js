@@ -32,6 +32,7 @@ const MAY_IMPORT = {
     "../templates",
     "diagnostics",
     "runtime",
+    "plan/scope",
     "plan/types",
     "plan/value-schema",
     "plan/values/alternatives",

@@ -44,7 +44,10 @@ export function checkBoundWrite(
     const isScoped = (arg: FieldPath) => targetScopes(reach.target, read, arg).map(originOf).includes(originOf(source));
     const open = free.filter((arg) => !isScoped([arg]));
     if (!isBoundIn(inputs)) {
-      if (!reach.target || (open.length === 0 && argumentsJudgedBy(reach.target).some(isScoped))) continue;
+      if (!reach.target) continue;
+      // No input of a POST says that it selects the record, so what the target reads by is taken to.
+      const isKeyed = reach.target.args.every(({ from }) => isScoped(from));
+      if (open.length === 0 && isKeyed && argumentsJudgedBy(reach.target).some(isScoped)) continue;
       report.error(
         ["target"],
         `The API binds ${name}, which this tool does not send, and its target does not keep ${listNames(open) || "it"} to that scope.`,

@@ -192,7 +192,9 @@ describe("a write with no input for what its API binds", () => {
     "/orders/{id}": { parameters: [inPath("id")], get: { returns: order }, patch: {} },
     "/orders/{id}/like/{other}": { parameters: [inPath("id"), inPath("other")], patch: {} },
     "/refunds": { post: { body: refund } },
+    "/search": { get: { parameters: [inQuery("q")], returns: listOf(order) } },
   };
+  const searched = { tool: "u", args: { q: "id" }, where: { total: { input: "amount" } } };
   const bound = (operation, u = { where: site }, target = "u") => ({
     spec: { paths },
     api: { bind: site },
@@ -214,6 +216,7 @@ describe("a write with no input for what its API binds", () => {
     [bound("PATCH /orders/{id}", { unbound: ["site"] }), "id"],
     [bound("POST /refunds", { unbound: ["site"] }), "it"],
     [bound("PATCH /orders/{id}/like/{other}"), "other"],
+    [bound("POST /refunds", { operation: "GET /search", where: site }, searched), "it"],
   ])("is refused if its target leaves a choice open (%#)", async ([setup, open]) => {
     expect(await refusal(setup)).toContain(`its target does not keep ${open} to that scope`);
   });

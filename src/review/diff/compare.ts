@@ -138,12 +138,12 @@ export function compareLocks(base: Lock, current: Lock): Change[] {
     if (old) wholeTools.push(lostTool(tool, old));
     if (now) wholeTools.push(newTool(tool, now, after, read));
   }
-  const followed = [...changesThroughSources(within, before, after), ...changesInTelling(before, after)];
   const changes = [
     ...Array.from(renames.apis, ([before, after]) => changeOf(null, "api-renamed", { subject: after, before, after })),
     ...Array.from(renames.tools, ([before, after]) => changeOf(after, "tool-renamed", { before })),
     ...wholeTools,
-    ...[...within, ...followed].map(({ key: _key, ...change }) => change),
+    ...[...within, ...changesThroughSources(within, before, after)].map(({ key: _key, ...change }) => change),
+    ...changesInTelling(before, after),
     // Format 1 did not record them.
     ...(oldLock.format === 1 ? [] : compareReviewSettings(oldLock, newLock)),
   ];

@@ -5,7 +5,7 @@ import { readsOf } from "../../plan/template-reads.js";
 import { formatPath } from "../../runtime/paths.js";
 import { missingFrom } from "../sets.js";
 import type { AnyReach, Reaches } from "../workflows.js";
-import { changeOf, type KeyedChange, type RuleId } from "./rules.js";
+import { type Change, changeOf, type KeyedChange, type RuleId } from "./rules.js";
 
 /** How the guards of one tool or workflow rely on a read. */
 export interface GuardUse {
@@ -55,7 +55,7 @@ function toldBy({ target, validate }: AnyReach, all: Reaches) {
 }
 
 /** The changes in what a guard can tell the model, which follow from two tools together. */
-export function changesInTelling(old: Reaches, now: Reaches): KeyedChange[] {
+export function changesInTelling(old: Reaches, now: Reaches): Change[] {
   return [...now].flatMap(([tool, reach]) => {
     const before = old.get(tool);
     if (!before || !(before.target ?? reach.target)) return [];
@@ -74,6 +74,6 @@ export function changesInTelling(old: Reaches, now: Reaches): KeyedChange[] {
     return [
       ...gained(was, is, "unnamed-output-added", "step-added"),
       ...gained(is, was, "unnamed-output-removed", "step-removed"),
-    ].map((change): KeyedChange => ({ ...change, key: "output" }));
+    ];
   });
 }

@@ -54,9 +54,21 @@ const MAY_IMPORT = {
     "plan/values/alternatives",
     "review",
   ],
+  recording: ["diagnostics", "runtime"],
   authoring: ["diagnostics", "runtime", "whitelist", "spec", "plan", "review", "project"],
-  project: ["diagnostics", "runtime", "whitelist", "spec", "plan", "emit", "review", "policy", "authoring"],
-  cli: ["diagnostics", "whitelist/locate", "runtime", "adapters", "project", "authoring", "review"],
+  project: [
+    "diagnostics",
+    "runtime",
+    "whitelist",
+    "spec",
+    "plan",
+    "emit",
+    "review",
+    "policy",
+    "authoring",
+    "recording",
+  ],
+  cli: ["diagnostics", "whitelist/locate", "runtime", "adapters", "project", "authoring", "review", "recording"],
 };
 
 const source = path.join(root, "src");

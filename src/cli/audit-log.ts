@@ -1,11 +1,16 @@
-// The file of `--audit`: a line of JSON for each record.
+// The files of `--audit` and `--record`: a line of JSON for each record.
 import fs from "node:fs";
 import { DiagnosticError } from "../diagnostics/diagnostic.js";
 import { reasonOf } from "../diagnostics/failure.js";
 
+export const auditLog = (file: string) => appender(file, "the audit file");
+
+/** For `onRecord`. */
+export const recordingLog = (file: string) => appender(file, "the recording");
+
 /** Each record is one append, so replicas can share a file and a kill loses none. */
-export function auditLog(file: string): (record: object) => void {
-  const log = openLog(file);
+function appender(file: string, kind: string): (record: object) => void {
+  const log = openLog(file, kind);
   let isMidLine = endsMidLine(file);
   return (record) => {
     const line = Buffer.from(`${isMidLine ? "\n" : ""}${JSON.stringify(record)}\n`);
@@ -20,11 +25,11 @@ export function auditLog(file: string): (record: object) => void {
   };
 }
 
-function openLog(file: string): number {
+function openLog(file: string, kind: string): number {
   try {
     return fs.openSync(file, "a", 0o600);
   } catch (error) {
-    throw new DiagnosticError(`Cannot write the audit file ${file}: ${reasonOf(error)}`);
+    throw new DiagnosticError(`Cannot write ${kind} ${file}: ${reasonOf(error)}`);
   }
 }
 

@@ -12,6 +12,7 @@ import {
   fleetOptions,
   formatOption,
   parsePort,
+  recordOption,
   singleOption,
   verboseOption,
 } from "./options.js";
@@ -108,6 +109,7 @@ command("serve", "serve the generated tools over MCP, on stdio or HTTP", () => i
     "keep the cache, runs and limits in the Redis whose URL is in this environment variable",
   )
   .option("--audit <file>", "append a JSON line for each call to this file")
+  .addOption(recordOption())
   .option("--http <port>", "serve stateless Streamable HTTP at /mcp", parsePort)
   .option("--host <address>", "where to listen (default: 127.0.0.1)")
   .option("--token-env <name>", "require the bearer token in this environment variable")

@@ -37,6 +37,9 @@ export const contextOption = () =>
     },
   );
 
+export const recordOption = () =>
+  singleOption("--record <file>", "append each user text, and each call with its data, to this file");
+
 export const collect = (value: string, earlier: string[] = []) => [...earlier, value];
 
 export function parsePort(text: string): number {

@@ -1,6 +1,6 @@
 // JSON whose text depends only on its content, laid out so that one change touches few lines.
 
-import { getOwn, isObject } from "../runtime/json.js";
+export { sameJson } from "../runtime/json.js";
 
 const WIDTH = 100;
 /** These keys come first, as a reader would look for them. The rest are alphabetical. */
@@ -40,15 +40,3 @@ function print(value: unknown, indent: string, width: number): string {
 export const stableJson = (value: unknown) => print(value, "", WIDTH).replace(UNSEEN, escapeUnits);
 
 export const oneLineJson = (value: unknown) => print(value, "", Number.POSITIVE_INFINITY);
-
-/** Whether the two would be written alike. */
-export function sameJson(a: unknown, b: unknown): boolean {
-  if (a === b) return true;
-  if (Array.isArray(a) && Array.isArray(b))
-    return a.length === b.length && a.every((item, index) => sameJson(item ?? null, b[index] ?? null));
-  if (!isObject(a) || !isObject(b)) return JSON.stringify(a) === JSON.stringify(b);
-  return (
-    Object.keys(a).every((key) => sameJson(a[key], getOwn(b, key))) &&
-    Object.keys(b).every((key) => b[key] === undefined || Object.hasOwn(a, key))
-  );
-}

@@ -84,6 +84,18 @@ export function writeJson(value: unknown): string {
   return `{${keys.map((key) => `${JSON.stringify(key)}:${writeJson(value[key])}`)}}`;
 }
 
+/** Whether the two would be written alike. */
+export function sameJson(a: unknown, b: unknown): boolean {
+  if (a === b) return true;
+  if (Array.isArray(a) && Array.isArray(b))
+    return a.length === b.length && a.every((item, index) => sameJson(item ?? null, b[index] ?? null));
+  if (!isObject(a) || !isObject(b)) return writeJson(a) === writeJson(b);
+  return (
+    Object.keys(a).every((key) => sameJson(a[key], getOwn(b, key))) &&
+    Object.keys(b).every((key) => b[key] === undefined || Object.hasOwn(a, key))
+  );
+}
+
 /** The host's own data as JSON, in which a date or a map would otherwise look empty. Bytes stay as they are. */
 export function asJson(data: unknown, replace = (part: unknown) => part): unknown {
   if (data instanceof Uint8Array) return data;

@@ -10,6 +10,7 @@ import { createTransport } from "./http/client.js";
 import type { Transport } from "./http/transport.js";
 import { callTool } from "./pipeline/call-tool.js";
 import { coreOf } from "./pipeline/core.js";
+import { Recorder } from "./pipeline/recorder.js";
 import { type CallScope, coreNeedsRun, createScope, isAllowed, readsOf, type ToolCore } from "./pipeline/scope.js";
 import { loadedApis } from "./pipeline/tool.js";
 import type {
@@ -39,6 +40,7 @@ const TOOLSET_OPTIONS = {
   onError: 0,
   onEvent: 0,
   onFailure: 0,
+  onRecord: 0,
   runStore: 0,
   runStoreTimeoutMs: 0,
   tracing: 0,
@@ -68,7 +70,7 @@ export function toolsetOver<T extends AnyTool>(
     if (cores.has(tool.name)) throw new Error(`Two tools are named ${tool.name}. Rename one of them.`);
     cores.set(tool.name, core);
   }
-  const scope = createScope(transport, cores, options);
+  const scope = { ...createScope(transport, cores, options), recorder: options.onRecord && new Recorder() };
   checkOptions(scope);
   const visible = Object.freeze(tools.filter(({ name }) => scope.visible.has(name)));
   return {
@@ -104,14 +106,23 @@ function checkOptions({ options, tools }: CallScope): void {
 function startRun<T extends AnyTool>(scope: CallScope, tools: readonly T[], options: RunOptions): Run<T> {
   refuseUnknown(options, RUN_OPTIONS, "startRun");
   const grant = new Grant(scope.tools, options, "startRun");
-  const run = new RunState(scope.runs, options, (error) => quietly(() => scope.options.onError?.(error, { tool: "" })));
+  const report = (error: unknown) => quietly(() => scope.options.onError?.(error, { tool: "" }));
+  const run = new RunState(scope.runs, options, report);
+  const inRun = { ...scope, grant, run };
+  const { recorder } = scope;
+  if (options.restore) recorder?.restored(inRun, report);
+  if (recorder) for (const text of [options.userText ?? []].flat()) recorder.userText(inRun, report, text);
   const handle: Run<T> = {
-    ...toolCaller({ ...scope, grant, run }, tools),
+    ...toolCaller(inRun, tools),
     id: options.id,
     get calls() {
       return run.calls;
     },
-    addUserText: (text) => run.addUserText([text]),
+    addUserText(text) {
+      const saving = run.addUserText([text]);
+      recorder?.userText(inRun, report, text);
+      return saving;
+    },
     snapshot: () => run.snapshot(),
     checkUsed: (names, mode = "all") => run.checkUsed(names, mode),
   };

@@ -3,9 +3,11 @@
 import type { Dispatcher } from "undici";
 import type { z } from "zod";
 import type { Effect, InputJsonSchema } from "./descriptor.js";
+import type { RecordingEntry } from "./types/recording.js";
 import type { AuditRecord, CallRecord, ToolEvent, ToolResult, Tracing } from "./types/results.js";
 import type { CacheStore, RunSnapshot, RunStore } from "./types/stores.js";
 
+export type * from "./types/recording.js";
 export type * from "./types/results.js";
 export type * from "./types/stores.js";
 
@@ -193,6 +195,8 @@ export interface ToolsetOptions<Api extends string = string> {
   runStoreTimeoutMs?: number | undefined;
   /** Gets one record for each call. A call does not wait for it, and `close` does. */
   onAudit?: ((record: AuditRecord) => unknown) | undefined;
+  /** Gets each user text, and each call with its data, for `replay` and `tighten`. It is waited for as `onAudit` is. */
+  onRecord?: ((entry: RecordingEntry) => unknown) | undefined;
   approve?: Approver | undefined;
   beforeCall?: ((request: GuardRequest) => Verdict | Promise<Verdict>) | undefined;
   onEvent?: ((event: ToolEvent) => unknown) | undefined;

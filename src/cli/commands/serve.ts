@@ -9,7 +9,7 @@ import { counted } from "../../diagnostics/render.js";
 import { loadTools } from "../../project/load-tools.js";
 import { createToolset } from "../../runtime/toolset.js";
 import type { Toolset, ToolsetOptions } from "../../runtime/types.js";
-import { auditLog } from "../audit-log.js";
+import { auditLog, recordingLog } from "../audit-log.js";
 import { connectRedis, followEnvProxy } from "../connections.js";
 import type { CommonOptions } from "../options.js";
 import { EXIT, printDiagnostics, printNote } from "../terminal.js";
@@ -25,6 +25,7 @@ interface ServeOptions extends CommonOptions {
   allowOrigin?: string[];
   redisEnv?: string;
   audit?: string;
+  record?: string;
 }
 
 export async function run(options: ServeOptions) {
@@ -44,10 +45,12 @@ export async function run(options: ServeOptions) {
 
   await followEnvProxy();
   const onAudit = options.audit === undefined ? undefined : auditLog(options.audit);
+  const onRecord = options.record === undefined ? undefined : recordingLog(options.record);
   const redisUrl = options.redisEnv === undefined ? undefined : variableOf("--redis-env", options.redisEnv);
   const redis = redisUrl ? await connectRedis(redisUrl, (error) => report("Redis", error)) : undefined;
   const settings: ToolsetOptions = {
     onAudit,
+    onRecord,
     runStore: redis?.store,
     cacheStore: redis?.store,
     onError: (error, { tool }) => report(tool, error),

@@ -115,6 +115,11 @@ export class RunState {
     return this.#id;
   }
 
+  /** The same for every handle of one run. */
+  get key(): string {
+    return this.#key ?? this.id;
+  }
+
   get calls(): CallRecord[] {
     return this.#records.slice(-MAX_RECORDS).map((record) => ({ ...record }));
   }
@@ -163,7 +168,7 @@ export class RunState {
   /** Marks a counted call of the tool as undecided, until the function that it returns is called. */
   hold(tool: string, charges: Charge[]): () => void {
     const { holds } = this.#runs;
-    const key = this.#key ?? this.id;
+    const { key } = this;
     let release = () => {};
     const decided = new Promise<void>((resolve) => {
       release = resolve;
@@ -214,7 +219,7 @@ export class RunState {
   }
 
   get #holds(): Hold[] {
-    return [...(this.#runs.holds.get(this.#key ?? this.id) ?? [])];
+    return [...(this.#runs.holds.get(this.key) ?? [])];
   }
 
   #save(more: RunHistory): Promise<void> | undefined {

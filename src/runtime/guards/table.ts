@@ -6,6 +6,7 @@ import { deepFreeze } from "../json.js";
 import { getOrInsert } from "../maps.js";
 import type { Context } from "../types.js";
 import { guardFailed, isUnlessMet } from "./approval.js";
+import { watchedForHook } from "./context.js";
 import { finished } from "./facts.js";
 import type { Grant } from "./grant.js";
 import type { History } from "./history.js";
@@ -120,7 +121,8 @@ async function findTargets({ tool, valid }: Proposal, call: Call, findings: Find
 async function runValidate({ tool, valid, context }: Proposal, call: Call, { reads, records }: Findings) {
   const tools = Object.fromEntries(tool.validateUses?.map((name) => [name, reads?.tools[name]]) ?? []);
   const given = { target: tool.target && targetOf(tool.target, records ?? []), tools };
-  const problem = await call.askHost(() => tool.validate?.(deepFreeze(valid.input), context, given), guardFailed);
+  const seen = call.toolset.onRecord ? watchedForHook(context, call) : context;
+  const problem = await call.askHost(() => tool.validate?.(deepFreeze(valid.input), seen, given), guardFailed);
   if (typeof problem === "string") throw new CallFailure("invalid_input", problem || "The arguments are not valid.");
   if (problem != null && problem !== true) throw guardFailed();
 }

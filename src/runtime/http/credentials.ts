@@ -5,9 +5,9 @@ import type { Credential, OperationDescriptor, Scheme, Source } from "../descrip
 import { misconfigured } from "../failure.js";
 import { getOwn } from "../json.js";
 import { uniqueBy } from "../maps.js";
-import { isShortPassword, type SecretHolder, secretSourcesOf } from "../secrets.js";
+import { isShortPassword, type SecretHolder, Secrets, secretSourcesOf } from "../secrets.js";
 import { isSource, peek } from "../sources.js";
-import type { ApiOptions, ToolsetOptions } from "../types.js";
+import type { ApiOptions, Context, ToolsetOptions } from "../types.js";
 import { type Access, addLogin, type Login, resolveAccess } from "./access.js";
 
 /** Where a source's value comes from, whatever its prefix. The tools of an API repeat its sources. */
@@ -83,10 +83,16 @@ export class Credentials {
   #resolve({ toolset, context }: Call, tool: OperationDescriptor, credentials: Credential[]): Access {
     const access = resolveAccess(tool, credentials, toolset.apis?.[tool.api]?.baseUrl, context);
     // An API can echo a secret that this operation is not sent, as a list of keys or of settings does.
-    const { sources, logins } = this.#secrets();
-    for (const source of sources) access.secrets.addValue(peek(source, context));
-    for (const login of logins) addLogin(access.secrets, login, context);
+    this.everySecret(context, access.secrets);
     return access;
+  }
+
+  /** Adds what the sources of all the toolset's secrets hold now. */
+  everySecret(context: Context, secrets = new Secrets()): Secrets {
+    const { sources, logins } = this.#secrets();
+    for (const source of sources) secrets.addValue(peek(source, context));
+    for (const login of logins) addLogin(secrets, login, context);
+    return secrets;
   }
 }
 

@@ -1,4 +1,4 @@
-// The record of one call, for `onAudit`.
+// The record of one call, for `onAudit`. An entry of `onRecord` extends it.
 
 import type { Call } from "../call.js";
 import { outcomeOf, statusOf } from "../failure.js";
@@ -10,20 +10,20 @@ import type { Outcome } from "./execute.js";
 import type { CallScope, ToolCore } from "./scope.js";
 
 /** A listener that fails is reported, and does not fail the call. */
-export function audit(call: Call, scope: CallScope, core: ToolCore | undefined, ended: Outcome): void {
+export function tell({ activity }: CallScope, report: (error: unknown) => void, listen: () => unknown): void {
   try {
-    const returned = scope.options.onAudit?.(recordOf(call, scope, core, ended));
+    const returned = listen();
     if (typeof (returned as PromiseLike<unknown> | undefined)?.then !== "function") return;
-    scope.activity.begin();
+    activity.begin();
     Promise.resolve(returned)
-      .catch((error) => call.report(error))
-      .then(() => scope.activity.end());
+      .catch(report)
+      .then(() => activity.end());
   } catch (error) {
-    call.report(error);
+    report(error);
   }
 }
 
-function recordOf(call: Call, scope: CallScope, core: ToolCore | undefined, ended: Outcome): AuditRecord {
+export function recordOf(call: Call, scope: CallScope, core: ToolCore | undefined, ended: Outcome): AuditRecord {
   const { result, secrets, stoppedAt } = ended;
   const outcome = outcomeOf(result);
   return {
@@ -46,7 +46,7 @@ function recordOf(call: Call, scope: CallScope, core: ToolCore | undefined, ende
 }
 
 /** A copy without the call's credentials, and without the values of fields that are named like secrets. */
-function masked(value: unknown, secrets: Secrets | undefined, secretNames: string[] = []): unknown {
+export function masked(value: unknown, secrets: Secrets | undefined, secretNames: string[] = []): unknown {
   if (Array.isArray(value)) return value.map((item) => masked(item, secrets, secretNames));
   if (!isObject(value)) return typeof value === "bigint" ? String(value) : (secrets?.maskScalar(value) ?? value);
   if (typeof value.toJSON === "function") return masked(value.toJSON(), secrets, secretNames);
@@ -62,7 +62,7 @@ const MAX_NAMES = 1000;
 const verdicts = new Map<string, boolean>();
 
 /** Remembered, since judging a name costs more than the rest of a record. */
-function isMaskedName(name: string): boolean {
+export function isMaskedName(name: string): boolean {
   const known = verdicts.get(name);
   if (known !== undefined) return known;
   const isSecret = isSecretName(name);

@@ -5,7 +5,7 @@ import { outcomeOf, statusOf, ToolCallError } from "../failure.js";
 import { readsHistory } from "../guards/table.js";
 import { keepRecipe, recipeOf } from "../text/hand-written.js";
 import type { CallOptions, ToolFailure, ToolResult } from "../types.js";
-import { audit } from "./audit.js";
+import { recordOf, tell } from "./audit.js";
 import { execute } from "./execute.js";
 import type { CallScope, ToolCore } from "./scope.js";
 import { outsideSteps, Steps } from "./steps.js";
@@ -67,6 +67,7 @@ function traced(call: Call, scope: CallScope, core: ToolCore | undefined, args: 
 async function recorded(call: Call, scope: CallScope, core: ToolCore | undefined, args: unknown): Promise<ToolResult> {
   scope.activity.begin();
   const letGo = scope.run?.keepAlive(core !== undefined && readsHistory(core.descriptor));
+  const group = scope.recorder?.begin(call, scope);
   try {
     call.emit({ type: "start" });
     const outcome = await execute(call, scope, core, args);
@@ -74,9 +75,13 @@ async function recorded(call: Call, scope: CallScope, core: ToolCore | undefined
     const fallback = scope.forGuard ? undefined : core?.descriptor.fallback;
     if (call.passedGuards && !result.ok && fallback) result = await fallBack(call, scope, fallback, args, result);
     const saving = scope.run?.record(call, result, !scope.forGuard);
+    if (group) scope.recorder?.end(group, scope, { call, core, args, outcome: { ...outcome, result } });
     // The next call may reach another process, which must know of this one by then.
     if (saving) await saving;
-    if (scope.options.onAudit) audit(call, scope, core, { ...outcome, result });
+    if (scope.options.onAudit) {
+      const audit = () => scope.options.onAudit?.(recordOf(call, scope, core, { ...outcome, result }));
+      tell(scope, (error) => call.report(error), audit);
+    }
     if (scope.options.onEvent) {
       const { ok, durationMs } = result;
       const cached = result.ok && result.cached;

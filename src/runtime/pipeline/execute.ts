@@ -16,6 +16,8 @@ export interface Outcome {
   secrets: Secrets | undefined;
   /** The guard that had the call when it failed, if one did. */
   stoppedAt?: GuardName | undefined;
+  /** The API has more rows than the result. */
+  isPartial?: boolean;
 }
 
 /** It never rejects. `core` is absent for a name that the toolset lacks. */
@@ -54,7 +56,8 @@ export async function execute(
     const answer = await (isWrite ? cache.write(call, tool, job) : read(job));
     const secrets = job.secrets?.();
     try {
-      return { result: successResult(call, scope, core, answer, secrets), secrets };
+      const result = successResult(call, scope, core, answer, secrets);
+      return { result, secrets, isPartial: answer.more !== undefined };
     } catch (error) {
       if (!isWrite) throw error;
       // Whatever goes wrong with the text, the write has happened.

@@ -14,6 +14,7 @@ import { reachable } from "../maps.js";
 import type { Secrets } from "../secrets.js";
 import type { TextRenderer } from "../text/success.js";
 import type { Context, ToolsetOptions } from "../types.js";
+import type { Recorder } from "./recorder.js";
 import type { Steps } from "./steps.js";
 
 /** A tool as the pipeline sees it, generated or hand-written. */
@@ -43,6 +44,8 @@ export interface CallScope {
   readonly cache: Cache;
   readonly runs: Runs;
   readonly activity: Activity;
+  /** With `onRecord`. */
+  readonly recorder?: Recorder | undefined;
   readonly grant?: Grant | undefined;
   readonly run?: RunState | undefined;
   readonly parent?: Call | undefined;

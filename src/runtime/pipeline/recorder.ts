@@ -1,0 +1,179 @@
+// The entries of `onRecord`: an audit record, and what a replay needs beside it.
+
+import { sha256 } from "#platform";
+import type { Call } from "../call.js";
+import type { Json, ToolDescriptor, ToolSettings } from "../descriptor.js";
+import { contextKeysOf, wasReadByHook } from "../guards/context.js";
+import type { Grant } from "../guards/grant.js";
+import type { RunState } from "../guards/run.js";
+import { ArgumentSize, copyArguments, parseJsonText, restoreArguments } from "../input/arguments.js";
+import { asJson, isObject, type JsonObject, sameJson, setOwn } from "../json.js";
+import { getOrInsert } from "../maps.js";
+import type { Secrets } from "../secrets.js";
+import type { AuditRecord, Context, RecordedCall, RecordingEntry, ToolSuccess } from "../types.js";
+import { isMaskedName, masked, recordOf, tell } from "./audit.js";
+import type { Outcome } from "./execute.js";
+import type { CallScope, ToolCore } from "./scope.js";
+
+/** Calls of one run that overlap in time. Entries are written as calls end, and guards judge them as they begin. */
+interface Group {
+  key: string | number;
+  first: number;
+  last: number;
+  open: number;
+  /** Once it has a second entry. */
+  name?: string;
+}
+
+type RunScope = CallScope & { grant: Grant; run: RunState };
+type Report = (error: unknown) => void;
+
+export class Recorder {
+  readonly #texts = new WeakMap<RunState, Set<string>>();
+  readonly #groups = new Map<Group["key"], Group>();
+  /** Processes that share a file count their calls alike. */
+  #origin: string | undefined;
+
+  begin(call: Call, { run }: CallScope): Group {
+    const key = run?.key ?? (call.enclosing.at(-1) ?? call.fallbackFor ?? call).id;
+    const group = getOrInsert(this.#groups, key, () => ({ key, first: call.id, last: call.id, open: 0 }));
+    group.last = Math.max(group.last, call.id);
+    group.open++;
+    return group;
+  }
+
+  end(group: Group, scope: CallScope, ended: EndedCall): void {
+    if (--group.open === 0) this.#groups.delete(group.key);
+    const report = (error: unknown) => ended.call.report(error);
+    tell(scope, report, () => scope.options.onRecord?.(this.#placed(callEntry(scope, ended), group)));
+  }
+
+  /** Once for each handle of a run: an adapter gives all the user's messages again before every call. */
+  userText(scope: RunScope, report: Report, text: string): void {
+    const told = getOrInsert(this.#texts, scope.run, () => new Set<string>());
+    if (told.has(text)) return;
+    told.add(text);
+    this.#note(scope, report, () => ({ type: "user", text: secretsIn(scope, scope.grant.context).mask(text) }));
+  }
+
+  restored(scope: RunScope, report: Report): void {
+    this.#note(scope, report, () => ({ type: "restore" }));
+  }
+
+  #note(scope: RunScope, report: Report, what: () => { type: "restore" } | { type: "user"; text: string }): void {
+    const { grant, run } = scope;
+    const where = { ...(grant.caller !== undefined && { caller: grant.caller }), run: run.id };
+    tell(scope, report, () => {
+      const entry = { recording: 1, time: new Date().toISOString(), ...where, ...what() } as const;
+      return scope.options.onRecord?.(this.#placed(entry, this.#groups.get(run.key)));
+    });
+  }
+
+  #placed(entry: RecordingEntry, group: Group | undefined): RecordingEntry {
+    if (group?.open) {
+      this.#origin ??= crypto.randomUUID().slice(0, 8);
+      group.name ??= `${this.#origin}-${group.first}`;
+      entry.during = group.last;
+    }
+    if (group?.name) entry.group = group.name;
+    return entry;
+  }
+}
+
+interface EndedCall {
+  call: Call;
+  core: ToolCore | undefined;
+  args: unknown;
+  outcome: Outcome;
+}
+
+function callEntry(scope: CallScope, { call, core, args: given, outcome }: EndedCall): RecordedCall {
+  const { result } = outcome;
+  // A hand-written tool knows of no secret, and its code can return any.
+  const secrets = outcome.secrets ?? secretsIn(scope, call.context);
+  const record = recordOf(call, scope, core, { ...outcome, secrets });
+  const entry = { recording: 1, type: "call" } as RecordedCall & JsonObject;
+  for (const key in record) {
+    const value = record[key as keyof AuditRecord];
+    if (value !== undefined) entry[key] = value;
+  }
+  if (record.parentId !== undefined) entry.role = call.fallbackFor ? "fallback" : scope.forGuard ? "guard" : "step";
+
+  const tool = core?.descriptor;
+  const args = call.input && sameJson(call.input, given) ? undefined : plainArguments(given);
+  if (args && !(call.input && sameJson(call.input, args)))
+    entry.args = masked(args, secrets, tool?.secretNames) as JsonObject;
+  if (!tool) return entry;
+
+  addContext(entry, scope, call, tool);
+  if (result.ok) addAnswer(entry, tool, result, outcome.secrets ? undefined : secrets);
+  if (outcome.isPartial) entry.partial = true;
+  return entry;
+}
+
+/** Undefined for what no tool would accept. Text that is no JSON is not kept, since nothing in it can be masked by name. */
+function plainArguments(args: unknown): unknown {
+  try {
+    const value = typeof args === "string" ? parseJsonText(args.trim() || "{}") : (args ?? {});
+    return isObject(value) ? restoreArguments(copyArguments(value, new ArgumentSize()), String) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** `secrets` are those that the data may still hold. */
+function addAnswer(entry: RecordedCall, tool: ToolDescriptor, { data, fallback }: ToolSuccess, secrets?: Secrets) {
+  if (fallback) entry.fallback = fallback;
+  if ("request" in tool) entry.outputDigest = outputDigestOf(tool);
+  if (data instanceof Uint8Array) entry.bytes = data.length;
+  else {
+    const json = "request" in tool && !fallback ? data : plainData(data);
+    if (json !== undefined) entry.data = masked(json, secrets) as Json;
+  }
+}
+
+/** Undefined for what has a circle in it. */
+function plainData(data: unknown): unknown {
+  try {
+    return asJson(data, (part) => (part instanceof Uint8Array ? null : part));
+  } catch {
+    return undefined;
+  }
+}
+
+function addContext(entry: RecordedCall, scope: CallScope, call: Call, tool: ToolDescriptor): void {
+  const read: JsonObject = {};
+  const unread: string[] = [];
+  for (const key of Object.keys(call.context)) {
+    const isRead = contextKeysOf(tool).includes(key) || wasReadByHook(call, key);
+    const value = isRead ? plainContext(call.context[key]) : undefined;
+    if (value !== undefined) setOwn(read, key, value);
+    else if (call.context[key] !== undefined) unread.push(key);
+  }
+  if (Object.keys(read).length > 0)
+    entry.context = masked(read, secretsIn(scope, call.context)) as Record<string, Json>;
+  if (unread.length > 0) entry.unreadContext = unread;
+}
+
+/** Only scalars and lists of them. An object may be a session or a client, of which a hook reads one field. */
+function plainContext(value: unknown): unknown {
+  const isScalar = (item: unknown) => item === null || ["string", "number", "boolean", "bigint"].includes(typeof item);
+  const items = value instanceof Set ? [...value] : value;
+  return isScalar(items) || (Array.isArray(items) && items.every(isScalar)) ? items : undefined;
+}
+
+/** Those of all the toolset's tools, and what a `credentials` provider is likely to take from the context. */
+function secretsIn({ http }: CallScope, context: Context): Secrets {
+  const secrets = http.credentials.everySecret(context);
+  for (const key of Object.keys(context)) if (isMaskedName(key)) secrets.addValue(plainContext(context[key]));
+  return secrets;
+}
+
+const digests = new WeakMap<ToolDescriptor, string>();
+
+/** While it stays the same, a field that a recorded answer lacks is one that the API did not send. */
+export const outputDigestOf = (tool: ToolDescriptor) =>
+  getOrInsert(digests, tool, () => {
+    const { output, outputRules, unwrap } = tool as Partial<ToolSettings> & ToolDescriptor;
+    return sha256(JSON.stringify([output, outputRules, unwrap])).slice(0, 8);
+  });

@@ -1,0 +1,56 @@
+// What `onRecord` gets. Users keep these entries, so a change that an older reader would misread needs a new version.
+import type { Json } from "../descriptor.js";
+import type { AuditRecord } from "./results.js";
+
+interface Entry {
+  /** The format's version. */
+  recording: 1;
+  /** In ISO 8601. */
+  time: string;
+  caller?: string;
+  run?: string;
+  /** Shared by the entries of a run that overlap in time, such as a call and its steps. */
+  group?: string;
+  /** If calls of the group were still under way: the `id` of the last that had begun. */
+  during?: number;
+}
+
+export interface RecordedUserText extends Entry {
+  type: "user";
+  text: string;
+}
+
+/** The run was given a snapshot, whose calls may be in no recording. */
+export interface RecordedRestore extends Entry {
+  type: "restore";
+}
+
+/** As JSON has it, which leaves out what is undefined. */
+type Written<T> = { [Key in keyof T as undefined extends T[Key] ? never : Key]: T[Key] } & {
+  [Key in keyof T as undefined extends T[Key] ? Key : never]?: Exclude<T[Key], undefined>;
+};
+
+export interface RecordedCall extends Entry, Written<AuditRecord> {
+  type: "call";
+  /** Why `parentId` made it. Absent for the model's own calls. */
+  role?: "step" | "guard" | "fallback";
+  /** The arguments as they came, where that is not `input`: they were refused, repaired or given defaults. */
+  args?: Record<string, unknown>;
+  /** Of a success, unless it is bytes or JSON cannot hold it. */
+  data?: Json;
+  /** The length of a binary answer. */
+  bytes?: number;
+  /** Of the settings that decide which fields `data` has. */
+  outputDigest?: string;
+  /** The API had more rows. */
+  partial?: true;
+  /** The tool that answered in this one's place. */
+  fallback?: string;
+  /** The values that guards read. */
+  context?: Record<string, Json>;
+  /** The names of the context's other keys. */
+  unreadContext?: string[];
+}
+
+/** Plain JSON, to be kept one a line. Secrets are masked, and an integer past 2^53 is a string of its digits. */
+export type RecordingEntry = RecordedUserText | RecordedRestore | RecordedCall;

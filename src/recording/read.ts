@@ -5,7 +5,7 @@ import { type Diagnostic, DiagnosticError } from "../diagnostics/diagnostic.js";
 import { reasonOf } from "../diagnostics/failure.js";
 import { displayPath } from "../diagnostics/render.js";
 import { isObject, type JsonObject } from "../runtime/json.js";
-import type { RecordedCall, RecordingEntry } from "../runtime/types.js";
+import type { CallEntry, Entry } from "../runtime/replay/events.js";
 
 const VERSION = 1;
 const CHUNK_BYTES = 2 ** 20;
@@ -13,9 +13,7 @@ const CHUNK_BYTES = 2 ** 20;
 const MAX_LINE_BYTES = 2 ** 28;
 const NEWLINE = 10;
 
-/** A line of an audit file is a call with no `recording`, and with nothing of its answer. */
-export type Entry = RecordingEntry | (Omit<RecordedCall, "recording"> & { recording?: undefined });
-export type CallEntry = Extract<Entry, { type: "call" }>;
+export type { CallEntry, Entry };
 
 export interface ReadOptions {
   onWarning?: ((warning: Diagnostic) => void) | undefined;
@@ -116,8 +114,7 @@ const COMMON: Record<string, Test> = {
   time: (value) => typeof value === "string" && !Number.isNaN(Date.parse(value)),
   caller: optional(isText),
   run: optional(isText),
-  group: optional(isText),
-  during: optional(isNumber),
+  order: isNumber,
 };
 
 /** What readers rely on. Any other field is let through, so that one can be added without a new version. */
@@ -130,7 +127,9 @@ const FIELDS = new Map<unknown, [string, Test][]>(
       id: isNumber,
       outcome: isText,
       durationMs: isNumber,
+      endOrder: isNumber,
       parentId: optional(isNumber),
+      parentOrder: optional(isNumber),
       status: optional(isNumber),
       refusedBy: optional(isText),
       approval: optional(isObject),
@@ -142,6 +141,12 @@ const FIELDS = new Map<unknown, [string, Test][]>(
   }).map(([type, fields]) => [type, Object.entries({ ...COMMON, ...fields })]),
 );
 
+/** Its times are too coarse to tell which calls overlapped, so it counts as made at its end. */
+function completeAuditRecord(record: JsonObject): void {
+  const order = (Date.parse(String(record.time)) + Number(record.durationMs)) * 1000;
+  Object.assign(record, { type: "call", order, endOrder: order });
+}
+
 /** The entry, or what is wrong with its line. */
 export function parseEntry(text: string): Entry | string {
   let line: unknown;
@@ -152,7 +157,7 @@ export function parseEntry(text: string): Entry | string {
     return NOT_JSON;
   }
   if (!isObject(line)) return "is not a JSON object";
-  if (line.recording === undefined && "tool" in line && "outcome" in line) line.type = "call";
+  if (line.recording === undefined && "tool" in line && "outcome" in line) completeAuditRecord(line);
   else if (Number(line.recording) > VERSION) return NEWER;
   else if (line.recording !== VERSION) return "is neither an entry nor an audit record";
   const fields = FIELDS.get(line.type);

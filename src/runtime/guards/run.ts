@@ -115,11 +115,6 @@ export class RunState {
     return this.#id;
   }
 
-  /** The same for every handle of one run. */
-  get key(): string {
-    return this.#key ?? this.id;
-  }
-
   get calls(): CallRecord[] {
     return this.#records.slice(-MAX_RECORDS).map((record) => ({ ...record }));
   }
@@ -168,7 +163,7 @@ export class RunState {
   /** Marks a counted call of the tool as undecided, until the function that it returns is called. */
   hold(tool: string, charges: Charge[]): () => void {
     const { holds } = this.#runs;
-    const { key } = this;
+    const key = this.#key ?? this.id;
     let release = () => {};
     const decided = new Promise<void>((resolve) => {
       release = resolve;
@@ -219,7 +214,7 @@ export class RunState {
   }
 
   get #holds(): Hold[] {
-    return [...(this.#runs.holds.get(this.key) ?? [])];
+    return [...(this.#runs.holds.get(this.#key ?? this.id) ?? [])];
   }
 
   #save(more: RunHistory): Promise<void> | undefined {

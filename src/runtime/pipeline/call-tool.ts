@@ -67,7 +67,7 @@ function traced(call: Call, scope: CallScope, core: ToolCore | undefined, args: 
 async function recorded(call: Call, scope: CallScope, core: ToolCore | undefined, args: unknown): Promise<ToolResult> {
   scope.activity.begin();
   const letGo = scope.run?.keepAlive(core !== undefined && readsHistory(core.descriptor));
-  const group = scope.recorder?.begin(call, scope);
+  const position = scope.recorder?.begin(call, scope);
   try {
     call.emit({ type: "start" });
     const outcome = await execute(call, scope, core, args);
@@ -75,7 +75,7 @@ async function recorded(call: Call, scope: CallScope, core: ToolCore | undefined
     const fallback = scope.forGuard ? undefined : core?.descriptor.fallback;
     if (call.passedGuards && !result.ok && fallback) result = await fallBack(call, scope, fallback, args, result);
     const saving = scope.run?.record(call, result, !scope.forGuard);
-    if (group) scope.recorder?.end(group, scope, { call, core, args, outcome: { ...outcome, result } });
+    if (position) scope.recorder?.end(position, scope, { call, core, args, outcome: { ...outcome, result } });
     // The next call may reach another process, which must know of this one by then.
     if (saving) await saving;
     if (scope.options.onAudit) {

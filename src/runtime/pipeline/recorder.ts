@@ -10,42 +10,40 @@ import { ArgumentSize, copyArguments, parseJsonText, restoreArguments } from "..
 import { asJson, isObject, type JsonObject, sameJson, setOwn } from "../json.js";
 import { getOrInsert } from "../maps.js";
 import type { Secrets } from "../secrets.js";
-import type { AuditRecord, Context, RecordedCall, RecordingEntry, ToolSuccess } from "../types.js";
+import type { AuditRecord, Context, RecordedCall, ToolSuccess } from "../types.js";
 import { isMaskedName, masked, recordOf, tell } from "./audit.js";
 import type { Outcome } from "./execute.js";
 import type { CallScope, ToolCore } from "./scope.js";
 
-/** Calls of one run that overlap in time. Entries are written as calls end, and guards judge them as they begin. */
-interface Group {
-  key: string | number;
-  first: number;
-  last: number;
-  open: number;
-  /** Once it has a second entry. */
-  name?: string;
+let lastOrder = 0;
+
+function nextOrder(): number {
+  lastOrder = Math.max(lastOrder + 1, Date.now() * 1000);
+  return lastOrder;
 }
+
+/** Where a call stands among the events of its run. */
+type Position = Pick<RecordedCall, "order" | "parentOrder">;
 
 type RunScope = CallScope & { grant: Grant; run: RunState };
 type Report = (error: unknown) => void;
 
 export class Recorder {
   readonly #texts = new WeakMap<RunState, Set<string>>();
-  readonly #groups = new Map<Group["key"], Group>();
-  /** Processes that share a file count their calls alike. */
-  #origin: string | undefined;
+  /** By call, the `parentOrder` of those that it makes. */
+  readonly #orders = new WeakMap<Call, number | undefined>();
 
-  begin(call: Call, { run }: CallScope): Group {
-    const key = run?.key ?? (call.enclosing.at(-1) ?? call.fallbackFor ?? call).id;
-    const group = getOrInsert(this.#groups, key, () => ({ key, first: call.id, last: call.id, open: 0 }));
-    group.last = Math.max(group.last, call.id);
-    group.open++;
-    return group;
+  begin(call: Call, { forGuard }: CallScope): Position {
+    const order = nextOrder();
+    const parent = call.fallbackFor ?? call.parent;
+    const parentOrder = parent && this.#orders.get(parent);
+    this.#orders.set(call, forGuard ? parentOrder : order);
+    return parentOrder === undefined ? { order } : { order, parentOrder };
   }
 
-  end(group: Group, scope: CallScope, ended: EndedCall): void {
-    if (--group.open === 0) this.#groups.delete(group.key);
+  end(position: Position, scope: CallScope, ended: EndedCall): void {
     const report = (error: unknown) => ended.call.report(error);
-    tell(scope, report, () => scope.options.onRecord?.(this.#placed(callEntry(scope, ended), group)));
+    tell(scope, report, () => scope.options.onRecord?.(callEntry(position, scope, ended)));
   }
 
   /** Once for each handle of a run: an adapter gives all the user's messages again before every call. */
@@ -63,20 +61,8 @@ export class Recorder {
   #note(scope: RunScope, report: Report, what: () => { type: "restore" } | { type: "user"; text: string }): void {
     const { grant, run } = scope;
     const where = { ...(grant.caller !== undefined && { caller: grant.caller }), run: run.id };
-    tell(scope, report, () => {
-      const entry = { recording: 1, time: new Date().toISOString(), ...where, ...what() } as const;
-      return scope.options.onRecord?.(this.#placed(entry, this.#groups.get(run.key)));
-    });
-  }
-
-  #placed(entry: RecordingEntry, group: Group | undefined): RecordingEntry {
-    if (group?.open) {
-      this.#origin ??= crypto.randomUUID().slice(0, 8);
-      group.name ??= `${this.#origin}-${group.first}`;
-      entry.during = group.last;
-    }
-    if (group?.name) entry.group = group.name;
-    return entry;
+    const when = { time: new Date().toISOString(), order: nextOrder() };
+    tell(scope, report, () => scope.options.onRecord?.({ recording: 1, ...what(), ...when, ...where }));
   }
 }
 
@@ -87,17 +73,22 @@ interface EndedCall {
   outcome: Outcome;
 }
 
-function callEntry(scope: CallScope, { call, core, args: given, outcome }: EndedCall): RecordedCall {
+function callEntry(
+  position: Position,
+  scope: CallScope,
+  { call, core, args: given, outcome }: EndedCall,
+): RecordedCall {
   const { result } = outcome;
   // A hand-written tool knows of no secret, and its code can return any.
   const secrets = outcome.secrets ?? secretsIn(scope, call.context);
   const record = recordOf(call, scope, core, { ...outcome, secrets });
-  const entry = { recording: 1, type: "call" } as RecordedCall & JsonObject;
+  const entry = { recording: 1, type: "call", ...position, endOrder: nextOrder() } as RecordedCall & JsonObject;
   for (const key in record) {
     const value = record[key as keyof AuditRecord];
     if (value !== undefined) entry[key] = value;
   }
   if (record.parentId !== undefined) entry.role = call.fallbackFor ? "fallback" : scope.forGuard ? "guard" : "step";
+  if (outcome.stoppedAt && !record.refusedBy) entry.stoppedAt = outcome.stoppedAt;
 
   const tool = core?.descriptor;
   const args = call.input && sameJson(call.input, given) ? undefined : plainArguments(given);
@@ -145,10 +136,13 @@ function addContext(entry: RecordedCall, scope: CallScope, call: Call, tool: Too
   const read: JsonObject = {};
   const unread: string[] = [];
   for (const key of Object.keys(call.context)) {
-    const isRead = contextKeysOf(tool).includes(key) || wasReadByHook(call, key);
-    const value = isRead ? plainContext(call.context[key]) : undefined;
+    const given = call.context[key];
+    const plain = wasReadByHook(call, key) || contextKeysOf(tool).includes(key) ? plainContext(given) : undefined;
+    // A hook must get back just what it had, and a set or a bigint would come back as something else.
+    const isChanged = given instanceof Set || [plain].flat().some((item) => typeof item === "bigint");
+    const value = isChanged && wasReadByHook(call, key) ? undefined : plain;
     if (value !== undefined) setOwn(read, key, value);
-    else if (call.context[key] !== undefined) unread.push(key);
+    else if (given !== undefined) unread.push(key);
   }
   if (Object.keys(read).length > 0)
     entry.context = masked(read, secretsIn(scope, call.context)) as Record<string, Json>;

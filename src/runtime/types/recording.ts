@@ -1,6 +1,6 @@
 // What `onRecord` gets. Users keep these entries, so a change that an older reader would misread needs a new version.
 import type { Json } from "../descriptor.js";
-import type { AuditRecord } from "./results.js";
+import type { AuditRecord, GuardName } from "./results.js";
 
 interface Entry {
   /** The format's version. */
@@ -9,10 +9,8 @@ interface Entry {
   time: string;
   caller?: string;
   run?: string;
-  /** Shared by the entries of a run that overlap in time, such as a call and its steps. */
-  group?: string;
-  /** If calls of the group were still under way: the `id` of the last that had begun. */
-  during?: number;
+  /** Its place among a run's events, wherever they were written: microseconds since 1970, raised to be unique. */
+  order: number;
 }
 
 export interface RecordedUserText extends Entry {
@@ -32,8 +30,14 @@ type Written<T> = { [Key in keyof T as undefined extends T[Key] ? never : Key]: 
 
 export interface RecordedCall extends Entry, Written<AuditRecord> {
   type: "call";
+  /** As `order`, for its end. Guards judge a call as it begins, and its data vouches once it has ended. */
+  endOrder: number;
   /** Why `parentId` made it. Absent for the model's own calls. */
   role?: "step" | "guard" | "fallback";
+  /** The `order` of that call. For a guard's read, that of the nearest call above it that is no such read. */
+  parentOrder?: number;
+  /** The guard that had the call when it ended with no verdict: it was cancelled or misconfigured. */
+  stoppedAt?: GuardName;
   /** The arguments as they came, where that is not `input`: they were refused, repaired or given defaults. */
   args?: Record<string, unknown>;
   /** Of a success, unless it is bytes or JSON cannot hold it. */

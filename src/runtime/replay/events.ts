@@ -1,0 +1,27 @@
+// A recorded run, as replay and tighten read it.
+import type { RecordedCall, RecordedRestore, RecordedUserText } from "../types.js";
+
+/** A line of an audit file is a call with no `recording`, and with nothing of its answer. */
+export type CallEntry = Omit<RecordedCall, "recording"> & { recording?: 1 };
+
+export type Entry = CallEntry | RecordedUserText | RecordedRestore;
+
+/** Calls may overlap, so each has two. `reads` are those that its guards made. */
+export type RunEvent =
+  | RecordedUserText
+  | RecordedRestore
+  | { type: "begin"; call: CallEntry; reads: CallEntry[] }
+  | { type: "end"; call: CallEntry };
+
+export interface RecordedRun {
+  /** Undefined for the one that holds all the calls that were made outside a run. */
+  id: string | undefined;
+  caller: string | undefined;
+  /** Too large for all its values to be held in memory. */
+  isLarge: boolean;
+  /** In the order in which they happened. */
+  events(): Iterable<RunEvent>;
+}
+
+/** Whether it got past its guards, whatever the API then said. */
+export const wasLetThrough = ({ refusedBy, stoppedAt }: CallEntry) => !refusedBy && !stoppedAt;

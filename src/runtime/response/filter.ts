@@ -137,7 +137,8 @@ export function matchingRows(data: unknown, filter: ActiveFilter, { rows = [], o
 
 type Test = (value: unknown) => boolean;
 
-export function testOf({ match, wanted, isLiteral }: Pick<ActiveFilter, "match" | "wanted" | "isLiteral">): Test {
+export function testOf(filter: Pick<ActiveFilter, "match" | "wanted" | "isLiteral">, now?: number): Test {
+  const { match, wanted, isLiteral } = filter;
   const tests = wanted.map((limit): Test => {
     // An id is often a number in a response and text in the context.
     if (match === "equals")
@@ -147,7 +148,7 @@ export function testOf({ match, wanted, isLiteral }: Pick<ActiveFilter, "match" 
       return (value) => value !== null && String(value).toLowerCase().includes(part);
     }
     const fromNow = isLiteral ? undefined : msFromNow(limit);
-    const order = fromNow === undefined ? orderAgainst(limit) : orderAgainstTime(Date.now() + fromNow);
+    const order = fromNow === undefined ? orderAgainst(limit) : orderAgainstTime((now ?? Date.now()) + fromNow);
     return match === "atLeast" ? (value) => order(value) >= 0 : (value) => order(value) <= 0;
   });
   return (value) => !isObject(value) && tests.some((test) => test(value));

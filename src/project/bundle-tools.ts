@@ -77,7 +77,7 @@ const { build, transform }: typeof Esbuild = createRequire(import.meta.url)("esb
 const literal = (text: string) => JSON.stringify(text);
 
 /** Leaves packages to Node, by absolute paths, so that the bundle runs from anywhere and shares their state. */
-function externalPackages(outDir: string, used: Set<string>): Esbuild.Plugin {
+export function externalPackages(outDir: string, used: Set<string>): Esbuild.Plugin {
   const setup = (bundler: Esbuild.PluginBuild) =>
     bundler.onResolve({ filter: /^[^./]/ }, async ({ path: name, kind, resolveDir, importer, pluginData }) => {
       if (pluginData || isBuiltin(name) || path.isAbsolute(name)) return undefined;
@@ -114,6 +114,25 @@ const ownLocations: Esbuild.Plugin = {
     }),
 };
 
+/** One module that runs from anywhere, and whose `require` is that of `file`. */
+export const forNode = (file: string, packages: Esbuild.Plugin) =>
+  ({
+    absWorkingDir: path.dirname(file),
+    bundle: true,
+    write: false,
+    metafile: true,
+    format: "esm",
+    platform: "node",
+    target: `node${process.versions.node}`,
+    // Packages resolve as they do in Node, and through their links, which an upgrade points elsewhere.
+    conditions: [],
+    mainFields: ["main"],
+    preserveSymlinks: true,
+    banner: { js: `const require = process.getBuiltinModule("node:module").createRequire(${literal(file)});` },
+    plugins: [packages, ownLocations],
+    logLevel: "silent",
+  }) satisfies Esbuild.BuildOptions;
+
 /** One module that exports `tools`, and the fingerprint of each file that went into it. */
 export async function bundleTools(whitelistFile: string, only: string[] | undefined) {
   const started = Date.now();
@@ -126,21 +145,8 @@ export async function bundleTools(whitelistFile: string, only: string[] | undefi
   const used = new Set([...whitelist.files, lockFileOf(whitelistFile)]);
 
   const { outputFiles, metafile } = await build({
+    ...forNode(whitelistFile, externalPackages(outDir, used)),
     stdin: { contents, resolveDir: outDir },
-    absWorkingDir: whitelist.dir,
-    bundle: true,
-    write: false,
-    metafile: true,
-    format: "esm",
-    platform: "node",
-    target: `node${process.versions.node}`,
-    // Packages resolve as they do in Node, and through their links, which an upgrade points elsewhere.
-    conditions: [],
-    mainFields: ["main"],
-    preserveSymlinks: true,
-    banner: { js: `const require = process.getBuiltinModule("node:module").createRequire(${literal(whitelistFile)});` },
-    plugins: [externalPackages(outDir, used), ownLocations],
-    logLevel: "silent",
   }).catch((error) => {
     throw new DiagnosticError(`The tools or their hooks do not compile: ${describeBuildFailure(error)}`);
   });

@@ -45,6 +45,8 @@ function writeCached(writes: FileWrite[]): boolean {
   }
 }
 
+export const dataUrlOf = (code: string) => `data:text/javascript;base64,${Buffer.from(code).toString("base64")}`;
+
 /** Of the cached bundle, or a new one. It is a `data:` URL where nothing can be cached. */
 async function bundleUrl(whitelistFile: string, only: string[] | undefined): Promise<string> {
   const prefix = cachePrefix(whitelistFile, only);
@@ -63,7 +65,7 @@ async function bundleUrl(whitelistFile: string, only: string[] | undefined): Pro
       { file: `${prefix}.json`, action: "add", content: JSON.stringify(manifest) },
       ...(bundle === oldBundle ? [] : [{ file: oldBundle, action: "remove" } as const]),
     ]);
-  return isCached ? pathToFileURL(bundle).href : `data:text/javascript;base64,${Buffer.from(code).toString("base64")}`;
+  return isCached ? pathToFileURL(bundle).href : dataUrlOf(code);
 }
 
 /**

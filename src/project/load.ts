@@ -58,8 +58,8 @@ export interface Project {
 }
 
 /** Reads a whitelist and its specs, and plans its tools. Throws `DiagnosticError` if the whitelist cannot be read. */
-export async function loadProject(config?: string, cache?: SpecCache): Promise<Project> {
-  const whitelist = loadWhitelist(config);
+export async function loadProject(config?: string | Whitelist, cache?: SpecCache): Promise<Project> {
+  const whitelist = typeof config === "object" ? config : loadWhitelist(config);
   const diagnostics = [...whitelist.diagnostics];
   const requests: ApiRequest[] = [];
   const named: string[] = [];

@@ -2,7 +2,7 @@
 // and whether a source of `from` or `linksFrom` vouches for more than it seems to.
 
 import { operationNames } from "../../plan/vocabulary.js";
-import type { FieldPath } from "../../runtime/descriptor.js";
+import type { FieldPath, Voucher } from "../../runtime/descriptor.js";
 import { groupBy } from "../../runtime/maps.js";
 import { apiPath, formatPath, isAt, isSamePath, startsWith } from "../../runtime/paths.js";
 import { wordsOf } from "../../runtime/sensitive.js";
@@ -21,7 +21,7 @@ const isRecipient = endingIn(
   invitee, assignee, reviewer, member, collaborator, user, user ?name, login, channel, room`,
 );
 const isAccount = endingIn("account, account number, iban, wallet, payee, beneficiary, destination, customer");
-const isId = endingIn("id, pk, uuid, guid, sha, arn");
+export const isId = endingIn("id, pk, uuid, guid, sha, arn");
 const DELIVERY = /^(to|cc|bcc)$|recipient|attendee|participant|invitee|payee|beneficiar|webhook|callback/i;
 /** The name of an operation whose text is meant for other people has such a verb, or ends in such a noun. */
 const SENDS =
@@ -128,19 +128,22 @@ function isEcho({ reach, inputs }: Judged, path: FieldPath, read: ValueReader): 
   );
 }
 
-export function* checkSources(
-  judged: Judged,
-  { tools, read }: Surroundings,
-  { byTool }: FreeText,
-): Iterable<RawFinding> {
+/** Undefined for a source that vouches for no more than it seems to. */
+export function loosenessOf(voucher: Voucher, { tools, read }: Surroundings, { byTool }: FreeText) {
+  const source = "tool" in voucher && tools.get(voucher.tool);
+  if (!source) return undefined;
+  const path = apiPath(voucher.path, source.reach.outputRules);
+  const echoes = isEcho(source, path, read);
+  if (!echoes && !byTool.get(voucher.tool)?.some((each) => isAt(path, each))) return undefined;
+  // A name or the like is free only as far as the API lets strangers choose it.
+  return { echoes, isMinor: !echoes && !isProse(path) && !isWriter(path) };
+}
+
+export function* checkSources(judged: Judged, around: Surroundings, freeText: FreeText): Iterable<RawFinding> {
   const { from = [], linksFrom = [] } = judged.reach;
   const loose = [...from, ...linksFrom].flatMap((voucher) => {
-    const source = "tool" in voucher && tools.get(voucher.tool);
-    if (!source) return [];
-    const path = apiPath(voucher.path, source.reach.outputRules);
-    const echoes = isEcho(source, path, read);
-    if (!echoes && !byTool.get(voucher.tool)?.some((each) => isAt(path, each))) return [];
-    return { arg: voucher.arg, echoes, isWritten: isProse(path) || isWriter(path), text: voucherText(voucher) };
+    const looseness = loosenessOf(voucher, around, freeText);
+    return looseness ? { ...looseness, arg: voucher.arg, text: voucherText(voucher) } : [];
   });
   for (const [subject, sources] of groupBy(loose, ({ arg }) => formatPath(arg))) {
     const clauses = Array.from(
@@ -155,8 +158,7 @@ export function* checkSources(
     yield {
       rule: "loose-source",
       subject,
-      // A name or the like is free only as far as the API lets strangers choose it.
-      minor: !sources.some(({ echoes, isWritten }) => echoes || isWritten),
+      minor: sources.every(({ isMinor }) => isMinor),
       place: placeOfInput(judged, sources[0]?.arg ?? []),
       message: `${codeSpan(subject)} admits ${clauses.join(", and ")}.`,
       fix: "Name a field that the API assigns, or `$user`. Waive this if only trusted people can write there.",

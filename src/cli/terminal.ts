@@ -31,10 +31,12 @@ export const print = (text: string) => writeLine(process.stdout, text);
 export const printNote = (text: string) => writeLine(process.stderr, text);
 
 /** JSON escapes only the first 32 control characters, and a terminal obeys some of the others. */
-export function printJson(value: unknown) {
+export function jsonText(value: unknown, indent = 2): string {
   const escaped = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  print(JSON.stringify(value, null, 2).replace(/[\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g, escaped));
+  return JSON.stringify(value, null, indent).replace(/[\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g, escaped);
 }
+
+export const printJson = (value: unknown) => print(jsonText(value));
 
 /** By file and line. Those with no place keep their order, and come first. */
 const byPlace = ({ place: a }: Diagnostic, { place: b }: Diagnostic) =>

@@ -6,6 +6,7 @@ import type { Policy } from "../policy/load.js";
 import { compareLocks } from "../review/diff/compare.js";
 import { type Change, changeOf, inReportOrder } from "../review/diff/rules.js";
 import { EMPTY_LOCK, type Lock, lockOf } from "../review/lock.js";
+import type { ReplayTotals } from "../review/replayed.js";
 import type { Comparison } from "../review/reports/views.js";
 import { upgradedLock } from "../review/upgrade.js";
 import { groupBy } from "../runtime/maps.js";
@@ -16,7 +17,7 @@ import { type Loaded, loadEach, type Project } from "./load.js";
 import { replanner } from "./lock.js";
 import type { ProjectOptions } from "./prepare.js";
 
-export type Compared = Loaded & { comparison?: Comparison; removed?: true };
+export type Compared = Loaded & { comparison?: Comparison | undefined; removed?: true };
 
 const inRealFolder = (file: string) => path.join(realPath(path.dirname(file)), path.basename(file));
 
@@ -124,6 +125,8 @@ export async function compareWithBase(loaded: Loaded[], base: string, root?: str
 export interface DiffOptions extends ProjectOptions {
   /** A lock file, or a git ref. */
   base: string;
+  /** Recordings, whose calls are judged by the whitelist as it is now. */
+  runs?: string[] | undefined;
 }
 
 export interface DiffResult extends Comparison {
@@ -133,21 +136,40 @@ export interface DiffResult extends Comparison {
   whitelist: string;
   /** The base had this whitelist, and it has since been deleted. */
   removed?: true | undefined;
+  /** With `runs`. It holds counts, and no recorded value. */
+  replay?: (ReplayTotals & { diagnostics: Diagnostic[] }) | undefined;
+}
+
+async function replayFor(agent: Compared, files: string[], { onProgress }: ProjectOptions) {
+  if (!agent.project) return undefined;
+  const { openRuns, replayRuns } = await import("./replay.js");
+  const diagnostics: Diagnostic[] = [];
+  try {
+    const runs = openRuns({ files, onProgress }, diagnostics).each("Replaying");
+    return { ...(await replayRuns(agent.project, runs, {}, diagnostics)), diagnostics };
+  } catch (error) {
+    fail(agent, error);
+    agent.comparison = undefined;
+    return undefined;
+  }
 }
 
 /** `root` is given when these are all the whitelists of that folder. */
 export async function diffEach(
   files: string[],
-  { base, onProgress }: DiffOptions,
+  { base, runs, onProgress }: DiffOptions,
   root?: string,
 ): Promise<DiffResult[]> {
   const agents = await compareWithBase(await loadEach(files, onProgress), base, root);
-  return agents.map(({ whitelist, diagnostics, comparison, removed }) => ({
+  const replays: DiffResult["replay"][] = [];
+  for (const agent of runs ? agents : []) replays.push(await replayFor(agent, runs ?? [], { onProgress }));
+  return agents.map(({ whitelist, diagnostics, comparison, removed }, at) => ({
     ok: comparison !== undefined,
     ...(comparison ?? { base, baseHasLock: false, changes: [] }),
     whitelist,
     diagnostics,
     ...(removed && { removed }),
+    ...(replays[at] && { replay: replays[at] }),
   }));
 }
 

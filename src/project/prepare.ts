@@ -4,7 +4,7 @@ import { type Diagnostic, hasErrors } from "../diagnostics/diagnostic.js";
 import { diagnosticOf } from "../diagnostics/failure.js";
 import { displayPath } from "../diagnostics/render.js";
 import { emitFiles } from "../emit/index.js";
-import { lockOf } from "../review/lock.js";
+import { type Lock, lockOf } from "../review/lock.js";
 import type { Widening } from "../review/spec-widening.js";
 import { getOrInsert } from "../runtime/maps.js";
 import type { SpecCache } from "../spec/load.js";
@@ -84,6 +84,18 @@ export function report(result: ProjectResult, diagnostics: Diagnostic[]) {
   result.ok &&= !hasErrors(diagnostics);
 }
 
+/** File name → text. */
+export function generatedFiles({ whitelist, plan }: Project, lock: Lock): Map<string, string> {
+  const [outDir, dir] = [outDirOf(whitelist), realPath(whitelist.dir)];
+  const fromOutDir = (file: string) => relativePath(outDir, path.resolve(dir, file));
+  return emitFiles(plan, {
+    importExtension: whitelist.data.importExtension ?? "js",
+    whitelistName: fromOutDir(path.basename(whitelist.file)),
+    hookImport: fromOutDir,
+    lockDigest: lockDigester(lock),
+  });
+}
+
 async function prepare(
   result: ProjectResult,
   { onProgress }: ProjectOptions,
@@ -108,13 +120,7 @@ async function prepare(
   const { write, widenings, unaccepted } = await checkLock(project, lock);
   result.widenings = widenings;
 
-  const fromOutDir = (file: string) => relativePath(outDir, path.resolve(realPath(whitelist.dir), file));
-  const files = emitFiles(plan, {
-    importExtension: whitelist.data.importExtension ?? "js",
-    whitelistName: fromOutDir(path.basename(whitelist.file)),
-    hookImport: fromOutDir,
-    lockDigest: lockDigester(lock),
-  });
+  const files = generatedFiles(project, lock);
   const compared = compareOutDir(whitelist, files);
   report(result, compared.diagnostics);
   if (!result.ok) return undefined;

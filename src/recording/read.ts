@@ -135,6 +135,7 @@ const FIELDS = new Map<unknown, [string, Test][]>(
       approval: optional(isObject),
       input: optional(isObject),
       args: optional(isObject),
+      userWrote: optional(isObject),
       context: optional(isObject),
       unreadContext: optional((value) => Array.isArray(value) && value.every(isText)),
     },

@@ -3,6 +3,7 @@ import diffLayout from "../../../templates/reports/diff.md.hbs";
 import fleetLayout from "../../../templates/reports/fleet.md.hbs";
 import reviewLayout from "../../../templates/reports/review.md.hbs";
 import type { Finding } from "../findings/waivers.js";
+import { changeCountText, type Replayed, replayVerdict } from "../replayed.js";
 import { codeSpan, codeSpans } from "../wording.js";
 import {
   type Agent,
@@ -41,8 +42,10 @@ function fitted(count: number, render: (shown: number) => string): string {
 const markerFor = (report: string, agents: Agent[], options: ReportOptions) =>
   `<!-- toolmint ${report} ${isFleet(agents, options) ? "all" : encodeURI(nameOf(agents[0] ?? {}, options))} -->`;
 
-function changesView(comparison: Comparison, shown: number) {
-  const { changes } = comparison;
+const MOST_REPLAY_LINES = 50;
+
+function changesView(comparison: Comparison & Replayed, shown: number) {
+  const { changes, replay } = comparison;
   const sections = sectionsOf(changes.slice(0, shown));
   return {
     verdict: verdictOf(comparison),
@@ -52,6 +55,11 @@ function changesView(comparison: Comparison, shown: number) {
       folded: section.direction !== "wider",
     })),
     omitted: Math.max(0, changes.length - shown),
+    replay: replay && {
+      verdict: replayVerdict(replay),
+      lines: replay.counts.slice(0, MOST_REPLAY_LINES).map(changeCountText),
+      omitted: Math.max(0, replay.counts.length - MOST_REPLAY_LINES),
+    },
   };
 }
 

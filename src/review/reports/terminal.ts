@@ -3,6 +3,7 @@ import fleetLayout from "../../../templates/reports/fleet.txt.hbs";
 import reviewLayout from "../../../templates/reports/review.txt.hbs";
 import { escapeInvisible } from "../../diagnostics/invisible.js";
 import { painter } from "../../diagnostics/render.js";
+import { changeCountText, type Replayed, replayVerdict } from "../replayed.js";
 import { splitCodeSpans } from "../wording.js";
 import {
   type Agent,
@@ -47,7 +48,7 @@ function styles({ color = false }: ReportOptions) {
   return { paint, bare, sentence: color ? bare : (message: string) => message };
 }
 
-function diffText(comparison: Comparison, options: ReportOptions): string {
+function diffText(comparison: Comparison & Replayed, options: ReportOptions): string {
   const { paint, bare, sentence } = styles(options);
   const sections = sectionsOf(comparison.changes).map(({ direction, heading, tools }) => {
     const [style, mark] = LOOKS[direction];
@@ -57,7 +58,11 @@ function diffText(comparison: Comparison, options: ReportOptions): string {
       tools: tools.map(({ name, messages }) => ({ name: paint("bold", bare(name)), messages: messages.map(sentence) })),
     };
   });
-  return diffLayout({ sections, verdict: sentence(verdictOf(comparison)) });
+  const replay = comparison.replay && {
+    verdict: replayVerdict(comparison.replay),
+    lines: comparison.replay.counts.map((each) => sentence(changeCountText(each))),
+  };
+  return diffLayout({ sections, verdict: sentence(verdictOf(comparison)), replay });
 }
 
 function oneReview(review: AgentReview, options: ReportOptions): string {

@@ -166,7 +166,7 @@ function gather<T>(keys: GuardKey[], partOf: (key: GuardKey) => T[] | undefined)
   return all;
 }
 
-const claimsOf = ({ tool, valid }: Proposal, keys: GuardKey[]) =>
+export const claimsOf = ({ tool, valid }: Pick<Proposal, "tool" | "valid">, keys: GuardKey[]) =>
   gather(keys, (key) => GUARDS[key].claims?.(tool, valid.input));
 
 const asks = (proposal: Proposal, keys: GuardKey[], unvouched: Claim[], totals: Totals | undefined) =>

@@ -6,6 +6,7 @@ import type { ToolDescriptor } from "../descriptor.js";
 import { denied, outcomeOf } from "../failure.js";
 import { deepFreeze } from "../json.js";
 import { getOrInsert } from "../maps.js";
+import { isSecretName } from "../sensitive.js";
 import type { CallRecord, Run, RunHistory, RunOptions, RunSnapshot, ToolResult, ToolsetOptions } from "../types.js";
 import { called, type Fields, finished, watchedFields } from "./facts.js";
 import { checkSnapshot, History, StoredRun } from "./history.js";
@@ -29,7 +30,7 @@ interface Hold {
 /** What the runs of one toolset share. */
 export class Runs {
   readonly watched: Map<string, Fields[]>;
-  /** The user's words are kept only if some rule reads them. */
+  /** The user's words are kept only if some rule reads them, or a recording must say if they hold a masked value. */
   readonly needsUserText: boolean;
   readonly store: UseStore | undefined;
   readonly oneTimeKeys: OneTimeKeys;
@@ -39,10 +40,12 @@ export class Runs {
   readonly renewalMs: number;
   #named: NamedRuns | undefined;
 
-  constructor(tools: ToolDescriptor[], { runStore, runStoreTimeoutMs }: ToolsetOptions) {
+  constructor(tools: ToolDescriptor[], { runStore, runStoreTimeoutMs, onRecord }: ToolsetOptions) {
     this.watched = watchedFields(tools);
     const sources = tools.flatMap(({ from = [], linksFrom = [] }) => [...from, ...linksFrom]);
-    this.needsUserText = sources.some((source) => "user" in source);
+    const takesSecret = ({ secretNames, inputSchema }: ToolDescriptor) =>
+      secretNames ?? Object.keys(inputSchema.properties ?? {}).some(isSecretName);
+    this.needsUserText = sources.some((source) => "user" in source) || Boolean(onRecord && tools.some(takesSecret));
     this.store = runStore && timedStore(runStore, runStoreTimeoutMs);
     this.oneTimeKeys = new OneTimeKeys(this.store);
     this.renewalMs = Math.min(runStore?.runTtlMs ?? RUN_TTL_MS, RUN_TTL_MS) / 10;

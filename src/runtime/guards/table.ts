@@ -23,6 +23,8 @@ export interface Proposal {
   readonly context: Context;
   readonly grant: Grant | undefined;
   readonly run: RunState | undefined;
+  /** In a replay, when the call was made. */
+  readonly now?: number | undefined;
   /** Where its guards read. */
   readonly openReads: ((call: Call) => GuardReads) | undefined;
 }
@@ -67,7 +69,7 @@ const historyFor = (sources: Voucher[] | undefined) => neededIf(sources?.some((s
 /** Of two guards that are enforced in the same way, the earlier one refuses first. */
 export const GUARDS: Record<GuardKey, Guard> = {
   timeBounds: {
-    check: ({ tool, valid }) => checkTimeBounds(tool.timeBounds ?? [], valid.input),
+    check: ({ tool, valid, now }) => checkTimeBounds(tool.timeBounds ?? [], valid.input, now),
     history: unused,
     linksTools: false,
   },
@@ -114,8 +116,14 @@ export const canAsk = (tool: ToolDescriptor) => guardsOf(tool).some((key) => GUA
 export const mayJudgeAnew = (tool: ToolDescriptor) =>
   canAsk(tool) || needsRun(tool) || guardsOf(tool).some((key) => GUARDS[key].perform ?? GUARDS[key].check);
 
-async function findTargets({ tool, valid }: Proposal, call: Call, findings: Findings): Promise<void> {
-  findings.records = await readTargets(tool.target as WriteTarget, valid.input, call, findings.reads as GuardReads);
+async function findTargets({ tool, valid, now }: Proposal, call: Call, findings: Findings): Promise<void> {
+  findings.records = await readTargets(
+    tool.target as WriteTarget,
+    valid.input,
+    call,
+    findings.reads as GuardReads,
+    now,
+  );
 }
 
 async function runValidate({ tool, valid, context }: Proposal, call: Call, { reads, records }: Findings) {

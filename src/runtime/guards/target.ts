@@ -44,7 +44,7 @@ export function takeTurn(target: WriteTarget, input: Input, call: Call): Promise
 }
 
 /** Gives the records if they all meet the conditions, one for each item of a list. It throws otherwise. */
-export async function readTargets(target: WriteTarget, input: Input, call: Call, reads: GuardReads) {
+export async function readTargets(target: WriteTarget, input: Input, call: Call, reads: GuardReads, now?: number) {
   const items = itemsOf(target, input).map((view) => ({ view, args: argumentsOf(target, view, call.context) }));
   const records = new Map<string, unknown>();
   const failures: unknown[] = [];
@@ -64,7 +64,7 @@ export async function readTargets(target: WriteTarget, input: Input, call: Call,
 
   return items.map(({ view, args }): TargetRecord => {
     const record = records.get(JSON.stringify(args));
-    const unmet = target.where?.find((condition) => !isMet(condition, record, view, call.context));
+    const unmet = target.where?.find((condition) => !isMet(condition, record, view, call.context, now));
     if (!unmet) return { args, record: deepFreeze(record) };
     const found = valuesAt(record, unmet.path).map((value) => clip(oneLine(writeJson(value)), 100));
     const has = reads.isOpen(target.tool) ? ` It has ${found.slice(0, 5).join(", ") || "none"}.` : "";
@@ -107,12 +107,12 @@ function argumentsOf({ args, where = [] }: WriteTarget, input: Input, context: C
 }
 
 /** The host's list is met by any of its values. Each of the model's must match, or one would carry the rest. */
-function isMet(condition: TargetCondition, record: unknown, input: Input, context: Context): boolean {
+function isMet(condition: TargetCondition, record: unknown, input: Input, context: Context, now?: number): boolean {
   const found = valuesAt(record, condition.path);
   const choices =
     "input" in condition ? valuesAt(input, condition.input).map((value) => [value]) : [wantedOf(condition, context)];
   return choices.every((wanted) =>
-    found.some(testOf({ match: condition.match, wanted, isLiteral: "input" in condition })),
+    found.some(testOf({ match: condition.match, wanted, isLiteral: "input" in condition }, now)),
   );
 }
 

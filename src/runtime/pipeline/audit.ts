@@ -5,7 +5,7 @@ import { outcomeOf, statusOf } from "../failure.js";
 import { isObject, setOwn } from "../json.js";
 import { MASK, type Secrets } from "../secrets.js";
 import { isSecretName } from "../sensitive.js";
-import type { AuditRecord } from "../types.js";
+import type { AuditRecord, GuardName } from "../types.js";
 import type { Outcome } from "./execute.js";
 import type { CallScope, ToolCore } from "./scope.js";
 
@@ -24,8 +24,7 @@ export function tell({ activity }: CallScope, report: (error: unknown) => void, 
 }
 
 export function recordOf(call: Call, scope: CallScope, core: ToolCore | undefined, ended: Outcome): AuditRecord {
-  const { result, secrets, stoppedAt } = ended;
-  const outcome = outcomeOf(result);
+  const { result, secrets } = ended;
   return {
     time: new Date(Date.now() - call.elapsedMs).toISOString(),
     caller: scope.grant?.caller ?? (call.enclosing.at(-1) ?? call).options.caller,
@@ -36,13 +35,18 @@ export function recordOf(call: Call, scope: CallScope, core: ToolCore | undefine
     callId: call.options.callId,
     lockDigest: core?.descriptor.lockDigest,
     input: masked(call.input, secrets, core?.descriptor.secretNames) as AuditRecord["input"],
-    refusedBy: outcome === "denied" || outcome === "invalid_input" || stoppedAt === "target" ? stoppedAt : undefined,
+    refusedBy: refuserOf(ended),
     approval: call.guardResult?.approval,
-    outcome,
+    outcome: outcomeOf(result),
     status: statusOf(result),
     cached: result.ok && result.cached,
     durationMs: result.durationMs,
   };
+}
+
+export function refuserOf({ result, stoppedAt }: Outcome): GuardName | undefined {
+  const outcome = outcomeOf(result);
+  return outcome === "denied" || outcome === "invalid_input" || stoppedAt === "target" ? stoppedAt : undefined;
 }
 
 /** A copy without the call's credentials, and without the values of fields that are named like secrets. */

@@ -45,7 +45,15 @@ export async function execute(
     const valid = core.validate(args);
     call.input = valid.input;
     job = core.prepare(call, valid, scope);
-    const proposal = { tool, valid, context: call.context, grant, run, openReads: readsOf(core, scope) };
+    const proposal = {
+      tool,
+      valid,
+      context: call.context,
+      grant,
+      run,
+      now: scope.now,
+      openReads: readsOf(core, scope),
+    };
     call.guardResult = await passGuards(proposal, call, activity.waitForPerson);
     const { refusal } = call.guardResult;
     guard = refusal?.guard;

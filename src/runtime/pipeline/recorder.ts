@@ -9,7 +9,7 @@ import type { RunState } from "../guards/run.js";
 import { ArgumentSize, copyArguments, parseJsonText, restoreArguments } from "../input/arguments.js";
 import { asJson, isObject, type JsonObject, sameJson, setOwn } from "../json.js";
 import { getOrInsert } from "../maps.js";
-import type { Secrets } from "../secrets.js";
+import { MASK, type Secrets } from "../secrets.js";
 import type { AuditRecord, Context, RecordedCall, ToolSuccess } from "../types.js";
 import { isMaskedName, masked, recordOf, tell } from "./audit.js";
 import type { Outcome } from "./execute.js";
@@ -96,6 +96,7 @@ function callEntry(
     entry.args = masked(args, secrets, tool?.secretNames) as JsonObject;
   if (!tool) return entry;
 
+  if (scope.run) addUserWrote(entry, call, scope.run);
   addContext(entry, scope, call, tool);
   if (result.ok) addAnswer(entry, tool, result, outcome.secrets ? undefined : secrets);
   if (outcome.isPartial) entry.partial = true;
@@ -109,6 +110,15 @@ function plainArguments(args: unknown): unknown {
     return isObject(value) ? restoreArguments(copyArguments(value, new ArgumentSize()), String) : undefined;
   } catch {
     return undefined;
+  }
+}
+
+/** Only now can this be told. With it, `from: $user` can be learnt and replayed for a password. */
+function addUserWrote(entry: RecordedCall, { input }: Call, run: RunState): void {
+  for (const name in input) {
+    const value = input[name];
+    if (typeof value !== "string" || entry.input?.[name] !== MASK) continue;
+    entry.userWrote = { ...entry.userWrote, [name]: run.history.userWords.has(value) };
   }
 }
 

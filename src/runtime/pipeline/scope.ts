@@ -41,7 +41,7 @@ export interface CallScope {
   /** Those that a model may be given. */
   readonly visible: ReadonlyMap<string, ToolCore>;
   readonly http: HttpClient;
-  readonly cache: Cache;
+  readonly cache: Pick<Cache, "read" | "write">;
   readonly runs: Runs;
   readonly activity: Activity;
   /** With `onRecord`. */
@@ -57,6 +57,8 @@ export interface CallScope {
   readonly forGuard?: boolean | undefined;
   /** Why the parent may not make this call. */
   readonly refusal?: CallFailure | undefined;
+  /** In a replay, when the call was made. */
+  readonly now?: number | undefined;
   /** In place of the grant's. */
   readonly context?: Context | undefined;
   /** Those of the hand-written tool that gets the result, and may return it. */

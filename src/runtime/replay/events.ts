@@ -1,4 +1,5 @@
 // A recorded run, as replay and tighten read it.
+import { MASK } from "../secrets.js";
 import type { RecordedCall, RecordedRestore, RecordedUserText } from "../types.js";
 
 /** A line of an audit file is a call with no `recording`, and with nothing of its answer. */
@@ -25,3 +26,17 @@ export interface RecordedRun {
 
 /** Whether it got past its guards, whatever the API then said. */
 export const wasLetThrough = ({ refusedBy, stoppedAt }: CallEntry) => !refusedBy && !stoppedAt;
+
+/** Stands for each masked value that the user wrote. Whoever reads a run adds it to the user's words. */
+export const WRITTEN = `x${MASK}written`;
+const UNWRITTEN = `x${MASK}unwritten`;
+
+/** These arguments of the call, such that `$user` vouches for a masked one just if it did for its value. */
+export function withWritten({ userWrote }: CallEntry, args: Record<string, unknown>): Record<string, unknown> {
+  if (!userWrote) return args;
+  const known = Object.keys(userWrote).filter((name) => Object.hasOwn(args, name));
+  return { ...args, ...Object.fromEntries(known.map((name) => [name, userWrote[name] ? WRITTEN : UNWRITTEN])) };
+}
+
+/** A message about such arguments. */
+export const withMask = (message: string) => message.replaceAll(WRITTEN, MASK).replaceAll(UNWRITTEN, MASK);

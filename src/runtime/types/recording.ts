@@ -40,6 +40,8 @@ export interface RecordedCall extends Entry, Written<AuditRecord> {
   stoppedAt?: GuardName;
   /** The arguments as they came, where that is not `input`: they were refused, repaired or given defaults. */
   args?: Record<string, unknown>;
+  /** For each argument that is masked whole: whether its value was among the user's words. */
+  userWrote?: Record<string, boolean>;
   /** Of a success, unless it is bytes or JSON cannot hold it. */
   data?: Json;
   /** The length of a binary answer. */

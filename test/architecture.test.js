@@ -55,6 +55,7 @@ const MAY_IMPORT = {
     "review",
   ],
   recording: ["diagnostics", "runtime"],
+  tighten: ["diagnostics", "runtime", "whitelist", "spec/load", "plan", "review", "authoring/rewrite", "project/load"],
   authoring: ["diagnostics", "runtime", "whitelist", "spec", "plan", "review", "project"],
   project: [
     "diagnostics",
@@ -67,6 +68,7 @@ const MAY_IMPORT = {
     "policy",
     "authoring",
     "recording",
+    "tighten",
   ],
   cli: ["diagnostics", "whitelist/locate", "runtime", "adapters", "project", "authoring", "review", "recording"],
 };

@@ -1,8 +1,10 @@
 // Puts an entry or an API into a whitelist's text, and leaves every other character as it is.
 
+import fs from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { isMap, isScalar, type Node } from "yaml";
 import { DiagnosticError } from "../diagnostics/diagnostic.js";
+import { writeFiles } from "../project/files.js";
 import { parseYaml, WhitelistDocument } from "../whitelist/document.js";
 import { parseWhitelist, type Whitelist } from "../whitelist/load.js";
 import { type Draft, entryLines } from "./entry.js";
@@ -14,7 +16,7 @@ function endOfLine(text: string, from: number): number {
 }
 
 /** Where a block ends: after its last line, and after the comments that are indented as part of it. */
-function endOfBlock(text: string, contentEnd: number, indent: number): number {
+export function endOfBlock(text: string, contentEnd: number, indent: number): number {
   const lastLine = endOfLine(text, text.slice(0, contentEnd).trimEnd().length);
   const comments = new RegExp(`^((\\r?\\n[ \\t]*)*?\\r?\\n {${indent},}#[^\\r\\n]*)*`).exec(text.slice(lastLine));
   return lastLine + (comments?.[0].length ?? 0);
@@ -75,4 +77,10 @@ export function insertApi(before: Whitelist, text: string, api: string, lines: s
   if (edited !== undefined && added && isDeepStrictEqual({ ...data, apis }, before.data)) return edited;
   const hint = `Add this under apis yourself:\n${lines.join("\n")}`;
   throw new DiagnosticError("The whitelist's layout leaves no safe place for another API.", { hint });
+}
+
+/** The text was read without the file's byte order mark, which stays. */
+export function writeWhitelist(file: string, text: string): void {
+  const byteOrderMark = fs.readFileSync(file, "utf8").startsWith("\uFEFF") ? "\uFEFF" : "";
+  writeFiles([{ file, action: "change", content: byteOrderMark + text }]);
 }

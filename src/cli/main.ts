@@ -116,12 +116,21 @@ command("serve", "serve the generated tools over MCP, on stdio or HTTP", () => i
   .option("--allow-host <name>", "accept this name in Host; repeat it for more", collect)
   .option("--allow-origin <name>", "accept this name in Origin; repeat it for more", collect);
 
+command("replay <files...>", "list the recorded calls whose verdict would change", () => import("./commands/replay.js"))
+  .addOption(new Option("--fail-on <verdict>", "exit 1 on such a change, or a graver one").choices(["asks", "refused"]))
+  .addOption(formatOption());
+
+command("tighten <files...>", "propose a narrower whitelist from good runs", () => import("./commands/tighten.js"))
+  .option("--write", "edit the whitelist in place")
+  .addOption(formatOption());
+
 const baseOption = () => singleOption("--base <ref>", "a git ref, or a lock file, to compare with");
 const outputOption = () => new Option("-o, --output <file>", "write the report to a file");
 
 fleetCommand("diff", "show what the agent can do now that it could not before", () => import("./commands/diff.js"))
   .addOption(baseOption().makeOptionMandatory())
   .addOption(new Option("--fail-on <direction>", "exit 1 on such a change").choices(["wider", "any"]))
+  .option("--runs <files...>", "also say which of these recordings' calls it would have changed")
   .addOption(formatOption("markdown"))
   .addOption(outputOption());
 

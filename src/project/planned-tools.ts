@@ -5,6 +5,7 @@ import type * as Esbuild from "esbuild";
 import { DiagnosticError } from "../diagnostics/diagnostic.js";
 import { reasonOf } from "../diagnostics/failure.js";
 import { lockOf } from "../review/lock.js";
+import { getOrInsert } from "../runtime/maps.js";
 import type { AnyTool } from "../runtime/types.js";
 import { externalPackages, forNode } from "./bundle-tools.js";
 import { describeBuildFailure } from "./hooks.js";
@@ -32,7 +33,11 @@ function inPlaceOf(outDir: string, files: Map<string, string>): Esbuild.Plugin {
   return { name: "planned-tools", setup };
 }
 
-export async function plannedTools(project: Project): Promise<AnyTool[]> {
+const loaded = new WeakMap<Project, Promise<AnyTool[]>>();
+
+export const plannedTools = (project: Project) => getOrInsert(loaded, project, load);
+
+async function load(project: Project): Promise<AnyTool[]> {
   const { whitelist, plan } = project;
   const outDir = outDirOf(whitelist);
   const options = forNode(whitelist.file, externalPackages(outDir, new Set()));

@@ -7,7 +7,7 @@ import { compareLocks } from "../review/diff/compare.js";
 import type { Judged } from "../review/findings/judged.js";
 import { type Lock, lockOf } from "../review/lock.js";
 import { isObject, type JsonObject } from "../runtime/json.js";
-import { groupBy } from "../runtime/maps.js";
+import { getOrInsert, groupBy } from "../runtime/maps.js";
 import type { SpecCache } from "../spec/load.js";
 import { type KeyPath, parseYaml, removeAt, setAt, valueAt, type WhitelistDocument } from "../whitelist/document.js";
 import { parseWhitelist } from "../whitelist/load.js";
@@ -33,6 +33,8 @@ export class Drafter {
   readonly #lock: Lock;
   readonly #subjects: Subjects;
   readonly #specs: SpecCache;
+  /** By text. Most of the runs often teach what all of them do. */
+  readonly #drafts = new Map<string, Draft>();
 
   constructor(original: Draft, subjects: Subjects, specs: SpecCache) {
     const { whitelist, plan } = original.project;
@@ -103,12 +105,16 @@ export class Drafter {
     if (edited instanceof Error || edited.diagnostics.some(isError) || !isDeepStrictEqual(edited.data, expected)) {
       return SHARED;
     }
+    const known = this.#drafts.get(text);
+    if (known) return known;
     const project = await loadProject(edited, this.#specs);
     const error = project.diagnostics.find(isError);
     if (error) return `The whitelist would then have an error: ${error.message}`;
     const wider = compareLocks(this.#lock, lockOf(project.plan, edited.data)).find(
       ({ direction }) => direction === "wider",
     );
-    return wider ? `It would widen the tool: ${wider.message}` : { text, project };
+    return wider
+      ? `It would widen the tool: ${wider.message}`
+      : getOrInsert(this.#drafts, text, () => ({ text, project }));
   }
 }

@@ -4,11 +4,12 @@ import type { ToolDescriptor } from "../runtime/descriptor.js";
 import { sourceKeys } from "../runtime/guards/facts.js";
 import { History } from "../runtime/guards/history.js";
 import { type Claim, linkClaims, unvouchedOf, valueClaims } from "../runtime/guards/vouching.js";
-import { mapJson } from "../runtime/json.js";
+import { isObject } from "../runtime/json.js";
 import { findLinks } from "../runtime/links.js";
 import { getOrInsert } from "../runtime/maps.js";
 import { type CallEntry, type RecordedRun, WRITTEN, wasLetThrough, withWritten } from "../runtime/replay/events.js";
 import { MASK } from "../runtime/secrets.js";
+import { wordsOf } from "../runtime/sensitive.js";
 import type { Subjects } from "./subjects.js";
 
 export const USER = "$user";
@@ -159,13 +160,10 @@ export class Observer {
         }
       } else if (event.type === "end" && !event.call.fallback) {
         const { tool, input, data } = event.call;
-        let sent: Set<string> | undefined;
         this.#subjects.eachSourceIn(tool, data, (value, source) => {
           for (const key of sourceKeys(value)) {
-            if (!sought.has(key)) continue;
-            // An answer that repeats its own argument is not where the value came from.
-            sent ??= textsIn(input);
-            if (!sent.has(String(value))) getOrInsert(sourcesByKey, key, () => new Set<string>()).add(source);
+            if (!sought.has(key) || repeats(input, value, source)) continue;
+            getOrInsert(sourcesByKey, key, () => new Set<string>()).add(source);
           }
         });
       }
@@ -175,10 +173,13 @@ export class Observer {
 
 const keysOf = ({ parts }: Claim) => parts[0]?.keys ?? [];
 
-function textsIn(input: unknown): Set<string> {
-  const texts = new Set<string>();
-  mapJson(input, (leaf) => texts.add(String(leaf)));
-  return texts;
+export const lastWord = (name: string) => wordsOf(name).split(" ").at(-1);
+
+/** An answer that repeats an argument is not where the value came from. A `limit` of 10 beside an id of 10 is chance. */
+function repeats(sent: unknown, value: string | number, field: string, name = ""): boolean {
+  if (Array.isArray(sent)) return sent.some((item) => repeats(item, value, field, name));
+  if (isObject(sent)) return Object.keys(sent).some((key) => repeats(sent[key], value, field, key));
+  return String(sent) === String(value) && (typeof value === "string" || lastWord(name) === lastWord(field));
 }
 
 /** `usage` is that of the call's run so far. */

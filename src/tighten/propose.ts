@@ -13,7 +13,7 @@ import type { FieldPath } from "../runtime/descriptor.js";
 import { reachable } from "../runtime/maps.js";
 import { wordsOf } from "../runtime/sensitive.js";
 import type { WhitelistData } from "../whitelist/schema.js";
-import { type Evidence, type Sizes, USER, type Usage } from "./evidence.js";
+import { type Evidence, lastWord, type Sizes, USER, type Usage } from "./evidence.js";
 import type { Steerable, Subjects } from "./subjects.js";
 
 /** What none of 300 runs has used is needed by fewer than 1 in 100, at 95% confidence. */
@@ -86,7 +86,6 @@ const originsOf = (usage: Usage | undefined, input: string): Origins =>
 const total = (origins: Origins) => origins.reduce((sum, { count }) => sum + count, 0);
 const coveredBy = (origins: Origins, source: string) =>
   total(origins.filter(({ sources }) => sources.includes(source)));
-const lastWord = (name: string) => wordsOf(name).split(" ").at(-1);
 
 /** The fewest sources that vouch for all that any does, so that a field which matched by chance is left out. */
 function chooseSources(origins: Origins, input: string): string[] {

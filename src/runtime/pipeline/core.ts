@@ -9,8 +9,10 @@ type WithCore = { [CORE]?: ToolCore } | undefined;
 /** Whether it is known to make no other tool's call, as a step or a fallback. */
 export function isSelfContained(tool: object | undefined): boolean {
   const descriptor = (tool as WithCore)?.[CORE]?.descriptor;
-  return descriptor !== undefined && "request" in descriptor && !descriptor.fallback && !descriptor.reads;
+  return descriptor !== undefined && makesNoCall(descriptor);
 }
+
+export const makesNoCall = (tool: ToolCore["descriptor"]) => "request" in tool && !tool.fallback && !tool.reads;
 
 export function coreOf(tool: AnyTool): ToolCore {
   const core = (tool as WithCore)?.[CORE];

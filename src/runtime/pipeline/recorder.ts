@@ -118,7 +118,9 @@ function addUserWrote(entry: RecordedCall, { input }: Call, run: RunState): void
   for (const name in input) {
     const value = input[name];
     if (typeof value !== "string" || entry.input?.[name] !== MASK) continue;
-    entry.userWrote = { ...entry.userWrote, [name]: run.history.userWords.has(value) };
+    const wrote = run.history.userWords.has(value);
+    // A store may hold words that this process has not read.
+    if (wrote || !run.stored) entry.userWrote = { ...entry.userWrote, [name]: wrote };
   }
 }
 

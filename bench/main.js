@@ -9,11 +9,12 @@ import { callRows } from "./rows/calls.js";
 import { checkRows } from "./rows/check.js";
 import { generateRows } from "./rows/generate.js";
 import { mcpRows } from "./rows/mcp.js";
+import { recordingRows } from "./rows/recording.js";
 import { taskRows } from "./rows/tasks.js";
 import { tokenRows } from "./rows/tokens.js";
 import { timeWaits } from "./waits/index.js";
 
-const ROWS = [...generateRows, ...checkRows, ...callRows, ...mcpRows, ...tokenRows, ...taskRows];
+const ROWS = [...generateRows, ...checkRows, ...callRows, ...recordingRows, ...mcpRows, ...tokenRows, ...taskRows];
 const USAGE = `Usage: npm run bench -- [row...] [--runs N] [--seconds N]
        npm run bench -- --waits [spec...] [--runs N] [--table answers|specs] [--only step,step]
 

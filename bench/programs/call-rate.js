@@ -1,8 +1,9 @@
 // One contender's calls a second, in a process of its own.
+import fs from "node:fs";
 import { callRate } from "../harness/load.js";
 import { ISSUE, LARGE_PAGE } from "../harness/replies.js";
 
-const { contender, large, origin, bundle, seconds } = JSON.parse(process.argv[2]);
+const { contender, large, origin, bundle, seconds, file } = JSON.parse(process.argv[2]);
 const { owner, repo } = ISSUE;
 
 async function toolsetWith(options) {
@@ -31,6 +32,19 @@ const CALLERS = {
     if (audited?.refusedBy !== "from") throw new Error("The guard or the audit is not at work.");
     await run.call("issues_list_for_repo", { owner, repo });
     return callerOf(run);
+  },
+  /** With `file`, it appends each line as `--record` does. */
+  async recording() {
+    const log = file && fs.openSync(file, "w");
+    let line;
+    const onRecord = (entry) => {
+      line = `${JSON.stringify(entry)}\n`;
+      if (log) fs.writeSync(log, line);
+    };
+    const call = callerOf(await toolsetWith({ onRecord }));
+    await call();
+    if (!line?.includes("Document stock counts")) throw new Error("Nothing is recorded.");
+    return call;
   },
   async "openapi-fetch"() {
     const client = (await import("openapi-fetch")).default({ baseUrl: origin });

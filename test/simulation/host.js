@@ -17,11 +17,12 @@ export function startApi(mock, traits) {
 /** `snapshots` are by caller. */
 export function startHost(built, api, snapshots = []) {
   const { tools, host, whitelist } = built;
-  const kept = { events: [], audit: [], stored: [] };
+  const kept = { events: [], audit: [], recorded: [], stored: [] };
   const stores = failingStores(kept.stored);
   const toolset = createToolset(tools, {
     onEvent: (event) => kept.events.push(event),
     onAudit: (record) => kept.audit.push(record),
+    onRecord: (entry) => kept.recorded.push(entry),
     apis: host.dispatcher && tools.length > 0 ? { depot: { dispatcher: host.dispatcher } } : {},
     ...(host.usesFetch && { fetch }),
     ...(host.hasCacheStore && { cacheStore: stores.cacheStore }),

@@ -98,8 +98,8 @@ export class Sight {
     }
   }
 
-  /** What the host keeps: events hold nothing, the audit only what was sent, and stores only what is shown. */
-  *checkKept({ events, audit, stored }, snapshots) {
+  /** What the host keeps: events hold nothing, the audit only what was sent, and stores only what is shown. A recording has both. */
+  *checkKept({ events, audit, recorded, stored }, snapshots) {
     for (const text of markTexts(events)) yield ["an event holds a value", text];
     for (const text of markTexts(audit)) if (!this.#sent.has(text)) yield ["the audit holds what was not sent", text];
     for (const text of markTexts(stored.map(({ key }) => key))) yield ["a store's key holds a value", text];
@@ -108,6 +108,10 @@ export class Sight {
     for (const { text, field } of marksIn([stored, snapshots])) {
       const isShown = shown.some((allowed) => allowed.has(text)) || field === "export";
       if (!isShown) yield ["a store holds what is withheld", text];
+    }
+    for (const { text, field } of marksIn(recorded)) {
+      const isKnown = this.#sent.has(text) || shown.some((allowed) => allowed.has(text)) || field === "export";
+      if (field === "secret" || !isKnown) yield ["a recording holds what is withheld", text];
     }
   }
 }

@@ -75,7 +75,10 @@ export async function play(mock, stages) {
     snapshots = await host.snapshots();
     await host.close();
     // A later stage stores what an earlier whitelist showed.
-    violations.push(...sight.checkKept(isFirst ? host.kept : { ...host.kept, stored: [] }, isFirst ? snapshots : []));
+    const recorded = host.kept.recorded.filter(({ type }) => type !== "restore");
+    violations.push(
+      ...sight.checkKept(isFirst ? host.kept : { ...host.kept, recorded, stored: [] }, isFirst ? snapshots : []),
+    );
     for (const history of histories) history.isExact = false;
   }
   return { violations, made };

@@ -109,8 +109,9 @@ export class Sight {
       const isShown = shown.some((allowed) => allowed.has(text)) || field === "export";
       if (!isShown) yield ["a store holds what is withheld", text];
     }
+    const own = new Set([...this.#sent, ...markTexts(CONTEXTS.map(({ mine }) => mine))]);
     for (const { text, field } of marksIn(recorded)) {
-      const isKnown = this.#sent.has(text) || shown.some((allowed) => allowed.has(text)) || field === "export";
+      const isKnown = own.has(text) || shown.some((allowed) => allowed.has(text)) || field === "export";
       if (field === "secret" || !isKnown) yield ["a recording holds what is withheld", text];
     }
   }

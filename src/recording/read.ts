@@ -4,6 +4,7 @@ import path from "node:path";
 import { type Diagnostic, DiagnosticError } from "../diagnostics/diagnostic.js";
 import { reasonOf } from "../diagnostics/failure.js";
 import { displayPath } from "../diagnostics/render.js";
+import { isCount, isTexts } from "../runtime/guards/history.js";
 import { isObject, type JsonObject } from "../runtime/json.js";
 import type { CallEntry, Entry } from "../runtime/replay/events.js";
 
@@ -121,7 +122,11 @@ const COMMON: Record<string, Test> = {
 const FIELDS = new Map<unknown, [string, Test][]>(
   Object.entries({
     user: { run: isText, text: isText },
-    restore: { run: isText },
+    restore: {
+      run: isText,
+      facts: isTexts,
+      counts: (value: unknown) => isObject(value) && Object.values(value).every(isCount),
+    },
     call: {
       tool: isText,
       id: isNumber,
@@ -137,7 +142,7 @@ const FIELDS = new Map<unknown, [string, Test][]>(
       args: optional(isObject),
       userWrote: optional(isObject),
       context: optional(isObject),
-      unreadContext: optional((value) => Array.isArray(value) && value.every(isText)),
+      unreadContext: optional(isTexts),
     },
   }).map(([type, fields]) => [type, Object.entries({ ...COMMON, ...fields })]),
 );

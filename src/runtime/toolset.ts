@@ -110,7 +110,7 @@ function startRun<T extends AnyTool>(scope: CallScope, tools: readonly T[], opti
   const run = new RunState(scope.runs, options, report);
   const inRun = { ...scope, grant, run };
   const { recorder } = scope;
-  if (options.restore) recorder?.restored(inRun, report);
+  if (options.restore) recorder?.restored(inRun, report, options.restore);
   if (recorder) for (const text of [options.userText ?? []].flat()) recorder.userText(inRun, report, text);
   const handle: Run<T> = {
     ...toolCaller(inRun, tools),

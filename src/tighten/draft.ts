@@ -69,6 +69,11 @@ export class Drafter {
     for (const part of [fitting.filter(removesTool), fitting.filter((each) => !removesTool(each))]) {
       if (part.length > 0) await take(part);
     }
+    // An alias that has had an edit of its own no longer shares its anchor's entry.
+    for (const proposal of taken.length > 0 ? fitting.filter(({ left }) => left === SHARED) : []) {
+      delete proposal.left;
+      await take([proposal]);
+    }
     return draft;
   }
 

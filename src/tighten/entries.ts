@@ -50,7 +50,9 @@ function findNamed(inputs: Inputs, plan: ToolPlan, place: string[]) {
 }
 
 function ensureNamed(inputs: Inputs, plan: ToolPlan, place: string[]) {
-  const [name = ""] = namesOf(plan, place);
+  // A body may have a field of a parameter's name that no plan lists, such as a read-only `id`.
+  const mayClash = place[0] !== "body" && plan.reach.request.body !== undefined;
+  const [name = ""] = mayClash ? [formatPath(place)] : namesOf(plan, place);
   if (findNamed(inputs, plan, place)) return;
   if (Array.isArray(inputs)) inputs.push(name);
   else inputs[name] = null;

@@ -145,16 +145,20 @@ export class Observer {
 
   /** Finds where each value stood before the model sent it. Only the `sought` keys are remembered. */
   #trace(run: RecordedRun, sought: Set<string>, evidence: Evidence): void {
+    let lacksStart: boolean | undefined;
     const history = new History();
     history.userWords.add(WRITTEN);
     const sourcesByKey = new Map<string, Set<string>>();
     for (const event of run.events()) {
+      lacksStart ??= event.type === "restore";
       if (event.type === "user") history.userWords.add(event.text);
       else if (event.type === "begin") {
         for (const call of [event.call, ...event.reads]) {
           for (const claim of this.#claimsOf(call)) {
             const sources = new Set(keysOf(claim).flatMap((key) => [...(sourcesByKey.get(key) ?? [])]));
             if (unvouchedOf([claim], history, {}).length === 0) sources.add(USER);
+            // Its source may lie before the snapshot.
+            if (lacksStart && sources.size === 0) continue;
             addOrigins(evidence.usageOf(call.tool), claim.argument, JSON.stringify([...sources].sort()), 1);
           }
         }

@@ -8,10 +8,12 @@ const GIT = Object.fromEntries(
   Object.entries(AUTHOR).flatMap(([key, value]) => ["AUTHOR", "COMMITTER"].map((who) => [`GIT_${who}_${key}`, value])),
 );
 
-/** A block's first line names its file. */
+/** A block's first line names its file, and perhaps where in it the block goes. */
 function save(project, code) {
-  const [heading, file, atEnd] = /^(?:#|\/\/) ([\w./]+)(, at the end)?\n/.exec(code);
-  project.write(file, (atEnd ? project.read(file) : "") + code.slice(heading.length));
+  const [heading, file, where, key] = /^(?:#|\/\/) ([\w./]+)(, at the end|, above (\w+))?\n/.exec(code);
+  const old = where ? project.read(file) : "";
+  const at = key ? old.indexOf(`\n${key}:`) + 1 : old.length;
+  project.write(file, old.slice(0, at) + code.slice(heading.length) + old.slice(at));
 }
 
 function patternOf(shown) {
@@ -47,8 +49,10 @@ test("the tutorial, and the reviewer's checklist on its result", async () => {
   expect(refunded(crm)).toEqual([["ch_101_2", 20]]);
   expect(project.read("review.html")).toContain("<title>Agent permissions");
 
+  expect(crm.data.notes).toHaveLength(24);
+
   const [checklist] = examples("sh", "docs/reviewing.md");
-  const { code, output } = await bash(project, `git update-ref refs/remotes/origin/main HEAD\n${checklist.code}`);
+  const { code, output } = await bash(project, `git update-ref refs/remotes/origin/main HEAD~\n${checklist.code}`);
   expect(code, output).toBe(0);
   expect(output).toContain("The agent can do more than at `origin/main`");
 }, 120_000);

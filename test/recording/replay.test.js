@@ -16,7 +16,7 @@ test("it agrees with the runtime on drawn runs, in parallel, interleaved and spr
     get_logo: null,
     refund: {
       input: { order_id: { from: ["get_order.id", "$user"] }, amount: { maximum: 80 } },
-      maxTotal: { amount: 100 },
+      maxTotal: { amount: 60 },
       approval: { unless: { amount: { maximum: 30 } } },
     },
     void: { input: { serial: { from: "list_orders.serial" } }, maxCalls: 1 },
@@ -31,6 +31,7 @@ test("it agrees with the runtime on drawn runs, in parallel, interleaved and spr
     ["refund", { order_id: "o1", amount: 1, reason: "Late" }],
     ["refund", { amount: 1 }],
     ["refund", "{"],
+    ["put_order", { id: "export", note: "Another route for its read" }],
     ["void", `{"serial":${LARGE}}`],
     ["void", { serial: "9007199254740992" }],
     ...["sesame-1", "sesame-2"].map((password) => ["set_password", { password }]),
@@ -124,6 +125,17 @@ test("a field, a context key, a masked value or a start that was not recorded gi
     "masked 0 unknown input",
     "plain 0 refused from",
   ]);
+});
+
+test("a run that is restored under a new id goes on from its snapshot", async () => {
+  const keys = refundFrom("list_orders.id", { maxCalls: 2 });
+  const { record, replayUnder } = await shop(whitelistWith(keys));
+  const entries = await record(async (toolset) => {
+    const first = await inRun(toolset, "a", LIST, refund("o1"));
+    await inRun(toolset, { id: "b", restore: await first.snapshot() }, refund("o3"), refund("o2"), refund("o2"));
+  });
+  expect(entries.slice(-3).map(({ refusedBy }) => refusedBy)).toEqual(["from", undefined, "maxCalls"]);
+  expect(await replayUnder()).toEqual([]);
 });
 
 test("a target and time bounds are judged from the recorded reads, at the recorded time", async () => {

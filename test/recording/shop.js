@@ -44,7 +44,11 @@ export const spec = {
   components: { securitySchemes: { bearer: { type: "http", scheme: "bearer" } } },
   paths: {
     "/orders": read("listOrders", list(order), [{ name: "q", in: "query", schema: text }]),
-    "/orders/{id}": read("getOrder", order, [id]),
+    "/orders/{id}": {
+      ...read("getOrder", order, [id]),
+      put: { ...write("putOrder", object({ id: { ...text, readOnly: true }, note: text })).post, parameters: [id] },
+    },
+    "/orders/export": read("exportOrders", text),
     "/archive/{id}": read("getArchived", order, [id]),
     "/logo": { get: { operationId: "getLogo", responses: { 200: { description: "", content: { "image/png": {} } } } } },
     "/refunds": write(
@@ -89,6 +93,7 @@ export const TOOLS = {
   get_order: { operation: "getOrder", output: shown, retry: 0 },
   get_archived: { operation: "getArchived", output: shown },
   get_logo: { operation: "getLogo", output: "all" },
+  put_order: { operation: "putOrder", input: ["note"], merge: true, output: "none" },
   refund: writing("refund"),
   void: writing("void"),
   send_mail: writing("sendMail"),

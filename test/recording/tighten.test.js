@@ -69,6 +69,7 @@ test("it learns the sources that the runs used, and none that is loose or an ech
     unvouched: "ask",
   });
   expect(about("refund")[0].evidence).toBe("3 of 3 values came from `list_orders.id`.");
+  expect(tools.put_order.input).toEqual(["note", { "path.id": { from: "$user" } }]);
   expect(tools.send_mail.input).toEqual([
     { to: { from: ["$user", "list_orders.email"] } },
     { cc: { from: "$user", required: false } },

@@ -78,10 +78,10 @@ export function checkSnapshot(snapshot: unknown): RunHistory {
   return { facts, userText, counts: counts as RunHistory["counts"] };
 }
 
-const isTexts = (list: unknown): list is string[] =>
+export const isTexts = (list: unknown): list is string[] =>
   Array.isArray(list) && list.every((item) => typeof item === "string");
 
-const isCount = (count: unknown) => typeof count === "string" && /^\d{1,400}(\.\d{1,400})?$/.test(count);
+export const isCount = (count: unknown) => typeof count === "string" && /^\d{1,400}(\.\d{1,400})?$/.test(count);
 
 /** In one command, which must neither outlast the store's time limit nor keep other runs waiting. */
 const MAX_FACTS = 5000;

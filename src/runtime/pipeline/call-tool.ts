@@ -67,7 +67,7 @@ function traced(call: Call, scope: CallScope, core: ToolCore | undefined, args: 
 async function recorded(call: Call, scope: CallScope, core: ToolCore | undefined, args: unknown): Promise<ToolResult> {
   scope.activity.begin();
   const letGo = scope.run?.keepAlive(core !== undefined && readsHistory(core.descriptor));
-  const position = scope.recorder?.begin(call, scope);
+  const position = scope.recorder?.begin(call, core, scope);
   try {
     call.emit({ type: "start" });
     const outcome = await execute(call, scope, core, args);

@@ -4,14 +4,24 @@ import { sha256 } from "#platform";
 import type { Call } from "../call.js";
 import type { Json, ToolDescriptor, ToolSettings } from "../descriptor.js";
 import { contextKeysOf, wasReadByHook } from "../guards/context.js";
+import { isValueFact } from "../guards/facts.js";
 import type { Grant } from "../guards/grant.js";
 import type { RunState } from "../guards/run.js";
 import { ArgumentSize, copyArguments, parseJsonText, restoreArguments } from "../input/arguments.js";
 import { asJson, isObject, type JsonObject, sameJson, setOwn } from "../json.js";
 import { getOrInsert } from "../maps.js";
 import { MASK, type Secrets } from "../secrets.js";
-import type { AuditRecord, Context, RecordedCall, ToolSuccess } from "../types.js";
+import type {
+  AuditRecord,
+  Context,
+  RecordedCall,
+  RecordedRestore,
+  RecordedUserText,
+  RunHistory,
+  ToolSuccess,
+} from "../types.js";
 import { isMaskedName, masked, recordOf, tell } from "./audit.js";
+import { makesNoCall } from "./core.js";
 import type { Outcome } from "./execute.js";
 import type { CallScope, ToolCore } from "./scope.js";
 
@@ -23,9 +33,13 @@ function nextOrder(): number {
 }
 
 /** Where a call stands among the events of its run. */
-type Position = Pick<RecordedCall, "order" | "parentOrder">;
+interface Position {
+  order: number;
+  parentOrder: number | undefined;
+}
 
 type RunScope = CallScope & { grant: Grant; run: RunState };
+type Note = Pick<RecordedUserText, "type" | "text"> | Pick<RecordedRestore, "type" | "facts" | "counts">;
 type Report = (error: unknown) => void;
 
 export class Recorder {
@@ -33,12 +47,12 @@ export class Recorder {
   /** By call, the `parentOrder` of those that it makes. */
   readonly #orders = new WeakMap<Call, number | undefined>();
 
-  begin(call: Call, { forGuard }: CallScope): Position {
+  begin(call: Call, core: ToolCore | undefined, { forGuard }: CallScope): Position {
     const order = nextOrder();
     const parent = call.fallbackFor ?? call.parent;
     const parentOrder = parent && this.#orders.get(parent);
-    this.#orders.set(call, forGuard ? parentOrder : order);
-    return parentOrder === undefined ? { order } : { order, parentOrder };
+    if (core && !makesNoCall(core.descriptor)) this.#orders.set(call, forGuard ? parentOrder : order);
+    return { order, parentOrder };
   }
 
   end(position: Position, scope: CallScope, ended: EndedCall): void {
@@ -54,11 +68,17 @@ export class Recorder {
     this.#note(scope, report, () => ({ type: "user", text: secretsIn(scope, scope.grant.context).mask(text) }));
   }
 
-  restored(scope: RunScope, report: Report): void {
-    this.#note(scope, report, () => ({ type: "restore" }));
+  restored(scope: RunScope, report: Report, { facts, counts, userText }: RunHistory): void {
+    this.#note(scope, report, () => {
+      const secrets = secretsIn(scope, scope.grant.context);
+      const open = [...scope.runs.watched.values()].flat().filter(({ paths }) => !paths.flat().some(isMaskedName));
+      const isKept = (fact: string) => !isValueFact(fact) || open.some(({ name }) => fact.startsWith(`${name} `));
+      return { type: "restore", facts: facts.filter(isKept).map((fact) => secrets.mask(fact)), counts: { ...counts } };
+    });
+    for (const text of userText) this.userText(scope, report, text);
   }
 
-  #note(scope: RunScope, report: Report, what: () => { type: "restore" } | { type: "user"; text: string }): void {
+  #note(scope: RunScope, report: Report, what: () => Note): void {
     const { grant, run } = scope;
     const where = { ...(grant.caller !== undefined && { caller: grant.caller }), run: run.id };
     const when = { time: new Date().toISOString(), order: nextOrder() };
@@ -74,7 +94,7 @@ interface EndedCall {
 }
 
 function callEntry(
-  position: Position,
+  { order, parentOrder }: Position,
   scope: CallScope,
   { call, core, args: given, outcome }: EndedCall,
 ): RecordedCall {
@@ -82,7 +102,8 @@ function callEntry(
   // A hand-written tool knows of no secret, and its code can return any.
   const secrets = outcome.secrets ?? secretsIn(scope, call.context);
   const record = recordOf(call, scope, core, { ...outcome, secrets });
-  const entry = { recording: 1, type: "call", ...position, endOrder: nextOrder() } as RecordedCall & JsonObject;
+  const entry = { recording: 1, type: "call", order, endOrder: nextOrder() } as RecordedCall & JsonObject;
+  if (parentOrder !== undefined) entry.parentOrder = parentOrder;
   for (const key in record) {
     const value = record[key as keyof AuditRecord];
     if (value !== undefined) entry[key] = value;
@@ -145,9 +166,11 @@ function plainData(data: unknown): unknown {
 }
 
 function addContext(entry: RecordedCall, scope: CallScope, call: Call, tool: ToolDescriptor): void {
+  const keys = Object.keys(call.context);
+  if (keys.length === 0) return;
   const read: JsonObject = {};
   const unread: string[] = [];
-  for (const key of Object.keys(call.context)) {
+  for (const key of keys) {
     const given = call.context[key];
     const plain = wasReadByHook(call, key) || contextKeysOf(tool).includes(key) ? plainContext(given) : undefined;
     // A hook must get back just what it had, and a set or a bigint would come back as something else.

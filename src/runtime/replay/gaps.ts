@@ -1,5 +1,6 @@
 // What a recording lacks, and so which of the guards' answers cannot be trusted.
 import type { FieldPath, ToolDescriptor, Voucher } from "../descriptor.js";
+import { called } from "../guards/facts.js";
 import { totalsOf } from "../guards/limits.js";
 import type { Claim } from "../guards/vouching.js";
 import { getOwn, isObject } from "../json.js";
@@ -8,7 +9,7 @@ import { isMaskedName } from "../pipeline/audit.js";
 import { outputDigestOf } from "../pipeline/recorder.js";
 import type { CallScope } from "../pipeline/scope.js";
 import { MASK } from "../secrets.js";
-import type { Context, GuardName } from "../types.js";
+import type { Context, GuardName, RecordedRestore } from "../types.js";
 import type { CallEntry } from "./events.js";
 
 /** Why a guard's answer is not known. */
@@ -84,12 +85,15 @@ export function contextOf(entries: CallEntry[]): Context {
 export const lacksContext = (entry: CallEntry, context: Context, key: string) =>
   entry.recording === undefined || maskedPaths(getOwn(context, key)).length > 0;
 
+export const isSameTool = ({ lockDigest }: CallEntry, tool: ToolDescriptor | undefined) =>
+  lockDigest !== undefined && lockDigest === tool?.lockDigest;
+
 const nameOf = (tool: string, path: FieldPath) => JSON.stringify([tool, path]);
 
 /** What one run's history would hold, had it been recorded. */
 export class HistoryGaps {
-  /** It began with a snapshot of calls that are not in the recording. */
-  lacksStart = false;
+  /** The snapshot that it began with, which has only what the rules of that time needed. */
+  start: RecordedRestore | undefined;
   /** Tools that may have succeeded, and whose answers are not known. */
   readonly #tools = new Set<string>();
   readonly #fields = new Set<string>();
@@ -110,7 +114,12 @@ export class HistoryGaps {
   }
 
   mayHaveCalled(tool: string): boolean {
-    return this.lacksStart || this.#tools.has(tool);
+    return this.#tools.has(tool);
+  }
+
+  /** Whether the tool had calls before the snapshot, which its caps of that time may not have counted. */
+  lacksCountsOf(tool: ToolDescriptor, entry: CallEntry): boolean {
+    return !isSameTool(entry, tool) && (this.start?.facts.includes(called(tool.name)) ?? false);
   }
 
   /** Why the claim might have been vouched for after all. */
@@ -122,8 +131,11 @@ export class HistoryGaps {
   #gapIn(source: Voucher, entry: CallEntry, context: Context): string | undefined {
     if ("context" in source)
       return lacksContext(entry, context, source.context) ? `the context's ${source.context}` : undefined;
-    if (this.lacksStart) return "the start of the run";
-    if ("user" in source) return entry.recording === undefined ? "the user's words" : undefined;
+    const isSameRule = isSameTool(entry, this.#scope.tools.get(entry.tool)?.descriptor);
+    if ("user" in source)
+      return entry.recording === undefined || (this.start && !isSameRule) ? "the user's words" : undefined;
+    const isInSnapshot = isSameRule && !source.path.some(isMaskedName);
+    if (!isInSnapshot && this.start?.facts.includes(called(source.tool))) return "the start of the run";
     const isLacking = this.#tools.has(source.tool) || this.#fields.has(nameOf(source.tool, source.path));
     return isLacking ? `an answer of ${source.tool}` : undefined;
   }

@@ -1,5 +1,6 @@
 // Plays recorded runs through today's tools. A run goes on as it was recorded: only its history is today's.
 import type { Call } from "../call.js";
+import { isValueFact } from "../guards/facts.js";
 import { claimsOf } from "../guards/guards.js";
 import { RunState } from "../guards/run.js";
 import { GUARDS, guardsOf } from "../guards/table.js";
@@ -77,8 +78,11 @@ export class Replayer {
 
     for (const event of recorded.events()) {
       if (event.type === "user") void run?.addUserText([event.text]);
-      else if (event.type === "restore") gaps.lacksStart ||= isFirst;
-      else if (event.type === "begin") {
+      else if (event.type === "restore") {
+        // Where the calls before it are recorded, today's history of them stands.
+        if (isFirst) gaps.start = event;
+        if (isFirst) run?.history.merge({ ...event, userText: [] });
+      } else if (event.type === "begin") {
         const { parentId, parentOrder, order } = event.call;
         const parent = parentOrder === undefined ? undefined : open.get(parentOrder);
         const root = parentId === undefined ? { index: calls++, was: "ok" as const, now: PASSES } : parent?.root;
@@ -183,7 +187,7 @@ function forgetter(recorded: RecordedRun, { tools }: CallScope, { history: { fac
   let kept = 0;
   return () => {
     if (facts.size < 2 * kept + FACTS_BETWEEN_SWEEPS) return;
-    for (const fact of facts) if (fact.startsWith("returned ") && !sought.has(fact)) facts.delete(fact);
+    for (const fact of facts) if (isValueFact(fact) && !sought.has(fact)) facts.delete(fact);
     kept = facts.size;
   };
 }

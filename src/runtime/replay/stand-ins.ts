@@ -4,6 +4,7 @@ import type { OperationDescriptor, Placement, ToolDescriptor } from "../descript
 import { CallFailure } from "../failure.js";
 import { watchedForHook } from "../guards/context.js";
 import { getOrInsert } from "../maps.js";
+import { mergeReadOf } from "../operation/merge.js";
 import { CORE, coreOf } from "../pipeline/core.js";
 import { readingCore } from "../pipeline/guard-reads.js";
 import { type CallScope, createScope, type ToolCore } from "../pipeline/scope.js";
@@ -67,14 +68,17 @@ export function standInScope(tools: readonly AnyTool[], current: () => Recorded)
 /** A valid argument may still be one that no request can carry. The host's values are not at hand, and any will do. */
 function requestCheckOf(tool: ToolDescriptor): (valid: ValidInput) => void {
   if (!("request" in tool)) return () => {};
-  const { request, inputRules } = tool as OperationDescriptor;
-  const inputs = request.inputs?.map(
-    (each): Placement => ("env" in each || "context" in each ? { to: each.to, value: "1" } : each),
-  );
-  const build = createRequestBuilder({ ...request, inputs }, inputRules);
+  const operation = tool as OperationDescriptor;
+  const sent = operation.merge ? [operation, mergeReadOf(operation, operation.merge)] : [operation];
+  const builders = sent.map(({ request, inputRules }) => {
+    const inputs = request.inputs?.map(
+      (each): Placement => ("env" in each || "context" in each ? { to: each.to, value: "1" } : each),
+    );
+    return createRequestBuilder({ ...request, inputs }, inputRules);
+  });
   return ({ wireInput }) => {
     try {
-      build(wireInput);
+      for (const build of builders) build(wireInput);
     } catch (error) {
       if (!(error instanceof CallFailure) || error.kind === "invalid_input") throw error;
     }

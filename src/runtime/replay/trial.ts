@@ -15,7 +15,16 @@ import type { CallScope, ToolCore } from "../pipeline/scope.js";
 import { Steps } from "../pipeline/steps.js";
 import type { ApprovalRequest, Context, GuardName } from "../types.js";
 import { type CallEntry, withWritten } from "./events.js";
-import { contextOf, type Doubt, guardsReading, type HistoryGaps, lacksContext, maskedPaths, mayLack } from "./gaps.js";
+import {
+  contextOf,
+  type Doubt,
+  guardsReading,
+  type HistoryGaps,
+  isSameTool,
+  lacksContext,
+  maskedPaths,
+  mayLack,
+} from "./gaps.js";
 import type { Recorded } from "./stand-ins.js";
 
 export type ReplayVerdict = "ok" | "asks" | "refused" | "unknown";
@@ -134,18 +143,18 @@ export class Trial implements Recorded {
   }
 
   #doubtArguments(tool: ToolDescriptor): void {
-    const { args, input, lockDigest, recording } = this.#entry;
+    const { args, input, recording } = this.#entry;
     if (recording === undefined && !input) this.#doubts.push({ guard: "input", reason: "its arguments" });
     const masked = maskedPaths(args ?? input);
     if (masked.length === 0) return;
-    const isSameTool = lockDigest !== undefined && lockDigest === tool.lockDigest;
-    const valid = input && isSameTool && withWritten(this.#entry, input);
+    const isSame = isSameTool(this.#entry, tool);
+    const valid = input && isSame && withWritten(this.#entry, input);
     if (valid) this.#valid = { input: valid, wireInput: valid };
     for (const guard of guardsReading(tool, masked, this.#entry.userWrote)) {
-      if (guard !== "input" || !isSameTool) this.#doubts.push({ guard, reason: "an argument that is masked" });
+      if (guard !== "input" || !isSame) this.#doubts.push({ guard, reason: "an argument that is masked" });
     }
     // Refused then, by the same rules.
-    if (!input && isSameTool) this.#doubts.push({ guard: "input", reason: "an argument that is masked" });
+    if (!input && isSame) this.#doubts.push({ guard: "input", reason: "an argument that is masked" });
   }
 
   #doubtContext(tool: ToolDescriptor, { result, stoppedAt }: Outcome): void {
@@ -180,8 +189,12 @@ export class Trial implements Recorded {
     return unvouchedOf(claims, this.#scope.run?.history, this.#context);
   }
 
-  /** More history could only have let it through. */
+  /** More history could have filled a cap, or else only have let the call through. */
   #doubtOnHistory(tool: ToolDescriptor, { verdict, guard }: Judgement): Doubt | undefined {
+    const cap = tool.maxCalls ? "maxCalls" : tool.maxTotal && "maxTotal";
+    if (cap && verdict !== "refused" && this.#gaps.lacksCountsOf(tool, this.#entry)) {
+      return { guard: cap, reason: "the start of the run" };
+    }
     if (guard === "requires") {
       const missing = tool.requires?.filter((name) => !this.#scope.run?.history.facts.has(finished(name))) ?? [];
       const isOpen = missing.every((name) => this.#gaps.mayHaveCalled(name));

@@ -1,6 +1,7 @@
 // What `onRecord` gets. Users keep these entries, so a change that an older reader would misread needs a new version.
 import type { Json } from "../descriptor.js";
 import type { AuditRecord, GuardName } from "./results.js";
+import type { RunHistory } from "./stores.js";
 
 interface Entry {
   /** The format's version. */
@@ -18,8 +19,8 @@ export interface RecordedUserText extends Entry {
   text: string;
 }
 
-/** The run was given a snapshot, whose calls may be in no recording. */
-export interface RecordedRestore extends Entry {
+/** The run was given a snapshot, whose calls may be in no recording. Its user texts follow as entries of their own. */
+export interface RecordedRestore extends Entry, Pick<RunHistory, "facts" | "counts"> {
   type: "restore";
 }
 

@@ -26,7 +26,7 @@ export function tell({ activity }: CallScope, report: (error: unknown) => void, 
 export function recordOf(call: Call, scope: CallScope, core: ToolCore | undefined, ended: Outcome): AuditRecord {
   const { result, secrets } = ended;
   return {
-    time: new Date(Date.now() - call.elapsedMs).toISOString(),
+    time: timeText(Math.trunc(Date.now() - call.elapsedMs)),
     caller: scope.grant?.caller ?? (call.enclosing.at(-1) ?? call).options.caller,
     run: scope.run?.id,
     tool: call.name,
@@ -42,6 +42,14 @@ export function recordOf(call: Call, scope: CallScope, core: ToolCore | undefine
     cached: result.ok && result.cached,
     durationMs: result.durationMs,
   };
+}
+
+let last = { ms: Number.NaN, text: "" };
+
+/** Remembered, since writing a time costs as much as the rest of a record, and under load calls share theirs. */
+function timeText(ms: number): string {
+  if (ms !== last.ms) last = { ms, text: new Date(ms).toISOString() };
+  return last.text;
 }
 
 export function refuserOf({ result, stoppedAt }: Outcome): GuardName | undefined {

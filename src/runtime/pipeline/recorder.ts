@@ -172,10 +172,8 @@ function addContext(entry: RecordedCall, scope: CallScope, call: Call, tool: Too
   const unread: string[] = [];
   for (const key of keys) {
     const given = call.context[key];
-    const plain = wasReadByHook(call, key) || contextKeysOf(tool).includes(key) ? plainContext(given) : undefined;
-    // A hook must get back just what it had, and a set or a bigint would come back as something else.
-    const isChanged = given instanceof Set || [plain].flat().some((item) => typeof item === "bigint");
-    const value = isChanged && wasReadByHook(call, key) ? undefined : plain;
+    const isRead = wasReadByHook(call, key) ? survivesJson(given) : contextKeysOf(tool).includes(key);
+    const value = isRead ? plainContext(given) : undefined;
     if (value !== undefined) setOwn(read, key, value);
     else if (given !== undefined) unread.push(key);
   }
@@ -183,6 +181,10 @@ function addContext(entry: RecordedCall, scope: CallScope, call: Call, tool: Too
     entry.context = masked(read, secretsIn(scope, call.context)) as Record<string, Json>;
   if (unread.length > 0) entry.unreadContext = unread;
 }
+
+/** A hook must get back just what it had, and a set or a bigint would come back as something else. */
+const survivesJson = (value: unknown) =>
+  !(value instanceof Set) && [value].flat().every((item) => typeof item !== "bigint");
 
 /** Only scalars and lists of them. An object may be a session or a client, of which a hook reads one field. */
 function plainContext(value: unknown): unknown {

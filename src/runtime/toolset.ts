@@ -41,6 +41,7 @@ const TOOLSET_OPTIONS = {
   onEvent: 0,
   onFailure: 0,
   onRecord: 0,
+  onWire: 0,
   runStore: 0,
   runStoreTimeoutMs: 0,
   tracing: 0,

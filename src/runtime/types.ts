@@ -6,10 +6,12 @@ import type { Effect, InputJsonSchema } from "./descriptor.js";
 import type { RecordingEntry } from "./types/recording.js";
 import type { AuditRecord, CallRecord, ToolEvent, ToolResult, Tracing } from "./types/results.js";
 import type { CacheStore, RunSnapshot, RunStore } from "./types/stores.js";
+import type { WireRecord } from "./types/wire.js";
 
 export type * from "./types/recording.js";
 export type * from "./types/results.js";
 export type * from "./types/stores.js";
+export type * from "./types/wire.js";
 
 export type Context = Readonly<Record<string, unknown>>;
 
@@ -200,6 +202,8 @@ export interface ToolsetOptions<Api extends string = string> {
   approve?: Approver | undefined;
   beforeCall?: ((request: GuardRequest) => Verdict | Promise<Verdict>) | undefined;
   onEvent?: ((event: ToolEvent) => unknown) | undefined;
+  /** Gets each request with its answer, whole but for secrets. It holds the fields that the model is not shown. */
+  onWire?: ((record: WireRecord) => unknown) | undefined;
   /** Gets what the model is never shown: the error that a hook, guard, store or socket raised, unmasked. */
   onError?: ((error: unknown, call: { tool: string }) => unknown) | undefined;
   onFailure?: "return" | "warn" | "throw" | undefined;

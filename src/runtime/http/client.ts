@@ -17,6 +17,7 @@ import type { Post } from "./token-request.js";
 import { Traffic } from "./traffic.js";
 import { codeOf, type Fault, type HttpResponse, refusalOf, type Send, type Transport } from "./transport.js";
 import { UndiciTransport } from "./undici.js";
+import { watched } from "./wire.js";
 
 /** The host's `fetch` if it gives one; otherwise undici on Node, and the platform's `fetch` elsewhere. */
 export function createTransport({ fetch }: Pick<ToolsetOptions, "fetch"> = {}): Transport {
@@ -45,7 +46,8 @@ export class HttpClient {
     const transmit = () => {
       const request = httpRequest(built, access, headers, tool.maxResponseBytes, dispatcher);
       request.isWrite = tool.effect !== "read";
-      return this.#transport.send(request, call);
+      const pending = this.#transport.send(request, call);
+      return call.toolset.onWire ? watched({ call, tool, access, to: "api" }, request, pending) : pending;
     };
     const sendOnce = () => this.#traffic.send(call, tool, access, transmit);
 
@@ -80,10 +82,12 @@ export class HttpClient {
     const dispatcher = call.toolset.apis?.[api]?.dispatcher;
     // Each user may need a token, so these queue too. They are no part of the API's rate.
     const endpoint = { destination: `${api} ${client.tokenUrl.origin} token`, credential: access.credential };
-    const post: Post = (request) =>
-      this.#traffic.send(call, { name, concurrency }, endpoint, () =>
-        this.#transport.send({ ...request, dispatcher }, call),
-      );
+    const post: Post = (given) =>
+      this.#traffic.send(call, { name, concurrency }, endpoint, () => {
+        const request = { ...given, dispatcher };
+        const pending = this.#transport.send(request, call);
+        return call.toolset.onWire ? watched({ call, tool, access, to: "token" }, request, pending) : pending;
+      });
     const tokens = this.#tokens ?? (await call.untimed(() => this.#openTokens()));
     return tokens.withToken(call, client, access, dispatcher ? api : "", post, send);
   }

@@ -29,6 +29,10 @@ function isDecodable(bytes: Uint8Array, contentType: string): boolean {
   }
 }
 
+/** The text that the bytes spell, if they are valid in their charset. */
+export const textIn = (bytes: Uint8Array, contentType = "") =>
+  isDecodable(bytes, contentType) ? textOf(bytes, contentType) : undefined;
+
 /** Reads a body as JSON, JSON lines or events, whatever its label: nothing else has fields. Failing that, it is text. */
 export function decodeJson(bytes: Uint8Array, contentType = "", events?: EventReader): Body {
   const text = bytes.length === 0 ? "" : textOf(bytes, contentType);

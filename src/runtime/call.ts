@@ -83,6 +83,21 @@ export interface Job {
   recipes?: LRUCache<string, TextRecipes> | undefined;
 }
 
+/** Hears what the runtime makes of a call's responses, before any of that is put into words. It is for `verify`. */
+export interface Inspector {
+  /** Paging stops after this many. */
+  readonly maxPages: number;
+  /** A 2xx's JSON, before it is judged. `isStream`: it is the list of a stream's records. */
+  body(json: string, isStream: boolean): void;
+  /** Why a 2xx gives no answer. Neither this nor `stuck` quotes a value. */
+  unconfirmed(cause: string): void;
+  /** Why paging could not go on to the end of the list. */
+  stuck(cause: string): void;
+}
+
+/** Under this key, a call's options hold its `Inspector`. */
+export const INSPECTOR = Symbol.for("toolmint.inspector");
+
 /** What came of a call's guards. */
 export interface GuardResult {
   approval?: AuditRecord["approval"];
@@ -151,6 +166,10 @@ export class Call {
 
   get elapsedMs(): number {
     return performance.now() - this.#startedAt;
+  }
+
+  get inspector(): Inspector | undefined {
+    return (this.options as { [INSPECTOR]?: Inspector })[INSPECTOR];
   }
 
   get passedGuards(): boolean {

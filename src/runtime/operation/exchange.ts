@@ -14,7 +14,7 @@ import { type BuiltRequest, createRequestBuilder } from "../request/build.js";
 import type { Placed } from "../request/place.js";
 import { type Body, decodeJson, exactValue } from "../response/decode.js";
 import { errorDetail } from "../response/detail.js";
-import { DriftWatch } from "../response/drift.js";
+import { driftEvents } from "../response/drift.js";
 import {
   type ActiveFilter,
   type ActiveFilters,
@@ -126,6 +126,7 @@ export class Exchange {
         throw new Unconfirmed(isJudged ? "doubtful" : "unread", unreadable);
       }
       body = judge.decode(response.body, contentType);
+      if (status < 300 && body.kind === "json") this.call.inspector?.body(body.source, body.isStream ?? false);
       if (status < 300)
         refusal = judge.checkBody(status, contentType, body, () => (body.kind === "text" ? asJson() : body));
       if (!refusal) return pageOf();
@@ -179,7 +180,7 @@ export class Exchange {
     if (page.content === null || page.content instanceof Uint8Array) return answer;
 
     try {
-      const pass: Pass = { secrets, drift: call.toolset.onEvent && new DriftWatch(call), rounded: false };
+      const pass: Pass = { secrets, drift: call.toolset.onEvent && driftEvents(call), rounded: false };
       const dataOf = (content: unknown) =>
         this.#projected(firstRows ? sliceRows(content, firstRows.path, 0, firstRows.limit) : content, pass);
       answer.data = dataOf(page.content);
@@ -234,6 +235,7 @@ export class Exchange {
     if (!isKnown) this.call.report(error);
     const isDoubtful = error instanceof Unconfirmed && error.verdict === "doubtful";
     const cause = isKnown ? error.message : "The API's response could not be read.";
+    this.call.inspector?.unconfirmed(cause);
     const said = detail && ` The API said: ${quote(detail)}`;
     if (effect === "read") {
       if (status === 202) return new CallFailure("unavailable", `${NOT_FINISHED} Try again later.${said}`, status);

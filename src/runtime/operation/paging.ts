@@ -18,6 +18,10 @@ const UNREACHABLE = "More rows exist, but the API gave no way to reach them.";
 const NARROW = "To see others, narrow the request.";
 const mayExist = (because: string) => `More rows may exist: ${because}.`;
 const NO_WAY_ON = mayExist("the API gave no way to ask for the next page");
+const REFUSED = mayExist("the API refused the next page");
+const SAME_AGAIN = mayExist("the API sent the same rows again when asked for the next page");
+/** The notices of paging that does not work as the whitelist says. */
+const STUCK = [UNREACHABLE, NO_WAY_ON, REFUSED, SAME_AGAIN];
 
 /** The answer of a tool that follows no pages. It says so if that is not all. */
 export function onePage(exchange: Exchange, page: Page): Answer {
@@ -94,7 +98,11 @@ export async function paginate(exchange: Exchange, settings: Pagination): Promis
       return gathered.answer(isEnd ? undefined : hasMore ? UNREACHABLE : NO_WAY_ON);
     }
     emptyPages = found.length === 0 ? emptyPages + 1 : 0;
-    if (searched >= settings.max || emptyPages >= MAX_EMPTY_PAGES) {
+    if (
+      searched >= settings.max ||
+      emptyPages >= MAX_EMPTY_PAGES ||
+      visited.size === exchange.call.inspector?.maxPages
+    ) {
       if (!hasMore && remaining === 0) return gathered.answer();
       return gathered.answer(
         `More rows ${hasMore ? "" : "may "}exist after ${these}. ${advice(exchange, settings, at)}`,
@@ -104,12 +112,11 @@ export async function paginate(exchange: Exchange, settings: Pagination): Promis
     const following = await fetchNext(exchange, settings, at, hasMore);
     if (following instanceof CallFailure) {
       const isPastEnd = gathered.isShort || following.status === 416 || (following.status === 404 && counts(settings));
-      return gathered.answer(gathered.unless(isPastEnd, mayExist("the API refused the next page")));
+      return gathered.answer(gathered.unless(isPastEnd, REFUSED));
     }
     // An API that ignores the parameter, or stays on its last page, sends the same rows again.
     if (fingerprint && fingerprint === JSON.stringify(rowsAt(following.content, path))) {
-      const again = mayExist("the API sent the same rows again when asked for the next page");
-      return gathered.answer(hasMore ? UNREACHABLE : gathered.unless(!isFirst, again));
+      return gathered.answer(hasMore ? UNREACHABLE : gathered.unless(!isFirst, SAME_AGAIN));
     }
     [page, position] = [following, at];
   }
@@ -145,9 +152,13 @@ async function fetchNext(exchange: Exchange, { params }: Pagination, at: Positio
     return page;
   } catch (error) {
     if (!(error instanceof CallFailure)) throw error;
-    if (!hasMore && (error.kind === "not_found" || error.kind === "rejected")) return error;
+    const isRefused = error.kind === "not_found" || error.kind === "rejected";
+    if (isRefused && !hasMore) return error;
+    if (isRefused) exchange.call.inspector?.stuck("The API refused a page that it had said was there.");
     if (error.kind !== "invalid_input") throw error;
-    throw new CallFailure("bad_response", "The API's next cursor cannot be sent back to it. Tell the user.");
+    const cause = "The API's next cursor cannot be sent back to it.";
+    exchange.call.inspector?.stuck(cause);
+    throw new CallFailure("bad_response", `${cause} Tell the user.`);
   }
 }
 
@@ -239,6 +250,7 @@ class GatheredRows {
 
   /** `more` says that rows remain. */
   answer(more?: string): Answer {
+    if (more && STUCK.includes(more)) this.#exchange.call.inspector?.stuck(more);
     const last = this.#pages.at(-1) as Answer;
     if (this.#pages.length === 1) return { ...last, more };
     const each = this.#pages.map(({ data }) => data);

@@ -6,21 +6,26 @@ import type { Shape } from "./project.js";
 
 const MAX_REPORTS = 20;
 
-/** Reports each kind of difference in one response once. */
+type Report = (shape: Shape, expected: string, received: string) => void;
+
+/** Raises an event for each kind of difference in one response, once. */
+export function driftEvents(call: Call): DriftWatch {
+  const reported = new Set<string>();
+  return new DriftWatch(({ path }, expected, received) => {
+    if (reported.size >= MAX_REPORTS || reported.has(`${received} ${path}`)) return;
+    reported.add(`${received} ${path}`);
+    call.emit({ type: "drift", path, expected, received });
+  });
+}
+
+/** Watches the projection of one response. */
 export class DriftWatch {
-  readonly #call: Call;
-  readonly #reported = new Set<string>();
+  readonly report: Report;
   /** For each place where objects have come, the named fields that none of them has had. */
   readonly #lacking = new Map<Shape, NonNullable<Shape["fields"]>>();
 
-  constructor(call: Call) {
-    this.#call = call;
-  }
-
-  report(path: string, expected: string, received: string): void {
-    if (this.#reported.size >= MAX_REPORTS || this.#reported.has(`${received} ${path}`)) return;
-    this.#reported.add(`${received} ${path}`);
-    this.#call.emit({ type: "drift", path, expected, received });
+  constructor(report: Report) {
+    this.report = report;
   }
 
   /** Sees each scalar and object, beside what the spec promised there. */
@@ -31,12 +36,12 @@ export class DriftWatch {
       const lacking = before.filter(({ key }) => !Object.hasOwn(value, key));
       this.#lacking.set(shape, lacking);
     } else if (!isPromised(shape.options, value)) {
-      this.report(shape.path, kindsOf(shape), value === null ? "null" : typeof value);
+      this.report(shape, kindsOf(shape), value === null ? "null" : typeof value);
     }
   }
 
   reportMissing(): void {
-    for (const { shape } of [...this.#lacking.values()].flat()) this.report(shape.path, kindsOf(shape), "missing");
+    for (const { shape } of [...this.#lacking.values()].flat()) this.report(shape, kindsOf(shape), "missing");
   }
 }
 

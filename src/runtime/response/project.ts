@@ -12,6 +12,7 @@ import type { DriftWatch } from "./drift.js";
 export interface Shape {
   /** In the API's names. */
   path: string;
+  steps: FieldPath;
   options: Kept[];
   keepsAll: boolean;
   keepsScalars: boolean;
@@ -50,6 +51,7 @@ export function shapeOf({ output, outputRules = [] }: Pick<OperationDescriptor, 
     const fields = each ? named.filter(({ shape }) => shape.options.length > 0) : named;
     return {
       path: formatPath(path),
+      steps: path,
       options,
       keepsAll: options.includes("*"),
       keepsScalars: !options.some(isForObjects) || options.some((option) => !isForObjects(option) && option !== "null"),
@@ -113,7 +115,7 @@ function keepConverted(shape: Shape, convert: NonNullable<Shape["convert"]>, val
   const converted = typeof convert === "function" ? convert(value as never) : toModel(value, convert);
   if (converted !== undefined) return maskData(converted, pass.secrets);
   const hasLabels = typeof convert === "object" && "labels" in convert;
-  pass.drift?.report(shape.path, hasLabels ? "a code with a label" : "a value that converts", typeof value);
+  pass.drift?.report(shape, hasLabels ? "a code with a label" : "a value that converts", typeof value);
   return hasLabels ? pass.secrets.maskScalar(value) : undefined;
 }
 

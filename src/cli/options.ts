@@ -40,6 +40,9 @@ export const contextOption = () =>
 export const recordOption = () =>
   singleOption("--record <file>", "append each user text, and each call with its data, to this file");
 
+export const setupOption = () =>
+  singleOption("--setup <file>", "a module whose default export is options for createToolset");
+
 export const collect = (value: string, earlier: string[] = []) => [...earlier, value];
 
 export function parsePort(text: string): number {

@@ -108,7 +108,10 @@ function openKeys({ properties, required }: Variant, known: object, depth: numbe
   return [...properties.keys()].filter((key, index) => isShown(key, index) || required.includes(key));
 }
 
-function scalarExample({ type = "string", constraints }: Variant, example: unknown): Json {
+export function scalarExample(
+  { type = "string", constraints }: Pick<Variant, "type" | "constraints">,
+  example: unknown,
+): Json {
   const placeholder = () =>
     constraints.enum?.[0] ?? PLACEHOLDERS.get(constraints.format) ?? PLACEHOLDERS.get(type) ?? "text";
   const value = hasType(example, type) ? (example as Json) : placeholder();

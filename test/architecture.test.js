@@ -56,6 +56,7 @@ const MAY_IMPORT = {
   ],
   recording: ["diagnostics", "runtime"],
   tighten: ["diagnostics", "runtime", "whitelist", "spec/load", "plan", "review", "authoring/rewrite", "project/load"],
+  verify: ["diagnostics", "runtime", "spec", "plan", "review/spec-widening", "recording", "adapters/probe"],
   authoring: ["diagnostics", "runtime", "whitelist", "spec", "plan", "review", "project"],
   project: [
     "diagnostics",
@@ -69,8 +70,20 @@ const MAY_IMPORT = {
     "authoring",
     "recording",
     "tighten",
+    "verify",
+    "adapters/probe",
   ],
-  cli: ["diagnostics", "whitelist/locate", "runtime", "adapters", "project", "authoring", "review", "recording"],
+  cli: [
+    "diagnostics",
+    "whitelist/locate",
+    "runtime",
+    "adapters",
+    "project",
+    "authoring",
+    "review",
+    "recording",
+    "verify/report",
+  ],
 };
 
 const source = path.join(root, "src");

@@ -13,6 +13,7 @@ import {
   formatOption,
   parsePort,
   recordOption,
+  setupOption,
   singleOption,
   verboseOption,
 } from "./options.js";
@@ -97,11 +98,29 @@ command("call", "call a generated tool, and print what a model would read", () =
   .argument("[json]", "the arguments, or - to read them from standard input", "{}")
   .option("--dry-run", "print the request with its secrets masked, and send nothing")
   .option("--approve", "approve the call, if it needs that")
+  .addOption(new Option("--trace", "print each request and its answer on standard error").conflicts("dryRun"))
+  .addOption(singleOption("--run <name>", "share a run with the other calls that name it").conflicts("dryRun"))
+  .addOption(
+    new Option("--user <text>", "the user's words, which vouch under $user; repeat it for more")
+      .argParser(collect)
+      .conflicts("dryRun"),
+  )
+  .addOption(recordOption().conflicts("dryRun"))
   .addOption(contextOption())
+  .addOption(setupOption())
   .addOption(formatOption());
+
+command("verify", "call each read, and say where the API differs from its spec", () => import("./commands/verify.js"))
+  .argument("[files...]", "recordings or audit files, to take arguments from")
+  .addOption(singleOption("--overlay <file>", "write the corrections to this new file"))
+  .addOption(contextOption())
+  .addOption(setupOption())
+  .addOption(formatOption())
+  .option("--verbose", "shorten no list of names");
 
 command("serve", "serve the generated tools over MCP, on stdio or HTTP", () => import("./commands/serve.js"))
   .addOption(contextOption())
+  .addOption(setupOption())
   .option("--search", "list a search tool and a call tool in place of every definition")
   .option("--structured-content", "also send each result's data")
   .option(

@@ -7,11 +7,13 @@ import { reasonOf } from "../../diagnostics/failure.js";
 import { escapeInvisible } from "../../diagnostics/invisible.js";
 import { counted } from "../../diagnostics/render.js";
 import { loadTools } from "../../project/load-tools.js";
+import { checkingOptions, withOwnOptions } from "../../project/setup.js";
 import { createToolset } from "../../runtime/toolset.js";
 import type { Toolset, ToolsetOptions } from "../../runtime/types.js";
 import { auditLog, recordingLog } from "../audit-log.js";
 import { connectRedis, followEnvProxy } from "../connections.js";
 import type { CommonOptions } from "../options.js";
+import { withSetup } from "../setup.js";
 import { EXIT, printDiagnostics, printNote } from "../terminal.js";
 
 interface ServeOptions extends CommonOptions {
@@ -26,10 +28,11 @@ interface ServeOptions extends CommonOptions {
   redisEnv?: string;
   audit?: string;
   record?: string;
+  setup?: string;
 }
 
 export async function run(options: ServeOptions) {
-  const { context, search, structuredContent, http, host, tokenEnv, allowHost, allowOrigin } = options;
+  const { http, host, tokenEnv, allowHost, allowOrigin } = options;
   if (http === undefined && (host ?? tokenEnv ?? allowHost ?? allowOrigin) !== undefined) {
     const message = "--host, --token-env, --allow-host and --allow-origin apply only with --http.";
     printDiagnostics([{ severity: "error", message }]);
@@ -44,6 +47,14 @@ export async function run(options: ServeOptions) {
   if (http === undefined) globalThis.console = new Console(process.stderr);
 
   await followEnvProxy();
+  return withSetup(options.setup, (setup) => serve(options, setup));
+}
+
+async function serve(options: ServeOptions, setup: ToolsetOptions) {
+  const { context, search, structuredContent, http } = options;
+  if (options.redisEnv !== undefined && (setup.runStore ?? setup.cacheStore)) {
+    throw new DiagnosticError("Both --redis-env and the setup name a store.", { hint: "Keep one of them." });
+  }
   const onAudit = options.audit === undefined ? undefined : auditLog(options.audit);
   const onRecord = options.record === undefined ? undefined : recordingLog(options.record);
   const redisUrl = options.redisEnv === undefined ? undefined : variableOf("--redis-env", options.redisEnv);
@@ -57,7 +68,8 @@ export async function run(options: ServeOptions) {
   };
   const shared: McpOptions = { context, search, structuredContent, onError: (error) => report("MCP", error) };
   try {
-    const toolset = createToolset(await loadTools(options.config), settings);
+    const tools = await loadTools(options.config);
+    const toolset = checkingOptions(() => createToolset(tools, withOwnOptions(setup, settings)));
     await (http === undefined ? overStdio(toolset, shared) : overHttp(toolset, shared, { ...options, http }));
     await toolset.close();
   } finally {

@@ -57,11 +57,8 @@ export interface Project {
   inputFiles: string[];
 }
 
-/**
- * Reads a whitelist and its specs, and plans its tools. Throws `DiagnosticError` if the whitelist cannot be read.
- * `onTrial` has a last overlay for some APIs, which the whitelist does not list.
- */
-export async function loadProject(config?: string | Whitelist, cache?: SpecCache, onTrial?: Map<string, string>): Promise<Project> {
+/** Reads a whitelist and its specs, and plans its tools. Throws `DiagnosticError` if the whitelist cannot be read. */
+export async function loadProject(config?: string | Whitelist, cache?: SpecCache): Promise<Project> {
   const whitelist = typeof config === "object" ? config : loadWhitelist(config);
   const diagnostics = [...whitelist.diagnostics];
   const requests: ApiRequest[] = [];
@@ -69,8 +66,7 @@ export async function loadProject(config?: string | Whitelist, cache?: SpecCache
 
   for (const [name, { tools, ...settings }] of Object.entries(whitelist.data.apis)) {
     const placeOf = (...keys: (string | number)[]) => whitelist.placeOf("apis", name, ...keys);
-    const overlays = [settings.overlays ?? [], onTrial?.get(name) ?? []].flat();
-    const { spec, faults, files } = await openSpec(whitelist, name, { ...settings, overlays }, cache);
+    const { spec, faults, files } = await openSpec(whitelist, name, settings, cache);
     named.push(...files);
     diagnostics.push(...faults);
     if (spec) requests.push({ name, spec, settings, tools: tools ?? {}, placeOf });

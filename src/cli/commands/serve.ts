@@ -67,6 +67,8 @@ async function serve(options: ServeOptions, setup: ToolsetOptions) {
     onError: (error, { tool }) => report(tool, error),
   };
   const shared: McpOptions = { context, search, structuredContent, onError: (error) => report("MCP", error) };
+  // A client must not be able to approve what the operator's own approver would refuse.
+  if (setup.approve) shared.approver = "toolset";
   try {
     const tools = await loadTools(options.config);
     const toolset = checkingOptions(() => createToolset(tools, withOwnOptions(setup, settings)));

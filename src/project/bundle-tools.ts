@@ -77,7 +77,7 @@ const { build, transform }: typeof Esbuild = createRequire(import.meta.url)("esb
 const literal = (text: string) => JSON.stringify(text);
 
 /** Leaves packages to Node, by absolute paths, so that the bundle runs from anywhere and shares their state. */
-export function externalPackages(outDir: string | undefined, used: Set<string>): Esbuild.Plugin {
+export function externalPackages(outDir: string, used: Set<string>): Esbuild.Plugin {
   const setup = (bundler: Esbuild.PluginBuild) =>
     bundler.onResolve({ filter: /^[^./]/ }, async ({ path: name, kind, resolveDir, importer, pluginData }) => {
       if (pluginData || isBuiltin(name) || path.isAbsolute(name)) return undefined;
@@ -133,14 +133,6 @@ export const forNode = (file: string, packages: Esbuild.Plugin) =>
     logLevel: "silent",
   }) satisfies Esbuild.BuildOptions;
 
-export async function bundleSetup(file: string): Promise<string> {
-  const options = { ...forNode(file, externalPackages(undefined, new Set())), entryPoints: [file] };
-  const { outputFiles } = await build(options).catch((error) => {
-    throw new DiagnosticError(`The setup does not compile: ${describeBuildFailure(error)}`);
-  });
-  return outputFiles[0]?.text ?? "";
-}
-
 /** One module that exports `tools`, and the fingerprint of each file that went into it. */
 export async function bundleTools(whitelistFile: string, only: string[] | undefined) {
   const started = Date.now();
@@ -162,4 +154,12 @@ export async function bundleTools(whitelistFile: string, only: string[] | undefi
   for (const input of Object.keys(metafile.inputs)) used.add(path.resolve(whitelist.dir, input));
   const inputs = Object.fromEntries([...used].map((file) => [file, fingerprint(file, started)]));
   return { code: outputFiles[0]?.text ?? "", inputs };
+}
+
+export async function bundleSetup(file: string): Promise<string> {
+  const options = { ...forNode(file, externalPackages("", new Set())), entryPoints: [file] };
+  const { outputFiles } = await build(options).catch((error) => {
+    throw new DiagnosticError(`The setup does not compile: ${describeBuildFailure(error)}`);
+  });
+  return outputFiles[0]?.text ?? "";
 }

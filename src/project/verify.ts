@@ -79,7 +79,7 @@ async function verifyInto(result: VerifyResult, options: VerifyOptions): Promise
   if (overlay === undefined) return;
   onProgress?.("Trying the overlay");
   writeOverlays(path.resolve(overlay), differences, result.overlays);
-  if (result.overlays.length > 0) Object.assign(result, await effectsOf(config, result.overlays));
+  if (result.overlays.length > 0) Object.assign(result, await effectsOf(project, result.overlays));
 }
 
 /** Those that are reads both in the whitelist and in the generated code. */
@@ -126,8 +126,12 @@ function writeOverlays(given: string, differences: Findings["differences"], writ
 }
 
 /** Plans the whitelist as if it listed the overlays, and holds that against the lock as `generate` will. */
-async function effectsOf(config: string, overlays: VerifyResult["overlays"]) {
-  const project = await loadProject(config, undefined, new Map(overlays.map(({ api, file }) => [api, file])));
+async function effectsOf({ whitelist }: Project, overlays: VerifyResult["overlays"]) {
+  const apis = Object.entries(whitelist.data.apis).map(([name, settings]) => {
+    const added = overlays.filter(({ api }) => api === name).map(({ file }) => file);
+    return [name, added.length > 0 ? { ...settings, overlays: [...(settings.overlays ?? []), ...added] } : settings];
+  });
+  const project = await loadProject({ ...whitelist, data: { ...whitelist.data, apis: Object.fromEntries(apis) } });
   const unfit = project.diagnostics.filter(({ severity }) => severity === "error");
   const tools = project.plan.tools.filter(({ name }) => !unfit.some(({ tool }) => tool === name));
   const { widenings } = await checkLock(project, lockOf({ ...project.plan, tools }, project.whitelist.data));

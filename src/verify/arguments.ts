@@ -18,7 +18,7 @@ import { type Found, type PathValues, Records, routeTo, valueBeside, type Wanted
 import type { Read } from "./types.js";
 
 const RECORDED_PER_TOOL = 3;
-const MAX_GUESSES = 20;
+const MAX_CHOICES = 30;
 const MAX_DEPTH = 5;
 
 /** By tool, the latest different arguments that it has succeeded with, latest first. */
@@ -92,21 +92,23 @@ export class ArgumentFinder {
       (best, { route = "" }, at) => (route.length > (needed[best]?.route?.length ?? 0) ? at : best),
       0,
     );
-    const sets = (needed.length > 0 ? (choices[lead] as Choice[]) : [{ value: undefined }]).map(
-      ({ value, from }, rank) =>
-        needed.map((each, at) => {
-          const own = choices[at] as Choice[];
-          if (at === lead) return value;
-          // Values of one rank come from one row, as `sameRow` wants.
-          if (sourcesOf(read.tool, each.arg)) return own[rank]?.value ?? own[0]?.value;
-          return (from && each.route !== undefined ? valueBeside(from, each) : undefined) ?? own[0]?.value;
-        }),
-    );
+    const setOf = ({ value, from }: Choice, rank: number, otherwise: 0 | -1) =>
+      needed.map((each, at) => {
+        const own = choices[at] as Choice[];
+        if (at === lead) return value;
+        // Values of one rank come from one row, as `sameRow` wants.
+        if (sourcesOf(read.tool, each.arg)) return own[rank]?.value ?? own[0]?.value;
+        if (each.route === undefined) return own.at(otherwise)?.value;
+        return (from && valueBeside(from, each)) ?? own[0]?.value;
+      });
+    // An example need not be valid, so the plainest values follow.
+    const leads = choices[lead]?.slice(0, MAX_CHOICES) ?? [{ value: undefined }];
+    const sets = ([0, -1] as const).flatMap((otherwise) => leads.map((choice, rank) => setOf(choice, rank, otherwise)));
     const whole = sets
       .filter((values) => values.every((value) => value !== undefined))
       .map((values) => Object.fromEntries(needed.map((each, at) => [each.arg, fitted(values[at], each.schema)])));
     const lacking = whole.length > 0 ? [] : needed.filter((_, at) => choices[at]?.length === 0).map(({ arg }) => arg);
-    return { sets: uniqueBy(whole).slice(0, MAX_GUESSES), lacking };
+    return { sets: uniqueBy(whole), lacking };
   }
 
   #recordsOf({ api }: OperationDescriptor): Records {
@@ -155,7 +157,7 @@ export class ArgumentFinder {
 
   #vouchedBy(source: Voucher): unknown[] {
     if ("context" in source) return [this.#context[source.context]].flat();
-    return "tool" in source ? valuesAt(this.#data.get(source.tool), source.path).slice(0, MAX_GUESSES) : [];
+    return "tool" in source ? valuesAt(this.#data.get(source.tool), source.path).slice(0, MAX_CHOICES) : [];
   }
 
   /** The least that the schema accepts. */

@@ -99,13 +99,13 @@ export async function tryReads(reads: Read[], { probe, recorded, shared, context
     for (const args of round === 0 ? (recorded.get(read.tool.name) ?? []) : []) {
       if (!attempts.some(isShutOut)) await attempt(tried, args, false);
     }
-    const { sets, lacking } = finder.guesses(read);
-    tried.lacking = lacking;
     const most =
       Math.min(GUESSES.inAll, GUESSES.perRound * (round + 1)) + attempts.filter((each) => !each.isGuess).length;
+    const isOpen = () => !isSettled(tried) && callsLeft(tried, most) > 0;
+    const { sets = [], lacking = [] } = isOpen() ? finder.guesses(read) : {};
+    tried.lacking = lacking;
     for (const args of sets) {
-      if (isSettled(tried) || callsLeft(tried, most) <= 0) break;
-      await attempt(tried, args, Object.keys(args).length > 0);
+      if (isOpen()) await attempt(tried, args, Object.keys(args).length > 0);
     }
     const paged = withSmallPages(tried);
     if (paged) await attempt(tried, paged, true);

@@ -1,5 +1,6 @@
 // The records that reads have returned, and which of their fields an argument may mean. A wrong guess costs one read.
 
+import { memoised } from "../plan/memoised.js";
 import type { FieldPath, OperationDescriptor } from "../runtime/descriptor.js";
 import { getOwn, isObject, type JsonObject } from "../runtime/json.js";
 import { getOrInsert, uniqueBy } from "../runtime/maps.js";
@@ -32,7 +33,9 @@ const anonymous = (path: string) => path.replace(/\{[^}]*\}/g, "{}").replace(/\/
 /** A path up to one of its variables, as in `/bins/{}`. Paths that share it mean the same thing there. */
 export const routeTo = (path: string, name: string) => anonymous(`${path.slice(0, path.indexOf(`{${name}}`))}{}`);
 
-const folded = (name: string) => wordsOf(name).replaceAll(" ", "");
+// Every guess asks these of the same few names.
+const folded = memoised((name) => wordsOf(name).replaceAll(" ", ""));
+const secrecyOf = memoised((name) => ({ isSecret: isSecretName(name) }));
 
 /** The same for a noun and its plural. */
 const stemOf = (noun: string) => folded(noun).replace(/(ies|es|s|e|y)$/, "");
@@ -104,7 +107,7 @@ export class Records {
 
 const isUsable = (key: string, value: unknown) =>
   (typeof value === "number" || (typeof value === "string" && value !== "" && value.length <= 200)) &&
-  !isSecretName(key);
+  !secrecyOf(key).isSecret;
 
 const usableIn = (fields: JsonObject) => Object.entries(fields).filter(([key, value]) => isUsable(key, value));
 

@@ -62,6 +62,19 @@ describe("--run", () => {
     ).not.toMatch(/bolts|4321/);
   });
 
+  test("lets a workflow's guarded step through, which is refused outside the run", async () => {
+    const clear = { description: "Drops a bin.", uses: ["drop"], run: "./clear.ts#clear" };
+    const { call, deleted } = await shell({
+      tools: { list, drop: drop({ requires: ["list"] }) },
+      top: { workflows: { clear } },
+      files: { "clear.ts": "export const clear = (_, { tools }) => tools.drop({ id: 7 });" },
+    });
+    await call("list", "--run", "r");
+    expect((await call("clear")).stderr).toContain("--run <name>");
+    expect((await call("clear", "--run", "r")).code).toBe(0);
+    expect(deleted()).toEqual(["/bins/7"]);
+  });
+
   test("keeps a cap exact when calls overlap, gives a declined call's place back, and fails closed", async () => {
     const { call, deleted, runFiles } = await shell({ tools: { drop: drop({ maxCalls: 2, approval: true }) } });
     const once = (...more) => call("drop", '{"id":1}', "--run", "r", ...more);
@@ -114,8 +127,8 @@ describe("--setup", () => {
     expect(api.requests.map(({ headers }) => headers["x-signed"])).toEqual(["yes", "yes"]);
   });
 
-  test("serves serve", async () => {
-    const { api, project } = await shell({ files: { "setup.ts": signing } });
+  test("serves serve, where its approver decides", async () => {
+    const { api, project } = await shell({ tool: { ...list, approval: true }, files: { "setup.ts": signing } });
     const server = spawn(process.execPath, [cli, "serve", "--setup", "setup.ts"], { cwd: project.dir });
     const send = (id, method, params) =>
       server.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", id, method, params })}\n`);

@@ -98,6 +98,14 @@ test("recordings come first, then examples; a failed or masked call is no source
   expect(sent().sort()).toEqual(["GET /bins", "GET /bins/9", "GET /tags/red"]);
 });
 
+test("an example that the whitelist refuses costs no request, and a plain value takes its place", async () => {
+  const size = inQuery("size", { ...integer, minimum: 5 }, { required: true, example: 900 });
+  const spec = { paths: { "/bins": get(listOf(bin), inQuery("q", string, { required: true }), size) } };
+  const { verify, sent } = await live({ spec, tool: { input: { q: {}, size: { maximum: 10 } } } }, stock);
+  expect((await verify()).ok).toBe(true);
+  expect(sent()).toEqual(["GET /bins?q=a&size=5"]);
+});
+
 test("guards hold: from takes only its sources, approval is not given, and maxCalls counts", async () => {
   const paths = {
     ...bins,

@@ -240,7 +240,15 @@ describe("the overlay", () => {
   });
 
   test("renames a field, so that the entry must follow", async () => {
-    const { verify, adopt, project } = await one({ output: ["id"] }, [{ ID: 1 }]);
+    const { verify, adopt, project } = await live(
+      {
+        spec: specOf(),
+        tool: { output: ["id"] },
+        top: { workflows: { flow: { description: "Lists the bins.", uses: ["t"], run: "./flow.ts#flow" } } },
+        files: { "flow.ts": "export const flow = (_, { tools }) => tools.t({});" },
+      },
+      { "/bins": [{ ID: 1 }] },
+    );
     expect((await verify({ overlay: project.at("fix.yaml") })).unfit).toMatchObject([
       { message: "The response has no field id." },
     ]);

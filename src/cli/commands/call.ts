@@ -111,7 +111,12 @@ async function call(name: string, json: string, options: CallOptions, setup: Too
     // In a run, a tool with maxCalls can be called, and one with requires says what it lacks.
     const run = toolset.startRun({ id, context });
     for (const text of user) await run.addUserText(text);
-    return printResult(await run.call(name, args), options);
+    const result = await run.call(name, args);
+    const code = printResult(result, options);
+    const lacksHistory = tool.needsRun && id === undefined && !result.ok && result.error.kind === "denied";
+    if (lacksHistory && format !== "json")
+      printNote("hint: To build on earlier calls, give each the same --run <name>.");
+    return code;
   } finally {
     await toolset.close();
   }

@@ -34,7 +34,7 @@ export async function watched(sending: Sending, request: HttpRequest, pending: P
 }
 
 /** All that a sign-in says in the open (RFC 6749, 7523 and 8693). Any other value may be a token. */
-const OPEN_IN_SIGN_IN = /^(\w+_type|client_id|scope|audience|resource|\w*expires_in|error\w*)$/;
+const OPEN_IN_SIGN_IN = /^(\w+_(type|use)|client_id|scope|audience|resource|\w*expires_in|error\w*)$/;
 
 /** A string of JSON and, if that is a key, the string that it holds. */
 const JSON_TEXT = /("[^"\\]*(?:\\.[^"\\]*)*")(?:(\s*:\s*)("[^"\\]*(?:\\.[^"\\]*)*"))?/g;

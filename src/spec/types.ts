@@ -9,6 +9,8 @@ import type { SchemaReader } from "./schemas/reader.js";
 /** A schema with every `$ref`, allOf, anyOf and oneOf worked out. Each part is read when first asked for. */
 export interface Schema {
   readonly node: SpecNode | undefined;
+  /** That and the others, where several parts of an `allOf` declare one field. */
+  readonly nodes?: readonly SpecNode[];
   /** A value is one of these. Reading it throws `SpecError` where the spec is at fault. */
   readonly variants: Variant[];
   readonly description: string | undefined;

@@ -26,6 +26,10 @@ export class LazySchema implements Schema {
     return this.#nodes[0];
   }
 
+  get nodes() {
+    return this.#nodes;
+  }
+
   get variants() {
     this.#variants ??= this.#readVariants();
     return this.#variants;

@@ -1,6 +1,7 @@
 // Turns misfits into the actions of an OpenAPI Overlay. A correction says no more than was seen, and holds no value.
 
 import { getOwn, isObject, type JsonObject, setOwn } from "../runtime/json.js";
+import { uniqueBy } from "../runtime/maps.js";
 import { setAt, startsWith } from "../runtime/paths.js";
 import { SpecNode } from "../spec/node.js";
 import { variantsOf } from "../spec/schema.js";
@@ -17,16 +18,25 @@ export interface Edit {
 
 const SCALARS = ["string", "number", "boolean"];
 
-/** The one schema of the main file that describes the place, if there is just one. */
-function editable({ node }: Read, schemas: Schema[]): (Schema & { node: SpecNode }) | undefined {
-  const [schema, ...others] = schemas;
-  const own = schema?.node;
-  if (!own?.parent || own.document !== node.document || Array.isArray(own.parent.uncheckedValue)) return undefined;
-  if (others.some((other) => other.node?.jsonPath !== own.jsonPath)) return undefined;
-  // What is read as a schema, and written as something else, has no place of its own.
-  const written = own.path.reduce((parent, key) => parent.get(key), SpecNode.rootOf(own.document));
-  return written.uncheckedValue === own.uncheckedValue ? (schema as Schema & { node: SpecNode }) : undefined;
+/** One declaration of a schema, with that schema's marks. */
+interface Place {
+  schema: Schema;
+  node: SpecNode;
 }
+
+/** All the declarations of these schemas, or none if an overlay of the main file cannot change each of them. */
+function placesOf(read: Read, schemas: Schema[]): Place[] {
+  const places = schemas.flatMap((schema) => (schema.nodes ?? []).map((node) => ({ schema, node })));
+  const root = SpecNode.rootOf(read.node.document);
+  // What is read as a schema, and written as something else, has no place of its own.
+  const isWritten = (node: SpecNode) =>
+    node.path.reduce((parent, key) => parent.get(key), root).uncheckedValue === node.uncheckedValue;
+  const isEditable = ({ node }: Place) =>
+    node.document === root.document && isObject(node.parent?.uncheckedValue) && isWritten(node);
+  return places.every(isEditable) ? uniqueBy(places, ({ node }) => node.jsonPath) : [];
+}
+
+const onlyOf = (places: Place[]) => (places.length === 1 ? places[0] : undefined);
 
 const itemsOf = (schemas: Schema[]) => variantsOf(schemas).flatMap(({ items }) => items ?? []);
 
@@ -42,11 +52,14 @@ function either({ readOnly, writeOnly, sensitive }: Schema, old: unknown, other:
 
 /** Nothing where the spec alone cannot mend it, or the right schema is not known. */
 export function editsFor(read: Read, misfit: Misfit): Edit[] {
-  const schema = editable(read, "inItems" in misfit && misfit.inItems ? itemsOf(misfit.schemas) : misfit.schemas);
-  if (!schema) return [];
-  const { node } = schema;
-  if (misfit.kind === "missing") return missingEdits(node, misfit);
-  if (misfit.kind === "shape") return shapeEdits(read, schema, misfit);
+  const places = placesOf(read, "inItems" in misfit && misfit.inItems ? itemsOf(misfit.schemas) : misfit.schemas);
+  if ("inItems" in misfit) return places.flatMap((place) => valueEdits(place, misfit));
+  const place = onlyOf(places);
+  if (!place) return [];
+  return misfit.kind === "missing" ? missingEdits(place.node, misfit) : shapeEdits(read, place, misfit);
+}
+
+function valueEdits({ schema, node }: Place, misfit: Extract<Misfit, { inItems: boolean }>): Edit[] {
   if (misfit.kind === "type") {
     // An object in place of a scalar is dropped whatever the spec says, and a conversion is the whitelist's.
     const isScalar = SCALARS.includes(misfit.received) && !/object|\*|^a /.test(misfit.expected);
@@ -73,13 +86,9 @@ function missingEdits(node: SpecNode, { use, isRequired, suggestion }: Extract<M
   return [...inList, { node: properties.get(suggestion), change: () => node.value }, { node, change: () => undefined }];
 }
 
-function shapeEdits(
-  read: Read,
-  schema: Schema & { node: SpecNode },
-  misfit: Extract<Misfit, { kind: "shape" }>,
-): Edit[] {
+function shapeEdits(read: Read, { schema, node }: Place, misfit: Extract<Misfit, { kind: "shape" }>): Edit[] {
   const { path, received, holds, isMixed } = misfit;
-  const item = editable(read, itemsOf([schema]))?.node.value;
+  const item = onlyOf(placesOf(read, itemsOf([schema])))?.node.value;
   if (received !== "list" && !(holds === "item" ? item : holds)) return [];
   // A field's schema may serve other operations too, and a list of one may be all that lacks its brackets.
   const isKept = isMixed || path.length > 0 || received === "list" || (holds === "item" && read.tool.paginate);
@@ -88,7 +97,6 @@ function shapeEdits(
     const seen = received === "list" ? { type: "array", items: old } : wrapped || item;
     return isKept ? either(schema, old, seen) : seen;
   };
-  const { node } = schema;
   if (path.length > 0 || startsWith(node.path, read.node.path)) return [{ node, change }];
 
   // Other operations may share the response and answer as it says, so this one gets a copy.

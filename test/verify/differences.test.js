@@ -203,6 +203,16 @@ describe("the overlay", () => {
     expect(told(await verify())).toEqual([]);
   });
 
+  test("corrects a field in each part that declares it", async () => {
+    const returns = {
+      allOf: [ref("Bin"), object({ id: { ...integer, minimum: 1 }, label: { ...string, maxLength: 9 } })],
+    };
+    const { verify, adopt, project } = await one({ output: ["id", "label"] }, { id: "a", label: null }, returns);
+    expect((await verify({ overlay: project.at("fix.yaml") })).differences).toHaveLength(2);
+    await adopt("fix.yaml");
+    expect(await verify()).toMatchObject({ ok: true, differences: [] });
+  });
+
   test("says what it widens, exactly as generate then refuses, and keeps a field read-only", async () => {
     const Crate = object({ id: { ...integer, readOnly: true }, label: string });
     const paths = { "/crate": { get: { returns: ref("Crate") }, post: { body: ref("Crate") } } };

@@ -1,12 +1,10 @@
 // `add`: drafts an entry for an operation, and appends it to the whitelist.
 
-import fs from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { type Diagnostic, DiagnosticError } from "../diagnostics/diagnostic.js";
 import { nonEmpty } from "../plan/compact.js";
 import { toolDescription } from "../plan/descriptions.js";
 import { choosesPage, isPageSize } from "../plan/vocabulary.js";
-import { writeFiles } from "../project/files.js";
 import { wordsOf } from "../runtime/sensitive.js";
 import type { ListedOperation } from "../spec/listing.js";
 import { intendedVariants } from "../spec/schema.js";
@@ -24,7 +22,7 @@ import {
   snakeCase,
 } from "./entry.js";
 import { envelopeKeys } from "./envelopes.js";
-import { insertEntry } from "./insert.js";
+import { insertEntry, writeWhitelist } from "./insert.js";
 import { firstOutput, type OfferedInput, offeredInputs, outputPaths } from "./offers.js";
 import { targetSuggestion } from "./target.js";
 import { comment } from "./yaml-lines.js";
@@ -152,8 +150,7 @@ export async function addOperations(selectors: string[], options: AddOptions): P
 
   const edited = parseWhitelist(file, text);
   assertOnlyAdded(whitelist, edited, added);
-  const byteOrderMark = fs.readFileSync(file, "utf8").startsWith("\uFEFF") ? "\uFEFF" : "";
-  writeFiles([{ file, action: "change", content: byteOrderMark + text }]);
+  writeWhitelist(file, text);
 
   const diagnostics = needs.map((need): Diagnostic => {
     const entry = added.find(({ name }) => name === need.tool);

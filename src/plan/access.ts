@@ -17,6 +17,7 @@ export interface Access {
 }
 
 const FRAMING_HEADERS = /^(connection|content-length|expect|keep-alive|transfer-encoding|upgrade)$/i;
+const GIVE_SOURCE = "Give it a source, such as { env: NAME }.";
 
 export const sourceOf = (given: string | SourceEntry) =>
   (typeof given === "string" ? { value: given } : defined(given)) as Source;
@@ -72,6 +73,33 @@ export function planAccess(spec: Spec, settings: ApiSettings, report: Reporter):
 const absoluteUrl = (url: string, base = "") =>
   URL.canParse(url) ? url : URL.parse(url, base.replace(/\/*$/, "/"))?.href;
 
+/** What keeps an OAuth client's keys from fitting its grant. */
+function clientFault(
+  client: Extract<CredentialEntry, { clientId: unknown }>,
+): [fault: string, hint?: string] | undefined {
+  const { grant, clientSecret, privateKey, subjectToken } = client;
+  if (client.issuer && !privateKey)
+    return ["has an issuer, and no privateKey", "issuer is the audience of what a key signs. Did you mean audience?"];
+  if (grant === "jwt-bearer") {
+    if (subjectToken)
+      return [
+        "acts as itself under jwt-bearer, so it takes no subjectToken",
+        "To act for a user, leave grant out, or use on-behalf-of.",
+      ];
+    return privateKey ? undefined : ["needs a privateKey for jwt-bearer"];
+  }
+  if (clientSecret && privateKey)
+    return ["has both a clientSecret and a privateKey", "A client signs in with one of them."];
+  // Only RFC 8693 lets a user's token be the whole proof.
+  if (!clientSecret && !privateKey && (grant || !subjectToken)) return ["needs a clientSecret or a privateKey"];
+  if (grant !== "on-behalf-of") return undefined;
+  if (!subjectToken)
+    return ["needs a subjectToken for on-behalf-of", "Give it the user's token, such as { context: userToken }."];
+  if (!client.scopes?.length && !client.resource)
+    return ["needs scopes for on-behalf-of", "They say which API the token is for."];
+  return undefined;
+}
+
 function credentialOf(
   { name, carrier, tokenUrl }: SecurityScheme,
   entry: CredentialEntry,
@@ -87,31 +115,27 @@ function credentialOf(
     );
   if ("username" in entry) {
     if (carrier.type !== "basic")
-      return fail(
-        `${name} is not basic authentication, so it takes no username.`,
-        "Give it a source, such as { env: NAME }.",
-      );
+      return fail(`${name} is not basic authentication, so it takes no username.`, GIVE_SOURCE);
     return { scheme, type: "basic", username: sourceOf(entry.username), password: sourceOf(entry.password) };
   }
   if (carrier.type === "basic") return fail(`${name} is basic authentication.`, "Give it { username, password }.");
   if ("clientId" in entry) {
     const url = entry.tokenUrl ?? (tokenUrl && absoluteUrl(tokenUrl, baseUrl));
-    if (carrier.type !== "bearer")
-      return fail(`${name} is an API key, so it takes no clientId.`, "Give it a source, such as { env: NAME }.");
+    if (carrier.type !== "bearer") return fail(`${name} is an API key, so it takes no clientId.`, GIVE_SOURCE);
     if (url === undefined || !literalTexts(sourceOf(url)).every((text) => /^https?:\/\//i.test(text)))
       return fail(`${name} needs a tokenUrl that is an http or https URL.`);
-    if (entry.clientSecret && entry.privateKey)
-      return fail(`${name} has both a clientSecret and a privateKey.`, "A client signs in with one of them.");
-    if (!entry.clientSecret && !entry.privateKey && !entry.subjectToken)
-      return fail(`${name} needs a clientSecret or a privateKey.`, "Give it a source, such as { env: NAME }.");
+    const [fault, hint = GIVE_SOURCE] = clientFault(entry) ?? [];
+    if (fault) return fail(`${name} ${fault}.`, hint);
     const optional = (given: string | SourceEntry | undefined) => (given === undefined ? undefined : sourceOf(given));
     return defined<Credential>({
       scheme,
       type: "oauth",
+      grant: entry.grant,
       clientId: sourceOf(entry.clientId),
       clientSecret: optional(entry.clientSecret),
       privateKey: optional(entry.privateKey),
       tokenUrl: sourceOf(url),
+      issuer: optional(entry.issuer),
       scopes: entry.scopes,
       audience: optional(entry.audience),
       resource: optional(entry.resource),

@@ -1,7 +1,7 @@
 // Finds a tool's secrets, and masks them.
 import type { ToolSettings } from "./descriptor.js";
 import { percentEncode } from "./escape.js";
-import { mapJson } from "./json.js";
+import { getOwn, mapJson } from "./json.js";
 import { isSecretFilter, isSecretHeader, isSecretPart, isSecretPlacement, isSecretUrl } from "./sensitive.js";
 import { isSource } from "./sources.js";
 
@@ -27,8 +27,18 @@ export const MASK = "[redacted]";
 /** Such a password is a dummy, and the user name beside it is the key. */
 export const isShortPassword = (password: unknown) => String(password ?? "").trim().length < SHORTEST;
 
-/** An API echoes by itself the token of "Bearer token", one value of "a=1; b=2", and a URL's last segment. */
+/** The lines of base64 in each block with that label. A variable or JSON often has the breaks spelt out. */
+export function pemBodies(text: string, label: "PRIVATE KEY" | "CERTIFICATE"): string[] {
+  const blocks = [...text.matchAll(new RegExp(`-----BEGIN ${label}-----([^-]+)-----END`, "g"))];
+  return blocks.map(([, body = ""]) => body.replace(/(\\+[rn]|\s)+/g, "\n").trim());
+}
+
+/**
+ * An API echoes by itself the token of "Bearer token", one value of "a=1; b=2", a URL's last segment, and the key in a
+ * file.
+ */
 function partsOf(secret: string): string[] {
+  if (secret.includes("-----BEGIN PRIVATE")) return pemBodies(secret, "PRIVATE KEY");
   const url = /^https?:\/\/[^/]+\/(.*?)\/*$/i.exec(secret)?.[1];
   if (url !== undefined) return [url, url.slice(url.lastIndexOf("/") + 1)];
   return secret.split(/^\w+ +|(?:^|; *)[\w.-]+=(?=[^=])/);
@@ -51,7 +61,9 @@ export class Secrets {
 
   /** Takes whatever a source may hold. */
   addValue(value: unknown): void {
-    mapJson(value, (leaf) => {
+    // The rest of a service account's JSON names it and its project, as the API's answers do.
+    const isAccount = getOwn(value, "type") === "service_account";
+    mapJson(isAccount ? getOwn(value, "private_key") : value, (leaf) => {
       if (typeof leaf === "number" || typeof leaf === "bigint" || leaf instanceof URL) leaf = String(leaf);
       if (typeof leaf === "string") for (const part of [leaf, ...partsOf(leaf)]) this.add(part);
     });

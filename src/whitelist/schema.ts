@@ -271,10 +271,17 @@ const credential = z.union([
   source,
   z.strictObject({ username: literalOrSource, password: z.union([z.string(), source]) }),
   z.strictObject({
+    grant: z
+      .enum(["jwt-bearer", "on-behalf-of"])
+      .optional()
+      .describe("jwt-bearer for a service account (RFC 7523), or on-behalf-of for a user of Entra ID."),
     clientId: literalOrSource,
     clientSecret: literalOrSource.optional(),
-    privateKey: literalOrSource.optional().describe("Signs a client assertion, in place of a secret."),
+    privateKey: literalOrSource
+      .optional()
+      .describe("Signs assertions: PEM, with its certificate for Entra ID, a JWK, or a service account's JSON."),
     tokenUrl: literalOrSource.optional(),
+    issuer: literalOrSource.optional().describe("The audience of what privateKey signs. Default: the token URL."),
     scopes: names.optional(),
     audience: literalOrSource.optional(),
     resource: literalOrSource.optional(),

@@ -98,17 +98,24 @@ export interface RequestDescriptor {
   reserved?: { query?: string[]; cookie?: string[]; body?: string[] };
 }
 
+/** RFC 7523's grant, and Entra ID's exchange of a user's token. */
+export type Grant = "jwt-bearer" | "on-behalf-of";
+
 export type Credential = { scheme: string } & (
   | { type: "bearer"; token: Source }
   | { type: "apiKey"; in: "header" | "query" | "cookie"; name: string; key: Source }
   | { type: "basic"; username: Source; password: Source }
   | {
       type: "oauth";
+      /** Without it, client credentials or, with a `subjectToken`, RFC 8693's exchange. */
+      grant?: Grant;
       clientId: Source;
       clientSecret?: Source;
-      /** Signs a client assertion, in place of a secret. */
+      /** Signs a client assertion, in place of a secret. Under `jwt-bearer`, it signs the grant. */
       privateKey?: Source;
       tokenUrl: Source;
+      /** The audience of what the key signs, in place of the token URL. */
+      issuer?: Source;
       scopes?: string[];
       audience?: Source;
       resource?: Source;

@@ -1,6 +1,12 @@
 // Where a call goes and who it goes as: the base URL, configured headers and credentials.
 
-import { type Credential, DEFAULT_MAX_RESPONSE_BYTES, type Source, type ToolSettings } from "../descriptor.js";
+import {
+  type Credential,
+  DEFAULT_MAX_RESPONSE_BYTES,
+  type Grant,
+  type Source,
+  type ToolSettings,
+} from "../descriptor.js";
 import { percentEncode } from "../escape.js";
 import { misconfigured } from "../failure.js";
 import type { BuiltRequest } from "../request/build.js";
@@ -29,10 +35,12 @@ export interface Access {
 }
 
 export interface OAuthClient {
+  grant: Grant | undefined;
   clientId: string;
   clientSecret: string | undefined;
   privateKey: string | undefined;
   tokenUrl: URL;
+  issuer: string | undefined;
   scopes: string[];
   audience: string | undefined;
   resource: string | undefined;
@@ -113,14 +121,16 @@ export function resolveAccess(
       }
       case "oauth": {
         const optional = (source: Source | undefined) => source && read(source, label).trim();
-        // A JWK may come as an object, and a user's token as the header that it came in.
+        // A key in JSON may come as an object, and a user's token as the header that it came in.
         const key = credential.privateKey && readSource(credential.privateKey, context, label);
         // There is one Authorization header, so only one client can count.
         access.oauth ??= {
+          grant: credential.grant,
           clientId: read(credential.clientId, label).trim(),
           clientSecret: optional(credential.clientSecret),
           privateKey: typeof key === "string" ? key : JSON.stringify(key),
           tokenUrl: httpUrl(read(credential.tokenUrl, label), "the token URL"),
+          issuer: optional(credential.issuer),
           scopes: credential.scopes ?? [],
           audience: optional(credential.audience),
           resource: optional(credential.resource),

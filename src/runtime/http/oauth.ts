@@ -4,6 +4,7 @@ import { LRUCache } from "lru-cache";
 import { sha256 } from "#platform";
 import type { Call } from "../call.js";
 import type { Deadline } from "../deadline.js";
+import { CallFailure } from "../failure.js";
 import { atMost, getOrInsert } from "../maps.js";
 import type { Access, OAuthClient } from "./access.js";
 import { isAbandoned } from "./gate.js";
@@ -40,6 +41,7 @@ export class OAuthTokens {
         holder.token = got;
         return got;
       } catch (error) {
+        if (error instanceof CallFailure && error.kind === "unauthorized") call.report(error.cause);
         if (call.deadline.reason) return undefined;
         throw error;
       }

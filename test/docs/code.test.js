@@ -15,7 +15,7 @@ const isExcerpt = ({ code }) => /^\/\/ …$/m.test(code);
 test("the TypeScript and JavaScript examples type-check against the demo's tools", async () => {
   const project = crmProject();
   expect((await generate({ config: project.config })).ok).toBe(true);
-  for (const name of ["node_modules/@keyv", "node_modules/undici"])
+  for (const name of ["node_modules/@keyv", "node_modules/@smithy", "node_modules/undici"])
     fs.symlinkSync(path.join(root, name), project.at(name), "junction");
   project.write("free-names.d.ts", readFromRoot("test/docs/free-names.d.ts"));
 

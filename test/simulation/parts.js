@@ -1,4 +1,5 @@
 // All that a project can be drawn from. A part has one of its options or none, and any parts can meet.
+import { generateKeyPairSync } from "node:crypto";
 import { OPERATIONS } from "./spec.js";
 
 const TENANT = { context: "tenant" };
@@ -52,6 +53,7 @@ export const CLAIMS = {
 };
 
 const CLIENT = { clientId: "agent", tokenUrl: { context: "tokenUrl" } };
+const PRIVATE_KEY = generateKeyPairSync("ed25519").privateKey.export({ format: "pem", type: "pkcs8" });
 
 /** For each kind of login. A project without the part `auth` has the first. */
 export const CREDENTIALS = {
@@ -66,6 +68,8 @@ export const CREDENTIALS = {
     { ...CLIENT, clientSecret: KEY },
     { ...CLIENT, clientSecret: KEY, scopes: ["orders"], audience: "depot", resource: "urn:depot" },
     { ...CLIENT, subjectToken: { context: "userToken" } },
+    { ...CLIENT, grant: "jwt-bearer", privateKey: PRIVATE_KEY, issuer: "urn:issuer" },
+    { ...CLIENT, grant: "on-behalf-of", clientSecret: KEY, subjectToken: { context: "userToken" }, scopes: ["orders"] },
   ],
 };
 
@@ -82,7 +86,10 @@ const defaults = ({ hasEnvelope }) => ({
 
 export const apiParts = (traits) => ({
   ...defaults(traits),
-  auth: [0, 1, 2].map((at) => ({ auth: traits.login && { login: CREDENTIALS[traits.login][at] } })),
+  auth: CREDENTIALS.oauth.map((_, at) => {
+    const logins = CREDENTIALS[traits.login];
+    return { auth: logins && { login: logins[at % logins.length] } };
+  }),
   bind: each("bind", { tenant: TENANT }, { tenant: TENANT }, { tenant: { env: "SIMULATED_TENANT" } }),
   headers: each(
     "headers",

@@ -20,7 +20,6 @@ const NEVER_DRAWN = {
   "top.importExtension": "It says how files import each other.",
   "apis.source": "Only `pull` reads it.",
   "apis.extends": "It is resolved as the whitelist is read, so a tool cannot tell it from keys that are written out.",
-  "auth.privateKey": "It changes only the request for a token, which a real OAuth server checks in oauth.test.js.",
   "workflows.sameRow": "It is the guard of `tools.sameRow`, and no simulated workflow has two arguments of one row.",
   ...Object.fromEntries(
     ["top.review", "review.rules", "review.maxTools", "review.maxTokens"]

@@ -62,8 +62,8 @@ export class Secrets {
   /** Takes whatever a source may hold. */
   addValue(value: unknown): void {
     // The rest of a service account's JSON names it and its project, as the API's answers do.
-    const isAccount = getOwn(value, "type") === "service_account";
-    mapJson(isAccount ? getOwn(value, "private_key") : value, (leaf) => {
+    const key = getOwn(value, "type") === "service_account" && getOwn(value, "private_key");
+    mapJson(key || value, (leaf) => {
       if (typeof leaf === "number" || typeof leaf === "bigint" || leaf instanceof URL) leaf = String(leaf);
       if (typeof leaf === "string") for (const part of [leaf, ...partsOf(leaf)]) this.add(part);
     });

@@ -278,7 +278,7 @@ describe("a refusal", () => {
   ])("with %i is %s, and its reason reaches only onError, with no secret (%#)", async (status, kind, login) => {
     const { call, server, errors, events, api } = await provider(login, undefined, { tool: { retry: 0 } });
     server.reply(({ body, headers }) => {
-      const values = [...new URLSearchParams(body).values(), headers.authorization, user.slice(0, 40)];
+      const values = [...new URLSearchParams(body).values(), headers.authorization, `t%3D${user.slice(0, 40)}`];
       const error_description = `AADSTS50076: Use MFA.\r\nTrace ID: 7\u001b[2J ${body} ${values} ${"and more ".repeat(500)}`;
       return { status, json: { error: "interaction_required", error_description } };
     });

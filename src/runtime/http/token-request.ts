@@ -42,7 +42,10 @@ const PAST_LOGIN = /^(invalid_(scope|target)|unsupported_grant_type)$/;
 const NO_BEARER = /^(N_A|D?PoP)$/i;
 const LONGEST_REASON = 1000;
 
-/** A refusal is thrown, with the server's reason as its `cause`. An outage is a fault, of a call whose own request was not sent. */
+/**
+ * A refusal is thrown, with the server's reason as its `cause`. An outage is a fault, of a call whose own request was
+ * not sent.
+ */
 export async function requestToken(
   secrets: Secrets,
   client: OAuthClient,
@@ -152,7 +155,7 @@ function errorOf({ status, body }: HttpResponse, secrets: Secrets, { clientSecre
   const said = ["error", "error_description"]
     .map((key) => getOwn(answer, key))
     .filter((part) => typeof part === "string");
-  let reason = secrets.mask(said.join(": ")).replace(/\beyJ[\w.-]{8,}/g, MASK);
+  let reason = secrets.mask(said.join(": ")).replace(/eyJ[\w.-]{8,}/g, MASK);
   // These may be too short to be sought in results.
   for (const secret of [clientSecret, subjectToken]) if (secret) reason = reason.replaceAll(secret, MASK);
   reason = oneLine(clip(reason.replace(/\s+/g, " ").trim(), LONGEST_REASON));

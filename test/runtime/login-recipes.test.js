@@ -34,7 +34,9 @@ async function withRecipe(mark, origin, setup) {
     onTestFinished(() => toolset.close());
     return toolset;
   }
-  return { project, tools, start };
+  /** The command, under the variables of the last `start`. */
+  const command = (args = {}) => project.toolmint("call", "write", JSON.stringify(args), "--setup", "setup.ts");
+  return { project, tools, start, command };
 }
 
 test("mTLS", async () => {
@@ -45,7 +47,9 @@ test("mTLS", async () => {
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => server.close().closeAllConnections());
-  const { start } = await withRecipe("new Agent", `https://127.0.0.1:${server.address().port}`, { spec: bins });
+  const { start, command } = await withRecipe("new Agent", `https://127.0.0.1:${server.address().port}`, {
+    spec: bins,
+  });
   const as = (name) => ({
     CRM_CA: certificate("ca.crt"),
     CRM_CERT: certificate(`${name}.crt`),
@@ -54,6 +58,7 @@ test("mTLS", async () => {
 
   expect(outcome(await (await start(as("app"))).call("t", {}))).toBe("unavailable");
   expect((await (await start(as("client"))).call("t", {})).data).toEqual([{ id: "toolmint test client" }]);
+  expect(await command()).toMatchObject({ code: 0, stdout: expect.stringContaining("toolmint test client") });
 });
 
 const AWS = {
@@ -93,7 +98,7 @@ test("SigV4", async () => {
   const [api, other] = [await mockApi(), await mockApi()];
   api.reply(checkSignature);
   const find = { get: { parameters: [inPath("id"), inQuery("tag", listOf(string)), inQuery("q")] } };
-  const { start, tools, project } = await withRecipe("SignatureV4", api.origin, {
+  const { start, tools, project, command } = await withRecipe("SignatureV4", api.origin, {
     spec: { paths: { "/find/{id}": find, ...bins.paths } },
     api: parse(printed("yaml", "AWS refused")),
   });
@@ -101,6 +106,7 @@ test("SigV4", async () => {
   const toolset = await start(AWS);
   expect(outcome(await toolset.call("t", { id: "a b:ü", tag: ["z", "a+b"], q: "it's (50%) & *" }))).toBe("ok");
   expect(outcome(await toolset.call("write", { bin: "größe", count: 2 }))).toBe("ok");
+  expect(await command({ bin: "b1" })).toMatchObject({ code: 0 });
 
   const elsewhere = { ...(await project.load("setup.ts")).default, apis: { crm: { baseUrl: other.origin } } };
   await createToolset(tools, elsewhere).call("t", { id: "1" });
@@ -128,7 +134,7 @@ test("a session cookie with a CSRF token", async () => {
   });
   const logins = () => api.requests.filter(({ url }) => url === "/login").length;
   const spec = { ...bins, ...JSON.parse(printed("json", "securitySchemes")) };
-  const { start } = await withRecipe("signIn", api.origin, { spec });
+  const { start, command } = await withRecipe("signIn", api.origin, { spec });
   const toolset = await start({ CRM_USER: "agent", CRM_PASSWORD: password });
   const post = async () => outcome(await toolset.call("write", { bin: "b1" }));
 
@@ -144,4 +150,5 @@ test("a session cookie with a CSRF token", async () => {
   expect(await post()).toBe("misconfigured");
   password = "the-password";
   expect([await post(), logins()]).toEqual(["ok", 4]);
+  expect(await command()).toMatchObject({ code: 0, stdout: expect.stringContaining("sid=[redacted]") });
 });

@@ -83,6 +83,17 @@ describe.each(["erase", "settle"])("the approval of %s", (name) => {
       expect(erased).toEqual([7, 7]);
     });
 
+    test("is asked for again by a retry that brings no answer", async () => {
+      const { erased, tools } = office();
+      const call = await serve(createToolset(tools));
+      const { requestState } = await call(name, 7);
+      expect((await call(name, 7, { requestState })).resultType).toBe("input_required");
+      const again = await call(name, 7, { requestState, inputResponses: {} });
+      expect(erased).toEqual([]);
+      await call(name, 7, answerTo(again));
+      expect(erased).toEqual([7]);
+    });
+
     test("cannot follow a no, or be made up", async () => {
       const { erased, tools } = office();
       const call = await serve(createToolset(tools));

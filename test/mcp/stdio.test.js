@@ -10,7 +10,8 @@ import { connect } from "./json-rpc.js";
 test("lists each tool with its schema, and annotations from its effect", async () => {
   const { project, toolset } = await palletDepot();
   const { tools } = (await (await connect(project)).request("tools/list")).result;
-  expect(tools.map(({ annotations, ...definition }) => definition)).toEqual(toolset.definitions());
+  expect(tools.map(({ annotations, title, ...definition }) => definition)).toEqual(toolset.definitions());
+  expect(tools.map(({ title }) => title)).toEqual(["Get pallet", "Label pallet", "Move pallet", "Scrap pallet"]);
   expect(Object.fromEntries(tools.map(({ name, annotations }) => [name, annotations]))).toEqual({
     label_pallet: { readOnlyHint: true, destructiveHint: false },
     get_pallet: { readOnlyHint: true, destructiveHint: false },
@@ -94,6 +95,22 @@ test("a hook that fails to load stops the server before it offers a tool", async
 test("a line that is not JSON-RPC does not end the connection", async () => {
   const { child, call } = await connect((await palletDepot()).project);
   child.stdin.write('hello\n{"id":"only"}\n');
+  expect((await call("get_pallet", { id: 7 })).content[0].text).toContain("Bolts");
+});
+
+test("a line of 11 MB gets an error, with its id where that can be told, and the connection goes on", async () => {
+  const { project, api } = await palletDepot();
+  const { child, call, next } = await connect(project);
+  const params = { name: "get_pallet", arguments: { pad: "x".repeat(11 * 2 ** 20), id: 7 } };
+  for (const [sent, id] of [
+    [{ jsonrpc: "2.0", id: "first", method: "tools/call", params }, "first"],
+    [{ method: "tools/call", params, jsonrpc: "2.0", id: 41 }, 41],
+    [{ jsonrpc: "2.0", method: "tools/call", params }, null],
+  ]) {
+    child.stdin.write(`${JSON.stringify(sent)}\n`);
+    expect(await next()).toMatchObject({ id, error: { code: -32600, message: expect.stringContaining("at most") } });
+  }
+  expect(api.requests).toEqual([]);
   expect((await call("get_pallet", { id: 7 })).content[0].text).toContain("Bolts");
 });
 

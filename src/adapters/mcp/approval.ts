@@ -69,16 +69,26 @@ export class ClientApprovals {
   call(request: ClientRequest, start: Start): Promise<Reply> {
     const { state, answers } = request;
     const key = isStepKey(state) ? state : answers && Object.keys(answers).find(isStepKey);
-    return !key && request.isSelfContained ? this.#start(request, start) : this.#callWithSteps(request, start, key);
+    if (key) return this.#answerStep(request, key);
+    if (request.isSelfContained) return this.#start(request, start);
+    const call = new AskingCall(request.signal, (signal, askStep) =>
+      this.#start({ ...request, signal }, start, askStep),
+    );
+    return this.#follow(call, request);
   }
 
-  async #callWithSteps(request: ClientRequest, start: Start, key: string | undefined): Promise<Reply> {
-    const call = key
-      ? this.#waiting.get(key)?.subject === request.subject() && this.#resume(key, isYes(request.answers, key))
-      : new AskingCall(request.signal, (signal, askStep) => this.#start({ ...request, signal }, start, askStep));
-    if (!call) {
+  async #answerStep(request: ClientRequest, key: string): Promise<Reply> {
+    const waiting = this.#waiting.get(key);
+    if (waiting?.subject !== request.subject()) {
       return failedResult(outcomeUnknown("The tool had begun, and is no longer waiting here for this answer."), 0);
     }
+    // A retry that brings no answer is not a no.
+    if (inputResponse(request.answers, key).kind === "missing") return question(key, waiting.step.prompt, key);
+    this.#resume(key, isYes(request.answers, key));
+    return this.#follow(waiting.call, request);
+  }
+
+  async #follow(call: AskingCall, request: ClientRequest): Promise<Reply> {
     const next = await call.next(request.signal);
     return "step" in next ? this.#hold(call, next.step, request.subject()) : next.reply;
   }

@@ -3,6 +3,7 @@
 import type { CallToolResult, Tool as McpTool } from "@modelcontextprotocol/server";
 import { parseJsonText } from "../../runtime/input/arguments.js";
 import { getOwn, isObject, MAYBE_INEXACT } from "../../runtime/json.js";
+import { wordsOf } from "../../runtime/sensitive.js";
 import type { AnyTool, ToolResult } from "../../runtime/types.js";
 import { type Attachment, jsonData, modelContent, PDF_NAME } from "../attachment.js";
 import type { McpOptions } from "./types.js";
@@ -29,7 +30,15 @@ const ANNOTATIONS = {
 };
 
 export function toMcpTool({ name, description, inputSchema, effect }: AnyTool): McpTool {
-  return { name, description, inputSchema: inputSchema as McpTool["inputSchema"], annotations: ANNOTATIONS[effect] };
+  // Made from the name, so that it says nothing that the lock does not.
+  const title = wordsOf(name).replace(/^./, (first) => first.toUpperCase()) || name;
+  return {
+    name,
+    title,
+    description,
+    inputSchema: inputSchema as McpTool["inputSchema"],
+    annotations: ANNOTATIONS[effect],
+  };
 }
 
 /** One text block comes first, since some clients read no other. What is not for the model travels in `_meta`. */

@@ -13,6 +13,7 @@ import { OneTimeKeys } from "../../runtime/guards/one-time-keys.js";
 import type { ToolCaller, Toolset } from "../../runtime/types.js";
 import { ClientApprovals } from "./approval.js";
 import { parseMessages } from "./messages.js";
+import { OpenRequests } from "./open-requests.js";
 import { connectionCallers } from "./runs.js";
 import { createServer } from "./server.js";
 import type { StdioOptions, StdioServer } from "./types.js";
@@ -46,11 +47,11 @@ class StdioTransport implements Transport {
   readonly #stdin: Readable;
   readonly #stdout: Writable;
   readonly #decoder = new TextDecoder();
-  /** The ids of the client's requests that have no answer yet, and of ours. */
-  readonly #theirs = new Set<unknown>();
-  readonly #ours = new Set<string | number>();
+  readonly #open = new OpenRequests();
   #state: "reading" | "finishing" | "closed" = "reading";
   #partLine = "";
+  /** How a line starts that is too long to keep. `#partLine` then has only its end. */
+  #longLine: string | undefined;
   #batch = "";
   #markClosed = () => {};
   readonly closed = new Promise<void>((resolve) => {
@@ -69,10 +70,11 @@ class StdioTransport implements Transport {
   }
 
   async send(message: JSONRPCMessage): Promise<void> {
-    if ("id" in message && message.id !== undefined) {
-      if ("method" in message) this.#ours.add(message.id);
-      else this.#theirs.delete(message.id);
-    }
+    this.#open.sent(message);
+    this.#write(message);
+  }
+
+  #write(message: object): void {
     if (this.#batch === "") setImmediate(() => this.#flush());
     this.#batch += `${JSON.stringify(message)}\n`;
   }
@@ -103,17 +105,30 @@ class StdioTransport implements Transport {
     const lines = (typeof chunk === "string" ? chunk : this.#decoder.decode(chunk, { stream: true })).split("\n");
     lines[0] = this.#partLine + lines[0];
     this.#partLine = lines.pop() ?? "";
-    for (const line of lines) this.#receive(line);
-    if (this.#partLine.length > LONGEST_LINE) this.#fail(new Error(`A message is over ${LONGEST_LINE} characters.`));
+    for (const line of lines) {
+      if (this.#longLine === undefined && line.length <= LONGEST_LINE) this.#receive(line);
+      else this.#refuseLong(this.#longLine ?? line.slice(0, EDGE), line.slice(-EDGE));
+    }
+    if (this.#partLine.length <= LONGEST_LINE) return;
+    this.#longLine ??= this.#partLine.slice(0, EDGE);
+    this.#partLine = this.#partLine.slice(-EDGE);
   };
+
+  #refuseLong(start: string, end: string): void {
+    this.#longLine = undefined;
+    const message = `A message may have at most ${LONGEST_LINE} characters.`;
+    this.#write({
+      jsonrpc: "2.0",
+      id: requestIdAt(start, end),
+      error: { code: ProtocolErrorCode.InvalidRequest, message },
+    });
+    this.onerror?.(new Error(message));
+  }
 
   #receive(line: string): void {
     try {
       const message = parseJSONRPCMessage(parseMessages(line));
-      if (!("method" in message)) this.#ours.delete(message.id ?? "");
-      else if (message.method === "notifications/cancelled") this.#theirs.delete(message.params?.requestId);
-      // A subscription never ends by itself.
-      else if ("id" in message && message.method !== "subscriptions/listen") this.#theirs.add(message.id);
+      this.#open.received(message);
       this.onmessage?.(message);
     } catch (error) {
       if (!(error instanceof SyntaxError)) this.onerror?.(error as Error);
@@ -124,10 +139,21 @@ class StdioTransport implements Transport {
     if (this.#batch !== "" && this.#stdout.writable) this.#stdout.write(this.#batch);
     this.#batch = "";
     if (this.#state !== "finishing") return;
-    // Nobody can answer a question now, and the call that asked it is waiting.
-    const error = { code: ProtocolErrorCode.InternalError, message: "The connection is closing." };
-    for (const id of this.#ours) this.onmessage?.({ jsonrpc: "2.0", id, error });
-    this.#ours.clear();
-    if (this.#theirs.size === 0) void this.close();
+    for (const failure of this.#open.abandonQuestions()) this.onmessage?.(failure);
+    if (this.#open.isIdle) void this.close();
   }
+}
+
+/** How much is kept of each end of a line that is too long. */
+const EDGE = 500;
+const ID = String.raw`"id":\s*(-?\d{1,15}|"[\w .:-]*")\s*`;
+const PLAIN_MEMBER = String.raw`\s*"\w+":\s*"[^"\\]*"\s*`;
+const ID_AT_START = new RegExp(String.raw`^\s*\{(?:${PLAIN_MEMBER},)*\s*${ID},`);
+const ID_AT_END = new RegExp(String.raw`,\s*${ID}(?:,${PLAIN_MEMBER})*\}\s*$`);
+
+/** Without its id in the error, a client would go on waiting. Clients write it before the parameters or after them. */
+function requestIdAt(start: string, end: string): string | number | null {
+  const [, id] = ID_AT_START.exec(start) ?? ID_AT_END.exec(end) ?? [];
+  if (id === undefined || !`${start}${end}`.includes('"method"')) return null;
+  return id.startsWith('"') ? id.slice(1, -1) : Number(id);
 }

@@ -146,7 +146,7 @@ function toolCaller<T extends AnyTool>(scope: CallScope, visible: readonly T[]):
     const context = grant?.context ?? options?.context ?? {};
     return { tool: core.descriptor, valid: core.validate(args), context, grant, run, openReads: readsOf(core, scope) };
   };
-  const approving: Approving = { keys: scope.runs.oneTimeKeys, grant };
+  const approving: Approving = { keys: scope.runs.oneTimeKeys, grant, runTtlMs: scope.runs.ttlMs };
   return {
     ...{ [APPROVING]: approving },
     tools,

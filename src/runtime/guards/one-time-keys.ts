@@ -49,6 +49,8 @@ export const APPROVING = Symbol.for("toolmint.approving");
 export interface Approving {
   keys: OneTimeKeys;
   grant: Grant | undefined;
+  /** A session that asks for approvals must not outlast its run. */
+  runTtlMs: number;
 }
 
 export const approvingOf = (caller: object | undefined) => (caller as { [APPROVING]?: Approving })?.[APPROVING];

@@ -36,7 +36,8 @@ export class Runs {
   readonly oneTimeKeys: OneTimeKeys;
   /** By run. */
   readonly holds = new Map<string, Set<Hold>>();
-  /** A tenth of the time in which an unused run expires. */
+  /** The time in which an unused run expires, and a tenth of it. */
+  readonly ttlMs: number;
   readonly renewalMs: number;
   #named: NamedRuns | undefined;
 
@@ -48,7 +49,8 @@ export class Runs {
     this.needsUserText = sources.some((source) => "user" in source) || Boolean(onRecord && tools.some(takesSecret));
     this.store = runStore && timedStore(runStore, runStoreTimeoutMs);
     this.oneTimeKeys = new OneTimeKeys(this.store);
-    this.renewalMs = Math.min(runStore?.runTtlMs ?? RUN_TTL_MS, RUN_TTL_MS) / 10;
+    this.ttlMs = Math.min(runStore?.runTtlMs ?? RUN_TTL_MS, RUN_TTL_MS);
+    this.renewalMs = this.ttlMs / 10;
   }
 
   /** Where there is no store. */

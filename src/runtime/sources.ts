@@ -11,10 +11,25 @@ export function readSource(source: Source, context: Context | undefined, label: 
 
 type HostSource = Exclude<Source, { value: Json }>;
 
+/** The token with which a caller signed in, as a context value. It is for this server, so it can only be exchanged. */
+export class CallerToken {
+  readonly #value: string;
+
+  constructor(value: string) {
+    this.#value = value;
+  }
+
+  /** The one that this source names, if it does. */
+  static at(source: Source | undefined, context: Context | undefined): string | undefined {
+    const given = source && "context" in source && context?.[source.context];
+    return given instanceof CallerToken ? given.#value : undefined;
+  }
+}
+
 /** What the source holds now, unchecked and without its prefix. */
 export function peek(source: Source, context: Context | undefined): unknown {
   if ("value" in source) return source.value;
-  if ("context" in source) return context?.[source.context];
+  if ("context" in source) return CallerToken.at(source, context) ?? context?.[source.context];
   // A worker has no process. CI systems give a variable that is unset as an empty one.
   const given = globalThis.process?.env[source.env];
   return source.default === undefined || given?.trim() ? given : source.default;
@@ -24,12 +39,14 @@ export const isSource = (part: unknown): part is Source =>
   isObject(part) && ("value" in part || "env" in part || "context" in part);
 
 function hostValue(source: HostSource, context: Context | undefined, label: string): Json {
-  const given = peek(source, context);
+  const isToken = CallerToken.at(source, context) !== undefined;
+  const given = isToken ? undefined : peek(source, context);
   if (typeof given === "string" && (given.trim() || ("env" in source && given === source.default))) return given;
   const fail = (fault: string) => {
     const origin = "env" in source ? `the environment variable ${source.env}` : `the context key ${source.context}`;
     return misconfigured(`${origin}, needed for ${label}, ${fault}`);
   };
+  if (isToken) throw fail("is the caller's own token, which only subjectToken may use");
   if (given == null || typeof given === "string") throw fail("has no value");
 
   const value = mapJson(given, (leaf) => {

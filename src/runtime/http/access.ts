@@ -12,7 +12,7 @@ import { misconfigured } from "../failure.js";
 import type { BuiltRequest } from "../request/build.js";
 import { isShortPassword, type SecretHolder, Secrets, secretSourcesOf } from "../secrets.js";
 import { isSecretHeader } from "../sensitive.js";
-import { peek, readSource } from "../sources.js";
+import { CallerToken, peek, readSource } from "../sources.js";
 import type { Context } from "../types.js";
 import { DEFAULT_HEADERS, type HttpRequest } from "./transport.js";
 
@@ -134,7 +134,9 @@ export function resolveAccess(
           scopes: credential.scopes ?? [],
           audience: optional(credential.audience),
           resource: optional(credential.resource),
-          subjectToken: optional(credential.subjectToken)?.replace(/^Bearer +/i, ""),
+          subjectToken:
+            CallerToken.at(credential.subjectToken, context) ??
+            optional(credential.subjectToken)?.replace(/^Bearer +/i, ""),
         };
         // Without it, the call would go out as the client itself.
         if (credential.subjectToken && !access.oauth.subjectToken)

@@ -1,67 +1,73 @@
 import {
   createMcpHandler,
   DEFAULT_MAX_REQUEST_BODY_SIZE,
-  getOAuthProtectedResourceMetadataUrl,
   isJsonContentType,
   localhostAllowedHostnames,
   originValidationResponse,
   ProtocolErrorCode,
   readRequestBody,
+  type ServerContext,
   validateHostHeader,
 } from "@modelcontextprotocol/server";
+import { RUN_TTL_MS } from "../../runtime/guards/named-runs.js";
 import { approvingOf, OneTimeKeys } from "../../runtime/guards/one-time-keys.js";
 import { isObject } from "../../runtime/json.js";
 import type { Toolset } from "../../runtime/types.js";
 import { ClientApprovals } from "./approval.js";
+import { challenge, metadataUrlOf, refusal } from "./http-messages.js";
 import { parseMessages } from "./messages.js";
 import { nodeHandler } from "./node-handler.js";
-import { httpCallers, httpIdentity, RUN_HEADER } from "./runs.js";
+import { httpSenders, type Sender } from "./runs.js";
 import { createServer } from "./server.js";
+import { Sessions } from "./sessions.js";
 import type { Caller, HttpHandler, HttpHandlerOptions } from "./types.js";
 
-/** Stateless Streamable HTTP, to mount in a server of the host's. With a `runStore`, replicas can share requests. */
+/** Streamable HTTP, to mount in a server of the host's. With a `runStore`, replicas can share requests. */
 export function createHttpHandler(toolset: Toolset, options: HttpHandlerOptions): HttpHandler {
+  const { fetch, node, close } = httpHandler(toolset, options);
+  return { fetch, node, close };
+}
+
+/** With what a server needs to drain it: after `stopAsking`, no call waits for a session's answer. */
+export function httpHandler(toolset: Toolset, options: HttpHandlerOptions): HttpHandler & { stopAsking(): void } {
   const { authenticate, resourceMetadata, maxBodyBytes = DEFAULT_MAX_REQUEST_BODY_SIZE, onError: onerror } = options;
   if (typeof authenticate !== "function") {
     throw new TypeError("createHttpHandler needs `authenticate`, since it cannot tell who is able to reach it.");
   }
-  const approvals = new ClientApprovals(approvingOf(toolset)?.keys ?? new OneTimeKeys(), options);
+  const { keys = new OneTimeKeys(), runTtlMs = RUN_TTL_MS } = approvingOf(toolset) ?? {};
+  const approvals = new ClientApprovals(keys, options);
   const hosts = withLoopback(options.allowedHosts);
   const origins = withLoopback(options.allowedOrigins);
-  const metadataUrl = resourceMetadata && getOAuthProtectedResourceMetadataUrl(new URL(resourceMetadata.resource));
-  const challenge = metadataUrl ? `Bearer resource_metadata="${metadataUrl}"` : "Bearer";
+  const metadataPath = resourceMetadata && new URL(metadataUrlOf(resourceMetadata)).pathname;
 
-  const mcp = createMcpHandler(
-    ({ era, authInfo, requestInfo }) => {
-      const headers = requestInfo?.headers ?? new Headers();
-      const caller = authInfo?.extra?.caller as Caller;
-      const callerFor = httpCallers(toolset, caller, headers, options.context);
-      const identity = () => httpIdentity(caller, headers);
-      const run = headers.get(RUN_HEADER) ?? undefined;
-      return createServer({ era, callerFor, approvals, run, identity }, { ...options, context: undefined });
-    },
-    { maxRequestBodySize: maxBodyBytes, onerror },
-  );
+  const senderFor = httpSenders(toolset, options.context);
+  const senderOf = ({ http }: ServerContext) => http?.authInfo?.extra?.sender as Sender;
+  const serverFor = (era: "legacy" | "modern") =>
+    createServer({ era, approvals, senderOf }, { ...options, context: undefined });
+  const stateless = createMcpHandler(({ era }) => serverFor(era), { maxRequestBodySize: maxBodyBytes, onerror });
+  const sessions = new Sessions(() => serverFor("legacy"), runTtlMs, options);
 
   async function respond(request: Request, parsedByHost: unknown): Promise<Response> {
     // HTTP/2 has no Host header.
     const host = validateHostHeader(request.headers.get("host") ?? new URL(request.url).host, hosts);
     const refused = host.ok ? originValidationResponse(request, origins) : refusal(403, host.message);
     if (refused) return refused;
-    if (metadataUrl && request.method === "GET" && new URL(request.url).pathname === new URL(metadataUrl).pathname) {
+    if (metadataPath && request.method === "GET" && new URL(request.url).pathname === metadataPath) {
       return Response.json(resourceMetadata);
     }
     const caller = await authenticate(request);
     if (caller instanceof Response) return caller;
-    if (!isObject(caller)) {
-      return refusal(401, "This server needs a valid bearer token.", { headers: { "www-authenticate": challenge } });
-    }
+    if (!isObject(caller)) return challenge(401, "This server needs a valid bearer token.", resourceMetadata);
     checkCaller(caller);
     const hasBody = request.method === "POST" && isJsonContentType(request.headers.get("content-type"));
     const parsedBody = parsedByHost ?? (hasBody ? await readMessages(request, maxBodyBytes) : undefined);
     if (parsedBody instanceof Response) return parsedBody;
-    // `authInfo` only carries the caller to the factory above. The caller's token goes no further than here.
-    return mcp.fetch(request, { parsedBody, authInfo: { token: "", clientId: "", scopes: [], extra: { caller } } });
+    const session = await sessions.of(request, parsedBody, caller);
+    if (session instanceof Response) return session;
+    // `authInfo` only carries the sender to `senderOf`. The caller's token goes no further than here.
+    const extra = { sender: senderFor(caller, request.headers, session) };
+    const authInfo = { token: "", clientId: "", scopes: [], extra };
+    return (session ?? stateless).fetch(request, { parsedBody, authInfo });
   }
 
   const fetch = (request: Request, parsedBody?: unknown) =>
@@ -72,9 +78,10 @@ export function createHttpHandler(toolset: Toolset, options: HttpHandlerOptions)
   return {
     fetch: (request) => fetch(request),
     node: nodeHandler(fetch),
-    close() {
+    stopAsking: () => sessions.stopAsking(),
+    async close() {
       approvals.close();
-      return mcp.close();
+      await Promise.all([sessions.close(), stateless.close()]);
     },
   };
 }
@@ -111,8 +118,4 @@ export function hostNameOf(address: string): string {
 
 function withLoopback(addresses: readonly string[] = []): string[] {
   return [...localhostAllowedHostnames(), ...addresses.map(hostNameOf)];
-}
-
-function refusal(status: number, message: string, { code = -32000, headers = {} } = {}): Response {
-  return Response.json({ jsonrpc: "2.0", error: { code, message }, id: null }, { status, headers });
 }

@@ -3,24 +3,28 @@ import type { ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { sha256 } from "#platform";
 import type { Toolset } from "../../runtime/types.js";
-import { createHttpHandler, hostNameOf } from "./http-handler.js";
+import { hostNameOf, httpHandler } from "./http-handler.js";
+import { bearerTokenOf, isLoopback } from "./http-messages.js";
+import { soleCaller } from "./runs.js";
 import type { Authenticate, HttpServer, HttpServerOptions } from "./types.js";
 
 const DEFAULT_HOST = "127.0.0.1";
+const DEFAULT_MAX_SESSIONS = 10_000;
 const ENDPOINT = "/mcp";
 const METADATA = "/.well-known/oauth-protected-resource";
 /** How long a client may take to read its answer, once the server is closing. */
 const READING_MS = 2000;
 
-/** Listens for stateless Streamable HTTP at `/mcp`. */
+/** Listens for Streamable HTTP at `/mcp`. */
 export async function serveHttp(toolset: Toolset, options: HttpServerOptions): Promise<HttpServer> {
-  const { port, host = DEFAULT_HOST, authenticate = () => ({}) } = options;
+  const everyone = soleCaller(null);
+  const { port, host = DEFAULT_HOST, authenticate = () => everyone, maxSessions = DEFAULT_MAX_SESSIONS } = options;
   const exposed = options.authenticate ? undefined : firstNonLoopback(options);
   if (exposed) throw new Error(`Serving ${exposed} needs \`authenticate\`, since it reaches beyond this machine.`);
 
   const hostName = hostNameOf(bracketed(host));
   const allowedHosts = [hostName, ...(options.allowedHosts ?? [])];
-  const handler = createHttpHandler(toolset, { ...options, authenticate, allowedHosts });
+  const handler = httpHandler(toolset, { ...options, authenticate, allowedHosts, maxSessions });
   // Not imported, so that a bundle for the edge can hold `createHttpHandler`.
   const { createServer } = process.getBuiltinModule("node:http");
   const { once } = process.getBuiltinModule("node:events");
@@ -50,6 +54,7 @@ export async function serveHttp(toolset: Toolset, options: HttpServerOptions): P
     url: `http://${hostName}:${(server.address() as AddressInfo).port}${ENDPOINT}`,
     async close() {
       server.close();
+      handler.stopAsking();
       await Promise.allSettled([...answering].map(finish));
       await handler.close();
       server.closeAllConnections();
@@ -60,10 +65,7 @@ export async function serveHttp(toolset: Toolset, options: HttpServerOptions): P
 /** An allowed host or origin counts as much as the address: it lets a proxy or a web page bring strangers in. */
 export function firstNonLoopback(options: Omit<HttpServerOptions, "port">): string | undefined {
   const { host = DEFAULT_HOST, allowedHosts = [], allowedOrigins = [] } = options;
-  return [bracketed(host), ...allowedHosts, ...allowedOrigins].find((address) => {
-    const name = hostNameOf(address);
-    return !(name === "localhost" || name === "[::1]" || /^127(\.\d+){3}$/.test(name));
-  });
+  return [bracketed(host), ...allowedHosts, ...allowedOrigins].find((address) => !isLoopback(hostNameOf(address)));
 }
 
 const bracketed = (host: string) => (/^[\da-f]*:[\da-f]*:[\da-f:.]*$/i.test(host) ? `[${host}]` : host);
@@ -75,9 +77,10 @@ export function sharedToken(token: string | undefined): Authenticate {
   const trimmed = token?.trim() ?? "";
   if (trimmed.length < SHORTEST) throw new Error(`A shared token needs at least ${SHORTEST} characters.`);
   const expected = sha256(trimmed);
+  const everyone = soleCaller(`Bearer ${trimmed}`);
   return (request) => {
-    const given = /^Bearer +(.+)$/i.exec(request.headers.get("authorization") ?? "")?.[1];
+    const given = bearerTokenOf(request);
     // Digests are compared, so the time that it takes says nothing of the token.
-    return given !== undefined && sha256(given) === expected ? {} : undefined;
+    return given !== undefined && sha256(given) === expected ? everyone : undefined;
   };
 }

@@ -3,18 +3,28 @@ import { ProtocolError, ProtocolErrorCode } from "@modelcontextprotocol/server";
 import { sha256 } from "#platform";
 import { approvingOf } from "../../runtime/guards/one-time-keys.js";
 import { getOrInsert } from "../../runtime/maps.js";
-import type { AnyTool, Context, ToolCaller, Toolset } from "../../runtime/types.js";
-import type { Caller } from "./types.js";
+import type { AnyTool, Context, Run, ToolCaller, Toolset } from "../../runtime/types.js";
+import type { Caller, McpOptions } from "./types.js";
 
 export const RUN_META = "toolmint/run";
-export const RUN_HEADER = "Toolmint-Run";
+export const USER_META = "toolmint/user";
+const RUN_HEADER = "Toolmint-Run";
 const LONGEST_NAME = 200;
 
 /** As much of a toolset or a run as the server uses. */
-export type ServedTools = Pick<ToolCaller, "tools" | "call">;
+export type ServedTools = Pick<ToolCaller, "tools" | "call"> & { addUserText?: Run["addUserText"] | undefined };
 
 /** The tools of one request, in the run that it names, if any. */
 export type CallerFor = (run: string | undefined) => ServedTools;
+
+/** Who sent a request, as its transport knows. */
+export interface Sender {
+  callerFor: CallerFor;
+  /** The run that an HTTP header names. */
+  run?: string | undefined;
+  /** Tells this caller, and the session or the host's run that it is in, from the server's others. */
+  identity?: () => unknown;
+}
 
 const invalid = (message: string) => new ProtocolError(ProtocolErrorCode.InvalidParams, message);
 
@@ -27,6 +37,19 @@ export function runNamed(inMeta: unknown, inHeader: string | undefined): string 
   }
   if (name !== (inHeader ?? name)) throw invalid(`_meta["${RUN_META}"] and ${RUN_HEADER} name different runs.`);
   return name;
+}
+
+/** Adds the user's messages, which the client program has sent, to the run. */
+export function addUserTexts(texts: unknown, run: ServedTools, { approver }: McpOptions): void {
+  if (texts === undefined) return;
+  // Its words would vouch for the values that it may not approve.
+  if (approver === "toolset") throw invalid(`This server does not take _meta["${USER_META}"] from its clients.`);
+  if (!Array.isArray(texts) || texts.some((text) => typeof text !== "string")) {
+    throw invalid(`_meta["${USER_META}"] is a list of strings.`);
+  }
+  if (!run.addUserText) throw invalid(`_meta["${USER_META}"] needs a run, and this request is in none.`);
+  // A guard that reads the store waits for them to be saved.
+  for (const text of texts) void run.addUserText(text);
 }
 
 /** A session or a client may be made anew for each request, and may keep its user in a private field. */
@@ -52,28 +75,73 @@ function callerDigest(context: Context = {}, authorization: string | null = null
   return sha256(json).slice(0, 32);
 }
 
-/** Who sent a request, and the run that the host has put it in. */
-export function httpIdentity({ id, context, run }: Caller, headers: Headers): unknown {
-  const { caller = id, context: granted = context } = approvingOf(run)?.grant ?? {};
-  return [caller ?? callerDigest(granted, headers.get("authorization")), run?.id ?? null];
+const soleCallers = new WeakMap<Caller, string>();
+
+/** The one caller of a server that admits everyone who sends this `Authorization`, or everyone at all. */
+export function soleCaller(shared: string | null): Caller {
+  const caller = Object.freeze({});
+  soleCallers.set(caller, callerDigest({}, shared));
+  return caller;
 }
 
-/** A request that names no run has none: one that began with each request would reset `maxCalls`. */
-export function httpCallers(toolset: Toolset, verified: Caller, headers: Headers, shared: Context = {}): CallerFor {
-  return (id) => {
-    if (verified.run) return verified.run;
-    const context = { ...shared, ...verified.context };
+export const isSoleCaller = (caller: Caller) => soleCallers.has(caller);
+
+/**
+ * What a caller is known by in all its requests. A digest of the request is not enough: a renewed token, or a context
+ * that changes, would make a new caller, and so a new run with fresh limits that nobody has asked for.
+ */
+export function lastingName(verified: Caller): string | undefined {
+  const { id, run } = verified;
+  return run ? (approvingOf(run)?.grant?.caller ?? run.id) : (id ?? soleCallers.get(verified));
+}
+
+/** A session, as far as its run goes. */
+export interface SessionRun {
+  readonly runId: string;
+  noteCall(): void;
+}
+
+/** Gives the sender of each request to a server whose own context is `shared`. */
+export function httpSenders(toolset: Toolset, shared: Context = {}) {
+  // Servers for several tenants may share a store, and have callers of the same name.
+  const callersRun = `caller-${callerDigest(shared)}`;
+
+  return (verified: Caller, headers: Headers, session?: SessionRun): Sender => {
     const authorization = headers.get("authorization");
-    const granted = { caller: verified.id ?? callerDigest(context, authorization), context, allow: verified.allow };
-    if (id === undefined) return withoutRunTools(toolset.forCaller(granted));
-    if (
-      verified.id === undefined &&
-      !authorization &&
-      !Object.values(verified.context ?? {}).every((value) => isAllData(value))
-    ) {
-      throw invalid("This server cannot tell its callers' runs apart. Its `authenticate` must give each an `id`.");
+
+    const callerFor: CallerFor = (id) => {
+      if (verified.run) return verified.run;
+      const context = { ...shared, ...verified.context };
+      const as = (caller = callerDigest(context, authorization)) => ({ caller, context, allow: verified.allow });
+      if (id !== undefined) {
+        if (verified.id === undefined && !authorization && !isAllData({ ...verified.context })) {
+          throw invalid("This server cannot tell its callers' runs apart. Its `authenticate` must give each an `id`.");
+        }
+        return toolset.startRun({ ...as(verified.id), id });
+      }
+      const name = lastingName(verified);
+      if (name === undefined) return withoutRunTools(toolset.forCaller(as()));
+      const run = toolset.startRun({ ...as(name), id: session?.runId ?? callersRun });
+      return session ? notingCalls(run, session) : run;
+    };
+
+    function identity() {
+      const { caller = verified.id, context = verified.context } = approvingOf(verified.run)?.grant ?? {};
+      return [caller ?? callerDigest(context, authorization), verified.run?.id ?? session?.runId ?? null];
     }
-    return toolset.startRun({ ...granted, id });
+
+    return { callerFor, identity, run: headers.get(RUN_HEADER) ?? undefined };
+  };
+}
+
+function notingCalls(run: ServedTools, session: SessionRun): ServedTools {
+  return {
+    tools: run.tools,
+    addUserText: run.addUserText,
+    call(name, args, options) {
+      session.noteCall();
+      return run.call(name, args, options);
+    },
   };
 }
 

@@ -16,27 +16,23 @@ import type { AnyTool, ToolCaller, ToolResult } from "../../runtime/types.js";
 import { withSearch } from "../search/index.js";
 import type { ClientApprovals, Start } from "./approval.js";
 import { toMcpResult, toMcpTool } from "./messages.js";
-import { type CallerFor, RUN_META, runNamed, type ServedTools } from "./runs.js";
+import { addUserTexts, RUN_META, runNamed, type Sender, type ServedTools, USER_META } from "./runs.js";
 import type { McpOptions } from "./types.js";
 
 /** What a transport gives the server. */
 interface Connection {
   era: "legacy" | "modern";
-  callerFor: CallerFor;
   approvals: ClientApprovals;
-  /** The run that an HTTP header names. */
-  run?: string | undefined;
-  /** Tells this request's caller from the server's others. */
-  identity?: () => unknown;
+  senderOf(request: ServerContext): Sender;
 }
 
 type Meta = Record<string, unknown> | undefined;
 
 /** The SDK's low-level server: it takes JSON Schema as it is, and leaves validation to the runtime. */
-export function createServer({ era, callerFor, approvals, run, identity }: Connection, options: McpOptions): Server {
+export function createServer({ era, approvals, senderOf }: Connection, options: McpOptions): Server {
   const { name = "toolmint", version = manifest.version, instructions, context, search } = options;
   const server = new Server({ name, version }, { capabilities: { tools: {} }, instructions });
-  const toolsFor = (meta: Meta) => callerFor(runNamed(meta?.[RUN_META], run));
+  const toolsFor = ({ callerFor, run }: Sender, meta: Meta) => callerFor(runNamed(meta?.[RUN_META], run));
   const searches = new WeakMap<ServedTools, ServedTools>();
   const searchOver = (tools: ServedTools) => withSearch(tools as ToolCaller, typeof search === "object" ? search : {});
   const listed = (tools: ServedTools) => (search ? getOrInsert(searches, tools, searchOver) : tools);
@@ -46,12 +42,14 @@ export function createServer({ era, callerFor, approvals, run, identity }: Conne
       ? server.getClientCapabilities()
       : (mcpReq.envelope as Record<string, ClientCapabilities> | undefined)?.[CLIENT_CAPABILITIES_META_KEY];
 
-  server.setRequestHandler("tools/list", ({ params }) => ({
-    tools: listed(toolsFor(params?._meta)).tools.map(toMcpTool),
+  server.setRequestHandler("tools/list", ({ params }, request) => ({
+    tools: listed(toolsFor(senderOf(request), params?._meta)).tools.map(toMcpTool),
   }));
   server.setRequestHandler("tools/call", async ({ params }, request) => {
     const { id, signal, inputResponses: answers, requestState } = request.mcpReq;
-    const tools = toolsFor(params._meta);
+    const sender = senderOf(request);
+    const tools = toolsFor(sender, params._meta);
+    addUserTexts(params._meta?.[USER_META], tools, options);
     const caller = listed(tools);
     const traceContext = traceContextIn(params._meta);
     const start: Start = ({ signal, approve, declined }) =>
@@ -67,7 +65,8 @@ export function createServer({ era, callerFor, approvals, run, identity }: Conne
         .catch(failureOf);
     const canAsk = () => showsForms(capabilitiesOf(request));
     const subject = () => {
-      const call = [identity?.() ?? null, params._meta?.[RUN_META] ?? run ?? null, params.name, params.arguments ?? {}];
+      const run = params._meta?.[RUN_META] ?? sender.run ?? null;
+      const call = [sender.identity?.() ?? null, run, params.name, params.arguments ?? {}];
       return sha256(canonicalJson(call)).slice(0, 32);
     };
     const tool = toolNamed(params.name, caller);
@@ -103,7 +102,7 @@ function traceContextIn({ traceparent, tracestate }: Meta = {}): Record<string, 
 }
 
 /** A client that names no mode predates modes, and shows forms. */
-function showsForms(capabilities: ClientCapabilities | undefined): boolean {
+export function showsForms(capabilities: ClientCapabilities | undefined): boolean {
   const modes = capabilities?.elicitation;
   return modes !== undefined && (modes.form !== undefined || modes.url === undefined);
 }

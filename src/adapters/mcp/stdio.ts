@@ -21,10 +21,10 @@ import type { StdioOptions, StdioServer } from "./types.js";
 /** Serves one client on standard input and output. Given a toolset, the connection is a run, and a call may name another. */
 export function serveStdio(tools: ToolCaller | Toolset, options: StdioOptions = {}): StdioServer {
   const approvals = new ClientApprovals(new OneTimeKeys(), options);
-  const callerFor = "startRun" in tools ? connectionCallers(tools, options.context) : () => tools;
+  const sender = { callerFor: "startRun" in tools ? connectionCallers(tools, options.context) : () => tools };
   const { stdin = process.stdin, stdout = process.stdout, onError: onerror } = options;
   const transport = new StdioTransport(stdin, stdout);
-  serve(({ era }) => createServer({ era, callerFor, approvals }, options), { transport, onerror });
+  serve(({ era }) => createServer({ era, approvals, senderOf: () => sender }, options), { transport, onerror });
   const closed = transport.closed.then(() => approvals.close());
   return {
     closed,

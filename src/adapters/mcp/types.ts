@@ -36,7 +36,7 @@ export interface StdioServer {
 /** What a verified caller may do: either a context and a choice of tools, or a run that the host keeps for it. */
 export type Caller =
   | {
-      /** Who this is, for audit records and as the owner of named runs. Default: a digest of its token and context. */
+      /** Who this is, for audit records and as the owner of runs and sessions. Without it, only a named run is kept. */
       id?: string | undefined;
       context?: Context | undefined;
       allow?: readonly string[] | undefined;
@@ -53,7 +53,30 @@ export interface ResourceMetadata {
   /** This server's public URL. */
   resource: string;
   authorization_servers: string[];
+  /** Also named in each 401. */
+  scopes_supported?: string[] | undefined;
   [key: string]: unknown;
+}
+
+export interface AccessTokenOptions {
+  /** The URL of the authorization server, as in its tokens' `iss`. */
+  issuer: string;
+  /** The URL at which clients reach the MCP endpoint. */
+  publicUrl: string;
+  /** What a token's `aud` must hold. Default: `publicUrl`. */
+  audience?: string | undefined;
+  /** What clients are told to ask for. A token must have them all. */
+  scopes?: readonly string[] | undefined;
+  /** Context key → the claim that fills it, or `$token` for the token itself, which only `subjectToken` can use. */
+  claims?: Record<string, string> | undefined;
+}
+
+/** Options for `serveHttp` or `createHttpHandler`. */
+export interface SignIn {
+  authenticate(request: Request): Promise<{ id: string; context: Context } | Response>;
+  resourceMetadata: ResourceMetadata;
+  /** The public URL's host. */
+  allowedHosts: string[];
 }
 
 export interface HttpHandlerOptions extends McpOptions {
@@ -64,6 +87,11 @@ export interface HttpHandlerOptions extends McpOptions {
   allowedOrigins?: readonly string[] | undefined;
   /** Default: 4 MiB. */
   maxBodyBytes?: number | undefined;
+  /**
+   * How many clients of a 2025 revision may have a session, without which they cannot be asked for approval. A session
+   * lives in one process. Default: 10,000 for `serveHttp`, and 0 for `createHttpHandler`.
+   */
+  maxSessions?: number | undefined;
   /** Published at its well-known path and named in each 401, so that clients can find where to sign in. */
   resourceMetadata?: ResourceMetadata | undefined;
 }

@@ -7,6 +7,7 @@ import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import { diagnosticOf } from "../diagnostics/failure.js";
 import {
   collect,
+  collectPairs,
   configOption,
   contextOption,
   fleetOptions,
@@ -129,9 +130,14 @@ command("serve", "serve the generated tools over MCP, on stdio or HTTP", () => i
   )
   .option("--audit <file>", "append a JSON line for each call to this file")
   .addOption(recordOption())
-  .option("--http <port>", "serve stateless Streamable HTTP at /mcp", parsePort)
+  .option("--http <port>", "serve Streamable HTTP at /mcp", parsePort)
   .option("--host <address>", "where to listen (default: 127.0.0.1)")
   .option("--token-env <name>", "require the bearer token in this environment variable")
+  .addOption(singleOption("--issuer <url>", "require a JWT access token of this OAuth server").conflicts("tokenEnv"))
+  .addOption(singleOption("--public-url <url>", "where clients reach /mcp, for --issuer"))
+  .addOption(singleOption("--audience <name>", "the tokens' audience (default: the public URL)"))
+  .option("--scope <name>", "a scope that clients must ask for; repeat it for more", collect)
+  .option("--claim <key=claim>", "put a claim, or $token, in the context; repeat it for more", collectPairs)
   .option("--allow-host <name>", "accept this name in Host; repeat it for more", collect)
   .option("--allow-origin <name>", "accept this name in Origin; repeat it for more", collect);
 

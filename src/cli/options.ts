@@ -29,13 +29,7 @@ export const formatOption = (...more: string[]) =>
   new Option("--format <format>", "how to report").choices(["text", "json", ...more]).default("text");
 
 export const contextOption = () =>
-  new Option("--context <key=value>", "a value of the calls' context; repeat it for more").argParser(
-    (pair, context: Record<string, string> | undefined) => {
-      const at = pair.indexOf("=");
-      if (at < 1) throw new InvalidArgumentError("Write it as key=value.");
-      return { ...context, [pair.slice(0, at)]: pair.slice(at + 1) };
-    },
-  );
+  new Option("--context <key=value>", "a value of the calls' context; repeat it for more").argParser(collectPairs);
 
 export const recordOption = () =>
   singleOption("--record <file>", "append each user text, and each call with its data, to this file");
@@ -44,6 +38,12 @@ export const setupOption = () =>
   singleOption("--setup <file>", "a module whose default export is options for createToolset");
 
 export const collect = (value: string, earlier: string[] = []) => [...earlier, value];
+
+export function collectPairs(pair: string, earlier: Record<string, string> | undefined) {
+  const at = pair.indexOf("=");
+  if (at < 1) throw new InvalidArgumentError("Write it as key=value.");
+  return { ...earlier, [pair.slice(0, at)]: pair.slice(at + 1) };
+}
 
 export function parsePort(text: string): number {
   if (!/^\d+$/.test(text) || Number(text) > 65_535)

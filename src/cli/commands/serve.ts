@@ -14,9 +14,10 @@ import { auditLog, recordingLog } from "../audit-log.js";
 import { connectRedis, followEnvProxy } from "../connections.js";
 import type { CommonOptions } from "../options.js";
 import { withSetup } from "../setup.js";
+import { type SignInFlags, signInFault, signInOf } from "../sign-in.js";
 import { EXIT, printDiagnostics, printNote } from "../terminal.js";
 
-interface ServeOptions extends CommonOptions {
+interface ServeOptions extends CommonOptions, SignInFlags {
   context?: Record<string, string>;
   search?: boolean;
   structuredContent?: boolean;
@@ -36,6 +37,11 @@ export async function run(options: ServeOptions) {
   if (http === undefined && (host ?? tokenEnv ?? allowHost ?? allowOrigin) !== undefined) {
     const message = "--host, --token-env, --allow-host and --allow-origin apply only with --http.";
     printDiagnostics([{ severity: "error", message }]);
+    return EXIT.usage;
+  }
+  const fault = signInFault(options);
+  if (fault) {
+    printDiagnostics([{ severity: "error", message: fault }]);
     return EXIT.usage;
   }
   // Clients start their servers often. From Node 22, the compiled code of the tools and the SDK is kept on disk.
@@ -111,11 +117,6 @@ async function overHttp(toolset: Toolset, shared: McpOptions, options: ServeOpti
     throw error instanceof DiagnosticError ? error : new DiagnosticError(`Cannot serve: ${error.message}`);
   });
   const stopped = stopSignal();
-  const needingRun = toolset.tools.filter(({ needsRun }) => needsRun).map(({ name }) => name);
-  if (needingRun.length > 0) {
-    const how = 'in the Toolmint-Run header or in _meta["toolmint/run"]';
-    printNote(`Only requests that name a run, ${how}, get ${needingRun.join(", ")}.`);
-  }
   printNote(`Serving ${counted(toolset.tools.length, "tool")} at ${server.url}`);
   await stopped;
   await server.close();
@@ -123,15 +124,16 @@ async function overHttp(toolset: Toolset, shared: McpOptions, options: ServeOpti
 
 async function listen(toolset: Toolset, shared: McpOptions, options: ServeOptions & { http: number }) {
   const { firstNonLoopback, serveHttp, sharedToken } = await import("../../adapters/mcp/http-server.js");
-  const { http: port, host, tokenEnv, allowHost: allowedHosts, allowOrigin: allowedOrigins } = options;
-  const reach = { host, allowedHosts, allowedOrigins };
+  const { http: port, host, tokenEnv, allowHost = [], allowOrigin: allowedOrigins } = options;
+  const signIn = await signInOf(options);
+  const reach = { host, allowedHosts: [...allowHost, ...(signIn?.allowedHosts ?? [])], allowedOrigins };
 
-  const exposed = tokenEnv === undefined && firstNonLoopback(reach);
+  const exposed = tokenEnv === undefined && !signIn && firstNonLoopback(reach);
   if (exposed) {
     throw new DiagnosticError(`Serving ${exposed} needs authentication, since it reaches beyond this machine.`, {
-      hint: "Add --token-env NAME to require the bearer token in that environment variable.",
+      hint: "Add --token-env NAME to require the bearer token in that environment variable, or --issuer for OAuth.",
     });
   }
   const authenticate = tokenEnv === undefined ? undefined : sharedToken(variableOf("--token-env", tokenEnv));
-  return serveHttp(toolset, { ...shared, ...reach, port, authenticate });
+  return serveHttp(toolset, { ...shared, port, authenticate, ...signIn, ...reach });
 }

@@ -28,7 +28,7 @@ export const CLIENTS = {
 };
 
 /** Connects to `url`, or to Node run with `args`. With `answer`, the client can ask its user. */
-export async function connect(kind, { url, headers, fetch, args, answer }) {
+export async function connect(kind, { url, headers, fetch, authProvider, args, answer }) {
   const { Client, Stdio, Http, elicitation, callTool, options } = CLIENTS[kind];
   const client = new Client(
     { name: "test", version: "1" },
@@ -43,7 +43,7 @@ export async function connect(kind, { url, headers, fetch, args, answer }) {
   }
   await client.connect(
     url
-      ? new Http(new URL(url), { requestInit: { headers }, fetch })
+      ? new Http(new URL(url), { requestInit: { headers }, fetch, authProvider })
       : new Stdio({ command: process.execPath, args, stderr: "ignore" }),
   );
   onTestFinished(() => client.close());

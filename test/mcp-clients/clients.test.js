@@ -10,9 +10,6 @@ import { CLIENTS, connect, YES } from "./clients.js";
 const PAIRS = Object.keys(CLIENTS).flatMap((kind) => ["stdio", "http"].map((transport) => [kind, transport]));
 
 describe.each(PAIRS)("%s over %s", (kind, transport) => {
-  // Stateless HTTP gives a 2025 client no way to answer a question.
-  const isConversation = transport === "stdio" || kind === "v2 on 2026";
-
   async function served({ flags = [], answer } = {}) {
     const { project, api } = await palletDepot();
     const args = serveArgs(project, ...flags);
@@ -36,15 +33,13 @@ describe.each(PAIRS)("%s over %s", (kind, transport) => {
   });
 
   test("a call that needs approval is denied if the client cannot ask", async () => {
-    const { call, api } = await served({ answer: isConversation ? undefined : () => YES });
+    const { call, api } = await served();
     expect(await call("scrap_pallet", { id: 7 })).toMatchObject({
       isError: true,
       text: expect.stringContaining("cannot ask"),
     });
     expect(api.requests).toEqual([]);
   });
-
-  if (!isConversation) return;
 
   test("only a yes sends the call, and the user sees what will be sent", async () => {
     const refusals = [{ action: "decline" }, { action: "cancel" }, { action: "accept", content: { approve: false } }];
@@ -73,7 +68,8 @@ describe.each(PAIRS)("%s over %s", (kind, transport) => {
   });
 
   test("cancelling a call drops its request to the API", async () => {
-    const { call, api } = await served();
+    // Over HTTP, only a session gives a 2025 client's notice a way to the call.
+    const { call, api } = await served({ answer: () => YES });
     const cancel = new AbortController();
     let dropped;
     api.reply((_request, response) => {

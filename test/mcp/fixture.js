@@ -5,7 +5,7 @@ import path from "node:path";
 import { createInterface } from "node:readline";
 import { serveHttp } from "toolmint/mcp";
 import { onTestFinished } from "vitest";
-import { depot, inPath, inQuery, integer, object, string } from "../support/depot.js";
+import { depot, inPath, inQuery, integer, listOf, object, string } from "../support/depot.js";
 import { root } from "../support/project.js";
 
 export const CLI = path.join(root, "dist/cli.js");
@@ -46,6 +46,22 @@ const SETUP = {
       console.log("wording a label");
       return \`Label: \${data.name}\`;
     }`,
+  },
+};
+
+/** Mail goes only where the user or the contacts say, and a contact is erased only by an id that was listed. */
+export const OFFICE = {
+  spec: {
+    paths: {
+      "/contacts": { get: { returns: listOf(object({ id: integer, email: string })) } },
+      "/contacts/{id}": { delete: { parameters: [inPath("id", integer)] } },
+      "/mail": { post: { body: object({ to: string }, { required: ["to"] }) } },
+    },
+  },
+  tools: {
+    contacts: { output: ["id", "email"], cache: { ttl: "1m" } },
+    erase: { operation: "DELETE /contacts/{id}", input: { id: { from: "contacts.id" } }, output: "none", maxCalls: 1 },
+    mail: { operation: "POST /mail", input: { to: { from: ["$user", "contacts.email"] } }, output: "none" },
   },
 };
 

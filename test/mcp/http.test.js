@@ -61,8 +61,7 @@ test("does not start without authentication where others could reach it", async 
 test("the command checks its token, sends it nowhere, and answers a call in flight before it stops", async () => {
   const { project, api } = await palletDepot();
   const args = serveArgs(project, "--http", "0", "--token-env", "DEPOT_MCP_TOKEN");
-  const { url, child, lines, exited } = await startServer(args, { DEPOT_MCP_TOKEN: `${TOKEN}\n` });
-  expect(lines.join("\n")).toMatch(/name a run.*move_pallet/);
+  const { url, child, exited } = await startServer(args, { DEPOT_MCP_TOKEN: `${TOKEN}\n` });
   for (const headers of [{}, { authorization: `Bearer ${TOKEN}x` }, { authorization: TOKEN }]) {
     expect(await list(url, headers)).toMatchObject({ status: 401, headers: { "www-authenticate": "Bearer" } });
   }
@@ -147,14 +146,14 @@ test("what only looks like a caller admits nobody, and the host is told", async 
   await expect(embedded(toolset, { approver: "toolSet" })).rejects.toThrow("approver must be");
 });
 
-test("tools that need a run are served in a run that the host keeps, and not outside one", async () => {
+test("tools that need a run are served in a run that the host keeps, and not to a caller with no id", async () => {
   const { toolset, api } = await palletDepot();
   const steps = async (url) => {
     await call(url, "get_pallet", { id: 7 });
     for (const bay of ["B1", "B2"]) await call(url, "move_pallet", { id: 7, bay });
     return api.requests.splice(0).map(({ method }) => method);
   };
-  const stateless = await embedded(toolset);
+  const stateless = await embedded(toolset, { authenticate: () => ({}) });
   expect(await namesAt(stateless)).not.toContain("move_pallet");
   expect(await steps(stateless)).toEqual(["GET"]);
   const run = toolset.startRun({ context: { site: "south" } });

@@ -1,8 +1,10 @@
-// Runs that a request names, over HTTP.
+// Which run a request is in, over HTTP.
+import { sharedToken } from "toolmint/mcp";
 import { createToolset, defineTool } from "toolmint/runtime";
 import { expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
-import { embedded, palletDepot } from "./fixture.js";
+import { depot } from "../support/depot.js";
+import { embedded, OFFICE, palletDepot } from "./fixture.js";
 import { call, namesAt } from "./json-rpc.js";
 
 /** How many of two moves are sent, after the lookup that they require. */
@@ -19,7 +21,55 @@ test("the header and _meta name the same run, which lasts across requests", asyn
   expect(await moves(url, api, { "toolmint-run": "a" })).toBe(1);
   expect(await moves(url, api, {}, { "toolmint/run": "a" })).toBe(0);
   expect(await moves(url, api, {}, { "toolmint/run": "b" })).toBe(1);
-  expect(await moves(url, api)).toBe(0);
+});
+
+test("a request that names no run is in its caller's, whatever its arguments and however its token is written", async () => {
+  const { toolset, api } = await palletDepot();
+  const open = await embedded(toolset);
+  expect(await namesAt(open)).toContain("move_pallet");
+  expect([await moves(open, api), await moves(open, api, { authorization: "Bearer new" })]).toEqual([1, 0]);
+  await call(open, "move_pallet", { id: 7, bay: "B3", _meta: { "toolmint/run": "fresh" } });
+  await call(open, "move_pallet", { id: 7, bay: "B3", "toolmint/run": "fresh" });
+  expect(api.requests).toEqual([]);
+  expect(await moves(await embedded(toolset, { context: { site: "south" } }), api)).toBe(1);
+
+  const token = "dummy-token-of-some-length";
+  const shared = await embedded(toolset, { authenticate: sharedToken(token) });
+  const bearing = (scheme) => moves(shared, api, { authorization: `${scheme} ${token}` });
+  expect([await bearing("Bearer"), await bearing("bearer")]).toEqual([1, 0]);
+
+  const authenticate = ({ headers }) => ({ id: headers.get("x-user") ?? undefined, context: { trace: Math.random() } });
+  const url = await embedded(toolset, { authenticate });
+  const as = (user) => moves(url, api, user && { "x-user": user });
+  expect([await as("ann"), await as("ann"), await as("bo"), await as(undefined)]).toEqual([1, 0, 1, 0]);
+});
+
+test("toolmint/user vouches for the user's words, in that run alone", async () => {
+  const { toolset, api } = await depot(OFFICE);
+  const url = await embedded(toolset);
+  const mail = async (to, meta) => (await call(url, "mail", { to }, {}, meta)).result.isError ?? false;
+  const said = { "toolmint/run": "a", "toolmint/user": ["Hello.", "Write to kim@office.example."] };
+  expect(await mail("kim@office.example", said)).toBe(false);
+  expect(await mail("kim@office.example", { "toolmint/run": "a" })).toBe(false);
+  expect(await mail("bo@other.example", said)).toBe(true);
+  expect(await mail("kim@office.example", { "toolmint/run": "b" })).toBe(true);
+  expect(await mail("kim@office.example")).toBe(true);
+  expect(api.requests).toHaveLength(2);
+});
+
+test("toolmint/user is refused if it is no list of texts, has no run, or comes from a client that may not approve", async () => {
+  const { toolset, api } = await depot(OFFICE);
+  const to = "kim@office.example";
+  for (const [options, texts, reason] of [
+    [{}, to, "list of strings"],
+    [{}, [to, { text: to }], "list of strings"],
+    [{ authenticate: () => ({}) }, [to], "needs a run"],
+    [{ approver: "toolset" }, [to], "does not take"],
+  ]) {
+    const { error } = await call(await embedded(toolset, options), "mail", { to }, {}, { "toolmint/user": texts });
+    expect(error).toMatchObject({ code: -32602, message: expect.stringContaining(reason) });
+  }
+  expect(api.requests).toEqual([]);
 });
 
 test("a name that cannot be used is refused", async () => {
@@ -79,7 +129,7 @@ test("a hand-written tool does not get a fresh run with each request", async () 
   });
   const toolset = createToolset([...generated.tools, relocate]);
   onTestFinished(() => toolset.close());
-  const url = await embedded(toolset);
+  const url = await embedded(toolset, { authenticate: () => ({}) });
   for (const [headers, sent] of [
     [{}, 0],
     [{ "toolmint-run": "a" }, 1],

@@ -1,6 +1,7 @@
 // GitHub's spec, and each contender set up on it. Every contender reads the same file.
 import fs from "node:fs";
 import yaml from "js-yaml";
+import { condaBin } from "../../test/servers/processes.js";
 import { inBench, runNode, TOOLMINT } from "./process.js";
 
 const WHITELIST = fs.readFileSync(inBench("github-20.yaml"), "utf8");
@@ -95,4 +96,12 @@ export async function mcpServers(workspace, count) {
     ivo: [[...ivo, "--disable-abbreviation", ...ivoSelection], { cwd: omg.dir }],
     omg: [[omg.at("bundle.js")], { cwd: omg.dir }],
   };
+}
+
+/** The same for FastMCP, which comes from conda-forge. */
+export function fastMcpServer(workspace, count) {
+  const bin = workspace.shared("fastmcp", () => condaBin("fastmcp=3.1.0", "mcp=1.28.1", "python=3.12"));
+  const args = [inBench("programs/fastmcp_server.py"), githubSpec(workspace).file, count === ALL ? "all" : "marked"];
+  const { dir } = workspace.project();
+  return [args, { cwd: dir, interpreter: [`${bin}/python`], env: { HOME: dir, FASTMCP_CHECK_FOR_UPDATES: "off" } }];
 }

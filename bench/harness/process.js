@@ -15,13 +15,18 @@ export const TOOLMINT = inRoot("dist/cli.js");
 const { PATH, HOME } = process.env;
 const ENVIRONMENT = { PATH, HOME, NO_COLOR: "1", DO_NOT_TRACK: "1" };
 
-/** Starts a Node program. `usage()` resolves with the next report of its CPU time and peak memory. */
-export function startNode(args, { cwd, env, stderr = "pipe" } = {}) {
+const NODE = [process.execPath, "--require", inBench("programs/probe.cjs")];
+
+/**
+ * Starts a Node program. `usage()` resolves with the next report of its CPU time and peak memory. The program of
+ * another `interpreter` must make those reports itself.
+ */
+export function startNode(args, { cwd, env, stderr = "pipe", interpreter: [command, ...flags] = NODE } = {}) {
   // With its temporary files inside its project, emptying `.cache` takes every cache from a process.
   const TMPDIR = cwd ? path.join(cwd, ".cache") : os.tmpdir();
   fs.mkdirSync(TMPDIR, { recursive: true });
   const startedAt = performance.now();
-  const child = spawn(process.execPath, ["--require", inBench("programs/probe.cjs"), ...args], {
+  const child = spawn(command, [...flags, ...args], {
     cwd,
     env: { ...ENVIRONMENT, TMPDIR, ...env },
     stdio: ["pipe", "pipe", stderr, "pipe"],

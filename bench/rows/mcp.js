@@ -1,4 +1,4 @@
-import { ALL, generatedProject, mcpServers } from "../harness/github.js";
+import { ALL, fastMcpServer, generatedProject, mcpServers } from "../harness/github.js";
 import { callRate } from "../harness/load.js";
 import { withMcpServer } from "../harness/mcp-client.js";
 import { ISSUE } from "../harness/replies.js";
@@ -6,6 +6,11 @@ import { unless } from "../harness/samples.js";
 
 const eachServer = (servers, use) =>
   Object.fromEntries(Object.entries(servers).map(([name, server]) => [name, () => withMcpServer(...server, use)]));
+
+const allServers = async (workspace, count) => ({
+  ...(await mcpServers(workspace, count)),
+  fastmcp: fastMcpServer(workspace, count),
+});
 
 export const timeToList =
   (count) =>
@@ -20,9 +25,9 @@ const startRow = (name, count) => ({
   title: `MCP: process start to tools/list, ${count.toLocaleString("en-US")} tools`,
   unit: "ms",
   runs: 7,
-  targets: { ivo: 2 },
+  targets: { ivo: 2, fastmcp: 2 },
   async contenders(workspace) {
-    const starts = eachServer(await mcpServers(workspace, count), timeToList(count));
+    const starts = eachServer(await allServers(workspace, count), timeToList(count));
     // The first start has a row of its own.
     await starts.toolmint();
     return starts;
@@ -43,23 +48,26 @@ const firstStartRow = (name, count) => ({
   },
 });
 
+const callsRow = (name, atOnce, targets) => ({
+  name,
+  title: `MCP calls a second over stdio, 2 KB reply, ${atOnce} at once`,
+  unit: "/s",
+  higherIsBetter: true,
+  targets,
+  contenders: async (workspace, { seconds }) =>
+    eachServer(await allServers(workspace, 20), ({ tools, request, usageNow }) => {
+      const { name } = tools.find((tool) => /^issues[-_]?get$/.test(tool.name));
+      const call = async () => {
+        const { isError, content } = await request("tools/call", { name, arguments: ISSUE });
+        if (isError || !content[0].text.includes("Document stock counts")) throw new Error(content[0].text);
+      };
+      return callRate(call, seconds, usageNow, atOnce);
+    }),
+});
+
 export const mcpRows = [
-  {
-    name: "mcp-calls",
-    title: "MCP calls a second over stdio, 2 KB reply, 32 at once",
-    unit: "/s",
-    higherIsBetter: true,
-    targets: { ivo: 2 },
-    contenders: async (workspace, { seconds }) =>
-      eachServer(await mcpServers(workspace, 20), ({ tools, request, usageNow }) => {
-        const { name } = tools.find((tool) => /^issues[-_]get$/.test(tool.name));
-        const call = async () => {
-          const { isError, content } = await request("tools/call", { name, arguments: ISSUE });
-          if (isError || !content[0].text.includes("Document stock counts")) throw new Error(content[0].text);
-        };
-        return callRate(call, seconds, usageNow);
-      }),
-  },
+  callsRow("mcp-calls", 32, { ivo: 2, fastmcp: 2 }),
+  callsRow("mcp-calls-1", 1, { fastmcp: 2 }),
   startRow("mcp-start-20", 20),
   startRow("mcp-start-all", ALL),
   firstStartRow("mcp-first-20", 20),

@@ -57,6 +57,12 @@ function command(usage: string, description: string, load: LoadCommand, whitelis
   });
 }
 
+/** Clients start their servers often. From Node 22, the compiled code of all that is loaded after this is kept on disk. */
+function loadServe() {
+  (process.getBuiltinModule("node:module") as { enableCompileCache?(): unknown }).enableCompileCache?.();
+  return import("./commands/serve.js");
+}
+
 const fleetCommand = (usage: string, description: string, load: LoadCommand) =>
   command(usage, description, load, fleetOptions());
 
@@ -119,7 +125,7 @@ command("verify", "call each read, and say where the API differs from its spec",
   .addOption(formatOption())
   .option("--verbose", "shorten no list of names");
 
-command("serve", "serve the generated tools over MCP, on stdio or HTTP", () => import("./commands/serve.js"))
+command("serve", "serve the generated tools over MCP, on stdio or HTTP", loadServe)
   .addOption(contextOption())
   .addOption(setupOption())
   .option("--search", "list a search tool and a call tool in place of every definition")

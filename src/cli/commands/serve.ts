@@ -1,6 +1,5 @@
 import { Console } from "node:console";
 import { once } from "node:events";
-import module from "node:module";
 import type { McpOptions } from "../../adapters/mcp/types.js";
 import { DiagnosticError } from "../../diagnostics/diagnostic.js";
 import { reasonOf } from "../../diagnostics/failure.js";
@@ -44,8 +43,6 @@ export async function run(options: ServeOptions) {
     printDiagnostics([{ severity: "error", message: fault }]);
     return EXIT.usage;
   }
-  // Clients start their servers often. From Node 22, the compiled code of the tools and the SDK is kept on disk.
-  (module as { enableCompileCache?(): unknown }).enableCompileCache?.();
 
   // A client that has gone takes its pipes along. That must not end the process during a write.
   for (const stream of [process.stdout, process.stderr]) stream.removeAllListeners("error").on("error", () => {});

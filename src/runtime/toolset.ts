@@ -146,7 +146,8 @@ function toolCaller<T extends AnyTool>(scope: CallScope, visible: readonly T[]):
     const context = grant?.context ?? options?.context ?? {};
     return { tool: core.descriptor, valid: core.validate(args), context, grant, run, openReads: readsOf(core, scope) };
   };
-  const approving: Approving = { keys: scope.runs.oneTimeKeys, grant, runTtlMs: scope.runs.ttlMs };
+  const { oneTimeKeys: keys, ttlMs: runTtlMs, store } = scope.runs;
+  const approving: Approving = { keys, grant, runTtlMs, hasRunStore: store !== undefined };
   return {
     ...{ [APPROVING]: approving },
     tools,

@@ -51,6 +51,7 @@ export interface Approving {
   grant: Grant | undefined;
   /** A session that asks for approvals must not outlast its run. */
   runTtlMs: number;
+  hasRunStore: boolean;
 }
 
 export const approvingOf = (caller: object | undefined) => (caller as { [APPROVING]?: Approving })?.[APPROVING];

@@ -23,7 +23,8 @@ const ping = async (url, headers) => (await post(url, message("ping"), headers))
 
 async function moves(url, headers) {
   await call(url, "get_pallet", { id: 7 }, headers);
-  return !(await call(url, "move_pallet", { id: 7, bay: "B1" }, headers)).result.isError;
+  const { result } = await call(url, "move_pallet", { id: 7, bay: "B1" }, headers);
+  return result !== undefined && !result.isError;
 }
 
 /** Starts a call that asks. `rest` gives what its stream has after the question. */
@@ -90,7 +91,7 @@ test.each([
   ["memory", undefined, 12],
   ["a store that keeps it for less", Object.assign(memoryStore(), { runTtlMs: 2 * HOUR }), 1],
 ])("a session ends before its run in %s could, and pings do not keep it", async (_, runStore, hours) => {
-  const url = await embedded((await palletDepot({ runStore })).toolset);
+  const url = await embedded((await palletDepot({ runStore })).toolset, { maxSessions: 1 });
   const headers = await open(url);
   vi.useFakeTimers({ toFake: ["Date"] });
   onTestFinished(() => vi.useRealTimers());
@@ -102,6 +103,7 @@ test.each([
   expect(await ping(url, headers)).toBe(200);
   wait(0.2);
   expect(await ping(url, headers)).toBe(404);
+  expect(hasSession(await open(url))).toBe(true);
 });
 
 test("at the limit, only a session with an unused run makes room", async () => {
@@ -113,7 +115,7 @@ test("at the limit, only a session with an unused run makes room", async () => {
   await moves(url, third);
   expect(hasSession(await open(url))).toBe(false);
   expect(onError.mock.calls[0][0].message).toContain("Too many sessions");
-  expect([await ping(url, unused), await moves(url, used), await moves(url, third)]).toEqual([404, false, false]);
+  expect([await ping(url, unused), await ping(url, used), await moves(url, used)]).toEqual([404, 200, false]);
 });
 
 test("one caller cannot take the others' room, and a refused hello takes none", async () => {
@@ -135,6 +137,13 @@ test("a caller with no id has no session, nor has a mounted handler unless it is
   }
 });
 
+test("a server that keeps no sessions gives a caller its run only through a store", async () => {
+  for (const runStore of [undefined, memoryStore()]) {
+    const url = await embedded((await palletDepot({ runStore })).toolset, { maxSessions: 0 });
+    expect([await moves(url), await moves(url)]).toEqual([runStore !== undefined, false]);
+  }
+});
+
 test("cancelling a call that asks ends its stream, and closing does not wait for an answer", async () => {
   const { toolset, api } = await palletDepot();
   const server = await serveHttp(toolset, { port: 0, context: { site: "north" } });
@@ -146,6 +155,8 @@ test("cancelling a call that asks ends its stream, and closing does not wait for
   await post(server.url, cancelled.yes, headers);
 
   const waiting = await asked(server.url, headers);
+  // It has the id of the call that waits.
+  expect(await ping(server.url, headers)).toBe(400);
   await server.close();
   expect(await waiting.rest()).toContain('"isError":true');
   expect(api.requests).toEqual([]);

@@ -40,7 +40,7 @@ export function httpHandler(toolset: Toolset, options: HttpHandlerOptions): Http
   const origins = withLoopback(options.allowedOrigins);
   const metadataPath = resourceMetadata && new URL(metadataUrlOf(resourceMetadata)).pathname;
 
-  const senderFor = httpSenders(toolset, options.context);
+  const senderFor = httpSenders(toolset, options);
   const senderOf = ({ http }: ServerContext) => http?.authInfo?.extra?.sender as Sender;
   const serverFor = (era: "legacy" | "modern") =>
     createServer({ era, approvals, senderOf }, { ...options, context: undefined });

@@ -9,6 +9,10 @@ export class OpenRequests {
     return this.#theirs.size === 0;
   }
 
+  has(theirs: RequestId): boolean {
+    return this.#theirs.has(theirs);
+  }
+
   received(message: JSONRPCMessage): void {
     note(message, this.#theirs, this.#ours);
   }

@@ -4,7 +4,7 @@ import { sha256 } from "#platform";
 import { approvingOf } from "../../runtime/guards/one-time-keys.js";
 import { getOrInsert } from "../../runtime/maps.js";
 import type { AnyTool, Context, Run, ToolCaller, Toolset } from "../../runtime/types.js";
-import type { Caller, McpOptions } from "./types.js";
+import type { Caller, HttpHandlerOptions, McpOptions } from "./types.js";
 
 export const RUN_META = "toolmint/run";
 export const USER_META = "toolmint/user";
@@ -101,8 +101,10 @@ export interface SessionRun {
   noteCall(): void;
 }
 
-/** Gives the sender of each request to a server whose own context is `shared`. */
-export function httpSenders(toolset: Toolset, shared: Context = {}) {
+/** Gives the sender of each request to one server. */
+export function httpSenders(toolset: Toolset, { context: shared = {}, maxSessions }: HttpHandlerOptions) {
+  // A handler that keeps no sessions may be in a new process at each request, where its runs would start afresh.
+  const keepsRuns = Boolean(maxSessions || approvingOf(toolset)?.hasRunStore);
   // Servers for several tenants may share a store, and have callers of the same name.
   const callersRun = `caller-${callerDigest(shared)}`;
 
@@ -120,7 +122,7 @@ export function httpSenders(toolset: Toolset, shared: Context = {}) {
         return toolset.startRun({ ...as(verified.id), id });
       }
       const name = lastingName(verified);
-      if (name === undefined) return withoutRunTools(toolset.forCaller(as()));
+      if (name === undefined || !keepsRuns) return withoutRunTools(toolset.forCaller(as()));
       const run = toolset.startRun({ ...as(name), id: session?.runId ?? callersRun });
       return session ? notingCalls(run, session) : run;
     };

@@ -3,8 +3,10 @@
 import {
   type HandleRequestOptions,
   isInitializeRequest,
+  isJSONRPCRequest,
   isLegacyRequest,
   type JSONRPCMessage,
+  ProtocolErrorCode,
   type RequestId,
   type Server,
   WebStandardStreamableHTTPServerTransport,
@@ -71,9 +73,10 @@ export class Sessions {
 
   async #open(owner: string, share: number): Promise<Session | undefined> {
     if (!this.#isOpen) return undefined;
-    const all = [...this.#all.values()];
-    const own = all.filter((session) => session.owner === owner);
-    const hasRoom = this.#makeRoom(own, Math.ceil(this.#max * share)) && this.#makeRoom(all, this.#max);
+    const own = [...this.#all.values()].filter((session) => session.owner === owner);
+    const hasRoom =
+      (own.length < Math.ceil(this.#max * share) || this.#endOneOf(own)) &&
+      (this.#all.size < this.#max || this.#endOneOf([...this.#all.values()]));
     if (!hasRoom) {
       this.#onError?.(new Error("Too many sessions are open. A client got none, and cannot be asked for approval."));
       return undefined;
@@ -86,14 +89,13 @@ export class Sessions {
     return session;
   }
 
-  /** A session whose run has been used is never ended to make room: its client would open another, with fresh limits. */
-  #makeRoom(sessions: Session[], max: number): boolean {
-    for (const session of sessions) if (this.#hasExpired(session)) void session.close();
-    const live = sessions.filter(({ id }) => this.#all.has(id));
-    if (live.length < max) return true;
-    const spare = live.find(({ isIdle, hasUsedRun }) => isIdle && !hasUsedRun);
-    void spare?.close();
-    return spare !== undefined;
+  /** A live session whose run has been used is spared: its client would open another, with fresh limits. */
+  #endOneOf(sessions: Session[]): boolean {
+    const ended =
+      sessions.find((session) => this.#hasExpired(session)) ??
+      sessions.find(({ isIdle, hasUsedRun }) => isIdle && !hasUsedRun);
+    void ended?.close();
+    return ended !== undefined;
   }
 
   #hasExpired({ isIdle, usedAt }: Session): boolean {
@@ -141,6 +143,10 @@ class Session extends WebStandardStreamableHTTPServerTransport implements Sessio
   async fetch(request: Request, options: HandleRequestOptions): Promise<Response> {
     // The server sends nothing outside a call, so it offers no stream for that.
     if (request.method === "GET") return refusal(405, "Method not allowed.", { headers: { allow: "POST, DELETE" } });
+    // Answers find their streams by id, so the first stream would never end.
+    if ([options.parsedBody].flat().some((message) => isJSONRPCRequest(message) && this.#open.has(message.id))) {
+      return refusal(400, "A request with this id is still open.", { code: ProtocolErrorCode.InvalidRequest });
+    }
     // Only a call keeps a run alive, so a ping must not keep its session.
     if (!this.hasUsedRun) this.usedAt = Date.now();
     const response = await this.handleRequest(request, options);

@@ -89,7 +89,8 @@ export interface HttpHandlerOptions extends McpOptions {
   maxBodyBytes?: number | undefined;
   /**
    * How many clients of a 2025 revision may have a session, without which they cannot be asked for approval. A session
-   * lives in one process. Default: 10,000 for `serveHttp`, and 0 for `createHttpHandler`.
+   * lives in one process. At 0, a request that names no run is in one only if the toolset has a `runStore`.
+   * Default: 10,000 for `serveHttp`, and 0 for `createHttpHandler`.
    */
   maxSessions?: number | undefined;
   /** Published at its well-known path and named in each 401, so that clients can find where to sign in. */

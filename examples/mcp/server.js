@@ -6,7 +6,7 @@ import { serveHttp } from "toolmint/mcp";
 import { createToolset } from "toolmint/runtime";
 import { startCrm } from "../crm/server.js";
 
-// A real server verifies a signed token here, with its audience and expiry.
+// A real server takes signed tokens, through `accessTokens`.
 const CALLERS = new Map([
   ["Bearer wholesale-desk", { id: "desk", context: { tenantId: "wholesale" } }],
   ["Bearer retail-kiosk", { id: "kiosk", context: { tenantId: "retail" }, allow: ["find_customer"] }],

@@ -20,6 +20,14 @@ async function expectRefused({ call, api }, args, ...words) {
   expect(api.requests).toHaveLength(before);
 }
 
+test("an enum's value is repaired in its case, and only where one member fits", async () => {
+  const setup = await posting({ state: { type: "string", enum: ["open", "mb", "MB", "\u03bc"] } });
+  await expectSent(setup, { state: "OPEN" }, { state: "open" });
+  await expectSent(setup, { state: "MB" }, { state: "MB" });
+  await expectRefused(setup, { state: "Mb" }, "state");
+  await expectRefused(setup, { state: "\u00b5" }, "state");
+});
+
 describe("repair", () => {
   const fields = {
     size: object({ w: integer }),

@@ -1,7 +1,6 @@
 // Mends the slips that have one reading. A value that any alternative could take as it is stays as it is.
 
 import type { z } from "zod";
-import { foldCase } from "../escape.js";
 import { isExact, isObject, isUnsafe, JSON_NUMBER, type JsonObject } from "../json.js";
 import { type ArgumentSize, copyArguments, inexactNumber, LargeInteger, parseJsonText } from "./arguments.js";
 import { branchesOf, definitionOf, isOptional, literalValuesOf, parseRaw } from "./zod.js";
@@ -23,9 +22,10 @@ function readText(text: string, options: z.ZodType[], size: ArgumentSize, depth:
 
 /** The members of an enum that differ from the text at most in case. */
 function spellingsIn(schema: z.ZodType, text: string): string[] {
-  const folded = foldCase(text);
+  // Not `foldCase`, which takes the micro sign for a Greek letter: that is another value.
+  const lowered = text.toLowerCase();
   const members = [...(literalValuesOf(schema) ?? [])];
-  return members.filter((member): member is string => typeof member === "string" && foldCase(member) === folded);
+  return members.filter((member): member is string => typeof member === "string" && member.toLowerCase() === lowered);
 }
 
 /** The one member of an enum that the text can mean, or else the text. */

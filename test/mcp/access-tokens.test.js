@@ -6,7 +6,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { secured } from "../support/calls.js";
 import { depot } from "../support/depot.js";
 import { mockApi } from "../support/mock-api.js";
-import { embedded, palletDepot, serveArgs, startServer } from "./fixture.js";
+import { embedded, OFFICE, palletDepot, serveArgs, startServer } from "./fixture.js";
 import { call, list } from "./json-rpc.js";
 
 const PUBLIC = "https://tools.example/mcp";
@@ -163,4 +163,15 @@ test("only a server with an issuer loads the JWT library", async () => {
   };
   expect(await loadsIt()).toBe(false);
   expect(await loadsIt("--issuer", (await mockIssuer()).issuer, "--public-url", PUBLIC)).toBe(true);
+});
+
+test("two users share no cache entry, though their requests to the API are the same", async () => {
+  const { toolset, api } = await depot(OFFICE);
+  api.reply({ json: [{ id: 7, email: "bo@office.example" }] });
+  const { url, sign } = await guarded(toolset);
+  const requestsAfter = async (sub) => {
+    await call(url, "contacts", {}, bearer(await sign({ sub })));
+    return api.requests.length;
+  };
+  expect([await requestsAfter("ann"), await requestsAfter("ann"), await requestsAfter("bo")]).toEqual([1, 1, 2]);
 });

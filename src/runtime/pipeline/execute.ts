@@ -60,7 +60,7 @@ export async function execute(
     if (refusal) throw refusal.cause;
 
     const isWrite = tool.effect !== "read";
-    const read = (work: Job) => (scope.forGuard ? work.perform() : cache.read(call, tool, work));
+    const read = (work: Job) => (scope.forGuard ? work.perform() : cache.read(call, tool, work, grant?.cacheOwner));
     const answer = await (isWrite ? cache.write(call, tool, job) : read(job));
     const secrets = job.secrets?.();
     try {

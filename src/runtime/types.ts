@@ -204,7 +204,7 @@ export interface ToolsetOptions<Api extends string = string> {
   onEvent?: ((event: ToolEvent) => unknown) | undefined;
   /** Gets each request with its answer, whole but for secrets. It holds the fields that the model is not shown. */
   onWire?: ((record: WireRecord) => unknown) | undefined;
-  /** Gets what the model is never shown: the error that a hook, guard, store or socket raised, unmasked. */
+  /** Gets what the model is never shown: the error that a hook, guard, store or socket raised, unmasked, and a token server's reason. */
   onError?: ((error: unknown, call: { tool: string }) => unknown) | undefined;
   onFailure?: "return" | "warn" | "throw" | undefined;
   /** Shares the cache between processes. */

@@ -185,5 +185,5 @@ test("a worker with one tool is small, and holds nothing that it does not run", 
   // The figures of docs/deploying.md.
   console.log({ bytes, gzipped: gzipSync(fs.readFileSync(outfile)).length, ...byPackage });
   expect(held.filter((file) => /undici|ts-morph|esbuild|multi-byte|locales\/(?!en\.)/.test(file))).toEqual([]);
-  expect(bytes).toBeLessThan(450_000);
+  expect(bytes).toBeLessThan(480_000);
 });

@@ -19,6 +19,8 @@ const line = (tool, input, outcome = "ok") =>
     type: "call",
     time: "2026-01-01T00:00:00Z",
     id: 1,
+    order: 1,
+    endOrder: 2,
     durationMs: 1,
     tool,
     input,

@@ -38,6 +38,8 @@ export function keyText(key: string): string {
   return /^(?!Error$)[\w$@-]{1,100}$/.test(key) ? key : quote(clip(key, 100));
 }
 
+export const escapeRegExp = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+
 /** For comparing without case, as servers do: `ß` and `SS` come out alike. */
 export const foldCase = (text: string) => text.toUpperCase().toLowerCase();
 

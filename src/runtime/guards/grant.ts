@@ -2,6 +2,7 @@
 import type * as JsonSchema from "@cfworker/json-schema";
 import type { z } from "zod";
 import type { ValidInput } from "../call.js";
+import { escapeRegExp } from "../escape.js";
 import { denied } from "../failure.js";
 import { mapJson } from "../json.js";
 import { compilePattern, stoppable, withinTimeLimit } from "../patterns.js";
@@ -117,7 +118,7 @@ function takePatterns(
     return key;
   });
   const listed = Object.entries(patternProperties).map(([source, rule], at) => {
-    const names = [...keys].filter(testOf(source)).map((key) => key.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
+    const names = [...keys].filter(testOf(source)).map(escapeRegExp);
     // The first alternative matches nothing, and keeps two equal lists apart.
     return [`^(?:${[`[]${at}`, ...names].join("|")})$`, rule];
   });

@@ -2,7 +2,7 @@
 
 import { type Call, quietly } from "../call.js";
 import type { OperationDescriptor } from "../descriptor.js";
-import { percentEncode } from "../escape.js";
+import { escapeRegExp, percentEncode } from "../escape.js";
 import { isObject, mapJson } from "../json.js";
 import { textIn } from "../response/decode.js";
 import { isShortPassword, MASK, Secrets, secretSourcesOf } from "../secrets.js";
@@ -122,7 +122,7 @@ class WireMask {
 
   #withoutShort(text: string): string {
     if (this.#short.length === 0) return text;
-    const any = this.#short.map((secret) => secret.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|");
+    const any = this.#short.map(escapeRegExp).join("|");
     return text.replace(new RegExp(`(?<=^|[^A-Za-z\\d]|%[\\dA-F]{2})(${any})(?![A-Za-z\\d])`, "g"), MASK);
   }
 

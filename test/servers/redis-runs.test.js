@@ -188,7 +188,7 @@ test("a workflow's clock runs while its steps wait for Redis", async () => {
       };`,
     },
   });
-  // Each command takes 20 ms or more, and each step needs several, so that the time allows under 60 writes.
+  // Each step waits 20 ms or more for its cap, so the time allows about 60 writes. A clock that stopped allows hundreds.
   const connect = (options) => {
     const client = createClient(options);
     const send = client.eval.bind(client);
@@ -196,7 +196,7 @@ test("a workflow's clock runs while its steps wait for Redis", async () => {
   };
   const { run } = await replicas(generated.tools, { connect });
   expect((await run(0).call("flow")).text).toContain("timed out");
-  expect(api.requests.length).toBeLessThan(60);
+  expect(api.requests.length).toBeLessThan(80);
 });
 
 test("while Redis is frozen, calls under a rate limit keep no other tool out", async () => {

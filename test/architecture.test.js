@@ -1,4 +1,4 @@
-// The import rules of docs/architecture.md.
+// The import rules of ARCHITECTURE.md.
 import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";

@@ -1,4 +1,4 @@
-// Why an instance of the JSON Schema Test Suite may fare otherwise than the suite says. See docs/schemas.md.
+// Why an instance of the JSON Schema Test Suite may fare otherwise than the suite says. See docs/specs.md.
 import { isDeepStrictEqual } from "node:util";
 
 const DIALECT = "https://json-schema.org/draft/2020-12/schema";

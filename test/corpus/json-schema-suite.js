@@ -2,7 +2,7 @@
 // Usage: node test/corpus/json-schema-suite.js <folder of the suite's .json files> [--verbose]
 //
 // Each schema becomes the one argument of a tool. A valid instance must reach a loopback server unchanged, and an
-// invalid one must not reach it, unless a rule of docs/schemas.md says otherwise.
+// invalid one must not reach it, unless a rule of docs/specs.md says otherwise.
 import { once } from "node:events";
 import fs from "node:fs";
 import http from "node:http";

@@ -8,8 +8,8 @@ import { crmProject, examples, readFromRoot } from "./pages.js";
 
 /** These need a framework or a provider's client. test/frameworks runs their longer forms, from examples/. */
 const needsFramework = ({ code }) => /from "ai"|\bclient\.|\b(generateText|buildGraph)\(/.test(code);
-/** test/runtime/workflow.test.js runs these, with a spec of their own. */
-const isWorkflow = ({ page }) => page === "docs/workflows.md";
+/** test/runtime/workflow.test.js runs this one, with a spec of its own. */
+const isWorkflow = ({ code }) => code.includes("DropLabelWorkflow");
 const isExcerpt = ({ code }) => /^\/\/ …$/m.test(code);
 
 test("the TypeScript and JavaScript examples type-check against the demo's tools", async () => {

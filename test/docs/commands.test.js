@@ -2,7 +2,7 @@ import { buildSync } from "esbuild";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { commitAll } from "../review/support.js";
-import { crmProject, examples, pages, readFromRoot } from "./pages.js";
+import { crmProject, examples, otherPages, pages, readFromRoot } from "./pages.js";
 import { bash, runningCrm } from "./shell.js";
 
 /** The output of a script that must succeed. */
@@ -63,7 +63,7 @@ test("the commands of the CI jobs pass on a change, and the gate stops its widen
 test("every option that a page gives to a command exists", async () => {
   const project = crmProject({});
   const options = new Map();
-  for (const [, command, rest] of pages
+  for (const [, command, rest] of [...pages, ...otherPages]
     .map(readFromRoot)
     .join("\n")
     .matchAll(/(?:npx |`|\$ )toolmint (\w+)([^`\n#|]*)/g)) {

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
 import { root } from "../support/project.js";
-import { pages, proseOf } from "./pages.js";
+import { otherPages, pages, proseOf } from "./pages.js";
 
 /** As GitHub makes them from headings. */
 const anchorsOf = (page) =>
@@ -21,7 +21,7 @@ function linksOf(page) {
   }));
 }
 
-test.each(pages)("the links of %s resolve", (page) => {
+test.each([...pages, ...otherPages])("the links of %s resolve", (page) => {
   const resolves = ({ file, anchor }) =>
     fs.existsSync(path.join(root, file)) && (anchor === undefined || anchorsOf(file).includes(anchor));
   expect(linksOf(page).filter((link) => !resolves(link))).toEqual([]);

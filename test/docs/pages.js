@@ -11,6 +11,15 @@ export const pages = ["README.md", ...fs.readdirSync(path.join(root, "docs")).ma
   (page) => page.endsWith(".md"),
 );
 
+/** What stands beside the code, for contributors and for readers of an example. */
+export const otherPages = [
+  "ARCHITECTURE.md",
+  "CHANGELOG.md",
+  "bench/README.md",
+  "test/README.md",
+  ...["deploy", "fleet", "triage"].map((name) => `examples/${name}/README.md`),
+];
+
 export const proseOf = (page) => readFromRoot(page).replace(FENCED, "");
 
 export const blocksOf = (text) =>

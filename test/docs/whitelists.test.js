@@ -40,7 +40,10 @@ function fitsSchema(keys) {
 }
 
 // The README's entry and the CI jobs run in commands.test.js.
-const shown = examples("yaml").filter(({ page, code }) => page !== "README.md" && page !== "docs/ci.md" && parse(code));
+const isCiJob = ({ page, code }) => page === "docs/ci.md" && /npx toolmint |^\s*- uses: /m.test(code);
+const shown = examples("yaml").filter(
+  (example) => example.page !== "README.md" && !isCiJob(example) && parse(example.code),
+);
 
 test.each(shown.map(({ at, code }) => [at, code]))("the YAML at %s is valid", async (_, code) => {
   const value = parse(code);

@@ -182,7 +182,7 @@ test("a worker with one tool is small, and holds nothing that it does not run", 
     const name = /node_modules\/((@[^/]+\/)?[^/]+)/.exec(file)?.[1] ?? "the worker";
     byPackage[name] = (byPackage[name] ?? 0) + inputs[file].bytesInOutput;
   }
-  // The figures of docs/deploying.md.
+  // The figures of test/README.md.
   console.log({ bytes, gzipped: gzipSync(fs.readFileSync(outfile)).length, ...byPackage });
   expect(held.filter((file) => /undici|ts-morph|esbuild|multi-byte|locales\/(?!en\.)/.test(file))).toEqual([]);
   expect(bytes).toBeLessThan(480_000);

@@ -1,4 +1,4 @@
-// The setup modules of docs/logins.md, as they are printed, against servers that check the login.
+// The setup modules of docs/auth.md, as they are printed, against servers that check the login.
 import { createHash, createHmac } from "node:crypto";
 import { once } from "node:events";
 import fs from "node:fs";
@@ -15,7 +15,7 @@ import { depotFiles, inPath, inQuery, listOf, string } from "../support/depot.js
 import { mockApi } from "../support/mock-api.js";
 import { root, scratchProject } from "../support/project.js";
 
-const printed = (language, mark) => examples(language, "docs/logins.md").find(({ code }) => code.includes(mark)).code;
+const printed = (language, mark) => examples(language, "docs/auth.md").find(({ code }) => code.includes(mark)).code;
 const certificate = (name) => fileURLToPath(new URL(`certificates/${name}`, import.meta.url));
 
 /** A project whose `setup.ts` is the recipe with this mark. `start` loads that afresh, under these variables. */

@@ -291,7 +291,8 @@ test("a hook, its callers and its stubs are typed, and check says where one does
 test("the manual's examples generate, type-check and run", async () => {
   const [whitelist, { args }] = examples("yaml", "docs/workflows.md").map(({ code }) => parse(code));
   whitelist.workflows.all_args = { ...whitelist.workflows.drop_label, args, run: "./workflows.ts#any" };
-  const code = [...examples("ts", "docs/workflows.md").map((example) => example.code), "export const any = () => 1;"];
+  const [dropLabel] = examples("ts", "docs/workflows.md");
+  const code = [dropLabel.code, "export const any = () => 1;"];
   const project = scratchProject({
     "toolmint.yaml": whitelist,
     "tracker.json": depotSpec({ servers: [{ url: "http://127.0.0.1:1" }], paths: spec.paths }),

@@ -1,4 +1,4 @@
-// What each dialect can express, and how much of it. docs/providers.md has the same as a table.
+// What each dialect can express, and how much of it. docs/agents.md has the same as a table.
 import { type JsonSchema, subschemas } from "./schema.js";
 
 export type DialectName = "portable" | "openai-strict" | "anthropic-strict" | "gemini-openapi";

@@ -16,10 +16,12 @@ function keysOf(schema, path) {
 }
 
 const SCHEMAS = { whitelist: "whitelist", api: "whitelist.apis.*", policy: "policy" };
-const declared = Object.entries(SCHEMAS)
-  .flatMap(([kind, path]) => keysOf(JSON.parse(readFromRoot(`dist/${kind}.schema.json`)), path))
-  // These are the names of findings, which reviewing.md lists.
-  .filter((path) => !path.startsWith("policy.findings."));
+const keys = Object.entries(SCHEMAS).flatMap(([kind, path]) =>
+  keysOf(JSON.parse(readFromRoot(`dist/${kind}.schema.json`)), path),
+);
+/** The names of findings have their own table, in reviewing.md. */
+const isFinding = (path) => path.startsWith("policy.findings.");
+const declared = keys.filter((path) => !isFinding(path));
 
 /** For each heading of the index, or each entry of its "Under" column, the places where its keys are written. */
 const PLACES = {
@@ -72,7 +74,6 @@ test("the schemas have every key of the index", () => {
 });
 
 test("the table of findings has those that a policy can name", () => {
-  const { findings } = JSON.parse(readFromRoot("dist/policy.schema.json")).properties;
   const rows = proseOf("docs/reviewing.md").matchAll(/^\| `([\w-]+)` \| (?:error|warning|note) \|/gm);
-  expect([...rows].map(([, rule]) => rule).sort()).toEqual(Object.keys(findings.properties).sort());
+  expect([...rows].map(([, rule]) => `policy.findings.${rule}`).sort()).toEqual(keys.filter(isFinding).sort());
 });

@@ -221,3 +221,63 @@ describe("a write with no input for what its API binds", () => {
     expect(await refusal(setup)).toContain(`its target does not keep ${open} to that scope`);
   });
 });
+
+describe("parallel calls take turns on a record", () => {
+  const paid = where({ status: { value: "paid" } });
+  const refundsOnce = (api) => api.reply(() => ({ json: { ...OWN, status: writes(api)[0] ? "refunded" : "paid" } }));
+
+  test("however they spell its id", async () => {
+    const { api, call } = await depot(shop(order, {}, paid));
+    refundsOnce(api);
+    const results = await Promise.all(["ab-01", "AB-01", "ab01"].map((id) => call({ id })));
+    expect([results.map(outcome).sort(), writes(api).length]).toEqual([["denied", "denied", "ok"], 1]);
+  });
+
+  test("also if they are workflows, whose steps do not wait for them or for each other's", async () => {
+    const flow = (step) => ({ description: "Refunds.", args: { id: null }, uses: [step], ...paid });
+    const workflows = {
+      plain: { ...flow("bare"), run: "./flows.ts#plain" },
+      crossed: { ...flow("t"), run: "./flows.ts#crossed" },
+    };
+    const files = {
+      "flows.ts": `export const plain = ({ id }, { tools }) => tools.bare({ id });
+        export const crossed = async (_, { tools }) => (await tools.t({ id: "o1" })).ok && tools.t({ id: "o2" });`,
+    };
+    const setup = shop(order, {}, paid, { top: { workflows }, files });
+    setup.tools.bare = { operation: "POST /refunds", output: "none", internal: true };
+    const { api, toolset } = await depot(setup);
+    refundsOnce(api);
+    const refunds = await Promise.all(["plain", "plain", "t"].map((name) => toolset.call(name, { id: "o1" })));
+    expect([refunds.map(outcome).sort(), writes(api).length]).toEqual([["denied", "denied", "ok"], 1]);
+
+    api.reply({ json: OWN });
+    const crossed = await Promise.all(["o1", "o2"].map((id) => toolset.call("crossed", { id })));
+    expect([crossed.map(outcome), writes(api).length]).toEqual([["ok", "ok"], 5]);
+  });
+});
+
+test("under sameRow, a write needs both its row and its record, and the record vouches for no row", async () => {
+  const from = (field) => ({ from: `u.${field}`, required: true });
+  const tool = { input: { id: from("id"), amount: from("total") }, sameRow: ["id", "amount"] };
+  const { api, toolset } = await depot(shop(order, {}, { ...tool, ...where({ status: { value: "paid" } }) }));
+  const run = toolset.startRun();
+  const refund = async (id, amount) => outcome(await run.call("t", { id, amount }));
+  api.reply({ json: OWN }, { json: { id: "o2", status: "paid", total: 9 } }, { json: { ...OWN, total: 9 } });
+  for (const id of ["o1", "o2"]) await run.call("u", { id });
+  expect([await refund("o1", 50), await refund("o1", 9)]).toEqual(["ok", "denied"]);
+  api.reply({ json: { ...OWN, status: "closed" } });
+  expect([await refund("o1", 50), writes(api).length]).toEqual(["denied", 1]);
+});
+
+test("in unions, each alternative of the argument is read, and a record without the field fails", async () => {
+  const setup = shop(
+    { oneOf: [order, object({ id: string, note: string })] },
+    {},
+    where({ status: { value: "paid" } }),
+  );
+  setup.spec.paths["/refunds"] = { post: { body: object({ id: { oneOf: [string, listOf(string)] } }) } };
+  const { api, call } = await depot(setup);
+  api.reply(({ url }) => ({ json: url.endsWith("o1") ? OWN : { id: "o2", note: "paid" } }));
+  const results = await Promise.all(["o1", ["o1"], "o2", ["o1", "o2"]].map((id) => call({ id })));
+  expect([results.map(outcome), writes(api).length]).toEqual([["ok", "ok", "denied", "denied"], 2]);
+});

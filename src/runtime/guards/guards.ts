@@ -49,8 +49,7 @@ export async function passGuards(proposal: Proposal, call: Call, waitForPerson: 
   };
   const judgeRecord = async () => {
     guard = "target";
-    // A workflow's steps take their own turns.
-    if (tool.target && !call.isWorkflow) endTurn = await takeTurn(tool.target, valid.input, call);
+    if (tool.target) endTurn = await takeTurn(tool.target, valid.input, call);
     return performAll(proposal, call, keys);
   };
   try {

@@ -37,10 +37,18 @@ const NOTHING_CHANGED = "Nothing was changed.";
 /** The records that a call of this process is between reading and writing. */
 const turns = new Turns();
 
-/** A model's parallel calls would each be judged on the record as it was before any of them. */
+/**
+ * A model's parallel calls would each be judged on the record as it was before any of them. A record has two turns: a
+ * workflow takes the outer one, its steps the inner one, and any other call both. So a step never waits for a workflow,
+ * which could be waiting for the step's own.
+ */
 export function takeTurn(target: WriteTarget, input: Input, call: Call): Promise<() => void> {
-  const keyOf = (view: Input) => JSON.stringify([target.tool, argumentsOf(target, view, call.context)]);
-  return turns.take(itemsOf(target, input).map(keyOf), call.deadline);
+  const records = itemsOf(target, input).map((view) => JSON.stringify(argumentsOf(target, view, call.context)));
+  // Turns are taken in the order of their keys, so the outer ones have the lower number.
+  const keysAt = (level: number) => records.map((record) => `${level} ${target.tool} ${record}`);
+  const isInTurn = call.enclosing.some(({ guardResult }) => guardResult?.endTurn);
+  const [outer, inner] = [isInTurn ? [] : keysAt(1), call.isWorkflow ? [] : keysAt(2)];
+  return turns.take([...outer, ...inner], call.deadline);
 }
 
 /** Gives the records if they all meet the conditions, one for each item of a list. It throws otherwise. */

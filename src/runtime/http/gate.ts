@@ -73,6 +73,9 @@ export class Gate {
   }
 }
 
+/** To an API, `AB-01` and `ab01` may be one record. Where they are two, one call only waits for the other. */
+const withoutSpelling = (key: string) => key.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+
 /** Lets one call at a time have each key. */
 export class Turns {
   readonly #gates = new Map<string, Gate>();
@@ -87,7 +90,7 @@ export class Turns {
       }
     };
     try {
-      for (const key of [...new Set(keys)].sort()) {
+      for (const key of [...new Set(keys.map(withoutSpelling))].sort()) {
         const gate = getOrInsert(this.#gates, key, () => new Gate());
         if (!gate.tryEnter(1, deadline)) await gate.queue([], deadline);
         held.push([key, gate]);

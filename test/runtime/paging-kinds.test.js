@@ -189,3 +189,39 @@ test.for([
 ])("generation refuses a spec with %j under %j", async ([fields, paginate, message, more]) => {
   expect(await refusal(setup(fields, paginate, more))).toContain(message);
 });
+
+test("a page that has no body, but a declared redirect or 304, is not the list's end", async () => {
+  const project = setup(
+    {},
+    { style: "page" },
+    { parameters: [...at(), { ...inQuery("If-None-Match"), in: "header" }] },
+  );
+  const { get } = project.spec.paths["/bins"];
+  const listed = { description: "ok", content: { "application/json": { schema: get.returns } } };
+  get.responses = { 200: listed, 302: { description: "Elsewhere" }, 304: { description: "Unchanged" } };
+  const { api, call } = await depot(project);
+  for (const status of [302, 304]) {
+    api.reply(page([1]), { status, body: "" });
+    expect(await call()).toMatchObject({ status: 200, data: { rows: [{ id: 1 }] }, truncated: true });
+    api.reply({ status, body: "", headers: { link: '</bins?at=2>; rel="next"' } });
+    expect(await call()).toMatchObject({ status, data: null, truncated: false });
+  }
+});
+
+test("that some of a page may have failed is still said after the next page", async () => {
+  const { result } = await gathered(setup({}, { style: "page" }), [{ ...page([1]), status: 207 }, page([2]), page([])]);
+  expect(result.text).toContain("some may have failed");
+});
+
+test("each page has an idempotency key of its own, and a repeated call sends the same ones", async () => {
+  const project = setup(
+    {},
+    { style: "page" },
+    { parameters: [], body: object({ at: integer }), idempotencyKey: "Key" },
+  );
+  const { api, call } = await depot(project);
+  api.reply(page([1]), page([]), page([1]), page([]));
+  for (let times = 0; times < 2; times++) await call({}, { idempotencyKey: "k1" });
+  const [first, second, ...repeated] = api.requests.map(({ headers }) => headers.key);
+  expect([first, second === first, repeated]).toEqual(["k1", false, [first, second]]);
+});

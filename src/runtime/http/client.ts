@@ -114,7 +114,8 @@ function idempotencyKeyOf(call: Call, { body = "", ...head }: BuiltRequest, { ba
   const owner = [call.fallbackFor ?? call, ...call.enclosing].find(({ options }) => options.idempotencyKey);
   if (!owner) return crypto.randomUUID();
   const key = owner.options.idempotencyKey as string;
-  if (owner === call) return key;
+  // The host's key goes with the call's first request. Any other is a next page, or a merge's second try.
+  if (owner === call && call.count(key) === 1) return key;
   const request = sha256(JSON.stringify([key, owner.name, call.name, basePath, head, sha256(body)]));
   // In the form of a random key, which some APIs insist on.
   return sha256(`${request} ${owner.count(request)}`).replace(/^(.{8})(.{4})(.{3})(.{3})(.{12}).*/, "$1-$2-4$3-8$4-$5");

@@ -19,9 +19,10 @@ const NARROW = "To see others, narrow the request.";
 const mayExist = (because: string) => `More rows may exist: ${because}.`;
 const NO_WAY_ON = mayExist("the API gave no way to ask for the next page");
 const REFUSED = mayExist("the API refused the next page");
+const NOT_SENT = mayExist("the API answered for the next page with a redirect or a 304");
 const SAME_AGAIN = mayExist("the API sent the same rows again when asked for the next page");
 /** The notices of paging that does not work as the whitelist says. */
-const STUCK = [UNREACHABLE, NO_WAY_ON, REFUSED, SAME_AGAIN];
+const STUCK = [UNREACHABLE, NO_WAY_ON, REFUSED, NOT_SENT, SAME_AGAIN];
 
 /** The answer of a tool that follows no pages. It says so if that is not all. */
 export function onePage(exchange: Exchange, page: Page): Answer {
@@ -66,7 +67,7 @@ function rowsIn(tool: OperationDescriptor, { content }: Page): FieldPath {
 export async function paginate(exchange: Exchange, settings: Pagination): Promise<Answer> {
   let position = startOf(exchange, settings);
   let page = await exchange.send();
-  if (page.status === 202 || page.status === 304) return exchange.answerOf(page);
+  if (page.status === 202 || page.status >= 300) return exchange.answerOf(page);
   const gathered = new GatheredRows(exchange, settings.max, rowsBefore(position, settings));
   const visited = new Set<string>();
   let emptyPages = 0;
@@ -114,6 +115,7 @@ export async function paginate(exchange: Exchange, settings: Pagination): Promis
       const isPastEnd = gathered.isShort || following.status === 416 || (following.status === 404 && counts(settings));
       return gathered.answer(gathered.unless(isPastEnd, REFUSED));
     }
+    if (following.status >= 300) return gathered.answer(gathered.unless(false, NOT_SENT));
     // An API that ignores the parameter, or stays on its last page, sends the same rows again.
     if (fingerprint && fingerprint === JSON.stringify(rowsAt(following.content, path))) {
       return gathered.answer(hasMore ? UNREACHABLE : gathered.unless(!isFirst, SAME_AGAIN));
@@ -255,7 +257,8 @@ class GatheredRows {
     if (this.#pages.length === 1) return { ...last, more };
     const each = this.#pages.map(({ data }) => data);
     const unmatched = this.#pages.reduce((sum, page) => sum + (page.unmatched ?? 0), 0);
-    return { ...last, data: joinPages(each, this.#shownPath, this.#exchange.tool.listing), more, unmatched };
+    const caveat = this.#pages.find((page) => page.caveat)?.caveat;
+    return { ...last, data: joinPages(each, this.#shownPath, this.#exchange.tool.listing), more, unmatched, caveat };
   }
 
   get #shownPath(): FieldPath {

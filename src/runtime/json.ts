@@ -25,6 +25,12 @@ export function mapJson(value: unknown, leaf: (value: unknown) => unknown, renam
   return copy;
 }
 
+/** Whether it is null or white space, or a list or object of nothing else. */
+export function isBlank(value: unknown): boolean {
+  if (typeof value === "string") return value.trim() === "";
+  return value == null || (typeof value === "object" && Object.values(value).every(isBlank));
+}
+
 /** Whether `JSON.parse` may have rounded this integer. */
 export function isUnsafe(value: unknown): boolean {
   return typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER;

@@ -1,6 +1,6 @@
 import type { Json, Source } from "./descriptor.js";
 import { misconfigured } from "./failure.js";
-import { isObject, mapJson } from "./json.js";
+import { isBlank, isObject, mapJson } from "./json.js";
 import type { Context } from "./types.js";
 
 /** The host's value, with its prefix. `label` says what it is for, such as "the base URL". */
@@ -55,7 +55,7 @@ function hostValue(source: HostSource, context: Context | undefined, label: stri
     if (leaf == null || typeof leaf === "string" || typeof leaf === "boolean" || Number.isFinite(leaf)) return leaf;
     throw fail("is not a JSON value");
   }) as Json;
-  // An empty list would send nothing, and so lift the scope that it was meant to set.
-  if (typeof value === "object" && Object.keys(value ?? {}).length === 0) throw fail("has no value");
+  // A list that is empty, or holds only blanks, would lift the scope that it was meant to set.
+  if (isBlank(value)) throw fail("has no value");
   return value;
 }

@@ -228,3 +228,23 @@ describe("a fallback", () => {
     expect([outcome(await call({ id: "o1" }, ours)), api.requests.length]).toEqual(["unavailable", 2]);
   });
 });
+
+test("a blank in the host's list lifts no scope", async () => {
+  const tools = {
+    t: { operation: "GET /bare", output: ["id"], where: { tenant: { ...TENANT, match: "contains" } } },
+  };
+  const { api, call } = await depot({ spec, tools });
+  api.reply({ json: ["t1", "t2"].map((tenant) => ({ id: tenant, tenant })) });
+  for (const tenant of [[""], [" "], [undefined], [[]], ["t1", ""]]) {
+    expect([tenant, outcome(await call({}, { context: { tenant } }))]).toEqual([tenant, "misconfigured"]);
+  }
+  expect((await call({}, { context: { tenant: ["t1"] } })).data).toEqual([{ id: "t1" }]);
+});
+
+test("a bound list that holds only blanks is not sent", async () => {
+  const get = { parameters: [inQuery("tenant", listOf(string))], returns: listOf(order) };
+  const { api, call } = await depot({ spec: { paths: { "/bare": { get } } }, tool: { input: { tenant: TENANT } } });
+  api.reply({ json: [] });
+  for (const tenant of [[""], [null], [[]], ["t1"]]) await call({}, { context: { tenant } });
+  expect(api.requests.map(({ url }) => url)).toEqual(["/bare?tenant=t1"]);
+});

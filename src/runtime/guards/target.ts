@@ -4,7 +4,7 @@ import type { TargetCondition, WriteTarget } from "../descriptor.js";
 import { clip, oneLine } from "../escape.js";
 import { CallFailure, denied, invalidInput } from "../failure.js";
 import { Turns } from "../http/gate.js";
-import { deepFreeze, getOwn, isObject, writeJson } from "../json.js";
+import { deepFreeze, getOwn, isBlank, isObject, writeJson } from "../json.js";
 import { uniqueBy } from "../maps.js";
 import { formatPath, rowsAt, setAt, valuesAt } from "../paths.js";
 import { testOf, wantedOf } from "../response/filter.js";
@@ -101,8 +101,7 @@ function itemsOf({ each }: WriteTarget, input: Input): Input[] {
 function argumentsOf({ args, where = [] }: WriteTarget, input: Input, context: Context): Input {
   const needed = [...args.map(({ from }) => from), ...where.flatMap((each) => ("input" in each ? [each.input] : []))];
   // To many APIs a missing amount means all of it, and an empty key no filter.
-  const isGiven = (value: unknown) => value !== null && (typeof value !== "string" || value.trim() !== "");
-  const isThere = (value: unknown) => valuesAt(value, []).length > 0 && valuesAt(value, []).every(isGiven);
+  const isThere = (value: unknown) => !isBlank(value) && !valuesAt(value, []).some(isBlank);
   const missing = needed.filter((path) => !everyAt(input, path, isThere));
   if (missing.length > 0)
     throw invalidInput(...uniqueBy(missing).map((path) => `${formatPath(path)}: required, to check the record`));

@@ -6,7 +6,7 @@ import { readInstant } from "../convert.js";
 import type { FieldPath, Match, OperationDescriptor, RowFilter, Source } from "../descriptor.js";
 import { msFromNow } from "../duration.js";
 import { misconfigured } from "../failure.js";
-import { getOwn, isObject } from "../json.js";
+import { getOwn, isBlank, isObject } from "../json.js";
 import { EACH_KEY, formatPath, mapAt, mapEntries, shownPath, startsWith, valuesAt } from "../paths.js";
 import { readSource } from "../sources.js";
 import type { Context } from "../types.js";
@@ -41,11 +41,14 @@ export function activeFilters({ where = [] }: OperationDescriptor, input: Input,
 }
 
 /** The host's values for a filter. */
-export function wantedOf(filter: Source & { path: FieldPath }, context: Context): unknown[] {
+export function wantedOf(filter: Source & { path: FieldPath; match: Match }, context: Context): unknown[] {
   const label = `the filter on ${formatPath(filter.path)}`;
   const wanted = [readSource(filter, context, label)].flat();
   if (wanted.some((value) => typeof value === "object" && !("value" in filter)))
     throw misconfigured(`the value for ${label} is not text or a number`);
+  // Every text contains the empty one.
+  if (filter.match === "contains" && !("value" in filter) && wanted.some(isBlank))
+    throw misconfigured(`a value for ${label} is blank`);
   return wanted;
 }
 

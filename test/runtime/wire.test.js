@@ -163,3 +163,13 @@ test("a listener that fails or edits its record changes no call", async () => {
   api.reply({ json: [{ id: 1 }] });
   expect((await call({})).data).toEqual([{ id: 1 }]);
 });
+
+test("each cookie is masked where fetch has joined them in one header", async () => {
+  const wire = [];
+  const spec = { paths: { "/bins": { get: {} } } };
+  const { api, call } = await depot({ spec }, { fetch, onWire: (record) => wire.push(record) });
+  const cookies = (a, b, c) => [`a=${a}; Expires=Tue, 01 Jan 2030 00:00:00 GMT; Path=/`, `b=${b}; Secure`, `c=${c}`];
+  api.reply({ json: {}, headers: { "set-cookie": cookies("zq7", "zq8", "zq9") } });
+  await call({});
+  expect(wire[0].response.headers["set-cookie"]).toBe(cookies(...Array(3).fill("[redacted]")).join(", "));
+});

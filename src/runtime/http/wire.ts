@@ -38,6 +38,8 @@ const OPEN_IN_SIGN_IN = /^(\w+_(type|use)|client_id|scope|audience|resource|\w*e
 
 /** A string of JSON and, if that is a key, the string that it holds. */
 const JSON_TEXT = /("[^"\\]*(?:\\.[^"\\]*)*")(?:(\s*:\s*)("[^"\\]*(?:\\.[^"\\]*)*"))?/g;
+/** A cookie's name and value. `fetch` and older dispatchers join several with commas. */
+const SET_COOKIE = /((?:^|,)[^=;,]*=)[^;]*/g;
 const PAIR = /(^|[?&])([^=&?]*)=([^&]*)/g;
 
 /** A secret is found by its value, as in results, and by its place, which also holds for one that is short or new. */
@@ -130,7 +132,7 @@ class WireMask {
     const { idempotencyKey, headers: configured = {} } = this.#sending.tool;
     const shown = (name: string, value: string) => {
       if (name === "cookie") return value.replace(/=[^;]*/g, `=${MASK}`);
-      if (name === "set-cookie") return mask(value.replace(/=[^;]*/, `=${MASK}`));
+      if (name === "set-cookie") return mask(value.replace(SET_COOKIE, `$1${MASK}`));
       if (name === "authorization") return `${/^[A-Za-z]+ (?=\S)/.exec(mask(value))?.[0] ?? ""}${MASK}`;
       const source = Object.entries(configured).find(([key]) => key.toLowerCase() === name)?.[1];
       const isSecret = this.#isKey("header", name) || isSecretHeader(name, source);

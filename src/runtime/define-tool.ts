@@ -30,6 +30,8 @@ export function defineTool<
   if (!/^[A-Za-z_][\w-]{0,63}$/.test(name))
     throw new TypeError(`${name} is not a tool name: use up to 64 letters, digits, _ and -.`);
   if (spec.cache && effect !== "read") throw new TypeError(`${name} cannot have a cache: only reads are cached.`);
+  if (spec.fallback && effect !== "read")
+    throw new TypeError(`${name} cannot have a fallback: only reads do. If it changes nothing, set effect: "read".`);
   const schema = closed(spec.input);
   const { $schema: _, ...inputSchema } = jsonSchemaOf(schema);
   if (inputSchema.type !== "object") throw new TypeError(`The input of ${name} must be a zod object.`);

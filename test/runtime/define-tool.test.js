@@ -226,3 +226,8 @@ test("a misspelt API throws, and is a type error", async () => {
   );
   expect((await project.typecheck("use.ts")).stdout).toBe("");
 });
+
+test("a write cannot have a fallback, whose answer would pass for its success", () => {
+  expect(() => tool({ fallback: "other" })).toThrow('effect: "read"');
+  expect(tool({ fallback: "other", effect: "read" }).effect).toBe("read");
+});

@@ -70,7 +70,7 @@ test("the command hands plain HTTP to the proxy, with its login", async () => {
   const through = await proxy();
   api.reply({ json: [] });
   const call = (env) => run(process.execPath, [`${root}dist/cli.js`, "call", "t"], { cwd: project.dir, env });
-  const HTTP_PROXY = `ann%40depot@${through.address}`;
+  const HTTP_PROXY = `ann%40depot%@${through.address}`;
   const results = await Promise.all([
     call({ HTTP_PROXY }),
     call({ HTTP_PROXY, NO_PROXY: "127.0.0.0/8" }),
@@ -79,7 +79,7 @@ test("the command hands plain HTTP to the proxy, with its login", async () => {
   expect(results.map(({ code }) => code === 0)).toEqual([true, true, false]);
   expect(results[2].output).toContain("HTTP_PROXY is not a URL");
   expect(results[2].output).not.toContain("word");
-  const headers = { host: new URL(api.origin).host, "proxy-authorization": `Basic ${btoa("ann@depot:")}` };
+  const headers = { host: new URL(api.origin).host, "proxy-authorization": `Basic ${btoa("ann@depot%:")}` };
   expect(through.requests).toMatchObject([{ url: `${api.origin}/bins`, headers }]);
   expect([api.requests.length, through.tunnels]).toEqual([1, []]);
 });

@@ -64,9 +64,9 @@ export function agentThrough(
     factory(origin, options) {
       const proxy = proxies && proxyFor(new URL(origin), proxies);
       if (!proxy) return new Pool(origin, options);
-      // undici would drop a user name that has no password.
-      const token =
-        proxy.username && `Basic ${basicLogin(decodeURIComponent(proxy.username), decodeURIComponent(proxy.password))}`;
+      // undici would drop a user name that has no password, and fail on a % that starts no escape.
+      const { unescape: decode } = process.getBuiltinModule("node:querystring");
+      const token = proxy.username && `Basic ${basicLogin(decode(proxy.username), decode(proxy.password))}`;
       // Most proxies tunnel only to port 443, so plain HTTP is handed to them as it is.
       return new ProxyAgent({ uri: proxy.href, proxyTunnel: false, ...(token && { token }) });
     },

@@ -16,6 +16,7 @@ type Reader = { held: number };
 /**
  * Large answers wait while they hold more than the budget. One, the leader, is read to its end outside the budget, so
  * that one can always finish. While it does not, the budget grows, so that downloads which stall keep no other waiting.
+ * Once the budget is at its largest, a leader that stalls gives way to the next.
  */
 export class BodyBudget {
   #held = 0;
@@ -63,10 +64,12 @@ export class BodyBudget {
   }
 
   #growLater(): void {
-    if (this.#budget >= LARGEST_BUDGET_BYTES) return;
+    const leaderHeld = () => this.#leader?.held ?? 0;
+    const before = leaderHeld();
     this.#cancelGrowth ??= afterListening(PATIENCE_MS, () => {
       this.#cancelGrowth = undefined;
-      this.#budget *= 2;
+      if (this.#budget < LARGEST_BUDGET_BYTES) this.#budget *= 2;
+      else if (leaderHeld() - before < SMALL_BODY_BYTES) this.#leader = undefined;
       this.#wake();
     });
   }

@@ -130,6 +130,8 @@ export class Call {
   readonly isWorkflow: boolean;
   readonly deadline: Deadline;
   readonly context: Context;
+  /** Who it is for. Its audit record and its cache entry are theirs. */
+  readonly caller: string | undefined;
   // Other calls read these four while this one is under way, so they cannot be returned. Each has one writer.
   /** Set by pipeline/call-tool.ts, before anything else. */
   traceHeaders: Record<string, string> | undefined;
@@ -148,7 +150,7 @@ export class Call {
     scope: {
       options: ToolsetOptions;
       context?: Context | undefined;
-      grant?: { context: Context } | undefined;
+      grant?: { context: Context; caller: string | undefined } | undefined;
       parent?: Call | undefined;
     },
     fallbackFor?: Call,
@@ -158,6 +160,7 @@ export class Call {
     this.toolset = scope.options;
     this.parent = scope.parent;
     this.fallbackFor = fallbackFor;
+    this.caller = scope.grant?.caller ?? (scope.parent ?? options).caller;
     this.isWorkflow = tool?.isWorkflow ?? false;
     const context = scope.context ?? scope.grant?.context ?? options.context ?? {};
     this.context = tool?.rereadsContext?.(scope.options) ? Object.freeze({ ...context }) : context;

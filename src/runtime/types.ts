@@ -71,7 +71,7 @@ export interface CallOptions<Ctx extends object = Context> {
   declined?: boolean | undefined;
   /** The model's id for this call, passed on to events. */
   callId?: string | undefined;
-  /** Who the call is for, in audit records. A run's own `caller` comes first. */
+  /** Who the call is for, in audit records and the cache. A run's own `caller` comes first. */
   caller?: string | undefined;
   /** The caller's `traceparent` and `tracestate`, for `tracing` to continue. */
   traceContext?: Record<string, string> | undefined;
@@ -138,7 +138,7 @@ export interface ToolCaller<T extends AnyTool = AnyTool> {
 
 /** What the host grants one caller. */
 export interface CallerOptions<T extends AnyTool = AnyTool> {
-  /** Who the calls are for. It is in audit records, and keeps one caller's run ids apart from another's. */
+  /** Who the calls are for. It is in audit records, and keeps one caller's runs and cache entries from another's. */
   caller?: string | undefined;
   context?: Context | undefined;
   allow?: readonly T["name"][] | undefined;

@@ -216,3 +216,16 @@ test("a write to an operation with a server of its own clears the rest of its AP
   await toolset.call("write", {});
   expect([(await call()).cached, uploads.requests.length]).toEqual([false, 1]);
 });
+
+test("an entry belongs to its caller, however that is named", async () => {
+  const { api, toolset } = await depot(cached());
+  api.reply({ json: [] });
+  const results = [
+    await toolset.startRun({ caller: "ann" }).call("t"),
+    await toolset.forCaller({ caller: "ann" }).call("t"),
+    await toolset.call("t", {}, { caller: "ann" }),
+    await toolset.forCaller({ caller: "bo" }).call("t"),
+    await toolset.call("t"),
+  ];
+  expect(results.map(({ cached }) => cached)).toEqual([false, true, true, false, false]);
+});

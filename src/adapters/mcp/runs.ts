@@ -1,7 +1,6 @@
 // Which run a request is part of, and whose it is.
 import { ProtocolError, ProtocolErrorCode } from "@modelcontextprotocol/server";
 import { sha256 } from "#platform";
-import { OWN_CACHE } from "../../runtime/guards/grant.js";
 import { approvingOf } from "../../runtime/guards/one-time-keys.js";
 import { getOrInsert } from "../../runtime/maps.js";
 import type { AnyTool, Context, Run, ToolCaller, Toolset } from "../../runtime/types.js";
@@ -115,12 +114,7 @@ export function httpSenders(toolset: Toolset, { context: shared = {}, maxSession
     const callerFor: CallerFor = (id) => {
       if (verified.run) return verified.run;
       const context = { ...shared, ...verified.context };
-      const as = (caller = callerDigest(context, authorization)) => ({
-        caller,
-        context,
-        allow: verified.allow,
-        [OWN_CACHE]: verified.id !== undefined,
-      });
+      const as = (caller = callerDigest(context, authorization)) => ({ caller, context, allow: verified.allow });
       if (id !== undefined) {
         if (verified.id === undefined && !authorization && !isAllData({ ...verified.context })) {
           throw invalid("This server cannot tell its callers' runs apart. Its `authenticate` must give each an `id`.");

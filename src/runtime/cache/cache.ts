@@ -31,14 +31,14 @@ export class Cache {
   readonly #pending = new Map<string, Promise<string | undefined>>();
 
   /** Answers a read from the cache, from an identical call in flight, or by doing the work. */
-  read(call: Call, tool: ToolDescriptor, job: Job, owner?: string): Promise<Answer> {
-    return tool.cache ? this.#readThrough(call, tool, job, owner) : job.perform();
+  read(call: Call, tool: ToolDescriptor, job: Job): Promise<Answer> {
+    return tool.cache ? this.#readThrough(call, tool, job) : job.perform();
   }
 
-  async #readThrough(call: Call, tool: ToolDescriptor, job: Job, owner: string | undefined): Promise<Answer> {
+  async #readThrough(call: Call, tool: ToolDescriptor, job: Job): Promise<Answer> {
     const identity = job.isPrivate?.() ? undefined : await job.identity();
     if (identity === undefined) return job.perform();
-    const key = sha256(JSON.stringify(owner ?? null) + fingerprintOf(tool) + identity);
+    const key = sha256(identityOf(call.caller) + fingerprintOf(tool) + identity);
     const groups = groupsOf(tool.api, job).read;
     const store = sharedStoreOf(call);
 

@@ -8,14 +8,9 @@ import { mapJson } from "../json.js";
 import { compilePattern, stoppable, withinTimeLimit } from "../patterns.js";
 import type { CallerOptions, Context } from "../types.js";
 
-/** An option for adapters: the caller has signed in, and is not to learn from the cache what others have read. */
-export const OWN_CACHE = Symbol.for("toolmint.ownCache");
-
 /** It holds in a run or outside one. It is given afresh each time, and never stored. */
 export class Grant {
   readonly caller: string | undefined;
-  /** Set if the caller's cache entries are its alone. */
-  readonly cacheOwner: string | undefined;
   readonly context: Context;
   readonly constraints: ReadonlyMap<string, object | undefined>;
   readonly #allowed: Set<string> | undefined;
@@ -27,7 +22,6 @@ export class Grant {
     if (unknown !== undefined) throw new Error(`${method} names ${unknown}, which is not in the toolset.`);
     if (caller !== undefined && typeof caller !== "string") throw new TypeError("caller must be a string.");
     this.caller = caller;
-    this.cacheOwner = (options as { [OWN_CACHE]?: boolean })[OWN_CACHE] ? caller : undefined;
     this.context = Object.freeze({ ...context });
     this.constraints = new Map(Object.entries(constraints));
     this.#allowed = allow && new Set(allow);

@@ -27,7 +27,7 @@ export function recordOf(call: Call, scope: CallScope, core: ToolCore | undefine
   const { result, secrets } = ended;
   return {
     time: timeText(Math.trunc(Date.now() - call.elapsedMs)),
-    caller: scope.grant?.caller ?? (call.enclosing.at(-1) ?? call).options.caller,
+    caller: call.caller,
     run: scope.run?.id,
     tool: call.name,
     id: call.id,

@@ -60,8 +60,9 @@ export async function execute(
     if (refusal) throw refusal.cause;
 
     const isWrite = tool.effect !== "read";
-    const read = (work: Job) => (scope.forGuard ? work.perform() : cache.read(call, tool, work, grant?.cacheOwner));
-    const answer = await (isWrite ? cache.write(call, tool, job) : read(job));
+    let answer: Answer;
+    if (isWrite) answer = await cache.write(call, tool, job);
+    else answer = await (scope.forGuard ? job.perform() : cache.read(call, tool, job));
     const secrets = job.secrets?.();
     try {
       const result = successResult(call, scope, core, answer, secrets);

@@ -33,6 +33,15 @@ export function valuesAt(data: unknown, path: FieldPath): unknown[] {
   return found;
 }
 
+/** Whether the value is there, in every item of each list on the way. An empty list sends nothing. */
+export function everyAt(value: unknown, path: FieldPath, test: (value: unknown) => boolean): boolean {
+  const [key, ...rest] = path;
+  if (value === undefined || (Array.isArray(value) && value.length === 0)) return false;
+  if (key === undefined) return test(value);
+  if (Array.isArray(value)) return value.every((item) => everyAt(item, path, test));
+  return everyAt(getOwn(value, key), rest, test);
+}
+
 /** The rows at a path, or undefined if there is no such list. A null list has no rows. */
 export function rowsAt(data: unknown, path: FieldPath): unknown[] | undefined {
   const [key] = path;

@@ -5,11 +5,11 @@ import type { ToolDescriptor } from "../descriptor.js";
 import { clip, clipStrings, unicodeEscapes } from "../escape.js";
 import { denied } from "../failure.js";
 import { deepFreeze, mapJson } from "../json.js";
-import { formatPath } from "../paths.js";
+import { everyAt, formatPath } from "../paths.js";
 import { fill } from "../text/custom.js";
 import type { ApprovalRequest, GuardRequest, UnvouchedValue } from "../types.js";
 import { keysOfAll } from "./facts.js";
-import { everyAt, isSummable, type Totals } from "./limits.js";
+import { isSummable, type Totals } from "./limits.js";
 import { type TargetRecord, targetOf } from "./target.js";
 import { type Claim, isAmong, linksIn, unvouchedFailure } from "./vouching.js";
 

@@ -9,7 +9,7 @@ import { composed, linkForm, numberIn } from "./spelling.js";
 export const called = (tool: string) => `called ${tool}`;
 /** It has succeeded with more than a 202. */
 export const finished = (tool: string) => `finished ${tool}`;
-/** It is one that `Fields` makes. */
+/** Whether the fact says that a tool has returned a value. */
 export const isValueFact = (fact: string) => fact.startsWith("returned ");
 
 /** One field that a tool returns, or several of one row. */

@@ -63,9 +63,9 @@ async function jsonSchemaProblems(given: object, { input, wireInput }: ValidInpu
   // The validator marks the schema that it is given, which may be frozen.
   const schema = structuredClone(given);
   const lookup = dereference(schema);
-  const asJson = (value: unknown) =>
+  const withNumbers = (value: unknown) =>
     JSON.parse(JSON.stringify(value, (_, part) => (typeof part === "bigint" ? Number(part) : part)));
-  const [json, wireJson] = [asJson(input), asJson(wireInput)];
+  const [json, wireJson] = [withNumbers(input), withNumbers(wireInput)];
   const errorsIn = (value: unknown) => validate(value, schema, "2020-12", lookup, false).errors;
   const formats: string[] = [];
   const addFormat = (test: (text: string) => boolean) => {

@@ -4,8 +4,7 @@ import type { Input } from "../call.js";
 import { decimalOf } from "../constraints.js";
 import type { FieldPath, ToolDescriptor } from "../descriptor.js";
 import { denied } from "../failure.js";
-import { getOwn } from "../json.js";
-import { formatPath, isSamePath, valuesAt } from "../paths.js";
+import { everyAt, formatPath, isSamePath, valuesAt } from "../paths.js";
 import type { RunCharge } from "../types.js";
 import type { History } from "./history.js";
 
@@ -21,15 +20,6 @@ const ZERO = new Big(0);
 
 export const totalsOf = ({ approval }: ToolDescriptor) =>
   typeof approval === "object" ? approval.unless.filter(({ total }) => total !== undefined) : [];
-
-/** Whether the value is there, in every item of each list on the way. An empty list sends nothing. */
-export function everyAt(value: unknown, path: FieldPath, test: (value: unknown) => boolean): boolean {
-  const [key, ...rest] = path;
-  if (value === undefined || (Array.isArray(value) && value.length === 0)) return false;
-  if (key === undefined) return test(value);
-  if (Array.isArray(value)) return value.every((item) => everyAt(item, path, test));
-  return everyAt(getOwn(value, key), rest, test);
-}
 
 /** To many APIs a missing amount means all of it, so it cannot count as nothing. */
 export const isSummable = (input: Input, path: FieldPath) =>

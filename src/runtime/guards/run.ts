@@ -188,7 +188,7 @@ export class RunState {
     return held.length > 0 ? held.map(({ decided }) => decided) : undefined;
   }
 
-  /** With a store, it gives the saving of what is new. That never rejects. */
+  /** Notes a call and, if `isLearnt`, its facts. With a store, the promise resolves once those are saved, or cannot be. */
   record({ name, input }: Call, result: ToolResult, isLearnt: boolean): Promise<void> | undefined {
     const outcome = outcomeOf(result);
     this.#keep({ tool: name, input: deepFreeze(input), ok: result.ok, outcome, durationMs: result.durationMs });

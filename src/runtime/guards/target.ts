@@ -6,11 +6,10 @@ import { CallFailure, denied, invalidInput } from "../failure.js";
 import { Turns } from "../http/gate.js";
 import { deepFreeze, getOwn, isBlank, isObject, writeJson } from "../json.js";
 import { uniqueBy } from "../maps.js";
-import { formatPath, rowsAt, setAt, valuesAt } from "../paths.js";
+import { everyAt, formatPath, rowsAt, setAt, valuesAt } from "../paths.js";
 import { testOf, wantedOf } from "../response/filter.js";
 import { conditionWords } from "../text/conditions.js";
 import type { Context, ErrorKind, ToolFailure, ToolResult } from "../types.js";
-import { everyAt } from "./limits.js";
 
 /** The reads that a call's guards may make. They are its steps, and never come from the cache. */
 export interface GuardReads {
@@ -97,7 +96,7 @@ function itemsOf({ each }: WriteTarget, input: Input): Input[] {
   return list.map((item) => setAt(input, each, item) as Input);
 }
 
-/** It asks for every value that the conditions need, so that no read is made for a call that lacks one. */
+/** The read's arguments. Throws if they or the conditions lack a value, so that no read is made for such a call. */
 function argumentsOf({ args, where = [] }: WriteTarget, input: Input, context: Context): Input {
   const needed = [...args.map(({ from }) => from), ...where.flatMap((each) => ("input" in each ? [each.input] : []))];
   // To many APIs a missing amount means all of it, and an empty key no filter.

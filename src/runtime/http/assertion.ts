@@ -1,4 +1,5 @@
 // Reads a client's private key, however it was stored, and signs its assertions (RFC 7523).
+import { toBase64url } from "@exodus/bytes/base64.js";
 import { modifyAssertion, PrivateKeyJwt } from "oauth4webapi";
 import { decodeBase64 } from "../bytes.js";
 import { misconfigured } from "../failure.js";
@@ -97,11 +98,7 @@ async function thumbprintOf(key: Key, certificates: string[]): Promise<string> {
   const publicKey = String.fromCharCode(...decodeBase64(n ?? x));
   const own = certificates.find((certificate) => bytesOf(certificate).includes(publicKey));
   if (!own) throw misconfigured("no certificate in its OAuth privateKey belongs to that key");
-  const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", decodeBase64(own)));
-  return btoa(String.fromCharCode(...digest))
-    .replaceAll("+", "-")
-    .replaceAll("/", "_")
-    .replaceAll("=", "");
+  return toBase64url(new Uint8Array(await crypto.subtle.digest("SHA-256", decodeBase64(own))));
 }
 
 /** One character a byte. A certificate that is cut short has none. */

@@ -95,7 +95,8 @@ function codingsOf(contentEncoding: string): string[] {
     .reverse();
 }
 
-export const hasOtherName = (contentEncoding: string) =>
+/** Whether it lists a name that is no coding, such as `identity`. */
+export const hasUnknownCoding = (contentEncoding: string) =>
   codingsOf(contentEncoding).length < contentEncoding.split(",").length;
 
 function decoderOf(coding: string, bytes: Uint8Array): typeof Zlib.gunzip {

@@ -17,7 +17,7 @@ import type { Post } from "./token-request.js";
 import { Traffic } from "./traffic.js";
 import { codeOf, type Fault, type HttpResponse, refusalOf, type Send, type Transport } from "./transport.js";
 import { UndiciTransport } from "./undici.js";
-import { watched } from "./wire.js";
+import { tellOnWire } from "./wire.js";
 
 /** The host's `fetch` if it gives one; otherwise undici on Node, and the platform's `fetch` elsewhere. */
 export function createTransport({ fetch }: Pick<ToolsetOptions, "fetch"> = {}): Transport {
@@ -47,7 +47,7 @@ export class HttpClient {
       const request = httpRequest(built, access, headers, tool.maxResponseBytes, dispatcher);
       request.isWrite = tool.effect !== "read";
       const pending = this.#transport.send(request, call);
-      return call.toolset.onWire ? watched({ call, tool, access, to: "api" }, request, pending) : pending;
+      return call.toolset.onWire ? tellOnWire({ call, tool, access, to: "api" }, request, pending) : pending;
     };
     const sendOnce = () => this.#traffic.send(call, tool, access, transmit);
 
@@ -58,7 +58,7 @@ export class HttpClient {
       // A write is repeated only under an idempotency key.
       const extraAttempts = tool.effect === "read" || tool.idempotencyKey ? (tool.retry ?? DEFAULT_RETRIES) : 0;
       let outcome = await send();
-      for (let attempt = 1; attempt <= extraAttempts && mayPass(outcome, inDoubt) && !deadline.reason; attempt++) {
+      for (let attempt = 1; attempt <= extraAttempts && mayRetry(outcome, inDoubt) && !deadline.reason; attempt++) {
         const response = "fault" in outcome ? undefined : outcome;
         const delayMs = retryDelayMs(attempt, response && waitSeconds(response.status, response.headers));
         if (delayMs + LEAST_ATTEMPT_MS >= deadline.leftMs) break;
@@ -86,7 +86,7 @@ export class HttpClient {
       this.#traffic.send(call, { name, concurrency }, endpoint, () => {
         const request = { ...given, dispatcher };
         const pending = this.#transport.send(request, call);
-        return call.toolset.onWire ? watched({ call, tool, access, to: "token" }, request, pending) : pending;
+        return call.toolset.onWire ? tellOnWire({ call, tool, access, to: "token" }, request, pending) : pending;
       });
     const tokens = this.#tokens ?? (await call.untimed(() => this.#openTokens()));
     return tokens.withToken(call, client, access, dispatcher ? api : "", post, send);
@@ -144,7 +144,7 @@ const FIRST_DELAY_MS = 200;
 const LONGEST_DELAY_MS = 5000;
 
 /** Whether the failure may pass, so that another attempt is worth making. */
-function mayPass(outcome: HttpResponse | Fault, inDoubt: boolean): boolean {
+function mayRetry(outcome: HttpResponse | Fault, inDoubt: boolean): boolean {
   if ("fault" in outcome) return !refusalOf(outcome);
   // An API answers 409 to a key whose first request it is still working on.
   return isTransient(outcome.status, outcome.headers) || (inDoubt && outcome.status === 409);

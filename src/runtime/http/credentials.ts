@@ -97,7 +97,7 @@ export class Credentials {
 }
 
 /** How a credential travels. An OAuth client's is a bearer token. */
-export function schemeOf(credential: Credential): Scheme {
+function schemeOf(credential: Credential): Scheme {
   const { scheme, type } = credential;
   if (type === "apiKey") return { scheme, type, in: credential.in, name: credential.name };
   return { scheme, type: type === "oauth" ? "bearer" : type };

@@ -6,7 +6,7 @@ import { concatBytes } from "../bytes.js";
 import type { Call } from "../call.js";
 import type { Deadline } from "../deadline.js";
 import type { ToolsetOptions } from "../types.js";
-import { BodyBudget, hasOtherName, unpack } from "./body.js";
+import { BodyBudget, hasUnknownCoding, unpack } from "./body.js";
 import {
   codeOf,
   DEFAULT_HEADERS,
@@ -114,7 +114,7 @@ async function unpacked(
   if (!encoding) return given;
   const isGzip = given.body[0] === 0x1f && given.body[1] === 0x8b;
   // Of `gzip, identity`, Node's and Deno's undo nothing, and another `fetch` may undo all.
-  isPacked ||= hasOtherName(encoding) && (received.length > 0 || isGzip);
+  isPacked ||= hasUnknownCoding(encoding) && (received.length > 0 || isGzip);
   try {
     if (isPacked && given.body.length > 0) {
       const body = await unpack(given.body, encoding, limit, deadline);

@@ -17,11 +17,11 @@ interface Waiter {
 /** A fair queue: its queues take turns, and so do those within each. A waiter is a queue of its own. */
 type Queues = Map<unknown, Queues | Waiter>;
 
-function takeTurn(queues: Queues): Waiter | undefined {
+function nextWaiter(queues: Queues): Waiter | undefined {
   for (const [key, queue] of queues) {
     queues.delete(key);
     if (!(queue instanceof Map)) return queue;
-    const waiter = takeTurn(queue);
+    const waiter = nextWaiter(queue);
     if (queue.size > 0) queues.set(key, queue);
     return waiter;
   }
@@ -63,7 +63,7 @@ export class Gate {
 
   leave(deadline: Deadline): void {
     if (!this.#inside.delete(deadline)) return;
-    for (let next = takeTurn(this.#queues); next; next = takeTurn(this.#queues)) {
+    for (let next = nextWaiter(this.#queues); next; next = nextWaiter(this.#queues)) {
       // One that is passed over is ended by its deadline.
       if (next.deadline.reason || next.deadline.leftMs < LEAST_ATTEMPT_MS) continue;
       this.#inside.add(next.deadline);

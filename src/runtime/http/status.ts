@@ -21,7 +21,7 @@ export function kindOfStatus(status: number, isWrite: boolean, headers: Response
   if (status === 503 && hasRetryAfter(headers)) return "unavailable";
   if (status >= 500) return isWrite ? "outcome_unknown" : "unavailable";
   if (status >= 300 && status < 400) return isWrite ? "outcome_unknown" : "bad_response";
-  if (status === 403 && (hasRetryAfter(headers) || allowancesIn(headers).some(isSpent))) return "rate_limited";
+  if (status === 403 && (hasRetryAfter(headers) || limitsIn(headers).some(isSpent))) return "rate_limited";
   return KIND_OF_STATUS[status] ?? "rejected";
 }
 
@@ -35,19 +35,19 @@ export function isTransient(status: number, headers: ResponseHeaders): boolean {
 const hasRetryAfter = (headers: ResponseHeaders) => retryAfterSeconds(headers) !== undefined;
 
 /** One of an API's rate limits, as its headers state it. */
-interface Allowance {
+interface StatedLimit {
   remaining?: string | undefined;
   reset?: string | undefined;
 }
 
 /** `X-RateLimit-Remaining` and `-Reset` in their many spellings, and the IETF's `RateLimit`. */
-function allowancesIn(headers: ResponseHeaders): Allowance[] {
-  const byName = new Map<string, Allowance>();
-  const all: Allowance[] = [];
+function limitsIn(headers: ResponseHeaders): StatedLimit[] {
+  const byName = new Map<string, StatedLimit>();
+  const all: StatedLimit[] = [];
   for (const name of Object.keys(headers).filter((each) => /rate-?limit/.test(each))) {
     const value = headerOf(headers, name) ?? "";
     const [, start, part, end] = /^(.*)-(remaining|reset)(?:-after)?(.*)$/.exec(name) ?? [];
-    if (part) getOrInsert(byName, `${start}${end}`, (): Allowance => ({}))[part as keyof Allowance] = value;
+    if (part) getOrInsert(byName, `${start}${end}`, (): StatedLimit => ({}))[part as keyof StatedLimit] = value;
     if (name !== "ratelimit") continue;
     // Earlier drafts have one limit, whose parts stand between commas.
     for (const policy of value.includes("remaining=") ? [value] : value.split(",")) {
@@ -58,13 +58,13 @@ function allowancesIn(headers: ResponseHeaders): Allowance[] {
   return [...all, ...byName.values()];
 }
 
-const isSpent = ({ remaining = "" }: Allowance) => /(^|,) *0(\.0+)? *($|[;,])/.test(remaining);
+const isSpent = ({ remaining = "" }: StatedLimit) => /(^|,) *0(\.0+)? *($|[;,])/.test(remaining);
 
 /** How long the API asks its caller to wait. Every response may name a reset, so that counts only where a limit is hit. */
 export function waitSeconds(status: number, headers: ResponseHeaders): number | undefined {
   const asked = retryAfterSeconds(headers);
   if (asked !== undefined || (status !== 429 && status !== 403)) return asked;
-  const hit = allowancesIn(headers).filter((each) => isSpent(each) || (status === 429 && !each.remaining));
+  const hit = limitsIn(headers).filter((each) => isSpent(each) || (status === 429 && !each.remaining));
   const waits = hit.flatMap(({ reset }) => secondsToReset(reset?.trim() ?? "", headers) ?? []);
   return waits.length > 0 ? Math.max(...waits) : undefined;
 }

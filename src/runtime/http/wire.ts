@@ -20,7 +20,7 @@ export interface Sending {
 }
 
 /** Gives the outcome as it is, once the listener has had it. */
-export async function watched(sending: Sending, request: HttpRequest, pending: Promise<HttpResponse | Fault>) {
+export async function tellOnWire(sending: Sending, request: HttpRequest, pending: Promise<HttpResponse | Fault>) {
   const startedAt = performance.now();
   const outcome = await pending;
   const durationMs = performance.now() - startedAt;

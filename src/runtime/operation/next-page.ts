@@ -23,13 +23,14 @@ const END: Next = { hasMore: false };
 /** A bare path is not one: a cursor in base64 may start with a slash. */
 const PAGE_URL = /^https?:\/\/|^\/.*\?/;
 
-export const counts = ({ style }: Pagination) => style === "page" || style === "offset";
+/** Whether its positions are numbers that toolmint counts, and not pointers that the API gives. */
+export const isNumbered = ({ style }: Pagination) => style === "page" || style === "offset";
 
 export function startOf({ tool, call }: Exchange, settings: Pagination): Position {
   return settings.params.map(({ to, arg }) => {
     const fixed = tool.request.inputs?.findLast((input) => `${input.to}` === `${to}`);
     const given = (arg && getOwn(call.input, arg)) ?? getOwn(fixed, "value");
-    if (counts(settings)) return Number(given ?? settings.first);
+    if (isNumbered(settings)) return Number(given ?? settings.first);
     return isPointer(given) ? given : undefined;
   });
 }
@@ -55,7 +56,7 @@ export function nextPosition({ tool }: Exchange, page: Page, path: FieldPath, fr
   else if (next && next.header !== "link") pointer = headerOf(page.headers, next.header);
   const isPointed = isPointer(style === "link" ? urlOf(pointer) : pointer);
   if (!isPointed && !hasMore && links.size > 0 && !links.has("next")) return END;
-  if (!counts(settings)) return isPointed ? { at: positionIn(pointer, settings), hasMore: true } : { hasMore };
+  if (!isNumbered(settings)) return isPointed ? { at: positionIn(pointer, settings), hasMore: true } : { hasMore };
   if (count === 0) return { hasMore: hasMore ?? false };
   return { at: [Number(from[0]) + (style === "page" ? 1 : count)], hasMore: hasMore || isPointed || undefined };
 }

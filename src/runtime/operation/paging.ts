@@ -9,7 +9,7 @@ import { apiPath, apiRows, isAbout, mapAt, rowsAt, rowsPath, shownPath } from ".
 import { type Placed, placeAt } from "../request/place.js";
 import type { Exchange, Page } from "./exchange.js";
 import { joinPages } from "./join-pages.js";
-import { counts, nextPosition, type Position, startOf } from "./next-page.js";
+import { isNumbered, nextPosition, type Position, startOf } from "./next-page.js";
 import { flagsMore, pageLinks, rangeOf, sizeOf, totalOf } from "./page-signs.js";
 
 /** Only an API that keeps sending empty pages gets this far. */
@@ -19,10 +19,10 @@ const NARROW = "To see others, narrow the request.";
 const mayExist = (because: string) => `More rows may exist: ${because}.`;
 const NO_WAY_ON = mayExist("the API gave no way to ask for the next page");
 const REFUSED = mayExist("the API refused the next page");
-const NOT_SENT = mayExist("the API answered for the next page with a redirect or a 304");
+const REDIRECTED = mayExist("the API answered for the next page with a redirect or a 304");
 const SAME_AGAIN = mayExist("the API sent the same rows again when asked for the next page");
 /** The notices of paging that does not work as the whitelist says. */
-const STUCK = [UNREACHABLE, NO_WAY_ON, REFUSED, NOT_SENT, SAME_AGAIN];
+const STUCK = [UNREACHABLE, NO_WAY_ON, REFUSED, REDIRECTED, SAME_AGAIN];
 
 /** The answer of a tool that follows no pages. It says so if that is not all. */
 export function onePage(exchange: Exchange, page: Page): Answer {
@@ -112,13 +112,14 @@ export async function paginate(exchange: Exchange, settings: Pagination): Promis
 
     const following = await fetchNext(exchange, settings, at, hasMore);
     if (following instanceof CallFailure) {
-      const isPastEnd = gathered.isShort || following.status === 416 || (following.status === 404 && counts(settings));
-      return gathered.answer(gathered.unless(isPastEnd, REFUSED));
+      const isPastEnd =
+        gathered.isShort || following.status === 416 || (following.status === 404 && isNumbered(settings));
+      return gathered.answer(gathered.noticeAtStop(REFUSED, isPastEnd));
     }
-    if (following.status >= 300) return gathered.answer(gathered.unless(false, NOT_SENT));
+    if (following.status >= 300) return gathered.answer(gathered.noticeAtStop(REDIRECTED));
     // An API that ignores the parameter, or stays on its last page, sends the same rows again.
     if (fingerprint && fingerprint === JSON.stringify(rowsAt(following.content, path))) {
-      return gathered.answer(hasMore ? UNREACHABLE : gathered.unless(!isFirst, SAME_AGAIN));
+      return gathered.answer(hasMore ? UNREACHABLE : gathered.noticeAtStop(SAME_AGAIN, !isFirst));
     }
     [page, position] = [following, at];
   }
@@ -133,10 +134,10 @@ function rowsBefore(start: Position, { style, first = 0 }: Pagination): number |
 /** What to say of a page that points nowhere. On a first one, the pointer may be where nobody has looked. */
 function withoutPointer(exchange: Exchange, page: Page, gathered: GatheredRows, isFirst: boolean): string | undefined {
   const { style, next } = exchange.tool.paginate as Pagination;
-  if (next && "lastRow" in next) return gathered.unless(gathered.isShort, NO_WAY_ON);
+  if (next && "lastRow" in next) return gathered.noticeAtStop(NO_WAY_ON, gathered.isShort);
   if (!isFirst) return undefined;
   if (pageLinks(exchange.tool, page).has("next")) return UNREACHABLE;
-  return gathered.unless(style !== "link" || gathered.searched !== sizeOf(exchange), NO_WAY_ON);
+  return gathered.noticeAtStop(NO_WAY_ON, style !== "link" || gathered.searched !== sizeOf(exchange));
 }
 
 const keyOf = (position: Position) =>
@@ -227,7 +228,7 @@ class GatheredRows {
   }
 
   /** The notice where paging cannot go on. A total decides; without one, it is `doubt` unless the list `seemsWhole`. */
-  unless(seemsWhole: boolean, doubt: string): string | undefined {
+  noticeAtStop(doubt: string, seemsWhole = false): string | undefined {
     const { remaining = -1 } = this;
     if (remaining < 0) return seemsWhole ? undefined : doubt;
     return remaining > 0 ? UNREACHABLE : undefined;

@@ -30,8 +30,12 @@ function openReads(cores: Map<string, ToolCore>, call: Call, scope: CallScope): 
       const { internal, text } = (cores.get(name) as ToolCore).descriptor;
       return !internal && text === undefined && (scope.grant?.allows(name) ?? true);
     },
-    isPartial: (result) =>
-      result.ok && result.truncated && (recipeOf(result, steps.recipes)?.answer ?? { more: "" }).more !== undefined,
+    isPartial(result) {
+      if (!result.ok || !result.truncated) return false;
+      // Its text alone may have been cut. Only the recipe tells.
+      const recipe = recipeOf(result, steps.recipes);
+      return !recipe || recipe.answer.more !== undefined;
+    },
     end: () => void steps.end(),
   };
 }

@@ -97,7 +97,7 @@ export function isAllowed({ grant, parent, visible }: CallScope, name: string): 
 }
 
 /** Counts a toolset's unfinished calls and audit records, so that it can close without leaving anything half done. */
-export class Activity {
+class Activity {
   isClosing = false;
   isClosed = false;
   #count = 0;

@@ -6,6 +6,7 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 import { build } from "esbuild";
 import { onTestFinished } from "vitest";
 import { stringify } from "yaml";
+import { fitsInProcess, runInProcess } from "./command.js";
 import { TSC, WITHOUT_CONFIG } from "./compiler.js";
 
 export const root = fileURLToPath(new URL("../..", import.meta.url));
@@ -51,7 +52,10 @@ export function scratchProject(files = {}) {
         typeof content === "string" || Buffer.isBuffer(content) ? content : serialise(content),
       );
     },
-    toolmint: (...args) => run(process.execPath, [path.join(root, "dist/cli.js"), ...args], { cwd: dir }),
+    toolmint: (...args) =>
+      fitsInProcess(args)
+        ? runInProcess(args, dir)
+        : run(process.execPath, [path.join(root, "dist/cli.js"), ...args], { cwd: dir }),
     /** Imports TypeScript of the project, afresh. */
     async load(entry = "generated/index.ts", bundling = {}) {
       const outfile = at(`bundle-${loads++}.mjs`);

@@ -38,3 +38,6 @@ export const stockRow = (id) => ({
   count: id % 1000,
   checked: timeOf(id % 500),
 });
+
+/** A record of the synthetic specs. */
+export const shelf = (id) => ({ id, name: `Shelf ${id}`, state: "free", slots: id % 9, tags: ["dry"] });

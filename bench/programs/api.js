@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import http from "node:http";
 import { SPEC_FILE } from "../harness/github.js";
-import { issue, LARGE_PAGE, stockRow } from "../harness/replies.js";
+import { issue, LARGE_PAGE, shelf, stockRow } from "../harness/replies.js";
 
 const example = JSON.parse(fs.readFileSync(SPEC_FILE, "utf8")).components.examples.issue.value;
 const { assignee, assignees, milestone, closed_by, pull_request, ...twoKilobytes } = example;
@@ -18,6 +18,11 @@ function reply({ pathname, searchParams }) {
     const [total, offset] = [number("total"), number("offset", 0)];
     return range(offset, Math.min(number("limit", total), total - offset)).map(stockRow);
   }
+  if (pathname === "/moves") return { id: 1 };
+  const id = Number(pathname.split("/").at(-1));
+  if (/^\/stock\/\d+$/.test(pathname)) return stockRow(id);
+  if (/^\/aisle-\d+\/shelves$/.test(pathname)) return range(1, 20).map(shelf);
+  if (/^\/aisle-\d+\/shelves\/\d+$/.test(pathname)) return shelf(id);
 }
 
 const bodies = new Map();

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import { callRate } from "../harness/load.js";
 import { ISSUE, LARGE_PAGE } from "../harness/replies.js";
 
-const { contender, large, origin, bundle, seconds, file } = JSON.parse(process.argv[2]);
+const { contender, large, atOnce, origin, bundle, seconds, file } = JSON.parse(process.argv[2]);
 const { owner, repo } = ISSUE;
 
 async function toolsetWith(options) {
@@ -69,4 +69,4 @@ function usageNow() {
   const { user, system } = process.cpuUsage();
   return { cpuMs: (user + system) / 1000 };
 }
-process.stdout.write(JSON.stringify(await callRate(call, seconds, usageNow)), () => process.exit());
+process.stdout.write(JSON.stringify(await callRate(call, seconds, usageNow, atOnce)), () => process.exit());

@@ -1,14 +1,14 @@
 import { generatedProject, toolmintProject } from "../harness/github.js";
 import { runProgram } from "../harness/process.js";
 
-const callRow = ({ large, ...row }) => ({
+const callRow = ({ large, atOnce, ...row }) => ({
   ...row,
   unit: "/s",
   higherIsBetter: true,
   async contenders(workspace, { seconds }) {
     const bundle = await (await generatedProject(workspace, 20)).bundle();
     const measure = (contender) => () =>
-      runProgram("call-rate", { contender, large, origin: workspace.origin, bundle, seconds });
+      runProgram("call-rate", { contender, large, atOnce, origin: workspace.origin, bundle, seconds });
     return Object.fromEntries(
       ["toolmint", "openapi-fetch", "undici + JSON.parse"].map((name) => [name, measure(name)]),
     );
@@ -35,6 +35,12 @@ export const callRows = [
     name: "calls-2kb",
     title: "Calls a second, 2 KB reply, 32 at once",
     targets: isFetchFast ? { "undici + JSON.parse": 0.8 } : { "openapi-fetch": 4 },
+  }),
+  callRow({
+    name: "calls-2kb-1",
+    title: "Calls a second, 2 KB reply, one at a time",
+    atOnce: 1,
+    targets: { "openapi-fetch": 2 },
   }),
   {
     name: "calls-guarded",

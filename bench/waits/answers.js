@@ -2,7 +2,7 @@ import { runProgram } from "../harness/process.js";
 import { stockRow } from "../harness/replies.js";
 import { STOCK_SPEC } from "./synthetic.js";
 
-/** What users wait for with an answer of this many rows, and with a run of a tenth as many calls. */
+/** What users wait for with an answer of this many rows, a run of a tenth as many calls, and a target of a hundredth. */
 export async function answerWaits(workspace, rows) {
   const project = workspace.project();
   const entry = {
@@ -19,6 +19,14 @@ export async function answerWaits(workspace, rows) {
     converted: { ...entry, output: { id: { convert: "epoch-seconds" }, count: { convert: { decimals: 2 } } } },
     html: { ...entry, output: { id: null, name: { convert: "html" } } },
     vouched: { ...entry, input: { total: null, offset: { from: "whole.id", required: true } } },
+    pallet: { ...entry, operation: "GET /stock/{id}" },
+    move: {
+      operation: "POST /moves",
+      description: "Move pallets.",
+      input: { ids: { required: true } },
+      output: ["id"],
+      target: { tool: "pallet", args: { id: "ids" }, where: { count: { value: 998, match: "atMost" } } },
+    },
   };
   const api = {
     spec: project.write("stock.json", JSON.stringify(STOCK_SPEC)),
@@ -36,6 +44,8 @@ export async function answerWaits(workspace, rows) {
     where: measure("filtered", { total: rows, name: "LABEL printing" }, { rows: rows / 5 }),
     convert: measure("converted", { total: rows }, { last: { count: 9.99 } }),
     "convert html": measure("html", { total: rows }, { last: { name: stockRow(rows - 1).name } }),
+    "target of one record": () => runProgram("target", { bundle, records: 1, calls: 100 }),
+    target: () => runProgram("target", { bundle, records: rows / 100, calls: 1 }),
     snapshot: () => runProgram("snapshot", { bundle, calls: rows / 10 }),
   };
 }

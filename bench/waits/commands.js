@@ -48,20 +48,30 @@ const POLICY = `rules:
     require: [approval]
 `;
 
-/** A generated copy of the project, in which one tool has a hook. */
-async function withHook(workspace, project) {
+/** A generated copy of the project, in which one tool has a hook that imports this many files of 2 KB. */
+async function withHook(workspace, project, files) {
   const copy = workspace.project();
   const whitelist = project.readWhitelist();
   const [{ tools }] = Object.values(whitelist.apis);
   Object.values(tools)[0].validate = "./hooks.ts#accept";
   copy.writeWhitelist(whitelist);
-  copy.write("hooks.ts", "export const accept = (_input: object): string | undefined => undefined;\n");
+  const imports = Array.from({ length: files }, (_, at) => {
+    copy.write(`rules/rule-${at}.ts`, `export const words = ${JSON.stringify(Array(200).fill(`word ${at}`))};\n`);
+    return `export { words as words${at} } from "./rules/rule-${at}.js";\n`;
+  });
+  copy.write(
+    "hooks.ts",
+    `${imports.join("")}export const accept = (_input: object): string | undefined => undefined;\n`,
+  );
   await copy.toolmint(["generate"]);
   return copy;
 }
 
-/** What users wait for with one spec. Past `add`, the whitelist allows every operation, at a loopback address. */
-export async function commandWaits(workspace, spec) {
+/**
+ * What users wait for with one spec. Past `add`, the whitelist allows every operation, at a loopback address.
+ * That API answers only the synthetic specs' reads, as `isServed` says.
+ */
+export async function commandWaits(workspace, spec, { isServed = false } = {}) {
   const project = workspace.project();
   const { tools: entries } = await project.allowEverything(spec, workspace.origin);
   await project.toolmint(["generate"]);
@@ -80,6 +90,8 @@ export async function commandWaits(workspace, spec) {
     return authoring.toolmint(args);
   };
   const serve = () => withMcpServer([TOOLMINT, "serve"], { cwd: project.dir }, timeToList(names.length));
+  const hooked = (files) => workspace.shared(`hook ${spec} ${files}`, () => withHook(workspace, project, files));
+  const diff = (of) => of.toolmint(["diff", "--base", "toolmint.lock.json", "--fail-on", "wider"]);
   const inProcess = (input) => () => runProgram("use-tools", { bundle, count: names.length, ...input });
 
   return {
@@ -90,8 +102,7 @@ export async function commandWaits(workspace, spec) {
     generate: () => project.generateAfresh(),
     "generate again": () => project.toolmint(["generate"]),
     check: () => project.toolmint(["check"]),
-    "check with a hook": async () =>
-      (await workspace.shared(`hook ${spec}`, () => withHook(workspace, project))).toolmint(["check"]),
+    "check with a hook": async () => (await hooked(0)).toolmint(["check"]),
     async "check with a policy"() {
       project.write("toolmint.policy.yaml", POLICY);
       return project.toolmint(["check"]).finally(() => project.remove("toolmint.policy.yaml"));
@@ -100,16 +111,25 @@ export async function commandWaits(workspace, spec) {
       const sample = await project.toolmint(["who", "--output", "**.id"]);
       return { ...sample, faults: unless(/ in 1 of 1 agent/.test(sample.stdout), sample.stdout.slice(-300)) };
     },
-    diff: () => project.toolmint(["diff", "--base", "toolmint.lock.json", "--fail-on", "wider"]),
+    diff: () => diff(project),
+    // What the digests of code add, with a file for every four tools.
+    "diff with code": async () => diff(await hooked(Math.ceil(names.length / 4))),
     async review() {
       const sample = await project.toolmint(["review", "--format", "json"], { exitCodes: [0, 1] });
       return { ...sample, faults: unless(JSON.parse(sample.stdout).tools, "it reported no tools") };
     },
     ...(plainRead && {
       async call() {
-        // The loopback API has none of this spec's paths.
-        const sample = await project.toolmint(["call", plainRead.name, "--format", "json"], { exitCodes: [1] });
-        return { ...sample, faults: unless(sample.stdout.includes('"not_found"'), sample.stdout.slice(0, 300)) };
+        const sample = await project.toolmint(["call", plainRead.name, "--format", "json"], { exitCodes: [0, 1] });
+        const { ok, error } = JSON.parse(sample.stdout);
+        return { ...sample, faults: unless(isServed ? ok : error?.kind === "not_found", sample.stdout.slice(0, 300)) };
+      },
+    }),
+    ...(isServed && {
+      async verify() {
+        const sample = await project.toolmint(["verify", "--format", "json"]);
+        const { answered } = JSON.parse(sample.stdout);
+        return { ...sample, faults: unless(answered.length === names.length / 2, `${answered.length} reads answered`) };
       },
     }),
     "serve first": () => project.generateAfresh().then(serve),

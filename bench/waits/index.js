@@ -15,8 +15,10 @@ export async function timeWaits(workspace, specs, settings) {
   for (const spec of specs)
     outcomes.push(await table(spec, { "time, peak memory": () => commandWaits(workspace, spec) }));
   if (specs.length === 0) {
-    const spec = (operations) => () =>
-      commandWaits(workspace, workspace.project().write("depot.json", JSON.stringify(syntheticSpec(operations))));
+    const spec = (operations) => () => {
+      const file = workspace.project().write("depot.json", JSON.stringify(syntheticSpec(operations)));
+      return commandWaits(workspace, file, { isServed: true });
+    };
     const rows = (count) => () => answerWaits(workspace, count);
     if (settings.table !== "specs") {
       const sizes = { "10,000 rows (1 MB)": rows(10_000), "100,000 rows (10 MB)": rows(100_000) };

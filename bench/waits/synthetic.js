@@ -61,5 +61,18 @@ export const STOCK_SPEC = {
         responses: ok({ type: "array", items: stockRow }),
       },
     },
+    "/stock/{id}": {
+      get: { parameters: [{ name: "id", in: "path", required: true, schema: integer }], responses: ok(stockRow) },
+    },
+    "/moves": {
+      post: {
+        requestBody: json({
+          type: "object",
+          required: ["ids"],
+          properties: { ids: { type: "array", items: integer } },
+        }),
+        responses: ok({ type: "object", properties: { id: integer } }),
+      },
+    },
   },
 };

@@ -12,6 +12,7 @@ const MAY_IMPORT = {
   spec: [
     "diagnostics",
     "runtime/descriptor",
+    "runtime/escape",
     "runtime/json",
     "runtime/maps",
     "runtime/media-types",

@@ -1,5 +1,5 @@
 // What keeps a tool to its caller's records, where the keys that bind and filter meet the others.
-import type { FieldPath, Match, Placement, Source, WriteTarget } from "../runtime/descriptor.js";
+import type { FieldPath, Match, Placement, Source, Voucher, WriteTarget } from "../runtime/descriptor.js";
 import { getOwn } from "../runtime/json.js";
 import { isSamePath } from "../runtime/paths.js";
 import { isSecretPlacement, wordsOf } from "../runtime/sensitive.js";
@@ -19,49 +19,69 @@ export function originOf(source: unknown): string | undefined {
 const bindingsOf = ({ entry }: ToolPlan, { bind }: ApiSettings) =>
   Object.entries(bind ?? {}).filter(([name]) => !entry.unbound?.includes(name));
 
+/** The reach of a tool by its name. Undefined for one that is not planned here. */
+type ReachOf = (tool: string) => Reach | undefined;
+
+/** The origins that keep `other` to some records. A header that `tool` sends too was not enough to keep a scope there. */
+function scopesOf(other: Reach, tool: Reach): (string | undefined)[] {
+  const accessOf = ({ headers = {}, baseUrl }: Reach) => [...Object.values(headers), baseUrl].map(originOf);
+  return [
+    ...[...(other.request.inputs ?? []), ...(other.where ?? [])].map(originOf),
+    ...accessOf(other).filter((origin) => !accessOf(tool).includes(origin)),
+  ];
+}
+
+/** Whether each source of an argument's `from` gives only records of this scope. A user can type anyone's id. */
+function isVouchedWithin(origin: string | undefined, name: string, reach: Reach, reachOf: ReachOf): boolean {
+  const sources = reach.from?.filter(({ arg }) => arg[0] === name) ?? [];
+  const isWithin = (source: Voucher) => {
+    if (!("tool" in source)) return "context" in source;
+    const other = reachOf(source.tool);
+    return !other || scopesOf(other, reach).includes(origin);
+  };
+  return sources.length > 0 && sources.every(isWithin);
+}
+
 /**
  * A body field sets a record's tenant, and selects no record. So the model's choice of record needs another bound, as
  * it does where the write has no input for the tenant.
  */
-export function checkBoundWrite(
-  plan: ToolPlan,
-  settings: ApiSettings,
-  read: Reach | undefined,
-  report: Reporter,
-): void {
+export function checkBoundWrite(plan: ToolPlan, settings: ApiSettings, reachOf: ReachOf, report: Reporter): void {
   const { reach } = plan;
   if (reach.effect === "read") return;
-  const { inputs = [] } = reach.request;
-  const chosen = inputs.flatMap((placement) => (selects(placement, reach) ? argumentsOf(placement, inputs) : []));
-  const isBounded = (name: string) =>
-    reach.input.properties?.[name]?.enum || reach.from?.some(({ arg }) => arg[0] === name);
-  const free = chosen.filter((name) => !isBounded(name));
-
+  const {
+    target,
+    request: { inputs = [] },
+  } = reach;
+  const read = target && reachOf(target.tool);
+  const chosen = inputs
+    .flatMap((placement) => (selects(placement, reach) ? argumentsOf(placement, inputs) : []))
+    .filter((arg) => !reach.input.properties?.[arg]?.enum);
   // A merge writes only a record that its read has found.
   const outsideBody = [...inputs, ...(reach.merge?.request.inputs ?? [])].filter(({ to }) => to[0] !== "body");
+
   for (const [name, source] of bindingsOf(plan, settings)) {
-    const isBoundIn = (placements: Placement[]) => placements.some((each) => originOf(each) === originOf(source));
-    const isScoped = (arg: FieldPath) => targetScopes(reach.target, read, arg).map(originOf).includes(originOf(source));
-    const open = free.filter((arg) => !isScoped([arg]));
-    if (!isBoundIn(inputs)) {
-      if (!reach.target) continue;
+    const origin = originOf(source);
+    const isBoundIn = (placements: Placement[]) => placements.map(originOf).includes(origin);
+    const isScoped = (arg: FieldPath) => targetScopes(target, read, arg).map(originOf).includes(origin);
+    const open = chosen.filter((arg) => !isScoped([arg]) && !isVouchedWithin(origin, arg, reach, reachOf));
+    if (isBoundIn(inputs)) {
+      if (isBoundIn(outsideBody) || open.length === 0) continue;
+      report.error(
+        [],
+        `${name} is bound only in the body, which selects no record, so the model could write to any ${listNames(open)}.`,
+        `Give the tool a target, or ${listNames(open)} a from, that names only reads with the same scope. If the API checks ${name} against the record, write unbound: [${name}] and bind it under input.`,
+      );
+    } else if (target) {
       // No input of a POST says that it selects the record, so what the target reads by is taken to.
-      const isKeyed = reach.target.args.every(({ from }) => isScoped(from));
-      if (open.length === 0 && isKeyed && argumentsJudgedBy(reach.target).some(isScoped)) continue;
+      const isKeyed = target.args.every(({ from }) => isScoped(from));
+      if (open.length === 0 && isKeyed && argumentsJudgedBy(target).some(isScoped)) continue;
       report.error(
         ["target"],
         `The API binds ${name}, which this tool does not send, and its target does not keep ${listNames(open) || "it"} to that scope.`,
         `Name a read that finds the record by that key, and is bound or filtered by the same source. If it needs no such scope, write unbound: [${name}].`,
       );
-      continue;
     }
-    if (isBoundIn(outsideBody)) continue;
-    if (open.length === 0) continue;
-    report.error(
-      [],
-      `${name} is bound only in the body, which selects no record, so the model could write to any ${listNames(open)}.`,
-      `Give the tool a target, or ${listNames(open)} a from, that names a read with the same scope. If the API checks ${name} against the record, write unbound: [${name}] and bind it under input.`,
-    );
   }
 }
 
@@ -103,7 +123,8 @@ export function targetScopes(target: WriteTarget | undefined, read: Reach | unde
 const selects = ({ to }: Placement, { request }: Reach) =>
   to[0] === "path" || (request.method !== "POST" && to.length === 2 && to[1] === "id");
 
-function argumentsOf(placement: Placement, all: Placement[]): string[] {
+/** The arguments whose values a placement sends. */
+export function argumentsOf(placement: Placement, all: Placement[]): string[] {
   if ("sameAs" in placement) {
     const copied = all.filter(({ to }) => to.every((key, at) => key === placement.sameAs[at]));
     return copied.flatMap((each) => argumentsOf(each, []));
@@ -119,12 +140,7 @@ export function checkFallbackScope(plan: ToolPlan, settings: ApiSettings, fallba
     ...(request.inputs ?? []).filter((placement) => "context" in placement && !isSecretPlacement(placement)),
     ...[...where, ...bindingsOf(plan, settings).map(([, source]) => source)].filter((source) => !("value" in source)),
   ];
-  const accessOf = ({ headers = {}, baseUrl }: Reach) => [...Object.values(headers), baseUrl].map(originOf);
-  const taken = [
-    ...[...(fallback.reach.request.inputs ?? []), ...(fallback.reach.where ?? [])].map(originOf),
-    // A header that the primary sends too was not enough to keep the scope there.
-    ...accessOf(fallback.reach).filter((origin) => !accessOf(plan.reach).includes(origin)),
-  ];
+  const taken = scopesOf(fallback.reach, plan.reach);
   const lost = scopes.flatMap((source) => originOf(source) ?? []).filter((origin) => !taken.includes(origin));
   if (lost.length === 0) return;
   report.error(

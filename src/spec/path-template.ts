@@ -1,5 +1,7 @@
 // Path keys, as routers and gateways leave them in specs.
 
+import { escapeRegExp } from "../runtime/escape.js";
+
 export interface PathVariable {
   name: string;
   slashes?: true;
@@ -26,8 +28,6 @@ function withBraces(key: string): string {
     .replace(/(?<=\/):([A-Za-z_]\w*)(?=[/.]|$)/g, "{$1}")
     .replace(/(?<=\/)<(?:(\w+):)?(\w+)>/g, (_, type, name) => `{${type === "path" ? "*" : ""}${name}}`);
 }
-
-const escapeRegExp = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 
 export function readPathTemplate(key: string): PathTemplate {
   const variables: PathVariable[] = [];
@@ -63,3 +63,10 @@ function readVariable(text: string): PathVariable {
   }
   return before !== "" || /^([*+]|:path)$/.test(after) ? { name, slashes: true } : { name };
 }
+
+/** A template without its variables' names, a last slash or a query, as in `/bins/{}/items`. */
+export const routeOf = (template: string) => template.replace(/\{[^}]*\}/g, "{}").replace(/\/?(\?.*)?$/, "");
+
+/** The route up to one of its variables, as in `/bins/{}`. Paths that share it mean the same thing there. */
+export const routeTo = (template: string, name: string) =>
+  routeOf(`${template.slice(0, template.indexOf(`{${name}}`))}{}`);

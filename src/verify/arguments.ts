@@ -14,7 +14,8 @@ import { MASK } from "../runtime/secrets.js";
 import { isSecretName } from "../runtime/sensitive.js";
 import type { Context } from "../runtime/types.js";
 import { tryRead } from "../spec/node.js";
-import { type Found, type PathValues, Records, routeTo, valueBeside, type Wanted } from "./records.js";
+import { routeTo } from "../spec/path-template.js";
+import { type Found, type PathValues, Records, valueBeside, type Wanted } from "./records.js";
 import type { Read } from "./types.js";
 
 const RECORDED_PER_TOOL = 3;

@@ -6,6 +6,7 @@ import { getOwn, isObject, type JsonObject } from "../runtime/json.js";
 import { getOrInsert, uniqueBy } from "../runtime/maps.js";
 import { apiRows, isSamePath } from "../runtime/paths.js";
 import { isSecretName, wordsOf } from "../runtime/sensitive.js";
+import { routeOf } from "../spec/path-template.js";
 
 const RECORDS_PER_PLACE = 3;
 const RECORDS_PER_KEY = 6;
@@ -28,11 +29,6 @@ export interface Wanted {
   route?: string | undefined;
 }
 
-const anonymous = (path: string) => path.replace(/\{[^}]*\}/g, "{}").replace(/\/?(\?.*)?$/, "");
-
-/** A path up to one of its variables, as in `/bins/{}`. Paths that share it mean the same thing there. */
-export const routeTo = (path: string, name: string) => anonymous(`${path.slice(0, path.indexOf(`{${name}}`))}{}`);
-
 // Every guess asks these of the same few names.
 const folded = memoised((name) => wordsOf(name).replaceAll(" ", ""));
 const secrecyOf = memoised((name) => ({ isSecret: isSecretName(name) }));
@@ -42,7 +38,7 @@ const stemOf = (noun: string) => folded(noun).replace(/(ies|es|s|e|y)$/, "");
 
 /** What a path's records are: its last word, and `bins` too in `/bins/search`. */
 function nounsOf(path: string): string[] {
-  const segments = anonymous(path)
+  const segments = routeOf(path)
     .replace(/(\/\{\})+$/, "")
     .split("/");
   const [last = "", before = ""] = segments.toReversed();
@@ -55,7 +51,7 @@ export class Records {
 
   /** `content` is an answer inside its envelope, in the API's names. */
   add(tool: OperationDescriptor, path: PathValues, content: unknown): void {
-    const route = anonymous(tool.request.path);
+    const route = routeOf(tool.request.path);
     const rows = apiRows(tool) ?? [];
     const visit = (value: unknown, at: FieldPath, isItem: boolean) => {
       if (Array.isArray(value)) for (const item of value.slice(0, RECORDS_PER_PLACE)) visit(item, at, true);

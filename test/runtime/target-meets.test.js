@@ -1,4 +1,6 @@
 // A target where it meets other features: no write gets past it on the wrong record, or on none.
+import { toAiSdkTools } from "toolmint/ai-sdk";
+import { withSearch } from "toolmint/search";
 import { describe, expect, test } from "vitest";
 import { outcome } from "../support/calls.js";
 import { depot, inPath, inQuery, integer, listOf, object, refusal, string } from "../support/depot.js";
@@ -29,6 +31,10 @@ describe("a read whose answer wraps its records", () => {
   const search = object({ orders: listOf(order), warehouse: string });
   const filtered = { output: ["orders.status"], where: { "orders.site": site } };
   const mapped = { output: ["orders.*.status"], where: { "orders.*.site": site } };
+  const twice = [
+    object({ orders: mapOf(order), kind: string }),
+    { ...mapped, where: { ...mapped.where, kind: { value: "sale" } } },
+  ];
 
   // biome-ignore format: one case a line
   test.for([
@@ -39,6 +45,8 @@ describe("a read whose answer wraps its records", () => {
     ["a list named by rows, with two", search, { output: ["orders.status"], rows: "orders" }, { orders: [OWN, OWN] }, false],
     ["a map", object({ orders: mapOf(order) }), mapped, { orders: { o1: OWN } }, true],
     ["a map of another tenant's", object({ orders: mapOf(order) }), mapped, { orders: { o1: OTHER } }, false],
+    ["a map in a record that passes a filter of its own", ...twice, { orders: { o1: OWN }, kind: "sale" }, true],
+    ["the same, with another tenant's entry", ...twice, { orders: { o1: OTHER }, kind: "sale" }, false],
     ["an undescribed list of another tenant's", {}, filtered, { orders: [OTHER] }, false],
     ["a holder", object({ order }), { output: ["order.status"] }, { order: OWN }, true],
     ["a holder of null", object({ order }), { output: ["order.status"] }, { order: null }, false],
@@ -110,6 +118,91 @@ describe("a name that the two tools share", () => {
     await call({ id: "o1", item: "i2" });
     expect(api.requests[0].line).toBe("GET /items/i2");
   });
+});
+
+describe("a variable that the two paths share", () => {
+  const parameters = [inPath("site"), inPath("id")];
+  const paths = { "/sites/{site}/orders/{id}": { parameters, get: { returns: order }, patch: {} } };
+  const filled = (ofWrite, ofRead, target = "u") => ({
+    spec: { paths },
+    tools: {
+      t: { operation: "PATCH /sites/{site}/orders/{id}", input: ofWrite, output: "none", target },
+      u: { input: ofRead },
+    },
+  });
+  const [free, hosts, north] = [null, { context: "site" }, { value: "north" }].map((site) => ({ site }));
+  const byDefault = { site: { default: "north" } };
+  const prefixed = { site: { template: "eu-{{site}}", args: { site: { enum: ["south"] } } } };
+
+  test.for([
+    [free, hosts],
+    [free, north],
+    [hosts, north],
+    [hosts, byDefault],
+    [{ site: { context: "site", prefix: "eu-" } }, hosts],
+    [prefixed, free],
+  ])("cannot be %j in the write and %j in its read", async ([ofWrite, ofRead]) => {
+    expect(await refusal(filled(ofWrite, ofRead))).toContain("u fills {site} differently");
+  });
+
+  test.for([
+    [hosts, hosts, "u", {}],
+    [prefixed, prefixed, "u", { site: "south" }],
+    [free, byDefault, { tool: "u", args: { id: "id" } }, { site: "south" }],
+    [free, hosts, { tool: "u", where: { site: { input: "site" } } }, { site: "south" }],
+  ])("names one record in both (%#)", async ([ofWrite, ofRead, target, args]) => {
+    const { api, call } = await depot(filled(ofWrite, ofRead, target));
+    api.reply({ json: OTHER });
+    await call({ id: "o1", ...args }, { context: { site: "south" } });
+    const [read, write] = api.requests.map(({ line }) => line);
+    expect(write).toBe(read.replace("GET", "PATCH"));
+  });
+});
+
+describe("a read that no argument of the write reaches", () => {
+  const paths = {
+    "/orders/{number}": { parameters: [inPath("number")], patch: {} },
+    "/orders": { get: { returns: listOf(order) } },
+    "/find": { get: { parameters: [inQuery("id")], returns: order } },
+    "/cart": { get: { returns: order } },
+  };
+  const pair = (path, target = "u") => ({
+    spec: { paths },
+    tools: { t: { output: "none", target }, u: { operation: `GET ${path}` } },
+  });
+
+  test.for(["/orders", "/find"])("is refused where %s could give any record", async (path) => {
+    expect(await refusal(pair(path))).toMatch(/Nothing tells u which record number names.*args: /);
+  });
+
+  test.for([
+    pair("/cart"),
+    pair("/find", { tool: "u", args: {} }),
+    pair("/orders", { tool: "u", where: { id: { input: "number" } } }),
+  ])("is taken where it has one record, or the entry says how it is meant (%#)", async (setup) => {
+    expect((await depot(setup)).diagnostics).toEqual([]);
+  });
+});
+
+test("behind a search or a strict dialect, the approver sees the record and the conditions hold", async () => {
+  const tool = { approval: true, ...where({ total: { input: "amount", match: "atLeast" } }) };
+  const { api, toolset } = await depot(shop(order, { internal: true }, tool), { approve: () => true });
+  api.reply({ json: OWN });
+  const strictly = (caller) => toAiSdkTools(caller, { dialect: "openai-strict" });
+  const ways = [
+    [strictly(toolset).t, (amount) => ({ id: "o1", amount, lines: null })],
+    [
+      strictly(withSearch(toolset)).call_tool,
+      (amount) => ({ name: "t", arguments: JSON.stringify({ id: "o1", amount }) }),
+    ],
+  ];
+  for (const [way, argsFor] of ways) {
+    expect(await way.pendingApproval(argsFor(50))).toMatchObject({ name: "t", target: OWN });
+    const outcomes = [];
+    for (const amount of [50, 51, null]) outcomes.push(outcome(await way.execute(argsFor(amount), { messages: [] })));
+    expect(outcomes).toEqual(["ok", "denied", "invalid_input"]);
+  }
+  expect(writes(api).length).toBe(2);
 });
 
 test("a condition on every key of a map is refused, and never dropped", async () => {

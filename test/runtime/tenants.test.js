@@ -177,6 +177,15 @@ describe("bind", () => {
     expect(await refusal({ spec, api, tool })).toMatch(/tenant is bound only in the body.*a from/);
   });
 
+  test.each([["$user"], ["everyones.items.id"], [["list.items.id", "everyones.items.id"]]])(
+    "in the body is not made good by from: %j, which admits other tenants' ids",
+    async (from) => {
+      const everyones = { output: ["items.id"], unbound: ["tenant"] };
+      const tools = { t: { ...patch, input: { id: { from } } }, list, everyones };
+      expect(await refusal({ spec, api, tools })).toMatch(/tenant is bound only in the body.*a from/);
+    },
+  );
+
   test("in the body is enough where something else selects the record, or none is selected", async () => {
     const { api: mock, toolset } = await depot({
       spec,
@@ -184,6 +193,7 @@ describe("bind", () => {
       tools: {
         list,
         vouched: { ...patch, input: { id: { from: "list.items.id" } } },
+        hosts: { ...patch, input: { id: { from: { context: "ids" } } } },
         listed: { ...patch, input: { id: { enum: ["o1"] } } },
         merged: { ...patch, operation: "PUT /scoped/{id}", merge: true },
         created: { ...patch, operation: "POST /moves" },

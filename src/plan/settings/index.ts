@@ -1,6 +1,6 @@
 // What a tool may do around its request: approval, caching, retries, failure and text.
 
-import type { Effect, FieldCondition, RateLimit, Scalar } from "../../runtime/descriptor.js";
+import type { Effect, FieldCondition, RateLimit } from "../../runtime/descriptor.js";
 import { durationMs, HOOK, type ToolEntry } from "../../whitelist/schema.js";
 import { defined, nonEmpty } from "../compact.js";
 import { responsesOf } from "../outputs/response.js";
@@ -8,10 +8,8 @@ import { findOutput } from "../outputs/selection.js";
 import { tokenize } from "../paths.js";
 import type { LatePlanning } from "../tool.js";
 import type { Reach, ValueSchema } from "../types.js";
-import { unionOf } from "../values/alternatives.js";
-import { violationOf } from "../values/violation.js";
 import { planApproval } from "./guards.js";
-import { findScalar } from "./names.js";
+import { findScalar, warnOfImpossibleValues } from "./names.js";
 import { planTexts } from "./texts.js";
 
 const DEFAULT_TIMEOUT = "10s";
@@ -68,8 +66,6 @@ function planValidate({ validate }: ToolEntry): Reach["validate"] {
   return defined({ hook: validate.run, uses: nonEmpty([...new Set(validate.uses)].sort()) });
 }
 
-const listOf = (values: Scalar | Scalar[]) => (Array.isArray(values) ? values : [values]);
-
 function planCache({ entry, effect, output, shared, report }: LatePlanning): Reach["cache"] {
   if (!entry.cache) return undefined;
   if (effect !== "read")
@@ -93,12 +89,11 @@ function planCache({ entry, effect, output, shared, report }: LatePlanning): Rea
   const conditions = Object.entries(when).flatMap(([path, given]) => {
     const keys = ["cache", "when", path];
     const found = findScalar(path, output.data, "this tool's outputs", shared, keys, report);
-    for (const value of listOf(given)) {
-      const reason = found && value !== null && violationOf(value, unionOf(found.leaves), shared);
-      if (reason)
-        report.warn(keys, `The spec says that ${path} ${reason}, so ${JSON.stringify(value)} may never match.`);
-    }
-    return found ? [{ path: found.path, values: listOf(given) }] : [];
+    if (!found) return [];
+    const values = [given].flat();
+    const stated = values.filter((value) => value !== null);
+    warnOfImpossibleValues(path, stated, found.leaves, shared, keys, report);
+    return { path: found.path, values };
   });
   return { ttl, when: conditions };
 }
@@ -116,7 +111,7 @@ function planConditions(key: "failWhen" | "okWhen", planning: LatePlanning): Fie
     const path = isOwn
       ? findOutput(name, responsesOf(operation), [key, name], report)?.map((step) => step.key)
       : tokenize(name).map(({ text }) => text);
-    return path ? [{ path, values: listOf(values) }] : [];
+    return path ? [{ path, values: [values].flat() }] : [];
   });
   return nonEmpty(conditions);
 }

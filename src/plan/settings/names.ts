@@ -2,14 +2,15 @@
 
 import { didYouMean } from "../../diagnostics/suggest.js";
 import { CHECKED_FORMATS, decimalOf } from "../../runtime/constraints.js";
-import { operationText } from "../../runtime/descriptor.js";
+import { type Json, operationText } from "../../runtime/descriptor.js";
 import { EACH_KEY, formatPath, mapsOn } from "../../runtime/paths.js";
 import type { ListedOperation } from "../../spec/listing.js";
 import type { Spec } from "../../spec/spec.js";
 import { followPath, suggestPath, tokenizeThroughMaps } from "../paths.js";
 import { type Keys, listNames, type Reporter } from "../reporter.js";
 import type { SharedSchemas, ValueSchema } from "../types.js";
-import { fieldsAt, leavesOf, valueTree } from "../values/alternatives.js";
+import { fieldsAt, leavesOf, unionOf, valueTree } from "../values/alternatives.js";
+import { violationOf } from "../values/violation.js";
 
 /** The one operation that an entry's `key` names. */
 export function findOperation(
@@ -92,6 +93,21 @@ export const findScalar: typeof findPath = (path, root, where, shared, keys, rep
   const isObject = types.includes("object") && types.every((type) => type === "object" || type === "null");
   return isObject ? report.error(keys, `${path} is an object, and this needs a scalar.`) : found;
 };
+
+/** For a condition that compares a field with these values. A spec may be wrong, so this is no error. */
+export function warnOfImpossibleValues(
+  name: string,
+  values: Json[],
+  leaves: ValueSchema[],
+  shared: SharedSchemas,
+  keys: Keys,
+  report: Reporter,
+): void {
+  for (const value of values) {
+    const reason = violationOf(value, unionOf(leaves), shared);
+    if (reason) report.warn(keys, `The spec says that ${name} ${reason}, so ${JSON.stringify(value)} may never match.`);
+  }
+}
 
 /** Many APIs write amounts as strings, and few of their specs say so. */
 export function mayHoldNumber({ type, format = "", enum: members }: ValueSchema): boolean {

@@ -1,3 +1,4 @@
+import { reachable } from "../../runtime/maps.js";
 import { listNames, type Reporter } from "../reporter.js";
 import { checkBoundWrite, checkFallbackScope } from "../scope.js";
 import type { DraftTool } from "../tool.js";
@@ -10,9 +11,7 @@ import { findRead } from "./target.js";
 export function checkRequires(owner: string, requires: string[] | undefined, tools: KnownTools, report: Reporter) {
   for (const [index, name] of (requires ?? []).entries()) {
     findTool(name, tools, ["requires", index], report);
-    const required = new Set([name]);
-    for (const each of required) for (const next of tools.get(each)?.reach.requires ?? []) required.add(next);
-    if (required.has(owner))
+    if (reachable([name], (each) => tools.get(each)?.reach.requires ?? []).includes(owner))
       report.error(["requires", index], `${owner} would have to succeed before it could be called.`);
   }
 }
@@ -43,9 +42,9 @@ function linkTool({ plan, planning }: DraftTool, tools: KnownTools): void {
   const record = planGuards(guards, tools);
   if (record) plan.targetRecord = record;
   for (const used of reach.validate?.uses ?? []) findRead(used, ["validate", "uses"], guards, tools);
+  const reachOf = (other: string) => (tools.get(other) as ToolPlan | undefined)?.reach;
   // A target that could not be planned here has been reported, or is judged with its own whitelist.
-  if (!entry.target || reach.target)
-    checkBoundWrite(plan, settings, (tools.get(reach.target?.tool ?? "") as ToolPlan | undefined)?.reach, report);
+  if (!entry.target || reach.target) checkBoundWrite(plan, settings, reachOf, report);
 
   const found =
     plan.reach.fallback === undefined ? undefined : findTool(plan.reach.fallback, tools, ["fallback"], report);

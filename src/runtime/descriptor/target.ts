@@ -11,7 +11,7 @@ export interface WriteTarget {
   each?: FieldPath;
   /** Where the read answers with a list, which must then have one row. */
   rows?: FieldPath;
-  /** The host filters what the read gives. */
+  /** Each of the host's filters judges the record itself, so whatever the read gives has passed them. */
   isFiltered?: true;
   where?: TargetCondition[];
 }

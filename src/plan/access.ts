@@ -154,14 +154,14 @@ export interface OperationSecurity {
   schemes: Scheme[];
 }
 
-const originOf = (url = "") => URL.parse(url)?.origin;
+const isSameOrigin = (a = "", b = "") => URL.parse(a)?.origin === URL.parse(b)?.origin;
 
 export function planSecurity(spec: Spec, operation: Operation, access: Access, report: Reporter): OperationSecurity {
   const { credentials } = access;
   // Mutual TLS is the dispatcher's business.
   const stated = operation.security?.map((names) => names.filter((name) => spec.scheme(name)?.kind !== "mutualTLS"));
   // A server of an operation's own may be somebody else's.
-  const isAtApi = access.baseUrl !== undefined || originOf(operation.server) === originOf(spec.server);
+  const isAtApi = access.baseUrl !== undefined || isSameOrigin(operation.server, spec.server);
   const alternatives = stated ?? (isAtApi ? assumedSecurity(spec, access, operation.path) : []);
   const chosen = alternatives.find((names) => names.length > 0 && names.every((name) => credentials.has(name)));
   // A credential that is at fault has been reported, and may be the one that was meant.

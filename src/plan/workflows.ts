@@ -1,9 +1,9 @@
 // Workflows: their own settings and arguments, and what they take on from the tools that they use.
 import { strongestEffect } from "../runtime/descriptor.js";
+import { durationMs } from "../runtime/duration.js";
 import {
   CONSTRAINT_KEYS,
   type ConstraintRules,
-  durationMs,
   type WorkflowArgument,
   type WorkflowEntry,
 } from "../whitelist/schema.js";

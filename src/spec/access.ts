@@ -103,5 +103,5 @@ function schemeName(requirement: SpecNode, key: string, context: SpecContext): s
   const component = components.find((node) => tryRead(() => isSame(references.resolve(node))));
   if (component || requirement.document === root.document) return component?.key ?? key;
   const file = path.relative(path.dirname(root.document.file), scheme.document.file).replaceAll(path.sep, "/");
-  return `${file}#${scheme.path.map((step) => `/${step.replaceAll("~", "~0").replaceAll("/", "~1")}`).join("")}`;
+  return file + scheme.pointer;
 }

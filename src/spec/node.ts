@@ -107,6 +107,11 @@ export class SpecNode {
     return this.parent ? [...this.parent.path, this.key] : [];
   }
 
+  /** As a `$ref` in the same file spells it. */
+  get pointer(): string {
+    return `#${this.path.map((key) => `/${key.replaceAll("~", "~0").replaceAll("/", "~1")}`).join("")}`;
+  }
+
   /** As an overlay's `target` spells it. */
   get jsonPath(): string {
     if (!this.parent) return "$";

@@ -93,18 +93,18 @@ export class ArgumentFinder {
       (best, { route = "" }, at) => (route.length > (needed[best]?.route?.length ?? 0) ? at : best),
       0,
     );
-    const setOf = ({ value, from }: Choice, rank: number, otherwise: 0 | -1) =>
+    const setOf = ({ value, from }: Choice, rank: number, isPlain: boolean) =>
       needed.map((each, at) => {
         const own = choices[at] as Choice[];
         if (at === lead) return value;
         // Values of one rank come from one row, as `sameRow` wants.
         if (sourcesOf(read.tool, each.arg)) return own[rank]?.value ?? own[0]?.value;
-        if (each.route === undefined) return own.at(otherwise)?.value;
+        if (each.route === undefined) return own.at(isPlain ? -1 : 0)?.value;
         return (from && valueBeside(from, each)) ?? own[0]?.value;
       });
-    // An example need not be valid, so the plainest values follow.
     const leads = choices[lead]?.slice(0, MAX_CHOICES) ?? [{ value: undefined }];
-    const sets = ([0, -1] as const).flatMap((otherwise) => leads.map((choice, rank) => setOf(choice, rank, otherwise)));
+    // An example need not be valid, so each set comes again with the plainest values, which are the last choices.
+    const sets = [false, true].flatMap((isPlain) => leads.map((choice, rank) => setOf(choice, rank, isPlain)));
     const whole = sets
       .filter((values) => values.every((value) => value !== undefined))
       .map((values) => Object.fromEntries(needed.map((each, at) => [each.arg, fitted(values[at], each.schema)])));
@@ -116,14 +116,14 @@ export class ArgumentFinder {
     return getOrInsert(this.#records, api, () => new Records());
   }
 
-  #first(schema: ValueSchema = {}): ValueSchema {
+  #firstAlternative(schema: ValueSchema = {}): ValueSchema {
     return alternativesOf(schema, this.#shared).find(({ type }) => type !== "null") ?? {};
   }
 
   #neededBy({ tool, plan }: Read): Needed[] {
     const { properties = {}, required = [] } = plan.reach.input;
     return required.map((arg) => {
-      const [schema, to] = [this.#first(properties[arg]), placeOf(tool, arg)];
+      const [schema, to] = [this.#firstAlternative(properties[arg]), placeOf(tool, arg)];
       const name = to && to.length > 1 ? (to.at(-1) as string) : arg;
       const route = to?.[0] === "path" ? routeTo(tool.request.path, to[1] as string) : undefined;
       return { arg, name, schema, to, route, isNumber: schema.type === "integer" || schema.type === "number" };
@@ -164,7 +164,7 @@ export class ArgumentFinder {
   /** The least that the schema accepts. */
   #plainValue(schema: ValueSchema, depth: number): unknown {
     const { type, items, required = [], properties = {}, format, minLength, minimum } = schema;
-    const inner = (part: ValueSchema | undefined) => this.#plainValue(this.#first(part), depth + 1);
+    const inner = (part: ValueSchema | undefined) => this.#plainValue(this.#firstAlternative(part), depth + 1);
     if (depth > MAX_DEPTH) return undefined;
     if (type === "array") return [inner(items)];
     if (type === "object") return Object.fromEntries(required.map((key) => [key, inner(properties[key])]));

@@ -68,6 +68,14 @@ function isSettled({ read, attempts }: Tried): boolean {
   return attempts.some((attempt) => hasRows(read, attempt) || isFinal(attempt));
 }
 
+/** The reads in groups that are tried together: first those with the fewest arguments, and of those the shortest paths. */
+function wavesOf(reads: Tried[]): Iterable<Tried[]> {
+  const needs = ({ read }: Tried) => read.plan.reach.input.required?.length ?? 0;
+  const depth = ({ read }: Tried) => read.tool.request.path.split("/").length;
+  const sorted = reads.toSorted((a, b) => needs(a) - needs(b) || depth(a) - depth(b));
+  return groupBy(sorted, (tried) => `${needs(tried)} ${depth(tried)}`).values();
+}
+
 export async function tryReads(reads: Read[], { probe, recorded, shared, context, onProgress }: Trying) {
   const finder = new ArgumentFinder(shared, context);
   const all = reads.map((read): Tried => ({ read, attempts: [], lacking: [] }));
@@ -112,12 +120,9 @@ export async function tryReads(reads: Read[], { probe, recorded, shared, context
   }
 
   // Within a wave, no read learns from another, so that the same answers always lead to the same calls.
-  const rank = ({ read }: Tried) =>
-    100 * (read.plan.reach.input.required?.length ?? 0) + read.tool.request.path.split("/").length;
   for (let round = 0, hasLearnt = true; hasLearnt; round++) {
     hasLearnt = false;
-    const open = all.filter((tried) => !isSettled(tried)).sort((a, b) => rank(a) - rank(b));
-    for (const wave of groupBy(open, rank).values()) {
+    for (const wave of wavesOf(all.filter((tried) => !isSettled(tried)))) {
       const before = wave.map(({ attempts }) => attempts.length);
       const queue = wave.values();
       const work = async () => {

@@ -102,11 +102,10 @@ function shapeEdits(read: Read, { schema, node }: Place, misfit: Extract<Misfit,
   // Other operations may share the response and answer as it says, so this one gets a copy.
   const inside = node.path.slice(node.parent?.parent?.key === "content" ? -3 : -1);
   const shared = inside.reduce((child) => child.parent as SpecNode, node);
-  const pointer = `#/${shared.path.map((key) => key.replaceAll("~", "~0").replaceAll("/", "~1")).join("/")}`;
   return read.node
     .get("responses")
     .children()
-    .filter(({ key, fields }) => /^(2|default)/.test(key) && fields.$ref === pointer)
+    .filter(({ key, fields }) => /^(2|default)/.test(key) && fields.$ref === shared.pointer)
     .map((own) => ({ node: own, change: () => setAt(shared.value, inside, change(node.value)) }));
 }
 

@@ -10,21 +10,15 @@ import { throughLists } from "../spec/schema.js";
 import { isAnswered, isShutOut, type Tried } from "./attempts.js";
 import { type Edit, editsFor } from "./corrections.js";
 import { type Misfit, misfitsOf } from "./misfits.js";
-import type { Attempt, Difference, Read, UntriedRead } from "./types.js";
+import type { Attempt, Difference, Read, VerifyResult } from "./types.js";
 
-export interface Findings {
-  /** The reads that the API has answered. */
-  answered: string[];
+export interface Findings extends Pick<VerifyResult, "answered" | "unseen" | "empty" | "untried"> {
   differences: (Difference & { edits: Edit[] })[];
-  /** The optional fields that none of a read's answers had. */
-  unseen: { tool: string; fields: string[] }[];
-  /** The reads whose answers had no rows, so that no field was checked. */
-  empty: string[];
-  untried: UntriedRead[];
   /** Why some reads could not be sent at all. */
   faults: string[];
 }
 
+/** A difference as one read has met it. */
 type Met = Omit<Difference, "api" | "tools" | "correctable"> & {
   edits?: Edit[];
   /** Tells apart the subjects that have one name. */
@@ -128,21 +122,28 @@ function subjectOf({ operation }: Read, path: FieldPath): string {
   return name ? `${name}.${formatPath(path.slice(-1))}` : `${formatPath(path)} of ${operationText(operation)}`;
 }
 
-const one = (kinds: string) =>
-  kinds.startsWith("a ")
-    ? kinds
-    : kinds.replace("*", "object").replace(/^[aeiou]?/, (vowel) => (vowel ? `an ${vowel}` : "a "));
+/** The runtime's word for a type. What a conversion needs has its article already, and `*` is any object. */
+function withArticle(type: string): string {
+  if (type.startsWith("a ")) return type;
+  const noun = type.replace("*", "object");
+  return `${/^[aeiou]/.test(noun) ? "an" : "a"} ${noun}`;
+}
+
+function missingMessage({ use, isRequired }: Extract<Misfit, { kind: "missing" }>): string {
+  if (use === "bound") return "It is missing, so the filter on it passes no row.";
+  return isRequired ? "It is missing, though the spec requires it." : "It is missing.";
+}
 
 function wordsFor({ tool }: Read, misfit: Misfit, edits: Edit[]): Pick<Met, "message" | "hint" | "suggestion"> {
   if (misfit.kind === "missing") {
-    const { use, isRequired, suggestion } = misfit;
-    const message = `It is missing${use === "bound" ? ", so the filter on it passes no row" : isRequired ? ", though the spec requires it" : ""}.`;
+    const [message, suggestion] = [missingMessage(misfit), misfit.suggestion];
     return suggestion ? { message, suggestion, hint: `It may have become ${suggestion}.` } : { message };
   }
   const { kind, expected, received } = misfit;
   if (kind === "null") return { message: "It is null, which the spec does not allow." };
   if (expected.includes("enum") && received === "string") return { message: "It has a value outside the spec's enum." };
-  const message = `It is ${one(received)}, where ${expected.startsWith("a ") ? "the whitelist needs" : "the spec has"} ${one(expected)}.`;
+  const wanted = expected.startsWith("a ") ? "the whitelist needs" : "the spec has";
+  const message = `It is ${withArticle(received)}, where ${wanted} ${withArticle(expected)}.`;
   if (misfit.kind !== "shape" || typeof misfit.holds !== "object") return { message };
   const { key } = misfit.holds;
   const isBody = misfit.path.length === (tool.unwrap?.length ?? 0) && edits.length > 0;

@@ -3,13 +3,14 @@
 
 import { closest } from "../diagnostics/suggest.js";
 import { responsesOf } from "../plan/outputs/response.js";
+import { rowsInBody } from "../plan/outputs/rows.js";
 import { keptFields, schemasAt, selectionOf } from "../plan/outputs/selection.js";
 import { specTree } from "../plan/spec-tree.js";
 import type { FieldPath, OperationDescriptor } from "../runtime/descriptor.js";
 import { outcomeOf } from "../runtime/failure.js";
 import { getOwn, isObject, type JsonObject } from "../runtime/json.js";
 import { uniqueBy } from "../runtime/maps.js";
-import { apiRows, EACH_KEY, isSamePath, startsWith, valuesAt } from "../runtime/paths.js";
+import { EACH_KEY, isSamePath, startsWith, valuesAt } from "../runtime/paths.js";
 import { DriftWatch } from "../runtime/response/drift.js";
 import { project, type Shape, shapeOf } from "../runtime/response/project.js";
 import { Secrets } from "../runtime/secrets.js";
@@ -21,7 +22,7 @@ import { boundedContent, isAnswered } from "./attempts.js";
 import type { Attempt, Read } from "./types.js";
 
 /** What a tool does with a field. `bound` is the host's filter, and `chosen` the model's. */
-export type Use = "shown" | "bound" | "chosen" | "paging" | "envelope";
+type Use = "shown" | "bound" | "chosen" | "paging" | "envelope";
 
 export type Misfit = {
   /** From the top of the body, in the API's names. */
@@ -38,7 +39,13 @@ export type Misfit = {
       /** The spec's form has come too. */
       isMixed: boolean;
     }
-  | { kind: "type" | "null"; expected: string; received: string; inItems: boolean }
+  | {
+      kind: "type" | "null";
+      expected: string;
+      received: string;
+      /** The field is a list, and the misfit is one of its items. */
+      inItems: boolean;
+    }
   | { kind: "missing"; isRequired: boolean; suggestion: string | undefined }
 );
 
@@ -53,10 +60,11 @@ interface View {
 /** A key that is none of these may be data, as the keys of a map are. */
 const FIELD_NAME = /^[@$_]?[A-Za-z][A-Za-z_-]{0,38}\d?$/;
 
-function pagingPaths({ paginate }: OperationDescriptor, rows: FieldPath): FieldPath[] {
-  const { next, more } = paginate ?? {};
-  const pointer = next && ("field" in next ? next.field : "lastRow" in next && [...rows, ...next.lastRow]);
-  return [pointer, more].filter((path) => Array.isArray(path));
+function pagingPaths(tool: OperationDescriptor): FieldPath[] {
+  const { next, more } = tool.paginate ?? {};
+  const paths = more ? [more] : [];
+  if (!next || "header" in next) return paths;
+  return ["field" in next ? next.field : [...rowsInBody(tool), ...next.lastRow], ...paths];
 }
 
 function viewsOf(read: Read, roots: Schema[], bodies: unknown[], context: Context): View[] {
@@ -72,18 +80,13 @@ function viewsOf(read: Read, roots: Schema[], bodies: unknown[], context: Contex
   // Rows that the host filters out may have any form.
   const own = bodies.map((body) => boundedContent(read, body, context));
   const filtered = (isChosen: boolean) => where.filter((each) => "arg" in each === isChosen).map(({ path }) => path);
+  const envelope = [unwrap, ...(tool.okWhen ?? []).map(({ path }) => path)].filter((path) => path.length > 0);
   return [
     ...(tool.output === "none" ? [] : [{ use: "shown" as const, at: unwrap, shape: shapeOf(tool), contents: own }]),
     ...viewOf("bound", unwrap, filtered(false), whole),
     ...viewOf("chosen", unwrap, filtered(true), own),
-    ...viewOf("paging", [], pagingPaths(tool, [...unwrap, ...(apiRows(tool) ?? [])]), bodies, true),
-    ...viewOf(
-      "envelope",
-      [],
-      [unwrap, ...(tool.okWhen ?? []).map(({ path }) => path)].filter((path) => path.length > 0),
-      bodies,
-      true,
-    ),
+    ...viewOf("paging", [], pagingPaths(tool), bodies, true),
+    ...viewOf("envelope", [], envelope, bodies, true),
   ];
 }
 
@@ -107,7 +110,7 @@ export function misfitsOf(
     samples.map(({ value }) => value),
     context,
   );
-  const rows = [...(tool.unwrap ?? []), ...(apiRows(tool) ?? [])];
+  const rows = rowsInBody(tool);
 
   const shapes = views
     .filter(({ use }) => use === "shown")
@@ -181,6 +184,11 @@ function listIn(value: unknown, schemas: Schema[]): "item" | { key: string } | u
   return shared(value) > 0 ? "item" : undefined;
 }
 
+function kindOf(value: unknown): string {
+  if (value === null) return "null";
+  return Array.isArray(value) ? "list" : typeof value;
+}
+
 function fieldMisfits({ use, at, shape, contents }: View, roots: Schema[]): Misfit[] {
   const reports = new Map<string, { steps: FieldPath; expected: string; received: string }>();
   for (const content of shape.keepsAll ? [] : contents.filter((each) => each != null)) {
@@ -204,9 +212,7 @@ function fieldMisfits({ use, at, shape, contents }: View, roots: Schema[]): Misf
       // Paging and conditions take a value of any type, and a filter drops a row that has null.
       if (use === "paging" || use === "envelope" || (use !== "shown" && received === "null") || steps.length === 0)
         return [];
-      const inItems = !values.some(
-        (value) => (value === null ? "null" : Array.isArray(value) ? "list" : typeof value) === received,
-      );
+      const inItems = !values.map(kindOf).includes(received);
       return [{ ...common, kind: received === "null" ? "null" : "type", expected, received, inItems }];
     }
     const key = path.at(-1) as string;

@@ -31,7 +31,7 @@ export interface Wanted {
 
 // Every guess asks these of the same few names.
 const folded = memoised((name) => wordsOf(name).replaceAll(" ", ""));
-const secrecyOf = memoised((name) => ({ isSecret: isSecretName(name) }));
+const isSecret = memoised(isSecretName);
 
 /** The same for a noun and its plural. */
 const stemOf = (noun: string) => folded(noun).replace(/(ies|es|s|e|y)$/, "");
@@ -47,6 +47,7 @@ function nounsOf(path: string): string[] {
 
 /** Of one API, so that no value goes from one to another. */
 export class Records {
+  /** `in /bins` has the rows of that route, `is bin` any bin, and `has binid` any record with that field. */
   readonly #byKey = new Map<string, Found[]>();
 
   /** `content` is an answer inside its envelope, in the API's names. */
@@ -102,8 +103,7 @@ export class Records {
 }
 
 const isUsable = (key: string, value: unknown) =>
-  (typeof value === "number" || (typeof value === "string" && value !== "" && value.length <= 200)) &&
-  !secrecyOf(key).isSecret;
+  (typeof value === "number" || (typeof value === "string" && value !== "" && value.length <= 200)) && !isSecret(key);
 
 const usableIn = (fields: JsonObject) => Object.entries(fields).filter(([key, value]) => isUsable(key, value));
 

@@ -2,8 +2,6 @@
 import * as z from "zod";
 import { DURATION, durationMs, FROM_NOW, LONGEST_MS } from "../runtime/duration.js";
 
-export { durationMs };
-
 const durationError = "must be a duration such as 500ms, 10s, 5m or 1h";
 const duration = z
   .string({ error: durationError })
@@ -90,7 +88,7 @@ const labels = z.record(z.string(), text).optional().describe("The API's code �
 const voucher = z.union([text, z.strictObject({ context: text })]);
 const vouchers = z.union([voucher, z.array(voucher).min(1)]).optional();
 
-const inputRules = z.strictObject({
+export const inputRulesSchema = z.strictObject({
   ...sourceKeys,
   as: argumentName.optional().describe("The argument's name. On a nested field, it lifts it to a flat argument."),
   required: z.boolean().optional(),
@@ -119,13 +117,22 @@ const outputRules = z.strictObject({
   maxChars: z.int().min(10).optional().describe("The most of this field that the text shows."),
 });
 
-const rowFilter = z.strictObject({
+const comparisonKeys = {
   ...sourceKeys,
   default: envDefault,
   match: z.enum(["equals", "contains", "atLeast", "atMost"]).optional().describe("Default: equals."),
+};
+
+const rowFilter = z.strictObject({
+  ...comparisonKeys,
   as: argumentName.optional().describe("The name of the argument, where no source gives the value."),
   description: argumentKeys.description,
   required: z.boolean().optional(),
+});
+
+const targetCondition = z.strictObject({
+  ...comparisonKeys,
+  input: text.optional().describe("An argument of this tool."),
 });
 
 const target = z.union([
@@ -133,24 +140,7 @@ const target = z.union([
   z.strictObject({
     tool: text.describe("The read that gives the record."),
     args: z.record(text, text).optional().describe("The read's argument → this tool's, where the names differ."),
-    where: z
-      .record(
-        text,
-        z.strictObject({
-          ...rowFilter.pick({
-            value: true,
-            env: true,
-            context: true,
-            prefix: true,
-            secret: true,
-            default: true,
-            match: true,
-          }).shape,
-          input: text.optional().describe("An argument of this tool."),
-        }),
-      )
-      .optional()
-      .describe("A field that the read shows → what it must match."),
+    where: z.record(text, targetCondition).optional().describe("A field that the read shows → what it must match."),
   }),
 ]);
 
@@ -181,14 +171,14 @@ const waive = z
   .optional()
   .describe("Review rule id (or rule-id:subject) → why the finding is acceptable.");
 
-const tool = z.strictObject({
+export const toolEntrySchema = z.strictObject({
   operation: text.describe("An operationId, or METHOD /path."),
   description: z.string().trim().min(1).max(1024).optional().describe("Default: the spec's summary."),
   input: z
     .union([
       z.literal("all"),
-      z.array(z.union([text, z.record(text, inputRules.nullable())])),
-      z.record(text, inputRules.nullable()),
+      z.array(z.union([text, z.record(text, inputRulesSchema.nullable())])),
+      z.record(text, inputRulesSchema.nullable()),
     ])
     .nullish()
     .describe("The optional inputs to expose, and rules for any input."),
@@ -289,7 +279,7 @@ const credential = z.union([
   }),
 ]);
 
-const api = z.strictObject({
+export const apiSchema = z.strictObject({
   extends: text.optional().describe("A file with the keys of one API, which those here replace."),
   spec: text.describe("An OpenAPI or Swagger file, JSON or YAML."),
   source: z
@@ -307,12 +297,12 @@ const api = z.strictObject({
   concurrency: z.int().min(1).optional().describe("The most requests in flight at once. Default: 256."),
   ...toolDefaults,
   waive,
-  tools: z.record(toolName, tool).nullable().describe("Tool name → the operation that it allows."),
+  tools: z.record(toolName, toolEntrySchema).nullable().describe("Tool name → the operation that it allows."),
 });
 
 /** No request stands behind it, so the rules that fill or shape one do not apply. */
 const workflowArgument = z.strictObject({
-  ...inputRules.pick({ required: true, from: true, linksFrom: true }).shape,
+  ...inputRulesSchema.pick({ required: true, from: true, linksFrom: true }).shape,
   ...argumentKeys,
   ...ownConstraints,
 });
@@ -326,8 +316,9 @@ const workflow = z.strictObject({
   uses: names.min(1).describe("The only tools that it can call."),
   context: names.optional().describe("The keys of the context that its hook reads."),
   run: hook.describe("A hook (input, { tools, context, signal }) => data, a result or a failure."),
-  ...tool.pick({ approval: true, timeout: true, requires: true, maxCalls: true, maxChars: true, waive: true }).shape,
-  ...tool.pick({ maxTotal: true, sameRow: true, unvouched: true, target: true }).shape,
+  ...toolEntrySchema.pick({ approval: true, timeout: true, requires: true, maxCalls: true, maxChars: true }).shape,
+  waive,
+  ...toolEntrySchema.pick({ maxTotal: true, sameRow: true, unvouched: true, target: true }).shape,
 });
 
 export const whitelistSchema = z.strictObject({
@@ -336,7 +327,7 @@ export const whitelistSchema = z.strictObject({
     .enum(["js", "ts", "none"])
     .optional()
     .describe("ts suits Node's type stripping, and none a bundler."),
-  apis: z.record(z.string().regex(/^[A-Za-z][\w-]*$/, "must be letters, digits, _ and -"), api),
+  apis: z.record(z.string().regex(/^[A-Za-z][\w-]*$/, "must be letters, digits, _ and -"), apiSchema),
   workflows: z.record(toolName, workflow).nullish().describe("Name → a tool that your code builds from other tools."),
   review: z
     .strictObject({
@@ -351,16 +342,10 @@ export const whitelistSchema = z.strictObject({
     .optional(),
 });
 
-export const toolEntrySchema = tool;
-
-export const inputRulesSchema = inputRules;
-
-export const apiSchema = api;
-
 export type WhitelistData = z.infer<typeof whitelistSchema>;
-export type ApiSettings = Omit<z.infer<typeof api>, "tools" | "extends">;
-export type ToolEntry = z.infer<typeof tool>;
-export type InputRules = z.infer<typeof inputRules>;
+export type ApiSettings = Omit<z.infer<typeof apiSchema>, "tools" | "extends">;
+export type ToolEntry = z.infer<typeof toolEntrySchema>;
+export type InputRules = z.infer<typeof inputRulesSchema>;
 export type OutputRules = z.infer<typeof outputRules>;
 export type WorkflowEntry = z.infer<typeof workflow>;
 export type WorkflowArgument = z.infer<typeof workflowArgument>;

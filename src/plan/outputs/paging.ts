@@ -3,7 +3,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { EACH_ITEM, type Pagination } from "../../runtime/descriptor.js";
 import { URL_KEYS } from "../../runtime/operation/page-signs.js";
-import { apiRows, formatPath, startsWith } from "../../runtime/paths.js";
+import { formatPath, startsWith } from "../../runtime/paths.js";
 import { ANY_SCHEMA, declares, intendedVariants, variantsOf } from "../../spec/schema.js";
 import type { Schema } from "../../spec/types.js";
 import type { ToolEntry } from "../../whitelist/schema.js";
@@ -16,6 +16,7 @@ import type { LatePlanning } from "../tool.js";
 import { valueTree } from "../values/alternatives.js";
 import { isOffset, meansMore } from "../vocabulary.js";
 import { responsesOf } from "./response.js";
+import { rowsInBody } from "./rows.js";
 import { findOutput, schemasAt } from "./selection.js";
 
 type Paginate = NonNullable<ToolEntry["paginate"]>;
@@ -88,7 +89,7 @@ function checkShapes({ style, next }: Pagination, moved: Schema[], planning: Lat
   }
   if (!next || "header" in next) return;
 
-  const rows = [...(output.unwrap ?? []), ...(apiRows(output) ?? [])];
+  const rows = rowsInBody(output);
   const fail = (message: string, hint: string) => report.error(["paginate", "next"], message, hint);
   if ("field" in next && output.rows && next.field.length > rows.length && startsWith(next.field, rows))
     return fail(`Each row has its own ${name}.`, `Write next: last.${formatPath(next.field.slice(rows.length))}.`);
@@ -177,10 +178,7 @@ function planNext(name: string, { output, operation, report }: LatePlanning): Pa
   const [roots, tokens] = [responsesOf(operation), tokenize(name)];
   const isField = declares(roots, tokens[0]?.text ?? "") && followPath(tokens, roots, specTree);
   if (!isField && name.startsWith("last.")) {
-    const rows = [...(output.unwrap ?? []), ...(apiRows(output) ?? [])].reduce(
-      (node, key) => specTree.step(node, key) ?? [ANY_SCHEMA],
-      roots,
-    );
+    const rows = rowsInBody(output).reduce((node, key) => specTree.step(node, key) ?? [ANY_SCHEMA], roots);
     const lastRow = fieldPath(name.slice("last.".length), rows, "next", report);
     return lastRow && { lastRow };
   }

@@ -1,12 +1,12 @@
 // The list that `empty`, `nonEmpty`, `paginate` and `display` mean.
 
 import type { FieldPath } from "../../runtime/descriptor.js";
-import { EACH_KEY, formatPath } from "../../runtime/paths.js";
+import { apiRows, EACH_KEY, formatPath } from "../../runtime/paths.js";
 import type { ToolEntry } from "../../whitelist/schema.js";
 import { followPath, isStar, suggestPath, tokenize } from "../paths.js";
 import { listNames, type Reporter } from "../reporter.js";
 import type { ToolPlanning } from "../tool.js";
-import type { SharedSchemas, ValueSchema } from "../types.js";
+import type { Reach, SharedSchemas, ValueSchema } from "../types.js";
 import { alternativesOf, isAnyValue, leavesOf, valueTree } from "../values/alternatives.js";
 import type { FoundOutput, Selection } from "./selection.js";
 
@@ -14,6 +14,12 @@ const MAX_SEARCH_DEPTH = 4;
 
 export const isList = (schemas: ValueSchema[], shared: SharedSchemas) =>
   schemas.flatMap((schema) => alternativesOf(schema, shared)).some(({ type }) => type === "array");
+
+/** A tool's rows from the top of the body, in the API's names. */
+export const rowsInBody = (tool: Pick<Reach, "unwrap"> & Parameters<typeof apiRows>[0]) => [
+  ...(tool.unwrap ?? []),
+  ...(apiRows(tool) ?? []),
+];
 
 /** The first key of the entry that is about rows. */
 function userOfRows(entry: ToolEntry): string | undefined {

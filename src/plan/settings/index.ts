@@ -1,7 +1,8 @@
 // What a tool may do around its request: approval, caching, retries, failure and text.
 
 import type { Effect, FieldCondition, RateLimit } from "../../runtime/descriptor.js";
-import { durationMs, HOOK, type ToolEntry } from "../../whitelist/schema.js";
+import { durationMs } from "../../runtime/duration.js";
+import { HOOK, type ToolEntry } from "../../whitelist/schema.js";
 import { defined, nonEmpty } from "../compact.js";
 import { responsesOf } from "../outputs/response.js";
 import { findOutput } from "../outputs/selection.js";

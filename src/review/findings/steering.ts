@@ -28,13 +28,13 @@ const SENDS =
   /(^| )(send|reply|forward|notify|publish|tweet)( |$)|(^| )(comment|message|e?mail|invite|invitation|issue|pull|(pull|merge) request|review|ticket|discussion|replie)s?$/;
 
 /** What the model chooses through an input. A `link` is any that it writes in a text for other people. */
-type Target = "URL" | "account" | "recipient" | "id" | "link";
+type Choice = "URL" | "account" | "recipient" | "id" | "link";
 
 const sendsToPeople = (reach: AnyReach, operationId?: string) =>
   operationNames({ id: operationId, path: reach.request.path }).some((name) => SENDS.test(name)) ||
   placementsOf(reach).some(({ to }) => to.some((key) => DELIVERY.test(key) || key === "channel"));
 
-function targetOf({ plan, reach }: Judged, { path, schemas }: Field, read: ValueReader): Target | undefined {
+function choiceOf({ plan, reach }: Judged, { path, schemas }: Field, read: ValueReader): Choice | undefined {
   // Deep in a document, such names describe the document, unless they stand in its list of recipients or the like.
   const isShallow = path.length <= 2 || path.some((key) => DELIVERY.test(key));
   const open = read.leaves(schemas).filter((leaf) => !leaf.enum && ["string", "number", "any"].includes(kindOf(leaf)));
@@ -60,40 +60,40 @@ function targetOf({ plan, reach }: Judged, { path, schemas }: Field, read: Value
 export function isGuarded(
   { approval, from = [], linksFrom = [] }: AnyReach,
   path: FieldPath,
-  target?: Target,
+  choice?: Choice,
 ): boolean {
   if (approval === true || from.some(({ arg }) => isSamePath(arg, path))) return true;
-  if ((target === "URL" || target === "link") && linksFrom.some(({ arg }) => startsWith(path, arg))) return true;
+  if ((choice === "URL" || choice === "link") && linksFrom.some(({ arg }) => startsWith(path, arg))) return true;
   return approval?.unless.some((each) => isSamePath(each.path, path) && (each.enum ?? each.pattern)) ?? false;
 }
 
-const isBounded = (reach: AnyReach, path: FieldPath, target: Target, reaches: Reaches) =>
-  isGuarded(reach, path, target) || isScoped(reach, path, reaches);
+const isBounded = (reach: AnyReach, path: FieldPath, choice: Choice, reaches: Reaches) =>
+  isGuarded(reach, path, choice) || isScoped(reach, path, reaches);
 
 /** A workflow's argument is taken to go to the step's input of the same name. */
-function targetInSteps(workflow: AnyReach, field: Field, { read, reaches, tools }: Surroundings): Target | undefined {
+function choiceInSteps(workflow: AnyReach, field: Field, { read, reaches, tools }: Surroundings): Choice | undefined {
   for (const [name, { input }] of usedBy(workflow, reaches)) {
     const step = tools.get(name);
-    const target = step && ownValue(input.properties, field.path[0] ?? "") && targetOf(step, field, read);
-    if (target && !isBounded(step.reach, field.path, target, reaches)) return target;
+    const choice = step && ownValue(input.properties, field.path[0] ?? "") && choiceOf(step, field, read);
+    if (choice && !isBounded(step.reach, field.path, choice, reaches)) return choice;
   }
   return undefined;
 }
 
-function wordingFor(target: Target, subject: string, carriers: string): Pick<RawFinding, "rule" | "message" | "fix"> {
-  if (target === "link") {
+function wordingFor(choice: Choice, subject: string, carriers: string): Pick<RawFinding, "rule" | "message" | "fix"> {
+  if (choice === "link") {
     return {
       rule: "steerable-link",
       message: `Free text that the agent reads can put a link in ${codeSpan(subject)}, which other people get. It reads ${carriers}.`,
       fix: "Say what vouches for its links, as in `linksFrom: [$user]`, or set `approval: true`.",
     };
   }
-  const sources = target === "id" ? "<tool>.<field>" : "[$user, <tool>.<field>]";
+  const sources = choice === "id" ? "<tool>.<field>" : "[$user, <tool>.<field>]";
   const scope =
-    target === "id" || target === "account" ? " give the tool a `target` that finds only the caller's records," : "";
+    choice === "id" || choice === "account" ? " give the tool a `target` that finds only the caller's records," : "";
   return {
     rule: "steerable-input",
-    message: `Free text that the agent reads can choose the ${target} in ${codeSpan(subject)}. It reads ${carriers}.`,
+    message: `Free text that the agent reads can choose the ${choice} in ${codeSpan(subject)}. It reads ${carriers}.`,
     fix: `Say what vouches for it, as in ${codeSpan(`from: ${sources}`)},${scope} give it an enum, or set \`approval: true\`.`,
   };
 }
@@ -102,13 +102,13 @@ export function* checkSteering(judged: Judged, around: Surroundings, { carriers 
   const { reach, inputs } = judged;
   if (!carriers || reach.internal || reach.approval === true) return;
   for (const field of inputs) {
-    const target = targetOf(judged, field, around.read) ?? targetInSteps(reach, field, around);
-    if (!target || isFilterArgument(reach, field.path) || isBounded(reach, field.path, target, around.reaches))
+    const choice = choiceOf(judged, field, around.read) ?? choiceInSteps(reach, field, around);
+    if (!choice || isFilterArgument(reach, field.path) || isBounded(reach, field.path, choice, around.reaches))
       continue;
     const subject = formatPath(field.path);
     // A hook may check it, and no review can tell.
     const minor = reach.validate !== undefined;
-    yield { ...wordingFor(target, subject, carriers), subject, minor, place: placeOfInput(judged, field.path) };
+    yield { ...wordingFor(choice, subject, carriers), subject, minor, place: placeOfInput(judged, field.path) };
   }
 }
 

@@ -2,6 +2,7 @@
 
 import type { Probe } from "../adapters/probe.js";
 import type { SharedSchemas } from "../plan/types.js";
+import { holdsValue } from "../runtime/guards/target.js";
 import { getOwn, type JsonObject } from "../runtime/json.js";
 import { getOrInsert, groupBy } from "../runtime/maps.js";
 import { hasNoRows, rowsAt } from "../runtime/paths.js";
@@ -53,8 +54,11 @@ export function isShutOut({ result }: Attempt): boolean {
 export const boundedContent = ({ tool }: Read, body: unknown, context: Context) =>
   withinBounds((tool.unwrap ?? []).reduce(getOwn, body), activeFilters(tool, {}, context).bound);
 
-const hasRows = ({ tool }: Read, { result }: Attempt) =>
-  result.ok && (tool.output === "none" || !hasNoRows(result.data, tool.rows));
+/** A success that gave nothing to check: no rows or, as in a map with no entries, none of the fields that are named. */
+export function isEmpty({ tool: { output, rows } }: Read, { result }: Attempt): boolean {
+  if (!result.ok || output === "none") return false;
+  return hasNoRows(result.data, rows) || (output !== "all" && !holdsValue(result.data));
+}
 
 /** A tool's `maxCalls` holds here too. A call that was not valid has sent nothing. */
 function callsLeft({ read, attempts }: Tried, most = Number.POSITIVE_INFINITY): number {
@@ -65,7 +69,7 @@ function callsLeft({ read, attempts }: Tried, most = Number.POSITIVE_INFINITY): 
 function isSettled({ read, attempts }: Tried): boolean {
   const isFinal = (attempt: Attempt) =>
     isShutOut(attempt) || (!attempt.result.ok && (isAnswered(attempt) || FINAL.includes(attempt.result.error.kind)));
-  return attempts.some((attempt) => hasRows(read, attempt) || isFinal(attempt));
+  return attempts.some((attempt) => (attempt.result.ok && !isEmpty(read, attempt)) || isFinal(attempt));
 }
 
 /** The reads in groups that are tried together: first those with the fewest arguments, and of those the shortest paths. */

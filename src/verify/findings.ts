@@ -4,10 +4,10 @@ import { responsesOf } from "../plan/outputs/response.js";
 import { schemasAt } from "../plan/outputs/selection.js";
 import { type FieldPath, operationText } from "../runtime/descriptor.js";
 import { groupBy } from "../runtime/maps.js";
-import { formatPath, hasNoRows } from "../runtime/paths.js";
+import { formatPath } from "../runtime/paths.js";
 import type { Context } from "../runtime/types.js";
 import { throughLists } from "../spec/schema.js";
-import { isAnswered, isShutOut, type Tried } from "./attempts.js";
+import { isAnswered, isEmpty, isShutOut, type Tried } from "./attempts.js";
 import { type Edit, editsFor } from "./corrections.js";
 import { type Misfit, misfitsOf } from "./misfits.js";
 import type { Attempt, Difference, Read, VerifyResult } from "./types.js";
@@ -32,16 +32,15 @@ export function findingsOf(all: Tried[], context: Context): Findings {
   const met: (Met & { read: Read })[] = [];
   for (const tried of all) {
     const { read, attempts } = tried;
-    const { name, api, rows, output } = read.tool;
+    const { name, api } = read.tool;
     const own = refusalsOf(tried);
     const { misfits, unseen } = misfitsOf(read, attempts, context);
     if (attempts.some(isAnswered) || misfits.length > 0) {
       own.push(...answerFaults(read, attempts, misfits));
       findings.answered.push(name);
       if (unseen.length > 0) findings.unseen.push({ tool: name, fields: unseen.map((path) => formatPath(path)) });
-      const isEmpty = ({ result }: Attempt) => result.ok && hasNoRows(result.data, rows);
-      if (output !== "none" && attempts.some(isEmpty) && attempts.filter(isAnswered).every(isEmpty))
-        findings.empty.push(name);
+      const answers = attempts.filter(isAnswered);
+      if (answers.length > 0 && answers.every((answer) => isEmpty(read, answer))) findings.empty.push(name);
     } else if (own.length === 0) {
       findings.untried.push({ tool: name, reason: whyUntried(tried) });
       findings.faults.push(...attempts.flatMap((attempt) => faultOf(api, attempt) ?? []));

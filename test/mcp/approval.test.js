@@ -35,11 +35,18 @@ function answerTo({ inputRequests, requestState }, answer = YES) {
 
 const byName = (request) => ({ id: request.headers.get("x-user") });
 
-async function overHttp(toolset, authenticate = byName) {
-  const url = await embedded(toolset, { authenticate });
+async function overHttp(toolset, authenticate = byName, search = false) {
+  const url = await embedded(toolset, { authenticate, search });
   return async (name, id, { user = "ann", run, ...more } = {}) => {
-    const headers = { "mcp-protocol-version": REVISION, "mcp-method": "tools/call", "mcp-name": name, "x-user": user };
-    const params = { name, arguments: { id }, _meta: { ...META, "toolmint/run": run }, ...more };
+    const direct = { name, arguments: { id } };
+    const call = search ? { name: "call_tool", arguments: direct } : direct;
+    const headers = {
+      "mcp-protocol-version": REVISION,
+      "mcp-method": "tools/call",
+      "mcp-name": call.name,
+      "x-user": user,
+    };
+    const params = { ...call, _meta: { ...META, "toolmint/run": run }, ...more };
     return (await post(url, message("tools/call", params), { ...headers, authorization: user })).result;
   };
 }
@@ -174,22 +181,27 @@ test("an AI SDK history that is sent again makes its approved call once", async 
   expect(erased).toEqual([7, 7]);
 });
 
-test("a target is shown in the question, and is read again by the replica that gets the answer", async () => {
-  const account = { parameters: [inPath("id", integer)], get: { returns: object({ state: string }) }, delete: {} };
-  const target = { tool: "t", where: { state: { value: "dormant" } } };
-  const { api, generated } = await depot({
-    spec: { paths: { "/accounts/{id}": account } },
-    tools: { t: { internal: true }, erase: { operation: "DELETE /accounts/{id}", output: "none", target } },
-  });
-  const runStore = memoryStore();
-  const [first, second] = await Promise.all([1, 2].map(() => overHttp(createToolset(generated.tools, { runStore }))));
-  api.reply({ json: { state: "dormant" } });
-  const [seven, eight] = [await first("erase", 7), await first("erase", 8)];
-  expect(JSON.stringify(seven.inputRequests)).toContain("dormant");
-  expect((await second("erase", 7, answerTo(seven))).isError).toBeFalsy();
-  api.reply({ json: { state: "active" } });
-  expect((await second("erase", 8, answerTo(eight))).isError).toBe(true);
-  expect(api.requests.map(({ line }) => line).filter((line) => !line.startsWith("GET"))).toEqual([
-    "DELETE /accounts/7",
-  ]);
-});
+test.for([false, true])(
+  "a target is shown in the question, and read again where the answer comes (search: %s)",
+  async (search) => {
+    const account = { parameters: [inPath("id", integer)], get: { returns: object({ state: string }) }, delete: {} };
+    const target = { tool: "t", where: { state: { value: "dormant" } } };
+    const { api, generated } = await depot({
+      spec: { paths: { "/accounts/{id}": account } },
+      tools: { t: { internal: true }, erase: { operation: "DELETE /accounts/{id}", output: "none", target } },
+    });
+    const runStore = memoryStore();
+    const [first, second] = await Promise.all(
+      [1, 2].map(() => overHttp(createToolset(generated.tools, { runStore }), byName, search)),
+    );
+    api.reply({ json: { state: "dormant" } });
+    const [seven, eight] = [await first("erase", 7), await first("erase", 8)];
+    expect(JSON.stringify(seven.inputRequests)).toContain("dormant");
+    expect((await second("erase", 7, answerTo(seven))).isError).toBeFalsy();
+    api.reply({ json: { state: "active" } });
+    expect((await second("erase", 8, answerTo(eight))).isError).toBe(true);
+    expect(api.requests.map(({ line }) => line).filter((line) => !line.startsWith("GET"))).toEqual([
+      "DELETE /accounts/7",
+    ]);
+  },
+);

@@ -284,3 +284,9 @@ describe("the overlay", () => {
     expect(project.exists("fix.yaml")).toBe(false);
   });
 });
+
+test("a map with no entries is listed as not checked, like a list with no rows", async () => {
+  const returns = object({ bins: { type: "object", additionalProperties: ref("Bin") } });
+  const emptyFor = async (bins) => (await (await one({ output: ["bins.*.id"] }, { bins }, returns)).verify()).empty;
+  expect([await emptyFor({}), await emptyFor({ a: { id: 1 } })]).toEqual([["t"], []]);
+});

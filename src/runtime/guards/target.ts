@@ -136,7 +136,7 @@ async function readRecord(target: WriteTarget, args: Input, reads: GuardReads): 
   throw denied(`${name} could not be checked, since its read did not give exactly one. ${NOTHING_CHANGED}`);
 }
 
-const holdsValue = (value: unknown): boolean =>
+export const holdsValue = (value: unknown): boolean =>
   value !== null && (typeof value !== "object" || Object.values(value).some(holdsValue));
 
 /** Of a write, these would say that it has or may have happened, or that the API has refused it. */

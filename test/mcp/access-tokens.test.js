@@ -175,3 +175,15 @@ test("two users share no cache entry, though their requests to the API are the s
   };
   expect([await requestsAfter("ann"), await requestsAfter("ann"), await requestsAfter("bo")]).toEqual([1, 1, 2]);
 });
+
+test("what a user has read for one tenant vouches for nothing in another", async () => {
+  const { toolset, api } = await depot(OFFICE);
+  const { url, sign } = await guarded(toolset, { claims: { tenant: "org", token: "$token" } });
+  const isRefused = async (name, args, claims) =>
+    (await call(url, name, args, bearer(await sign(claims)), { "toolmint/run": "chat" })).result.isError === true;
+  const mail = { to: "bo@office.example" };
+  api.reply({ json: [{ email: mail.to }] });
+  await isRefused("contacts", {}, { org: "south" });
+  expect(await isRefused("mail", mail, { org: "north" })).toBe(true);
+  expect(await isRefused("mail", mail, { org: "south", jti: "renewed" })).toBe(false);
+});

@@ -60,9 +60,15 @@ export async function accessTokens(options: AccessTokenOptions): Promise<SignIn>
     if (missing !== undefined) return refusal(403, `The token has no usable claim ${missing}.`);
     const valueOfClaim = (claim: string) => (claim === TOKEN_ITSELF ? new CallerToken(token) : payload[claim]);
     const context = Object.fromEntries(Object.entries(claims).map(([key, claim]) => [key, valueOfClaim(claim)]));
-    return { id: payload.sub, context };
+    return { id: callerOf(payload.sub, context), context };
   };
   return { authenticate, resourceMetadata, allowedHosts: [resource.hostname] };
+}
+
+/** A user who acts for two tenants is two callers, or else what one tenant's read has shown would vouch in the other. */
+function callerOf(subject: string, context: Record<string, unknown>): string {
+  const scopes = Object.values(context).filter((value) => !(value instanceof CallerToken) && value !== subject);
+  return scopes.length > 0 ? JSON.stringify([subject, ...scopes]) : subject;
 }
 
 /** Entra ID and Okta call it `scp`, and Okta gives a list. */

@@ -91,7 +91,7 @@ command("pull", "refresh specs from their source URLs", () => import("./commands
   .addOption(formatOption());
 
 fleetCommand("generate", "write the tools and their lock", () => import("./commands/generate.js"))
-  .option("--accept", "allow what a change of spec has widened, or a missing lock")
+  .option("--accept [tools...]", "allow what a spec has widened in these tools, or in all and a missing lock")
   .option("--watch", "generate again whenever the whitelist, a spec or a hook changes")
   .addOption(formatOption())
   .addOption(verboseOption());

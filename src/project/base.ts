@@ -10,13 +10,15 @@ import { parseLock } from "../review/parse-lock.js";
 import { operationText } from "../runtime/descriptor.js";
 import { getOrInsert } from "../runtime/maps.js";
 import { lockFileOf } from "../whitelist/locate.js";
-import { relativePath } from "./files.js";
+import { isInside, relativePath } from "./files.js";
 import { git, gitBytes } from "./git.js";
 
 /** A repository at one ref. Files are named by the real, absolute paths that a checkout would give them. */
 export interface Snapshot {
   files: Set<string>;
   read(file: string): Promise<string>;
+  /** Of any file, and not only those in `files`. Undefined if the ref has none. */
+  bytesOf(file: string): Promise<Buffer | undefined>;
   /** Undefined if the ref has none. */
   lockOf(whitelistFile: string): Promise<Lock | undefined>;
 }
@@ -61,20 +63,25 @@ export async function openSnapshot(ref: string, dir: string): Promise<Snapshot> 
   const texts = new Map<string, Promise<string>>();
   const read = (file: string) => getOrInsert(texts, file, readBlob);
 
-  async function readBlob(file: string): Promise<string> {
+  async function bytesOf(file: string): Promise<Buffer | undefined> {
+    if (!isInside(top, file)) return undefined;
     const request = `${tree}:${relativePath(top, file)}\n`;
     const answer = await gitBytes(top, ["cat-file", "--batch=%(objecttype)", "--follow-symlinks"], request);
     const start = answer.indexOf("\n") + 1;
-    if (answer.toString("utf8", 0, start) !== "blob\n")
-      throw new DiagnosticError(`${label(file)} is not a file of the repository.`);
-    return decodeText(answer.subarray(start, -1)).text;
+    return answer.toString("utf8", 0, start) === "blob\n" ? answer.subarray(start, -1) : undefined;
+  }
+
+  async function readBlob(file: string): Promise<string> {
+    const bytes = await bytesOf(file);
+    if (!bytes) throw new DiagnosticError(`${label(file)} is not a file of the repository.`);
+    return decodeText(bytes).text;
   }
 
   async function lockOf(whitelistFile: string) {
     const file = lockFileOf(whitelistFile);
     return files.has(file) ? parseLock(await read(file), label(file)) : undefined;
   }
-  return { files, read, lockOf };
+  return { files, read, bytesOf, lockOf };
 }
 
 export interface Locked {

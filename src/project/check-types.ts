@@ -1,18 +1,15 @@
 // Type-checks what users wrote: hooks and workflows, each against its tool as it would be generated.
-import { createRequire } from "node:module";
 import path from "node:path";
 import type * as Morph from "ts-morph";
 import { type Diagnostic, placeAt } from "../diagnostics/diagnostic.js";
 import { toolFileName } from "../emit/names.js";
 import { groupBy } from "../runtime/maps.js";
+import { morph } from "./compiler.js";
 import { findUp } from "./files.js";
 import type { Hook } from "./hooks.js";
 import type { Prepared } from "./prepare.js";
 
 type Checked = Pick<Prepared, "outDir" | "files" | "hooks">;
-
-// `import` would first scan megabytes of CommonJS for the names that it exports.
-const morph = (): typeof Morph => createRequire(import.meta.url)("ts-morph");
 
 const CANNOT_FIND_MODULE = 2307;
 

@@ -20,7 +20,7 @@ export async function checkEach(files: string[], options: ProjectOptions, root?:
   const ready = agents.flatMap(({ result, prepared }) => (prepared && result.ok ? { result, prepared } : []));
   for (const { result, prepared } of ready) {
     result.changes = withoutContent(prepared.writes);
-    report(result, [...result.changes.map(staleFile), ...prepared.unaccepted]);
+    report(result, [...result.changes.map(staleFile), ...prepared.unaccepted, ...prepared.gaps]);
   }
   options.onProgress?.("Checking types");
   try {
@@ -32,7 +32,7 @@ export async function checkEach(files: string[], options: ProjectOptions, root?:
   return agents.map(({ result }) => result);
 }
 
-/** Fails if `generate` would touch a file, or if a hook does not type-check. It writes nothing. */
+/** Fails if `generate` would touch a file, or if a hook does not type-check or escapes the lock. It writes nothing. */
 export async function check(options: ProjectOptions = {}): Promise<ProjectResult> {
   return (await checkEach([locateWhitelist(options.config)], options))[0] as ProjectResult;
 }

@@ -1,11 +1,13 @@
 // Compares whitelists with a base: their locks, the policies over them, and where they are.
+import fs from "node:fs";
 import path from "node:path";
 import { type Diagnostic, DiagnosticError } from "../diagnostics/diagnostic.js";
 import { diagnosticOf } from "../diagnostics/failure.js";
 import type { Policy } from "../policy/load.js";
+import type { LockedCode } from "../review/code.js";
 import { compareLocks } from "../review/diff/compare.js";
 import { type Change, changeOf, inReportOrder } from "../review/diff/rules.js";
-import { EMPTY_LOCK, type Lock, lockOf } from "../review/lock.js";
+import { EMPTY_LOCK, type Lock } from "../review/lock.js";
 import type { ReplayTotals } from "../review/replayed.js";
 import type { Comparison } from "../review/reports/views.js";
 import { upgradedLock } from "../review/upgrade.js";
@@ -13,8 +15,9 @@ import { groupBy } from "../runtime/maps.js";
 import { locateWhitelist, policyFilesOver, repositoryPath, repositoryRoot } from "../whitelist/locate.js";
 import { goneSince, type Locked, openSnapshot, pairMoves, readBaseFile, type Snapshot } from "./base.js";
 import { realPath } from "./files.js";
+import { isIgnored } from "./git.js";
 import { type Loaded, loadEach, type Project } from "./load.js";
-import { replanner } from "./lock.js";
+import { currentLock, replanner } from "./lock.js";
 import type { ProjectOptions } from "./prepare.js";
 
 export type Compared = Loaded & { comparison?: Comparison | undefined; removed?: true };
@@ -46,6 +49,22 @@ async function policyChanges(snapshot: Snapshot, oldWhitelist: string, now: Poli
   return [...unknown, ...comparePolicies(before, now)];
 }
 
+/**
+ * Stands in for the digests that an older lock lacks: today's, but for the files that the ref lacks or has with other
+ * text. A build's output is in no ref, so nothing can be told of it.
+ */
+async function codeAt(snapshot: Snapshot, now: LockedCode, oldDir: string, dir: string): Promise<LockedCode> {
+  const { codeText } = await import("./code.js");
+  const code = { ...now };
+  for (const [name, locked] of Object.entries(now)) {
+    const old = await snapshot.bytesOf(path.resolve(oldDir, name));
+    const file = path.resolve(dir, name);
+    const isSame = old ? codeText(old) === codeText(fs.readFileSync(file)) : await isIgnored(file);
+    if (!isSame) code[name] = { ...locked, digest: "unknown" };
+  }
+  return code;
+}
+
 function fail(agent: Compared, error: unknown) {
   agent.diagnostics = [...agent.diagnostics, diagnosticOf(error)];
   agent.project = undefined;
@@ -60,7 +79,7 @@ async function compareWithRef(agents: Compared[], base: string, dir: string, isA
     const file = inRealFolder(agent.whitelist);
     try {
       const old = project && (await snapshot.lockOf(file));
-      if (project) pending.push({ agent, project, file, old, lock: lockOf(project.plan, project.whitelist.data) });
+      if (project) pending.push({ agent, project, file, old, lock: (await currentLock(project)).lock });
     } catch (error) {
       fail(agent, error);
     }
@@ -75,7 +94,12 @@ async function compareWithRef(agents: Compared[], base: string, dir: string, isA
       more.push(
         changeOf(null, "whitelist-moved", { before: repositoryPath(origin.file), after: repositoryPath(file) }),
       );
-    agent.comparison = comparisonOf(base, upToDate(old ?? origin?.lock, lock, project), lock, more);
+    let before = upToDate(old ?? origin?.lock, lock, project);
+    if (before && !before.code && lock.code) {
+      const code = await codeAt(snapshot, lock.code, path.dirname(origin?.file ?? file), path.dirname(file));
+      before = { ...before, code };
+    }
+    agent.comparison = comparisonOf(base, before, lock, more);
   }
   const moved = new Set(moves.values());
   return gone
@@ -87,14 +111,14 @@ async function compareWithRef(agents: Compared[], base: string, dir: string, isA
     });
 }
 
-function compareWithFile([agent, other]: Compared[], base: string, old: Lock) {
+async function compareWithFile([agent, other]: Compared[], base: string, old: Lock) {
   if (other || !agent) {
     const hint = "Name a git ref, which has the lock of each.";
     throw new DiagnosticError(`The base ${base} is the lock of one whitelist, and not of several.`, { hint });
   }
   const { project } = agent;
   if (!project) return;
-  const lock = lockOf(project.plan, project.whitelist.data);
+  const { lock } = await currentLock(project);
   agent.comparison = comparisonOf(base, upToDate(old, lock, project), lock);
   if (project.policies.length > 0) agent.comparison.skipsPolicies = true;
 }
@@ -110,7 +134,7 @@ export async function compareWithBase(loaded: Loaded[], base: string, root?: str
   try {
     const old = readBaseFile(base);
     if (old) {
-      compareWithFile(agents, base, old);
+      await compareWithFile(agents, base, old);
       return agents;
     }
     const homes = root ? new Map([[root, readable]]) : groupBy(readable, homeOf);
@@ -161,16 +185,20 @@ export async function diffEach(
   root?: string,
 ): Promise<DiffResult[]> {
   const agents = await compareWithBase(await loadEach(files, onProgress), base, root);
-  const replays: DiffResult["replay"][] = [];
-  for (const agent of runs ? agents : []) replays.push(await replayFor(agent, runs ?? [], { onProgress }));
-  return agents.map(({ whitelist, diagnostics, comparison, removed }, at) => ({
-    ok: comparison !== undefined,
-    ...(comparison ?? { base, baseHasLock: false, changes: [] }),
-    whitelist,
-    diagnostics,
-    ...(removed && { removed }),
-    ...(replays[at] && { replay: replays[at] }),
-  }));
+  const results: DiffResult[] = [];
+  for (const agent of agents) {
+    const replay = runs && (await replayFor(agent, runs, { onProgress }));
+    const { whitelist, diagnostics, comparison, removed } = agent;
+    results.push({
+      ok: comparison !== undefined,
+      ...(comparison ?? { base, baseHasLock: false, changes: [] }),
+      whitelist,
+      diagnostics,
+      ...(removed && { removed }),
+      ...(replay && { replay }),
+    });
+  }
+  return results;
 }
 
 /** Compares the base's lock with what the whitelist and its specs give now. Writes nothing. */

@@ -23,6 +23,13 @@ export function realPath(file: string): string {
 /** With `/` on every system, as imports and whitelists have it. */
 export const relativePath = (from: string, to: string) => path.relative(from, to).replaceAll(path.sep, "/");
 
+export const isFile = (file: string) => fs.existsSync(file) && fs.statSync(file).isFile();
+
+export function isInside(dir: string, file: string): boolean {
+  const relative = path.relative(dir, file);
+  return relative.split(path.sep)[0] !== ".." && !path.isAbsolute(relative);
+}
+
 /** The first `name` in this folder or one above it. */
 export function findUp(name: string, dir: string): string | undefined {
   const file = path.join(dir, name);

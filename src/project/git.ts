@@ -19,6 +19,12 @@ export async function gitBytes(cwd: string, args: string[], input?: string): Pro
 
 export const git = async (cwd: string, ...args: string[]) => (await gitBytes(cwd, args)).toString();
 
+/** False outside a repository. */
+export async function isIgnored(file: string): Promise<boolean> {
+  const args = ["ls-files", "--others", "--ignored", "--exclude-standard", "--", path.basename(file)];
+  return (await git(path.dirname(file), ...args).catch(() => "")) !== "";
+}
+
 /** Undefined where git has no commit to name. A review needs none, so that is no error. */
 export async function revisionsOf(whitelistFiles: string[]): Promise<(Revision | undefined)[]> {
   const edits = new Map<string, Promise<string>>();

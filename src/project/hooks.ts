@@ -9,6 +9,7 @@ import { type KeyPath, valueAt } from "../whitelist/document.js";
 import { hookPlaces } from "../whitelist/extends.js";
 import type { Whitelist } from "../whitelist/load.js";
 import { HOOK } from "../whitelist/schema.js";
+import { isFile } from "./files.js";
 
 export interface Hook {
   tool: string;
@@ -45,7 +46,7 @@ const BUILD = { write: false, format: "esm", logLevel: "silent" } as const;
 
 /** The names that a file itself exports. */
 async function exportsOf(file: string): Promise<string[] | Fault> {
-  if (!fs.existsSync(file) || !fs.statSync(file).isFile()) {
+  if (!isFile(file)) {
     const siblings = fs.existsSync(`${path.dirname(file)}/.`) ? fs.readdirSync(path.dirname(file)) : [];
     const hint = didYouMean(path.basename(file), siblings) ?? "A hook's path is relative to the file that names it.";
     return { message: "names a file that does not exist.", hint };

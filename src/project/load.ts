@@ -57,9 +57,8 @@ export interface Project {
   inputFiles: string[];
 }
 
-/** Reads a whitelist and its specs, and plans its tools. Throws `DiagnosticError` if the whitelist cannot be read. */
-export async function loadProject(config?: string | Whitelist, cache?: SpecCache): Promise<Project> {
-  const whitelist = typeof config === "object" ? config : loadWhitelist(config);
+/** Reads a whitelist's specs and policies, and plans its tools. */
+export async function loadProject(whitelist: Whitelist, cache?: SpecCache): Promise<Project> {
   const diagnostics = [...whitelist.diagnostics];
   const requests: ApiRequest[] = [];
   const named: string[] = [];
@@ -108,7 +107,7 @@ export async function loadEach(files: string[], onProgress?: (step: string) => v
   for (const whitelist of files) {
     onProgress?.("Reading the whitelist and its specs");
     try {
-      const project = await loadProject(whitelist, cache);
+      const project = await loadProject(loadWhitelist(whitelist), cache);
       const { diagnostics } = project;
       loaded.push({ whitelist, diagnostics, project: hasErrors(diagnostics) ? undefined : project });
     } catch (error) {

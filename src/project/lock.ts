@@ -6,19 +6,32 @@ import { readText } from "../diagnostics/read-text.js";
 import { displayPath } from "../diagnostics/render.js";
 import { planApis } from "../plan/planner.js";
 import { SchemaConverter } from "../plan/values/convert.js";
-import { isCurrentLock, type Lock, lockText } from "../review/lock.js";
+import { isCurrentLock, type Lock, lockOf, lockText } from "../review/lock.js";
 import { literalsByDigest, mapEntrySecrets, mapSettingsSecrets } from "../review/secrets.js";
 import type { Widening } from "../review/spec-widening.js";
 import type { Replan } from "../review/upgrade.js";
 import { getOwn } from "../runtime/json.js";
 import { getOrInsert } from "../runtime/maps.js";
 import { lockFileOf } from "../whitelist/locate.js";
+import type { Code } from "./code.js";
 import type { FileWrite } from "./files.js";
+import { hooksOf } from "./hooks.js";
 import type { Project } from "./load.js";
+
+/** The lock that `generate` would write. A project with no hooks starts no compiler for it. */
+export async function currentLock({ plan, whitelist }: Project): Promise<{ lock: Lock; code?: Code }> {
+  const lock = lockOf(plan, whitelist.data);
+  const hooks = hooksOf(whitelist);
+  if (hooks.length === 0) return { lock };
+  const code = await (await import("./code.js")).readCode(whitelist, hooks);
+  return { lock: { ...lock, code: code.locked }, code };
+}
 
 interface LockCheck {
   /** Absent if the lock on disk says the same, however it is laid out. */
   write?: FileWrite;
+  /** What was on disk, if it is replaced: both sides of a merge conflict. */
+  replaced?: Lock[];
   widenings: Widening[];
   /** The errors that `--accept` lifts. */
   unaccepted: Diagnostic[];
@@ -31,7 +44,7 @@ function wideningErrors({ plan }: Project, widenings: Widening[]): Diagnostic[] 
     message: uncertain
       ? `The old entry of ${tool} no longer fits the spec, so toolmint cannot tell whether your edit or the spec made it wider: ${message}`
       : `A change in the spec makes ${tool} wider than its lock: ${message}`,
-    hint: "Narrow the entry, or allow this with `toolmint generate --accept`.",
+    hint: `Narrow the entry, or allow this with \`toolmint generate --accept ${tool}\`.`,
     place: tools.get(tool)?.placeOf(),
     tool,
   }));
@@ -47,7 +60,8 @@ export async function checkLock(project: Project, lock: Lock): Promise<LockCheck
   const sides = parseLockSides(oldText, displayPath(file));
   const { specWidenings } = await import("../review/spec-widening.js");
   const widenings = specWidenings(sides, lock, replanner(project, sides));
-  return { write: { file, action: "change", content }, widenings, unaccepted: wideningErrors(project, widenings) };
+  const unaccepted = wideningErrors(project, widenings);
+  return { write: { file, action: "change", content }, replaced: sides, widenings, unaccepted };
 }
 
 export const lostLock = (file: string): Diagnostic => ({

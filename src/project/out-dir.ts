@@ -5,11 +5,14 @@ import path from "node:path";
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import { displayPath } from "../diagnostics/render.js";
 import { GENERATED_MARK, OTHER_PATHS_MODULE, SHARED_MODULE, toolFileName } from "../emit/names.js";
+import type { Lock } from "../review/lock.js";
 import { DESCRIPTOR_FORMAT } from "../runtime/descriptor.js";
 import type { Whitelist } from "../whitelist/load.js";
 import { type FileWrite, realPath } from "./files.js";
 
-export const outDirOf = ({ dir, data }: Whitelist) => realPath(path.resolve(dir, data.outDir ?? "generated"));
+const outDirAt = (dir: string, outDir = "generated") => realPath(path.resolve(dir, outDir));
+
+export const outDirOf = ({ dir, data }: Whitelist) => outDirAt(dir, data.outDir);
 
 /** A file's text as generated, whatever a checkout or an editor did to its line ends. */
 const readNormalised = (file: string) => new TextDecoder().decode(fs.readFileSync(file)).replaceAll("\r\n", "\n");
@@ -22,9 +25,52 @@ function hasItsOwnName(name: string, text: string): boolean {
   return tool !== undefined && toolFileName(tool) === name;
 }
 
+/** A merge may have put its conflict around the first line too. */
+const CONFLICT_START = /^<{7} .*\n/;
+
+/** The text of a file that toolmint wrote. */
+function generatedText(file: string): string | undefined {
+  const text = fs.lstatSync(file).isFile() ? readNormalised(file) : "";
+  return text.startsWith(GENERATED_MARK, CONFLICT_START.exec(text)?.[0].length) ? text : undefined;
+}
+
 function ownerOf(text: string, outDir: string): string | undefined {
-  const named = /^ from (.+)\. Do not edit\.\n/.exec(text.slice(GENERATED_MARK.length))?.[1];
+  const header = text.replace(CONFLICT_START, "").slice(GENERATED_MARK.length);
+  const named = /^ from (.+)\. Do not edit\.\n/.exec(header)?.[1];
   return named && path.resolve(outDir, named);
+}
+
+const HEADER_BYTES = 512;
+
+/** The whitelist that a generated file names as its source. Undefined for any other file. */
+export function sourceOf(file: string): string | undefined {
+  // Every file of a repository is asked, so only its start is read.
+  const start = Buffer.alloc(HEADER_BYTES);
+  const descriptor = fs.openSync(file, "r");
+  try {
+    fs.readSync(descriptor, start);
+  } finally {
+    fs.closeSync(descriptor);
+  }
+  const text = start.includes(GENERATED_MARK) ? generatedText(file) : undefined;
+  return text && ownerOf(text, path.dirname(file));
+}
+
+/** Removes this whitelist's tools from the folders that its old locks name. */
+export function leftBehind(whitelist: Whitelist, oldLocks: Lock[]): FileWrite[] {
+  const folders = new Set(oldLocks.map(({ outDir }) => outDirAt(whitelist.dir, outDir)));
+  folders.delete(outDirOf(whitelist));
+  const isOwn = (file: string) => {
+    const text = generatedText(file);
+    const owner = text && hasItsOwnName(path.basename(file), text) && ownerOf(text, path.dirname(file));
+    return owner && realPath(owner) === realPath(whitelist.file);
+  };
+  return [...folders]
+    .filter((dir) => fs.existsSync(`${dir}/.`))
+    .flatMap((dir) => fs.readdirSync(dir).map((name) => path.join(dir, name)))
+    .filter((file) => file.endsWith(".ts") && isOwn(file))
+    .sort()
+    .map((file) => ({ file, action: "remove" }));
 }
 
 export function compareOutDir(whitelist: Whitelist, files: Map<string, string>) {
@@ -36,13 +82,10 @@ export function compareOutDir(whitelist: Whitelist, files: Map<string, string>) 
   const refuse = (message: string, hint: string) =>
     faults.set(message, { severity: "error", message, hint, place: whitelist.placeOf("outDir") });
 
-  /** The text of a file that toolmint wrote. */
-  function generatedText(file: string): string | undefined {
-    const text = fs.lstatSync(file).isFile() ? readNormalised(file) : "";
-    // A merge may have put its conflict around the first line too.
-    const isOurs = text.startsWith(GENERATED_MARK, /^<{7} .*\n/.exec(text)?.[0].length);
-    hasTools ||= isOurs;
-    return isOurs ? text : undefined;
+  function read(file: string): string | undefined {
+    const text = generatedText(file);
+    hasTools ||= text !== undefined;
+    return text;
   }
 
   function claim(text: string) {
@@ -69,7 +112,7 @@ export function compareOutDir(whitelist: Whitelist, files: Map<string, string>) 
       writes.push({ file, action: "add", content });
       continue;
     }
-    const text = generatedText(file);
+    const text = read(file);
     if (text === content) continue;
     if (text === undefined) {
       const message = `${displayPath(file)} is in the way, and toolmint did not write it.`;
@@ -80,7 +123,7 @@ export function compareOutDir(whitelist: Whitelist, files: Map<string, string>) 
 
   for (const name of exists ? fs.readdirSync(outDir).sort() : []) {
     const file = path.join(outDir, name);
-    const text = name.endsWith(".ts") && !files.has(name) ? generatedText(file) : undefined;
+    const text = name.endsWith(".ts") && !files.has(name) ? read(file) : undefined;
     if (text === undefined || !hasItsOwnName(name, text)) continue;
     claim(text);
     removals.push({ file, action: "remove" });

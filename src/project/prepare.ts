@@ -4,16 +4,17 @@ import { type Diagnostic, hasErrors } from "../diagnostics/diagnostic.js";
 import { diagnosticOf } from "../diagnostics/failure.js";
 import { displayPath } from "../diagnostics/render.js";
 import { emitFiles } from "../emit/index.js";
-import { type Lock, lockOf } from "../review/lock.js";
+import type { Lock } from "../review/lock.js";
 import type { Widening } from "../review/spec-widening.js";
 import { getOrInsert } from "../runtime/maps.js";
 import type { SpecCache } from "../spec/load.js";
+import { loadWhitelist } from "../whitelist/load.js";
 import { lockFileOf } from "../whitelist/locate.js";
 import { type FileChange, type FileWrite, realPath, relativePath } from "./files.js";
 import { checkHooksExist, type Hook, hooksOf } from "./hooks.js";
 import { loadProject, type Project } from "./load.js";
-import { checkLock, lockDigester, lostLock } from "./lock.js";
-import { compareOutDir, outDirOf } from "./out-dir.js";
+import { checkLock, currentLock, lockDigester, lostLock } from "./lock.js";
+import { compareOutDir, leftBehind, outDirOf } from "./out-dir.js";
 
 /** What policies have against a whitelist, and against themselves. */
 type PolicyCheck = (project: Project) => Promise<Diagnostic[]>;
@@ -66,7 +67,7 @@ export interface ProjectResult {
   changes: FileChange[];
   /** Where a tool can do more than its lock says, and no edit of the whitelist is shown to be the cause. */
   widenings: Widening[];
-  /** The whitelist, shared files, policies, specs, overlays and hooks that the result depends on. */
+  /** The whitelist, shared files, policies, specs, overlays and code that the result depends on. */
   inputFiles: string[];
 }
 
@@ -75,6 +76,8 @@ export interface Prepared {
   files: Map<string, string>;
   writes: FileWrite[];
   hooks: Hook[];
+  /** The imports of hooks that the lock cannot cover. Only `check` fails on them, since `generate` may write their files. */
+  gaps: Diagnostic[];
   /** The errors that `--accept` lifts. */
   unaccepted: Diagnostic[];
 }
@@ -103,7 +106,7 @@ async function prepare(
   policyFaults: PolicyCheck,
 ) {
   onProgress?.("Reading the whitelist and its specs");
-  const project = await loadProject(result.whitelist, cache);
+  const project = await loadProject(loadWhitelist(result.whitelist), cache);
   const { whitelist, plan } = project;
   const hooks = hooksOf(whitelist);
   const outDir = outDirOf(whitelist);
@@ -116,8 +119,9 @@ async function prepare(
   if (!result.ok) return undefined;
 
   onProgress?.(`Generating ${plan.tools.length} tools`);
-  const lock = lockOf(plan, whitelist.data);
-  const { write, widenings, unaccepted } = await checkLock(project, lock);
+  const { lock, code } = await currentLock(project);
+  result.inputFiles = [...new Set([...result.inputFiles, ...(code?.files ?? [])])];
+  const { write, replaced = [], widenings, unaccepted } = await checkLock(project, lock);
   result.widenings = widenings;
 
   const files = generatedFiles(project, lock);
@@ -127,7 +131,8 @@ async function prepare(
   if (write?.action === "add" && compared.hasTools) unaccepted.push(lostLock(write.file));
 
   // The lock goes first, so that no tool is ever wider than the lock beside it for want of a last write.
-  return { outDir, files, writes: [...(write ? [write] : []), ...compared.changes], hooks, unaccepted };
+  const writes = [...(write ? [write] : []), ...compared.changes, ...leftBehind(whitelist, replaced)];
+  return { outDir, files, writes, hooks, gaps: code?.gaps ?? [], unaccepted };
 }
 
 export const withoutContent = (writes: FileWrite[]): FileChange[] =>

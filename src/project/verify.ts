@@ -17,10 +17,11 @@ import { tryReads } from "../verify/attempts.js";
 import { actionsOf } from "../verify/corrections.js";
 import { type Findings, findingsOf } from "../verify/findings.js";
 import type { Read, VerifyResult } from "../verify/types.js";
+import { loadWhitelist } from "../whitelist/load.js";
 import { locateWhitelist } from "../whitelist/locate.js";
 import { loadProject, type Project } from "./load.js";
 import { loadTools } from "./load-tools.js";
-import { checkLock } from "./lock.js";
+import { checkLock, currentLock } from "./lock.js";
 import type { ProjectOptions } from "./prepare.js";
 import { checkingOptions, withOwnOptions } from "./setup.js";
 
@@ -48,12 +49,12 @@ async function verifyInto(result: VerifyResult, options: VerifyOptions): Promise
   onProgress?.("Reading the whitelist and its specs");
   const config = locateWhitelist(options.config);
   result.whitelist = config;
-  const project = await loadProject(config);
+  const project = await loadProject(loadWhitelist(config));
   result.diagnostics.push(...project.diagnostics.filter(({ severity }) => severity === "error"));
   if (hasErrors(result.diagnostics)) return;
   // The tools that are called must be those that the spec gives, or the wrong one of the two would be corrected.
-  if ((await checkLock(project, lockOf(project.plan, project.whitelist.data))).write) {
-    const message = "The whitelist or a spec has changed since the tools were generated.";
+  if ((await checkLock(project, (await currentLock(project)).lock)).write) {
+    const message = "The whitelist, a spec or a hook has changed since the tools were generated.";
     throw new DiagnosticError(message, { hint: "Run `toolmint generate`." });
   }
 

@@ -1,5 +1,6 @@
 import type { Plan, Reach, SharedSchemas, WorkflowReach } from "../plan/types.js";
 import type { ApiSettings, ToolEntry, WhitelistData, WorkflowEntry } from "../whitelist/schema.js";
+import type { LockedCode } from "./code.js";
 import { freeKeysOf } from "./free-keys.js";
 import { orderedReach, orderedSchemas } from "./lock-order.js";
 import {
@@ -38,10 +39,14 @@ interface LockedReview extends Omit<NonNullable<WhitelistData["review"]>, "waive
 export interface Lock {
   /** As it was read. upgrade.ts brings an older lock up to date, to compare it. */
   format: number;
+  /** As the whitelist has it, so that `generate` can clear the folder when that changes. */
+  outDir?: string;
   review?: LockedReview;
   apis: Record<string, ApiSettings>;
   tools: Record<string, LockedTool>;
   workflows?: Record<string, LockedWorkflow>;
+  /** Absent without hooks, and in a lock from before digests. */
+  code?: LockedCode;
   schemas: SharedSchemas;
 }
 
@@ -105,6 +110,7 @@ export function lockOf(plan: Plan, whitelist?: WhitelistData): Lock {
   const read = valueReader(plan.schemas);
   return {
     format: LOCK_FORMAT,
+    outDir: whitelist?.outDir,
     review: lockedReview(plan, whitelist?.review),
     apis: Object.fromEntries(apis),
     tools: inOrder(plan.tools, ({ entry, reach }) => ({

@@ -21,6 +21,7 @@ function lockShape() {
     .extend({ uses: z.array(z.string()), run: z.object({ hook: z.string() }) });
   return z.object({
     format: z.int().min(1),
+    outDir: z.string().optional(),
     review: z
       .looseObject({
         rules: z.record(z.string(), z.string()),
@@ -33,6 +34,7 @@ function lockShape() {
     apis: z.record(z.string(), object),
     tools: z.record(z.string(), z.object({ entry: z.looseObject({ operation: z.string() }), reach })),
     workflows: z.record(z.string(), z.object({ entry: object, reach: workflow })).optional(),
+    code: z.record(z.string(), z.object({ digest: z.string(), imports: z.array(z.string()).optional() })).optional(),
     schemas: z.record(z.string(), object),
   });
 }

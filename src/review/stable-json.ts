@@ -5,7 +5,7 @@ export { sameJson } from "../runtime/json.js";
 const WIDTH = 100;
 /** These keys come first, as a reader would look for them. The rest are alphabetical. */
 const LEADING =
-  "format review apis tools workflows entry reach api operation method path to type description effect approval request";
+  "format outDir review apis tools workflows entry reach api operation method path to type description effect approval request";
 const RANK = new Map(LEADING.split(" ").map((key, index) => [key, index]));
 /** Characters that would hide or reorder text in a pull request's diff. */
 const UNSEEN = /[\u007f-\u009f\u2028\u2029\p{Default_Ignorable_Code_Point}]/gu;

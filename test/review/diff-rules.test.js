@@ -153,7 +153,7 @@ const EDITS = [
   ["approval-loosened", read({ approval: true }), read()],
   ["approval-loosened", read({ input: ["limit"], approval: true }), unless(5)],
   ["approval-loosened", unless(5), unless(6)],
-  ["gate-removed", read({ validate: "./hooks.ts#a" }), read()],
+  ["code-added", read({ validate: "./hooks.ts#a" }), read({ validate: "./hooks.ts#b" })],
   ["gate-removed", two({ requires: ["u"] }), two()],
   ["gate-removed", two({ input: { limit: { from: "u.id", required: false } } }), two({ input: ["limit"] })],
   ["gate-removed", read({ failWhen: { label: ["bad"] } }), read()],
@@ -204,7 +204,7 @@ const EDITS = [
   ["text-changed", read({ approval: true }), read({ approval: { message: "Weigh {{input.id}}?" } })],
 
   ["gate-removed", rows({ where: { "owner.name": { context: "user" } } }), rows()],
-  ["input-added", rows(), rows({ where: { label: { match: "contains" } } })],
+  ["filter-changed", rows(), rows({ where: { label: { match: "contains" } } })],
   ["input-renamed", rows({ where: { label: { as: "a" } } }), rows({ where: { label: { as: "b" } } })],
   ["ability-added", rows(), rows({ window: true })],
   ["ability-added", image(), image({ attach: true })],
@@ -261,6 +261,8 @@ describe("each edit reports its rule, and the opposite edit its mirror", () => {
   test("no rule is without an edit", () => {
     // These need more than an edit: renames.test.js, upgrade.test.js and test/fleet have them.
     const elsewhere = ["api-renamed", "whitelist-moved", "policy-loosened", "subtypes-recorded"];
+    // code.test.js has these.
+    elsewhere.push("code-changed", "code-moved");
     // proved-widenings.test.js has these, each with a call.
     const proved = [
       "omission-added",

@@ -22,9 +22,9 @@ function summary(result: ProjectResult | FleetResult<ProjectResult>): string {
   return result.ok ? result.agents.map(agentSummary).join("\n") : `${failureOf(result)} Nothing was written.`;
 }
 
-export async function run(options: AgentOptions & { accept?: boolean; watch?: boolean }) {
+export async function run(options: AgentOptions & { accept?: boolean | string[]; watch?: boolean }) {
   const { config } = options;
-  const once = async (accept: boolean) =>
+  const once = async (accept: boolean | string[]) =>
     isFleet(options)
       ? (await loadFleet()).generateAll({ configs: config, accept, onProgress: progress })
       : generate({ config: config?.[0], accept, onProgress: progress });

@@ -119,7 +119,7 @@ function askedOnlyForLostSteps(old: LockedWorkflow | undefined, now: AnyReach): 
 
 /** The widenings first; then by tool. */
 export function compareLocks(base: Lock, current: Lock): Change[] {
-  const { renames, oldLock, newLock } = aligned(base, current);
+  const { renames, codeChanges, oldLock, newLock } = aligned(base, current);
   const [before, after] = [reachesIn(oldLock), reachesIn(newLock)];
   const compare = reachComparer(oldLock, newLock.schemas);
   const read = valueReader(newLock.schemas);
@@ -142,6 +142,7 @@ export function compareLocks(base: Lock, current: Lock): Change[] {
     ...Array.from(renames.apis, ([before, after]) => changeOf(null, "api-renamed", { subject: after, before, after })),
     ...Array.from(renames.tools, ([before, after]) => changeOf(after, "tool-renamed", { before })),
     ...wholeTools,
+    ...codeChanges,
     ...[...within, ...changesThroughSources(within, before, after)].map(({ key: _key, ...change }) => change),
     ...changesInTelling(before, after),
     // Format 1 did not record them.
@@ -168,7 +169,8 @@ function changesUnderCode(changes: KeyedChange[], old: AnyReach, now: AnyReach, 
     const { key, rule } = change;
     // A step that is given a bound argument fails.
     if (rule === "input-bound") return kept(inputHooks);
-    if (rule === "input-renamed" || key === "inputRules") return [...kept(inputHooks), ...workflows];
+    if (rule === "input-renamed" || rule === "filter-changed" || key === "inputRules")
+      return [...kept(inputHooks), ...workflows];
     if (key === "outputHeaders") return workflows;
     return isReshaping(change) ? [...kept(dataHooks), ...workflows] : [];
   }

@@ -12,6 +12,17 @@ import { type Compare, changed, checks, type Diff } from "./comparisons.js";
 /** A filter that must be given is what keeps the model from listing every row. */
 const isRequired = ({ input }: Reach, name: string) => input.required?.includes(name) === true;
 
+/**
+ * Whether this argument can only drop rows that the same call without it would show. Under `text` or `maxChars` it
+ * could test what the model does not read, under `paginate` lead on to further pages, and a fallback might send it.
+ */
+export function onlyDropsShownRows(side: Reach, name: string): boolean {
+  const { where = [], text, maxChars, outputRules = [], paginate, fallback } = side;
+  const isFilter = where.some((each) => "arg" in each && each.arg === name);
+  const isCut = maxChars !== undefined || outputRules.some((rule) => rule.maxChars !== undefined);
+  return isFilter && !isRequired(side, name) && text === undefined && !isCut && !paginate && !fallback;
+}
+
 /** The list that an argument drops rows from: `rows` if the field is theirs, or else the first list or map on its path. */
 function filteredList(side: Reach, read: ValueReader, path: FieldPath): FieldPath | undefined {
   const parents = path.map((_, length) => path.slice(0, length));
@@ -48,7 +59,8 @@ export const compareWhere: Compare<Reach["where"]> = (_old, _now, diff) => {
   compareFilteredLists(diff);
   const ofModel = (all: RowFilter[]) => all.filter((each) => "arg" in each);
   for (const [name, before, after] of pairedBy(ofModel(was), ofModel(is), ({ arg }) => arg)) {
-    const rule = isRequired(diff.old, name) ? "behaviour-changed" : "setting-changed";
+    const isHarmless = !isRequired(diff.old, name) && onlyDropsShownRows(diff.now, name);
+    const rule = isHarmless ? "setting-changed" : "behaviour-changed";
     if (before && after) changed(rule, filterText)(before, after, { ...diff, subject: `the filter ${name}` });
   }
 };

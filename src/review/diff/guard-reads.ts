@@ -40,7 +40,7 @@ export function unsettles({ key, rule }: KeyedChange, isReshaped: boolean, use: 
   if (SENDS_OTHERWISE.includes(rule) || key === "inputRules") return true;
   if (rule === "input-renamed") return use.isCalledByHook;
   // With fewer rows, a hook's sum is smaller, and a search that was ambiguous gives one.
-  if (key === "where" || key === "paginate") return use.isCalledByHook || use.isSearch;
+  if (key === "where" || key === "paginate" || rule === "filter-changed") return use.isCalledByHook || use.isSearch;
   return isReshaped && use.isHandedOn;
 }
 

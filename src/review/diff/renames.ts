@@ -1,12 +1,14 @@
 // Tells which APIs and tools of two locks are the same under other names.
 import { type FieldPath, operationText, type Voucher, type WriteTarget } from "../../runtime/descriptor.js";
 import { groupBy } from "../../runtime/maps.js";
+import { mapHooks } from "../code.js";
 import type { Lock, LockedTool } from "../lock.js";
 import { bestPairs, pairBySignatures, type Side } from "../pairing.js";
 import { shownFieldIn } from "../projection.js";
 import { mapValues, ownValue } from "../sets.js";
 import { byText, oneLineJson } from "../stable-json.js";
-import type { AnyReach } from "../workflows.js";
+import { type AnyReach, reachesIn } from "../workflows.js";
+import { compareCode } from "./code.js";
 import { renamedArguments } from "./request.js";
 
 /** Old name → new name, among the names that only one of the two has. */
@@ -119,9 +121,23 @@ function withNewNames(old: Lock, now: Lock, { apis, tools }: ReturnType<typeof r
   };
 }
 
-/** Two locks in which one name means one thing: APIs and tools have their new names, and fields under `from` and `target` the API's. */
+function withHooksMoved(lock: Lock, moves: Map<string, Map<string, string>>): Lock {
+  const moved = <Each extends { reach: Partial<AnyReach> }>(all: Record<string, Each> = {}) =>
+    mapValues(all, (each, name) => {
+      const own = moves.get(name);
+      return own?.size ? { ...each, reach: mapHooks(each.reach, (hook) => own.get(hook) ?? hook) } : each;
+    });
+  return { ...lock, tools: moved(lock.tools), workflows: moved(lock.workflows) };
+}
+
+/**
+ * Two locks in which one name means one thing: APIs, tools and moved hooks have their new names, and fields under
+ * `from` and `target` the API's.
+ */
 export function aligned(base: Lock, now: Lock) {
   const renames = renamesBetween(base, now);
   const none = { apis: new Map(), tools: new Map() };
-  return { renames, oldLock: withNewNames(base, now, renames), newLock: withNewNames(now, now, none) };
+  const [renamed, newLock] = [withNewNames(base, now, renames), withNewNames(now, now, none)];
+  const { changes, moves } = compareCode(reachesIn(renamed), reachesIn(newLock), base.code, now.code);
+  return { renames, codeChanges: changes, oldLock: withHooksMoved(renamed, moves), newLock };
 }

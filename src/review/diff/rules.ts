@@ -57,6 +57,7 @@ export const RULES = rulesOf({
   "input-default-removed": ["wider", "input-default-added", "{subject} lost its default {before}, so it may go unsent."],
   "input-default-added": ["narrower", "input-default-removed", "{subject} is always sent, by default as {after}."],
   "input-default-changed": ["neutral", "input-default-changed", "The default of {subject} is {after}, and was {before}."],
+  "filter-changed": ["neutral", "filter-changed", "The optional filter {subject} only drops rows that are shown anyway: {why}"],
   "input-renamed": ["neutral", "input-renamed", "The argument {before} is now named {after}."],
   "input-bound": ["narrower", "input-unbound", "{subject} is bound to {after}, where the model chose it."],
   "input-unbound": ["wider", "input-bound", "The model chooses {subject}, which was bound to {before}."],
@@ -108,6 +109,9 @@ export const RULES = rulesOf({
   "ability-added": ["wider", "ability-removed", "Now {ability}{detail}."],
   "ability-removed": ["narrower", "ability-added", "No longer {ability}."],
   "behaviour-changed": ["wider", "behaviour-changed", "{subject} is {after}, and was {before}."],
+  "code-changed": ["wider", "code-changed", "The code of {subject} has changed, in {files}."],
+  "code-added": ["wider", "code-added", "Runs {subject}, whose code it did not run before."],
+  "code-moved": ["neutral", "code-moved", "The code of {subject} has only moved: {files}."],
   "changed-under-code": ["wider", "changed-under-code", "The code of {readers} may rely on what has changed: {why}"],
   "changed-under-guard": ["wider", "changed-under-guard", "The guards of {readers} read this tool, and may rely on what has changed: {why}"],
 

@@ -58,7 +58,11 @@ const runtimeEntries = exported.filter((entry) => !isLibraryApi(entry));
 // The generator is bundled apart, with its libraries: sharing chunks would break both it and the runtime into many small files.
 const generator = await build({
   ...splitOptions,
-  entryPoints: [{ in: "src/cli/main.ts", out: "cli" }, ...exported.filter(isLibraryApi)],
+  entryPoints: [
+    { in: "src/cli/main.ts", out: "cli" },
+    { in: "src/cli/action/main.ts", out: "action" },
+    ...exported.filter(isLibraryApi),
+  ],
   // The package's own ES modules, which it offers to every platform but Node. Unused parts can be dropped from those.
   alias: { yaml: "./node_modules/yaml/browser/index.js" },
   external: ["#platform", ...installed.filter((name) => !["@exodus/bytes", "big.js"].includes(name))],

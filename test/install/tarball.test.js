@@ -15,6 +15,7 @@ test("the package holds only what users need, and the licences of what it bundle
     "CHANGELOG.md",
     "LICENSE",
     "README.md",
+    "action.yml",
     "package.json",
   ]);
   const notices = fs.readFileSync(path.join(root, "dist/THIRD_PARTY_NOTICES.md"), "utf8");

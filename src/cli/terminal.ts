@@ -1,4 +1,5 @@
 // Results go to stdout. Diagnostics and progress go to stderr, so that a pipe gets only the result.
+import { Console } from "node:console";
 import { type Diagnostic, hasErrors } from "../diagnostics/diagnostic.js";
 import { escapeInvisible } from "../diagnostics/invisible.js";
 import { counted, renderDiagnostics } from "../diagnostics/render.js";
@@ -29,6 +30,11 @@ function writeLine(stream: NodeJS.WriteStream, text: string) {
 
 export const print = (text: string) => writeLine(process.stdout, text);
 export const printNote = (text: string) => writeLine(process.stderr, text);
+
+/** For a command that runs the project's code, whose logs must not mix with the result. */
+export function logToStderr() {
+  globalThis.console = new Console(process.stderr);
+}
 
 /** JSON escapes only the first 32 control characters, and a terminal obeys some of the others. */
 export function jsonText(value: unknown, indent = 2): string {

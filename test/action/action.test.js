@@ -3,7 +3,7 @@ import { parseReviewers, signerOf, signOffLine } from "../../src/cli/action/sign
 import { pullRequest } from "./runner.js";
 
 const WIDER = { a: { output: ["id", "name"] } };
-const lineIn = ({ summary }) => /toolmint sign-off \w+/.exec(summary)[0];
+const lineIn = ({ summary }) => /sign-off:\w+/.exec(summary)[0];
 const review = (login, commit_id, body, more) => ({
   user: { login, type: "User" },
   state: "APPROVED",

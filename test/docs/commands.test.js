@@ -43,7 +43,11 @@ test("the sequence in commands.md ends in a request, with its token masked", asy
   );
 });
 
-test("the commands of the CI jobs pass on a change, and the gate stops its widening", async () => {
+test("the manual's GitHub job is the one that test/action runs", () => {
+  expect(examples("yaml", "docs/ci.md")[0].code).toBe(readFromRoot("examples/ci/github.yml"));
+});
+
+test("the commands of the GitLab job pass on a change, and report it", async () => {
   const project = crmProject();
   await shell(project, "npx toolmint generate");
   await commitAll(project.dir);
@@ -52,11 +56,12 @@ test("the commands of the CI jobs pass on a change, and the gate stops its widen
   await commitAll(project.dir);
 
   const lines = examples("yaml", "docs/ci.md").flatMap(({ code }) => code.match(/npx toolmint .*/g) ?? []);
-  const script = [...new Set(lines)].map((line) => (line.includes("--fail-on") ? `${line} || echo "exit $?"` : line));
-  expect(await shell(project, script.join("\n"), { BASE: "HEAD^1" })).toMatch(/^exit 1$/m);
+  await shell(project, lines.join("\n"), { BASE: "HEAD^1" });
   expect(project.read("diff.md")).toContain("The maximum of `limit` is `30`, and was `20`.");
   expect(project.read("review.html")).toContain("<title>Agent permissions");
-  // Both jobs look for this line, to stay quiet.
+  const gate = await project.toolmint("diff", "--all", "--base", "HEAD^1", "--fail-on", "wider");
+  expect(gate).toMatchObject({ code: 1, stdout: expect.stringContaining("1 wider") });
+  // The job looks for this line, to stay quiet.
   expect(await shell(project, "npx toolmint diff --base HEAD --format markdown")).toContain("\n**No change since");
 });
 

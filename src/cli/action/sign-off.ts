@@ -15,7 +15,7 @@ export function signOffLine(agents: DiffResult[], { head }: PullRequest): string
       .map(({ tool, message }) => [repositoryPath(whitelist), tool, message]),
   );
   if (widenings.length === 0) return undefined;
-  return `toolmint sign-off ${sha256(JSON.stringify([head.sha, widenings])).slice(0, 20)}`;
+  return `sign-off:${sha256(JSON.stringify([head.sha, widenings])).slice(0, 20)}`;
 }
 
 /** In lower case, since logins ignore it. */

@@ -1,4 +1,3 @@
-import { Console } from "node:console";
 import { text as readAll } from "node:stream/consumers";
 import { withBase64 } from "../../adapters/attachment.js";
 import { DiagnosticError } from "../../diagnostics/diagnostic.js";
@@ -22,7 +21,7 @@ import { followEnvProxy } from "../connections.js";
 import { bodyText, requestText, traceText } from "../http-text.js";
 import type { CommonOptions } from "../options.js";
 import { withSetup } from "../setup.js";
-import { EXIT, print, printJson, printNote } from "../terminal.js";
+import { EXIT, logToStderr, print, printJson, printNote } from "../terminal.js";
 
 interface CallOptions extends CommonOptions {
   context?: Record<string, string>;
@@ -75,8 +74,7 @@ function driftPrinter(): (event: ToolEvent) => void {
 
 export function run(name: string, json: string, options: CallOptions) {
   if (options.run === "") throw new DiagnosticError("--run needs a name.", { hint: "Is a shell variable unset?" });
-  // What a hook logs must not mix with the result.
-  globalThis.console = new Console(process.stderr);
+  logToStderr();
   return withSetup(options.setup, (setup) => call(name, json, options, setup));
 }
 

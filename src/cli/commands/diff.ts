@@ -1,8 +1,7 @@
-import { Console } from "node:console";
 import { diff } from "../../project/diff.js";
 import { diffReport } from "../../review/reports/index.js";
 import { deliver, deliverResult, isFleet, loadFleet, type ReportOptions } from "../report.js";
-import { EXIT, printDiagnostics, progress } from "../terminal.js";
+import { EXIT, logToStderr, printDiagnostics, progress } from "../terminal.js";
 
 export async function run(options: ReportOptions & { base: string; failOn?: "wider" | "any"; runs?: string[] }) {
   const { config, base, format, failOn, runs } = options;
@@ -11,8 +10,8 @@ export async function run(options: ReportOptions & { base: string; failOn?: "wid
     printDiagnostics([{ severity: "error", message, hint: "Name it with --config." }]);
     return EXIT.usage;
   }
-  // A replay runs hooks, and what they log must not mix with the report.
-  if (runs) globalThis.console = new Console(process.stderr);
+  // A replay runs hooks.
+  if (runs) logToStderr();
   const settings = { base, runs, onProgress: progress };
   const result = isFleet(options)
     ? await (await loadFleet()).diffAll({ ...settings, configs: config })

@@ -1,10 +1,9 @@
-import { Console } from "node:console";
 import { escapeInvisible } from "../../diagnostics/invisible.js";
 import { type ReplayResult, replay } from "../../project/replay.js";
 import { changeCountText, interrupts, kindOfChange, replayVerdict } from "../../review/replayed.js";
 import type { VerdictChange } from "../../runtime/replay/replayer.js";
 import type { CommonOptions } from "../options.js";
-import { EXIT, jsonText, print, printDiagnostics, progress } from "../terminal.js";
+import { EXIT, jsonText, logToStderr, print, printDiagnostics, progress } from "../terminal.js";
 
 const EXAMPLES = 3;
 const LONGEST_LINE = 300;
@@ -58,8 +57,7 @@ function textPrinter(): Printer {
 
 export async function run(files: string[], options: CommonOptions & { failOn?: "asks" | "refused" }) {
   const { config, format, failOn } = options;
-  // What a hook logs must not mix with the result.
-  globalThis.console = new Console(process.stderr);
+  logToStderr();
   const { onChange, end } = format === "json" ? jsonPrinter() : textPrinter();
   const result = await replay({ files, config, onChange, onProgress: progress });
   end(result);

@@ -1,4 +1,3 @@
-import { Console } from "node:console";
 import { once } from "node:events";
 import type { McpOptions } from "../../adapters/mcp/types.js";
 import { DiagnosticError } from "../../diagnostics/diagnostic.js";
@@ -14,7 +13,7 @@ import { connectRedis, followEnvProxy } from "../connections.js";
 import type { CommonOptions } from "../options.js";
 import { withSetup } from "../setup.js";
 import { type SignInFlags, signInFault, signInOf } from "../sign-in.js";
-import { EXIT, printDiagnostics, printNote } from "../terminal.js";
+import { EXIT, logToStderr, printDiagnostics, printNote } from "../terminal.js";
 
 interface ServeOptions extends CommonOptions, SignInFlags {
   context?: Record<string, string>;
@@ -46,8 +45,8 @@ export async function run(options: ServeOptions) {
 
   // A client that has gone takes its pipes along. That must not end the process during a write.
   for (const stream of [process.stdout, process.stderr]) stream.removeAllListeners("error").on("error", () => {});
-  // Over stdio, standard output carries the protocol, so what a hook logs goes to standard error.
-  if (http === undefined) globalThis.console = new Console(process.stderr);
+  // Over stdio, standard output carries the protocol.
+  if (http === undefined) logToStderr();
 
   await followEnvProxy();
   return withSetup(options.setup, (setup) => serve(options, setup));

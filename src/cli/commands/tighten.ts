@@ -1,4 +1,3 @@
-import { Console } from "node:console";
 import { inline } from "../../authoring/yaml-lines.js";
 import { escapeInvisible } from "../../diagnostics/invisible.js";
 import { counted, displayPath } from "../../diagnostics/render.js";
@@ -8,7 +7,7 @@ import { groupBy } from "../../runtime/maps.js";
 import { formatPath } from "../../runtime/paths.js";
 import type { CommonOptions } from "../options.js";
 import { errorCount, report } from "../report.js";
-import { progress } from "../terminal.js";
+import { logToStderr, progress } from "../terminal.js";
 
 function proposalLines({ input, rules, keys = {}, remove, evidence, left }: Proposal): string[] {
   const name = input && inline(formatPath(input));
@@ -48,8 +47,7 @@ function summary(result: TightenResult): string {
 }
 
 export async function run(files: string[], options: CommonOptions & { write?: boolean }) {
-  // What a hook logs must not mix with the result.
-  globalThis.console = new Console(process.stderr);
+  logToStderr();
   const { config, write } = options;
   return report(await tighten({ files, config, write, onProgress: progress }), options, summary);
 }

@@ -1,10 +1,9 @@
-import { Console } from "node:console";
 import { verify } from "../../project/verify.js";
 import { reportText } from "../../verify/report.js";
 import { followEnvProxy } from "../connections.js";
 import type { CommonOptions } from "../options.js";
 import { withSetup } from "../setup.js";
-import { EXIT, print, printDiagnostics, printJson, progress } from "../terminal.js";
+import { EXIT, logToStderr, print, printDiagnostics, printJson, progress } from "../terminal.js";
 
 interface Options extends CommonOptions {
   overlay?: string;
@@ -14,8 +13,7 @@ interface Options extends CommonOptions {
 
 export async function run(files: string[], options: Options) {
   const { config, overlay, context, format } = options;
-  // What a hook logs must not mix with the report.
-  globalThis.console = new Console(process.stderr);
+  logToStderr();
   await followEnvProxy();
   return withSetup(options.setup, async (setup) => {
     const result = await verify({ config, files, overlay, context, setup, onProgress: progress });

@@ -9,7 +9,7 @@ import type { RecordedRun } from "../runtime/replay/events.js";
 import type { SpecCache } from "../spec/load.js";
 import { type Draft, Drafter } from "../tighten/draft.js";
 import { Evidence, Observer } from "../tighten/evidence.js";
-import { type Proposal, propose, RUNS_TO_CAP, RUNS_TO_REMOVE } from "../tighten/propose.js";
+import { type Proposal, propose, RUNS_TO_CAP, RUNS_TO_REMOVE, removesTool } from "../tighten/propose.js";
 import { Subjects } from "../tighten/subjects.js";
 import { loadWhitelist, readWhitelistText } from "../whitelist/load.js";
 import { loadProject, type Project } from "./load.js";
@@ -114,7 +114,7 @@ async function learn(options: TightenOptions, result: TightenResult): Promise<vo
   const drafter = new Drafter(today, subjects, specs);
   const proposals = propose(subjects, evidence, whitelist.data);
   const { draft, totals } = await settle(drafter, proposals, today.project, runs);
-  const isRemoved = (name: string) => proposals.some(({ tool, remove, input }) => tool === name && remove && !input);
+  const isRemoved = (name: string) => proposals.some((each) => each.tool === name && removesTool(each));
   result.proposals = proposals;
   result.uncalled = [...subjects.judged.keys()].filter((name) => !evidence.tools.get(name)?.calls && !isRemoved(name));
   result.learnt = { runs: totals.runs, interrupted: totals.interrupted };

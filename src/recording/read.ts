@@ -6,7 +6,7 @@ import { reasonOf } from "../diagnostics/failure.js";
 import { displayPath } from "../diagnostics/render.js";
 import { isCount, isTexts } from "../runtime/guards/history.js";
 import { isObject, type JsonObject } from "../runtime/json.js";
-import type { CallEntry, Entry } from "../runtime/replay/events.js";
+import type { Entry } from "../runtime/replay/events.js";
 
 const VERSION = 1;
 const CHUNK_BYTES = 2 ** 20;
@@ -14,7 +14,7 @@ const CHUNK_BYTES = 2 ** 20;
 const MAX_LINE_BYTES = 2 ** 28;
 const NEWLINE = 10;
 
-export type { CallEntry, Entry };
+export type { Entry };
 
 export interface ReadOptions {
   onWarning?: ((warning: Diagnostic) => void) | undefined;
@@ -147,7 +147,7 @@ const FIELDS = new Map<unknown, [string, Test][]>(
   }).map(([type, fields]) => [type, Object.entries({ ...COMMON, ...fields })]),
 );
 
-/** Its times are too coarse to tell which calls overlapped, so it counts as made at its end. */
+/** An audit record's times are too coarse to tell which calls overlapped, so its call counts as made at its end. */
 function completeAuditRecord(record: JsonObject): void {
   const order = (Date.parse(String(record.time)) + Number(record.durationMs)) * 1000;
   Object.assign(record, { type: "call", order, endOrder: order });

@@ -1,7 +1,7 @@
 // A whitelist with proposals in it. Each draft is read back, planned and compared before it is trusted.
 import { isDeepStrictEqual } from "node:util";
 import { rewrite } from "../authoring/rewrite.js";
-import { type Diagnostic, orFault } from "../diagnostics/diagnostic.js";
+import { hasErrors, orFault } from "../diagnostics/diagnostic.js";
 import { loadProject, type Project } from "../project/load.js";
 import { compareLocks } from "../review/diff/compare.js";
 import type { Judged } from "../review/findings/judged.js";
@@ -12,7 +12,7 @@ import type { SpecCache } from "../spec/load.js";
 import { type KeyPath, parseYaml, removeAt, setAt, valueAt, type WhitelistDocument } from "../whitelist/document.js";
 import { parseWhitelist } from "../whitelist/load.js";
 import { applyProposal } from "./entries.js";
-import type { Proposal } from "./propose.js";
+import { type Proposal, removesTool } from "./propose.js";
 import type { Subjects } from "./subjects.js";
 
 export interface Draft {
@@ -24,16 +24,13 @@ const INHERITED = "Its entry is inherited from a file that other agents may shar
 const SHARED = "Its entry is shared through an anchor, or laid out in a way that leaves no safe place for it.";
 const UNNAMEABLE = "The entry cannot name this input without changing what else it exposes.";
 
-const isError = ({ severity }: Diagnostic) => severity === "error";
-const removesTool = ({ remove, input }: Proposal) => remove && !input;
-
 export class Drafter {
   readonly #original: Draft;
   readonly #document: WhitelistDocument;
   readonly #lock: Lock;
   readonly #subjects: Subjects;
   readonly #specs: SpecCache;
-  /** By text. Most of the runs often teach what all of them do. */
+  /** By text, since three quarters of the runs often give the same draft as all of them. */
   readonly #drafts = new Map<string, Draft>();
 
   constructor(original: Draft, subjects: Subjects, specs: SpecCache) {
@@ -49,8 +46,8 @@ export class Drafter {
   async draft(proposals: Proposal[]): Promise<Draft> {
     const open = proposals.filter(({ left }) => !left);
     for (const proposal of open) {
-      const entry = structuredClone(valueAt(this.#document.value, this.#pathOf(proposal.tool)));
       if (removesTool(proposal)) continue;
+      const entry = structuredClone(valueAt(this.#document.value, this.#pathOf(proposal.tool)));
       if (!isObject(entry)) proposal.left = INHERITED;
       else if (!this.#apply(entry, [proposal])) proposal.left = UNNAMEABLE;
     }
@@ -107,13 +104,13 @@ export class Drafter {
 
     const text = rewrite(this.#document, this.#original.text, changes);
     const edited = orFault(() => parseWhitelist(whitelist.file, text));
-    if (edited instanceof Error || edited.diagnostics.some(isError) || !isDeepStrictEqual(edited.data, expected)) {
+    if (edited instanceof Error || hasErrors(edited.diagnostics) || !isDeepStrictEqual(edited.data, expected)) {
       return SHARED;
     }
     const known = this.#drafts.get(text);
     if (known) return known;
     const project = await loadProject(edited, this.#specs);
-    const error = project.diagnostics.find(isError);
+    const error = project.diagnostics.find(({ severity }) => severity === "error");
     if (error) return `The whitelist would then have an error: ${error.message}`;
     const wider = compareLocks(this.#lock, lockOf(project.plan, edited.data)).find(
       ({ direction }) => direction === "wider",

@@ -126,7 +126,7 @@ export class Observer {
         evidence.hasRuns ||= isRun;
         evidence.hasAnswers ||= isRun && call.recording !== undefined;
         if (wasLetThrough(call) && this.#subjects.judged.has(call.tool))
-          count(evidence.usageOf(call.tool), call, isRun);
+          countCall(evidence.usageOf(call.tool), call, isRun);
         if (isRun) for (const claim of this.#claimsOf(call)) for (const key of keysOf(claim)) sought.add(key);
       }
     }
@@ -187,7 +187,7 @@ function repeats(sent: unknown, value: string | number, field: string, name = ""
 }
 
 /** `usage` is that of the call's run so far. */
-function count(usage: Usage, { input = {} }: CallEntry, isRun: boolean): void {
+function countCall(usage: Usage, { input = {} }: CallEntry, isRun: boolean): void {
   usage.calls++;
   usage.runs = isRun ? 1 : usage.calls;
   usage.mostInRun = isRun ? usage.calls : 1;

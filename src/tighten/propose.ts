@@ -18,7 +18,7 @@ import type { Steerable, Subjects } from "./subjects.js";
 
 /** What none of 300 runs has used is needed by fewer than 1 in 100, at 95% confidence. */
 export const RUNS_TO_REMOVE = 300;
-/** One more run passes the most of 20 once in 21 times, and seldom by the room that is left. */
+/** A new run exceeds the largest of 20 once in 21 times, and seldom by as much as a cap leaves to spare. */
 export const RUNS_TO_CAP = 20;
 /** The same amount in many runs is one task repeated, and says little of the next. */
 const AMOUNTS_TO_BOUND = 10;
@@ -38,6 +38,9 @@ export interface Proposal {
   left?: string;
 }
 
+export const removesTool = ({ remove, input }: Proposal) => Boolean(remove && !input);
+
+/** One tool, and all that is known about it. */
 interface Case {
   name: string;
   judged: Judged;

@@ -138,6 +138,83 @@ test("a run that is restored under a new id goes on from its snapshot", async ()
   expect(await replayUnder()).toEqual([]);
 });
 
+describe("under the same whitelist", () => {
+  const capped = refundFrom("list_orders.id", { maxCalls: 1 });
+
+  /** It fails each method that is named in `failing`, after doing the work of a charge. */
+  function storeWith(failing) {
+    const counts = {};
+    const fail = (method) => (failing.delete(method) ? Promise.reject(new Error("Gone.")) : undefined);
+    const add = (charges, sign) => {
+      for (const { name, amount } of charges) counts[name] = String(Number(counts[name] ?? 0) + sign * amount);
+    };
+    return {
+      take: async () => 0,
+      mergeRun: async () => {},
+      readRun: async () => (await fail("readRun")) ?? { facts: [], counts: { ...counts }, userText: [] },
+      async chargeRun(_, charges) {
+        const charged = charges.every(({ name, amount, max }) => !(Number(counts[name] ?? 0) + Number(amount) > max));
+        if (charged) add(charges, 1);
+        return (await fail("chargeRun")) ?? { charged, counts: { ...counts } };
+      },
+      refundRun: async (_, charges) => (await fail("refundRun")) ?? add(charges, -1),
+    };
+  }
+
+  test.for(["chargeRun", "refundRun"])("a place that a failed %s left taken is not called free", async (method) => {
+    const { record, replayUnder } = await shop(whitelistWith({ refund: { maxTotal: { amount: 10 }, approval: true } }));
+    const calls = [[...refund("o1", 6), { approve: () => false }], refund("o1", 6), refund("o1", 4), refund("o1", 7)];
+    const entries = await record((toolset) => inRun(toolset, "r", ...calls), {
+      runStore: storeWith(new Set([method])),
+    });
+    expect(entries.slice(1).map(({ refusedBy }) => refusedBy)).toEqual(["maxTotal", undefined, "maxTotal"]);
+    expect(await replayUnder()).toEqual(["r 1 unknown maxTotal"]);
+  });
+
+  test("parallel calls that overtook each other are not newly refused", async () => {
+    const hooks = "export const wait = ({ amount }) => (amount === 1 ? globalThis.otherCallEnded : undefined);";
+    const keys = { refund: { ...capped.refund, validate: "./hooks.js#wait" } };
+    const { record, replayUnder } = await shop(whitelistWith(keys), { "hooks.js": hooks });
+    async function overtake(run, other) {
+      let end;
+      vi.stubGlobal("otherCallEnded", new Promise((resolve) => (end = resolve)));
+      const slow = run.call(...refund("o1", 1));
+      await run.call(...other);
+      end();
+      return (await slow).ok;
+    }
+    onTestFinished(() => vi.unstubAllGlobals());
+    await record(async (toolset) => {
+      expect(await overtake(await inRun(toolset, "source"), LIST)).toBe(true);
+      expect(await overtake(await inRun(toolset, "cap", LIST), refund("o2"))).toBe(false);
+    });
+    expect(await replayUnder()).toEqual(["source 0 unknown from", "cap 1 unknown maxCalls"]);
+  });
+
+  test("a run whose first lines are in no file is not newly refused, but one whose source has changed is", async () => {
+    const project = await shop(whitelistWith(capped));
+    const entries = await project.record((toolset) => inRun(toolset, "r", LIST, refund("o1")));
+    const withoutSource = await project.replayUnder({ ...capped, list_orders: { requires: ["get_order"] } });
+    expect(withoutSource).toEqual(["r 0 refused requires", "r 1 refused from"]);
+    project.write("runs.jsonl", linesOf(entries.slice(1)));
+    expect(await project.replayUnder(capped)).toEqual(["r 0 unknown from"]);
+  });
+
+  test("a guard's read counts against its cap just if it was made", async () => {
+    const target = { tool: "get_order", args: { id: "order_id" } };
+    const { record, replayUnder } = await shop(whitelistWith({ refund: { target }, get_order: { maxCalls: 1 } }));
+    const beforeCall = ({ input }) => input.amount !== 9 && input.id !== "o2";
+    await record(
+      async (toolset) => {
+        await inRun(toolset, "made", refund("o1", 9), GET("o1"));
+        await inRun(toolset, "refused", refund("o2"), GET("o1"));
+      },
+      { beforeCall },
+    );
+    expect(await replayUnder()).toEqual([]);
+  });
+});
+
 test("a target and time bounds are judged from the recorded reads, at the recorded time", async () => {
   const target = (where) => ({ refund: { target: { tool: "get_order", args: { id: "order_id" }, where } } });
   const recent = { placed_at: { value: "now-2d", match: "atLeast" } };
@@ -217,6 +294,27 @@ test("steps and fallbacks are judged as part of the model's call, and vouch in t
     diagnostics: [{ severity: "warning", message: expect.stringContaining("hand-written own") }],
   });
   expect((await replay({ ...options, tools: [own] })).diagnostics).toEqual([]);
+});
+
+test("a workflow that was stopped, and would now go on to steps that are not recorded, gives unknown", async () => {
+  const settle = {
+    description: "Refunds.",
+    args: { id: null },
+    uses: ["get_order", "refund"],
+    run: "./flow.js#settle",
+  };
+  const flow = `export async function settle({ id }, { tools }) {
+    const order = await tools.get_order({ id });
+    return order.ok ? tools.refund({ order_id: id, amount: 50 }) : order;
+  }`;
+  const keys = {
+    workflows: { settle: { ...settle, args: { id: { maxLength: 2 } } } },
+    get_order: { input: { id: { pattern: "^o" } } },
+  };
+  const { record, replayUnder } = await shop(whitelistWith(keys), { "flow.js": flow });
+  await record((toolset) => inRun(toolset, "r", ["settle", { id: "export" }], ["settle", { id: "x1" }]));
+  const looser = { workflows: { settle }, refund: { input: { amount: { maximum: 10 } } } };
+  expect(await replayUnder(looser)).toEqual(["r 0 unknown input", "r 1 unknown input"]);
 });
 
 test("a run that is too large to hold keeps the values that its calls need", async () => {

@@ -1,6 +1,7 @@
 import { escapeInvisible } from "../../diagnostics/invisible.js";
 import { type ReplayResult, replay } from "../../project/replay.js";
 import { changeCountText, interrupts, kindOfChange, replayVerdict } from "../../review/replayed.js";
+import { clip } from "../../runtime/escape.js";
 import type { VerdictChange } from "../../runtime/replay/replayer.js";
 import type { CommonOptions } from "../options.js";
 import { EXIT, jsonText, logToStderr, print, printDiagnostics, progress } from "../terminal.js";
@@ -29,11 +30,9 @@ function jsonPrinter(): Printer {
 }
 
 function exampleText({ run, call, message }: VerdictChange): string {
-  const text = `${run === null ? "no run" : `run ${JSON.stringify(run)}`}, call ${call}: ${message}`.replace(
-    /\s+/g,
-    " ",
-  );
-  return `    ${escapeInvisible(text.length > LONGEST_LINE ? `${text.slice(0, LONGEST_LINE)}…` : text)}`;
+  const where = run === null ? "no run" : `run ${JSON.stringify(run)}`;
+  const text = `${where}, call ${call}: ${message}`.replace(/\s+/g, " ");
+  return `    ${escapeInvisible(clip(text, LONGEST_LINE))}`;
 }
 
 function textPrinter(): Printer {

@@ -27,6 +27,7 @@ import type { CallScope, ToolCore } from "./scope.js";
 
 let lastOrder = 0;
 
+/** Microseconds since 1970, raised so that no two events of this process share a number. */
 function nextOrder(): number {
   lastOrder = Math.max(lastOrder + 1, Date.now() * 1000);
   return lastOrder;
@@ -71,6 +72,7 @@ export class Recorder {
   restored(scope: RunScope, report: Report, { facts, counts, userText }: RunHistory): void {
     this.#note(scope, report, () => {
       const secrets = secretsIn(scope, scope.grant.context);
+      // A snapshot's facts hold values as they came, so those of a field that is named like a secret are left out.
       const open = [...scope.runs.watched.values()].flat().filter(({ paths }) => !paths.flat().some(isMaskedName));
       const isKept = (fact: string) => !isValueFact(fact) || open.some(({ name }) => fact.startsWith(`${name} `));
       return { type: "restore", facts: facts.filter(isKept).map((fact) => secrets.mask(fact)), counts: { ...counts } };

@@ -7,12 +7,15 @@ export type CallEntry = Omit<RecordedCall, "recording"> & { recording?: 1 };
 
 export type Entry = CallEntry | RecordedUserText | RecordedRestore;
 
-/** Calls may overlap, so each has two. `reads` are those that its guards made. */
-export type RunEvent =
-  | RecordedUserText
-  | RecordedRestore
-  | { type: "begin"; call: CallEntry; reads: CallEntry[] }
-  | { type: "end"; call: CallEntry };
+export interface CallStart {
+  type: "begin";
+  call: CallEntry;
+  /** Those that its guards made. */
+  reads: CallEntry[];
+}
+
+/** Calls may overlap, so each has an event for its beginning and one for its end. */
+export type RunEvent = RecordedUserText | RecordedRestore | CallStart | { type: "end"; call: CallEntry };
 
 export interface RecordedRun {
   /** Undefined for the one that holds all the calls that were made outside a run. */
@@ -38,5 +41,5 @@ export function withWritten({ userWrote }: CallEntry, args: Record<string, unkno
   return { ...args, ...Object.fromEntries(known.map((name) => [name, userWrote[name] ? WRITTEN : UNWRITTEN])) };
 }
 
-/** A message about such arguments. */
+/** Puts the mask back in a message that quotes those stand-ins. */
 export const withMask = (message: string) => message.replaceAll(WRITTEN, MASK).replaceAll(UNWRITTEN, MASK);

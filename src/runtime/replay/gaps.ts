@@ -34,12 +34,13 @@ export function guardsReading(
 ): GuardName[] {
   const { from = [], linksFrom = [], sameRow = [], maxTotal = [], timeBounds = [], target, approval } = tool;
   const inConditions = target?.where?.flatMap((each) => ("input" in each ? [each.input] : [])) ?? [];
+  // Whether the user wrote a masked value is enough if that vouches for it, or if nothing else could.
   const isDecided = (arg: FieldPath) => {
-    const [wrote, byUser] = [
-      getOwn(userWrote, formatPath(arg)),
-      from.filter((each) => isSamePath(each.arg, arg)).map((each) => "user" in each),
-    ];
-    return wrote !== undefined && (byUser.every(Boolean) || (wrote && byUser.some(Boolean)));
+    const wrote = getOwn(userWrote, formatPath(arg));
+    if (wrote === undefined) return false;
+    const sources = from.filter((each) => isSamePath(each.arg, arg));
+    const isUser = (source: Voucher) => "user" in source;
+    return wrote ? sources.some(isUser) : sources.every(isUser);
   };
   const read: [GuardName, FieldPath[]][] = [
     ["input", paths.filter((path) => isConstrained(tool.inputSchema, path))],
@@ -88,7 +89,7 @@ export const lacksContext = (entry: CallEntry, context: Context, key: string) =>
 export const isSameTool = ({ lockDigest }: CallEntry, tool: ToolDescriptor | undefined) =>
   lockDigest !== undefined && lockDigest === tool?.lockDigest;
 
-const nameOf = (tool: string, path: FieldPath) => JSON.stringify([tool, path]);
+const fieldKey = (tool: string, path: FieldPath) => JSON.stringify([tool, path]);
 
 /** What one run's history would hold, had it been recorded. */
 export class HistoryGaps {
@@ -109,7 +110,7 @@ export class HistoryGaps {
 
   addAnswered(entry: CallEntry, tool: ToolDescriptor): void {
     for (const { paths } of this.#scope.runs.watched.get(tool.name) ?? []) {
-      for (const path of paths) if (mayLack(entry, tool, path)) this.#fields.add(nameOf(tool.name, path));
+      for (const path of paths) if (mayLack(entry, tool, path)) this.#fields.add(fieldKey(tool.name, path));
     }
   }
 
@@ -136,7 +137,7 @@ export class HistoryGaps {
       return entry.recording === undefined || (this.start && !isSameRule) ? "the user's words" : undefined;
     const isInSnapshot = isSameRule && !source.path.some(isMaskedName);
     if (!isInSnapshot && this.start?.facts.includes(called(source.tool))) return "the start of the run";
-    const isLacking = this.#tools.has(source.tool) || this.#fields.has(nameOf(source.tool, source.path));
+    const isLacking = this.#tools.has(source.tool) || this.#fields.has(fieldKey(source.tool, source.path));
     return isLacking ? `an answer of ${source.tool}` : undefined;
   }
 }

@@ -1,15 +1,23 @@
 // Plays recorded runs through today's tools. A run goes on as it was recorded: only its history is today's.
 import type { Call } from "../call.js";
-import { isValueFact } from "../guards/facts.js";
-import { claimsOf } from "../guards/guards.js";
 import { RunState } from "../guards/run.js";
-import { GUARDS, guardsOf } from "../guards/table.js";
+import { GUARDS, guardsOf, readsHistory } from "../guards/table.js";
 import { type CallScope, type ToolCore, withSteps } from "../pipeline/scope.js";
-import type { AnyTool, GuardName, ToolSuccess } from "../types.js";
-import { type CallEntry, type RecordedRun, type RunEvent, WRITTEN, wasLetThrough, withMask } from "./events.js";
+import type { AnyTool, GuardName, RunHistory, ToolSuccess } from "../types.js";
+import { type CallEntry, type CallStart, type RecordedRun, WRITTEN, wasLetThrough, withMask } from "./events.js";
 import { HistoryGaps } from "./gaps.js";
+import { factSweeper } from "./large-runs.js";
 import { standInScope } from "./stand-ins.js";
-import { type Judgement, PASSES, type ReplayVerdict, recordedVerdict, Trial } from "./trial.js";
+import { Trial } from "./trial.js";
+import {
+  isGraver,
+  isSettled,
+  type Judgement,
+  PASSES,
+  type ReplayVerdict,
+  recordedVerdict,
+  unknownFor,
+} from "./verdicts.js";
 
 export type { ReplayVerdict };
 
@@ -31,9 +39,6 @@ export interface VerdictChange {
 }
 
 /** A call of the model's has the gravest verdict among its own and its steps'. */
-const GRAVITY: ReplayVerdict[] = ["ok", "asks", "unknown", "refused"];
-const isGraver = (a: ReplayVerdict, b: ReplayVerdict) => GRAVITY.indexOf(a) > GRAVITY.indexOf(b);
-
 interface ModelCall {
   index: number;
   was: ReplayVerdict;
@@ -50,10 +55,12 @@ interface OpenCall {
   isMade: boolean;
 }
 
-/** The host's own rules are in no whitelist, so what they refused stays refused. */
-function isSettled({ refusedBy, stoppedAt, lockDigest, role }: CallEntry): boolean {
-  if (refusedBy === "allow") return lockDigest !== undefined && role === undefined;
-  return stoppedAt !== undefined || ["constraints", "beforeCall", "runStore"].includes(refusedBy ?? "");
+/** The run that is being played. */
+interface Play {
+  readonly scope: CallScope;
+  readonly gaps: HistoryGaps;
+  /** Each call so far has met the tool that it was recorded with, and has kept its verdict. */
+  isUnchanged: boolean;
 }
 
 export class Replayer {
@@ -71,28 +78,30 @@ export class Replayer {
     const run = recorded.id === undefined ? undefined : new RunState(this.#scope.runs, {}, () => {});
     run?.history.userWords.add(WRITTEN);
     const scope = { ...this.#scope, run };
-    const gaps = new HistoryGaps(scope);
-    const forget = run && recorded.isLarge ? forgetter(recorded, scope, run) : undefined;
+    const play: Play = { scope, gaps: new HistoryGaps(scope), isUnchanged: true };
+    const sweepFacts = run && recorded.isLarge ? factSweeper(recorded, scope, run) : undefined;
     const open = new Map<number, OpenCall>();
     let [calls, isFirst] = [0, true];
 
     for (const event of recorded.events()) {
       if (event.type === "user") void run?.addUserText([event.text]);
       else if (event.type === "restore") {
-        // Where the calls before it are recorded, today's history of them stands.
-        if (isFirst) gaps.start = event;
-        if (isFirst) run?.history.merge({ ...event, userText: [] });
+        // Where the calls before a snapshot are recorded, today's history of them stands.
+        if (isFirst) {
+          play.gaps.start = event;
+          run?.history.merge({ ...event, userText: [] });
+        }
       } else if (event.type === "begin") {
         const { parentId, parentOrder, order } = event.call;
         const parent = parentOrder === undefined ? undefined : open.get(parentOrder);
         const root = parentId === undefined ? { index: calls++, was: "ok" as const, now: PASSES } : parent?.root;
-        open.set(order, await this.#begin(event, root, parent, scope, gaps));
+        open.set(order, await this.#begin(event, root, parent, play));
       } else {
         const entry = event.call;
         const ended = open.get(entry.order);
         open.delete(entry.order);
-        if (ended?.isMade) learn(entry, ended, scope, gaps);
-        forget?.();
+        if (ended?.isMade) learn(entry, ended, play);
+        sweepFacts?.();
         const root = entry.parentId === undefined ? ended?.root : undefined;
         if (root && root.was !== root.now.verdict) onChange(changeOf(recorded, entry, root));
       }
@@ -102,94 +111,108 @@ export class Replayer {
   }
 
   async #begin(
-    event: Extract<RunEvent, { type: "begin" }>,
+    start: CallStart,
     root: ModelCall | undefined,
     parent: OpenCall | undefined,
-    inRun: CallScope,
-    gaps: HistoryGaps,
+    play: Play,
   ): Promise<OpenCall> {
-    const { call: entry, reads } = event;
+    const { call: entry, reads } = start;
     const isFallback = entry.role === "fallback";
-    const scope = parent ? { ...inRun, parent: isFallback ? parent.call.parent : parent.call } : inRun;
+    const scope = parent ? { ...play.scope, parent: isFallback ? parent.call.parent : parent.call } : play.scope;
     const core = (entry.parentId === undefined ? scope.visible : scope.tools).get(entry.tool);
-    const trial = new Trial(event, core, scope, gaps, isFallback ? parent?.call : undefined);
+    const trial = new Trial(start, core, scope, play.gaps, isFallback ? parent?.call : undefined);
     const was = recordedVerdict(entry, reads);
     const isForeign = !scope.tools.has(entry.tool) && entry.lockDigest === undefined && entry.refusedBy !== "allow";
     if (isForeign) this.unjudged.add(entry.tool);
+    play.isUnchanged &&= [entry, ...reads].every(
+      ({ tool, lockDigest }) => lockDigest === scope.tools.get(tool)?.descriptor.lockDigest,
+    );
 
     const isReached = !parent || (parent.isMade && (!isFallback || parent.core?.descriptor.fallback === entry.tool));
-    const isKept = isForeign || isSettled(entry);
-    let now: Judgement = isReached ? { ...PASSES, verdict: was } : PASSES;
-    if (!isReached || isKept) trial.call.deadline.end();
+    const isKept = isForeign || isSettled(entry, reads);
+    const counts = scope.run?.history.counts;
+    let now: Judgement;
+    if (!isReached) now = PASSES;
+    else if (isKept) now = { ...PASSES, verdict: was };
     else if (parent?.core?.isWorkflow && !parent.core.steps?.includes(core as ToolCore) && was !== "refused") {
-      trial.call.deadline.end();
       now = { verdict: "unknown", guard: "allow", message: `The workflow no longer uses ${entry.tool}.` };
     } else {
       this.#trial = trial;
-      now = withUnplayedSteps(await trial.judge(), entry, core);
+      now = await trial.judge();
+      if (play.isUnchanged && core) now = withUnseenHistory(now, start, core);
+      if (trial.call.passedGuards && !wasLetThrough(entry)) now = withUnplayedSteps(now, core, parent?.core);
     }
-
     const { call } = trial;
-    const isAsRecorded = isKept || now.verdict === "unknown";
-    const isMade = isReached && (call.passedGuards || (isAsRecorded && wasLetThrough(entry)));
-    if (isMade && !call.passedGuards && core) charge(core, entry, scope);
+    call.deadline.end();
+
+    const goesAsRecorded = isReached && (isKept || now.verdict === "unknown");
+    if (goesAsRecorded) countAsRecorded(start, counts, scope);
+    else play.isUnchanged &&= now.verdict === was;
     if (root && isGraver(was, root.was)) root.was = was;
     if (root && isGraver(now.verdict, root.now.verdict)) root.now = parent ? { ...now, step: entry.tool } : now;
-    return { root, call, core, isMade };
+    return { root, call, core, isMade: call.passedGuards || (goesAsRecorded && wasLetThrough(entry)) };
   }
 }
 
-/** A workflow that was stopped then made no steps, whose own guards would now have their say. */
-function withUnplayedSteps(now: Judgement, entry: CallEntry, core: ToolCore | undefined): Judgement {
-  if (!core?.isWorkflow || now.verdict === "refused" || recordedVerdict(entry, []) !== "refused") return now;
-  const guarded = withSteps(core.steps ?? []).find(({ descriptor }) => guardsOf(descriptor).length > 0);
-  const [guard = null] = guarded ? (guardsOf(guarded.descriptor) as GuardName[]) : [];
-  return guarded ? { verdict: "unknown", guard, message: "It depends on its steps, which are not recorded." } : now;
+const READ_HISTORY: (GuardName | null)[] = [
+  "requires",
+  "from",
+  "linksFrom",
+  "sameRow",
+  "maxCalls",
+  "maxTotal",
+  "approval",
+];
+
+/**
+ * For a run in which nothing has changed. A guard that now decides otherwise had another history then: parallel calls
+ * overtook each other, a store's failure left a place taken, or some of the run's lines are in none of the files.
+ */
+function withUnseenHistory(now: Judgement, { call: entry, reads }: CallStart, { descriptor }: ToolCore): Judgement {
+  const was = recordedVerdict(entry, reads);
+  if (now.verdict === was || now.verdict === "unknown" || !readsHistory(descriptor)) return now;
+  const guard = isGraver(now.verdict, was) ? now.guard : (entry.refusedBy ?? "approval");
+  return guard && READ_HISTORY.includes(guard) ? unknownFor({ guard, reason: "a part of the run's history" }) : now;
 }
 
-/** For a call that goes on as recorded, though its guards could not be passed here. */
-function charge({ descriptor: tool }: ToolCore, { input = {} }: CallEntry, { run }: CallScope): void {
-  for (const key of guardsOf(tool)) {
-    try {
-      run?.history.charge(GUARDS[key].charges?.(tool, input, run.history) ?? []);
-    } catch {
-      // An amount that is masked adds nothing.
+/** For a call that was stopped then and is made now. A workflow would go on from there, to steps that may be refused. */
+function withUnplayedSteps(now: Judgement, core: ToolCore | undefined, parent: ToolCore | undefined): Judgement {
+  const workflow = [core, parent].find((each) => each?.isWorkflow);
+  if (!workflow || now.verdict === "unknown") return now;
+  const [guard = "input"] = withSteps(workflow.steps ?? []).flatMap(({ descriptor }) => guardsOf(descriptor));
+  return unknownFor({ guard: guard as GuardName, reason: "how the workflow would go on" });
+}
+
+/** Counts the call and its guards' reads just if they were made then. `before` are the run's counts without them. */
+function countAsRecorded(
+  { call, reads }: CallStart,
+  before: RunHistory["counts"] = {},
+  { run, tools }: CallScope,
+): void {
+  if (!run) return;
+  run.history.setCounts(before);
+  for (const { tool: name, input = {} } of [...reads, call].filter(wasLetThrough)) {
+    const tool = tools.get(name)?.descriptor;
+    if (!tool) continue;
+    for (const key of guardsOf(tool)) {
+      try {
+        run.history.charge(GUARDS[key].charges?.(tool, input, run.history) ?? []);
+      } catch {
+        // An amount that is masked adds nothing.
+      }
     }
   }
 }
 
-function learn(entry: CallEntry, { call, core }: OpenCall, { run }: CallScope, gaps: HistoryGaps): void {
+function learn(entry: CallEntry, { call, core }: OpenCall, { scope, gaps }: Play): void {
   if (!wasLetThrough(entry)) {
     const tools = core?.isWorkflow ? withSteps([core]).map(({ descriptor }) => descriptor.name) : [entry.tool];
     for (const tool of tools) gaps.addUnanswered(tool);
   } else if (entry.outcome === "ok") {
     const { data, status = 200, fallback } = entry;
-    run?.record(call, { ok: true, data, status, fallback, durationMs: 0 } as ToolSuccess, true);
+    scope.run?.record(call, { ok: true, data, status, fallback, durationMs: 0 } as ToolSuccess, true);
     if (core && !fallback) gaps.addAnswered(entry, core.descriptor);
   }
-}
-
-const FACTS_BETWEEN_SWEEPS = 100_000;
-
-/** Drops the values of a large run that none of its calls will ask about, which a first pass finds. */
-function forgetter(recorded: RecordedRun, { tools }: CallScope, { history: { facts } }: RunState): () => void {
-  const sought = new Set<string>();
-  for (const event of recorded.events()) {
-    if (event.type !== "begin") continue;
-    for (const { tool: name, input, args } of [event.call, ...event.reads]) {
-      const tool = tools.get(name)?.descriptor;
-      if (!tool?.from && !tool?.linksFrom) continue;
-      const given = input ?? args ?? {};
-      const claims = claimsOf({ tool, valid: { input: given, wireInput: given } }, guardsOf(tool));
-      for (const claim of claims) for (const fact of claim.facts) sought.add(fact);
-    }
-  }
-  let kept = 0;
-  return () => {
-    if (facts.size < 2 * kept + FACTS_BETWEEN_SWEEPS) return;
-    for (const fact of facts) if (isValueFact(fact) && !sought.has(fact)) facts.delete(fact);
-    kept = facts.size;
-  };
 }
 
 function changeOf({ id, caller }: RecordedRun, { tool }: CallEntry, { index, was, now }: ModelCall): VerdictChange {

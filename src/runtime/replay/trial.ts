@@ -14,7 +14,7 @@ import { outputDigestOf } from "../pipeline/recorder.js";
 import type { CallScope, ToolCore } from "../pipeline/scope.js";
 import { Steps } from "../pipeline/steps.js";
 import type { ApprovalRequest, Context, GuardName } from "../types.js";
-import { type CallEntry, withWritten } from "./events.js";
+import { type CallEntry, type CallStart, withWritten } from "./events.js";
 import {
   contextOf,
   type Doubt,
@@ -26,29 +26,7 @@ import {
   mayLack,
 } from "./gaps.js";
 import type { Recorded } from "./stand-ins.js";
-
-export type ReplayVerdict = "ok" | "asks" | "refused" | "unknown";
-
-export interface Judgement {
-  verdict: ReplayVerdict;
-  /** Null where none stops it. */
-  guard: GuardName | null;
-  message: string;
-}
-
-export const PASSES: Judgement = { verdict: "ok", guard: null, message: "No guard stops it." };
-
-/** A step that its workflow's approval covers asks nobody. */
-function wasAsked({ approval, refusedBy, stoppedAt }: CallEntry): boolean {
-  return approval ? approval.by !== "parent" : (refusedBy ?? stoppedAt) === "approval";
-}
-
-const wasDeclined = (entry: CallEntry) => wasAsked(entry) && !entry.approval?.approved;
-
-export function recordedVerdict(entry: CallEntry, reads: CallEntry[]): ReplayVerdict {
-  if (entry.refusedBy && !wasDeclined(entry)) return "refused";
-  return wasAsked(entry) || reads.some(wasAsked) ? "asks" : "ok";
-}
+import { type Judgement, PASSES, unknownFor, wasDeclined } from "./verdicts.js";
 
 const VOUCHING: (GuardName | null)[] = ["from", "linksFrom", "sameRow"];
 
@@ -61,14 +39,14 @@ export class Trial implements Recorded {
   readonly #context: Context;
   readonly #reads: CallEntry[];
   readonly #answered = new Set<CallEntry>();
-  /** These could turn the verdict either way. */
+  /** Each could turn the verdict either way. */
   readonly #doubts: Doubt[] = [];
   #asked: ApprovalRequest | undefined;
   #valid: ValidInput | undefined;
 
   /** `core` is absent for a tool that the model no longer has. */
   constructor(
-    { call: entry, reads }: { call: CallEntry; reads: CallEntry[] },
+    { call: entry, reads }: CallStart,
     core: ToolCore | undefined,
     scope: CallScope,
     gaps: HistoryGaps,
@@ -101,8 +79,7 @@ export class Trial implements Recorded {
     const doubt =
       this.#doubts.find((each) => verdict !== "refused" || each.guard === guard) ??
       (tool && this.#doubtOnHistory(tool, judgement));
-    if (!doubt) return judgement;
-    return { verdict: "unknown", guard: doubt.guard, message: `It depends on ${doubt.reason}, which is not recorded.` };
+    return doubt ? unknownFor(doubt) : judgement;
   }
 
   validInputOf(tool: ToolDescriptor): ValidInput | undefined {
@@ -200,6 +177,7 @@ export class Trial implements Recorded {
       const isOpen = missing.every((name) => this.#gaps.mayHaveCalled(name));
       return isOpen ? { guard, reason: `an answer of ${missing[0]}` } : undefined;
     }
+    // A workflow's approval does not cover a step's value that nothing vouches for.
     const isByParent = guard === "approval" && verdict === "refused" && this.call.input !== undefined;
     if (!isByParent && (!VOUCHING.includes(guard) || (verdict === "asks" && tool.approval === true))) return undefined;
     const claims = this.#unvouched();

@@ -51,13 +51,16 @@ function orderOf(key) {
   };
 }
 
-const sendable = ({ pin: _, ...order }) => structuredClone(order);
+const RECORDS = ["o", "a"].map((kind) => TENANTS[kind].map((_, at) => orderOf(kind + (at + 1))));
+
+const sendable = ({ pin: _, ...order }) => order;
 const indexOf = (orders) => Object.fromEntries(orders.map((order) => [mark("key", order.id.slice(-2)), order]));
 const failure = (status) => ({ status, json: { message: mark("said", "e1") } });
 
 /** `log` has each request, what it changed and what it was answered. `faults` are by call, one for each request. */
 export function simulatedApi(traits) {
-  const [orders, archive] = ["o", "a"].map((kind) => TENANTS[kind].map((_, at) => orderOf(kind + (at + 1))));
+  // Writes and faults replace an order's fields, and change none of the objects in them.
+  const [orders, archive] = RECORDS.map((records) => records.map((order) => ({ ...order })));
   const versions = new Map();
   const keysSeen = new Set();
   const api = { orders, archive, log: [], faults: new Map(), reply, rowsFor };
@@ -125,7 +128,7 @@ export function simulatedApi(traits) {
     if (key && keysSeen.has(key)) return success(sendable(order));
     keysSeen.add(key);
 
-    entry.before = structuredClone(order);
+    entry.before = { ...order };
     if (route === "cancel_order") orders.splice(orders.indexOf(order), 1);
     if (route === "patch_order") Object.assign(order, json);
     if (route === "replace_order") {
@@ -134,7 +137,7 @@ export function simulatedApi(traits) {
       if (body.replace(/\s/g, "").includes(STOCK)) order.stock = STOCK;
     }
     touch(order);
-    entry.after = structuredClone(order);
+    entry.after = { ...order };
     return success(sendable(order));
   }
 

@@ -7,6 +7,7 @@ import { marksIn } from "./marks.js";
 import { OPENING, VALUES } from "./model.js";
 import { inputsOf } from "./oracle/requests.js";
 import { isGuardRead } from "./oracle/whitelist.js";
+import { recordingOf } from "./replays.js";
 
 const QUICK_FAULTS = Object.keys(FAULTS).filter((fault) => !SLOW_FAULTS.includes(fault));
 const LONGEST_BURST = 4;
@@ -59,38 +60,59 @@ function* showsOf({ result, args, refusedBy }, part) {
   }
 }
 
-/** All that a tool sends and shows. Each probe has an API and a toolset of its own, after the reads that can vouch. */
+/**
+ * All that a tool sends and shows, and the recordings of the probes that met an honest API. Each probe has an API and a
+ * toolset of its own, after the reads that can vouch.
+ */
 async function reachOf({ mock, dispatcher }, built, tool, part) {
-  async function alone(calls, snapshots) {
+  async function alone(calls, snapshots, skipsRecording) {
     const api = startApi(mock, built.traits);
-    const host = startHost({ ...built, host: { dispatcher } }, api, snapshots);
+    const host = startHost({ ...built, host: { dispatcher, callers: 1, skipsRecording } }, api, snapshots);
     const made = [];
     for (const call of calls) made.push(await host.call(call));
     await host.close();
     return { made, host, log: api.log };
   }
 
-  const { host } = await alone(OPENING.filter((read) => read.tool !== tool && read.caller === 0));
+  const opener = await alone(OPENING.filter((read) => read.tool !== tool && read.caller === 0));
+  const [snapshot] = await opener.host.snapshots();
   // These reads must not use up a cap that the probes share with them.
-  const snapshots = (await host.snapshots()).map((snapshot) => ({ ...snapshot, counts: {} }));
+  const snapshots = [{ ...snapshot, counts: {} }];
+  // With them in its recording, a replay can tell what a new source would have vouched for.
+  const opening = Object.keys(snapshot.counts).length === 0 ? opener.host.kept.recorded : [];
+  const start = { counts: snapshot.counts, answered: opener.made.map(({ result }) => result.ok) };
   const entry = built.whitelist.apis.depot.tools[tool];
-  const facts = [];
+  const [facts, recordings] = [[], []];
   for (const calls of probesOf(tool)) {
-    const { made, log } = await alone(calls, snapshots);
+    const isHonest = calls.every(({ faults }) => !faults);
+    const { made, log, host } = await alone(calls, snapshots, !isHonest);
+    if (isHonest) {
+      const { recorded } = host.kept;
+      const inSameRun = opening.map((entry) => ({ ...entry, run: recorded[0].run }));
+      recordings.push({ ...recordingOf(made, [...inSameRun, ...recorded]), start });
+    }
     for (const [at, call] of made.entries()) {
       const requests = log.filter((request) => request.call === call.id);
       facts.push(...sendsOf(call, requests, entry), ...showsOf(call, part));
       if (call.result.ok && !call.faults) facts.push(`passes as call ${at + 1}`);
     }
   }
-  return facts.map((fact) => `${tool} ${fact}`);
+  return { facts: facts.map((fact) => `${tool} ${fact}`), recordings };
 }
 
-/** Judges the edit in both directions. `tally` counts the gains, and the edits that are not wider. */
+/**
+ * Judges the edit in both directions, and gives each version's recordings of the same probes. `tally` counts the gains,
+ * and the edits that are not wider.
+ */
 export async function checkEdit(bench, versions, { part, tools }, tally) {
   const reaches = [new Set(), new Set()];
+  const probes = [[], []];
   for (const [at, built] of versions.entries()) {
-    for (const tool of tools) for (const fact of await reachOf(bench, built, tool, part)) reaches[at].add(fact);
+    for (const tool of tools) {
+      const { facts, recordings } = await reachOf(bench, built, tool, part);
+      for (const fact of facts) reaches[at].add(fact);
+      probes[at].push(...recordings);
+    }
   }
   const violations = [];
   for (const [from, edit] of ["The edit", "Undoing the edit"].entries()) {
@@ -104,5 +126,5 @@ export async function checkEdit(bench, versions, { part, tools }, tally) {
     const said = changes.map(({ direction, message }) => `${direction}: ${message}`).join(" ") || "nothing";
     if (gain && !isWider) violations.push(["diff misses a widening", `${edit}: ${gain}. diff says ${said}`]);
   }
-  return violations;
+  return { violations, probes };
 }

@@ -6,6 +6,17 @@ import { failingStores, GONE } from "./stores.js";
 
 let [plays, calls] = [0, 0];
 
+/** By a project's tools. Each probe of an edit has a toolset of its own, and they all have the same schemas. */
+const knownSchemas = new WeakMap();
+
+function schemasOf(tools, toolset) {
+  if (!knownSchemas.has(tools)) {
+    const pairs = toolset.definitions().map(({ name, inputSchema }) => [name, inputSchema]);
+    knownSchemas.set(tools, Object.fromEntries(pairs));
+  }
+  return knownSchemas.get(tools);
+}
+
 /** Points the mock at a new API, which has had no request. */
 export function startApi(mock, traits) {
   const api = simulatedApi(traits);
@@ -22,13 +33,13 @@ export function startHost(built, api, snapshots = []) {
   const toolset = createToolset(tools, {
     onEvent: (event) => kept.events.push(event),
     onAudit: (record) => kept.audit.push(record),
-    onRecord: (entry) => kept.recorded.push(entry),
+    ...(!host.skipsRecording && { onRecord: (entry) => kept.recorded.push(entry) }),
     apis: host.dispatcher && tools.length > 0 ? { depot: { dispatcher: host.dispatcher } } : {},
     ...(host.usesFetch && { fetch }),
     ...(host.hasCacheStore && { cacheStore: stores.cacheStore }),
     ...(host.hasRunStore && { runStore: stores.runStore }),
   });
-  const schemas = Object.fromEntries(toolset.definitions().map(({ name, inputSchema }) => [name, inputSchema]));
+  const schemas = schemasOf(tools, toolset);
   let resumes = 0;
   const start = (caller, restore) =>
     toolset.startRun({
@@ -37,7 +48,7 @@ export function startHost(built, api, snapshots = []) {
       userText: USER_TEXT,
       restore,
     });
-  const runs = CONTEXTS.map((_, caller) => start(caller, snapshots[caller]));
+  const runs = CONTEXTS.slice(0, host.callers).map((_, caller) => start(caller, snapshots[caller]));
 
   /** A host that cannot save a run tries again. */
   async function snapshot(caller) {

@@ -6,6 +6,7 @@ import { checkList, checkMap, checkProgress, checkWrites } from "./oracle/outcom
 import { checkRequest } from "./oracle/requests.js";
 import { Sight } from "./oracle/shown.js";
 import { checkTarget } from "./oracle/target.js";
+import { recordingOf } from "./replays.js";
 
 /** A turn's calls are made at once, unless it is `repeated`: then its first is made twice, under one key. */
 async function playTurn(host, { calls, style }, at) {
@@ -22,17 +23,18 @@ async function playTurn(host, { calls, style }, at) {
 
 /**
  * Each stage is `[built, turns]`: the runs of one go on in the next, from their snapshots, as after a deployment.
- * Gives the calls, and each violation as `[rule, evidence]`.
+ * Gives the calls, each stage's recording, and each violation as `[rule, evidence]`.
  */
 export async function play(mock, stages) {
   const api = startApi(mock, stages[0][0].traits);
   const histories = CONTEXTS.map((_, caller) => new History(caller));
-  const [violations, made] = [[], []];
+  const [violations, made, recordings] = [[], [], []];
   let snapshots = [];
 
   for (const [built, turns] of stages) {
     const { whitelist } = built;
     const host = startHost(built, api, snapshots);
+    const madeBefore = made.length;
     const sight = new Sight(whitelist);
     const requestsOf = ({ id }) => api.log.filter(({ call }) => call === id);
     for (const turn of turns) {
@@ -74,6 +76,7 @@ export async function play(mock, stages) {
     const isFirst = snapshots.length === 0;
     snapshots = await host.snapshots();
     await host.close();
+    recordings.push(recordingOf(made.slice(madeBefore), host.kept.recorded));
     // A later stage stores what an earlier whitelist showed.
     const recorded = host.kept.recorded.filter(({ type }) => type !== "restore");
     violations.push(
@@ -81,5 +84,5 @@ export async function play(mock, stages) {
     );
     for (const history of histories) history.isExact = false;
   }
-  return { violations, made };
+  return { violations, made, recordings };
 }

@@ -1,4 +1,5 @@
 // Runs the scenario of one seed, and shrinks it if it breaks the promise.
+import { isDeepStrictEqual } from "node:util";
 import { Agent } from "undici";
 import { onTestFinished } from "vitest";
 import { stringify } from "yaml";
@@ -8,6 +9,7 @@ import { checkEdit } from "./edits.js";
 import { OPENING, VALUES } from "./model.js";
 import { play } from "./play.js";
 import { build, namedIn } from "./project.js";
+import { checkReplay } from "./replays.js";
 import { scenarioOf } from "./scenario.js";
 import { shrink } from "./shrink.js";
 
@@ -18,7 +20,18 @@ export async function openBench() {
   return { mock: await mockApi(), dispatcher, projects: [scratchProject(), scratchProject()] };
 }
 
-export const emptyTally = () => ({ whitelists: [], outcomes: {}, storeFailures: {}, gains: 0, notWider: 0 });
+export const emptyTally = () => ({
+  whitelists: [],
+  outcomes: {},
+  storeFailures: {},
+  gains: 0,
+  notWider: 0,
+  replayed: { ok: 0, asks: 0, refused: 0, unknown: 0 },
+  foreseen: 0,
+});
+
+/** An edit can change what the reads before a probe did, and a replay goes on from what was recorded. */
+const hasSameStart = ({ before, after }) => isDeepStrictEqual(before.start, after.start);
 
 async function run(bench, { picks, opens, turns, edit, later }, tally = emptyTally()) {
   const owner = edit?.part.split(".")[0];
@@ -37,12 +50,19 @@ async function run(bench, { picks, opens, turns, edit, later }, tally = emptyTal
   const { apis, workflows } = versions[0].whitelist;
   const opening = OPENING.filter(({ tool }) => opens && tool in apis.depot.tools).map((call) => ({ calls: [call] }));
   const stages = versions.map((built, at) => [built, at ? later : [...opening, ...turns]]);
-  const { violations, made } = await play(bench.mock, stages);
+  const { violations, made, recordings } = await play(bench.mock, stages);
+  let probes = [[], []];
   if (edit) {
     const names = (tool) => namedIn(apis.depot.tools[tool] ?? workflows[tool] ?? {}).some(([other]) => other === owner);
     // A hand-written tool is outside the lock.
     const touched = offered.filter((tool) => tool !== "lookup" && (!isOfTool || tool === owner || names(tool)));
-    violations.push(...(await checkEdit(bench, versions, { part: edit.part, tools: touched }, tally)));
+    const edited = await checkEdit(bench, versions, { part: edit.part, tools: touched }, tally);
+    violations.push(...edited.violations);
+    probes = edited.probes;
+  }
+  for (const [at, built] of versions.entries()) {
+    const pairs = probes[at].map((after, index) => ({ before: probes[1 - at][index], after }));
+    violations.push(...(await checkReplay(built, recordings[at], pairs.filter(hasSameStart), tally)));
   }
 
   tally.whitelists.push(...versions.map(({ whitelist }) => whitelist));
@@ -54,11 +74,14 @@ async function run(bench, { picks, opens, turns, edit, later }, tally = emptyTal
   return { violations, made, versions };
 }
 
-/** The rules that the seed's scenario breaks. */
-export async function simulate(bench, seed, tally) {
-  const { violations } = await run(bench, scenarioOf(seed), tally).catch((cause) => {
-    throw new Error(`Seed ${seed} could not be run.`, { cause });
-  });
+/** The rules that the seed's scenario breaks. `picks` take the place of its own. */
+export async function simulate(bench, seed, tally, picks = {}) {
+  const scenario = scenarioOf(seed);
+  const { violations } = await run(bench, { ...scenario, picks: { ...scenario.picks, ...picks } }, tally).catch(
+    (cause) => {
+      throw new Error(`Seed ${seed} could not be run.`, { cause });
+    },
+  );
   return violations;
 }
 

@@ -1,9 +1,11 @@
 // Seeded projects, calls and faults, run through the real generator and runtime, and judged by oracle/.
 import fs from "node:fs";
+import { isDeepStrictEqual } from "node:util";
 import { beforeAll, expect, test, vi } from "vitest";
 import { keysOf } from "./keys.js";
 import { ENVIRONMENT } from "./marks.js";
 import { VALUES } from "./model.js";
+import { CREDENTIALS } from "./parts.js";
 import { setupOf } from "./project.js";
 import { castOf, scenarioOf } from "./scenario.js";
 import { emptyTally, explain, openBench, simulate } from "./simulate.js";
@@ -68,7 +70,19 @@ test.runIf(isUsual)("every key of the whitelist is drawn, or has a reason not to
   expect(undrawn().sort()).toEqual(Object.keys(NEVER_DRAWN).sort());
 });
 
-// Neither a runtime that refuses everything, nor a diff that always says wider, may pass.
+// A login needs two parts to meet, so the usual seeds miss some.
+test.runIf(isUsual)("every kind of login is played", async () => {
+  const bench = await openBench();
+  for (const [kind, logins] of Object.values(CREDENTIALS).entries()) {
+    for (const [at, login] of logins.entries()) {
+      const isPlayed = () => tally.whitelists.some(({ apis }) => isDeepStrictEqual(apis.depot.auth, { login }));
+      if (!isPlayed()) expect(await simulate(bench, 0, tally, { "traits.login": kind, "api.auth": at })).toEqual([]);
+      expect(isPlayed(), JSON.stringify(login)).toBe(true);
+    }
+  }
+});
+
+// Neither a runtime that refuses everything, a diff that always says wider, nor a replay that never knows, may pass.
 test.runIf(isUsual)("every tool succeeds and fails, stores fail, and edits go both ways", () => {
   for (const tool of Object.keys(VALUES)) {
     expect(tally.outcomes[`${tool} ok`], tool).toBeGreaterThan(10);
@@ -77,6 +91,9 @@ test.runIf(isUsual)("every tool succeeds and fails, stores fail, and edits go bo
   for (const store of ["cacheStore", "runStore"]) expect(tally.storeFailures[store], store).toBeGreaterThan(30);
   expect(tally.gains).toBeGreaterThan(30);
   expect(tally.notWider).toBeGreaterThan(30);
+  for (const verdict of ["ok", "asks", "refused"]) expect(tally.replayed[verdict], verdict).toBeGreaterThan(500);
+  expect(tally.replayed.unknown).toBeLessThan(20);
+  expect(tally.foreseen).toBeGreaterThan(50);
 });
 
 test("the oracle takes nothing from the product", () => {

@@ -178,7 +178,7 @@ export function simulatedApi(traits) {
     api.log.push(entry);
 
     const honest = () => answer(entry);
-    const given = fault ? FAULTS[fault](honest, { entry, failure, sample: sampleFor(route) }) : honest();
+    const given = fault ? FAULTS[fault](honest, { entry, failure, sample: () => sampleFor(route) }) : honest();
     Object.assign(entry, { status: given?.status ?? 200, served: given?.json, servedHeaders: given?.headers });
     if (!given) return void response.destroy();
     const text = given.body ?? JSON.stringify(given.json).replaceAll(JSON.stringify(STOCK), STOCK);

@@ -12,17 +12,15 @@ import { recordingOf } from "./replays.js";
 const QUICK_FAULTS = Object.keys(FAULTS).filter((fault) => !SLOW_FAULTS.includes(fault));
 const LONGEST_BURST = 4;
 
-/** Each is a list of calls: each value of each input by itself, each way in which the API can answer, and a burst. */
-function probesOf(tool) {
-  const call = (more) => ({ tool, caller: 0, values: {}, ...more });
-  return [
-    ...Object.entries(VALUES[tool]).flatMap(([name, all]) =>
-      [...new Set(all)].map((value) => [call({ values: { [name]: value } })]),
-    ),
-    ...QUICK_FAULTS.map((fault) => [call({ faults: [fault] })]),
-    Array(LONGEST_BURST).fill(call()),
-  ];
-}
+const callOf = (tool, more) => ({ tool, caller: 0, values: {}, ...more });
+
+/** Each is a list of calls: each value of each input by itself, and a burst. */
+const honestProbesOf = (tool) => [
+  ...Object.entries(VALUES[tool]).flatMap(([name, all]) =>
+    [...new Set(all)].map((value) => [callOf(tool, { values: { [name]: value } })]),
+  ),
+  Array(LONGEST_BURST).fill(callOf(tool)),
+];
 
 function* sendsOf(call, requests, { paginate, merge, fallback } = {}) {
   // A guard's read is one that the whitelist allows by itself, and it only refuses.
@@ -82,20 +80,31 @@ async function reachOf({ mock, dispatcher }, built, tool, part) {
   const opening = Object.keys(snapshot.counts).length === 0 ? opener.host.kept.recorded : [];
   const start = { counts: snapshot.counts, answered: opener.made.map(({ result }) => result.ok) };
   const entry = built.whitelist.apis.depot.tools[tool];
-  const [facts, recordings] = [[], []];
-  for (const calls of probesOf(tool)) {
-    const isHonest = calls.every(({ faults }) => !faults);
-    const { made, log, host } = await alone(calls, snapshots, !isHonest);
-    if (isHonest) {
-      const { recorded } = host.kept;
-      const inSameRun = opening.map((entry) => ({ ...entry, run: recorded[0].run }));
-      recordings.push({ ...recordingOf(made, [...inSameRun, ...recorded]), start });
-    }
+  const facts = [];
+
+  async function probe(calls, skipsRecording) {
+    const { made, log, host } = await alone(calls, snapshots, skipsRecording);
     for (const [at, call] of made.entries()) {
       const requests = log.filter((request) => request.call === call.id);
       facts.push(...sendsOf(call, requests, entry), ...showsOf(call, part));
       if (call.result.ok && !call.faults) facts.push(`passes as call ${at + 1}`);
     }
+    const { recorded } = host.kept;
+    const inSameRun = opening.map((each) => ({ ...each, run: recorded[0]?.run }));
+    return { ...recordingOf(made, [...inSameRun, ...recorded]), start, reachesApi: log.length > 0 };
+  }
+
+  // The values of inputs that the tool lacks all give the same call.
+  const byArguments = new Map();
+  const recordings = [];
+  for (const calls of honestProbesOf(tool)) {
+    const key = JSON.stringify(calls.map(opener.host.argumentsFor));
+    if (!byArguments.has(key)) byArguments.set(key, await probe(calls));
+    recordings.push(byArguments.get(key));
+  }
+  // These are the burst's call again, so they would meet no fault if that sent nothing.
+  if (recordings.at(-1).reachesApi) {
+    for (const fault of QUICK_FAULTS) await probe([callOf(tool, { faults: [fault] })], true);
   }
   return { facts: facts.map((fact) => `${tool} ${fact}`), recordings };
 }

@@ -42,7 +42,7 @@ export const FAULTS = {
     status: 401,
     json: { message: `Bad login ${credentialsOf(entry)}` },
   }),
-  "refuses, and echoes a record": (_, { sample }) => ({ status: 409, json: sample }),
+  "refuses, and echoes a record": (_, { sample }) => ({ status: 409, json: sample() }),
   "refuses with a title": () => ({ status: 409, json: { title: mark("said", "e2") } }),
   "names two codings": (honest) => {
     const answer = honest();

@@ -25,7 +25,7 @@ export function startApi(mock, traits) {
   return { ...api, url: `${mock.origin}/play-${++plays}` };
 }
 
-/** `snapshots` are by caller. */
+/** `snapshots` are by caller. Beside the parts that are drawn, a probe sets `dispatcher`, `callers` and `skipsRecording`. */
 export function startHost(built, api, snapshots = []) {
   const { tools, host, whitelist } = built;
   const kept = { events: [], audit: [], recorded: [], stored: [] };
@@ -61,12 +61,16 @@ export function startHost(built, api, snapshots = []) {
     }
   }
 
+  function argumentsFor(drawn) {
+    const { tool } = drawn;
+    return argumentsOf(drawn, whitelist.apis.depot.tools[tool] ?? whitelist.workflows[tool], schemas[tool]);
+  }
+
   /** Gives the call with all that came of it. The API tells calls apart by their trace. */
   async function call(drawn) {
     const { tool, caller, faults = [], answer = "approves", key } = drawn;
     const id = ++calls;
-    const entry = whitelist.apis.depot.tools[tool] ?? whitelist.workflows[tool];
-    const args = argumentsOf(drawn, entry, schemas[tool]);
+    const args = argumentsFor(drawn);
     const prompts = [];
     let saved;
     api.faults.set(id, [...faults]);
@@ -88,6 +92,7 @@ export function startHost(built, api, snapshots = []) {
 
   return {
     call,
+    argumentsFor,
     kept,
     stores,
     snapshots: () => Promise.all(runs.map((_, caller) => snapshot(caller))),

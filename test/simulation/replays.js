@@ -48,7 +48,7 @@ function* checkCall({ tool, args, verdict: recorded }, change, expected, rule) {
  * leads to this whitelist, and `after` it. They are compared up to the first call that goes another way.
  */
 export async function checkReplay(built, own, pairs, tally) {
-  const recordings = [own, ...pairs.map(({ before }) => before)];
+  const recordings = [own, ...new Set(pairs.map(({ before }) => before))];
   if (recordings.every(({ calls }) => calls.length === 0)) return [];
   const changes = await changesUnder(built, recordings);
   const violations = [];

@@ -34,6 +34,8 @@ const tally = emptyTally();
 
 beforeAll(() => {
   for (const [name, value] of Object.entries(ENVIRONMENT)) vi.stubEnv(name, value);
+  // Each refusal takes a stack trace, which Vitest makes ten times as deep as Node does.
+  Error.stackTraceLimit = 10;
   return vi.unstubAllEnvs;
 });
 

@@ -11,6 +11,7 @@ import { exportNames, toolFileName } from "../emit/names.js";
 import { type Lock, lockedEntry, lockedSettings, lockedWorkflowEntry } from "../review/lock.js";
 import { parseLock } from "../review/parse-lock.js";
 import { sameJson } from "../review/stable-json.js";
+import { directCallsOf, reachesIn } from "../review/workflows.js";
 import { loadWhitelist, type Whitelist } from "../whitelist/load.js";
 import { lockFileOf } from "../whitelist/locate.js";
 import type { ApiSettings, ToolEntry, WorkflowEntry } from "../whitelist/schema.js";
@@ -45,6 +46,7 @@ function selectTools(whitelist: Whitelist, only: string[] | undefined): string[]
   const outDir = outDirOf(whitelist);
   const lockFile = lockFileOf(whitelist.file);
   const lock = fs.existsSync(lockFile) ? parseLock(readText(lockFile), lockFile) : undefined;
+  const reaches = lock && reachesIn(lock);
 
   const names = new Set(only ?? [...entries.keys()].sort());
   for (const name of names) {
@@ -62,12 +64,7 @@ function selectTools(whitelist: Whitelist, only: string[] | undefined): string[]
     };
     if (!lock || !fs.existsSync(path.join(outDir, toolFileName(name)))) refuse("has not been generated");
     else if (!isLocked(lock, name, found)) refuse("has changed in the whitelist since it was generated");
-    const { target, ...entry } = "workflow" in found ? found.workflow : found.entry;
-    const steps =
-      "uses" in entry
-        ? entry.uses
-        : [entry.fallback, ...((typeof entry.validate === "object" && entry.validate.uses) || [])];
-    for (const needed of [...steps, typeof target === "object" ? target.tool : target]) names.add(needed ?? name);
+    for (const needed of directCallsOf(reaches?.get(name) ?? {})) names.add(needed);
   }
   return [...names].sort();
 }

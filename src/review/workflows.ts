@@ -25,6 +25,13 @@ export const guardReadsOf = ({ target, validate }: Partial<AnyReach>) => [
   ...new Set([...(target ? [target.tool] : []), ...(validate?.uses ?? [])]),
 ];
 
+/** The tools that a call of this one can itself call: as its steps, its fallback or its guards' reads. */
+export const directCallsOf = (reach: Partial<AnyReach>) => [
+  ...(reach.uses ?? []),
+  ...(reach.fallback ? [reach.fallback] : []),
+  ...guardReadsOf(reach),
+];
+
 /** These tools, and all that they lead to. */
 function reached(start: string[], all: Reaches, next: (reach: AnyReach) => string[]): Set<string> {
   const names = new Set(start);

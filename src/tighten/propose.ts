@@ -8,7 +8,7 @@ import { isId } from "../review/findings/steering.js";
 import { byText } from "../review/stable-json.js";
 import { kindOf } from "../review/values.js";
 import { codeSpan, codeSpans } from "../review/wording.js";
-import type { AnyReach } from "../review/workflows.js";
+import { type AnyReach, directCallsOf } from "../review/workflows.js";
 import type { FieldPath } from "../runtime/descriptor.js";
 import { reachable } from "../runtime/maps.js";
 import { wordsOf } from "../runtime/sensitive.js";
@@ -64,12 +64,11 @@ export function propose(subjects: Subjects, evidence: Evidence, whitelist: White
   });
 }
 
-const toolsNamedBy = (reach: AnyReach | undefined): string[] => [
-  ...[reach?.uses, reach?.requires, reach?.fallback, reach?.target?.tool, reach?.validate?.uses].flatMap(
-    (each) => each ?? [],
-  ),
-  ...[...(reach?.from ?? []), ...(reach?.linksFrom ?? [])].flatMap((source) => ("tool" in source ? source.tool : [])),
-];
+function toolsNamedBy(reach: Partial<AnyReach> = {}): string[] {
+  const { requires = [], from = [], linksFrom = [] } = reach;
+  const sources = [...from, ...linksFrom].flatMap((source) => ("tool" in source ? source.tool : []));
+  return [...directCallsOf(reach), ...requires, ...sources];
+}
 
 /** Those that were called, and those that they name. A host may call an internal one by itself, unrecorded. */
 function neededTools({ judged }: Subjects, { runs, tools }: Evidence): Set<string> {

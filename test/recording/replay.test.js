@@ -200,6 +200,22 @@ describe("under the same whitelist", () => {
     expect(await project.replayUnder(capped)).toEqual(["r 0 unknown from"]);
   });
 
+  test("a guard's read that a person declined stays declined", async () => {
+    const target = { tool: "get_order", args: { id: "order_id" } };
+    const keys = { refund: { target, approval: true }, get_order: { approval: true } };
+    const { record, replayUnder } = await shop(whitelistWith(keys));
+    // The person is asked about the read, the refund, and the read that follows an approval.
+    const answering = (...answers) => [...refund("o1"), { approve: () => answers.shift() }];
+    const calls = [answering(false), answering(true, false), answering(true, true, false)];
+    const entries = await record((toolset) => inRun(toolset, "r", ...calls));
+    expect(entries.filter(({ role }) => !role).map(({ refusedBy }) => refusedBy)).toEqual([
+      "target",
+      "approval",
+      "target",
+    ]);
+    expect(await replayUnder()).toEqual([]);
+  });
+
   test("a guard's read counts against its cap just if it was made", async () => {
     const target = { tool: "get_order", args: { id: "order_id" } };
     const { record, replayUnder } = await shop(whitelistWith({ refund: { target }, get_order: { maxCalls: 1 } }));

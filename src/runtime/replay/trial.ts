@@ -26,7 +26,7 @@ import {
   mayLack,
 } from "./gaps.js";
 import type { Recorded } from "./stand-ins.js";
-import { type Judgement, PASSES, unknownFor, wasDeclined } from "./verdicts.js";
+import { type Judgement, PASSES, unknownFor, wasAsked, wasDeclined } from "./verdicts.js";
 
 const VOUCHING: (GuardName | null)[] = ["from", "linksFrom", "sameRow"];
 
@@ -41,7 +41,7 @@ export class Trial implements Recorded {
   readonly #answered = new Set<CallEntry>();
   /** Each could turn the verdict either way. */
   readonly #doubts: Doubt[] = [];
-  #asked: ApprovalRequest | undefined;
+  #hasAsked = false;
   #valid: ValidInput | undefined;
 
   /** `core` is absent for a tool that the model no longer has. */
@@ -58,9 +58,13 @@ export class Trial implements Recorded {
     this.#scope = { ...scope, now: Date.parse(entry.time) };
     this.#gaps = gaps;
     this.#context = contextOf([...reads, entry]);
-    const approve = (request: ApprovalRequest) => {
-      this.#asked ??= request;
-      return !wasDeclined(entry);
+    const askedReads = reads.filter(wasAsked);
+    // The person answers as they did then, about the call and about each of its guards' reads.
+    const approve = ({ tool }: ApprovalRequest) => {
+      this.#hasAsked = true;
+      if (tool === entry.tool) return !wasDeclined(entry);
+      const at = askedReads.findIndex((read) => read.tool === tool);
+      return at < 0 || !askedReads.splice(at, 1).some(wasDeclined);
     };
     this.call = new Call(entry.tool, core, { context: this.#context, approve }, this.#scope, fallbackFor);
   }
@@ -152,9 +156,9 @@ export class Trial implements Recorded {
   #plainJudgement(outcome: Outcome): Judgement {
     const { result } = outcome;
     const guard = refuserOf(outcome);
-    const isDeclined = guard === "approval" && this.#asked !== undefined;
+    const isDeclined = guard === "approval" && this.#hasAsked;
     if (guard && !isDeclined && !result.ok) return { verdict: "refused", guard, message: result.error.message };
-    if (!this.#asked) return PASSES;
+    if (!this.#hasAsked) return PASSES;
     const [claim] = this.#unvouched();
     if (!claim) return { verdict: "asks", guard: "approval", message: "It needs approval." };
     return { verdict: "asks", guard: claim.rule, message: unvouchedFailure(claim).message };

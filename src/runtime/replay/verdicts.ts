@@ -25,7 +25,7 @@ const GRAVITY: ReplayVerdict[] = ["ok", "asks", "unknown", "refused"];
 export const isGraver = (a: ReplayVerdict, b: ReplayVerdict) => GRAVITY.indexOf(a) > GRAVITY.indexOf(b);
 
 /** A step that its workflow's approval covers asks nobody. */
-function wasAsked({ approval, refusedBy, stoppedAt }: CallEntry): boolean {
+export function wasAsked({ approval, refusedBy, stoppedAt }: CallEntry): boolean {
   return approval ? approval.by !== "parent" : (refusedBy ?? stoppedAt) === "approval";
 }
 

@@ -4,7 +4,6 @@ import { FAULTS } from "./faults.js";
 import { ISSUED_TOKEN, mark } from "./marks.js";
 import { OPERATIONS, WRITABLE } from "./spec.js";
 
-const PAGE_SIZE = 3;
 /** In seconds. No order is placed near a whole number of days from now. */
 const TODAY = Math.floor(Date.now() / 1000) - 43200;
 /** A round trip through JavaScript would reorder these keys, and rewrite these numbers. */
@@ -61,6 +60,8 @@ const failure = (status) => ({ status, json: { message: mark("said", "e1") } });
 export function simulatedApi(traits) {
   // Writes and faults replace an order's fields, and change none of the objects in them.
   const [orders, archive] = RECORDS.map((records) => records.map((order) => ({ ...order })));
+  // With four, a `max` of five ends inside the last page.
+  const pageSize = traits.paging ? 3 : 4;
   const versions = new Map();
   const keysSeen = new Set();
   const api = { orders, archive, log: [], faults: new Map(), reply, rowsFor };
@@ -75,7 +76,7 @@ export function simulatedApi(traits) {
     const all = (route === "list_orders" ? orders : archive).filter((order) =>
       ["tenant", "status"].every((name) => query[name] === undefined || String(order[name]) === query[name]),
     );
-    const size = Math.max(1, Number(query.limit ?? PAGE_SIZE));
+    const size = Math.max(1, Number(query.limit ?? pageSize));
     const cursor = query.after && all.findIndex(({ id }) => id.slice(-2) === query.after.slice(-2)) + 1;
     const offset = Math.max(0, Number(query.offset ?? 0) - (traits.paging?.firstOffset ?? 0));
     const start = cursor || offset || (Number(query.page ?? 1) - 1) * size;

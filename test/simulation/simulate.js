@@ -49,7 +49,11 @@ async function run(bench, { picks, opens, turns, edit, later }, tally = emptyTal
   }
   const { apis, workflows } = versions[0].whitelist;
   const opening = OPENING.filter(({ tool }) => opens && tool in apis.depot.tools).map((call) => ({ calls: [call] }));
-  const stages = versions.map((built, at) => [built, at ? later : [...opening, ...turns]]);
+  // Drawn calls seldom race for one record.
+  const races = Object.entries(apis.depot.tools)
+    .filter(([, { target }]) => target)
+    .map(([tool]) => ({ calls: Array(2).fill({ tool, caller: 0, values: {} }) }));
+  const stages = versions.map((built, at) => [built, at ? later : [...opening, ...turns, ...races]]);
   const { violations, made, recordings } = await play(bench.mock, stages);
   let probes = [[], []];
   if (edit) {

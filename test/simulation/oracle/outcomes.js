@@ -108,19 +108,25 @@ export function* checkList({ whitelist, traits, claims }, call, requests, rowsFo
   const included = valuesAt(result.data?.data ?? result.data, ["included", "name"]).map((name) => name.slice(-2));
   const lacking = rowsIn(result.data).find((id) => !included.includes(id.slice(-2)));
   if (included.length > 0 && lacking) yield ["a record that was loaded beside a row is lost", lacking];
-  if (result.truncated || isNarrowed || hasLied) return;
+  if (isNarrowed || hasLied) return;
   const { rows, size, start } = rowsFor(tool, pages[0].query);
   // Nothing tells of more rows to a tool that waits for a link from an API that has neither links nor a total.
   const { links, signs } = traits.paging ?? {};
   const needsLinks = entry.paginate?.style === "link" || entry.paginate?.next === "link";
   if (needsLinks && links === "nowhere" && (traits.hasBareLists || (signs === "total" && start > 0))) return;
-  if (!entry.paginate && traits.hasBareLists && links !== "nowhere" && rows.length > size)
+  if (!result.truncated && !entry.paginate && traits.hasBareLists && links !== "nowhere" && rows.length > size)
     yield ["a page passes for the whole list", result.text];
   const items = entry.paginate ? rows : rows.slice(0, size);
   const page = traits.hasBareLists ? items : { items };
   const expected = rowsIn(filtered(entry, traits.hasEnvelope ? { data: page } : page, CONTEXTS[caller]));
-  if (!isDeepStrictEqual(rowsIn(result.data), expected))
-    yield ["a list is not whole", `${rowsIn(result.data)} for ${expected}`];
+  const shown = rowsIn(result.data);
+  if (!result.truncated && !isDeepStrictEqual(shown, expected))
+    yield ["a list is not whole", `${shown} for ${expected}`];
+  if (result.truncated && !isDeepStrictEqual(shown, expected.slice(0, shown.length)))
+    yield ["a list that is cut is not the start of the whole", `${shown} for ${expected}`];
+  // A feed's last page points on, as any other does.
+  if (/More rows exist/.test(result.text) && shown.length === rows.length && !traits.paging?.isFeed)
+    yield ["a whole list says that more rows exist", result.text];
 }
 
 /** A map has each entry that the API sent and the filters leave. */

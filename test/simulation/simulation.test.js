@@ -5,7 +5,7 @@ import { beforeAll, expect, test, vi } from "vitest";
 import { keysOf } from "./keys.js";
 import { ENVIRONMENT } from "./marks.js";
 import { VALUES } from "./model.js";
-import { CREDENTIALS } from "./parts.js";
+import { CREDENTIALS, TRAITS } from "./parts.js";
 import { setupOf } from "./project.js";
 import { castOf, scenarioOf } from "./scenario.js";
 import { emptyTally, explain, openBench, simulate } from "./simulate.js";
@@ -81,6 +81,18 @@ test.runIf(isUsual)("every kind of login is played", async () => {
       if (!isPlayed()) expect(await simulate(bench, 0, tally, { "traits.login": kind, "api.auth": at })).toEqual([]);
       expect(isPlayed(), JSON.stringify(login)).toBe(true);
     }
+  }
+});
+
+// So does a whitelist that waits for a link from an API that has none.
+test.runIf(isUsual)("paging is played where it cannot go on", async () => {
+  const bench = await openBench();
+  const byLink = 4;
+  for (const [at, { paging }] of TRAITS.paging.entries()) {
+    if (paging.links !== "nowhere" || paging.signs === "none") continue;
+    const picks = { "traits.paging": at, "traits.lists": undefined, "list_orders.paginate": byLink };
+    expect(await simulate(bench, 0, tally, picks)).toEqual([]);
+    expect(tally.whitelists.at(-1).apis.depot.tools.list_orders.paginate.style).toBe("link");
   }
 });
 

@@ -12,6 +12,8 @@ import { recordingOf } from "./replays.js";
 const QUICK_FAULTS = Object.keys(FAULTS).filter((fault) => !SLOW_FAULTS.includes(fault));
 const LONGEST_BURST = 4;
 
+const idsIn = (data) => marksIn(data).flatMap(({ field, record }) => (field === "id" ? record : []));
+
 const callOf = (tool, more) => ({ tool, caller: 0, values: {}, ...more });
 
 /** Each is a list of calls: each value of each input by itself, and a burst. */
@@ -78,7 +80,7 @@ async function reachOf({ mock, dispatcher }, built, tool, part) {
   const snapshots = [{ ...snapshot, counts: {} }];
   // With them in its recording, a replay can tell what a new source would have vouched for.
   const opening = Object.keys(snapshot.counts).length === 0 ? opener.host.kept.recorded : [];
-  const start = { counts: snapshot.counts, answered: opener.made.map(({ result }) => result.ok) };
+  const start = { counts: snapshot.counts, answered: opener.made.map(({ result }) => result.ok && idsIn(result.data)) };
   const entry = built.whitelist.apis.depot.tools[tool];
   const facts = [];
 

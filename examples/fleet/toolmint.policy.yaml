@@ -6,6 +6,6 @@ rules:
     deny: { outputs: ["**.ssn"], inputs: [sudo] }
   refunds-are-guarded:
     operations: [POST /v1/refunds]
-    require: [approval, maxTotal]
+    require: [approval, { from: charge }, { maxTotal: { amount: 5000 } }]
 findings:
   secret-output: error

@@ -2,13 +2,10 @@
 
 import { didYouMean } from "../diagnostics/suggest.js";
 import { EACH_KEY, formatPath } from "../runtime/paths.js";
-import { memoised } from "./memoised.js";
+import { joinTokens, type PathToken, tokenize } from "./path-tokens.js";
 import { listNames } from "./reporter.js";
 
-export interface PathToken {
-  text: string;
-  quoted: boolean;
-}
+export { joinTokens, type PathToken, tokenize };
 
 /** A tree that paths can be followed in. */
 export interface Tree<Node> {
@@ -21,21 +18,11 @@ export interface PathStep<Node> {
   node: Node;
 }
 
-export const tokenize = memoised((path): PathToken[] =>
-  [...path.matchAll(/(?:^|\.)(?:"((?:[^"\\]|\\.)*)"(?=\.|$)|([^.]*))/gs)].map(([, quoted, plain]) =>
-    quoted === undefined
-      ? { text: plain ?? "", quoted: false }
-      : { text: quoted.replace(/\\(.)/gs, "$1"), quoted: true },
-  ),
-);
-
 export const isStar = ({ text, quoted }: PathToken) => text === "*" && !quoted;
 
 /** The tokens of a path that may go through maps. */
 export const tokenizeThroughMaps = (path: string) =>
   tokenize(path).map((token) => (isStar(token) ? { text: EACH_KEY, quoted: true } : token));
-
-export const joinTokens = (tokens: PathToken[]) => tokens.map(({ text }) => text).join(".");
 
 /** Follows a path. A dot is a step where it can be one, and part of a key where it cannot. */
 export function followPath<Node>(tokens: PathToken[], from: Node, tree: Tree<Node>): PathStep<Node>[] | undefined {

@@ -2,24 +2,31 @@
 import type { Place } from "../diagnostics/diagnostic.js";
 import type { Plan, ToolPlan } from "../plan/types.js";
 import type { Breach } from "../review/findings/catalogue.js";
+import { type FieldMatch, type FieldSide, fieldGlob } from "../review/matching/fields.js";
+import { operationGlob } from "../review/matching/operations.js";
+import { ownCall, type ReachReader, reachReader } from "../review/matching/reached.js";
 import { WAYS } from "../review/unnamed-outputs.js";
 import { codeSpan, codeSpans } from "../review/wording.js";
 import { stepsOf } from "../review/workflows.js";
-import { operationText } from "../runtime/descriptor.js";
-import { type FieldMatch, type FieldSide, fieldGlobs } from "./fields.js";
+import { type Effect, operationText } from "../runtime/descriptor.js";
 import type { Policy } from "./load.js";
-import { type Called, effectsOf, operationGlob, operationReader } from "./operations.js";
-import { type PolicyRule, REQUIREMENTS } from "./schema.js";
+import { fixFor, type Requirement, requirementsIn, requirementText } from "./requirements.js";
+import type { PolicyRule } from "./schema.js";
 
 /** What one tool does against one demand of a rule, and under which of its keys. */
 type RuleCheck = (tool: ToolPlan) => { violation: string; fix: string; key?: string | undefined } | undefined;
 
 interface Judging {
-  fieldGlob: ReturnType<typeof fieldGlobs>;
-  calledBy(tool: ToolPlan): Called[];
+  reader: ReachReader;
   /** The tools that its guards read. */
   readsOf(tool: ToolPlan): ToolPlan[];
   listsAsRead(tool: ToolPlan): boolean;
+}
+
+/** The graver of what the method says and what the tool claims. Only an operation in `reads` is taken at its word. */
+function effectsOf({ operation: { method }, reach: { effect } }: ToolPlan, isListedRead: boolean): Effect[] {
+  if (effect === "read" && (isListedRead || /^(GET|HEAD|QUERY)$/.test(method))) return ["read"];
+  return effect === "destructive" || method === "DELETE" ? ["destructive", "write"] : ["write"];
 }
 
 function effectCheck(effect: string, denied: string[], { listsAsRead }: Judging): RuleCheck {
@@ -35,18 +42,19 @@ function effectCheck(effect: string, denied: string[], { listsAsRead }: Judging)
   };
 }
 
-function operationCheck(glob: string, { calledBy, readsOf }: Judging): RuleCheck {
+function operationCheck(glob: string, { reader, readsOf }: Judging): RuleCheck {
   const matches = operationGlob(glob);
   return (tool) => {
-    const called = calledBy(tool).find((operation) => matches(operation, tool));
+    const calls = reader.calls(tool);
+    const called = calls.find(matches);
     if (!called) {
-      const read = readsOf(tool).find((each) => matches(each.operation, each));
+      const read = readsOf(tool).find((each) => matches(ownCall(each)));
       const key = read?.name === tool.reach.target?.tool ? "target" : "validate";
       const violation = read && `calls ${codeSpan(operationText(read.operation))} for ${codeSpan(key)}`;
       return violation ? { violation, fix: "Read with another operation.", key } : undefined;
     }
     const violation = `calls ${codeSpan(operationText(called))}`;
-    if (called === tool.operation) return { violation, fix: "Remove the tool.", key: "operation" };
+    if (called === calls[0]) return { violation, fix: "Remove the tool.", key: "operation" };
     return { violation: `${violation} for \`merge\``, fix: "Remove `merge`.", key: "merge" };
   };
 }
@@ -56,12 +64,12 @@ const FIELD_WORDS = {
   inputs: { key: "input", verb: "lets the model set", fix: "Leave it out of `input`, or bind it to a value." },
 };
 
-function fieldCheck(side: FieldSide, glob: string, { fieldGlob }: Judging): RuleCheck {
-  const find = fieldGlob(side, glob);
+function fieldCheck(side: FieldSide, glob: string, { reader }: Judging): RuleCheck {
+  const find = fieldGlob(glob, reader.read);
   const { key, verb, fix } = FIELD_WORDS[side];
   const listed = (matches: FieldMatch[]) => codeSpans(matches.map(({ field }) => field));
   return (tool) => {
-    const matches = find(tool);
+    const matches = find(reader.fields(tool, side));
     const sure = matches.filter(({ open }) => !open);
     const named = sure.filter(({ way }) => !way);
     if (named.length > 0) return { violation: `${verb} ${listed(named)}`, fix, key };
@@ -76,6 +84,15 @@ function fieldCheck(side: FieldSide, glob: string, { fieldGlob }: Judging): Rule
   };
 }
 
+function guardCheck(requirement: Requirement, { reader }: Judging): RuleCheck {
+  const isBare = requirement.input === undefined && requirement.max === undefined;
+  const wanted = isBare ? codeSpan(requirement.guard) : requirementText(requirement);
+  return (tool) => {
+    const fix = fixFor(tool, requirement, reader);
+    return fix ? { violation: `calls ${codeSpan(operationText(tool.operation))} without ${wanted}`, fix } : undefined;
+  };
+}
+
 /** Each demand of a rule, with its keys in that rule. */
 function checksOf({ deny = {}, require = [] }: PolicyRule, judging: Judging): [keys: (string | number)[], RuleCheck][] {
   const each = <Item>(keys: string[], items: Item[] | undefined, check: (item: Item) => RuleCheck) =>
@@ -85,13 +102,12 @@ function checksOf({ deny = {}, require = [] }: PolicyRule, judging: Judging): [k
     ...each(["deny", "operations"], deny.operations, (glob) => operationCheck(glob, judging)),
     ...each(["deny", "outputs"], deny.outputs, (glob) => fieldCheck("outputs", glob, judging)),
     ...each(["deny", "inputs"], deny.inputs, (glob) => fieldCheck("inputs", glob, judging)),
-    ...each(["require"], require, (guard) => (tool) => {
-      const violation = `calls ${codeSpan(operationText(tool.operation))} without ${codeSpan(guard)}`;
-      const wanted = guard === "approval.always" ? "approval: true" : guard;
-      return REQUIREMENTS.get(guard)?.(tool.reach)
-        ? undefined
-        : { violation, fix: `Give the tool ${codeSpan(wanted)}.` };
-    }),
+    ...require.flatMap((item, index) =>
+      requirementsIn(item).map((one): [(string | number)[], RuleCheck] => [
+        ["require", index],
+        guardCheck(one, judging),
+      ]),
+    ),
   ];
 }
 
@@ -101,15 +117,24 @@ function placeIn(tool: ToolPlan, key: string | undefined): Place {
   return exact.file === entry.file ? exact : entry;
 }
 
+/** Those that a rule's `operations` and `effects` select. */
+export function toolsUnder(
+  { operations, effects }: PolicyRule,
+  policy: Policy,
+  tools: ToolPlan[],
+  reader: ReachReader,
+) {
+  const globs = operations?.map(operationGlob);
+  return tools.filter(
+    (tool) =>
+      (!globs || globs.some((matches) => reader.calls(tool).some(matches))) &&
+      (!effects || effectsOf(tool, policy.listsAsRead(tool)).some((effect) => effects.includes(effect))),
+  );
+}
+
 function* toolBreaches(policy: Policy, tools: ToolPlan[], judging: Judging): Iterable<Breach> {
   for (const [name, rule] of policy.rules) {
-    const { operations, effects } = rule;
-    const globs = operations?.map(operationGlob);
-    const covered = tools.filter(
-      (tool) =>
-        (!globs || judging.calledBy(tool).some((called) => globs.some((matches) => matches(called, tool)))) &&
-        (!effects || effectsOf(tool, policy.listsAsRead(tool)).some((effect) => effects.includes(effect))),
-    );
+    const covered = toolsUnder(rule, policy, tools, judging.reader);
     const reason = rule.description ? ` The policy says: ${codeSpan(rule.description)}` : "";
     for (const [keys, check] of checksOf(rule, judging)) {
       for (const tool of covered) {
@@ -118,7 +143,14 @@ function* toolBreaches(policy: Policy, tools: ToolPlan[], judging: Judging): Ite
         const { line, column } = policy.placeOf("rules", name, ...keys);
         const source = `the rule ${codeSpan(name)} at ${codeSpan(`${policy.name}:${line}:${column}`)}`;
         const message = `${codeSpan(tool.name)} ${found.violation}, against ${source}.`;
-        yield { tool: tool.name, subject: name, message, fix: found.fix + reason, place: placeIn(tool, found.key) };
+        yield {
+          tool: tool.name,
+          policy: policy.name,
+          subject: name,
+          message,
+          fix: found.fix + reason,
+          place: placeIn(tool, found.key),
+        };
       }
     }
   }
@@ -129,7 +161,7 @@ export function breachesOf(plan: Plan, policies: Policy[]): Breach[] {
   const tools = new Map(plan.tools.map((tool) => [tool.name, tool]));
   const reaches = new Map(plan.tools.map(({ name, reach }) => [name, reach]));
   const readsOf = ({ reach }: ToolPlan) => stepsOf(reach, reaches).flatMap(([name]) => tools.get(name) ?? []);
-  const shared = { fieldGlob: fieldGlobs(plan.schemas), calledBy: operationReader(plan), readsOf };
+  const shared = { reader: reachReader(plan), readsOf };
   return policies.flatMap((policy) => [
     ...toolBreaches(policy, plan.tools, { ...shared, listsAsRead: policy.listsAsRead }),
   ]);

@@ -1,91 +1,105 @@
 // How the policies over one whitelist have changed. A demand that is renamed, or moved to another file, still holds.
+import type { Plan } from "../plan/types.js";
 import { type Change, changeOf } from "../review/diff/rules.js";
-import { SEVERITIES, type Severity } from "../review/findings/catalogue.js";
+import { folded } from "../review/findings/sensitivity.js";
+import { operationGlobIncludes } from "../review/matching/operations.js";
 import { codeSpan } from "../review/wording.js";
+import { asksAsMuch, type Demand, demandsOf, foldersInclude, readsOf, termText } from "./demands.js";
+import { isFolderWithout, matchesAnyFolder } from "./folders.js";
 import type { Policy } from "./load.js";
+import { type Matcher, matcherFor } from "./matches.js";
 
-/** The least part of a policy that can be lost. */
-interface Demand {
-  policy: Policy;
-  /** The two make a sentence: "the rule `a`" "denies the input `b`". */
-  who: string;
-  what: string;
-  /** It covers only tools on this operation, or with this effect. */
-  operation?: string | undefined;
-  effect?: string | undefined;
-  severity?: Severity;
-  /** `reads` makes exceptions to it. */
-  goesByEffect?: boolean;
+/** A whitelist's path, and the policies over it, at one time. */
+interface Side {
+  whitelist: string;
+  policies: Policy[];
 }
 
-const DENIED = { effects: "effect", operations: "operation", outputs: "output", inputs: "input" } as const;
+/** `inPart`: it still holds for this agent, and not in all the folders that it did. */
+type Loss = Demand & { inPart: boolean };
 
-function demandsOf(policy: Policy): Demand[] {
-  const ofRules = policy.rules.flatMap(([name, { deny = {}, require = [], operations, effects }]) => {
-    const denials = Object.entries(DENIED).flatMap(([key, noun]) =>
-      (deny[key as keyof typeof DENIED] ?? []).map((item) => `denies the ${noun} ${codeSpan(item)}`),
-    );
-    const guards = require.includes("approval.always") ? new Set([...require, "approval"]) : require;
-    const scopes = (operations ?? [undefined]).flatMap((operation) =>
-      (effects ?? [undefined]).map((effect) => ({ operation, effect })),
-    );
-    return [...denials, ...[...guards].map((guard) => `requires ${codeSpan(guard)}`)].flatMap((what) => {
-      const goesByEffect = Boolean(effects) || what.startsWith("denies the effect");
-      return scopes.map((scope) => ({ policy, who: `the rule ${codeSpan(name)}`, what, ...scope, goesByEffect }));
-    });
-  });
-  const own = (what: string, severity?: Severity) => ({ policy, who: "it", what, severity });
-  return [
-    ...ofRules,
-    ...Object.entries(policy.findings).map(([id, severity]) => own(`holds the finding ${codeSpan(id)}`, severity)),
-    ...policy.personal.map((name) => own(`counts ${codeSpan(name)} as personal`)),
-    ...policy.secret.map((name) => own(`counts ${codeSpan(name)} as secret`)),
-  ];
+/** A demand on other agents is told of in their diffs. One on agents that are yet to come has only this. */
+const concernsAgent = ({ folders, rule, policy }: Demand) =>
+  folders.covers || (rule?.[1].allowUnmatched === true && !matchesAnyFolder(folders.written, policy.file));
+
+/** `reads` makes exceptions to these. */
+const goesByEffect = ({ effect, term }: Demand) => effect !== undefined || term.kind === "effect";
+
+function readsBeyond(policy: Policy, other: Policy | undefined) {
+  const known = other ? readsOf(other) : [];
+  const added = readsOf(policy).filter((read) => !known.some((each) => operationGlobIncludes(each, read)));
+  return added.map((read) => ({ policy, read }));
 }
-
-const rank = ({ severity }: Demand) => (severity ? SEVERITIES.indexOf(severity) : 0);
-
-const includes = (wide: Demand, narrow: Demand) =>
-  wide.what === narrow.what &&
-  (wide.operation ?? narrow.operation) === narrow.operation &&
-  (wide.effect ?? narrow.effect) === narrow.effect &&
-  rank(wide) <= rank(narrow);
-
-function textOf({ what, operation, effect, severity }: Demand): string {
-  const on = operation && `on ${codeSpan(operation)}`;
-  return [what, severity && `at ${severity}`, on, effect && `where the effect is ${effect}`].filter(Boolean).join(" ");
-}
-
-const readsBeyond = (policy: Policy, other: Policy | undefined) =>
-  policy.reads.filter((read) => !other?.reads.includes(read)).map((read) => ({ policy, read }));
 
 /** What `from` demands and `to` does not, and what only `to` lets count as a read. */
-function lost(from: Policy[], to: Policy[]) {
-  const kept = to.flatMap(demandsOf);
+function lost(from: Side, to: Side) {
+  const demandsIn = ({ policies, whitelist }: Side) => policies.flatMap((policy) => demandsOf(policy, whitelist));
+  const kept = demandsIn(to);
   // The outermost policy's `reads` also silences a finding.
-  const reads = to[0] ? readsBeyond(to[0], from[0]) : [];
-  const demands = from.flatMap(demandsOf).filter((demand) => {
-    const successors = kept.filter((successor) => includes(successor, demand));
-    const exceptions = successors.map((successor) =>
-      successor.goesByEffect ? readsBeyond(successor.policy, demand.policy) : [],
-    );
+  const reads = to.policies[0] ? readsBeyond(to.policies[0], from.policies[0]) : [];
+  const demands: Loss[] = [];
+  for (const demand of demandsIn(from).filter(concernsAgent)) {
+    const { folders } = demand;
+    const forAgent = kept.filter((each) => (each.folders.covers || !folders.covers) && asksAsMuch(each, demand));
+    // A folder that the agent has left may have moved with it. Any agent that stays there tells of its own loss.
+    const hasMoved = folders.covers && isFolderWithout(folders.glob, to.whitelist);
+    const successors = forAgent.filter((each) => hasMoved || foldersInclude(each.folders, folders));
+    const exceptions = successors.map((each) => (goesByEffect(each) ? readsBeyond(each.policy, demand.policy) : []));
     if (exceptions.every(({ length }) => length > 0)) reads.push(...exceptions.flat());
-    return successors.length === 0;
-  });
+    if (successors.length === 0) demands.push({ ...demand, inPart: forAgent.length > 0 });
+  }
   return { demands, reads };
 }
 
-/** Two globs are not compared by what they match, so replacing one is both a loss and a gain. */
-export function comparePolicies(before: Policy[], after: Policy[]): Change[] {
+function textOf({ rule, term, operation, effect, folders, inPart }: Loss, when: "now" | "no longer"): string {
+  const where = folders.glob === "." ? "the repository" : codeSpan(folders.glob);
+  return [
+    rule ? `the rule ${codeSpan(rule[0])}` : "it",
+    when,
+    termText(term),
+    operation && `on ${codeSpan(operation)}`,
+    effect && `where the effect is ${effect}`,
+    (inPart || !folders.covers) && `for every agent in ${where}`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+/** Whether a demand has anything to hold on to in this agent's specs. */
+function matchesAnything({ policy, rule, term, operation, folders }: Demand, matcher: Matcher): boolean {
+  if (!folders.covers || (operation && matcher.operations(operation).length === 0)) return false;
+  const tools = rule ? matcher.toolsUnder(rule[1], policy) : matcher.plan.tools;
+  switch (term.kind) {
+    case "operation":
+      return matcher.operations(term.name).length > 0;
+    case "output":
+    case "input":
+      return matcher.fields(`${term.kind}s`, term.name, tools).length > 0;
+    case "personal":
+    case "secret": {
+      const names = [...matcher.fieldNames("outputs", tools), ...matcher.fieldNames("inputs", tools)];
+      return names.some((name) => folded(name) === folded(term.name));
+    }
+    default:
+      return true;
+  }
+}
+
+/** A loss is wider even if it matches nothing today, since a new spec or agent could come under it. */
+export function comparePolicies(before: Side, after: Side, plan: Plan): Change[] {
   const [looser, tighter] = [lost(before, after), lost(after, before)];
+  const matcher = matcherFor(plan);
   const changes = new Map<string, Change>();
-  const report = (rule: "policy-loosened" | "policy-tightened", { name }: Policy, words: string) =>
+  const report = (rule: `policy-${"loosened" | "tightened" | "unmatched"}`, { name }: Policy, words: string) =>
     changes.set(name + words, changeOf(null, rule, { subject: name, what: { words } }));
-  for (const each of looser.demands) report("policy-loosened", each.policy, `${each.who} no longer ${textOf(each)}`);
+  const reportGain = (isMatched: boolean, policy: Policy, words: string) =>
+    report(isMatched ? "policy-tightened" : "policy-unmatched", policy, words);
+
+  for (const each of looser.demands) report("policy-loosened", each.policy, textOf(each, "no longer"));
   for (const { policy, read } of looser.reads)
     report("policy-loosened", policy, `${codeSpan(read)} may count as a read`);
-  for (const each of tighter.demands) report("policy-tightened", each.policy, `${each.who} now ${textOf(each)}`);
+  for (const each of tighter.demands) reportGain(matchesAnything(each, matcher), each.policy, textOf(each, "now"));
   for (const { policy, read } of tighter.reads)
-    report("policy-tightened", policy, `${codeSpan(read)} no longer counts as a read`);
+    reportGain(matcher.operations(read).length > 0, policy, `${codeSpan(read)} no longer counts as a read`);
   return [...changes.values()];
 }

@@ -1,18 +1,17 @@
 // Reads policies, and keeps of each the rules whose `for` covers one whitelist.
 
-import { spawnSync } from "node:child_process";
-import fs from "node:fs";
-import path from "node:path";
-import picomatch from "picomatch";
 import { type Diagnostic, hasErrors, type Place } from "../diagnostics/diagnostic.js";
 import { diagnosticOf } from "../diagnostics/failure.js";
 import type { ReviewPolicy } from "../review/findings/catalogue.js";
+import { operationGlob } from "../review/matching/operations.js";
+import { ownCall } from "../review/matching/reached.js";
 import { isObject } from "../runtime/json.js";
 import { isAnchorHolder, parseYaml, readSettings } from "../whitelist/document.js";
 import { validate } from "../whitelist/faults.js";
-import { repositoryPath, repositoryRoot } from "../whitelist/locate.js";
-import { operationGlob } from "./operations.js";
+import { repositoryPath } from "../whitelist/locate.js";
+import { coversWhitelist } from "./folders.js";
 import { type PolicyData, type PolicyRule, policySchema } from "./schema.js";
+import { slipsIn } from "./slips.js";
 
 export interface Policy extends ReviewPolicy {
   file: string;
@@ -24,7 +23,7 @@ export interface Policy extends ReviewPolicy {
 }
 
 interface ParsedPolicy {
-  /** Absent if any part of it is at fault. */
+  /** Absent if its shape is at fault. A slip in a glob leaves it readable, as a base to compare with. */
   policy?: Policy;
   diagnostics: Diagnostic[];
 }
@@ -39,7 +38,7 @@ function policyOf(file: string, data: PolicyData, placeOf: Policy["placeOf"]): P
     rules,
     allRules: rules,
     reads,
-    listsAsRead: (tool) => readGlobs.some((matches) => matches(tool.operation, tool)),
+    listsAsRead: (tool) => readGlobs.some((matches) => matches(ownCall(tool))),
     findings: (data.findings ?? {}) as Policy["findings"],
     personal: data.personal ?? [],
     secret: data.secret ?? [],
@@ -63,7 +62,7 @@ export function parsePolicy(file: string, text: string): ParsedPolicy {
   }
   for (const key of Object.keys(value)) if (isAnchorHolder(document, key)) delete value[key];
   const { data, faults } = validate(policySchema, value);
-  for (const { path, message, hint } of faults)
+  for (const { path, message, hint } of data ? slipsIn(data) : faults)
     diagnostics.push({ severity: "error", message, hint, place: placeOf(...path) });
   return { policy: data && policyOf(file, data, placeOf), diagnostics };
 }
@@ -96,66 +95,4 @@ export function loadPolicies(files: string[], whitelistFile: string, diagnostics
       return [];
     }
   });
-}
-
-const isExclusion = (glob: string) => glob.startsWith("!");
-
-const normalised = (glob: string) =>
-  path.posix.normalize(glob.replaceAll("\\", "/").replace(/^!?\/*/, "")).replace(/\/$/, "");
-
-/** Tests a file below `dir`. A folder includes all that is below it. */
-function matcherOf(glob: string, dir: string): (file: string) => boolean {
-  if (normalised(glob) === ".") return () => true;
-  const isMatch = picomatch(normalised(glob), { dot: true, nocase: true });
-  return (file) => {
-    const steps = path.relative(dir, file).split(path.sep);
-    return steps[0] !== ".." && steps.some((_, depth) => isMatch(steps.slice(0, depth + 1).join("/")));
-  };
-}
-
-/** Whether a rule's `for` covers this whitelist. */
-function coversWhitelist(globs: string[], policyFile: string, whitelistFile: string): boolean {
-  const dir = path.dirname(policyFile);
-  const file = whitelistFile.startsWith(path.join(dir, path.sep)) ? whitelistFile : fs.realpathSync(whitelistFile);
-  const matches = (glob: string) => matcherOf(glob, dir)(file);
-  const included = globs.filter((glob) => !isExclusion(glob));
-  return (included.length === 0 || included.some(matches)) && !globs.filter(isExclusion).some(matches);
-}
-
-/** `start` and what is below it, nearest first. */
-function* onDisk(start: string): Iterable<string> {
-  const folders = fs.existsSync(start) ? [start] : [];
-  yield* folders;
-  for (const folder of folders) {
-    for (const entry of fs.statSync(folder).isDirectory() ? fs.readdirSync(folder, { withFileTypes: true }) : []) {
-      if (entry.name === "node_modules" || entry.name === ".git") continue;
-      const file = path.join(folder, entry.name);
-      yield file;
-      if (entry.isDirectory()) folders.push(file);
-    }
-  }
-}
-
-/** These include what a sparse checkout has left off the disk. */
-function trackedFiles(dir: string): string[] {
-  const root = repositoryRoot(dir);
-  if (!root) return [];
-  const { stdout } = spawnSync("git", ["ls-files", "-z"], { cwd: root, encoding: "utf8", maxBuffer: 2 ** 29 });
-  return (stdout ?? "").split("\0").map((name) => path.join(root, name));
-}
-
-function matchesAnyFolder(glob: string, policyFile: string): boolean {
-  const dir = path.dirname(policyFile);
-  const matches = matcherOf(glob, dir);
-  for (const file of onDisk(path.join(dir, picomatch.scan(normalised(glob)).base))) if (matches(file)) return true;
-  return trackedFiles(dir).some(matches);
-}
-
-/** A slip in a folder's name would leave its agents unguarded. One in an exclusion only guards more. */
-export function unmatchedFolders(file: string, rules: [string, PolicyRule][]) {
-  return rules.flatMap(([name, { for: globs = [], allowUnmatched }]) =>
-    globs.flatMap((glob, index) =>
-      allowUnmatched || isExclusion(glob) || matchesAnyFolder(glob, file) ? [] : { name, glob, index },
-    ),
-  );
 }

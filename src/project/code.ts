@@ -34,7 +34,7 @@ interface Destination {
 /** Why an import cannot be followed. */
 type Gap = Pick<Diagnostic, "message" | "hint">;
 
-const SCRIPT = /\.[cm]?[jt]sx?$/i;
+export const SCRIPT = /\.[cm]?[jt]sx?$/i;
 const RELATIVE = /^\.\.?(\/|$)/;
 /** Such as `cloudflare:workers` or `npm:zod`, which a platform provides. */
 const OF_PLATFORM = /^(?!file:)[a-z][a-z0-9+.-]+:/;

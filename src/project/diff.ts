@@ -33,9 +33,10 @@ function comparisonOf(base: string, old: Lock | undefined, now: Lock, more: Chan
 }
 
 /** Policies are read from the ref itself. In the locks, tightening one would leave every agent out of date. */
-async function policyChanges(snapshot: Snapshot, oldWhitelist: string, now: Policy[]): Promise<Change[]> {
+async function policyChanges(snapshot: Snapshot, oldWhitelist: string, project: Project): Promise<Change[]> {
+  const now = { whitelist: project.whitelist.file, policies: project.policies };
   const files = policyFilesOver(oldWhitelist, (file) => snapshot.files.has(file));
-  if (files.length === 0 && now.length === 0) return [];
+  if (files.length === 0 && now.policies.length === 0) return [];
   const { parsePolicy, policyOver } = await import("../policy/load.js");
   const { comparePolicies } = await import("../policy/compare.js");
   const before: Policy[] = [];
@@ -46,7 +47,7 @@ async function policyChanges(snapshot: Snapshot, oldWhitelist: string, now: Poli
     if (policy) before.push(policyOver(oldWhitelist, policy));
     else unknown.push(changeOf(null, "policy-loosened", { subject: repositoryPath(file), what }));
   }
-  return [...unknown, ...comparePolicies(before, now)];
+  return [...unknown, ...comparePolicies({ whitelist: oldWhitelist, policies: before }, now, project.plan)];
 }
 
 /**
@@ -89,7 +90,7 @@ async function compareWithRef(agents: Compared[], base: string, dir: string, isA
   const moves = pairMoves(gone, fresh);
   for (const { agent, project, file, old, lock } of pending) {
     const origin = moves.get(file);
-    const more = await policyChanges(snapshot, origin?.file ?? file, project.policies);
+    const more = await policyChanges(snapshot, origin?.file ?? file, project);
     if (origin)
       more.push(
         changeOf(null, "whitelist-moved", { before: repositoryPath(origin.file), after: repositoryPath(file) }),

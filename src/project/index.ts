@@ -3,6 +3,7 @@ export type { Diagnostic, Place } from "../diagnostics/diagnostic.js";
 export { renderDiagnostics } from "../diagnostics/render.js";
 export type { Change, Direction } from "../review/diff/rules.js";
 export type { Finding } from "../review/findings/waivers.js";
+export type { RuleReview } from "../review/policy-rules.js";
 export type { Widening } from "../review/spec-widening.js";
 export type { ToolReview } from "../review/summary.js";
 export type { ReplayVerdict, VerdictChange } from "../runtime/replay/replayer.js";

@@ -6,7 +6,6 @@ import { displayPath } from "../diagnostics/render.js";
 import { emitFiles } from "../emit/index.js";
 import type { Lock } from "../review/lock.js";
 import type { Widening } from "../review/spec-widening.js";
-import { getOrInsert } from "../runtime/maps.js";
 import type { SpecCache } from "../spec/load.js";
 import { loadWhitelist } from "../whitelist/load.js";
 import { lockFileOf } from "../whitelist/locate.js";
@@ -15,38 +14,7 @@ import { checkHooksExist, type Hook, hooksOf } from "./hooks.js";
 import { loadProject, type Project } from "./load.js";
 import { checkLock, currentLock, lockDigester, lostLock } from "./lock.js";
 import { compareOutDir, leftBehind, outDirOf } from "./out-dir.js";
-
-/** What policies have against a whitelist, and against themselves. */
-type PolicyCheck = (project: Project) => Promise<Diagnostic[]>;
-
-/** For one command. Its whitelists share their policies, whose folders are looked for once. */
-function policyCheck(isWholeFleet: boolean): PolicyCheck {
-  const unmatchedIn = new Map<string, Diagnostic[]>();
-  // One agent may be built from a copy that holds no other.
-  const severity = isWholeFleet ? "error" : "warning";
-
-  return async ({ plan, policies }) => {
-    if (policies.length === 0) return [];
-    const { breachesOf } = await import("../policy/breaches.js");
-    const { unmatchedFolders } = await import("../policy/load.js");
-    const unmatched = policies.flatMap(({ file, allRules, placeOf }) =>
-      getOrInsert(unmatchedIn, file, () =>
-        unmatchedFolders(file, allRules).map(
-          ({ name, glob, index }): Diagnostic => ({
-            severity,
-            message: `No folder matches ${glob}, so this part of the rule "${name}" guards nothing.`,
-            hint: "Name it from the policy's own folder. If it is not meant to exist yet, give the rule `allowUnmatched: true`.",
-            place: placeOf("rules", name, "for", index),
-          }),
-        ),
-      ),
-    );
-    const breaches = breachesOf(plan, policies).map(
-      ({ message, fix, place, tool }): Diagnostic => ({ severity: "error", message, hint: fix, place, tool }),
-    );
-    return [...unmatched, ...breaches];
-  };
-}
+import { breachErrors, idlePolicies } from "./policies.js";
 
 export interface ProjectOptions {
   /** The whitelist. Default: the nearest toolmint.yaml, in the working folder or above it. */
@@ -99,12 +67,7 @@ export function generatedFiles({ whitelist, plan }: Project, lock: Lock): Map<st
   });
 }
 
-async function prepare(
-  result: ProjectResult,
-  { onProgress }: ProjectOptions,
-  cache: SpecCache,
-  policyFaults: PolicyCheck,
-) {
+async function prepare(result: ProjectResult, { onProgress }: ProjectOptions, cache: SpecCache, projects: Project[]) {
   onProgress?.("Reading the whitelist and its specs");
   const project = await loadProject(loadWhitelist(result.whitelist), cache);
   const { whitelist, plan } = project;
@@ -115,7 +78,9 @@ async function prepare(
   result.tools = planned.map(({ name }) => name).sort();
   result.inputFiles = [...new Set([...project.inputFiles, ...hooks.map(({ file }) => file)])];
   report(result, [...project.diagnostics, ...(await checkHooksExist(hooks))]);
-  if (result.ok) report(result, await policyFaults(project));
+  if (!result.ok) return undefined;
+  projects.push(project);
+  report(result, await breachErrors(project));
   if (!result.ok) return undefined;
 
   onProgress?.(`Generating ${plan.tools.length} tools`);
@@ -144,7 +109,7 @@ export const withoutContent = (writes: FileWrite[]): FileChange[] =>
  */
 export async function prepareEach(files: string[], options: ProjectOptions, root?: string) {
   const cache: SpecCache = new Map();
-  const policyFaults = policyCheck(root !== undefined);
+  const projects: Project[] = [];
   const owners = new Map<string, string>();
   const agents: { result: ProjectResult; prepared?: Prepared | undefined }[] = [];
   for (const whitelist of files) {
@@ -157,7 +122,7 @@ export async function prepareEach(files: string[], options: ProjectOptions, root
       widenings: [],
       inputFiles: [],
     };
-    const prepared = await prepare(result, options, cache, policyFaults).catch(
+    const prepared = await prepare(result, options, cache, projects).catch(
       (error) => void report(result, [diagnosticOf(error)]),
     );
     // Nothing on disk says so yet if both are new.
@@ -170,5 +135,7 @@ export async function prepareEach(files: string[], options: ProjectOptions, root
     }
     agents.push({ result, prepared: result.ok ? prepared : undefined });
   }
-  return agents;
+  const idle = await idlePolicies(files, projects, root).catch((error) => [diagnosticOf(error)]);
+  for (const { result } of agents) report(result, idle);
+  return hasErrors(idle) ? agents.map(({ result }) => ({ result, prepared: undefined })) : agents;
 }

@@ -26,32 +26,41 @@ export interface ReviewResult extends Review, Partial<Comparison> {
   html?: string;
 }
 
-const NO_REVIEW: Review = { apis: [], tools: [], tokens: 0, findings: [], waived: [], off: [] };
+const NO_REVIEW: Review = { apis: [], tools: [], tokens: 0, findings: [], waived: [], off: [], policyRules: [] };
 const NO_PLAN: Plan = { apis: [], tools: [], workflows: [], schemas: {} };
 
 async function reviewProject(project: Project): Promise<Review> {
   const { reviewPlan } = await import("../review/review.js");
   const { loadTokenCounter } = await import("../review/tokens.js");
   const { breachesOf } = await import("../policy/breaches.js");
+  const { ruleReviews } = await import("../policy/matches.js");
   const { whitelist, plan, policies } = project;
   const config = { settings: whitelist.data.review, placeOf: whitelist.placeOf, policies };
-  return reviewPlan(plan, { ...config, breaches: breachesOf(plan, policies) }, await loadTokenCounter());
+  const breaches = breachesOf(plan, policies);
+  const policyRules = ruleReviews(plan, policies, breaches);
+  return reviewPlan(plan, { ...config, breaches, policyRules }, await loadTokenCounter());
 }
 
 async function pageOf(agents: Compared[], reviews: ReviewResult[]): Promise<string> {
   const { reviewPage } = await import("../review/reports/page.js");
+  const { codeOf } = await import("./code-sources.js");
+  const code = await Promise.all(agents.map(({ project }) => (project ? codeOf(project.whitelist) : [])));
   const revisions = await revisionsOf(agents.map(({ whitelist }) => whitelist));
   // Outside a repository, a path would tell where the page was made.
   const nameOf = (file: string) =>
     agents.length === 1 && !repositoryRoot(path.dirname(file)) ? path.basename(file) : repositoryPath(file);
   return reviewPage(
-    reviews.map((review, index) => ({
-      plan: agents[index]?.project?.plan ?? NO_PLAN,
-      review,
-      policies: agents[index]?.project?.policies,
-      whitelist: nameOf(review.whitelist),
-      revision: revisions[index],
-    })),
+    reviews.map((review, index) => {
+      const project = agents[index]?.project;
+      return {
+        plan: project?.plan ?? NO_PLAN,
+        review,
+        policies: project?.policies,
+        code: code[index] ?? [],
+        whitelist: nameOf(review.whitelist),
+        revision: revisions[index],
+      };
+    }),
   );
 }
 

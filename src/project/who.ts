@@ -1,9 +1,11 @@
 // Which agents and tools reach a field or an operation, by the matching that policies use.
 
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
-import type { Plan } from "../plan/types.js";
-import { type FieldMatch, fieldGlobFault, fieldGlobs } from "../policy/fields.js";
-import { operationGlob, operationGlobFault, operationReader } from "../policy/operations.js";
+import type { Plan, ToolPlan } from "../plan/types.js";
+import { type FieldMatch, type FieldSide, fieldGlob, fieldGlobFault } from "../review/matching/fields.js";
+import { withTightChoices } from "../review/matching/globs.js";
+import { operationGlob, operationGlobFault } from "../review/matching/operations.js";
+import { reachReader } from "../review/matching/reached.js";
 import { type AnyReach, asTool, callersIn } from "../review/workflows.js";
 import { operationText } from "../runtime/descriptor.js";
 import { type FleetOptions, type FleetResult, overFleet } from "./fleet.js";
@@ -28,6 +30,8 @@ export interface WhoTool {
   workflows: string[];
   /** The tools and workflows whose `target` or `validate` hook reads it. */
   guards: string[];
+  /** The tools that fall back on it. */
+  fallbackOf: string[];
 }
 
 export interface WhoResult {
@@ -38,19 +42,22 @@ export interface WhoResult {
 }
 
 function toolsReaching(plan: Plan, query: WhoQuery): WhoTool[] {
-  const fieldGlob = fieldGlobs(plan.schemas);
-  const calledBy = operationReader(plan);
+  const reader = reachReader(plan);
   const reaches = new Map<string, AnyReach>([
     ...plan.tools.map(({ name, reach }) => [name, reach] as const),
     ...plan.workflows.map(({ name, reach }) => [name, asTool(reach)] as const),
   ]);
   const callers = callersIn(reaches);
-  const isOperation = operationGlob(query.operation ?? "*");
-  const findOutputs = query.output === undefined ? undefined : fieldGlob("outputs", query.output);
-  const findInputs = query.input === undefined ? undefined : fieldGlob("inputs", query.input);
+  const isOperation = operationGlob(withTightChoices(query.operation ?? "*"));
+  function finder(side: FieldSide, glob: string | undefined) {
+    if (glob === undefined) return undefined;
+    const find = fieldGlob(withTightChoices(glob), reader.read);
+    return (tool: ToolPlan) => find(reader.fields(tool, side));
+  }
+  const [findOutputs, findInputs] = [finder("outputs", query.output), finder("inputs", query.input)];
   return plan.tools.flatMap((tool) => {
     const { name, reach } = tool;
-    const called = calledBy(tool).find((operation) => isOperation(operation, tool));
+    const called = reader.calls(tool).find(isOperation);
     if (!called) return [];
     const [outputs, inputs] = [findOutputs?.(tool), findInputs?.(tool)];
     if (outputs?.length === 0 || inputs?.length === 0) return [];
@@ -63,6 +70,7 @@ function toolsReaching(plan: Plan, query: WhoQuery): WhoTool[] {
       internal: reach.internal ?? false,
       workflows: callers.all(name).filter((caller) => reaches.get(caller)?.run),
       guards: callers.guarded(name),
+      fallbackOf: callers.fallingBack(name),
     };
   });
 }
@@ -74,7 +82,7 @@ export async function who(options: FleetOptions & WhoQuery): Promise<FleetResult
     [options.output, fieldGlobFault] as const,
     [options.input, fieldGlobFault] as const,
   ].flatMap(([glob, faultOf]): Diagnostic[] => {
-    const fault = glob === undefined ? undefined : faultOf(glob);
+    const fault = glob === undefined ? undefined : faultOf(withTightChoices(glob));
     return fault ? [{ severity: "error", message: `The glob "${glob}" ${fault}.` }] : [];
   });
   if (faults.length > 0) return { ok: false, diagnostics: faults, agents: [] };

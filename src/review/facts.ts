@@ -30,8 +30,10 @@ export interface Facts extends Record<FactList, string[]> {
   api: string;
   effect: Effect;
   description: string;
-  /** `always`, `never`, or `unless …`. */
+  /** By its own `approval` key: `always`, `never`, or `unless …`. */
   approval: string;
+  /** It also asks about a value that nothing vouches for. */
+  asksIfUnvouched?: true;
   /** The model is neither shown it nor able to call it. */
   internal?: true;
   baseUrl?: string;
@@ -60,15 +62,34 @@ export interface Facts extends Record<FactList, string[]> {
 /** What one key adds. Lists and `texts` grow, a phrase stands for a list of one, and `undefined` adds nothing. */
 export type AddedFacts = Partial<Omit<Facts, FactList> & Record<FactList, string | string[]>>;
 
-type ToolKind = Pick<Facts, "effect" | "approval"> & { operation?: { method: string; path: string } | undefined };
+interface ToolKind {
+  effect: Effect;
+  operation?: { method: string; path: string } | undefined;
+  steps?: { effect: Effect; operation: string }[] | undefined;
+}
+
+type Approvals = Pick<Facts, "approval" | "asksIfUnvouched"> & { approvedThrough?: string[] | undefined };
 
 export const offered = <Tool extends Pick<Facts, "internal">>(tools: Tool[]) => tools.filter((tool) => !tool.internal);
 
-/** A DELETE deletes, whatever effect the whitelist gives it. */
-export const isDestructive = ({ effect, operation }: Omit<ToolKind, "approval">) =>
-  effect === "destructive" || operation?.method === "DELETE";
+/** A DELETE deletes, whatever effect the whitelist gives it, and so does whatever has one among its steps. */
+export const reachesDelete = ({ operation, steps = [] }: ToolKind) =>
+  operation?.method === "DELETE" || steps.some((step) => step.operation.startsWith("DELETE "));
+
+export const isDestructive = (tool: ToolKind) => tool.effect === "destructive" || reachesDelete(tool);
 
 export const changesData = (tool: ToolKind) => tool.effect !== "read" || isDestructive(tool);
 
-/** Under `approval.unless`, some calls go ahead with nobody asked. */
-export const changesDataUnapproved = (tool: ToolKind) => changesData(tool) && tool.approval !== "always";
+export const isAlwaysApproved = (tool: Approvals) => tool.approval === "always" || tool.approvedThrough !== undefined;
+
+/** Under `approval.unless` or `unvouched: ask`, some calls go ahead with nobody asked. */
+export const changesDataUnapproved = (tool: ToolKind & Approvals) => changesData(tool) && !isAlwaysApproved(tool);
+
+/** When someone is asked before a call, for any reason. It follows "approval is needed". */
+export function whenApproved({ approval, asksIfUnvouched, approvedThrough }: Approvals): string {
+  if (approval === "always") return approval;
+  if (approvedThrough) return "always, through its callers";
+  if (!asksIfUnvouched) return approval;
+  const unvouched = "for a value that nothing vouches for";
+  return approval === "never" ? `only ${unvouched}` : `${approval}, and ${unvouched}`;
+}

@@ -17,6 +17,7 @@ import { checkSources, checkSteering } from "./findings/steering.js";
 import { checkCharacters, descriptionChecker } from "./findings/texts.js";
 import { twinChecker } from "./findings/twins.js";
 import { applyWaivers, type Finding, type WaivedFinding, type WaiverScope } from "./findings/waivers.js";
+import type { RuleReview } from "./policy-rules.js";
 import { summarise, type ToolReview } from "./summary.js";
 import type { TokenCounter } from "./tokens.js";
 
@@ -41,6 +42,8 @@ export interface Review {
   waived: WaivedFinding[];
   /** The rules that the whitelist has switched off. */
   off: string[];
+  /** Those of every policy over the whitelist, outermost first. */
+  policyRules: RuleReview[];
 }
 
 export interface ReviewConfig {
@@ -48,6 +51,7 @@ export interface ReviewConfig {
   /** The outermost first. */
   policies?: ReviewPolicy[];
   breaches?: Breach[];
+  policyRules?: RuleReview[];
   /** A place in the whitelist, from its root. */
   placeOf(...keys: string[]): Place;
 }
@@ -106,7 +110,7 @@ export function reviewPlan(plan: Plan, config: ReviewConfig, countTokens: TokenC
 
   const breaches = groupBy(config.breaches ?? [], ({ tool }) => tool);
   const breachesOf = (tool: string) =>
-    breaches.get(tool)?.map((breach): RawFinding => ({ ...breach, rule: "policy-breach" })) ?? [];
+    breaches.get(tool)?.map(({ policy: _, ...breach }): RawFinding => ({ ...breach, rule: "policy-breach" })) ?? [];
   const freeText = freeTextIn(scope);
   const checks = [checkSecrets, checkInputs, checkExemptions, checkSteering, checkSources, descriptionChecker(scope)];
   const toolChecks = [checkEffect, checkOperation, checkOutputs, checkListBound, twinChecker(plan)];
@@ -146,5 +150,5 @@ export function reviewPlan(plan: Plan, config: ReviewConfig, countTokens: TokenC
     return { name, title, allowed, available: listed.length, ...(scopes && { scopes }) };
   });
   const judgements = applyWaivers([root, ...apiScopes.values(), ...toolScopes], settings?.rules, policies);
-  return { apis, tools, tokens, ...judgements };
+  return { apis, tools, tokens, ...judgements, policyRules: config.policyRules ?? [] };
 }

@@ -27,8 +27,10 @@ export interface ToolReview extends Omit<Facts, "description"> {
   operation?: ToolPlan["operation"];
   /** Every tool that a workflow can call, and that a guard reads. Code may hand on whatever they show. */
   steps?: (Pick<Facts, "api" | "effect" | "shown"> & { name: string; operation: string; arguments: string[] })[];
-  /** The tools and workflows that have it among their steps. */
+  /** The tools and workflows that have it among their steps, or fall back on it. */
   calledBy?: string[];
+  /** For an internal tool: its callers, if each of them needs approval for every call. */
+  approvedThrough?: string[];
   /** The inputs that its target keeps to the records that the host's values select. */
   scoped?: string[];
   withheld: string[];
@@ -112,12 +114,15 @@ export function summarise(
   const cut = new Set([...cutBelow(definition, ["description"]), ...cutBelow(inputSchema, ["input"])]);
   const steps = stepsOf(reach, reaches).map((step) => stepFacts(step, read));
   const scoped = reach.target ? judged.inputs.filter(({ path }) => isScoped(reach, path, reaches)) : [];
-  const calledBy = callers.all(name);
+  const calledBy = [...new Set([...callers.all(name), ...callers.fallingBack(name)])];
+  const approving = callers.approving(name);
+  const isApproved = approving.length > 0 && approving.every((caller) => reaches.get(caller)?.approval === true);
   return {
     name,
     ...(isTool(judged) && { operation: judged.plan.operation }),
     ...((!isTool(judged) || steps.length > 0) && { steps }),
     ...(calledBy.length > 0 && { calledBy }),
+    ...(isApproved && { approvedThrough: approving }),
     ...(scoped.length > 0 && { scoped: [...new Set(scoped.map(({ path }) => formatPath(path)))] }),
     ...facts,
     withheld: isTool(judged) ? missingFrom(unnamed, withheldPaths(judged.response)) : [],

@@ -2,6 +2,7 @@
 // no backtick, so every report can tell toolmint's words from theirs.
 
 import { escapeInvisible } from "../diagnostics/invisible.js";
+import { closest } from "../diagnostics/suggest.js";
 import type { HookReference, Reach } from "../plan/types.js";
 import {
   type Conversion,
@@ -36,6 +37,11 @@ export function codeSpans(items: readonly string[], longest = LONGEST_LIST, coun
   if (count === 0) return "nothing";
   const shown = items.slice(0, longest).map(codeSpan).join(", ");
   return count > longest ? `${shown} and ${count - longest} more` : shown;
+}
+
+export function suggestion(word: string, candidates: Iterable<string>): string | undefined {
+  const meant = closest(word, candidates);
+  return meant === undefined ? undefined : `Did you mean ${codeSpan(meant)}?`;
 }
 
 /** A message's own words and its code spans, in order. */

@@ -69,15 +69,24 @@ export function callersIn(all: Reaches) {
     return (tool: string) => byTool.get(tool)?.map(({ caller }) => caller) ?? [];
   }
   const namesOf = (steps: [string, AnyReach][]) => steps.map(([name]) => name);
-  const fallingBack = callersBy(({ internal, fallback }) => (!internal && fallback ? [fallback] : []));
+  const fallingBack = callersBy(({ fallback }) => (fallback ? [fallback] : []));
+  const workflows = callersBy((reach) => namesOf(usedBy(reach, all)));
+  const guarded = callersBy(guardReadsOf);
+  const isInternal = (tool: string) => all.get(tool)?.internal === true;
+  const offered = (tool: string) => (isInternal(tool) ? fallingBack(tool).filter((each) => !isInternal(each)) : [tool]);
   return {
     /** The tools and workflows that have it among their steps. */
     all: callersBy((reach) => namesOf(stepsOf(reach, all))),
     /** Those whose code can get its result. */
-    workflows: callersBy((reach) => namesOf(usedBy(reach, all))),
+    workflows,
     /** The tools and workflows whose own guards read it. */
-    guarded: callersBy(guardReadsOf),
+    guarded,
+    /** The tools that fall back on it. */
+    fallingBack,
     /** Through what the model's own arguments get to it: itself or, if it is internal, the tools that fall back on it. */
-    offered: (tool: string) => (all.get(tool)?.internal ? fallingBack(tool) : [tool]),
+    offered,
+    /** Those whose approval comes before every call of an internal tool. A guard reads before anyone is asked. */
+    approving: (tool: string) =>
+      isInternal(tool) && guarded(tool).length === 0 ? [...workflows(tool), ...offered(tool)] : [],
   };
 }

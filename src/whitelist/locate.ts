@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 
 const DEFAULT_WHITELIST = "toolmint.yaml";
-const POLICY_NAMES = ["toolmint.policy.yaml", "toolmint.policy.yml"];
+export const POLICY_NAMES = ["toolmint.policy.yaml", "toolmint.policy.yml"];
 
 /** This folder and those above it, up to the repository's root or, outside a repository, the file system's. */
 export function foldersUpFrom(dir: string): string[] {

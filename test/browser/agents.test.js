@@ -73,8 +73,8 @@ test("a write's inputs are drawn with what vouches for them, and a workflow with
   for (const word of ["data.email", "contact"]) {
     await page.fill("#search", word);
     expect(await page.locator("#tools .why").allTextContents()).toEqual([
-      "shows email as contact",
-      "shows email as contact in its step list",
+      "shows data.email as contact",
+      "shows data.email as contact in its step list",
     ]);
   }
   await go(page, "tool/stock", "stock");

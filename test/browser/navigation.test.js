@@ -47,14 +47,14 @@ test("a search finds fields under all and .*, and says why each tool matches", a
   const page = await openSetup({ spec, tools });
   await page.fill("#search", "Email");
   expect(await reasons(page)).toEqual([
-    "deep: shows entry.author.email through output: all",
+    "deep: shows entry.author.email",
     "named: shows owner.email",
-    "renamed: takes who, sent as query.email",
-    "subtree: shows owner.email through owner.*",
+    "renamed: sets query.email as who",
+    "subtree: shows owner.email",
     "told: in its description",
   ]);
   await page.fill("#search", "signer.email logs");
-  expect(await reasons(page)).toEqual(["deep: shows entry.signer.email through output: all; calls GET /logs"]);
+  expect(await reasons(page)).toEqual(["deep: shows entry.signer.email; calls GET /logs"]);
 });
 
 test("the lists of risky tools go by the method, and by every call", async () => {

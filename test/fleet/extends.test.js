@@ -136,4 +136,6 @@ test("the editors' schemas take each kind of file, and refuse its mistakes", () 
   expect(accepts("api", SHARED, { timeout: "1s" }, { timeuot: "1s" })).toEqual([true, true, false]);
   const requiring = (guard) => ({ rules: { a: { require: [guard] } }, findings: { "secret-output": "error" } });
   expect(accepts("policy", requiring("approval"), requiring("aproval"))).toEqual([true, false]);
+  const particulars = [{ from: "charge" }, { maxTotal: { amount: 5 } }, { maxTotal: 5 }, { form: "charge" }];
+  expect(accepts("policy", ...particulars.map(requiring))).toEqual([true, true, false, false]);
 });

@@ -247,7 +247,7 @@ describe("a glob under `for` that matches no folder", () => {
     await generated(project);
     project.write(POLICY, policy(["agnets/a"]));
     expect(errorsOf(await checkAll({ root: project.at(".") }), project)).toEqual([
-      expect.stringMatching(/^toolmint.policy.yaml:4 .*allowUnmatched/),
+      expect.stringMatching(/^toolmint.policy.yaml:4 .*Did you mean "agents\/a".*allowUnmatched/),
     ]);
     expect(await check({ config: project.at(CONFIG) })).toMatchObject({
       ok: true,
@@ -293,8 +293,7 @@ test("a loosened policy is wider, a tightened one narrower, and a rearranged one
     return [...new Set(changes.map(({ direction }) => direction))].join();
   }
   expect(await directions({ ...base, rules: { renamed: a } })).toBe("");
-  expect(await directions({ ...base, rules: {} }, { rules: { a } })).toBe("");
-  expect(await directions({ ...base, rules: {} }, { rules: { a }, reads: ["search"] })).toBe("wider");
+  expect(await directions({ ...base, rules: {} }, { rules: { a } })).toBe("wider");
   expect(await directions({ ...base, rules: { a: { deny: { effects: ["write"] } } } })).toBe("wider");
   expect(await directions({ ...base, rules: { a: { ...a, for: ["apis"] } } })).toBe("wider");
   expect(await directions({ ...base, rules: { a: { ...a, operations: ["/x"] } } })).toBe("wider");
@@ -302,7 +301,7 @@ test("a loosened policy is wider, a tightened one narrower, and a rearranged one
   expect(await directions({ ...base, personal: [] })).toBe("wider");
   expect(await directions({ ...base, findings: { "secret-output": "note" } })).toBe("wider");
   expect(await directions({ ...base, findings: { "secret-output": "error" } })).toBe("narrower");
-  expect(await directions(base, { secret: ["pin"] })).toBe("narrower");
+  expect(await directions(base, { secret: ["ssn"] })).toBe("narrower");
   expect((await check({ config: project.at(CONFIG) })).ok).toBe(true);
 
   const byLock = await diff({ config: project.at(CONFIG), base: project.at("agents/a/toolmint.lock.json") });
@@ -357,7 +356,7 @@ test("who names a workflow that reaches a tool as a step's fallback", async () =
     root: repository({ [CONFIG]: agent(tools, { workflows }) }).dir,
     operation: "/folders",
   });
-  expect(agents[0].tools).toMatchObject([{ name: "far", workflows: ["look_up"] }]);
+  expect(agents[0].tools).toMatchObject([{ name: "far", workflows: ["look_up"], fallbackOf: ["near"] }]);
 });
 
 test("a diff against a lock file says that it compared no policy", async () => {

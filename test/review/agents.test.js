@@ -94,3 +94,30 @@ describe("a policy", () => {
     expect(await under(policy, tool, top)).toEqual({ found: ["error policy-breach"], waived: [], off: [] });
   });
 });
+
+test("the terminal says when a person is asked, who calls an internal tool, and what was not checked", async () => {
+  const paths = { "/crates": { post: { body: object({ to: string }, { required: ["to"] }) }, delete: {} } };
+  const internal = { operation: "DELETE /crates", effect: "write", output: "none", internal: true };
+  const send = { operation: "POST /crates", input: { to: { from: "$user" } }, unvouched: "ask", output: "none" };
+  const workflows = { tidy: { description: "Tidies the yard.", uses: ["drop"], run: "./w.js#run", approval: true } };
+  const tools = { drop: internal, idle: internal, send };
+  const project = scratchProject(depotFiles({ spec: { paths }, tools, top: { workflows } }));
+  project.write("broken/toolmint.yaml", "apis: 1");
+  const { stdout } = await project.toolmint("review", "--all");
+  const blockOf = (name) => stdout.split("\n\n").find((block) => new RegExp(`^${name}  `, "m").test(block));
+  expect(blockOf("send")).toMatch(/approval +only for a value that nothing vouches for/);
+  expect(blockOf("drop")).toMatch(/approval +always, through its callers[\s\S]*callers +tidy/);
+  expect(blockOf("idle")).toMatch(/approval +never[\s\S]*callers +only your own code/);
+  expect(blockOf("tidy")).toMatch(/destructive +it can send a DELETE/);
+  expect(stdout).toContain("Your own code can call `DELETE /crates`");
+
+  await commitAll(project.dir);
+  const { changes } = await review({ config: project.config, base: "HEAD" });
+  const addition = (name) => changes.find((change) => change.tool === name).message;
+  expect(addition("send")).toContain("needs approval only for a value that nothing vouches for");
+  expect(addition("drop")).toContain("Its caller sets");
+
+  project.write("toolmint.yaml", depotFiles({ spec: { paths }, tools: {} })["toolmint.yaml"]);
+  const clean = await project.toolmint("review", "--all");
+  expect(clean.stdout).toContain("No findings in those that were checked. 1 could not be checked.");
+});

@@ -260,7 +260,7 @@ describe("each edit reports its rule, and the opposite edit its mirror", () => {
 
   test("no rule is without an edit", () => {
     // These need more than an edit: renames.test.js, upgrade.test.js and test/fleet have them.
-    const elsewhere = ["api-renamed", "whitelist-moved", "policy-loosened", "subtypes-recorded"];
+    const elsewhere = ["api-renamed", "whitelist-moved", "policy-loosened", "policy-unmatched", "subtypes-recorded"];
     // code.test.js has these.
     elsewhere.push("code-changed", "code-moved");
     // proved-widenings.test.js has these, each with a call.

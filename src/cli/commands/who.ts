@@ -9,7 +9,7 @@ import { EXIT, print, printDiagnostics, printJson, progress } from "../terminal.
 /** A name from a spec may hold a line end. */
 const oneLine = (text: string) => escapeInvisible(text).replaceAll("\n", "\\n");
 
-function toolLine({ name, operation, outputs, inputs, internal, workflows, guards }: WhoTool): string {
+function toolLine({ name, operation, outputs, inputs, internal, workflows, guards, fallbackOf }: WhoTool): string {
   const fields = (matches: WhoTool["outputs"], sure: string, open: string) =>
     matches.map((match) => `${match.open ? open : sure} ${match.field}${match.way ? ` ${WAYS[match.way].words}` : ""}`);
   const notes = [
@@ -18,6 +18,7 @@ function toolLine({ name, operation, outputs, inputs, internal, workflows, guard
     ...(internal ? ["internal"] : []),
     ...workflows.map((workflow) => `used by ${workflow}`),
     ...guards.map((tool) => `read by a guard of ${tool}`),
+    ...fallbackOf.map((tool) => `fallback of ${tool}`),
   ];
   return oneLine(`  ${name}  ${operation}  ${notes.join(", ")}`).trimEnd();
 }

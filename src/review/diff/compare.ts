@@ -3,6 +3,7 @@
 import type { SharedSchemas } from "../../plan/types.js";
 import { type FieldPath, operationText } from "../../runtime/descriptor.js";
 import { formatPath } from "../../runtime/paths.js";
+import { whenApproved } from "../facts.js";
 import type { Lock, LockedWorkflow } from "../lock.js";
 import { withSecretsAsIn } from "../secrets.js";
 import { missingFrom, ownValue, sideBySide } from "../sets.js";
@@ -89,9 +90,10 @@ export function lastingCallers(oldLock: Lock, newLock: Lock): (tool: string) => 
 }
 
 function newTool(tool: string, reach: AnyReach, all: Reaches, read: ValueReader): Change {
-  const { effect, approval, bound, shown, description, arguments: taken } = factsOf(reach, read);
+  const facts = factsOf(reach, read);
+  const { effect, bound, shown, description, arguments: taken } = facts;
   const unapproved = effect === "read" ? "" : ", with no approval";
-  const approvalWords = reach.approval ? `, needs approval ${approval}` : unapproved;
+  const approvalWords = reach.approval || reach.unvouched ? `, needs approval ${whenApproved(facts)}` : unapproved;
   const names = taken.flatMap(({ name, fields }) =>
     fields.length > 0 ? fields.map((key) => formatPath([name, key])) : name,
   );
@@ -101,6 +103,7 @@ function newTool(tool: string, reach: AnyReach, all: Reaches, read: ValueReader)
     run: reach.run?.hook,
     steps: stepsOf(reach, all).map(([name, { request }]) => `${name} (${operationText(request)})`),
     effect: { words: effect + approvalWords + (reach.internal ? ", internal" : "") },
+    user: { words: reach.internal ? "Its caller" : "The model" },
     inputs: [...names, ...bound.filter((each) => each.arguments).map(boundText)],
     bound: bound.filter((each) => !each.arguments).map(boundText),
     description,

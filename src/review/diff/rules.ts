@@ -19,7 +19,7 @@ function rulesOf<const Rows extends Table>(rows: Rows) {
 // A change that can cut either way is its own mirror, and wider: toolmint cannot tell, so a person should look.
 // biome-ignore format: one rule a line
 export const RULES = rulesOf({
-  "tool-added": ["wider", "tool-removed", "New tool that calls {operation} ({effect}). The host sets {bound}. The model sets {inputs}, sees {outputs}, and is told {description}."],
+  "tool-added": ["wider", "tool-removed", "New tool that calls {operation} ({effect}). The host sets {bound}. {user} sets {inputs}, sees {outputs}, and is told {description}."],
   "tool-removed": ["narrower", "tool-added", "The tool is gone. It called {operation}."],
   "workflow-added": ["wider", "workflow-removed", "New workflow that runs {run} ({effect}). It can call {steps}. The model sets {inputs}, and is told {description}."],
   "workflow-removed": ["narrower", "workflow-added", "The workflow is gone. It ran {run}."],
@@ -126,6 +126,7 @@ export const RULES = rulesOf({
   "waiver-removed": ["narrower", "waiver-added", "The review's finding {subject} is no longer waived{where}."],
   "policy-loosened": ["wider", "policy-tightened", "The policy {subject} is looser: {what}."],
   "policy-tightened": ["narrower", "policy-loosened", "The policy {subject} is stricter: {what}."],
+  "policy-unmatched": ["neutral", "policy-unmatched", "In the policy {subject}, {what}, which matches nothing here."],
 
   "error-detail-shown": ["wider", "text-changed", "The model now reads the API's own message on {subject}."],
   "text-changed": ["neutral", "text-changed", "The {text} is {after}. It was {before}."],

@@ -251,4 +251,4 @@ export interface RawFinding {
 }
 
 /** Its subject is the name of a policy's rule. Its place is in the whitelist, and its message has that in the policy. */
-export type Breach = Omit<RawFinding, "rule"> & { tool: string };
+export type Breach = Omit<RawFinding, "rule"> & { tool: string; policy: string };

@@ -7,7 +7,7 @@ import { formatPath, isSamePath } from "../../runtime/paths.js";
 import { wordsOf } from "../../runtime/sensitive.js";
 import { isDestructive } from "../facts.js";
 import type { ValueReader } from "../values.js";
-import { codeSpan } from "../wording.js";
+import { codeSpan, codeSpans } from "../wording.js";
 import type { AnyReach } from "../workflows.js";
 import type { RawFinding } from "./catalogue.js";
 import { endingIn } from "./free-text.js";
@@ -58,10 +58,14 @@ function dangerOf({ plan: tool, response }: JudgedTool): string | undefined {
 /** An internal tool is approved through all that call it: workflows, and tools that fall back on it. */
 function isApproved({ name, reach }: ToolPlan, { callers, reaches }: Surroundings): boolean {
   if (reach.approval) return true;
-  // A guard reads before anyone is asked.
-  if (callers.guarded(name).length > 0) return false;
-  const through = reach.internal ? [...callers.workflows(name), ...callers.offered(name)] : [];
+  const through = callers.approving(name);
   return through.length > 0 && through.every((caller) => reaches.get(caller)?.approval);
+}
+
+function callerOf({ name, reach }: ToolPlan, { callers }: Surroundings): string {
+  if (!reach.internal) return "The model";
+  const names = [...new Set([...callers.all(name), ...callers.fallingBack(name)])];
+  return names.length > 0 ? codeSpans(names) : "Your own code";
 }
 
 export function* checkEffect(judged: JudgedTool, around: Surroundings): Iterable<RawFinding> {
@@ -73,10 +77,10 @@ export function* checkEffect(judged: JudgedTool, around: Surroundings): Iterable
   const danger = dangerOf(judged);
   if (isDestructive({ effect: tool.reach.effect, operation: tool.operation })) {
     const place = tool.placeOf(tool.entry.approval === undefined ? "effect" : "approval");
-    const message = `The model can call ${operation}, which is destructive, with no approval.`;
+    const message = `${callerOf(tool, around)} can call ${operation}, which is destructive, with no approval.`;
     yield { rule: "unapproved-destructive", place, message, fix };
   } else if (danger) {
-    const message = `The model can call ${operation}, which ${danger}, with no approval.`;
+    const message = `${callerOf(tool, around)} can call ${operation}, which ${danger}, with no approval.`;
     yield { rule: "dangerous-operation", place: tool.placeOf("operation"), message, fix };
   }
 }

@@ -35,7 +35,7 @@ function meaningOf(name: string): (holder: () => string) => Sensitivity | undefi
   return () => kind;
 }
 
-const folded = (name: string) => name.toLowerCase().replace(/[\s_-]/g, "");
+export const folded = (name: string) => name.toLowerCase().replace(/[\s_-]/g, "");
 
 export type Classifier = ReturnType<typeof classifier>;
 

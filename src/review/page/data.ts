@@ -5,7 +5,7 @@ import type { Change } from "../diff/rules.js";
 import { $, anchor, type Content } from "./elements.js";
 import type { AgentData, PageData, PageFinding, PageTool } from "./types.js";
 
-export const { agents, fleetSummary, rules, fields, shapes }: PageData = JSON.parse($("#data").textContent ?? "");
+export const { agents, fleetSummary, rules, fields, sources }: PageData = JSON.parse($("#data").textContent ?? "");
 export const isFleet = fleetSummary !== undefined;
 
 function byTool<Item extends { tool: string | null }>(items: Item[]) {

@@ -1,5 +1,5 @@
 // The view of every agent: how each stands, and which of them reach a field or an operation.
-import { offered } from "../facts.js";
+import { changesData, offered } from "../facts.js";
 import { agents, fleetSummary, isWider, routeOf } from "./data.js";
 import {
   anchor,
@@ -8,7 +8,6 @@ import {
   code,
   counted,
   el,
-  foreign,
   heading,
   joined,
   number,
@@ -16,18 +15,18 @@ import {
   sentence,
   tag,
 } from "./elements.js";
-import { keepValues, paged, searchControls, wordsIn } from "./lists.js";
-import { kindTags } from "./rows.js";
-import { QUESTIONS } from "./search.js";
+import { keepValues, menuOf, paged, searchControls } from "./lists.js";
+import { fleetRulesCard } from "./policy-view.js";
+import { agentLink, effectTags, kindTags, uncheckedTag } from "./rows.js";
+import { type Found, QUESTIONS, searchTools } from "./search.js";
+import { filtered, TOOL_FILTERS } from "./tool-filters.js";
 import type { AgentData } from "./types.js";
 
-const agentLink = (agent: AgentData) => anchor(routeOf(agent, "overview"), el("b", foreign("span", agent.whitelist)));
-
 export function agentRow(agent: AgentData) {
-  const { unchecked, findings, diff, summary, tools } = agent;
+  const { findings, diff, summary, tools } = agent;
   const widenings = diff?.changes.filter(isWider).length ?? 0;
   return row(
-    unchecked ? tag("error", "not checked") : counted(offered(tools).length, "tool"),
+    uncheckedTag(agent) ?? counted(offered(tools).length, "tool"),
     el(
       "p.line",
       agentLink(agent),
@@ -38,53 +37,52 @@ export function agentRow(agent: AgentData) {
   );
 }
 
-/** One row for each agent with a tool of which the question holds for every word. */
-function answers(words: string[], chosen: string | undefined) {
-  const questions = Object.entries(QUESTIONS).filter(([label]) => !chosen || label === chosen);
-  return agents.flatMap((agent) => {
-    const tools = new Map(agent.tools.map((tool) => [tool.name, tool]));
-    const lines = agent.tools.flatMap((tool) => {
-      const reasons = questions
-        .map(([, question]) => words.map((word) => question(tool, word, tools)))
-        .filter((each): each is string[] => each.every(Boolean));
-      return reasons.length > 0 ? { tool, reasons: [...new Set(reasons.flat())] } : [];
-    });
-    return lines.length > 0 ? { agent, lines } : [];
-  });
+/** The agents that have a matching tool, by their best one. */
+function answers(query: string, question: string, filter: string) {
+  const all = agents.map((agent) => ({
+    agent,
+    found: filtered(searchTools(agent, query, QUESTIONS[question]), agent, filter),
+  }));
+  const bestRank = ({ found }: (typeof all)[number]) => found[0]?.rank ?? 0;
+  return all.filter(({ found }) => found.length > 0).sort((a, b) => bestRank(a) - bestRank(b));
 }
 
-function answerRow({ agent, lines }: ReturnType<typeof answers>[number]) {
-  const toolLine = ({ tool, reasons }: (typeof lines)[number]) =>
+function answerRow({ agent, found }: ReturnType<typeof answers>[number]) {
+  const toolLine = ({ tool, reasons }: Found) =>
     el(
       "p.line",
       anchor(routeOf(agent, `tool/${tool.name}`), code(tool.name)),
       kindTags(tool),
+      changesData(tool) && effectTags(tool),
       el("small", joined(reasons.map(sentence), "; ")),
     );
-  return row(counted(lines.length, "tool"), el("p", agentLink(agent)), lines.map(toolLine));
+  return row(counted(found.length, "tool"), el("p", agentLink(agent)), found.map(toolLine));
 }
 
 function whoCard() {
   const prompt = "A field, an input or an operation";
   const { input, menu, count } = searchControls(prompt, "Question", ["See, set or call", ...Object.keys(QUESTIONS)]);
+  const filter = menuOf("Filter every agent's tools", Object.keys(TOOL_FILTERS));
   Object.assign(input, { id: "who", placeholder: `${prompt}  ( / )` });
   menu.id = "question";
   const results = Object.assign(el("div"), { id: "answers" });
   const unchecked = agents.filter((agent) => agent.unchecked).length;
 
   function update() {
-    const words = wordsIn(input.value);
-    const found = words.length > 0 ? answers(words, menu.selectedIndex > 0 ? menu.value : undefined) : undefined;
+    // A page that was made anew may lack the choice that was saved.
+    filter.selectedIndex = Math.max(filter.selectedIndex, 0);
+    const isAsked = input.value.trim() !== "" || filter.selectedIndex > 0;
+    const found = isAsked ? answers(input.value, menu.value, filter.value) : undefined;
     const doubt = unchecked > 0 ? `; ${number(unchecked)} not checked` : "";
     count.textContent = found ? `${number(found.length)} of ${counted(agents.length, "agent")}${doubt}` : "";
     results.replaceChildren(...(found ? [paged("answers", found, answerRow)] : []));
   }
-  keepValues([input, menu], update);
+  keepValues([input, menu, filter], update);
   update();
   return card(
     "Which agents can…",
-    "by the API's own names, and through all and .*",
-    el("div.line.padded", menu, input, count),
+    "by a word, or by a glob as in a policy",
+    el("div.line.padded", menu, input, filter, count),
     results,
   );
 }
@@ -93,4 +91,5 @@ export const fleetView = (): Content => [
   heading("What the agents can do", sentence(fleetSummary ?? "")),
   whoCard(),
   card("Agents", "", paged("agents", agents, agentRow)),
+  fleetRulesCard(),
 ];

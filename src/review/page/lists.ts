@@ -45,12 +45,15 @@ export function paged<Item>(key: string, items: Item[], draw: Draw<Item>, firstP
   return list;
 }
 
+export function menuOf(label: string, choices: string[]) {
+  const options = choices.map((text) => el("option", text));
+  return Object.assign(el("select", options), { ariaLabel: label });
+}
+
 /** A search box, a menu, and a line for the count of results. */
 export function searchControls(prompt: string, menuLabel: string, choices: string[]) {
   const input = Object.assign(el("input"), { type: "search", dir: "auto", placeholder: prompt, ariaLabel: prompt });
-  const options = choices.map((text) => el("option", text));
-  const menu = Object.assign(el("select", options), { ariaLabel: menuLabel });
-  return { input, menu, count: Object.assign(el("small"), { role: "status" }) };
+  return { input, menu: menuOf(menuLabel, choices), count: Object.assign(el("small"), { role: "status" }) };
 }
 
 /** Gives each control the value that it had, and remembers each new one. */
@@ -65,12 +68,12 @@ export function keepValues(controls: (HTMLInputElement | HTMLSelectElement)[], o
   }
 }
 
-/** A list with a search box, and a menu of `filters`. */
+/** A list with a search box, and a menu of `filters`. An item comes first if one of its texts is the very query. */
 export function searchable<Item>(
   label: string,
   items: Item[],
   filters: Filters<Item>,
-  textOf: (item: Item) => string,
+  textsOf: (item: Item) => (string | null | undefined)[],
   draw: Draw<Item>,
 ) {
   const { input, menu, count } = searchControls(`Search ${label}`, `Filter ${label}`, Object.keys(filters));
@@ -79,9 +82,13 @@ export function searchable<Item>(
   function update() {
     const [passes, words] = [filters[menu.value], wordsIn(input.value)];
     const found = items.filter((item) => {
-      const text = textOf(item).toLowerCase();
+      const text = textsOf(item).join(" ").toLowerCase();
       return passes?.(item) && words.every((word) => text.includes(word));
     });
+    const exact = new Set(
+      found.filter((item) => textsOf(item).some((text) => text && text.toLowerCase() === words.join(" "))),
+    );
+    found.sort((a, b) => Number(exact.has(b)) - Number(exact.has(a)));
     count.textContent = `${number(found.length)} of ${number(items.length)}`;
     results.replaceChildren(paged(`${label} shown`, found, draw));
   }

@@ -1,13 +1,15 @@
 // The review page's script: it opens the view that the address names.
 
+import { escapeInvisible } from "../../diagnostics/invisible.js";
 import { agent, agents, allFindings, findingRoute, isFleet, openAgent, routeOf, tools } from "./data.js";
 import { $, type Content, code, el, nodes } from "./elements.js";
 import { fleetView } from "./fleet-view.js";
+import { policiesView } from "./policy-view.js";
 import { auditRecord } from "./record.js";
 import { drawSideBar, listenToSideBar, updateSideBar } from "./side-bar.js";
 import { toolView } from "./tool-view.js";
 import { forgetState, loadState, recall, rememberSoon, saveState } from "./view-state.js";
-import { apiView, changesView, findingsView, findingView, overview } from "./views.js";
+import { apiView, changesView, findingsView, findingView, overview, uncheckedView } from "./views.js";
 
 const main = $("main");
 /** On a narrow screen the document scrolls, and on a wide one `main` does. */
@@ -32,12 +34,15 @@ function enterAgent(route: string): string | undefined {
 function viewOf(route: string): Content {
   const [, section, rest = ""] = /^([^/]*)\/?(.*)$/.exec(route) ?? [];
   const name = decoded(rest);
+  if (agent.unchecked) return uncheckedView();
   switch (section) {
     case "":
     case "overview":
       return overview();
     case "findings":
       return findingsView();
+    case "policies":
+      return policiesView();
     case "changes":
       return agent.diff ? changesView(agent.diff.verdict) : missing("changes, since it was made with no base.");
     case "tool": {
@@ -57,6 +62,14 @@ function viewOf(route: string): Content {
   }
 }
 
+const PAGE_TITLE = document.title;
+
+/** Tells tabs, bookmarks and the history's entries apart. */
+function titleOf(isOfAgent: boolean): string {
+  const parts = [$("main h1").textContent, isFleet && isOfAgent && escapeInvisible(agent.whitelist), PAGE_TITLE];
+  return [...new Set(parts)].filter(Boolean).join(" · ");
+}
+
 function rememberScrolling() {
   rememberSoon(Object.fromEntries(Object.entries(SCROLLERS).map(([key, { scrollTop }]) => [key, scrollTop])));
 }
@@ -67,6 +80,7 @@ function show() {
   const view = enterAgent(route);
   const content = view === undefined ? [route && notice("such agent."), fleetView()] : viewOf(view);
   main.replaceChildren(...nodes(content));
+  document.title = titleOf(view !== undefined);
   updateSideBar(view === undefined ? "" : routeOf(agent, view || "overview"));
   if (wasOpenBefore) {
     for (const [key, scroller] of Object.entries(SCROLLERS)) scroller.scrollTop = recall(key, 0);

@@ -2,12 +2,20 @@
 
 import { operationText } from "../../runtime/descriptor.js";
 import type { Change } from "../diff/rules.js";
-import { FACT_LISTS, type FactList, isDestructive } from "../facts.js";
-import { agent, findingRoute, link, rules, tools } from "./data.js";
-import { type Content, code, el, foreign, joined, row, sentence, tag } from "./elements.js";
-import type { PageFinding, PageTool } from "./types.js";
+import { FACT_LISTS, type FactList, reachesDelete, whenApproved } from "../facts.js";
+import { agent, findingRoute, link, routeOf, rules, tools } from "./data.js";
+import { anchor, breakable, type Content, code, el, foreign, joined, row, sentence, tag } from "./elements.js";
+import type { AgentData, PageFinding, PageTool } from "./types.js";
 
 export const toolLink = (name: string) => (tools.has(name) ? link(`tool/${name}`, code(name)) : code(name));
+
+export const agentLink = (owner: AgentData, view = "overview") =>
+  anchor(routeOf(owner, view), el("b", foreign("span", breakable(owner.whitelist))));
+
+export const uncheckedTag = ({ unchecked }: AgentData) => unchecked && tag("error", "not checked");
+
+/** Who gives a tool its arguments and gets its result. */
+export const userOf = ({ internal }: PageTool) => (internal ? "caller" : "model");
 
 export function findingRow(finding: PageFinding, { namesTool = true } = {}) {
   const { severity, rule, tool, message, fix, line, file, reason } = finding;
@@ -33,7 +41,7 @@ export const changeRow = ({ direction, tool, message }: Change) =>
 /** The effect that the whitelist claims, and the method where that says worse. */
 export const effectTags = (tool: PageTool) => [
   tag(tool.effect),
-  tool.operation && isDestructive(tool) && tool.effect !== "destructive" && tag("destructive", tool.operation.method),
+  reachesDelete(tool) && tool.effect !== "destructive" && tag("destructive", "DELETE"),
 ];
 
 export const kindTags = ({ operation, internal, unbound }: PageTool) => [
@@ -57,10 +65,20 @@ const lines = (label: string, items: Content[]) =>
     items.map((item) => el("p", item)),
   );
 
-function approvalSentence(approval: string) {
-  if (approval === "always") return "A person or the host approves every call.";
-  return approval === "never" ? "None is needed." : sentence(`Needed ${approval}.`);
+function approvalSentence(tool: PageTool) {
+  const when = whenApproved(tool);
+  if (when === "always") return "A person or the host approves every call.";
+  if (tool.approvedThrough) return "Each of its callers needs approval for every call.";
+  return when === "never" ? "None is needed." : sentence(`Needed ${when}.`);
 }
+
+function callerLine(name: string): Content {
+  const caller = tools.get(name);
+  return [toolLink(name), caller && [" ", el("small", sentence(`approval: ${whenApproved(caller)}`))]];
+}
+
+const callerRow = ({ calledBy, internal }: PageTool) =>
+  calledBy ? lines("Called by", calledBy.map(callerLine)) : internal && row("Called by", "Only your own code.");
 
 /** How a tool is called. */
 export function callRows(tool: PageTool): Content {
@@ -70,11 +88,11 @@ export function callRows(tool: PageTool): Content {
       .map(({ target, source }) => [code(target), " ← ", code(source)]);
   return [
     tool.operation && row("API", link(`api/${tool.api}`, tool.api), tool.baseUrl && [" at ", code(tool.baseUrl)]),
-    row("Approval", approvalSentence(tool.approval)),
-    tool.calledBy && row("Called by", joined(tool.calledBy.map(toolLink), ", ")),
+    row("Approval", approvalSentence(tool)),
+    callerRow(tool),
     lines("Host sets", fills(false)),
     tool.unbound && row("Unbound from", joined(tool.unbound.map(code), ", ")),
-    lines("Model fills", fills(true)),
+    lines(tool.internal ? "Caller fills" : "Model fills", fills(true)),
     Object.entries(FACT_LISTS).map(([list, label]) => lines(label, tool[list as FactList])),
     tool.scopes && row("OAuth scopes", joined(tool.scopes.map(code), ", ")),
     tool.cache && row("Cache", tool.cache),

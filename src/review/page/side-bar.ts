@@ -1,6 +1,6 @@
 // The sections and the searchable list of tools.
-import { changesData, changesDataUnapproved, isDestructive } from "../facts.js";
-import { agent, agents, changes, changesOf, findingsOf, isFleet, isWider, link, routeOf, tools } from "./data.js";
+import { changesData } from "../facts.js";
+import { agent, agents, changes, findingsOf, isFleet, isWider, link, routeOf } from "./data.js";
 import {
   $,
   anchor as anchorTo,
@@ -14,26 +14,13 @@ import {
   sentence,
   tag,
 } from "./elements.js";
-import { type Filters, keepValues, wordsIn } from "./lists.js";
-import { effectTags, kindTags } from "./rows.js";
-import { reasonFor } from "./search.js";
+import { keepValues } from "./lists.js";
+import { rulesInForce } from "./policy-view.js";
+import { effectTags, kindTags, uncheckedTag } from "./rows.js";
+import { searchTools } from "./search.js";
+import { filtered, TOOL_FILTERS } from "./tool-filters.js";
 import type { AgentData, PageTool } from "./types.js";
 import { recall, remember } from "./view-state.js";
-
-const UNAPPROVED = "Change data, no approval";
-
-const TOOL_FILTERS: Filters<PageTool> = {
-  "All tools": () => true,
-  Reads: (tool) => !changesData(tool),
-  "Change data": changesData,
-  Destructive: isDestructive,
-  [UNAPPROVED]: changesDataUnapproved,
-  "With findings": (tool) => findingsOf(tool).length > 0,
-  ...(agents.some(({ diff }) => diff) && {
-    Wider: (tool) => changesOf(tool).some(isWider),
-    Changed: (tool) => changesOf(tool).length > 0,
-  }),
-};
 
 const search = $<HTMLInputElement>("#search");
 const apiMenu = $<HTMLSelectElement>("#api");
@@ -52,33 +39,36 @@ function toolEntry(tool: PageTool) {
     changesData(tool) && effectTags(tool),
   );
   entry.className = "listed";
-  return { tool, anchor: entry };
+  return entry;
 }
 
-let entries: ReturnType<typeof toolEntry>[] = [];
+let entries = new Map<PageTool, HTMLElement>();
 let listed: HTMLElement[] = [];
 
+const isOfChosenApi = (tool: PageTool) =>
+  !apiMenu.value || [tool, ...(tool.steps ?? [])].some(({ api }) => api === apiMenu.value);
+
 function filterTools() {
-  const [words, passes] = [wordsIn(search.value), TOOL_FILTERS[filterMenu.value]];
-  listed = entries.flatMap(({ tool, anchor }) => {
-    if ((apiMenu.value && ![tool, ...(tool.steps ?? [])].some(({ api }) => api === apiMenu.value)) || !passes?.(tool))
-      return [];
-    const reasons = new Set(words.flatMap((word) => reasonFor(tool, word, tools) ?? ""));
-    if (reasons.has("")) return [];
-    if (filterMenu.value === UNAPPROVED && tool.approval !== "never") reasons.add(`needs approval ${tool.approval}`);
+  const matching = drawnFor ? filtered(searchTools(drawnFor, search.value), drawnFor, filterMenu.value) : [];
+  const found = matching.filter(({ tool }) => isOfChosenApi(tool));
+  listed = found.flatMap(({ tool, reasons }) => {
+    const anchor = entries.get(tool);
+    if (!anchor) return [];
     anchor.querySelector(".why")?.remove();
-    if (reasons.size > 0) anchor.append(el("small.why", joined([...reasons].map(sentence), "; ")));
+    if (reasons.length > 0) anchor.append(el("small.why", joined(reasons.map(sentence), "; ")));
     return anchor;
   });
   // The list is one stop for Tab. The arrow keys move inside it.
   for (const anchor of listed) anchor.tabIndex = anchor === listed[0] ? 0 : -1;
   $("#tools").replaceChildren(...listed);
-  $("#count").textContent = `${number(listed.length)} of ${counted(entries.length, "tool")}`;
+  const open = found.filter(({ isOpen }) => isOpen).length;
+  const doubt = open > 0 ? `, and ${number(open)} that may match` : "";
+  $("#count").textContent = `${number(found.length - open)} of ${counted(entries.size, "tool")}${doubt}`;
 }
 
 /** Marks the open view's link. The search and the filters become what its history entry had, or else stay. */
 export function updateSideBar(route: string) {
-  for (const anchor of [...$("#sections").children, ...entries.map((entry) => entry.anchor)]) {
+  for (const anchor of [...$("#sections").children, ...entries.values()]) {
     anchor.ariaCurrent = anchor.getAttribute("href") === `#${route}` ? "page" : null;
   }
   const outdated = controls.filter(({ id, value }) => recall(id, value) !== value);
@@ -94,7 +84,7 @@ function onKey(event: KeyboardEvent) {
   const target = event.target as HTMLElement;
   const at = listed.indexOf(target);
   let next: HTMLElement | undefined;
-  if (key === "/" && !target.matches("input")) next = drawnFor ? search : $("main input");
+  if (key === "/" && !target.matches("input")) next = drawnFor && !drawnFor.unchecked ? search : $("main input");
   else if (key === "ArrowDown" && (target === search || at !== -1)) next = listed[at + 1];
   else if (key === "ArrowUp" && at !== -1) next = listed[at - 1] ?? search;
   else if ((key === "Home" || key === "End") && at !== -1) next = listed.at(key === "Home" ? 0 : -1);
@@ -105,13 +95,17 @@ function onKey(event: KeyboardEvent) {
 }
 
 function agentSections(): Content {
-  const section = (view: string, label: string, badge?: Content) => link(view, el("span.name", label), badge);
+  const section = (view: string, label: Content, badge?: Content) => link(view, el("span.name", label), badge);
   const widenings = changes.filter(isWider).length;
   const [gravest] = agent.findings;
+  const overview = section("overview", isFleet ? breakable(agent.whitelist) : "Overview", uncheckedTag(agent));
+  if (agent.unchecked) return overview;
   return [
-    section("overview", isFleet ? agent.whitelist : "Overview"),
+    overview,
     agent.diff && section("changes", "Changes", widenings > 0 && tag("wider", `${number(widenings)} wider`)),
     section("findings", "Findings", gravest && tag(gravest.severity, number(agent.findings.length))),
+    agent.policies.length > 0 &&
+      section("policies", "Policies", el("small", counted(rulesInForce(agent).length, "rule"))),
     agent.apis.map(({ name, allowed, available }) =>
       section(`api/${name}`, `API: ${name}`, el("small", `${number(allowed)} / ${number(available)}`)),
     ),
@@ -125,17 +119,18 @@ let drawnFor: AgentData | undefined | null = null;
 export function drawSideBar(open: AgentData | undefined) {
   if (open === drawnFor) return;
   drawnFor = open;
-  const toAgent = (each: AgentData) => anchorTo(routeOf(each, "overview"), el("span.name", breakable(each.whitelist)));
+  const toAgent = (each: AgentData) =>
+    anchorTo(routeOf(each, "overview"), el("span.name", breakable(each.whitelist)), uncheckedTag(each));
   const sections = [
     isFleet && anchorTo("", el("span.name", "All agents")),
     open ? agentSections() : agents.map(toAgent),
   ];
   $("#sections").replaceChildren(...nodes(sections));
-  $("aside").classList.toggle("no-tools", !open);
+  $("aside").classList.toggle("no-tools", !open || open.unchecked === true);
   const apis = open?.apis ?? [];
   apiMenu.replaceChildren(apiMenu.options[0] as Node, ...apis.map(({ name }) => el("option", name)));
   apiMenu.hidden = apis.length < 2;
-  entries = open?.tools.map(toolEntry) ?? [];
+  entries = new Map(open?.tools.map((tool) => [tool, toolEntry(tool)]));
   filterTools();
 }
 

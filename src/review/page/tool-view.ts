@@ -1,17 +1,20 @@
 // The view of one tool.
-import { changesData } from "../facts.js";
+import { changesData, isAlwaysApproved } from "../facts.js";
+import { codeCard } from "./code-view.js";
 import { changesOf, findingsOf, link, waivedOf } from "./data.js";
 import { breakable, type Content, card, code, counted, el, foreign, joined, row, sentence, tag } from "./elements.js";
 import { tree } from "./field-tree.js";
 import { fold, paged } from "./lists.js";
-import { callRows, definitionRows, findingRow, pathList, stepRows, toolLead } from "./rows.js";
+import { toolRulesRow } from "./policy-view.js";
+import { callRows, definitionRows, findingRow, pathList, stepRows, toolLead, userOf } from "./rows.js";
 import type { PageTool } from "./types.js";
 
-function responseCard({ shown, outputs }: PageTool) {
+function responseCard(tool: PageTool) {
+  const { shown, outputs } = tool;
   return card(
     "Response",
-    shown[0] === "*" ? "the model sees all of it" : `the model sees ${counted(shown.length, "path")}`,
-    tree("response", outputs, "The spec describes no fields."),
+    `the ${userOf(tool)} sees ${shown[0] === "*" ? "all of it" : counted(shown.length, "path")}`,
+    tree("response", outputs, userOf(tool), "The spec describes no fields."),
     shown.length > 0 && el("p.padded.more", el("small", "Kept: "), pathList(shown)),
   );
 }
@@ -38,7 +41,7 @@ function vouchingCard(tool: PageTool) {
     if (list) state = tag("bound", "listed");
     else if (vouched.length > 0) state = tag("allowed", vouched.every(({ links }) => links) ? "links only" : "vouched");
     else if (tool.scoped?.includes(input)) state = tag("allowed", "scoped");
-    else if (tool.approval === "always") state = tag("bound", "approved");
+    else if (isAlwaysApproved(tool)) state = tag("bound", "approved");
     const scope =
       tool.scoped?.includes(input) && el("p", "Its target finds only the records that the host's values select.");
     return row(state, el("p", el("b", code(input)), list && [" ", foreign("small", list)]), lines, scope);
@@ -49,8 +52,8 @@ function vouchingCard(tool: PageTool) {
 const requestCard = (tool: PageTool) =>
   card(
     "Request",
-    `the model sets ${counted(tool.arguments.length, "argument")}`,
-    tree("request", tool.inputs, "The operation takes no input."),
+    `the ${userOf(tool)} sets ${counted(tool.arguments.length, "argument")}`,
+    tree("request", tool.inputs, userOf(tool), "The operation takes no input."),
   );
 
 const stepsNote = ({ operation }: PageTool) =>
@@ -66,10 +69,11 @@ export function toolView(tool: PageTool): Content {
     el("header", el("h1", breakable(tool.name)), el("p.lead.line", toolLead(tool))),
     changes.length > 0 && card("Changes", "", changeList),
     findings.length > 0 && card("Findings", "", findingList),
-    card("How it is called", "", callRows(tool)),
+    card("How it is called", "", callRows(tool), toolRulesRow(tool)),
     tool.arguments.length > 0 && (changesData(tool) || tool.vouched.length > 0) && vouchingCard(tool),
     tool.operation && el("div.pair", requestCard(tool), responseCard(tool)),
     tool.steps && card("Steps", stepsNote(tool), stepRows(tool)),
+    codeCard(tool),
     card(
       tool.internal ? "Its definition, which the model is not shown" : "What the model is told",
       counted(tool.tokens, "token"),

@@ -1,14 +1,19 @@
-// What the page's script is given. It runs in a browser, so of the rest it imports only types, facts.ts and invisible.ts.
-import type { SpecField } from "../../plan/types.js";
+// What the page's script is given. It runs in a browser, so it imports only what needs nothing of Node.
+
+import type { SharedSchemas, SpecField } from "../../plan/types.js";
 import type { Change } from "../diff/rules.js";
 import type { REVIEW_RULES } from "../findings/catalogue.js";
 import type { Finding } from "../findings/waivers.js";
+import type { Reached } from "../matching/fields.js";
+import type { Called } from "../matching/operations.js";
+import type { RuleReview } from "../policy-rules.js";
 import type { ApiReview, OperationReview, Review } from "../review.js";
 import type { ToolReview } from "../summary.js";
 
 export interface FieldRow {
   name: string;
   type: string;
+  format?: string;
   /** `built`: a template or a copy fills it from the model's arguments. */
   state: SpecField["state"] | "built";
   /** Some field below it, at any depth, has another state. */
@@ -27,21 +32,38 @@ export interface FieldRow {
   fields?: number[];
 }
 
-/** An object's keys, each with the objects that it may hold, as indexes of `PageData.shapes`. */
-export type Shape = [key: string, shapes: number[]][];
-
-/** A part of the response that is shown whole. Its shapes start at the response's root. */
-export interface Subtree {
-  through: string;
-  shapes: number[];
+/** What globs are matched against. */
+export interface PageReach {
+  calls: Called[];
+  outputs: Reached[];
+  inputs: Reached[];
 }
+
+/** It has its `text`, or a `fault` that says why not. */
+export interface SourceFile {
+  /** From the whitelist's folder. */
+  path: string;
+  text?: string;
+  fault?: string;
+}
+
+export interface PageHook {
+  /** The whitelist's key that names it. */
+  key: string;
+  exportName: string;
+  /** Indexes of `PageData.sources`, its own file first. */
+  files: number[];
+}
+
+export type PageRule = Omit<RuleReview, "terms"> & { terms: { text: string; isUnmatched: boolean }[] };
 
 export interface PageTool extends Omit<ToolReview, "place"> {
   line: number;
   /** Indexes of `PageData.fields`. */
   inputs: number[];
   outputs: number[];
-  subtrees: Subtree[];
+  reach: PageReach;
+  hooks: PageHook[];
 }
 
 /** It has a `file` where that is not the whitelist. */
@@ -66,6 +88,11 @@ export interface AgentData extends Pick<Review, "off" | "tokens"> {
   unchecked?: true;
   apis: PageApi[];
   tools: PageTool[];
+  /** Those that the tools' `reach` refers to. */
+  schemas: SharedSchemas;
+  /** The paths of those in force. */
+  policies: string[];
+  policyRules: PageRule[];
   findings: PageFinding[];
   waived: PageFinding[];
   diff?: { verdict: string; changes: Change[] };
@@ -78,5 +105,5 @@ export interface PageData {
   agents: AgentData[];
   rules: typeof REVIEW_RULES;
   fields: FieldRow[];
-  shapes: Shape[];
+  sources: SourceFile[];
 }

@@ -5,6 +5,7 @@ import { changesData, changesDataUnapproved, offered } from "../facts.js";
 import type { OperationReview } from "../review.js";
 import { agent, allFindings, changes, link, rules } from "./data.js";
 import {
+  breakable,
   type Content,
   card,
   code,
@@ -20,6 +21,7 @@ import {
   tag,
 } from "./elements.js";
 import { type Filters, filtersOn, paged, searchable } from "./lists.js";
+import { policiesCard } from "./policy-view.js";
 import { changeRow, findingRow, toolLink } from "./rows.js";
 import type { PageApi, PageFinding } from "./types.js";
 
@@ -68,12 +70,17 @@ function unboundNotice() {
   return names.length > 0 && el("p.missing", "Tools that are unbound: ", joined(names, ", "), ".");
 }
 
+/** In place of every view, since an empty list would read as a clean one. */
+export const uncheckedView = (): Content => [
+  heading(breakable(agent.whitelist), sentence(agent.summary)),
+  el("p.missing", "Nothing is known of this agent's tools, findings or changes."),
+];
+
 export function overview(): Content {
   const sum = (key: "allowed" | "available") => agent.apis.reduce((total, api) => total + api[key], 0);
   const operations = `${number(sum("allowed"))} of ${counted(sum("available"), "operation")}`;
   const { length } = offered(agent.tools);
   const internal = agent.tools.length > length ? ` and ${number(agent.tools.length - length)} internal` : "";
-  if (agent.unchecked) return heading(agent.whitelist, sentence(agent.summary));
   return [
     heading(
       "What the agent can do",
@@ -89,6 +96,7 @@ export function overview(): Content {
       agent.waived.length > 0 && `${number(agent.waived.length)} more waived`,
       paged("findings", agent.findings, (finding) => findingRow(finding), PREVIEW_SIZE),
     ),
+    policiesCard(),
   ];
 }
 
@@ -99,12 +107,12 @@ export function findingsView(): Content {
     ...(agent.waived.length > 0 && { waived: ({ reason }) => reason !== undefined }),
     ...filtersOn("rule", allFindings),
   };
-  const textOf = ({ rule, tool, message }: PageFinding) => `${rule} ${rules[rule].title} ${tool ?? ""} ${message}`;
+  const textsOf = ({ rule, tool, message }: PageFinding) => [rule, rules[rule].title, tool, message];
   const counts = `${number(agent.findings.length)} open and ${number(agent.waived.length)} waived.`;
   return [
     heading("Findings", `${counts} Lines are those of `, foreign("span", agent.whitelist), "."),
     offNotice(),
-    searchable("findings", allFindings, filters, textOf, (finding) => findingRow(finding)),
+    searchable("findings", allFindings, filters, textsOf, (finding) => findingRow(finding)),
   ];
 }
 
@@ -121,7 +129,7 @@ export const changesView = (verdict: string): Content => [
     "changes",
     changes,
     { "All changes": () => true, ...filtersOn("direction", changes) },
-    ({ tool, message }) => `${tool ?? ""} ${message}`,
+    ({ tool, message }) => [tool, message],
     changeRow,
   ),
 ];
@@ -146,8 +154,14 @@ export function apiView({ name, title, allowed, available, operations }: PageApi
     Allowed: isAllowed,
     "Not allowed": (operation) => !isAllowed(operation),
   };
-  const textOf = (operation: OperationReview) =>
-    [operationText(operation), operation.id, operation.summary, ...operation.tags, ...operation.tools].join(" ");
+  const textsOf = (operation: OperationReview) => [
+    operationText(operation),
+    operation.path,
+    operation.id,
+    operation.summary,
+    ...operation.tags,
+    ...operation.tools,
+  ];
   const allowedFirst = operations.toSorted((a, b) => Number(isAllowed(b)) - Number(isAllowed(a)));
   return [
     heading(
@@ -155,6 +169,6 @@ export function apiView({ name, title, allowed, available, operations }: PageApi
       title && [foreign("span", title), ": "],
       `${number(allowed)} of ${counted(available, "operation")} allowed.`,
     ),
-    searchable("operations", allowedFirst, filters, textOf, operationRow),
+    searchable("operations", allowedFirst, filters, textsOf, operationRow),
   ];
 }

@@ -3,6 +3,7 @@ import diffLayout from "../../../templates/reports/diff.md.hbs";
 import fleetLayout from "../../../templates/reports/fleet.md.hbs";
 import reviewLayout from "../../../templates/reports/review.md.hbs";
 import type { Finding } from "../findings/waivers.js";
+import { ruleView } from "../policy-rules.js";
 import { changeCountText, type Replayed, replayVerdict } from "../replayed.js";
 import { codeSpan, codeSpans } from "../wording.js";
 import {
@@ -91,7 +92,7 @@ export function diffsMarkdown(agents: AgentDiff[], options: ReportOptions): stri
 
 function oneReview(review: AgentReview, shown: number, { pathOf, fleet: many }: ReportOptions): string {
   const comparison = comparisonIn(review);
-  const { findings, waived, tools } = review;
+  const { findings, waived, tools, policyRules } = review;
   const withLine = <Found extends Finding>(finding: Found) => {
     const { file, line } = finding.place;
     return { ...finding, line: `line ${line}${file === review.whitelist ? "" : ` of ${codeSpan(pathOf(file))}`}` };
@@ -103,12 +104,19 @@ function oneReview(review: AgentReview, shown: number, { pathOf, fleet: many }: 
     findings: findings.slice(0, shown).map(withLine),
     waived: waived.slice(0, shown).map((finding) => withLine({ ...finding, reason: codeSpan(finding.reason) })),
     tools: tools.slice(0, shown).map(toolView),
-    omitted: [findings, waived, tools].reduce((sum, { length }) => sum + Math.max(0, length - shown), 0),
+    policyRules: policyRules.slice(0, shown).map(ruleView),
+    omitted: [findings, waived, tools, policyRules].reduce((sum, { length }) => sum + Math.max(0, length - shown), 0),
   }).trimEnd();
 }
 
 export function reviewsMarkdown(agents: AgentReview[], options: ReportOptions): string {
-  const lists = agents.flatMap(({ changes = [], findings, waived, tools }) => [changes, findings, waived, tools]);
+  const lists = agents.flatMap((each) => [
+    each.changes ?? [],
+    each.findings,
+    each.waived,
+    each.tools,
+    each.policyRules,
+  ]);
   return fitted(Math.max(0, ...lists.map(({ length }) => length)), (shown) =>
     fleetLayout({
       marker: markerFor("review", agents, options),

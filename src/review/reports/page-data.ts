@@ -1,21 +1,23 @@
 // What the page carries: the review that every format prints, and the trees of fields that only the page draws.
 
 import nodePath from "node:path";
-import type { Plan, SpecField, ToolPlan, ValueSchema } from "../../plan/types.js";
-import { getOrInsert } from "../../runtime/maps.js";
+import type { Plan, SpecField, ToolPlan } from "../../plan/types.js";
+import { getOrInsert, groupBy } from "../../runtime/maps.js";
 import { EACH_KEY, formatPath, shownPath, startsWith } from "../../runtime/paths.js";
 import type { Sensitivity } from "../../runtime/sensitive.js";
 import { argumentsFilling, limitsOf, modelSchemasAt, placementsOf, withoutLists } from "../arguments.js";
 import { REVIEW_RULES, type ReviewPolicy } from "../findings/catalogue.js";
 import { type Classifier, classifier } from "../findings/sensitivity.js";
-import type { AgentData, FieldRow, PageData, Revision, Shape, Subtree } from "../page/types.js";
-import { bodyPath, dataAt, keptPathText, wholePaths } from "../projection.js";
+import type { AgentData, FieldRow, PageData, PageHook, Revision, SourceFile } from "../page/types.js";
+import { termView } from "../policy-rules.js";
+import { bodyPath, wholePaths } from "../projection.js";
 import { operationsOf } from "../review.js";
 import { reachWithoutSecrets } from "../secrets.js";
 import type { Position } from "../summary.js";
 import { unnamedOutputs, WAYS } from "../unnamed-outputs.js";
 import { type ValueReader, valueReader } from "../values.js";
 import { originText } from "../wording.js";
+import { searchData } from "./search-data.js";
 import {
   type AgentReview,
   comparisonIn,
@@ -40,7 +42,7 @@ class FieldTable {
     const bySpec = field.sensitive ? "secret" : byFormat;
     const mark = (type === "boolean" ? undefined : byName) ?? bySpec;
     const note = description.length > LONGEST_NOTE ? `${description.slice(0, LONGEST_NOTE)}…` : description;
-    const row: FieldRow = { name, type, state, mark, note: note || undefined, more, ...own };
+    const row: FieldRow = { name, type, format, state, mark, note: note || undefined, more, ...own };
     if (this.at(row.fields).some((below) => below.inPart || below.state !== row.state)) row.inPart = true;
     return getOrInsert(this.#indexes, JSON.stringify(row), () => this.rows.push(row) - 1);
   }
@@ -109,35 +111,10 @@ function outputRows({ reach, outputFields }: ToolPlan, { table, classify }: Draw
   return outputFields("all").map((field) => add(field, [field.name]));
 }
 
-/** The names inside what a tool shows whole. Field trees are cut short, so a search needs these, which are not. */
-function subtreeFinder(read: ValueReader, shapes: Shape[]) {
-  const indexes = new Map<ValueSchema, number>();
-  const pending: [ValueSchema, Shape][] = [];
-
-  const indexOf = (object: ValueSchema) =>
-    getOrInsert(indexes, object, () => {
-      const shape: Shape = [];
-      pending.push([object, shape]);
-      return shapes.push(shape) - 1;
-    });
-  const shapesOf = (schemas: ValueSchema[]) =>
-    read
-      .leaves(schemas)
-      .filter(({ properties, additional }) => properties ?? additional)
-      .map(indexOf);
-
-  return ({ reach }: ToolPlan): Subtree[] => {
-    const subtrees = wholePaths(reach.output).map((path) => ({
-      through: path.length > 0 ? keptPathText(path, true) : "output: all",
-      shapes: path.reduceRight((below, key) => [shapes.push([[key, below]]) - 1], shapesOf(dataAt(reach, read, path))),
-    }));
-    for (let next = pending.pop(); next; next = pending.pop()) {
-      const [{ properties = {}, additional }, shape] = next;
-      for (const [name, field] of Object.entries(properties)) shape.push([name, shapesOf([field])]);
-      if (additional) shape.push([formatPath([EACH_KEY]), shapesOf([additional])]);
-    }
-    return subtrees;
-  };
+/** One hook, or a workflow's function. */
+export interface ToolCode extends Omit<PageHook, "files"> {
+  tool: string;
+  files: SourceFile[];
 }
 
 export interface ReviewedAgent {
@@ -147,16 +124,17 @@ export interface ReviewedAgent {
   whitelist: string;
   revision?: Revision | undefined;
   policies?: ReviewPolicy[] | undefined;
+  code: ToolCode[];
 }
 
 function agentData(
-  { plan, review, whitelist, revision, policies }: ReviewedAgent,
+  { plan, review, whitelist, revision, policies, code }: ReviewedAgent,
   table: FieldTable,
-  shapes: Shape[],
+  indexOfSource: (source: SourceFile) => number,
 ): AgentData {
   const read = valueReader(plan.schemas);
   const drawing = { read, table, classify: classifier(read, policies) };
-  const subtreesOf = subtreeFinder(read, shapes);
+  const search = searchData(plan);
   const operations = plan.apis.map((api) => operationsOf(api, plan.tools));
   const fault = uncheckedReason(review);
   const comparison = fault ? undefined : comparisonIn(review);
@@ -176,8 +154,11 @@ function agentData(
   const fieldsOf = (tool: ToolPlan | undefined) => ({
     inputs: tool ? inputRows(tool, drawing) : [],
     outputs: tool ? outputRows(tool, drawing) : [],
-    subtrees: tool ? subtreesOf(tool) : [],
+    reach: search.reachOf(tool),
   });
+  const hooks = groupBy(code, ({ tool }) => tool);
+  const hooksOf = (name: string): PageHook[] =>
+    hooks.get(name)?.map(({ key, exportName, files }) => ({ key, exportName, files: files.map(indexOfSource) })) ?? [];
   return {
     whitelist,
     revision,
@@ -189,7 +170,14 @@ function agentData(
       operations: operations[index] ?? [],
       scopesText: api.scopes && scopesText(api.scopes),
     })),
-    tools: review.tools.map((summary) => ({ ...withLine(summary), ...fieldsOf(plans.get(summary.name)) })),
+    tools: review.tools.map((summary) => ({
+      ...withLine(summary),
+      ...fieldsOf(plans.get(summary.name)),
+      hooks: hooksOf(summary.name),
+    })),
+    schemas: search.schemas,
+    policies: policies?.map(({ name }) => name) ?? [],
+    policyRules: review.policyRules.map((rule) => ({ ...rule, terms: rule.terms.map(termView) })),
     tokens: review.tokens,
     findings: review.findings.map(withLine),
     waived: review.waived.map(withLine),
@@ -199,12 +187,15 @@ function agentData(
 
 export function pageData(reviewed: ReviewedAgent[]): PageData {
   const table = new FieldTable();
-  const shapes: Shape[] = [];
+  const sources: SourceFile[] = [];
+  const indexes = new Map<string, number>();
+  const indexOfSource = (source: SourceFile) =>
+    getOrInsert(indexes, JSON.stringify(source), () => sources.push(source) - 1);
   return {
     fleetSummary: reviewed.length === 1 ? undefined : fleetTotal(reviewed.map(({ review }) => review)),
-    agents: reviewed.map((each) => agentData(each, table, shapes)),
+    agents: reviewed.map((each) => agentData(each, table, indexOfSource)),
     rules: REVIEW_RULES,
     fields: table.rows,
-    shapes,
+    sources,
   };
 }

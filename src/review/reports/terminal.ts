@@ -3,6 +3,7 @@ import fleetLayout from "../../../templates/reports/fleet.txt.hbs";
 import reviewLayout from "../../../templates/reports/review.txt.hbs";
 import { escapeInvisible } from "../../diagnostics/invisible.js";
 import { painter } from "../../diagnostics/render.js";
+import { ruleView } from "../policy-rules.js";
 import { changeCountText, type Replayed, replayVerdict } from "../replayed.js";
 import { splitCodeSpans } from "../wording.js";
 import {
@@ -84,6 +85,11 @@ function oneReview(review: AgentReview, options: ReportOptions): string {
       message: sentence(message),
       rule: paint("dim", `[${rule}]`),
       fix: sentence(fix),
+    })),
+    policyRules: review.policyRules.map(ruleView).map(({ name, place, lines }) => ({
+      name: paint("bold", bare(name)),
+      place: paint("dim", bare(place)),
+      lines: lines.map(sentence),
     })),
     scopes: scopeTexts(review).map(sentence),
     summary: sentence(reviewSummary(review)),

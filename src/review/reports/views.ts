@@ -4,7 +4,7 @@ import { counted } from "../../diagnostics/render.js";
 import { operationText } from "../../runtime/descriptor.js";
 import { groupBy } from "../../runtime/maps.js";
 import { type Change, DIRECTIONS } from "../diff/rules.js";
-import { FACT_LISTS, type FactList, offered } from "../facts.js";
+import { FACT_LISTS, type FactList, isDestructive, offered, whenApproved } from "../facts.js";
 import { SEVERITIES } from "../findings/catalogue.js";
 import type { ApiReview, Review } from "../review.js";
 import type { ToolReview } from "../summary.js";
@@ -61,10 +61,11 @@ export function fleetVerdict(agents: AgentDiff[]): string {
   const [wider, changed] = [having(({ direction }) => direction === "wider"), having(() => true)];
   const [all, base] = [counted(agents.length, "agent"), codeSpan(agents[0]?.base ?? "")];
   if (changed === 0 && !agents.some(uncheckedReason)) return `No change since ${base} in ${all}.`;
+  const none = agents.some(uncheckedReason) ? "none that was checked" : "none";
   const verdict =
     wider > 0
       ? `${wider} of ${all} can do more than at ${base}.`
-      : `${changed} of ${all} changed since ${base}, and none is wider.`;
+      : `${changed} of ${all} changed since ${base}, and ${none} is wider.`;
   return verdict + uncheckedText(agents);
 }
 
@@ -73,6 +74,7 @@ export function fleetSummary(agents: AgentReview[]): string {
   const found = findingsText(
     agents.flatMap(({ findings }) => findings),
     agents.flatMap(({ waived }) => waived),
+    agents.some(uncheckedReason) ? "No findings in those that were checked" : undefined,
   );
   return `${counted(agents.filter(({ removed }) => !removed).length, "agent")} with ${tools}. ${found}${uncheckedText(agents)}`;
 }
@@ -119,12 +121,12 @@ export const sectionsOf = (changes: Change[]) =>
     })),
   }));
 
-function findingsText(findings: Review["findings"], waived: Review["waived"]): string {
+function findingsText(findings: Review["findings"], waived: Review["waived"], none = "No findings"): string {
   const bySeverity = groupBy(findings, ({ severity }) => severity);
   const counts = SEVERITIES.flatMap((key) =>
     bySeverity.has(key) ? counted(bySeverity.get(key)?.length ?? 0, key) : [],
   );
-  return `${counts.join(", ") || "No findings"}${waived.length > 0 ? `; ${waived.length} waived` : ""}.`;
+  return `${counts.join(", ") || none}${waived.length > 0 ? `; ${waived.length} waived` : ""}.`;
 }
 
 export const offText = ({ off }: Pick<Review, "off">) => (off.length > 0 ? `Switched off: ${off.join(", ")}.` : "");
@@ -174,7 +176,8 @@ export function toolView(tool: ToolReview) {
     places.map(({ target, source }) => `${codeSpan(target)} ← ${codeSpan(source)}`).join(", ");
   const lists = Object.keys(FACT_LISTS) as FactList[];
   const facts = {
-    approval: tool.approval,
+    approval: whenApproved(tool),
+    destructive: isDestructive(tool) && tool.effect !== "destructive" && "it can send a DELETE",
     sets: takes.join(", ") || "nothing",
     fills: bound(tool.bound.filter((each) => each.arguments)),
     bound: bound(tool.bound.filter((each) => !each.arguments)),
@@ -182,7 +185,7 @@ export function toolView(tool: ToolReview) {
     unbound: tool.unbound && all(tool.unbound),
     sees: tool.operation ? shownText(tool.shown) : "whatever its code makes of what its steps show",
     withheld: tool.withheld.length > 0 && codeSpans(tool.withheld),
-    callers: tool.calledBy && all(tool.calledBy),
+    callers: tool.calledBy ? all(tool.calledBy) : tool.internal && "only your own code",
     cut: tool.cut && codeSpans(tool.cut),
     cache: tool.cache && codeSpan(tool.cache),
     scopes: tool.scopes && all(tool.scopes),

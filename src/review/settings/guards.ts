@@ -79,9 +79,8 @@ export const GUARD_SETTINGS: { [Key in GuardKey | "where"]: GuardSetting<Reach[K
   },
   unvouched: {
     compare: compareUnvouched,
-    show: (_, { from, linksFrom }) => ({
-      guards: (from ?? linksFrom) && "asks about a value that nothing vouches for",
-    }),
+    show: (_, { from, linksFrom }) =>
+      (from ?? linksFrom) ? { guards: "asks about a value that nothing vouches for", asksIfUnvouched: true } : {},
     selects: true,
     // It loosens `from` and `linksFrom`.
     meetsPolicy: null,

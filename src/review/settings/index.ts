@@ -159,7 +159,7 @@ export const SETTINGS: { [Key in keyof Required<AnyReach>]: Setting<AnyReach[Key
   },
   internal: {
     compare: (old, now, { report }) => old !== now && report(now ? "tool-made-internal" : "tool-offered", {}),
-    show: () => ({ internal: true, guards: "internal: the model cannot call it" }),
+    show: () => ({ internal: true, guards: "internal: the model cannot call it directly" }),
     selects: true,
   },
   failWhen: {

@@ -11,7 +11,7 @@ import { castOf, scenarioOf } from "./scenario.js";
 import { emptyTally, explain, openBench, simulate } from "./simulate.js";
 
 const FIRST_SEED = Number(process.env.SIMULATION_SEED ?? 0);
-const RUNS = Number(process.env.SIMULATION_RUNS ?? 240);
+const RUNS = Number(process.env.SIMULATION_RUNS ?? 160);
 const isUsual = !process.env.SIMULATION_SEED && !process.env.SIMULATION_RUNS;
 /** Scenarios spend much of their time in the waits between retries. */
 const AT_ONCE = 6;

@@ -15,6 +15,12 @@ suite() {
   step npm run --ignore-scripts "$1" -- "${@:2}"
 }
 
+apt_install() {
+  command -v "$1" >/dev/null && return
+  step apt-get update -qq
+  step apt-get install -y -qq --no-install-recommends "$1"
+}
+
 # Runs a function in the background, one at a time. `rejoin` prints its output, and fails if it did.
 beside() {
   beside_log=$(mktemp)

@@ -32,10 +32,16 @@ export type Replan = (
   entry: LockedTool["entry"],
 ) => { reach: Reach; schemas: SharedSchemas; statesSecurity: boolean } | undefined;
 
+/** A lock sorts its entries' keys, so planning one again can give its filters and rules in another order. */
+function counterpartOf(item: unknown, others: unknown): unknown {
+  const isSame = (other: unknown) => ["path", "arg"].every((key) => sameJson(getOwn(item, key), getOwn(other, key)));
+  return Array.isArray(others) ? others.find(isSame) : undefined;
+}
+
 /** `value` with what `source` has at this path. Nothing that holds the path is made. */
-export function withFact(value: unknown, source: unknown, [key, ...rest]: string[]): unknown {
+function withFact(value: unknown, source: unknown, [key, ...rest]: string[]): unknown {
   if (key === undefined) return source;
-  if (Array.isArray(value)) return value.map((item, at) => withFact(item, Object(source)[at], rest));
+  if (Array.isArray(value)) return value.map((item) => withFact(item, counterpartOf(item, source), rest));
   return isObject(value) ? { ...value, [key]: withFact(value[key], getOwn(source, key), rest) } : value;
 }
 

@@ -177,7 +177,7 @@ export interface ToolDescriptor<Types extends ToolTypes = ToolTypes>
   /** By name, the tools that `target` and `validate` read with. */
   reads?: Record<string, object>;
   /** From `toolmint/runtime/links`, which only the tools with `linksFrom` import. */
-  findLinks?: (text: string) => string[];
+  findLinks?: (text: string) => string[][];
   outputRules?: OutputRule<(value: never) => unknown>[];
   /** What the model is shown. It never refuses what the tool's validator accepts. */
   inputSchema: InputJsonSchema;

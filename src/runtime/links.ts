@@ -32,18 +32,13 @@ const BLOCK_TAGS = /^(p|div|br|hr|h[1-6]|li|[uod]l|d[td]|t[rdh]|table|pre|blockq
 const LONGEST_TAIL = 8;
 
 /** Each link without the punctuation after it, and then with more and more of that, which may be its own. */
-function readings(text: string): string[][] {
+export function findLinks(text: string): string[][] {
   const links = viewsOf(text).flatMap((view) => [
     ...targetsIn(view).map((target) => [target]),
     ...piecesOf(view).filter(isLink).map(readingsOf),
   ]);
   return links.map((each) => each.map((link) => link.replaceAll("&amp;", "&")));
 }
-
-export const findLinks = Object.assign(
-  (text: string): string[] => [...new Set(readings(text).map(([link = ""]) => link))],
-  { readings },
-);
 
 /** The text as it is, with its character references read, and as a browser would show it. */
 function viewsOf(text: string): string[] {

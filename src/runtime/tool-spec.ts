@@ -43,7 +43,7 @@ export interface ToolSpec<
   /** For the person who is asked. */
   approvalMessage?: string | ((input: z.output<Schema>) => string);
   /** For `linksFrom`: the export of `toolmint/runtime/links`. */
-  findLinks?: (text: string) => string[];
+  findLinks?: (text: string) => string[][];
   cache?: { ttl: Duration; when?: "nonEmpty" | ((input: z.output<Schema>, data: DataIn<Returned>) => boolean) };
   text?: (input: z.output<Schema>, data: DataIn<Returned>) => string;
 }

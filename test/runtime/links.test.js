@@ -167,5 +167,6 @@ describe.each(["user", "tool", "context"])("a link from the %s", (source) => {
 });
 
 test("a link is given as it was written", () => {
-  expect(findLinks(`Read ${PLAN}, then [this](//other.example/a).`)).toEqual(["//other.example/a", PLAN]);
+  const links = findLinks(`Read ${PLAN}, then [this](//other.example/a).`);
+  expect(new Set(links.map(([shortest]) => shortest))).toEqual(new Set(["//other.example/a", PLAN]));
 });

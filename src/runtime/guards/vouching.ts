@@ -132,13 +132,10 @@ function textsIn(value: unknown): string[] {
   return texts;
 }
 
-type LinkFinder = NonNullable<ToolDescriptor["findLinks"]> & { readings?: (text: string) => string[][] };
-
 /** The readings of each link in a value. */
-export function linksIn(tool: ToolDescriptor, value: unknown): string[][] {
-  const find: LinkFinder | undefined = tool.findLinks;
-  if (!find) throw misconfigured("it has linksFrom, and was generated without the means to find links");
-  return uniqueBy(textsIn(value).flatMap((text) => find.readings?.(text) ?? find(text).map((link) => [link])));
+export function linksIn({ findLinks }: ToolDescriptor, value: unknown): string[][] {
+  if (!findLinks) throw misconfigured("it has linksFrom, and was generated without the means to find links");
+  return uniqueBy(textsIn(value).flatMap((text) => findLinks(text)));
 }
 
 export function rowClaims(tool: ToolDescriptor, input: Input): Claim[] {

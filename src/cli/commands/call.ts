@@ -12,6 +12,7 @@ import {
   previewRequest,
   type RequestPreview,
   type ToolEvent,
+  type ToolFailure,
   type ToolResult,
   type ToolsetOptions,
 } from "../../runtime/index.js";
@@ -43,12 +44,13 @@ function printRequest(preview: RequestPreview, format: string | undefined) {
 }
 
 /** A failure's text is for a model. This is what a person can do about it here. */
-function adviceOn({ kind, message }: { kind: string; message: string }, isTraced: boolean): string | undefined {
+function adviceOn({ kind, message, status }: ToolFailure["error"], isTraced: boolean): string | undefined {
   if (kind === "misconfigured" && message.includes("context key")) return "Give it with --context key=value.";
   if (kind === "invalid_input" && message.includes("not valid JSON")) return `Quote it for the shell: '{"id": 1}'.`;
-  if (kind === "rejected" || kind === "bad_response")
-    return isTraced ? undefined : "--trace shows the API's whole answer.";
-  return kind === "not_found" && !isTraced ? "--dry-run shows the URL." : undefined;
+  // With no status, the failure is a workflow's own.
+  if (isTraced || status === undefined) return undefined;
+  if (kind === "rejected" || kind === "bad_response") return "--trace shows the API's whole answer.";
+  return kind === "not_found" ? "--dry-run shows the URL." : undefined;
 }
 
 function printResult(result: ToolResult, { format, trace = false }: CallOptions) {

@@ -75,6 +75,7 @@ function draftEntry(api: OpenApi, listed: ListedOperation, name: string, taken: 
   const optional = inputs
     .filter((input) => input.state === "optional" && !isNamed(input) && input.name !== sized)
     .map((input) => input.name);
+  const implied = inputs.filter((input) => input.state === "required" && !isNamed(input)).map((input) => input.name);
 
   return {
     name,
@@ -85,6 +86,7 @@ function draftEntry(api: OpenApi, listed: ListedOperation, name: string, taken: 
         ...(operation.deprecated ? ["# The spec marks this operation as deprecated."] : []),
       ],
       input: [
+        ...listing("Exposed too, since the spec requires them", implied),
         ...listing("Optional inputs", optional),
         ...listing(
           "For later pages, add paginate or list",

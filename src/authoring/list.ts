@@ -43,10 +43,18 @@ export async function showOperation(selector: string, { config, api: only }: Lis
   const { api, listed } = findOperation(await openApis(loadWhitelist(config), only), selector);
   const operation = api.spec.read(listed);
   const paths = outputPaths(operation, api.settings, MOST_PATHS);
+  const inputs = offeredInputs(api, listed).flatMap(({ isWorthNaming: _named, fields, ...input }) => [
+    { ...input, depth: 0 },
+    ...fields,
+  ]);
+  // Whole levels are left out, and never the first inside an input.
+  const tooDeep = inputs.map(({ depth }) => depth).sort((a, b) => a - b)[MOST_PATHS] ?? Number.POSITIVE_INFINITY;
+  const shown = inputs.filter(({ depth }) => depth <= 1 || depth < tooDeep);
   return {
     ...describer(api)(listed),
     summary: operationSummary(operation),
-    inputs: offeredInputs(api, listed).flatMap(({ isWorthNaming: _named, fields, ...input }) => [input, ...fields]),
+    inputs: shown.map(({ depth: _depth, ...input }) => input),
+    moreInputs: shown.length < inputs.length,
     outputs: paths.map(({ rank: _rank, ...output }) => output),
     moreOutputs: paths.length >= MOST_PATHS,
   };

@@ -10,7 +10,7 @@ import { operationText } from "../runtime/descriptor.js";
 import { EACH_KEY, formatPath } from "../runtime/paths.js";
 import { isSensitiveName, wordsOf } from "../runtime/sensitive.js";
 import type { ListedOperation } from "../spec/listing.js";
-import { throughLists } from "../spec/schema.js";
+import { isListOnly, throughLists } from "../spec/schema.js";
 import type { Operation, Variant } from "../spec/types.js";
 import type { ApiSettings } from "../whitelist/schema.js";
 import { type OpenApi, tryEntries } from "./apis.js";
@@ -25,13 +25,23 @@ export interface InputField {
 }
 
 export interface OfferedInput extends InputField {
-  /** The fields directly inside it. */
-  fields: InputField[];
+  /** The fields inside it, each followed by its own. */
+  fields: (InputField & { depth: number })[];
   /** An entry names it: to show that it is there, or since its optional body is of no use without it. */
   isWorthNaming: boolean;
 }
 
 const STATES: Partial<Record<SpecField["state"], OfferedInput["state"]>> = { exposed: "required", bound: "bound" };
+
+function fieldsWithin({ fields = [] }: SpecField, path: string[], location: string, depth = 1): OfferedInput["fields"] {
+  return fields.flatMap((field) => {
+    const { type, description } = field;
+    const inner = [...path, field.name];
+    const state = STATES[field.state] ?? "optional";
+    const own = { name: formatPath(inner), in: location, type, description, state, depth };
+    return [own, ...fieldsWithin(field, inner, location, depth + 1)];
+  });
+}
 
 /** The planner is asked, since it knows which parameters are credentials, configured or bound. */
 export function offeredInputs(api: OpenApi, listed: ListedOperation): OfferedInput[] {
@@ -49,13 +59,7 @@ export function offeredInputs(api: OpenApi, listed: ListedOperation): OfferedInp
     const path = isAmbiguous || field.name === "__proto__" ? [field.in, field.name] : [field.name];
     return {
       name: formatPath(path),
-      fields: (field.fields ?? []).map(({ name, type, description, state: inner }) => ({
-        name: formatPath([...path, name]),
-        in: field.in,
-        type,
-        description,
-        state: STATES[inner] ?? "optional",
-      })),
+      fields: fieldsWithin(field, path, field.in),
       in: field.in,
       type: field.type,
       description: field.description,
@@ -145,7 +149,7 @@ export function outputPaths(operation: Operation, { unwrap }: ApiSettings, limit
       ) {
         found.set(path, {
           path,
-          type: variant.type,
+          type: isListOnly([schema]) ? `list of ${variant.type}` : variant.type,
           sensitive,
           rank: rankOf(keys, isRows) + Number(variant.type === "boolean") / 2,
         });

@@ -92,7 +92,7 @@ export const operationNames = ({ id = "", path }: { id?: string | undefined; pat
   [id, path.split("/").findLast((segment) => /^[^{]/.test(segment)) ?? ""].map(wordsOf);
 
 /** These are nouns too, or mark something as read, so only the verb that starts an id counts. */
-const READS = /^(get|list|read|check|fetch|retrieve|describe|view|show|filter|count|match)\b/;
+const READS = /^(get|list|read|check|fetch|retrieve|describe|view|show|filter|paginate|count|match)\b/;
 const SEARCHES = /\b(?<!saved )(search|query|find|look ?up|preview|validate)\b|\b(filter|count|fetch)$/;
 const CHANGES =
   /\b(create|add|new|save|update|edit|set|put|delete|remove|clear|reset|cancel|send|replace|merge|mark|import|execute|start|check ?(in|out))\b|^run\b/;

@@ -156,4 +156,26 @@ describe("list", () => {
     expect(stdout).toMatch(/q +query +string +optional.*results\.maker\.email +string +sensitive/s);
     expect((await list("--show", "createItem")).stdout).toMatch(/maker +body +object.*\n +maker\.name +body +string/);
   });
+
+  test("nested inputs are listed to the level that fits, and add names a required object", async () => {
+    const wide = object(Object.fromEntries(Array.from({ length: 301 }, (_, at) => [`f${at}`, string])));
+    const filter = (more) =>
+      object({ runs: object({ tags: object({ all: listOf(string), ...more }) }) }, { required: ["runs"] });
+    const returns = object({ tags: listOf(string) });
+    const paths = {
+      "/runs/paginate": { post: { operationId: "paginateRuns", body: filter(), returns } },
+      "/wide": { post: { body: filter({ wide }) } },
+    };
+    const project = scratchProject({
+      "shop.json": depotSpec({ paths }),
+      "toolmint.yaml": `${HEAD}    baseUrl: http://127.0.0.1:1\n    tools:\n`,
+    });
+    const shown = async (path) => (await project.toolmint("list", "--show", "POST", path)).stdout;
+    expect(await shown("/runs/paginate")).toMatch(
+      /runs\.tags\.all +body +list of string +optional\n\n.*tags +list of string/s,
+    );
+    expect(await shown("/wide")).toMatch(/runs\.tags\.wide +body +object +optional\n +and deeper ones/);
+    const { stdout } = await project.toolmint("add", "paginateRuns");
+    expect(stdout).toMatch(/# Exposed too, since the spec requires them: runs\n.*# effect: read/s);
+  });
 });

@@ -33,7 +33,7 @@ const notesOn = ({ deprecated, tools }: FoundOperation) =>
   `${tools.length > 0 ? `[allowed as ${tools.join(", ")}]` : ""} ${deprecated ? "[deprecated]" : ""}`;
 
 function printDetails(operation: Awaited<ReturnType<typeof showOperation>>) {
-  const { id = "", summary, inputs, outputs, moreOutputs } = operation;
+  const { id = "", summary, inputs, moreInputs, outputs, moreOutputs } = operation;
   const inputRows = inputs.map((input) => [input.name, input.in, input.type, input.state, input.description ?? ""]);
   const outputRows = outputs.map(({ path, type, sensitive }) => [path, type, sensitive ? "sensitive" : "", ""]);
   const lines = [
@@ -41,6 +41,7 @@ function printDetails(operation: Awaited<ReturnType<typeof showOperation>>) {
     oneLine(summary),
     inputs.length > 0 ? "\nInputs" : "\nIt takes no input.",
     ...table(inputRows, "  "),
+    ...(moreInputs ? ["  and deeper ones"] : []),
     outputs.length > 0 ? "\nOutput paths" : "\nThe spec names no output fields.",
     ...table(outputRows, "  "),
     ...(moreOutputs ? ["  and deeper ones"] : []),

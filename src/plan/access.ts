@@ -59,7 +59,7 @@ export function planAccess(spec: Spec, settings: ApiSettings, report: Reporter):
     const known = spec.schemeNames;
     const hint =
       known.length === 0
-        ? "It declares none, so send the credential with headers."
+        ? "It declares none. Send a token with headers, or add a scheme to components.securitySchemes in an overlay, such as basic: { type: http, scheme: basic }."
         : (didYouMean(name, known) ?? `It has ${listNames(known)}.`);
     const fail = (message: string, advice?: string) => report.error(["auth", name], message, advice);
     return [

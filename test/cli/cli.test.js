@@ -50,7 +50,10 @@ test("errors come in the order of their lines", async () => {
 test("call says how to give a missing context key", async () => {
   const project = binsProject({ api: { bind: { q: { context: "zone" } } } });
   await project.toolmint("generate");
-  expect(await project.toolmint("call", "t")).toMatchObject({ code: 1, stderr: expect.stringContaining("--context") });
+  expect(await project.toolmint("call", "t")).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("--context zone="),
+  });
 });
 
 test.each([

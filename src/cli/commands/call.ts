@@ -45,7 +45,8 @@ function printRequest(preview: RequestPreview, format: string | undefined) {
 
 /** A failure's text is for a model. This is what a person can do about it here. */
 function adviceOn({ kind, message, status }: ToolFailure["error"], isTraced: boolean): string | undefined {
-  if (kind === "misconfigured" && message.includes("context key")) return "Give it with --context key=value.";
+  const key = kind === "misconfigured" && /the context key ([\w.-]+)/.exec(message)?.[1];
+  if (key) return `Give it with --context ${key}=<value>.`;
   if (kind === "invalid_input" && message.includes("not valid JSON")) return `Quote it for the shell: '{"id": 1}'.`;
   // With no status, the failure is a workflow's own.
   if (isTraced || status === undefined) return undefined;

@@ -12,7 +12,7 @@ import { annotate } from "../values/convert.js";
 import { violationOf } from "../values/violation.js";
 import { type Draft, type InputField, isInText } from "./draft.js";
 import { shortLabelOf } from "./names.js";
-import { limitsValue, narrow } from "./narrow.js";
+import { limitsValue, listedValues, narrow } from "./narrow.js";
 import { hasAlwaysSentField } from "./rule-tree.js";
 import { withoutTimes } from "./times.js";
 
@@ -54,6 +54,9 @@ export function applyOwnRules(
     delete schema.nullable;
   }
 
+  if (rules.required && !hasDefault && nullLeavesOut(draft, field) && !listedValues(rules)?.includes(null))
+    Object.assign(schema, neverNull(schema, shared));
+
   // Null or an empty list would come from nowhere.
   if (rules.from !== undefined && (required || hasDefault)) Object.assign(schema, neverEmpty(schema, shared));
 
@@ -78,9 +81,21 @@ function inModelTerms(field: Schema, convert: Conversion): Schema {
   return { ...ANY_SCHEMA, description, sensitive, default: converted(field.default) };
 }
 
+/** To an update, null clears a field. Elsewhere it says no more than leaving an optional field out. */
+const nullLeavesOut = ({ operation }: Draft, field: InputField) =>
+  !field.isRequiredBySpec && operation.method !== "PATCH" && operation.method !== "PUT";
+
+const withoutNull = (schema: ValueSchema, shared: SharedSchemas) =>
+  alternativesOf(schema, shared).filter(({ type }) => type !== "null");
+
+function neverNull(schema: ValueSchema, shared: SharedSchemas): ValueSchema {
+  const members = withoutNull(schema, shared);
+  if (members.length === 0 || violationOf(null, schema, shared)) return schema;
+  return { ref: undefined, anyOf: undefined, nullable: undefined, ...unionOf(members) };
+}
+
 function neverEmpty(schema: ValueSchema, shared: SharedSchemas): ValueSchema {
-  const members = alternativesOf(schema, shared).filter(({ type }) => type !== "null");
-  const filled = members.map((member) =>
+  const filled = withoutNull(schema, shared).map((member) =>
     member.type === "array" ? { ...member, minItems: member.minItems || 1 } : member,
   );
   return { ref: undefined, nullable: undefined, ...unionOf(filled) };

@@ -4,7 +4,8 @@ import { isDeepStrictEqual } from "node:util";
 import { didYouMean } from "../../diagnostics/suggest.js";
 import { EACH_ITEM, type Target } from "../../runtime/descriptor.js";
 import { startsWith } from "../../runtime/paths.js";
-import { intendedVariants } from "../../spec/schema.js";
+import { ANY_SCHEMA, intendedVariants } from "../../spec/schema.js";
+import type { Schema } from "../../spec/types.js";
 import type { InputRules } from "../../whitelist/schema.js";
 import { defined } from "../compact.js";
 import type { Keys } from "../reporter.js";
@@ -35,11 +36,19 @@ const CONTEXT_TYPES: Record<ScalarType, ValueSchema> = {
   number: { anyOf: [{ type: "number" }, { type: "string" }] },
 };
 
-function scalarTypeOf(field: InputField, rules: InputRules): ScalarType | undefined {
-  const types = new Set(intendedVariants(field.schema).map(({ type }) => type ?? rules.type));
+function scalarTypeOf(schemas: Schema[], declared?: InputRules["type"]): ScalarType | undefined {
+  const types = new Set(schemas.flatMap((schema) => intendedVariants(schema)).map(({ type }) => type ?? declared));
   types.delete("null");
   const [type] = types;
   return types.size === 1 && type && type in CONTEXT_TYPES ? (type as ScalarType) : undefined;
+}
+
+function wireTypeOf(draft: Draft, field: InputField, rules: InputRules) {
+  const variants = intendedVariants(field.schema).filter(({ type }) => type !== "null");
+  const isList = variants.length > 0 && variants.every(({ type }) => type === "array");
+  // In a URL, header or form, one value is already a list of one.
+  if (!isList || isInText(draft, field)) return { type: scalarTypeOf([field.schema], rules.type) };
+  return { type: scalarTypeOf(variants.map(({ items }) => items ?? ANY_SCHEMA)), list: true };
 }
 
 export function supply(draft: Draft, field: InputField, rules: InputRules, keys: Keys): Exposure {
@@ -64,19 +73,20 @@ function supplierOf({ sameAs, value }: InputRules) {
   return value === undefined ? fromHost : fixed;
 }
 
-function copied({ offer, copies, report }: Draft, field: InputField, rules: InputRules, ruleKeys: Keys) {
+function copied(draft: Draft, field: InputField, rules: InputRules, ruleKeys: Keys) {
+  const { offer, copies, report } = draft;
   const keys = [...ruleKeys, "sameAs"];
   const input = findInput(offer, rules.sameAs as string, keys, report);
   if (!input) return undefined;
   const source = targetOf(input);
   copies.push({ source, keys, isRequired: field.isRequiredBySpec && field.parentIsSent });
-  return { sameAs: source, type: scalarTypeOf(field, rules) };
+  return { sameAs: source, ...wireTypeOf(draft, field, rules) };
 }
 
 function fixed(draft: Draft, field: InputField, rules: InputRules, keys: Keys) {
   const { converter, report } = draft;
   const { value = null, prefix, secret } = rules;
-  const type = scalarTypeOf(field, rules);
+  const type = scalarTypeOf([field.schema], rules.type);
   // A URL, header or form has only text, so an unquoted 2024 is as good as "2024".
   const isText = isInText(draft, field) && type === "string" && typeof value !== "object";
   const sent = isText || prefix !== undefined ? `${prefix ?? ""}${value}` : value;
@@ -92,14 +102,14 @@ function fixed(draft: Draft, field: InputField, rules: InputRules, keys: Keys) {
 function fromHost(draft: Draft, field: InputField, rules: InputRules, keys: Keys) {
   const { env, context, prefix, secret } = rules;
   const fallback = rules.default === undefined ? undefined : String(rules.default);
-  const type = fileSchemaOf(draft.offer, field) ? undefined : scalarTypeOf(field, rules);
+  const { type, list } = fileSchemaOf(draft.offer, field) ? {} : wireTypeOf(draft, field, rules);
   if (context !== undefined && draft.context.get(context)?.type !== "string")
-    draft.context.set(context, type ? CONTEXT_TYPES[type] : {});
+    draft.context.set(context, type && !list ? CONTEXT_TYPES[type] : {});
   if (env !== undefined && intendedVariants(field.schema).every((variant) => variant.type === "object")) {
     const message = `${labelOf(field.target)} is an object, and an environment variable is text.`;
     draft.report.error([...keys, "env"], message, "Bind its fields, or use context.");
   }
-  return { env, context, default: fallback, prefix, type, secret };
+  return { env, context, default: fallback, prefix, type, list, secret };
 }
 
 /** `sameAs`: checks that each copy has something to copy. What a required input copies is required too. */

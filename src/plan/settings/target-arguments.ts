@@ -41,6 +41,16 @@ function mayNameAnother(name: string, write: TargetPlanning["reach"], read: Reac
   return own.has(name) ? own.get(name) !== wanted : [...own.values()].includes(wanted);
 }
 
+/** The read's arguments that fill a variable which the two paths share, each with the write's argument there. */
+function pairedByPath({ api, request }: TargetPlanning["reach"], read: Reach): [string, string][] {
+  if (!request || api !== read.api) return [];
+  return pathInputsOf(read.request).flatMap((wanted): [string, string][] => {
+    const route = routeTo(read.request.path, wanted.to[1] as string);
+    const own = pathInputsOf(request).find(({ to }) => routeTo(request.path, to[1] as string) === route);
+    return own && "arg" in own && "arg" in wanted ? [[wanted.arg, formatPath([own.arg])]] : [];
+  });
+}
+
 export function planTargetArguments({ args: given }: WrittenTarget, read: ToolPlan, planning: TargetPlanning) {
   const { reach, shared, report } = planning;
   const { properties = {}, required = [] } = read.reach.input;
@@ -53,7 +63,8 @@ export function planTargetArguments({ args: given }: WrittenTarget, read: ToolPl
     fillsPath(name, read.reach) ||
     (!given && (fillsPath(name, reach) || required.length === 0));
   const agreeing = Object.keys(properties).filter((name) => Object.hasOwn(own, name) && isKey(name));
-  const pairs = Object.entries({ ...Object.fromEntries(agreeing.map((name) => [name, formatPath([name])])), ...given });
+  const byName = agreeing.map((name): [string, string] => [name, formatPath([name])]);
+  const pairs = Object.entries({ ...Object.fromEntries([...pairedByPath(reach, read.reach), ...byName]), ...given });
   const missing = required.filter((name) => !pairs.some(([other]) => other === name));
   if (missing.length > 0) {
     const message = `${read.name} needs ${listNames(missing)}, which this tool has no argument for.`;
@@ -68,7 +79,7 @@ export function planTargetArguments({ args: given }: WrittenTarget, read: ToolPl
     if (isList([schema], shared)) return fail(`${read.name} takes a list as ${name}, and a target is one record.`);
     const from = findScalar(path, reach.input, ARGUMENTS, shared, keys, report)?.path;
     if (!from) return [];
-    if (!getOwn(given, name) && mayNameAnother(name, reach, read.reach))
+    if (!getOwn(given, name) && agreeing.includes(name) && mayNameAnother(name, reach, read.reach))
       return fail(
         `This tool's ${name} and ${read.name}'s stand at different places in their paths, so they may name different records.`,
         askForArgs(read, name),

@@ -9,6 +9,14 @@ export const EACH_ITEM = "[]";
 /** A place in the request: `["query", "q"]`, `["body"]`, `["body", "lines", "[]", "currency"]`. */
 export type Target = [Location, ...string[]];
 
+/** What a value from `env`, `context` or another input is sent as, since JSON tells 42 from "42" and from [42]. */
+export interface WireType {
+  /** Of the value or, in a list, of each item. */
+  type?: "string" | "integer" | "number" | "boolean";
+  /** A single value is sent as a list of one. */
+  list?: true;
+}
+
 /**
  * Puts one value in the request. Placements apply in order, later ones over earlier ones, and create parent
  * objects, but never a list. An absent argument places nothing.
@@ -19,9 +27,8 @@ export type Placement = {
   required?: true;
 } & (
   | { arg: string }
-  /** Text from `env` or `context` is read as `type`, since JSON tells 42 from "42". */
-  | (Source & { type?: "string" | "integer" | "number" | "boolean" })
-  | { sameAs: Target; type?: "string" | "integer" | "number" | "boolean" }
+  | (Source & WireType)
+  | ({ sameAs: Target } & WireType)
   /** Literal text and arguments, joined. Places nothing if an argument is absent. */
   | { template: (string | { arg: string })[] }
 );

@@ -1,6 +1,6 @@
 // Puts arguments and bound values where the descriptor says, before anything is serialised.
 
-import { EACH_ITEM, type Placement, type Target } from "../descriptor.js";
+import { EACH_ITEM, type Placement, type Target, type WireType } from "../descriptor.js";
 import { invalidInput, misconfigured } from "../failure.js";
 import { getOwn, isExact, isObject, isUnsafe, JSON_NUMBER, type JsonObject, setOwn } from "../json.js";
 import { readSource } from "../sources.js";
@@ -24,6 +24,8 @@ function withValue(holder: unknown, path: string[], step: number, value: unknown
   return copy;
 }
 
+const nameOf = ([location, ...path]: Target) => path.filter((key) => key !== EACH_ITEM).join(".") || location;
+
 /** Undefined if the value cannot be read as that type. */
 function asType(value: unknown, type: string | undefined): unknown {
   if (!type) return value;
@@ -36,16 +38,23 @@ function asType(value: unknown, type: string | undefined): unknown {
   return type === "number" && JSON_NUMBER.test(text) && isExact(text) ? Number(text) : undefined;
 }
 
+/** Undefined if the value, or any item of it, cannot be read as that type. */
+function asWireType(value: unknown, { type, list }: WireType): unknown {
+  if (!list || value === null) return asType(value, type);
+  const items = [value].flat().map((item) => asType(item, type));
+  return items.includes(undefined) ? undefined : items;
+}
+
 /** Undefined if the argument, or one that the value is made from, is absent. */
 function valueFor(placement: Placement, placed: Placed, input: JsonObject, context: Context | undefined): unknown {
   if ("arg" in placement) return getOwn(input, placement.arg);
   if ("sameAs" in placement) {
     const value = placement.sameAs.reduce<unknown>(getOwn, placed);
-    return value === undefined ? value : (asType(value, placement.type) ?? value);
+    return value === undefined ? value : (asWireType(value, placement) ?? value);
   }
   if ("template" in placement) return fillTemplate(placement.template, input);
-  const name = placement.to.at(-1) as string;
-  const value = asType(readSource(placement, context, name), placement.type);
+  const name = nameOf(placement.to);
+  const value = asWireType(readSource(placement, context, name), placement);
   if (value === undefined) throw misconfigured(`the value for ${name} is not a valid ${placement.type}`);
   return value;
 }

@@ -173,5 +173,7 @@ function whyUntried({ read, attempts, lacking, isGivenUp }: Tried): string {
   if (kind === "misconfigured") return "it is misconfigured";
   if (!status) return kind === "rate_limited" ? "a rate limit was reached" : "no answer came";
   const isGuess = attempts.every((attempt) => attempt.isGuess) && status < 500;
-  return `${status < 300 ? "the API said no" : `HTTP ${status}`}${isGuess ? " to the arguments that were guessed" : ""}`;
+  const answer = status < 300 ? "the API said no" : `HTTP ${status}`;
+  // The API's own message may hold a value, which this report never does.
+  return isGuess ? `${answer} to the arguments that were guessed` : `${answer} (toolmint call --trace shows why)`;
 }

@@ -194,3 +194,8 @@ test("a 403 is a refused credential unless the record was a guess", async () => 
     untried: [{ tool: "t1" }],
   });
 });
+
+test("a read that is refused, with nothing guessed, says where to see the reason", async () => {
+  const { verify } = await live({ spec: { paths: { "/bins": get(bin) } } }, { "/bins": () => ({ status: 422 }) });
+  expect((await verify()).untried).toEqual([{ tool: "t", reason: "HTTP 422 (toolmint call --trace shows why)" }]);
+});

@@ -46,6 +46,7 @@ const PLACES = {
   "The top level": /^policy$/,
   rules: /^policy\.rules\.\*$/,
   deny: /\.deny$/,
+  require: /\.require$/,
 };
 
 /** Each key that a row of the index links, with the place that the row stands under. */

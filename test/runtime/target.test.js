@@ -241,7 +241,7 @@ describe("a hook", () => {
 
     expect((await project.typecheck("rules.ts")).output).toBe("");
     project.write("rules.ts", MAY_REFUND.replace("target.total", "target.site"));
-    expect((await check({ config: project.config })).diagnostics[0].message).toContain("'site' does not exist");
+    expect((await check({ config: project.config })).diagnostics.at(-1).message).toContain("'site' does not exist");
   });
 
   test("reads from stubs in a test toolset", async () => {

@@ -5,6 +5,9 @@ export NO_COLOR=1
 shared=$(realpath ../shared)
 export SPEC_CORPUS=$shared/corpus/specs
 
+# The files of test/servers that only .ci/full runs. Each server has other tests, which .ci/run has.
+long_server_tests=(test/servers/{triage,verify,large-runs}.test.js)
+
 step() {
   printf '\n== [%d s] %s\n' "$SECONDS" "$*"
   "$@"
@@ -21,10 +24,10 @@ apt_install() {
   step apt-get install -y -qq --no-install-recommends "$1"
 }
 
-# Runs a function in the background, one at a time. `rejoin` prints its output, and fails if it did.
+# Runs a command in the background, one at a time. `rejoin` prints its output, and fails if it did.
 beside() {
   beside_log=$(mktemp)
-  "$1" >"$beside_log" 2>&1 &
+  "$@" >"$beside_log" 2>&1 &
   beside_id=$!
 }
 

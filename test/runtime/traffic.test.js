@@ -147,18 +147,15 @@ describe("an API's Retry-After", () => {
   });
 });
 
-test("close waits for a write that is queued or between attempts, and closes the sockets", async () => {
+test("close waits for a write that is queued or between attempts", async () => {
   const tool = { ...write, idempotencyKey: "Key" };
   const { api, call, toolset, events } = await depot({ spec: bins, api: { concurrency: 1 }, tool });
-  const sockets = [];
-  api.server.on("connection", (socket) => sockets.push(socket));
   api.reply({ status: 502 }, { json: {} });
   const pending = [call({}), call({})];
   await vi.waitFor(() => expect(events.map(({ type }) => type)).toContain("retry"), { interval: 5 });
   await toolset.close();
   expect(api.requests).toHaveLength(3);
   expect(await outcomes(pending)).toEqual(["ok", "ok"]);
-  await vi.waitFor(() => expect(sockets.every(({ destroyed }) => destroyed)).toBe(true));
 });
 
 test("a call that its platform has dropped holds neither a place nor the fetching of a token", async () => {

@@ -3,7 +3,7 @@ import type { FieldPath, Match, Placement, Source, Voucher, WriteTarget } from "
 import { getOwn } from "../runtime/json.js";
 import { isSamePath } from "../runtime/paths.js";
 import { isSecretPlacement, wordsOf } from "../runtime/sensitive.js";
-import { isSource } from "../runtime/sources.js";
+import { hostOriginOf, isSource } from "../runtime/sources.js";
 import type { ApiSettings } from "../whitelist/schema.js";
 import { listNames, type Reporter } from "./reporter.js";
 import type { Reach, ToolPlan } from "./types.js";
@@ -11,8 +11,7 @@ import type { Reach, ToolPlan } from "./types.js";
 /** Where a source's value comes from, in words that are equal for equal origins. Undefined for anything else. */
 export function originOf(source: unknown): string | undefined {
   if (!isSource(source)) return undefined;
-  if ("value" in source) return `the value ${JSON.stringify(source.value)}`;
-  return "env" in source ? `the environment variable ${source.env}` : `the context key ${source.context}`;
+  return "value" in source ? `the value ${JSON.stringify(source.value)}` : hostOriginOf(source);
 }
 
 /** The names that the API binds in this tool, with their sources. */

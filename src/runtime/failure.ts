@@ -38,11 +38,14 @@ export function outcomeUnknown(cause: string, status?: number): CallFailure {
   return new CallFailure("outcome_unknown", `${cause} ${CHECK_BEFORE_REPEATING}`, status);
 }
 
+const SUCCEEDED_UNREAD = "The change succeeded and must not be repeated, but its answer could not be read.";
+
 /** For a write that has happened, whatever went wrong afterwards. */
-export function succeededUnread(status?: number): CallFailure {
-  const message = "The change succeeded and must not be repeated, but its answer could not be read.";
-  return new CallFailure("bad_response", message, status);
-}
+export const succeededUnread = (status?: number) => new CallFailure("bad_response", SUCCEEDED_UNREAD, status);
+
+/** Whether a write's `bad_response` says that it was made or accepted. A hand-written tool may pass on a read's. */
+export const saysSucceeded = ({ message, status }: ToolFailure["error"]) =>
+  message.startsWith(SUCCEEDED_UNREAD) || status === 202;
 
 const RETRYABLE: ErrorKind[] = ["rate_limited", "timeout", "unavailable"];
 

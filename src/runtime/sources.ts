@@ -6,7 +6,9 @@ import type { Context } from "./types.js";
 /** The host's value, with its prefix. `label` says what it is for, such as "the base URL". */
 export function readSource(source: Source, context: Context | undefined, label: string): Json {
   const value = "value" in source ? source.value : hostValue(source, context, label);
-  return source.prefix ? `${source.prefix}${value}` : value;
+  const { prefix } = source;
+  if (!prefix) return value;
+  return Array.isArray(value) ? value.map((item) => `${prefix}${item}`) : `${prefix}${value}`;
 }
 
 type HostSource = Exclude<Source, { value: Json }>;
@@ -38,14 +40,14 @@ export function peek(source: Source, context: Context | undefined): unknown {
 export const isSource = (part: unknown): part is Source =>
   isObject(part) && ("value" in part || "env" in part || "context" in part);
 
+export const hostOriginOf = (source: HostSource) =>
+  "env" in source ? `the environment variable ${source.env}` : `the context key ${source.context}`;
+
 function hostValue(source: HostSource, context: Context | undefined, label: string): Json {
   const isToken = CallerToken.at(source, context) !== undefined;
   const given = isToken ? undefined : peek(source, context);
   if (typeof given === "string" && (given.trim() || ("env" in source && given === source.default))) return given;
-  const fail = (fault: string) => {
-    const origin = "env" in source ? `the environment variable ${source.env}` : `the context key ${source.context}`;
-    return misconfigured(`${origin}, needed for ${label}, ${fault}`);
-  };
+  const fail = (fault: string) => misconfigured(`${hostOriginOf(source)}, needed for ${label}, ${fault}`);
   if (isToken) throw fail("is the caller's own token, which only subjectToken may use");
   if (given == null || typeof given === "string") throw fail("has no value");
 

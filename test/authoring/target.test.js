@@ -20,7 +20,7 @@ test.for([
   [{}, ["DELETE /orders/{id}"], "# target: get_order # ", "It needs a tool for getOrder."],
   [{}, ["getOrder", "POST /orders/{id}/notes"], "# target: get_order # ", "to see.\n"],
   [{}, ["getOrder", "DELETE /orders/{id}/notes"], "# target: get_order # ", "to see.\n"],
-  [renamed, ["DELETE /orders/{id}"], "# target: { tool: find, args: { order_id: id } } # ", "to see.\n"],
+  [renamed, ["DELETE /orders/{id}"], "# target: find # ", "to see.\n"],
 ])("a write gets a suggestion that generates (%#)", async ([tools, selectors, start, end]) => {
   const project = scratchProject(depotFiles({ spec, tools: { list: { output: ["id"] }, ...tools } }));
   await project.toolmint("add", ...selectors);

@@ -20,6 +20,7 @@ test.for([
   [{ "tags.all": { context: "key" } }, "cold", { tags: { all: ["cold"] } }],
   [{ "tags.all": { context: "key" } }, ["cold", "dry"], { tags: { all: ["cold", "dry"] } }],
   [{ "tags.all": { env: "DEPOT_UNSET", default: "cold" } }, "", { tags: { all: ["cold"] } }],
+  [{ "tags.all": { context: "key", prefix: "t:" } }, ["cold", "dry"], { tags: { all: ["t:cold", "t:dry"] } }],
   [{ sites: { context: "key" } }, "7", { sites: [7] }],
   [{ sites: { context: "key" } }, ["7", 8], { sites: [7, 8] }],
   [{ either: { context: "key" } }, "cold", { either: "cold" }],
@@ -69,4 +70,11 @@ test("a target takes its key from the same place in the write's path, whatever t
 test("a login for a spec with no schemes is told where to declare one", async () => {
   const auth = { basic: { username: "depot", password: { env: "DEPOT_PASSWORD" } } };
   expect(await refusal({ ...on("post", []), api: { auth } })).toContain("basic: { type: http, scheme: basic }");
+});
+
+test("a filter's prefix goes before each of the host's values", async () => {
+  const paths = { "/bins": { get: { returns: listOf(object({ tag: string })) } } };
+  const { api, call } = await depot({ spec: { paths }, tool: { where: { tag: { context: "key", prefix: "t:" } } } });
+  api.reply({ json: ["t:a", "t:b", "t:a,b"].map((tag) => ({ tag })) });
+  expect((await call({}, { context: { key: ["a", "b"] } })).data).toEqual([{ tag: "t:a" }, { tag: "t:b" }]);
 });

@@ -106,3 +106,29 @@ describe("a rate limit's reset", () => {
     expect(outcome(await call())).toBe("ok");
   });
 });
+
+describe("a 2xx that fails a condition and has no message", () => {
+  const slip = object({ id: string, status: string, note: string, message: string });
+  const okWhen = { status: ["ACCEPT"] };
+  const inEnvelope = { okWhen: { "data.status": ["ACCEPT"] }, unwrap: "data" };
+  const aborted = { id: "s1", status: "ABORT", note: "MARK" };
+
+  // biome-ignore format: one case a line
+  test.for([
+    [{ output: ["status", "note"] }, "status: ABORT"],
+    [{ output: "all" }, "status: ABORT"],
+    [{ output: ["status"], okWhen: {}, failWhen: { status: ["ABORT"] } }, "status: ABORT"],
+    [{ output: { status: { as: "state", labels: { ABORT: "stopped" } } } }, "state: stopped"],
+    [{ output: ["status"], ...inEnvelope }, "status: ABORT"],
+    [{ output: ["id", "status"], text: "{{data.status}}" }, "status: ABORT"],
+    [{ output: ["id", "status"], text: "{{data.id}}" }, undefined],
+    [{ output: ["status"], where: { id: { value: "s1" } } }, undefined],
+    [{ output: ["id"] }, undefined],
+    [{ output: "none" }, undefined],
+  ])("quotes the field if the tool shows it: %j", async ([tool, said]) => {
+    const { api, call } = await slips({ okWhen, ...tool }, tool.unwrap ? object({ data: slip }) : slip);
+    api.reply({ json: tool.unwrap ? { data: aborted } : aborted });
+    const { text, error } = await call();
+    expect([error.kind, text.split("The API said: ")[1]]).toEqual(["rejected", JSON.stringify(said)]);
+  });
+});

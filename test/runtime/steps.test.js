@@ -221,6 +221,20 @@ describe("`maxChars` cuts a failure", () => {
   });
 });
 
+test("a step's unreadable answer is told as a write only if it says that the write succeeded", async () => {
+  const { api, generated } = await depot({ spec: bins, tool: { output: ["id"] } });
+  api.reply({ body: "<html></html>", headers: { "content-type": "text/html" } });
+  const told = async (more) => {
+    const { text } = await composed(composed(generated.t, { name: "inner", effect: "write", ...more })).call({});
+    return /Before it failed, (.*?)\./.exec(text)[1];
+  };
+  const broken = () => {
+    throw new Error("No text.");
+  };
+  expect(await told()).toBe("these may have been made: inner");
+  expect(await told({ execute: () => 1, text: broken })).toBe("these writes were made: inner");
+});
+
 test("steps get idempotency keys that follow from the call's key and their own request", async () => {
   const { api, generated } = await depot({ spec: bins, tool: { ...write, idempotencyKey: "Idempotency-Key" } });
   api.reply({ json: {} });

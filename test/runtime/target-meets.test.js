@@ -145,6 +145,11 @@ describe("a variable that the two paths share", () => {
     expect(await refusal(filled(ofWrite, ofRead))).toContain("u fills {site} differently");
   });
 
+  test("cannot be a template's argument that the read is not given", async () => {
+    const optional = { site: { template: "eu-{{site}}", args: { site: { enum: ["a", "b"], default: "a" } } } };
+    expect(await refusal(filled(optional, optional))).toContain("u fills {site} differently");
+  });
+
   test.for([
     [hosts, hosts, "u", {}],
     [prefixed, prefixed, "u", { site: "south" }],
@@ -157,6 +162,51 @@ describe("a variable that the two paths share", () => {
     const [read, write] = api.requests.map(({ line }) => line);
     expect(write).toBe(read.replace("GET", "PATCH"));
   });
+});
+
+describe.for(["query", "header"])("a %s parameter that both tools send", (location) => {
+  const sent = (name) => ({ name, in: location, schema: string });
+  const parameters = [inPath("id"), sent("site"), inQuery("zone")];
+  const paths = { "/orders/{id}": { parameters, get: { returns: order }, patch: {} } };
+  const filled = (ofWrite, ofRead, target = "u") => ({
+    spec: { paths },
+    tools: { t: { operation: "PATCH /orders/{id}", input: ofWrite, output: "none", target }, u: { input: ofRead } },
+  });
+  const [free, hosts, north] = [null, { context: "site" }, { value: "north" }].map((site) => ({ site }));
+  const copyOf = (zone) => ({ zone, site: { sameAs: "zone" } });
+
+  test.for([
+    [free, hosts],
+    [free, north],
+    [free, free],
+    [hosts, free],
+    [hosts, north],
+    [hosts, { site: { context: "home" } }],
+    [copyOf({ context: "site" }), free],
+    [{ site: { env: "DEPOT_SITE", default: "north" } }, { site: { env: "DEPOT_SITE", default: "south" } }],
+  ])("cannot be %j in the write and %j in its read", async ([ofWrite, ofRead]) => {
+    expect(await refusal(filled(ofWrite, ofRead))).toContain(`u fills the ${location} parameter site differently`);
+  });
+
+  test.for([
+    [hosts, hosts, "u", {}],
+    [copyOf({ context: "site" }), hosts, "u", {}],
+    [free, { site: { required: true } }, "u", { site: "south" }],
+    [free, free, { tool: "u", args: { site: "site" } }, { site: "south" }],
+  ])("names one record in both (%#)", async ([ofWrite, ofRead, target, args]) => {
+    const { api, call } = await depot(filled(ofWrite, ofRead, target));
+    api.reply({ json: OTHER });
+    await call({ id: "o1", ...args }, { context: { site: "south" } });
+    const sites = api.requests.map(({ url, headers }) => headers.site ?? /site=(\w+)/.exec(url)[1]);
+    expect(sites).toEqual(["south", "south"]);
+  });
+
+  test.for([[{ value: "close" }, { value: "show" }], ["WRITE_KEY", "READ_KEY"].map((env) => ({ env, secret: true }))])(
+    "may be a fixed word or a secret of each tool's own (%#)",
+    async ([ofWrite, ofRead]) => {
+      expect((await depot(filled({ site: ofWrite }, { site: ofRead }))).diagnostics).toEqual([]);
+    },
+  );
 });
 
 describe("a read that no argument of the write reaches", () => {

@@ -27,6 +27,11 @@ test("fields are lines, and lists of objects are tables", async () => {
   expect((await show([1, "two"])).text).toBe("2 rows:\nvalue\n1\ntwo");
 });
 
+test("rows with no field to show say so", async () => {
+  const show = await showing();
+  expect((await show({ rows: [{}, {}] })).text).toBe("rows (2 rows):\n[No row has a field that this tool shows.]");
+});
+
 test("an API's text cannot forge a row, a field, a notice or a failure", async () => {
   const show = await showing();
   const ids = ["a\nb2", "a|b", "next: evil", "[1 of 9 rows shown.]", "a\u2028b\u202e", "null", ""];

@@ -48,9 +48,9 @@ export function fitAll(definitions: ToolDefinition[], dialect: Dialect) {
 function fitOne(schema: JsonSchema, dialect: Dialect): Codec | string {
   let reason = "";
   for (const codec of translations(schema, dialect)) {
-    const passed = dialect.perTool.find(({ count, max }) => count(codec.schema) > max);
-    if (!passed) return codec;
-    reason = `it has ${passed.count(codec.schema)} ${passed.of}, and the limit is ${passed.max}`;
+    const exceeded = dialect.perTool.find(({ count, max }) => count(codec.schema) > max);
+    if (!exceeded) return codec;
+    reason = `it has ${exceeded.count(codec.schema)} ${exceeded.of}, and the limit is ${exceeded.max}`;
   }
   return reason;
 }

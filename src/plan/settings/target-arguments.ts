@@ -3,12 +3,14 @@
 import { isDeepStrictEqual } from "node:util";
 import type { FieldPath, Placement, RequestDescriptor, WriteTarget } from "../../runtime/descriptor.js";
 import { getOwn } from "../../runtime/json.js";
-import { formatPath, isSamePath } from "../../runtime/paths.js";
+import { formatPath, isSamePath, startsWith } from "../../runtime/paths.js";
+import { isSecretPlacement } from "../../runtime/sensitive.js";
+import { isSource } from "../../runtime/sources.js";
 import { routeTo } from "../../spec/path-template.js";
 import { defined } from "../compact.js";
 import { isList } from "../outputs/rows.js";
 import { listNames } from "../reporter.js";
-import { argumentsJudgedBy, argumentsOf, isTargetKey, originOf } from "../scope.js";
+import { argumentsJudgedBy, argumentsOf, isTargetKey } from "../scope.js";
 import type { Reach, ToolPlan, ValueSchema } from "../types.js";
 import { fieldsAt, leavesOf } from "../values/alternatives.js";
 import { ARGUMENTS, findScalar } from "./names.js";
@@ -16,6 +18,16 @@ import type { TargetPlanning, WrittenTarget } from "./target.js";
 
 const pathInputsOf = (request: RequestDescriptor | undefined) =>
   request?.inputs?.filter(({ to }) => to[0] === "path") ?? [];
+
+/** What fills the same parameter in another request. In the path, that is the variable at the same place. */
+function twinOf(placement: Placement, request: RequestDescriptor, other: RequestDescriptor): Placement | undefined {
+  if (placement.to[0] === "body") return undefined;
+  const placeOf = ({ to }: Placement, { path }: RequestDescriptor) => {
+    if (to[0] === "path") return routeTo(path, to[1] as string);
+    return to[0] === "header" ? formatPath(to).toLowerCase() : formatPath(to);
+  };
+  return other.inputs?.find((each) => placeOf(each, other) === placeOf(placement, request));
+}
 
 const askForArgs = (read: ToolPlan, name: string) =>
   `Say which argument gives it: target: { tool: ${read.name}, args: { ${name}: … } }.`;
@@ -45,8 +57,7 @@ function mayNameAnother(name: string, write: TargetPlanning["reach"], read: Reac
 function pairedByPath({ api, request }: TargetPlanning["reach"], read: Reach): [string, string][] {
   if (!request || api !== read.api) return [];
   return pathInputsOf(read.request).flatMap((wanted): [string, string][] => {
-    const route = routeTo(read.request.path, wanted.to[1] as string);
-    const own = pathInputsOf(request).find(({ to }) => routeTo(request.path, to[1] as string) === route);
+    const own = twinOf(wanted, read.request, request);
     return own && "arg" in own && "arg" in wanted ? [[wanted.arg, formatPath([own.arg])]] : [];
   });
 }
@@ -128,22 +139,37 @@ export function wrongRecordFault(
     ];
   }
 
+  if (read.reach.api !== api) return undefined;
   const ofRead = read.reach.request;
   const differs = (own: Placement): boolean => {
-    const route = routeTo(request.path, own.to[1] as string);
-    const twin = pathInputsOf(ofRead).find(({ to }) => routeTo(ofRead.path, to[1] as string) === route);
+    const twin = twinOf(own, request, ofRead);
     if (!twin) return false;
+    const [written, fetched] = [originalOf(own, request), originalOf(twin, ofRead)];
+    if (own.to[0] !== "path" && mayDiffer(written, fetched)) return false;
     const [ownArguments, readArguments] = [chosenIn(own), argumentsOf(twin, ofRead.inputs ?? [])];
     if (readArguments.some((name) => getOwn(given, name))) return false;
-    const differIn = (rule: string) => !isDeepStrictEqual(getOwn(own, rule), getOwn(twin, rule));
-    if (ownArguments.length === 0) return originOf(own) !== originOf(twin) || differIn("prefix");
-    const isChecked = (name: string) => readArguments.includes(name) || isTargetKey(target, read.reach, [name]);
+    const differIn = (rule: string) => !isDeepStrictEqual(getOwn(written, rule), getOwn(fetched, rule));
+    if (ownArguments.length === 0) return ["value", "env", "context", "default", "prefix"].some(differIn);
+    const isChecked = (arg: string) =>
+      target.args.some(({ name, from }) => readArguments.includes(name) && isSamePath(from, [arg])) ||
+      isTargetKey(target, read.reach, [arg]);
     return differIn("template") || !ownArguments.every(isChecked);
   };
-  const variable = read.reach.api === api ? pathInputsOf(request).find(differs)?.to[1] : undefined;
-  if (variable === undefined) return undefined;
+  const [location, ...steps] = request.inputs?.find(differs)?.to ?? [];
+  if (!location) return undefined;
+  const name = steps.join(".");
+  const place = location === "path" ? `{${name}}` : `the ${location} parameter ${name}`;
+  const otherWay = location === "path" ? "" : " If it selects no record, leave it out of one of them.";
   return [
-    `${read.name} fills {${variable}} differently, so it could read another record than this tool writes.`,
-    `Give ${variable} the same source in both tools, or make it the same argument of both.`,
+    `${read.name} fills ${place} differently, so it could read another record than this tool writes.`,
+    `Give ${name} the same source in both tools, or make it an argument of both and pair it under args.${otherWay}`,
   ];
 }
+
+/** What fills the input that a copy is of, or else the placement itself. */
+const originalOf = (placement: Placement, { inputs = [] }: RequestDescriptor) =>
+  ("sameAs" in placement && inputs.find(({ to }) => startsWith(placement.sameAs, to))) || placement;
+
+/** Outside the path, two fixed words tell operations apart, as `?action=` does, and two secrets are credentials. */
+const mayDiffer = (...both: Placement[]) =>
+  both.every((each) => "value" in each) || both.every((each) => isSource(each) && isSecretPlacement(each));

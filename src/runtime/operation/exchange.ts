@@ -2,14 +2,25 @@
 
 import type { Answer, Call, Input, ValidInput } from "../call.js";
 import { ERROR_EVENT, type FieldPath, type Json, type OperationDescriptor } from "../descriptor.js";
-import { quote } from "../escape.js";
+import { clip, oneLine, quote } from "../escape.js";
 import { CallFailure, outcomeUnknown, succeededUnread } from "../failure.js";
 import type { Access } from "../http/access.js";
 import type { HttpClient } from "../http/client.js";
 import { kindOfStatus, waitSeconds } from "../http/status.js";
 import { headerOf, type ResponseHeaders } from "../http/transport.js";
-import { getOwn } from "../json.js";
-import { formatPath, rowsAt, rowsPath, sliceRows, valuesAt } from "../paths.js";
+import { getOwn, isObject } from "../json.js";
+import {
+  formatPath,
+  isAt,
+  isSamePath,
+  rowsAt,
+  rowsPath,
+  setAt,
+  shownPath,
+  sliceRows,
+  startsWith,
+  valuesAt,
+} from "../paths.js";
 import { type BuiltRequest, createRequestBuilder } from "../request/build.js";
 import type { Placed } from "../request/place.js";
 import { type Body, decodeJson, exactValue } from "../response/decode.js";
@@ -30,6 +41,8 @@ import type { Secrets } from "../secrets.js";
 import { type FailedResponse, partlyFailed, statusFailure } from "../text/failure.js";
 import { createTextRenderer, NOT_FINISHED } from "../text/success.js";
 import type { ErrorKind } from "../types.js";
+
+const MAX_FIELD_CHARS = 200;
 
 /** All that can be worked out once for a tool. */
 export function compileOperation(tool: OperationDescriptor) {
@@ -136,11 +149,28 @@ export class Exchange {
     }
 
     if (this.#isOutOfBounds(asJson())) throw this.#notFound();
-    const { reason, mayBePartial, results } = refusal;
-    const said = reason ? { detail: detail(false, { kind: "json", value: reason as Json, source: "" }) } : {};
-    if (!mayBePartial || tool.effect === "read") throw failure("rejected", said);
+    const { reason, field, mayBePartial, results } = refusal;
+    const said = reason ? detail(false, { kind: "json", value: reason as Json, source: "" }) : detail();
+    if (!mayBePartial || tool.effect === "read") {
+      const isOwnAnswer = tool === this.tool;
+      throw failure("rejected", { detail: said || (field && isOwnAnswer ? this.#shownField(field) : "") });
+    }
     const happened = partlyFailed(this.isBounded ? undefined : results);
-    throw this.#withData(failure("outcome_unknown", { ...said, happened }), pageOf);
+    throw this.#withData(failure("outcome_unknown", { detail: said, happened }), pageOf);
+  }
+
+  /** A field of a refused answer, as a success would have shown it, such as `status: ABORT`. Empty if none would. */
+  #shownField({ path, value }: NonNullable<Refusal["field"]>): string {
+    const { unwrap = [], outputRules = [], where, text, printed = [] } = this.tool;
+    const inside = path.slice(unwrap.length);
+    const shown = shownPath(inside, outputRules);
+    const rule = outputRules.find((each) => isAt(inside, each.path));
+    const mayBeWithheld = where || rule?.maxChars || (text && !printed.some((each) => isSamePath(each, shown)));
+    // A hook is written for the values of a success.
+    if (mayBeWithheld || typeof rule?.convert === "function" || !startsWith(path, unwrap)) return "";
+    const pass: Pass = { secrets: this.secrets as Secrets, drift: undefined, rounded: false };
+    const [kept] = valuesAt(project(this.#compiled.shape, setAt({}, inside, value), pass), shown);
+    return kept === undefined || isObject(kept) ? "" : clip(oneLine(`${formatPath(shown)}: ${kept}`), MAX_FIELD_CHARS);
   }
 
   /** A write that may have done a part of its work shows what it can of its answer, so that the rest alone is repeated. */

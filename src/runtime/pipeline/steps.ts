@@ -5,7 +5,7 @@ import type { AsyncLocalStorage } from "node:async_hooks";
 import { leaseOf } from "#platform";
 import { identityOf } from "../cache/cache.js";
 import type { Call, TextRecipes } from "../call.js";
-import { CallFailure, denied, misconfigured } from "../failure.js";
+import { CallFailure, denied, misconfigured, saysSucceeded } from "../failure.js";
 import type { CallOptions, Context, ToolFailure, ToolResult } from "../types.js";
 import type { CallScope, ToolCore } from "./scope.js";
 
@@ -164,8 +164,9 @@ function wasMade({ call, result }: Write): boolean | undefined {
   if (!call.passedGuards) return false;
   if (!result) return undefined;
   if (result.ok || call.onlyRead) return result.ok;
-  // For a write, `bad_response` says that it succeeded.
-  return result.error.kind === "outcome_unknown" ? undefined : result.error.kind === "bad_response";
+  const { kind } = result.error;
+  if (kind === "bad_response" && saysSucceeded(result.error)) return true;
+  return kind === "bad_response" || kind === "outcome_unknown" ? undefined : false;
 }
 
 function counted(writes: Write[]): string {

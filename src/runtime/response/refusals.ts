@@ -19,6 +19,8 @@ export interface Refusal {
   results?: { failed: number[]; count: number } | undefined;
   /** All that may be quoted, where that is not the whole body. */
   reason?: unknown;
+  /** The first field that has failed a condition. */
+  field?: { path: FieldPath; value: unknown };
 }
 
 /** Whether there is anything in it but null, false, zero and what is empty. */
@@ -49,7 +51,9 @@ export function refusalByConditions({ okWhen = [], failWhen = [] }: Conditions, 
   });
   const tests = [...failWhen.map((each) => testOf(each, true)), ...okWhen.map((each) => testOf(each, false))];
   const failing = tests.filter(({ path, fails }) => bodyValuesAt(body, path).some(fails));
-  if (failing.length === 0) return undefined;
+  const [first] = failing;
+  if (!first) return undefined;
+  const field = { path: first.path, value: bodyValuesAt(body, first.path).find(first.fails) };
 
   const failedIn = new Map<unknown[], Set<number>>();
   const listsBeside: unknown[] = [];
@@ -61,9 +65,9 @@ export function refusalByConditions({ okWhen = [], failWhen = [] }: Conditions, 
     listsBeside.push(...Object.values(holder).filter(hasRecords));
   }
   const mixed = [...failedIn].find(([list, places]) => places.size < list.length);
-  if (!mixed) return { mayBePartial: listsBeside.some((list) => !failedIn.has(list as unknown[])) };
+  if (!mixed) return { field, mayBePartial: listsBeside.some((list) => !failedIn.has(list as unknown[])) };
   const [{ length: count }, places] = mixed;
-  return { mayBePartial: true, results: { failed: [...places].sort((a, b) => a - b), count } };
+  return { field, mayBePartial: true, results: { failed: [...places].sort((a, b) => a - b), count } };
 }
 
 /** Whether a condition has judged the items of a list one by one. */

@@ -3,7 +3,7 @@
 import type { Match, TargetCondition } from "../descriptor.js";
 import { oneLine } from "../escape.js";
 import { formatPath } from "../paths.js";
-import { isTimeFromNow } from "../response/filter.js";
+import { isTimeFromNow, wantedOf } from "../response/filter.js";
 import { isSecretFilter } from "../sensitive.js";
 
 export const MATCH_WORDS: Record<Match, string> = {
@@ -19,7 +19,7 @@ export function conditionWords(condition: TargetCondition): string {
   const start = `${oneLine(formatPath(path))} ${MATCH_WORDS[match]}`;
   if ("input" in condition) return `${start} the argument ${formatPath(condition.input)}`;
   if (!("value" in condition) || isSecretFilter(condition)) return `${start} what the host allows`;
-  const values = [condition.prefix ? `${condition.prefix}${condition.value}` : condition.value].flat();
+  const values = wantedOf(condition, {});
   const written = values.map((value) => (isTimeFromNow(value, match) ? value : oneLine(JSON.stringify(value))));
   return `${start} ${written.join(" or ")}`;
 }

@@ -3,7 +3,7 @@
 import type { ToolDescriptor } from "../descriptor.js";
 import { dotted, head, oneLine } from "../escape.js";
 import { isObject } from "../json.js";
-import { isUndescribed } from "../paths.js";
+import { hasNoRows, isUndescribed } from "../paths.js";
 import { entriesAsRows } from "./entries.js";
 import { createColumns } from "./table.js";
 import { ValueWriter } from "./values.js";
@@ -38,6 +38,7 @@ interface Parts {
 const READABLE_CAP = 200;
 const TIGHTER_CAPS = [80, 30, 10];
 const LONGEST_CURSOR = 4000;
+const EMPTY_ROWS = "[No row has a field that this tool shows.]";
 
 export function rowsNotice(shown: number, total: number, name = ""): string {
   return `[${shown} of ${total} rows shown${name && ` in ${name}`}.]`;
@@ -68,6 +69,8 @@ function writeTable([name, list]: Named, writer: ValueWriter, room: number) {
   const rows = list as unknown[];
   const count = `${rows.length} ${rows.length === 1 ? "row" : "rows"}`;
   const title = name ? `${name} (${count}):` : `${count}:`;
+  if (rows.every((row) => isObject(row) && hasNoRows(row)))
+    return { text: `${title}\n${EMPTY_ROWS}`, whole: true, shown: rows.length };
   const { names, cellsOf } = createColumns((value, index) =>
     writer.write(value, index === 0 ? "lineStart" : "afterLabel"),
   );

@@ -152,8 +152,9 @@ export class Exchange {
     const { reason, field, mayBePartial, results } = refusal;
     const said = reason ? detail(false, { kind: "json", value: reason as Json, source: "" }) : detail();
     if (!mayBePartial || tool.effect === "read") {
-      const isOwnAnswer = tool === this.tool;
-      throw failure("rejected", { detail: said || (field && isOwnAnswer ? this.#shownField(field) : "") });
+      // The model may not be meant to see a merge's read, or a step's fields.
+      const isForModel = tool === this.tool && !this.call.parent;
+      throw failure("rejected", { detail: said || (field && isForModel ? this.#shownField(field) : "") });
     }
     const happened = partlyFailed(this.isBounded ? undefined : results);
     throw this.#withData(failure("outcome_unknown", { detail: said, happened }), pageOf);

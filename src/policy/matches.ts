@@ -3,7 +3,7 @@
 import type { Plan, ToolPlan } from "../plan/types.js";
 import type { Breach } from "../review/findings/catalogue.js";
 import { type FieldSide, fieldGlob, fieldSteps } from "../review/matching/fields.js";
-import { type Called, operationGlob, partsOf } from "../review/matching/operations.js";
+import { type Called, methodAndRoute, operationGlob } from "../review/matching/operations.js";
 import { reachReader } from "../review/matching/reached.js";
 import type { RuleReview, RuleTerm } from "../review/policy-rules.js";
 import { codeSpan, suggestion } from "../review/wording.js";
@@ -45,7 +45,7 @@ export function operationHint(glob: string, matchers: Matcher[]): string | undef
   if (tool)
     return `That is a tool's name, which a whitelist can change. Write ${codeSpan(operationText(tool.operation))}.`;
   const operations = matchers.flatMap(({ everyOperation }) => everyOperation());
-  const { method, route } = partsOf(glob);
+  const { method, route } = methodAndRoute(glob);
   if (route === undefined) return suggestion(glob, new Set(operations.flatMap(({ id }) => id ?? [])));
 
   // As routers and API docs write a variable.

@@ -24,8 +24,13 @@ export interface Snapshot {
 }
 
 /** Undefined if the base is no file, and so must be a ref. */
-export function readBaseFile(base: string): Lock | undefined {
+export async function readBaseFile(base: string): Promise<Lock | undefined> {
   if (!fs.existsSync(base) || fs.statSync(base).isDirectory()) return undefined;
+  // A pull request could add a file named `origin/main`, and be compared with that.
+  if (await treeOf(base, process.cwd()).catch(() => undefined)) {
+    const hint = `Remove the file, or write ./${base} to compare with it.`;
+    throw new DiagnosticError(`The base "${base}" is both a file and a git ref.`, { hint });
+  }
   if (!/\.ya?ml$/i.test(base)) return parseLock(readText(base), base);
   throw new DiagnosticError(`The base ${base} is not a lock.`, { hint: `A whitelist's lock is ${lockFileOf(base)}.` });
 }
@@ -90,23 +95,24 @@ export interface Locked {
   lock: Lock;
 }
 
-/** Less alike than this, a whitelist is new, and all its tools are reported as such. */
-const LEAST_LIKENESS = 0.5;
-
-export async function goneSince({ files, lockOf }: Snapshot): Promise<Locked[]> {
-  const gone: Locked[] = [];
+/** The ref's whitelists that have a lock: all of them, or those that have since been deleted. */
+export async function lockedIn({ files, lockOf }: Snapshot, which: "all" | "gone"): Promise<Locked[]> {
+  const found: Locked[] = [];
   for (const lockFile of [...files].filter((file) => file.endsWith(".lock.json"))) {
     const names = [".yaml", ".yml", ".json"].map((extension) => lockFile.replace(/\.lock\.json$/, extension));
     const file = names.find((name) => files.has(name));
-    if (!file || names.some((name) => fs.existsSync(name))) continue;
+    if (!file || (which === "gone" && names.some((name) => fs.existsSync(name)))) continue;
     const lock = await lockOf(file).catch((error) => {
       // Other programs have locks too.
       if (!(error instanceof DiagnosticError) || path.basename(lockFile) === "toolmint.lock.json") throw error;
     });
-    if (lock) gone.push({ file, lock });
+    if (lock) found.push({ file, lock });
   }
-  return gone;
+  return found;
 }
+
+/** Less alike than this, a whitelist is new, and all its tools are reported as such. */
+const LEAST_LIKENESS = 0.5;
 
 const toolsOf = ({ lock }: Locked) =>
   new Set(Object.entries(lock.tools).map(([name, { reach }]) => `${name} ${operationText(reach.request)}`));

@@ -1,17 +1,20 @@
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import { diagnosticOf } from "../diagnostics/failure.js";
 import { displayPath } from "../diagnostics/render.js";
-import { locateWhitelist } from "../whitelist/locate.js";
+import { locateWhitelist, lockFileOf } from "../whitelist/locate.js";
 import { checkTypes } from "./check-types.js";
-import type { FileChange } from "./files.js";
 import { checkZod } from "./out-dir.js";
 import { type ProjectOptions, type ProjectResult, prepareEach, report, withoutContent } from "./prepare.js";
 
 const STATES = { add: "is missing", change: "is out of date", remove: "belongs to no tool any more" };
 
-function staleFile({ file, action }: FileChange, index: number, all: FileChange[]): Diagnostic {
-  const hint = index === all.length - 1 && { hint: "Run `toolmint generate`, and commit what it writes." };
-  return { severity: "error", message: `${displayPath(file)} ${STATES[action]}.`, ...hint };
+function staleFiles({ whitelist, changes }: ProjectResult, editedCode: string[]): Diagnostic[] {
+  const cause = `: ${editedCode.join(", ")} ${editedCode.length > 1 ? "have" : "has"} changed`;
+  return changes.map(({ file, action }, index) => {
+    const why = editedCode.length > 0 && file === lockFileOf(whitelist) ? cause : "";
+    const hint = index === changes.length - 1 && { hint: "Run `toolmint generate`, and commit what it writes." };
+    return { severity: "error", message: `${displayPath(file)} ${STATES[action]}${why}.`, ...hint };
+  });
 }
 
 export async function checkEach(files: string[], options: ProjectOptions, root?: string): Promise<ProjectResult[]> {
@@ -20,7 +23,7 @@ export async function checkEach(files: string[], options: ProjectOptions, root?:
   const ready = agents.flatMap(({ result, prepared }) => (prepared && result.ok ? { result, prepared } : []));
   for (const { result, prepared } of ready) {
     result.changes = withoutContent(prepared.writes);
-    report(result, [...result.changes.map(staleFile), ...prepared.unaccepted, ...prepared.gaps]);
+    report(result, [...staleFiles(result, prepared.editedCode), ...prepared.unaccepted, ...prepared.gaps]);
   }
   options.onProgress?.("Checking types");
   try {

@@ -2,10 +2,9 @@
 import fs from "node:fs";
 import path from "node:path";
 import { reasonOf } from "../diagnostics/failure.js";
-import { codeFileOf } from "../review/code.js";
+import { filesOfHook } from "../review/code.js";
 import type { SourceFile } from "../review/page/types.js";
 import type { ToolCode } from "../review/reports/page-data.js";
-import { reachable } from "../runtime/maps.js";
 import type { Whitelist } from "../whitelist/load.js";
 import { repositoryRoot } from "../whitelist/locate.js";
 import { codeText, readCode, SCRIPT } from "./code.js";
@@ -34,15 +33,14 @@ export async function codeOf(whitelist: Whitelist): Promise<ToolCode[]> {
   if (hooks.length === 0) return [];
   const dir = realPath(whitelist.dir);
   const { locked } = await readCode(whitelist, hooks);
-  const withImports = (names: string[]) => reachable(names, (name) => locked[name]?.imports ?? []);
 
   const sources = new Map<string, SourceFile>();
-  for (const name of withImports(hooks.map(({ reference }) => codeFileOf(reference))))
+  for (const name of new Set(hooks.flatMap(({ reference }) => filesOfHook(reference, locked))))
     sources.set(name, { path: name, ...(await contentOf(path.resolve(dir, name), repositoryRoot(dir))) });
   return hooks.map(({ tool, key, exportName, reference }) => ({
     tool,
     key: KEYS[key] ?? key,
     exportName,
-    files: withImports([codeFileOf(reference)]).flatMap((name) => sources.get(name) ?? []),
+    files: filesOfHook(reference, locked).flatMap((name) => sources.get(name) ?? []),
   }));
 }

@@ -63,11 +63,10 @@ function readSource(name: string, file: string): Source {
   return { name, file, text, ...(isScript ? importsOf(file, text) : { imports: [], usesOwnLocation: false }) };
 }
 
-const isKnownByName = (specifier: string) =>
-  isBuiltin(specifier) || OF_PLATFORM.test(specifier) || PEERS.test(specifier);
+/** It need not be found on disk. */
+const isProvided = (specifier: string) => isBuiltin(specifier) || OF_PLATFORM.test(specifier) || PEERS.test(specifier);
 
-const needsResolving = ({ kind, specifier }: Import) =>
-  kind !== "type" && specifier !== undefined && !isKnownByName(specifier);
+const needsResolving = ({ kind, specifier }: Import) => kind !== "type" && specifier !== undefined;
 
 class CodeReader {
   readonly code: Code = { locked: {}, files: [], gaps: [] };
@@ -140,7 +139,8 @@ class CodeReader {
         hint: "Write each path that it may load as a literal.",
       };
     }
-    if (isKnownByName(specifier)) return { name: specifier };
+    // An alias can point any name at a file of the project.
+    if (isProvided(specifier) && !(resolved && (await this.#isOwn(resolved.file)))) return { name: specifier };
     if (resolved) return this.#destinationOf(specifier, resolved);
     const unwritten = RELATIVE.test(specifier) && this.#generatedAt(realPath(path.resolve(file, "..", specifier)));
     if (unwritten) return unwritten;
@@ -149,6 +149,12 @@ class CodeReader {
       message: `A hook reaches this import of ${specifier}, which cannot be found, so the lock cannot cover it.`,
       hint: "Install or build it, or give its alias to tsconfig's paths. Then run `toolmint generate`.",
     };
+  }
+
+  /** Neither installed nor built. */
+  async #isOwn(file: string): Promise<boolean> {
+    const top = this.#root ?? this.#dir;
+    return isFile(file) && isInside(top, file) && !INSTALLED.test(relativePath(top, file)) && !(await isIgnored(file));
   }
 
   async #destinationOf(specifier: string, { file, suffix }: Resolved): Promise<Destination> {

@@ -13,11 +13,12 @@ import type { Comparison } from "../review/reports/views.js";
 import { upgradedLock } from "../review/upgrade.js";
 import { groupBy } from "../runtime/maps.js";
 import { locateWhitelist, policyFilesOver, repositoryPath, repositoryRoot } from "../whitelist/locate.js";
-import { goneSince, type Locked, openSnapshot, pairMoves, readBaseFile, type Snapshot } from "./base.js";
+import { type Locked, lockedIn, openSnapshot, pairMoves, readBaseFile, type Snapshot } from "./base.js";
 import { realPath } from "./files.js";
 import { isIgnored } from "./git.js";
 import { type Loaded, loadEach, type Project } from "./load.js";
 import { currentLock, replanner } from "./lock.js";
+import { outDirAt } from "./out-dir.js";
 import type { ProjectOptions } from "./prepare.js";
 
 export type Compared = Loaded & { comparison?: Comparison | undefined; removed?: true };
@@ -66,6 +67,17 @@ async function codeAt(snapshot: Snapshot, now: LockedCode, oldDir: string, dir: 
   return code;
 }
 
+/** Whatever imports that folder gets this agent's tools now, and the policies over it do not cover them. */
+async function outDirChanges(snapshot: Snapshot, old: Locked, now: Locked): Promise<Change[]> {
+  const folderOf = ({ file, lock }: Locked) => outDirAt(path.dirname(file), lock.outDir);
+  const folder = folderOf(now);
+  if (folderOf(old) === folder) return [];
+  const owners = (await lockedIn(snapshot, "all")).filter((each) => folderOf(each) === folder);
+  return owners.map(({ file }) =>
+    changeOf(null, "out-dir-taken", { subject: repositoryPath(folder), before: repositoryPath(file) }),
+  );
+}
+
 function fail(agent: Compared, error: unknown) {
   agent.diagnostics = [...agent.diagnostics, diagnosticOf(error)];
   agent.project = undefined;
@@ -86,18 +98,20 @@ async function compareWithRef(agents: Compared[], base: string, dir: string, isA
     }
   }
   const fresh = pending.filter(({ old }) => !old);
-  const gone = isAll || fresh.length > 0 ? await goneSince(snapshot) : [];
+  const gone = isAll || fresh.length > 0 ? await lockedIn(snapshot, "gone") : [];
   const moves = pairMoves(gone, fresh);
   for (const { agent, project, file, old, lock } of pending) {
     const origin = moves.get(file);
-    const more = await policyChanges(snapshot, origin?.file ?? file, project);
+    const oldFile = origin?.file ?? file;
+    const more = await policyChanges(snapshot, oldFile, project);
     if (origin)
       more.push(
         changeOf(null, "whitelist-moved", { before: repositoryPath(origin.file), after: repositoryPath(file) }),
       );
     let before = upToDate(old ?? origin?.lock, lock, project);
+    if (before) more.push(...(await outDirChanges(snapshot, { file: oldFile, lock: before }, { file, lock })));
     if (before && !before.code && lock.code) {
-      const code = await codeAt(snapshot, lock.code, path.dirname(origin?.file ?? file), path.dirname(file));
+      const code = await codeAt(snapshot, lock.code, path.dirname(oldFile), path.dirname(file));
       before = { ...before, code };
     }
     agent.comparison = comparisonOf(base, before, lock, more);
@@ -133,7 +147,7 @@ export async function compareWithBase(loaded: Loaded[], base: string, root?: str
   };
   const readable = agents.filter(({ project }) => project);
   try {
-    const old = readBaseFile(base);
+    const old = await readBaseFile(base);
     if (old) {
       await compareWithFile(agents, base, old);
       return agents;

@@ -108,7 +108,19 @@ export function leftovers({ root, orphans, files }: Discovered, agents: ProjectR
       hint: `They can still be called. Remove ${own.map(({ name }) => name).join(", ")}.`,
     };
   });
-  return [...ofLocks, ...ofTools];
+  // Outside a repository, nothing tells a build's output from a file that would be committed.
+  return [...ofLocks, ...ofTools, ...(repositoryRoot(root) ? files.flatMap(standIn) : [])];
+}
+
+/** Loaders try these before `.ts`. */
+const TRIED_FIRST = /\.(m?js|mts|tsx)$/;
+
+/** An error if this file would be imported where a generated one is meant, as `refund.js` is for `refund.ts`. */
+function standIn(file: string): Diagnostic[] {
+  const tool = file.replace(TRIED_FIRST, ".ts");
+  if (tool === file || !isFile(tool) || !isFile(file) || !sourceOf(tool)) return [];
+  const message = `${displayPath(file)} may be loaded in place of ${path.basename(tool)}, and nothing checks it.`;
+  return [{ severity: "error", message, hint: "Remove it. If a build writes it, have git ignore it." }];
 }
 
 /** In the repository, and outside the folder that is searched. */

@@ -9,6 +9,7 @@ import { SchemaConverter } from "../plan/values/convert.js";
 import { isCurrentLock, type Lock, lockOf, lockText } from "../review/lock.js";
 import { literalsByDigest, mapEntrySecrets, mapSettingsSecrets } from "../review/secrets.js";
 import type { Widening } from "../review/spec-widening.js";
+import { sameJson } from "../review/stable-json.js";
 import type { Replan } from "../review/upgrade.js";
 import { getOwn } from "../runtime/json.js";
 import { getOrInsert } from "../runtime/maps.js";
@@ -63,6 +64,10 @@ export async function checkLock(project: Project, lock: Lock): Promise<LockCheck
   const unaccepted = wideningErrors(project, widenings);
   return { write: { file, action: "change", content }, replaced: sides, widenings, unaccepted };
 }
+
+/** The files of code that these locks have with other digests or imports, or lack. */
+export const editedCode = (oldLocks: Lock[], { code = {} }: Lock) =>
+  Object.keys(code).filter((name) => oldLocks.some((old) => old.code && !sameJson(old.code[name], code[name])));
 
 export const lostLock = (file: string): Diagnostic => ({
   severity: "error",

@@ -10,7 +10,7 @@ import { DESCRIPTOR_FORMAT } from "../runtime/descriptor.js";
 import type { Whitelist } from "../whitelist/load.js";
 import { type FileWrite, realPath } from "./files.js";
 
-const outDirAt = (dir: string, outDir = "generated") => realPath(path.resolve(dir, outDir));
+export const outDirAt = (dir: string, outDir = "generated") => realPath(path.resolve(dir, outDir));
 
 export const outDirOf = ({ dir, data }: Whitelist) => outDirAt(dir, data.outDir);
 

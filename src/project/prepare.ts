@@ -12,7 +12,7 @@ import { lockFileOf } from "../whitelist/locate.js";
 import { type FileChange, type FileWrite, realPath, relativePath } from "./files.js";
 import { checkHooksExist, type Hook, hooksOf } from "./hooks.js";
 import { loadProject, type Project } from "./load.js";
-import { checkLock, currentLock, lockDigester, lostLock } from "./lock.js";
+import { checkLock, currentLock, editedCode, lockDigester, lostLock } from "./lock.js";
 import { compareOutDir, leftBehind, outDirOf } from "./out-dir.js";
 import { breachErrors, idlePolicies } from "./policies.js";
 
@@ -44,6 +44,8 @@ export interface Prepared {
   files: Map<string, string>;
   writes: FileWrite[];
   hooks: Hook[];
+  /** The files of code that the lock on disk does not have as they are, by their paths from the whitelist. */
+  editedCode: string[];
   /** The imports of hooks that the lock cannot cover. Only `check` fails on them, since `generate` may write their files. */
   gaps: Diagnostic[];
   /** The errors that `--accept` lifts. */
@@ -97,7 +99,7 @@ async function prepare(result: ProjectResult, { onProgress }: ProjectOptions, ca
 
   // The lock goes first, so that no tool is ever wider than the lock beside it for want of a last write.
   const writes = [...(write ? [write] : []), ...compared.changes, ...leftBehind(whitelist, replaced)];
-  return { outDir, files, writes, hooks, gaps: code?.gaps ?? [], unaccepted };
+  return { outDir, files, writes, hooks, editedCode: editedCode(replaced, lock), gaps: code?.gaps ?? [], unaccepted };
 }
 
 export const withoutContent = (writes: FileWrite[]): FileChange[] =>

@@ -1,5 +1,4 @@
 // The module of `--setup`, whose default export is options for `createToolset`.
-import fs from "node:fs";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { DiagnosticError } from "../diagnostics/diagnostic.js";
@@ -7,6 +6,7 @@ import { reasonOf } from "../diagnostics/failure.js";
 import { displayPath } from "../diagnostics/render.js";
 import { isObject } from "../runtime/json.js";
 import type { ToolsetOptions } from "../runtime/types.js";
+import { isFile } from "./files.js";
 import { dataUrlOf } from "./load-tools.js";
 
 const EXAMPLE = "Write `export default { fetch, apis }`, with any options of createToolset.";
@@ -16,7 +16,7 @@ export async function loadSetup(given: string): Promise<ToolsetOptions> {
   const file = path.resolve(given);
   const fault = (what: string, hint?: string) =>
     new DiagnosticError(`The setup ${displayPath(file)} ${what}`, hint ? { hint } : {});
-  if (!fs.statSync(file, { throwIfNoEntry: false })?.isFile()) throw fault("is not a file.");
+  if (!isFile(file)) throw fault("is not a file.");
   if (!/\.([cm]?[jt]s|tsx)$/.test(file)) throw fault("is not a JavaScript or TypeScript module.", EXAMPLE);
 
   const url = /js$/.test(file)

@@ -1,6 +1,8 @@
 // How the lock records the code of hooks and workflows.
 import path from "node:path";
 import type { HookReference } from "../plan/types.js";
+import { reachable } from "../runtime/maps.js";
+import { ownValue } from "./sets.js";
 import type { AnyReach } from "./workflows.js";
 
 export interface LockedFile {
@@ -19,6 +21,10 @@ export function codeFileOf(reference: string): string {
   return file.startsWith("../") ? file : `./${file}`;
 }
 
+/** The hook's own file, and all that it imports. */
+export const filesOfHook = (reference: string, code: LockedCode) =>
+  reachable([codeFileOf(reference)], (file) => ownValue(code, file)?.imports ?? []);
+
 const isHook = (value: unknown): value is HookReference =>
   typeof value === "object" && value !== null && "hook" in value;
 
@@ -35,7 +41,7 @@ export function mapHooks<Each extends Partial<AnyReach>>(reach: Each, change: (h
   };
 }
 
-export function hooksIn(reach: AnyReach): string[] {
+export function hooksIn(reach: Partial<AnyReach>): string[] {
   const hooks = new Set<string>();
   mapHooks(reach, (hook) => {
     hooks.add(hook);

@@ -39,6 +39,7 @@ export function codeSpans(items: readonly string[], longest = LONGEST_LIST, coun
   return count > longest ? `${shown} and ${count - longest} more` : shown;
 }
 
+/** `didYouMean` for a review's messages, which quote with code spans. */
 export function suggestion(word: string, candidates: Iterable<string>): string | undefined {
   const meant = closest(word, candidates);
   return meant === undefined ? undefined : `Did you mean ${codeSpan(meant)}?`;

@@ -1,6 +1,6 @@
 // A workflow is one tool to the model, so it is compared and described as a tool that sends no request of its own.
 import type { Reach, WorkflowReach } from "../plan/types.js";
-import { groupBy } from "../runtime/maps.js";
+import { groupBy, reachable } from "../runtime/maps.js";
 import type { Lock } from "./lock.js";
 
 /** A tool's reach or, with `run`, a workflow's. */
@@ -25,25 +25,13 @@ export const guardReadsOf = ({ target, validate }: Partial<AnyReach>) => [
   ...new Set([...(target ? [target.tool] : []), ...(validate?.uses ?? [])]),
 ];
 
-/** The tools that a call of this one can itself call: as its steps, its fallback or its guards' reads. */
-export const directCallsOf = (reach: Partial<AnyReach>) => [
-  ...(reach.uses ?? []),
-  ...(reach.fallback ? [reach.fallback] : []),
-  ...guardReadsOf(reach),
-];
+const stepsAndFallbackOf = ({ uses = [], fallback }: Partial<AnyReach>) => (fallback ? [...uses, fallback] : uses);
 
-/** These tools, and all that they lead to. */
-function reached(start: string[], all: Reaches, next: (reach: AnyReach) => string[]): Set<string> {
-  const names = new Set(start);
-  for (const name of names) {
-    const reach = all.get(name);
-    for (const each of reach ? next(reach) : []) names.add(each);
-  }
-  return names;
-}
+/** The tools that a call of this one can itself call. */
+export const directCallsOf = (reach: Partial<AnyReach>) => [...stepsAndFallbackOf(reach), ...guardReadsOf(reach)];
 
 const calledBy = ({ uses = [] }: AnyReach, all: Reaches) =>
-  reached(uses, all, ({ uses: more = [], fallback }) => (fallback ? [...more, fallback] : more));
+  reachable(uses, (name) => stepsAndFallbackOf(all.get(name) ?? {}));
 
 const toolsAmong = (names: Iterable<string>, all: Reaches) =>
   [...new Set(names)].flatMap((name): [string, AnyReach][] => {
@@ -56,9 +44,9 @@ export const usedBy = (reach: AnyReach, all: Reaches) => toolsAmong(calledBy(rea
 
 /** Every tool that is called on this one's behalf: those above, and what their guards and its own read, with no fallback. */
 export function stepsOf(reach: AnyReach, all: Reaches): [string, AnyReach][] {
-  const called = [...calledBy(reach, all)];
+  const called = calledBy(reach, all);
   const reads = [reach, ...called.map((name) => all.get(name) ?? {})].flatMap(guardReadsOf);
-  return toolsAmong([...called, ...reached(reads, all, guardReadsOf)], all);
+  return toolsAmong([...called, ...reachable(reads, (name) => guardReadsOf(all.get(name) ?? {}))], all);
 }
 
 /** Who can call a tool, by name. */

@@ -160,3 +160,27 @@ test("a $ref that one whitelist may follow stays closed to another", async () =>
     expect.stringContaining("leads out of"),
   ]);
 });
+
+test("a file that is named like the base cannot stand in for it", async () => {
+  const project = repository({ [A]: agent({ find: tool("listPeople") }) });
+  await generateAll(project);
+  project.commit();
+  project.write(A, agent({ find: tool("listPeople", { output: "all" }) }));
+  await generateAll(project);
+  project.write("main", project.read("agents/a/toolmint.lock.json"));
+  expect(await project.toolmint("diff", "--all", "--base", "main", "--fail-on", "wider")).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("both a file and a git ref"),
+  });
+  expect((await project.toolmint("diff", "--all", "--base", "./main", "--fail-on", "wider")).code).toBe(0);
+});
+
+test("an outDir that held another agent's tools is wider, and any other new outDir is no change", async () => {
+  const project = await committed();
+  const writingTo = (outDir) => agent({ get: tool("getPerson") }, { outDir });
+  project.write(B, writingTo("tools"));
+  expect(rulesOf(await diffAll({ ...project, base: "HEAD" }))).toEqual([[], []]);
+  fs.rmSync(project.at("agents/a"), { recursive: true });
+  project.write(B, writingTo("../a/generated"));
+  expect(rulesOf(await diffAll({ ...project, base: "HEAD" }))).toEqual([["out-dir-taken"], ["tool-removed"]]);
+});

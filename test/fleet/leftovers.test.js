@@ -86,6 +86,15 @@ test("check --all fails on the tools of a whitelist that git ignores, or that ha
   expect(said(await checkAll(project))).toContain("agents/b/generated holds tools");
 });
 
+test("check --all fails on a file that would be loaded in place of a tool, unless git ignores it", async () => {
+  const project = await fleet();
+  project.write("agents/a/generated/t.js", "export const t = {};");
+  project.write("agents/a/generated/mine.js", "export {};");
+  expect(said(await checkAll(project))).toMatch(/^[^\n]*generated\/t.js may be loaded in place of t.ts[^\n]*$/);
+  project.write(".gitignore", "node_modules\n*.js\n");
+  expect(said(await checkAll(project))).toBe("");
+});
+
 test("--accept with names takes the widenings of those tools alone", async () => {
   const open = tool("listPeople", { input: "all" });
   const project = await fleet({ [A]: agent({ find: open }), [B]: agent({ seek: open }) });

@@ -6,7 +6,7 @@ import { json } from "node:stream/consumers";
 import { createHttpHandler, serveHttp, sharedToken } from "toolmint/mcp";
 import { Response as OtherResponse } from "undici";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { embedded, palletDepot, serveArgs, startServer } from "./fixture.js";
+import { CLI, embedded, palletDepot, serveArgs, startServer } from "./fixture.js";
 import { call, JSON_RPC, list, message, namesAt, post } from "./json-rpc.js";
 
 const TOKEN = "dummy-token-of-some-length";
@@ -220,4 +220,11 @@ test("the caller's trace goes on to the API, without its baggage", async () => {
   await call(await embedded(toolset), "get_pallet", { id: 7 }, {}, { ...trace, baggage: "user=1" });
   expect(api.last.headers).toMatchObject(trace);
   expect(api.last.headers.baggage).toBeUndefined();
+});
+
+test("serve warns at its start of a context key that its tools need, and only if that is not given", async () => {
+  const { project } = await palletDepot();
+  const without = await startServer([CLI, "serve", "--config", project.config, "--http", "0"]);
+  expect(without.lines.join("\n")).toContain("The context key site is not given, and is needed by get_pallet, label_");
+  expect((await startServer(serveArgs(project, "--http", "0"))).lines).toHaveLength(1);
 });

@@ -79,6 +79,7 @@ test("an edit of any file that a hook loads is wider, and names the file", async
 test("changed code makes the lock stale, and generate takes it without --accept", async () => {
   const project = await locked();
   edit(project, "lib/names.json", "north", "south");
+  expect(said(await check({ config: project.config }))).toContain("out of date: ./lib/names.json has changed.");
   const { ok, changes, inputFiles } = await generate({ config: project.config });
   expect([ok, changes]).toEqual([true, [{ file: project.at("toolmint.lock.json"), action: "change" }]]);
   expect(inputFiles).toContain(project.at("lib/names.json"));
@@ -124,7 +125,15 @@ describe("a move", () => {
     edit(project, "toolmint.yaml", "#mayList", "#flow");
     expect(await rulesIn(project)).toEqual(["t code-added", "t gate-removed", "t gate-added", "w code-moved"]);
     edit(project, "lib/late.ts", "1", "2");
-    expect(await rulesIn(project)).toContain("w code-added");
+    expect(await rulesIn(project)).toContain("w code-changed");
+  });
+
+  test("with an edit reads as changed code, and not as a lost check", async () => {
+    const project = await locked();
+    moveHooks(project);
+    edit(project, "rules/bins.ts", "No.", "Never.");
+    const message = expect.stringContaining("has changed, in `./rules/bins.ts`.");
+    expect(await changesIn(project)).toMatchObject(["t", "w"].map((tool) => ({ tool, direction: "wider", message })));
   });
 
   test("hides no change to what the hook is given", async () => {
@@ -145,7 +154,7 @@ describe("a move", () => {
     const project = await locked();
     project.write("copy.ts", HOOKS);
     edit(project, "toolmint.yaml", "./hooks.ts#flow", "./copy.ts#flow");
-    expect(await rulesIn(project)).toEqual(["w code-added", "w behaviour-changed"]);
+    expect(await rulesIn(project)).toEqual(["w code-changed"]);
   });
 });
 
@@ -181,6 +190,15 @@ test("a .js file that could stand in for a .ts file counts, unless git ignores i
     project.write(".gitignore", `${project.read(".gitignore")}/${file}\n`);
     expect(await rulesIn(project)).toEqual([]);
   }
+});
+
+test.for(["app:late", "zod/late"])("a file counts under an alias that looks like no path: %s", async (alias) => {
+  const project = await locked({
+    "hooks.ts": HOOKS.replace("./lib/late.js", alias),
+    "tsconfig.json": { compilerOptions: { paths: { "@lib/*": ["./lib/*"], [alias]: ["./lib/late.ts"] } } },
+  });
+  edit(project, "lib/late.ts", "1", "2");
+  expect(await rulesIn(project)).toEqual(CHANGED);
 });
 
 test("a hand-written file among the generated ones counts", async () => {

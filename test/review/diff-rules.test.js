@@ -225,7 +225,7 @@ const EDITS = [
   ["workflow-added", two(), flow()],
   ["step-added", flow(), flow({ uses: ["t", "u"] })],
   ["behaviour-changed", flow(), flow({ run: "./hooks.ts#b" })],
-  ["input-added", flow(), flow({ args: { label: null } })],
+  ["input-added", flow(), flow({ args: { label: { required: false } } })],
   ["approval-loosened", flow({ approval: true }), flow()],
   ["tool-renamed", flow(), flow({}, "v")],
 
@@ -261,6 +261,7 @@ describe("each edit reports its rule, and the opposite edit its mirror", () => {
   test("no rule is without an edit", () => {
     // These need more than an edit: renames.test.js, upgrade.test.js and test/fleet have them.
     const elsewhere = ["api-renamed", "whitelist-moved", "policy-loosened", "policy-unmatched", "subtypes-recorded"];
+    elsewhere.push("out-dir-taken");
     // code.test.js has these.
     elsewhere.push("code-changed", "code-moved");
     // proved-widenings.test.js has these, each with a call.

@@ -101,3 +101,36 @@ describe("an `as` that moves to another field", () => {
     ]);
   });
 });
+
+describe("a narrower tool that the model does not call itself", () => {
+  const top = { workflows: { w: { description: "Ships crates.", uses: ["list", "ship"], run: "./hooks.ts#check" } } };
+  const steps = (ship, list) => ({ ...both({ input: ["role"], ...ship }, list), top });
+
+  test.for([
+    ["drops rows that the workflow may count", {}, { where: { label: { value: "open" } } }],
+    ["always sends what the workflow leaves out", { input: { role: { value: "a" } } }],
+    ["sends by default what the workflow leaves out", { input: { role: { default: "a" } } }],
+  ])("is wider if a step %s", async ([, ship, list]) => {
+    expect(await widenings(steps(), steps(ship, list))).toEqual([expect.stringContaining("`w` may rely on")]);
+  });
+
+  test("is wider if an internal fallback always sends what its caller cannot", async () => {
+    const fallingBack = (input) => ({
+      spec: { paths: { "/crates": { get: { parameters, returns: listOf(crate) } } } },
+      tools: { list: { input: null, fallback: "spare" }, spare: { input, internal: true } },
+    });
+    expect(await widenings(fallingBack(["role"]), fallingBack({ role: { value: "a" } }))).toEqual([
+      expect.stringContaining("is filled by"),
+    ]);
+  });
+});
+
+test("a workflow that loses a required argument is wider, since its code then goes without", async () => {
+  const flow = (args) => ({
+    ...both(),
+    top: { workflows: { w: { description: "Lists crates.", uses: ["list"], run: "./hooks.ts#check", args } } },
+  });
+  expect(await widenings(flow({ owner: { maxLength: 50 } }), flow())).toEqual([
+    "`owner` was always sent, and no longer is.",
+  ]);
+});

@@ -8,13 +8,16 @@ import { changesBetween, generated } from "./support.js";
 const spec = {
   paths: {
     "/crates": {
-      get: { parameters: [inQuery("page", integer)], returns: listOf(object({ id: integer, label: string })) },
+      get: {
+        parameters: [inQuery("page", integer)],
+        returns: listOf(object({ id: integer, label: string, note: string })),
+      },
     },
   },
 };
 const list = (more, where) => ({
   spec,
-  tools: { t: { input: null, output: ["id", "label"], ...more, where } },
+  tools: { t: { input: null, output: ["id", "label", "note"], ...more, where } },
   files: { "hooks.ts": "export const fine = () => undefined;" },
 });
 const directionsOf = async (before, after) => (await changesBetween(before, after)).map(({ direction }) => direction);
@@ -57,4 +60,19 @@ test.for([
   ["bound", { label: { context: "label" } }],
 ])("one that was %s is wider", async ([, where]) => {
   expect(await directionsOf(list({}, where), list({}, { label: {} }))).toContain("wider");
+});
+
+const flow = { workflows: { w: { description: "Lists crates.", uses: ["t"], run: "./hooks.ts#fine" } } };
+const front = { input: null, output: ["id", "label", "note"], where: { label: { required: true } }, fallback: "t" };
+
+test.for([
+  ["a workflow gives it", (where) => ({ ...list({}, where), top: flow })],
+  ["a hook checks it", (where) => list({ validate: "./hooks.ts#fine" }, where)],
+  ["it spares an approval", (where) => list({ approval: { unless: { label: { const: "nails" } } } }, where)],
+  [
+    "the model reaches it only as the fallback of a tool that requires it",
+    (where) => ({ spec, tools: { ...list({ internal: true }, where).tools, front } }),
+  ],
+])("one that tests another field is wider if %s", async ([, setup]) => {
+  expect(await directionsOf(setup({ label: {} }), setup({ note: { as: "label" } }))).toContain("wider");
 });

@@ -183,3 +183,12 @@ test("every format says which descriptions were cut", async () => {
   }
   expect(reports[0].stdout).toMatch(/cut +description, input\.lines\.note/);
 });
+
+test("a review names the places of a next link only where the tool follows one", async () => {
+  const returns = object({ results: listOf(object({ id: integer })), next: string });
+  const spec = { paths: { "/crates": { get: { parameters: [inQuery("page", integer)], returns } } } };
+  const handlingOf = async (paginate) =>
+    (await reviewed({ spec, tool: { input: null, output: ["results.id"], paginate } })).tools[0].handling;
+  expect(await handlingOf({ style: "page", param: "page", max: 9 })).toEqual(["rows in results"]);
+  expect((await handlingOf({ style: "link", param: "page", max: 9 })).join()).toContain("the next link may be in next");
+});

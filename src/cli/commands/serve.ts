@@ -10,6 +10,7 @@ import { createToolset } from "../../runtime/toolset.js";
 import type { Toolset, ToolsetOptions } from "../../runtime/types.js";
 import { auditLog, recordingLog } from "../audit-log.js";
 import { connectRedis, followEnvProxy } from "../connections.js";
+import { missingContext } from "../missing-context.js";
 import type { CommonOptions } from "../options.js";
 import { withSetup } from "../setup.js";
 import { type SignInFlags, signInFault, signInOf } from "../sign-in.js";
@@ -73,6 +74,7 @@ async function serve(options: ServeOptions, setup: ToolsetOptions) {
   if (setup.approve) shared.approver = "toolset";
   try {
     const tools = await loadTools(options.config);
+    printDiagnostics(missingContext(tools, Object.keys({ ...context, ...options.claim }), setup), { verbose: true });
     const toolset = checkingOptions(() => createToolset(tools, withOwnOptions(setup, settings)));
     await (http === undefined ? overStdio(toolset, shared) : overHttp(toolset, shared, { ...options, http }));
     await toolset.close();

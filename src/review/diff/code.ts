@@ -1,7 +1,7 @@
 // Compares the code of hooks and workflows. Code has only moved if its files pair off one to one: each with the same
 // text, and each import leading to the partner of the file that it led to.
-import { getOrInsert, reachable } from "../../runtime/maps.js";
-import { codeFileOf, hooksIn, type LockedCode } from "../code.js";
+import { getOrInsert } from "../../runtime/maps.js";
+import { codeFileOf, filesOfHook, hooksIn, type LockedCode } from "../code.js";
 import { ownValue } from "../sets.js";
 import type { Reaches } from "../workflows.js";
 import { type Change, changeOf } from "./rules.js";
@@ -44,10 +44,9 @@ function codeMatcher(old: LockedCode, now: LockedCode) {
 }
 
 /** The files that a reviewer should read: those with new text or, failing that, those whose imports lead elsewhere. */
-function changedFiles(hook: string, old: LockedCode, now: LockedCode): string[] {
-  const filesIn = (code: LockedCode) => reachable([codeFileOf(hook)], (file) => ownValue(code, file)?.imports ?? []);
-  const digests = new Set(filesIn(old).map((file) => ownValue(old, file)?.digest));
-  const files = filesIn(now);
+function changedFiles(oldHook: string, hook: string, old: LockedCode, now: LockedCode): string[] {
+  const digests = new Set(filesOfHook(oldHook, old).map((file) => ownValue(old, file)?.digest));
+  const files = filesOfHook(hook, now);
   const edited = files.filter((file) => !digests.has(ownValue(now, file)?.digest));
   if (edited.length > 0) return edited;
   const importsIn = (code: LockedCode, file: string) => ownValue(code, file)?.imports?.join("\n");
@@ -57,7 +56,7 @@ function changedFiles(hook: string, old: LockedCode, now: LockedCode): string[] 
 
 interface CodeComparison {
   changes: Change[];
-  /** Tool → its old references that have only moved → their new ones. */
+  /** Tool → the old references of its hooks that are now in other files → their new ones. */
   moves: Map<string, Map<string, string>>;
 }
 
@@ -69,27 +68,28 @@ export function compareCode(before: Reaches, after: Reaches, old: LockedCode = {
     const was = before.get(tool);
     return was ? [{ tool, was: hooksIn(was), is: hooksIn(reach) }] : [];
   });
-  const reportMoves = (tool: string, subject: string, pairs: Pairs) => {
-    const files = [...pairs].filter(([from, to]) => from !== to).map(([from, to]) => `${from} → ${to}`);
-    if (files.length > 0) changes.push(changeOf(tool, "code-moved", { subject, files }));
-  };
+  function compare(tool: string, oldHook: string, subject: string) {
+    const pairs = match(oldHook, subject);
+    if (pairs) {
+      const files = [...pairs].filter(([from, to]) => from !== to).map(([from, to]) => `${from} → ${to}`);
+      if (files.length > 0) changes.push(changeOf(tool, "code-moved", { subject, files }));
+    } else changes.push(changeOf(tool, "code-changed", { subject, files: changedFiles(oldHook, subject, old, now) }));
+  }
 
   // Hooks that stay are paired first, so that a copy of their file is not taken for a move.
   for (const { tool, was, is } of lasting) {
-    for (const hook of is.filter((each) => was.includes(each) && ownValue(old, codeFileOf(each)))) {
-      const pairs = match(hook, hook);
-      if (pairs) reportMoves(tool, hook, pairs);
-      else changes.push(changeOf(tool, "code-changed", { subject: hook, files: changedFiles(hook, old, now) }));
-    }
+    for (const hook of is) if (was.includes(hook) && ownValue(old, codeFileOf(hook))) compare(tool, hook, hook);
   }
   for (const { tool, was, is } of lasting) {
     const moved = getOrInsert(moves, tool, () => new Map());
     for (const hook of is.filter((each) => !was.includes(each))) {
-      const lost = was.filter((each) => !is.includes(each) && !moved.has(each));
-      const origin = lost.find((each) => exportOf(each) === exportOf(hook) && match(each, hook));
+      const namesakes = was.filter(
+        (each) => !is.includes(each) && !moved.has(each) && exportOf(each) === exportOf(hook),
+      );
+      const origin = namesakes.find((each) => match(each, hook)) ?? namesakes[0];
       if (origin) {
         moved.set(origin, hook);
-        reportMoves(tool, hook, match(origin, hook) as Pairs);
+        compare(tool, origin, hook);
       } else changes.push(changeOf(tool, "code-added", { subject: hook }));
     }
   }

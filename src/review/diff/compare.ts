@@ -13,16 +13,17 @@ import { factsOf } from "../summary.js";
 import { isUnparsedStream, upgradedRequest, upgradedRules } from "../upgrade.js";
 import { type ValueReader, valueReader } from "../values.js";
 import { shownText } from "../wording.js";
-import { type AnyReach, callersIn, type Reaches, reachesIn, stepsOf } from "../workflows.js";
-import { changesInTelling, type GuardUse, guardUse, unsettles } from "./guard-reads.js";
+import { type AnyReach, type Reaches, reachesIn, stepsOf } from "../workflows.js";
+import { type Callers, changesForCallers, lastingCallers } from "./callers.js";
 import { inputRules } from "./input.js";
 import { subtreeRules } from "./output.js";
 import { aligned } from "./renames.js";
 import { renamedArguments } from "./request.js";
 import { compareReviewSettings } from "./review-settings.js";
-import { type Change, changeOf, inReportOrder, type KeyedChange, type Report, type RuleId } from "./rules.js";
+import { type Change, changeOf, inReportOrder, type KeyedChange, type Report } from "./rules.js";
 import { graphComparer, type SchemaRules } from "./schema-graph.js";
 import { changesThroughSources } from "./sources.js";
+import { changesInTelling } from "./target.js";
 
 function withArgumentsRenamed(reach: AnyReach, renames: Map<string, string>): AnyReach {
   const renamed = (path: FieldPath) => path.map((key, index) => (index === 0 ? (renames.get(key) ?? key) : key));
@@ -69,23 +70,7 @@ export function reachComparer(base: { schemas: SharedSchemas; format?: number },
       compare(old[key], now[key], { subject: key, report, old, now, readOld, readNew, inputSchemas, outputSchemas });
     }
     const found = [...changes.values()];
-    return [...found, ...changesUnderCode(found, old, now, callers)];
-  };
-}
-
-/** What relies on a tool under both locks. */
-interface Callers {
-  workflows: string[];
-  guards: GuardUse[];
-}
-
-export function lastingCallers(oldLock: Lock, newLock: Lock): (tool: string) => Callers {
-  const reaches = reachesIn(newLock);
-  const [before, after] = [callersIn(reachesIn(oldLock)), callersIn(reaches)];
-  return (tool) => {
-    const lasting = (way: "workflows" | "guarded") =>
-      after[way](tool).filter((name) => before[way](tool).includes(name));
-    return { workflows: lasting("workflows"), guards: lasting("guarded").map((name) => guardUse(name, tool, reaches)) };
+    return [...found, ...changesForCallers(found, old, now, callers)];
   };
 }
 
@@ -152,37 +137,4 @@ export function compareLocks(base: Lock, current: Lock): Change[] {
     ...(oldLock.format === 1 ? [] : compareReviewSettings(oldLock, newLock)),
   ];
   return inReportOrder(changes.sort((a, b) => byText(a.tool ?? "", b.tool ?? "")));
-}
-
-const hooksIn = (values: unknown[]) =>
-  values.flatMap((value) => (typeof value === "object" && value && "hook" in value ? [String(value.hook)] : []));
-const dataHooks = ({ text, cache }: AnyReach) => hooksIn([text, cache?.when]);
-const inputHooks = (reach: AnyReach) => [...hooksIn([reach.validate]), ...dataHooks(reach)];
-
-/**
- * Hooks and workflows know a tool's arguments and data by the model's names and values. The diff cannot read their
- * code, so a change that is harmless to the model may switch off a check there, or in a guard that reads the tool.
- */
-function changesUnderCode(changes: KeyedChange[], old: AnyReach, now: AnyReach, { workflows, guards }: Callers) {
-  const kept = (hooksOf: typeof dataHooks) => hooksOf(now).filter((hook) => hooksOf(old).includes(hook));
-  const isReshaping = ({ key, rule }: KeyedChange) =>
-    (key === "output" && (rule === "output-removed" || rule === "output-closed")) ||
-    ((key === "outputRules" || key === "unwrap") && rule === "setting-changed");
-  function readersOf(change: KeyedChange): string[] {
-    const { key, rule } = change;
-    // A step that is given a bound argument fails.
-    if (rule === "input-bound") return kept(inputHooks);
-    if (rule === "input-renamed" || rule === "filter-changed" || key === "inputRules")
-      return [...kept(inputHooks), ...workflows];
-    if (key === "outputHeaders") return workflows;
-    return isReshaping(change) ? [...kept(dataHooks), ...workflows] : [];
-  }
-  return changes.flatMap((change): KeyedChange[] => {
-    const { tool, subject, message, key, direction } = change;
-    if (direction === "wider") return [];
-    const under = (rule: RuleId, readers: string[]) =>
-      readers.length > 0 ? [{ ...changeOf(tool, rule, { subject, readers, why: { words: message } }), key }] : [];
-    const guarded = guards.filter((use) => unsettles(change, isReshaping(change), use)).map((use) => use.tool);
-    return [...under("changed-under-code", [...new Set(readersOf(change))]), ...under("changed-under-guard", guarded)];
-  });
 }

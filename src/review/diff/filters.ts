@@ -7,20 +7,21 @@ import { bodyPath, dataAt, writtenIn } from "../projection.js";
 import { pairedBy, sideBySide } from "../sets.js";
 import type { ValueReader } from "../values.js";
 import { filterText, rowsText } from "../wording.js";
-import { type Compare, changed, checks, type Diff } from "./comparisons.js";
+import { type Compare, checks, type Diff } from "./comparisons.js";
+import { changeOf, type MessageValues, type Report, type RuleId } from "./rules.js";
 
 /** A filter that must be given is what keeps the model from listing every row. */
 const isRequired = ({ input }: Reach, name: string) => input.required?.includes(name) === true;
 
-/**
- * Whether this argument can only drop rows that the same call without it would show. Under `text` or `maxChars` it
- * could test what the model does not read, under `paginate` lead on to further pages, and a fallback might send it.
- */
+/** Whether this argument can only drop rows that the model could see by leaving it out. */
 export function onlyDropsShownRows(side: Reach, name: string): boolean {
-  const { where = [], text, maxChars, outputRules = [], paginate, fallback } = side;
-  const isFilter = where.some((each) => "arg" in each && each.arg === name);
+  const { where = [], text, maxChars, outputRules = [], paginate, fallback, internal, approval } = side;
+  if (!where.some((each) => "arg" in each && each.arg === name)) return false;
+  const sparesApproval = typeof approval === "object" && approval.unless.some(({ path }) => path[0] === name);
+  if (isRequired(side, name) || internal || sparesApproval) return false;
+  // It could test what the model does not read, lead on to further pages, or be sent by a fallback.
   const isCut = maxChars !== undefined || outputRules.some((rule) => rule.maxChars !== undefined);
-  return isFilter && !isRequired(side, name) && text === undefined && !isCut && !paginate && !fallback;
+  return text === undefined && !isCut && !paginate && !fallback;
 }
 
 /** The list that an argument drops rows from: `rows` if the field is theirs, or else the first list or map on its path. */
@@ -59,8 +60,16 @@ export const compareWhere: Compare<Reach["where"]> = (_old, _now, diff) => {
   compareFilteredLists(diff);
   const ofModel = (all: RowFilter[]) => all.filter((each) => "arg" in each);
   for (const [name, before, after] of pairedBy(ofModel(was), ofModel(is), ({ arg }) => arg)) {
-    const isHarmless = !isRequired(diff.old, name) && onlyDropsShownRows(diff.now, name);
-    const rule = isHarmless ? "setting-changed" : "behaviour-changed";
-    if (before && after) changed(rule, filterText)(before, after, { ...diff, subject: `the filter ${name}` });
+    if (!before || !after) continue;
+    const values = { subject: `the filter ${name}`, before: filterText(before), after: filterText(after) };
+    if (values.before === values.after) continue;
+    if (!isRequired(diff.old, name) && onlyDropsShownRows(diff.now, name))
+      reportHarmlessFilter(diff.report, name, "setting-changed", values);
+    else diff.report("behaviour-changed", values);
   }
 };
+
+/** Says in neutral words what this rule would have said of the filter. */
+export function reportHarmlessFilter(report: Report, name: string, rule: RuleId, values: MessageValues) {
+  report("filter-changed", { subject: name, why: { words: changeOf(null, rule, values).message } });
+}

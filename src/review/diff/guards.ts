@@ -9,8 +9,8 @@ import { pathsText, voucherText } from "../wording.js";
 import { type Compare, cap, type Diff, feature } from "./comparisons.js";
 import { isNowBound } from "./request.js";
 
-/** A source that comes or goes with its argument is no change of its own. */
-const isOnBothSides = (path: FieldPath, { old, now, readOld, readNew }: Diff) =>
+/** A guard that comes or goes with its argument is no change of its own. */
+export const isOnBothSides = (path: FieldPath, { old, now, readOld, readNew }: Diff) =>
   readOld.at([old.input], path).length > 0 && readNew.at([now.input], path).length > 0;
 
 export const VOUCHED = { from: "The value of", linksFrom: "A link in" };

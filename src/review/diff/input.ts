@@ -13,9 +13,9 @@ import { acceptedField, alternativeText, kindOf, type Value, valueText } from ".
 import { codeSpan, conversionText } from "../wording.js";
 import { type Compare, changed, reworded } from "./comparisons.js";
 import { compareConstraints } from "./constraints.js";
-import { onlyDropsShownRows } from "./filters.js";
+import { onlyDropsShownRows, reportHarmlessFilter } from "./filters.js";
 import { isNowBound } from "./request.js";
-import { changeOf, RULES } from "./rules.js";
+import { RULES } from "./rules.js";
 import type { SchemaRules, Visit } from "./schema-graph.js";
 
 const jsonOrNone = (value: unknown) => (value === undefined ? undefined : oneLineJson(value));
@@ -128,17 +128,13 @@ export const compareInput: Compare<ValueSchema> = (_old, _now, { old, now, input
   inputSchemas(inputWithCodes(old), inputWithCodes(now), [], (rule, values, path) => {
     // An input that moves from the model to the host is reported once, as a binding.
     if ((rule === "input-removed" || rule === "input-not-sent") && isNowBound(old, now, path)) return;
-    // A workflow sends no argument anywhere.
-    if (rule === "input-not-sent" && now.run) return;
     const subject = values.subject ?? (formatPath(path) || "the arguments");
     const text = values.text && { words: `${(values.text as { words: string }).words} of ${codeSpan(subject)}` };
     const [name = ""] = path;
     const sides = [old, now].filter(({ input }) => ownValue(input.properties, name));
     const isFilter = sides.length > 0 && sides.every((side) => onlyDropsShownRows(side, name));
-    if (isFilter && RULES[rule].direction !== "neutral") {
-      const why = { words: changeOf(null, rule, { ...values, subject }).message };
-      return report("filter-changed", { subject: name, why });
-    }
+    if (isFilter && RULES[rule].direction !== "neutral")
+      return reportHarmlessFilter(report, name, rule, { ...values, subject });
     // Neither the model nor a source need have chosen a default.
     const isUnchosen =
       now.internal || [...(now.from ?? []), ...(now.linksFrom ?? [])].some(({ arg }) => overlaps(arg, path));

@@ -74,7 +74,7 @@ function isJudgedFurther(reach: Reach, target: Target): boolean {
 
 /** Whether the model could have chosen what this placement sends. A value from `env` or `context` is taken to fit. */
 function couldChoose(reach: Reach, read: ValueReader, placement: Placement): boolean {
-  if (!isBound(placement) || "sameAs" in placement) return false;
+  if (reach.internal || !isBound(placement) || "sameAs" in placement) return false;
   const schemas = modelSchemasAt({ ...reach, input: inputWithCodes(reach) }, read, placement.to);
   const alternatives = read.alternatives(schemas);
   if (!("value" in placement)) return alternatives.length > 0;

@@ -119,6 +119,7 @@ export const RULES = rulesOf({
   "tool-renamed": ["neutral", "tool-renamed", "It was named {before}."],
   "api-renamed": ["neutral", "api-renamed", "The API {before} is now named {after}. A host that configures it by name must follow."],
   "whitelist-moved": ["neutral", "whitelist-moved", "The whitelist is at {after}, and was at {before}."],
+  "out-dir-taken": ["wider", "out-dir-taken", "Its tools are written to {subject}, which held those of {before}."],
 
   "finding-lowered": ["wider", "finding-raised", "The review's rule {subject} is {after}, and was {before}."],
   "finding-raised": ["narrower", "finding-lowered", "The review's rule {subject} is {after}, and was {before}."],

@@ -1,7 +1,7 @@
-// Compares a write's target, and the bounds that are times from now.
+// Compares a write's target, what the model can learn of its record, and the bounds that are times from now.
 
 import type { Reach } from "../../plan/types.js";
-import type { TargetCondition, TimeBound, WriteTarget } from "../../runtime/descriptor.js";
+import type { TargetCondition, WriteTarget } from "../../runtime/descriptor.js";
 import { msFromNow } from "../../runtime/duration.js";
 import { groupBy } from "../../runtime/maps.js";
 import { formatPath } from "../../runtime/paths.js";
@@ -9,7 +9,10 @@ import { isTimeFromNow, testOf } from "../../runtime/response/filter.js";
 import { missingFrom, pairedBy, sideBySide } from "../sets.js";
 import { oneLineJson } from "../stable-json.js";
 import { rowsText, targetConditionText, targetReadText } from "../wording.js";
+import type { AnyReach, Reaches } from "../workflows.js";
 import { type Compare, changed, checks, type Diff } from "./comparisons.js";
+import { isOnBothSides } from "./guards.js";
+import { type Change, changeOf, type RuleId } from "./rules.js";
 
 export const compareTarget: Compare<Reach["target"]> = (old, now, diff) => {
   checks<Reach["target"]>((target) => [`target: ${targetReadText(target)}`])(old, now, diff);
@@ -56,9 +59,7 @@ function compareValues({ path, match }: TargetCondition, was: unknown[], is: unk
 }
 
 export const compareTimeBounds: Compare<Reach["timeBounds"]> = (old, now, diff) => {
-  const isOnBothSides = ({ path }: TimeBound) =>
-    diff.readOld.at([diff.old.input], path).length > 0 && diff.readNew.at([diff.now.input], path).length > 0;
-  const [was, is] = [old, now].map((bounds) => bounds?.filter(isOnBothSides));
+  const [was, is] = [old, now].map((bounds) => bounds?.filter(({ path }) => isOnBothSides(path, diff)));
   for (const [name, from, to] of pairedBy(was, is, ({ path }) => formatPath(path))) {
     for (const [key, outwards] of [
       ["minimum", -1],
@@ -73,3 +74,37 @@ export const compareTimeBounds: Compare<Reach["timeBounds"]> = (old, now, diff) 
     }
   }
 };
+
+/** Whether the model could not read all of this tool's data for itself. */
+const isClosed = (read: AnyReach | undefined) => read?.internal === true || read?.text !== undefined;
+
+/** What the model can learn of a record: from a refusal if the read is open to it, and from a hook if it is not. */
+function toldBy({ target, validate }: AnyReach, all: Reaches) {
+  const isHidden = isClosed(all.get(target?.tool ?? ""));
+  const fields = target?.where?.map(({ path }) => formatPath([target.tool, ...path])) ?? [];
+  return { fields, inRefusals: isHidden ? [] : fields, isHidden, toHook: target && validate ? [target.tool] : [] };
+}
+
+/** The changes in what a guard can tell the model, which follow from two tools together. */
+export function changesInTelling(old: Reaches, now: Reaches): Change[] {
+  return [...now].flatMap(([tool, reach]) => {
+    const before = old.get(tool);
+    if (!before || !(before.target ?? reach.target)) return [];
+    const [was, is] = [toldBy(before, old), toldBy(reach, now)];
+    const gained = (from: typeof was, to: typeof was, inRefusal: RuleId, toHook: RuleId) => {
+      // A new condition on an open read tells nothing that the model could not read.
+      const fields = missingFrom(from.inRefusals, to.inRefusals).filter((field) => from.fields.includes(field));
+      const records = to.isHidden ? missingFrom(from.toHook, to.toHook) : [];
+      return [
+        ...[...new Set(fields)].map((subject) =>
+          changeOf(tool, inRefusal, { subject, way: { words: "in a refusal" } }),
+        ),
+        ...records.map((subject) => changeOf(tool, toHook, { subject })),
+      ];
+    };
+    return [
+      ...gained(was, is, "unnamed-output-added", "step-added"),
+      ...gained(is, was, "unnamed-output-removed", "step-removed"),
+    ];
+  });
+}

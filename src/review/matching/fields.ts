@@ -106,9 +106,9 @@ interface SearchState {
 const LONGEST_TRAIL = 12;
 
 /** A wire name such as `filter[ssn]` or `user.ssn` is a path too. */
-const partsOf = memoised((key) => key.split(/[.[\]]+/).filter(Boolean));
+const stepsOfKey = memoised((key) => key.split(/[.[\]]+/).filter(Boolean));
 
-export const fieldSteps = (glob: string) => partsOf(joinTokens(tokenize(glob.trim())));
+export const fieldSteps = (glob: string) => stepsOfKey(joinTokens(tokenize(glob.trim())));
 
 const prefixed = (key: string, trail: string[]) =>
   trail.length < LONGEST_TRAIL ? [key, ...trail] : [key, ...trail.slice(0, 6), "…", ...trail.slice(-4)];
@@ -136,7 +136,7 @@ class FieldSearch {
         reached = [...new Set(reached.flatMap((position) => this.#afterAnyKey(position, taken[depth] ?? [])))];
         continue;
       }
-      for (const part of partsOf(key)) if (!reached.some(this.glob.isEnd)) reached = this.glob.step(reached, part);
+      for (const part of stepsOfKey(key)) if (!reached.some(this.glob.isEnd)) reached = this.glob.step(reached, part);
     }
     return reached;
   }

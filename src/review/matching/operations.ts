@@ -21,7 +21,7 @@ export const segmentsOf = (route: string) =>
     .filter(Boolean);
 
 /** `METHOD /path`, or `/path` for any method. Without a `route`, the glob is of operationIds. */
-export function partsOf(glob: string): { method: string; route?: string | undefined } {
+export function methodAndRoute(glob: string): { method: string; route?: string | undefined } {
   const [, ...parts] = METHOD_AND_PATH.exec(glob.trim()) ?? [];
   const [method = parts[2] ?? "*", route = parts[3]] = parts;
   return { method, route };
@@ -43,7 +43,7 @@ export function operationGlobFault(glob: string): string | undefined {
 }
 
 export function operationGlob(glob: string): (operation: Called) => boolean {
-  const { method, route } = partsOf(glob);
+  const { method, route } = methodAndRoute(glob);
   if (route === undefined) {
     const isId = nameMatcher(glob.trim());
     return (operation) => isId(operation.id ?? "");
@@ -61,7 +61,7 @@ export function operationGlob(glob: string): (operation: Called) => boolean {
 
 /** Whether one glob matches every operation that another does, in any spec. False where that cannot be told. */
 export function operationGlobIncludes(wideGlob: string, narrowGlob: string): boolean {
-  const [wide, narrow] = [partsOf(wideGlob), partsOf(narrowGlob)];
+  const [wide, narrow] = [methodAndRoute(wideGlob), methodAndRoute(narrowGlob)];
   if (wideGlob === "*" || (wide.method === "*" && wide.route === "/**")) return true;
   if (wide.route === undefined) return narrow.route === undefined && stepsInclude([wideGlob], [narrowGlob]);
   if (narrow.route === undefined) return false;

@@ -106,7 +106,8 @@ const basePathOf = ({ reach }: ToolPlan) => decoded(fixedUrl(reach.baseUrl)?.pat
 
 export const ownCall = (tool: ToolPlan): Called => ({ ...tool.operation, basePath: basePathOf(tool) });
 
-const routeOf = ({ method, path }: Pick<Called, "method" | "path">) => `${method} ${segmentsOf(path).join("/")}`;
+/** The same for two spellings of one route, whatever they call its variables. */
+const routeKey = ({ method, path }: Pick<Called, "method" | "path">) => `${method} ${segmentsOf(path).join("/")}`;
 
 export type ReachReader = ReturnType<typeof reachReader>;
 
@@ -114,7 +115,7 @@ export function reachReader({ apis, tools, schemas }: Plan) {
   const read = valueReader(schemas);
   const idsByRoute = memoised((api) => {
     const listed = apis.find(({ name }) => name === api)?.operations() ?? [];
-    return new Map(listed.map((each) => [routeOf(each), each.id]));
+    return new Map(listed.map((each) => [routeKey(each), each.id]));
   });
 
   /** A tool's own operation, and the read that `merge` makes first. */
@@ -122,7 +123,7 @@ export function reachReader({ apis, tools, schemas }: Plan) {
     const [own, { api, merge }] = [ownCall(tool), tool.reach];
     if (!merge) return [own];
     const { method, path } = merge.request;
-    return [own, { id: idsByRoute(api).get(routeOf(merge.request)), method, path, basePath: own.basePath }];
+    return [own, { id: idsByRoute(api).get(routeKey(merge.request)), method, path, basePath: own.basePath }];
   }
 
   /** Every operation of the specs, allowed or not, under each base URL that a tool of its API has. */

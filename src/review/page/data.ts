@@ -30,11 +30,11 @@ export function openAgent(next: AgentData) {
   [findingsOf, waivedOf, changesOf] = [byTool(agent.findings), byTool(agent.waived), byTool(changes)];
 }
 
-export const routeOf = ({ whitelist }: AgentData, view: string) =>
+export const hrefOf = ({ whitelist }: AgentData, view: string) =>
   isFleet ? `agent/${encodeURIComponent(whitelist)}/${view}` : view;
 
 /** To a view of the open agent. */
-export const link = (view: string, ...content: Content[]) => anchor(routeOf(agent, view), content);
+export const link = (view: string, ...content: Content[]) => anchor(hrefOf(agent, view), content);
 
 export const isWider = ({ direction }: Change) => direction === "wider";
 

@@ -1,6 +1,6 @@
 // The view of every agent: how each stands, and which of them reach a field or an operation.
 import { changesData, offered } from "../facts.js";
-import { agents, fleetSummary, isWider, routeOf } from "./data.js";
+import { agents, fleetSummary, hrefOf, isWider } from "./data.js";
 import {
   anchor,
   type Content,
@@ -51,7 +51,7 @@ function answerRow({ agent, found }: ReturnType<typeof answers>[number]) {
   const toolLine = ({ tool, reasons }: Found) =>
     el(
       "p.line",
-      anchor(routeOf(agent, `tool/${tool.name}`), code(tool.name)),
+      anchor(hrefOf(agent, `tool/${tool.name}`), code(tool.name)),
       kindTags(tool),
       changesData(tool) && effectTags(tool),
       el("small", joined(reasons.map(sentence), "; ")),

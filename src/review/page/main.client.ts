@@ -1,7 +1,7 @@
 // The review page's script: it opens the view that the address names.
 
 import { escapeInvisible } from "../../diagnostics/invisible.js";
-import { agent, agents, allFindings, findingRoute, isFleet, openAgent, routeOf, tools } from "./data.js";
+import { agent, agents, allFindings, findingRoute, hrefOf, isFleet, openAgent, tools } from "./data.js";
 import { $, type Content, code, el, nodes } from "./elements.js";
 import { fleetView } from "./fleet-view.js";
 import { policiesView } from "./policy-view.js";
@@ -81,7 +81,7 @@ function show() {
   const content = view === undefined ? [route && notice("such agent."), fleetView()] : viewOf(view);
   main.replaceChildren(...nodes(content));
   document.title = titleOf(view !== undefined);
-  updateSideBar(view === undefined ? "" : routeOf(agent, view || "overview"));
+  updateSideBar(view === undefined ? "" : hrefOf(agent, view || "overview"));
   if (wasOpenBefore) {
     for (const [key, scroller] of Object.entries(SCROLLERS)) scroller.scrollTop = recall(key, 0);
   } else {

@@ -3,14 +3,14 @@
 import { operationText } from "../../runtime/descriptor.js";
 import type { Change } from "../diff/rules.js";
 import { FACT_LISTS, type FactList, reachesDelete, whenApproved } from "../facts.js";
-import { agent, findingRoute, link, routeOf, rules, tools } from "./data.js";
+import { agent, findingRoute, hrefOf, link, rules, tools } from "./data.js";
 import { anchor, breakable, type Content, code, el, foreign, joined, row, sentence, tag } from "./elements.js";
 import type { AgentData, PageFinding, PageTool } from "./types.js";
 
 export const toolLink = (name: string) => (tools.has(name) ? link(`tool/${name}`, code(name)) : code(name));
 
 export const agentLink = (owner: AgentData, view = "overview") =>
-  anchor(routeOf(owner, view), el("b", foreign("span", breakable(owner.whitelist))));
+  anchor(hrefOf(owner, view), el("b", foreign("span", breakable(owner.whitelist))));
 
 export const uncheckedTag = ({ unchecked }: AgentData) => unchecked && tag("error", "not checked");
 

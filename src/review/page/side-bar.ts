@@ -1,6 +1,6 @@
 // The sections and the searchable list of tools.
 import { changesData } from "../facts.js";
-import { agent, agents, changes, findingsOf, isFleet, isWider, link, routeOf } from "./data.js";
+import { agent, agents, changes, findingsOf, hrefOf, isFleet, isWider, link } from "./data.js";
 import {
   $,
   anchor as anchorTo,
@@ -120,7 +120,7 @@ export function drawSideBar(open: AgentData | undefined) {
   if (open === drawnFor) return;
   drawnFor = open;
   const toAgent = (each: AgentData) =>
-    anchorTo(routeOf(each, "overview"), el("span.name", breakable(each.whitelist)), uncheckedTag(each));
+    anchorTo(hrefOf(each, "overview"), el("span.name", breakable(each.whitelist)), uncheckedTag(each));
   const sections = [
     isFleet && anchorTo("", el("span.name", "All agents")),
     open ? agentSections() : agents.map(toAgent),

@@ -47,7 +47,11 @@ export const LISTING: Setting<Reach["listing"]> = {
     pagingArguments: listing.pagingArguments?.flatMap((name) => renamed([name])).sort(),
     size: listing.size?.arg ? { ...listing.size, arg: renamed([listing.size.arg])[0] } : listing.size,
   }),
-  show: (listing) => ({
-    handling: [...phrasesOf(listing), ...(listing.next ? [`the next link may be in ${pathsText(listing.next)}`] : [])],
+  // A review says where the rows come from, and what the model learns of others. The rest is layout.
+  show: ({ possibleRows, total, more, next }, { paginate }) => ({
+    handling: [
+      ...phrasesOf({ possibleRows, total, more }),
+      ...(next && paginate?.style === "link" ? [`the next link may be in ${pathsText(next)}`] : []),
+    ],
   }),
 };

@@ -1,0 +1,41 @@
+// Tells at a server's start which context keys its calls would lack.
+import type { Diagnostic } from "../diagnostics/diagnostic.js";
+import type { OperationDescriptor, ToolDescriptor } from "../runtime/descriptor.js";
+import { contextKeysOf } from "../runtime/guards/context.js";
+import { groupBy } from "../runtime/maps.js";
+import { coreOf } from "../runtime/pipeline/core.js";
+import { isSource } from "../runtime/sources.js";
+import type { AnyTool, ToolsetOptions } from "../runtime/types.js";
+
+/** A tool's or a workflow's. */
+type Descriptor = ToolDescriptor & Partial<Omit<OperationDescriptor, keyof ToolDescriptor>> & { context?: string[] };
+
+/** The host's own base URL and credentials stand in for the whitelist's. */
+function keysNeededBy(descriptor: Descriptor, { apis }: ToolsetOptions): Set<string> {
+  const { api, baseUrl, auth = [], headers = {}, request, merge, where = [], context = [] } = descriptor;
+  const sources = [
+    apis?.[api]?.baseUrl ? undefined : baseUrl,
+    ...(apis?.[api]?.credentials ? [] : auth.flatMap(Object.values)),
+    ...Object.values(headers),
+    ...(request?.inputs ?? []),
+    ...(merge?.request.inputs ?? []),
+    ...where,
+  ];
+  const sent = sources.filter(isSource).flatMap((source) => ("context" in source ? source.context : []));
+  return new Set([...sent, ...contextKeysOf(descriptor), ...context]);
+}
+
+export function missingContext(tools: AnyTool[], given: string[], setup: ToolsetOptions): Diagnostic[] {
+  const needs = tools.flatMap((tool) =>
+    Array.from(keysNeededBy(coreOf(tool).descriptor, setup), (key) => ({ key, name: tool.name })),
+  );
+  const missing = needs.filter(({ key }) => !given.includes(key));
+  return Array.from(
+    groupBy(missing, ({ key }) => key),
+    ([key, own]) => ({
+      severity: "warning",
+      message: `The context key ${key} is not given, and is needed by ${own.map(({ name }) => name).join(", ")}.`,
+      hint: `Add --context ${key}=<value> or, with --issuer, --claim ${key}=<claim>.`,
+    }),
+  );
+}

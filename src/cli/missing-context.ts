@@ -1,5 +1,6 @@
 // Tells at a server's start which context keys its calls would lack.
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
+import { listNames } from "../plan/reporter.js";
 import type { OperationDescriptor, ToolDescriptor } from "../runtime/descriptor.js";
 import { contextKeysOf } from "../runtime/guards/context.js";
 import { groupBy } from "../runtime/maps.js";
@@ -34,7 +35,7 @@ export function missingContext(tools: AnyTool[], given: string[], setup: Toolset
     groupBy(missing, ({ key }) => key),
     ([key, own]) => ({
       severity: "warning",
-      message: `The context key ${key} is not given, and is needed by ${own.map(({ name }) => name).join(", ")}.`,
+      message: `The context key ${key} is not given, and is needed by ${listNames(own.map(({ name }) => name))}.`,
       hint: `Add --context ${key}=<value> or, with --issuer, --claim ${key}=<claim>.`,
     }),
   );

@@ -1,5 +1,7 @@
 // The API's own reason for a failure, wherever it stands, and how long it asks to wait.
+import { defineTool } from "toolmint/runtime";
 import { describe, expect, test } from "vitest";
+import { z } from "zod";
 import { outcome } from "../support/calls.js";
 import { depot, listOf, object, string } from "../support/depot.js";
 
@@ -130,5 +132,21 @@ describe("a 2xx that fails a condition and has no message", () => {
     api.reply({ json: tool.unwrap ? { data: aborted } : aborted });
     const { text, error } = await call();
     expect([error.kind, text.split("The API said: ")[1]]).toEqual(["rejected", JSON.stringify(said)]);
+  });
+
+  test("quotes nothing in a step, whose fields its caller may keep from the model", async () => {
+    const { api, generated } = await slips({ okWhen, output: ["status"] }, slip);
+    api.reply({ json: aborted });
+    const outer = defineTool({
+      name: "outer",
+      description: "Reads a slip.",
+      effect: "read",
+      input: z.object({}),
+      execute: () => generated.t.call({}),
+    });
+    expect(await outer.call({})).toMatchObject({
+      error: { kind: "rejected" },
+      text: expect.not.stringContaining("ABORT"),
+    });
   });
 });

@@ -373,9 +373,3 @@ test.for([
 test("a list that is asked by id bounds a write that is bound only in its body", async () => {
   expect((await depot(bound({ id: "id" }))).diagnostics).toEqual([]);
 });
-
-test("an internal read that fails its okWhen gives away no field", async () => {
-  const { call } = await opened(shop(on({}), { internal: true, okWhen: { status: ["open"] } }));
-  const { error, text } = await call({ order: "o1", amount: 1 });
-  expect([error.kind, text]).toEqual(["rejected", expect.not.stringContaining("delivered")]);
-});

@@ -1,7 +1,7 @@
 // Tells at a server's start which context keys its calls would lack.
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
-import { listNames } from "../plan/reporter.js";
 import type { OperationDescriptor, ToolDescriptor } from "../runtime/descriptor.js";
+import { clip } from "../runtime/escape.js";
 import { contextKeysOf } from "../runtime/guards/context.js";
 import { groupBy } from "../runtime/maps.js";
 import { coreOf } from "../runtime/pipeline/core.js";
@@ -35,7 +35,7 @@ export function missingContext(tools: AnyTool[], given: string[], setup: Toolset
     groupBy(missing, ({ key }) => key),
     ([key, own]) => ({
       severity: "warning",
-      message: `The context key ${key} is not given, and is needed by ${listNames(own.map(({ name }) => name))}.`,
+      message: `The context key ${key} is not given, and is needed by ${clip(own.map(({ name }) => name).join(", "), 200)}.`,
       hint: `Add --context ${key}=<value> or, with --issuer, --claim ${key}=<claim>.`,
     }),
   );

@@ -5,7 +5,7 @@ import { clip } from "../runtime/escape.js";
 import { contextKeysOf } from "../runtime/guards/context.js";
 import { groupBy } from "../runtime/maps.js";
 import { coreOf } from "../runtime/pipeline/core.js";
-import { isSource } from "../runtime/sources.js";
+import { sourcesOf } from "../runtime/sources.js";
 import type { AnyTool, ToolsetOptions } from "../runtime/types.js";
 
 /** A tool's or a workflow's. */
@@ -13,16 +13,13 @@ type Descriptor = ToolDescriptor & Partial<Omit<OperationDescriptor, keyof ToolD
 
 /** The host's own base URL and credentials stand in for the whitelist's. */
 function keysNeededBy(descriptor: Descriptor, { apis }: ToolsetOptions): Set<string> {
-  const { api, baseUrl, auth = [], headers = {}, request, merge, where = [], context = [] } = descriptor;
+  const { api, baseUrl, auth, merge, context = [] } = descriptor;
+  const own = apis?.[api];
   const sources = [
-    apis?.[api]?.baseUrl ? undefined : baseUrl,
-    ...(apis?.[api]?.credentials ? [] : auth.flatMap(Object.values)),
-    ...Object.values(headers),
-    ...(request?.inputs ?? []),
-    ...(merge?.request.inputs ?? []),
-    ...where,
+    ...sourcesOf({ ...descriptor, baseUrl: own?.baseUrl ? undefined : baseUrl, auth: own?.credentials ? [] : auth }),
+    ...sourcesOf({ request: merge?.request }),
   ];
-  const sent = sources.filter(isSource).flatMap((source) => ("context" in source ? source.context : []));
+  const sent = sources.flatMap((source) => ("context" in source ? source.context : []));
   return new Set([...sent, ...contextKeysOf(descriptor), ...context]);
 }
 

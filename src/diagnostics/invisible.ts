@@ -14,3 +14,6 @@ export const invisibleIn = (text: string): string[] =>
 /** Spells out what a terminal or a page would obey or hide, as in `\u{202e}`. It keeps tabs and line ends. */
 export const escapeInvisible = (text: string) =>
   text.replace(SPELLING_OR_NOT, (found, spelling) => spelling ?? `\\u{${found.codePointAt(0)?.toString(16)}}`);
+
+/** The same, for text that must stay on one line, as a name from a spec must. */
+export const escapeLine = (text: string) => escapeInvisible(text).replaceAll("\n", "\\n");

@@ -17,8 +17,12 @@ function staleFiles({ whitelist, changes }: ProjectResult, editedCode: string[])
   });
 }
 
-export async function checkEach(files: string[], options: ProjectOptions, root?: string): Promise<ProjectResult[]> {
-  const agents = await prepareEach(files, options, root);
+export async function checkEach(
+  files: string[],
+  options: ProjectOptions,
+  allFiles?: string[],
+): Promise<ProjectResult[]> {
+  const agents = await prepareEach(files, options, allFiles);
   for (const { result, prepared } of agents) if (prepared) report(result, checkZod(prepared.outDir, "error"));
   const ready = agents.flatMap(({ result, prepared }) => (prepared && result.ok ? { result, prepared } : []));
   for (const { result, prepared } of ready) {

@@ -29,7 +29,7 @@ function walk(dir: string): string[] {
 }
 
 /** What git tracks or would track. Without git, everything. Installed packages are never the repository's own. */
-export async function filesIn(root: string): Promise<string[]> {
+async function filesIn(root: string): Promise<string[]> {
   const listing =
     repositoryRoot(root) &&
     (await git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard").catch(() => undefined));

@@ -27,7 +27,7 @@ export interface FleetResult<Agent> {
 }
 
 /** It has a `root` if these are all the whitelists of that folder. */
-type Fleet = Discovered | { whitelists: string[]; root?: undefined };
+type Fleet = Discovered | { whitelists: string[]; root?: undefined; files?: undefined };
 
 async function findFleet({ configs, root: given }: FleetOptions): Promise<Fleet> {
   if (configs) {
@@ -64,13 +64,13 @@ export async function overFleet<Agent extends { ok: boolean; diagnostics: Diagno
 /** With an error in any whitelist, it writes nothing for any. */
 export async function generateAll(options: FleetOptions<GenerateOptions> = {}): Promise<FleetResult<ProjectResult>> {
   const { generateEach } = await import("./generate.js");
-  return overFleet(options, ({ whitelists, root }) => generateEach(whitelists, options, root));
+  return overFleet(options, ({ whitelists, files }) => generateEach(whitelists, options, files));
 }
 
 export async function checkAll(options: FleetOptions = {}): Promise<FleetResult<ProjectResult>> {
   const { checkEach } = await import("./check.js");
   return overFleet(options, async (fleet, diagnostics) => {
-    const agents = await checkEach(fleet.whitelists, options, fleet.root);
+    const agents = await checkEach(fleet.whitelists, options, fleet.files);
     if (fleet.root !== undefined) diagnostics.push(...leftovers(fleet, agents));
     return agents;
   });

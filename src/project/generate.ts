@@ -34,8 +34,12 @@ function unknownTools(accept: Accept, results: ProjectResult[]): Diagnostic[] {
 }
 
 /** With any error in any whitelist, it writes nothing. */
-export async function generateEach(files: string[], options: GenerateOptions, root?: string): Promise<ProjectResult[]> {
-  const agents = await prepareEach(files, options, root);
+export async function generateEach(
+  files: string[],
+  options: GenerateOptions,
+  allFiles?: string[],
+): Promise<ProjectResult[]> {
+  const agents = await prepareEach(files, options, allFiles);
   const { accept = false } = options;
   const results = agents.map(({ result }) => result);
   const unknown = unknownTools(accept, results);

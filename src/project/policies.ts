@@ -29,11 +29,10 @@ function filesBeside(folder: string): string[] {
   }
 }
 
-/** In the whole of `root`, or else where a policy over these whitelists would stand. */
-async function strayPolicies(whitelists: string[], root: string | undefined): Promise<Diagnostic[]> {
+/** Among `allFiles`, and where a policy over these whitelists would stand. */
+async function strayPolicies(whitelists: string[], allFiles: string[] = []): Promise<Diagnostic[]> {
   const above = new Set(whitelists.flatMap((file) => foldersUpFrom(path.dirname(file))));
-  const below = root ? await (await import("./discover.js")).filesIn(root) : [];
-  const files = new Set([...[...above].flatMap(filesBeside), ...below]);
+  const files = new Set([...[...above].flatMap(filesBeside), ...allFiles]);
   const inUse = new Set([...whitelists, ...whitelists.flatMap((file) => policyFilesOver(file))].map(realPath));
   const candidates = [...files].filter(
     (file) => MAY_NAME_A_POLICY.test(path.basename(file)) && isFile(file) && !inUse.has(realPath(file)),
@@ -43,11 +42,15 @@ async function strayPolicies(whitelists: string[], root: string | undefined): Pr
   return candidates.flatMap((file) => strayPolicy(file) ?? []);
 }
 
-/** What guards nothing. `projects` are those of `whitelists` that could be read, and `root` is given for a whole fleet. */
-export async function idlePolicies(whitelists: string[], projects: Project[], root?: string): Promise<Diagnostic[]> {
-  const strays = await strayPolicies(whitelists, root);
+/** What guards nothing. `projects` are those of `whitelists` that could be read, and a whole fleet has `allFiles`. */
+export async function idlePolicies(
+  whitelists: string[],
+  projects: Project[],
+  allFiles?: string[],
+): Promise<Diagnostic[]> {
+  const strays = await strayPolicies(whitelists, allFiles);
   if (projects.every(({ policies }) => policies.length === 0)) return strays;
   const { unmatchedGlobs } = await import("../policy/unmatched.js");
   const whole = projects.length === whitelists.length ? "all" : "unreadable";
-  return [...strays, ...unmatchedGlobs(projects, root === undefined ? "some" : whole)];
+  return [...strays, ...unmatchedGlobs(projects, allFiles ? whole : "some")];
 }

@@ -106,10 +106,10 @@ export const withoutContent = (writes: FileWrite[]): FileChange[] =>
   writes.map(({ file, action }) => ({ file, action }));
 
 /**
- * `root` is given when these are all the whitelists of that folder. `prepared` is absent where there are errors.
+ * `allFiles` lists the whole folder, if these are all its whitelists. `prepared` is absent where there are errors.
  * Whatever bad input throws becomes a diagnostic.
  */
-export async function prepareEach(files: string[], options: ProjectOptions, root?: string) {
+export async function prepareEach(files: string[], options: ProjectOptions, allFiles?: string[]) {
   const cache: SpecCache = new Map();
   const projects: Project[] = [];
   const owners = new Map<string, string>();
@@ -137,7 +137,7 @@ export async function prepareEach(files: string[], options: ProjectOptions, root
     }
     agents.push({ result, prepared: result.ok ? prepared : undefined });
   }
-  const idle = await idlePolicies(files, projects, root).catch((error) => [diagnosticOf(error)]);
+  const idle = await idlePolicies(files, projects, allFiles).catch((error) => [diagnosticOf(error)]);
   for (const { result } of agents) report(result, idle);
   return hasErrors(idle) ? agents.map(({ result }) => ({ result, prepared: undefined })) : agents;
 }

@@ -1,7 +1,7 @@
 // How a review words things. In a message, whatever comes from a spec or a whitelist stands in a code span and holds
 // no backtick, so every report can tell toolmint's words from theirs.
 
-import { escapeInvisible } from "../diagnostics/invisible.js";
+import { escapeLine } from "../diagnostics/invisible.js";
 import { closest } from "../diagnostics/suggest.js";
 import type { HookReference, Reach } from "../plan/types.js";
 import {
@@ -30,7 +30,7 @@ const FEW = 4;
 
 /** Text between backticks, on one line, with invisible characters spelt out. A backtick in it becomes a grave accent. */
 export const codeSpan = (text: string) =>
-  `\`${escapeInvisible(text).replaceAll("`", "\u02cb").replaceAll("\n", "\\n").replaceAll("\t", "\\t") || '""'}\``;
+  `\`${escapeLine(text).replaceAll("`", "\u02cb").replaceAll("\t", "\\t") || '""'}\``;
 
 /** `count` is for a caller that gives only the start of a long list. */
 export function codeSpans(items: readonly string[], longest = LONGEST_LIST, count = items.length): string {

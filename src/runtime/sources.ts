@@ -1,4 +1,4 @@
-import type { Json, Source } from "./descriptor.js";
+import type { Json, Source, ToolSettings } from "./descriptor.js";
 import { misconfigured } from "./failure.js";
 import { isBlank, isObject, mapJson } from "./json.js";
 import type { Context } from "./types.js";
@@ -39,6 +39,14 @@ export function peek(source: Source, context: Context | undefined): unknown {
 
 export const isSource = (part: unknown): part is Source =>
   isObject(part) && ("value" in part || "env" in part || "context" in part);
+
+type SourceHolder = Partial<Pick<ToolSettings, "baseUrl" | "auth" | "headers" | "where" | "request">>;
+
+/** Every source that goes into one request, or filters its answer. */
+export const sourcesOf = ({ baseUrl, auth = [], headers = {}, where = [], request }: SourceHolder): Source[] =>
+  [baseUrl, ...auth.flatMap(Object.values), ...Object.values(headers), ...where, ...(request?.inputs ?? [])].filter(
+    isSource,
+  );
 
 export const hostOriginOf = (source: HostSource) =>
   "env" in source ? `the environment variable ${source.env}` : `the context key ${source.context}`;

@@ -1,6 +1,6 @@
 // The result of `verify` as text. Repeats are grouped and lists shortened, so that it fits on a screen.
 import path from "node:path";
-import { escapeInvisible } from "../diagnostics/invisible.js";
+import { escapeLine } from "../diagnostics/invisible.js";
 import { counted, displayPath } from "../diagnostics/render.js";
 import { groupBy } from "../runtime/maps.js";
 import type { VerifyResult } from "./types.js";
@@ -16,9 +16,7 @@ interface Options {
 
 /** A name from a spec or an answer cannot begin a line of its own. */
 export const reportText = (result: VerifyResult, options: Options) =>
-  reportLines(result, options)
-    .map((line) => escapeInvisible(line).replaceAll("\n", "\\n"))
-    .join("\n");
+  reportLines(result, options).map(escapeLine).join("\n");
 
 function reportLines(result: VerifyResult, options: Options): string[] {
   const { answered, differences, untried, empty, unseen } = result;

@@ -2,14 +2,14 @@ import path from "node:path";
 import { expect, test } from "vitest";
 import { WORKFLOW } from "../action/runner.js";
 import { repository } from "../fleet/support.js";
-import { root, run } from "../support/project.js";
+import { run } from "../support/project.js";
+import { condaBin } from "./processes.js";
 
 test("actionlint passes the documented workflow, with the inputs of the action that it uses", async () => {
-  const installed = await run(path.join(root, "scripts/conda-bin.sh"), ["actionlint"]);
-  expect(installed).toMatchObject({ code: 0 });
+  const actionlint = path.join(condaBin("actionlint"), "actionlint");
   const lint = (workflow) => {
     const { dir } = repository({ ".github/workflows/toolmint.yml": workflow });
-    return run(path.join(installed.stdout.trim(), "actionlint"), [], { cwd: dir });
+    return run(actionlint, [], { cwd: dir });
   };
   expect(await lint(WORKFLOW)).toMatchObject({ code: 0, output: "" });
   expect((await lint(WORKFLOW.replace("reviewers:", "reviewer:"))).output).toContain('input "reviewer" is not defined');

@@ -1,13 +1,10 @@
 import type { Command } from "commander";
-import { escapeInvisible } from "../../diagnostics/invisible.js";
+import { escapeLine } from "../../diagnostics/invisible.js";
 import { counted, displayPath } from "../../diagnostics/render.js";
 import { type WhoQuery, type WhoResult, type WhoTool, who } from "../../project/who.js";
 import { WAYS } from "../../review/unnamed-outputs.js";
 import type { AgentOptions } from "../report.js";
 import { EXIT, print, printDiagnostics, printJson, progress } from "../terminal.js";
-
-/** A name from a spec may hold a line end. */
-const oneLine = (text: string) => escapeInvisible(text).replaceAll("\n", "\\n");
 
 function toolLine({ name, operation, outputs, inputs, internal, workflows, guards, fallbackOf }: WhoTool): string {
   const fields = (matches: WhoTool["outputs"], sure: string, open: string) =>
@@ -20,16 +17,16 @@ function toolLine({ name, operation, outputs, inputs, internal, workflows, guard
     ...guards.map((tool) => `read by a guard of ${tool}`),
     ...fallbackOf.map((tool) => `fallback of ${tool}`),
   ];
-  return oneLine(`  ${name}  ${operation}  ${notes.join(", ")}`).trimEnd();
+  return escapeLine(`  ${name}  ${operation}  ${notes.join(", ")}`).trimEnd();
 }
 
 function listing(agents: WhoResult[]): string {
   const reaching = agents.filter(({ tools }) => tools.length > 0);
   const blocks = reaching.map(({ whitelist, tools }) =>
-    [oneLine(displayPath(whitelist)), ...tools.map(toolLine)].join("\n"),
+    [escapeLine(displayPath(whitelist)), ...tools.map(toolLine)].join("\n"),
   );
   const tools = counted(reaching.flatMap((agent) => agent.tools).length, "tool");
-  const unread = agents.filter(({ ok }) => !ok).map(({ whitelist }) => oneLine(displayPath(whitelist)));
+  const unread = agents.filter(({ ok }) => !ok).map(({ whitelist }) => escapeLine(displayPath(whitelist)));
   const gap = unread.length > 0 ? ` Could not be read: ${unread.join(", ")}.` : "";
   return [...blocks, `${tools} in ${reaching.length} of ${counted(agents.length, "agent")}.${gap}`].join("\n\n");
 }

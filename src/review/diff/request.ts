@@ -15,7 +15,7 @@ import {
 } from "../../runtime/descriptor.js";
 import { formatPath, startsWith } from "../../runtime/paths.js";
 import { secretSourcesOf } from "../../runtime/secrets.js";
-import { isSource } from "../../runtime/sources.js";
+import { sourcesOf } from "../../runtime/sources.js";
 import {
   argumentPathAt,
   inputWithCodes,
@@ -143,13 +143,9 @@ function compareEncodings({ old, now, report }: Diff) {
 
 /** Of the host's values that both sides send, wherever they go. */
 function compareMasking({ old, now, report }: Diff) {
-  const sent = ({ baseUrl, auth = [], headers = {}, where = [], request }: Reach) =>
-    [baseUrl, ...auth.flatMap(Object.values), ...Object.values(headers), ...where, ...(request.inputs ?? [])].filter(
-      isSource,
-    );
   const [was, is] = [old, now].map((side) => secretSourcesOf(side).map(sourceText));
   const reportIfSent = (rule: "mask-added" | "mask-removed", texts: string[], other: Reach) => {
-    for (const subject of texts) if (sent(other).map(sourceText).includes(subject)) report(rule, { subject });
+    for (const subject of texts) if (sourcesOf(other).map(sourceText).includes(subject)) report(rule, { subject });
   };
   reportIfSent("mask-removed", missingFrom(is, was), now);
   reportIfSent("mask-added", missingFrom(was, is), old);
